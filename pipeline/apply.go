@@ -1,0 +1,128 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+)
+
+// Step is an interceptor or selector at its place in a source's chain.
+type Step struct {
+	// Name keeps the ids of events emitted here apart from those emitted by other steps.
+	Name        string
+	Interceptor Interceptor
+	// When, if set, limits the step to the events that it accepts. The others pass untouched.
+	When func(Event) bool
+}
+
+// Result is what a step did to a batch.
+type Result struct {
+	Added    int
+	Filtered int
+	Failures []Failure
+}
+
+// Failure is an event that can never pass a stage.
+type Failure struct {
+	// Event is the event as it entered the stage. It is valid until its batch is released.
+	Event  Event
+	Reason string
+}
+
+// Apply runs the step on b and settles its verdicts: afterwards b holds the kept and emitted events, in order.
+// After an error or a panic b is as it was.
+func (s Step) Apply(ctx context.Context, b *Batch) (Result, error) {
+	entered, chosen := b.events, b.spare[1][:0]
+	for i := range entered {
+		if s.When == nil || s.When(Event{b, i}) {
+			chosen = append(chosen, entered[i])
+			chosen[len(chosen)-1].from = int32(i)
+		}
+	}
+	if len(chosen) == 0 {
+		return Result{}, nil
+	}
+
+	// The step edits a copy of the index. Restore finds the original in spare[0].
+	merged := b.spare[0][:0]
+	b.events, b.spare[0], b.editing, b.edited = chosen, entered, 0, false
+	kept, free := entered, merged
+	defer func() {
+		b.spare = [2][]entry{free, b.events}
+		b.events, b.emitted, b.editing, b.reasons = kept, 0, 0, nil
+	}()
+	if err := s.Interceptor.Intercept(ctx, b); err != nil || !b.edited {
+		return Result{}, err
+	}
+	merged, result := s.merge(b, entered, merged)
+	kept, free = merged, entered
+	return result, nil
+}
+
+// merge appends to out the events that the step passed over, kept or emitted.
+func (s Step) merge(b *Batch, entered, out []entry) ([]entry, Result) {
+	chosen, children := b.events[:b.Len()], b.events[b.Len():]
+	slices.SortStableFunc(children, func(x, y entry) int { return cmp.Compare(x.from, y.from) })
+
+	var result Result
+	var failures failures
+	next := 0
+	for i := range chosen {
+		e := &chosen[i]
+		from := int(e.from)
+		out, next = append(out, entered[next:from]...), from+1
+
+		verdict := e.marks
+		switch {
+		case verdict&failed != 0:
+			failures.add(b, entered[from], b.reasons[i])
+		case verdict&dropped != 0:
+			result.Filtered++
+		default:
+			e.marks = 0
+			out = append(out, *e)
+		}
+
+		for nth := 0; len(children) > 0 && int(children[0].from) == i; children = children[1:] {
+			if child := children[0]; verdict&failed == 0 && child.marks&dropped == 0 {
+				child.id, child.marks = entered[from].id.child(s.Name, nth, b.body(&child)), 0
+				out = append(out, child)
+				result.Added++
+				nth++
+			}
+		}
+	}
+	result.Failures = failures.list
+	return append(out, entered[next:]...), result
+}
+
+// Failures takes out of b the events that were failed outside a step: by a source, or during a tick.
+func (b *Batch) Failures() []Failure {
+	var failures failures
+	kept := b.events[:0]
+	for i, e := range b.events {
+		if e.marks&failed != 0 {
+			failures.add(b, e, b.reasons[i])
+		} else {
+			e.marks = 0
+			kept = append(kept, e)
+		}
+	}
+	b.events, b.editing, b.reasons = kept, 0, nil
+	return failures.list
+}
+
+// failures keeps failed events in an index of their own, over the bytes of the batch that they left.
+type failures struct {
+	held *Batch
+	list []Failure
+}
+
+func (f *failures) add(b *Batch, e entry, reason string) {
+	if f.held == nil {
+		f.held = &Batch{data: slices.Clip(b.data), headers: slices.Clip(b.headers), view: true}
+	}
+	e.marks = 0
+	f.held.events = append(f.held.events, e)
+	f.list = append(f.list, Failure{Event{f.held, len(f.list)}, reason})
+}

@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+)
+
+// Kind is a role in the pipeline.
+type Kind string
+
+// The kinds of component. A config's table of each is its name plus "s".
+const (
+	KindSource      Kind = "source"
+	KindInterceptor Kind = "interceptor"
+	KindSelector    Kind = "selector"
+	KindChannel     Kind = "channel"
+	KindSink        Kind = "sink"
+)
+
+// Definition makes a component type known to an agent. The component is a struct, and the agent fills its
+// tagged fields from the config:
+//
+//	URL     string        `toml:"url,required"`
+//	Format  string        `toml:"format" default:"text" enum:"text,json"` // any letter case is accepted
+//	Retries int           `toml:"retries" default:"3" min:"0" max:"10"`
+//	Wait    time.Duration `toml:"wait" default:"30s" min:"1ms"`
+//
+// A field may be a string, bool, integer or float, a [time.Duration], [Bytes], [Path] or [Secret], an
+// [encoding.TextUnmarshaler], an any, or a struct, pointer, slice or string-keyed map of these. A pointer stays nil
+// when its key is absent. An embedded struct's keys are the component's own. A lone value counts as a list of one.
+//
+// A value then lives through Check, Open, its work, and Close, if it is a [Checker], an [Opener] or an [io.Closer].
+// Close is called only after Open has succeeded.
+type Definition struct {
+	Kind Kind
+	// Type is what a config's key "type" says.
+	Type string
+	// Sample is a commented table for a config, with every key.
+	Sample string
+	// New returns a pointer to a zero component.
+	New func() any
+}
+
+// DefineSource defines a type of source.
+func DefineSource[T any, _ interface {
+	*T
+	Source
+}](name, sample string) Definition {
+	return define[T](KindSource, name, sample)
+}
+
+// DefineInterceptor defines a type of interceptor.
+func DefineInterceptor[T any, _ interface {
+	*T
+	Interceptor
+}](name, sample string) Definition {
+	return define[T](KindInterceptor, name, sample)
+}
+
+// DefineSelector defines a type of selector.
+func DefineSelector[T any, _ interface {
+	*T
+	Selector
+}](name, sample string) Definition {
+	return define[T](KindSelector, name, sample)
+}
+
+// DefineChannel defines a type of channel.
+func DefineChannel[T any, _ interface {
+	*T
+	Channel
+}](name, sample string) Definition {
+	return define[T](KindChannel, name, sample)
+}
+
+// DefineSink defines a type of sink.
+func DefineSink[T any, _ interface {
+	*T
+	Sink
+}](name, sample string) Definition {
+	return define[T](KindSink, name, sample)
+}
+
+func define[T any](kind Kind, name, sample string) Definition {
+	return Definition{Kind: kind, Type: name, Sample: sample, New: func() any { return new(T) }}
+}
+
+// Checker is a component that validates or prepares its configuration.
+type Checker interface {
+	// Check may read files. It opens no connection, writes only under [Env.CacheDir], and holds nothing that needs
+	// closing. It returns all mistakes at once: [KeyError]s, joined with [errors.Join].
+	Check(env Env) error
+}
+
+// Opener is a component that needs its [Env], or something opened, before it works.
+type Opener interface {
+	// Open is tried again, on a new value, if it fails for a source or a sink. For other kinds that stops the
+	// agent from starting. ctx bounds the call only.
+	Open(ctx context.Context, env Env) error
+}
+
+// KeyError is a mistake in a component's configuration. The agent adds the file, the line and the component.
+type KeyError struct {
+	// Key is relative to the component's table, such as "tls.ca_file".
+	Key string
+	Err error
+}
+
+// KeyErrorf returns a [KeyError]. The message should name the cause and the fix.
+func KeyErrorf(key, format string, args ...any) error {
+	return &KeyError{key, fmt.Errorf(format, args...)}
+}
+
+func (e *KeyError) Error() string { return fmt.Sprintf("key %q: %v", e.Key, e.Err) }
+func (e *KeyError) Unwrap() error { return e.Err }
+
+// Bytes is a size that a config writes with a unit, such as "64MiB".
+type Bytes int64
+
+// Path is a file name or pattern. The agent makes it absolute, counting from the config file's directory.
+type Path string
+
+// Secret is a password or key. A config gives it as a string, usually "${VAR}", or as { file = "path" }.
+// It never prints; convert it to a string to use it.
+type Secret string
+
+func (Secret) String() string { return "(secret)" }
+
+// GoString hides the secret from %#v.
+func (s Secret) GoString() string { return s.String() }
+
+// MarshalText hides the secret from encoders and loggers.
+func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }

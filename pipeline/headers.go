@@ -1,0 +1,123 @@
+package pipeline
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+)
+
+// Header returns the value of a header, or nil if the event lacks it. An empty value is not nil.
+func (e Event) Header(name string) []byte {
+	list := e.b.list(e.entry().headers)
+	if i := e.b.find(list, name); i >= 0 {
+		return e.b.bytes(list[i].value)
+	}
+	return nil
+}
+
+// Headers yields each header's name and value, in the order they were first set.
+// The event's headers must not be edited meanwhile.
+func (e Event) Headers() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		for _, h := range e.b.list(e.entry().headers) {
+			if !yield(e.b.bytes(h.name), e.b.bytes(h.value)) {
+				return
+			}
+		}
+	}
+}
+
+// HeaderCount returns the number of headers.
+func (e Event) HeaderCount() int { return int(e.entry().headers.len) }
+
+// SharesHeaders reports, in constant time, whether two events of one batch are known to have the same headers.
+func (e Event) SharesHeaders(other Event) bool {
+	return e.b == other.b && e.entry().headers == other.entry().headers
+}
+
+// CopyHeaders replaces the event's headers with those of another. Within a batch that takes constant time.
+func (e Event) CopyHeaders(from Event) {
+	headers := from.entry().headers
+	if from.b != e.b {
+		headers = e.b.importHeaders(from.b, headers, span{}, span{})
+	}
+	e.edit().headers, e.b.editing = headers, 0
+}
+
+// SetHeader adds or replaces a header, with a copy of value.
+func (e Event) SetHeader(name string, value []byte) {
+	if e.HeaderCount() >= MaxHeaders && e.Header(name) == nil {
+		e.Fail(fmt.Sprintf("the event has more than %d headers", MaxHeaders))
+	} else if e.hasRoom(len(name) + len(value)) {
+		e.edit().headers = e.b.withHeader(e.ownHeaders(), name, value)
+	}
+}
+
+// RemoveHeader removes a header, if the event has it.
+func (e Event) RemoveHeader(name string) {
+	i := e.b.find(e.b.list(e.entry().headers), name)
+	if i < 0 || !e.hasRoom(0) {
+		return
+	}
+	own := e.ownHeaders()
+	e.b.headers = slices.Delete(e.b.headers, int(own.off)+i, int(own.off)+i+1)
+	e.edit().headers = span{own.off, own.len - 1}
+}
+
+// ownHeaders returns the event's headers at the end of the table, where nothing else refers to them.
+func (e Event) ownHeaders() span {
+	if e.b.editing == e.i+1 {
+		return e.entry().headers
+	}
+	e.b.editing = e.i + 1
+	return e.b.copyHeaders(e.entry().headers)
+}
+
+func (b *Batch) list(s span) []header { return b.headers[s.off : s.off+s.len] }
+
+func (b *Batch) find(list []header, name string) int {
+	for i, h := range list {
+		if int(h.name.len) == len(name) && string(b.bytes(h.name)) == name {
+			return i
+		}
+	}
+	return -1
+}
+
+func (b *Batch) headerBytes(s span) (n int64) {
+	for _, h := range b.list(s) {
+		n += int64(h.name.len) + int64(h.value.len)
+	}
+	return n
+}
+
+func (b *Batch) copyHeaders(s span) span {
+	off := len(b.headers)
+	b.headers = append(b.headers, b.list(s)...)
+	return span{uint32(off), s.len}
+}
+
+// withHeader sets a header in own, which must be the end of the table.
+func (b *Batch) withHeader(own span, name string, value []byte) span {
+	list := b.list(own)
+	if i := b.find(list, name); i >= 0 {
+		list[i].value = b.store(value)
+		return own
+	}
+	b.headers = append(b.headers, header{b.store([]byte(name)), b.store(value)})
+	return span{own.off, own.len + 1}
+}
+
+// importHeaders copies src's headers s. Those that the previous event had too (last, copied as lastCopy)
+// are not stored again.
+func (b *Batch) importHeaders(src *Batch, s, last, lastCopy span) span {
+	off, previous := len(b.headers), src.list(last)
+	for i, h := range src.list(s) {
+		if i < len(previous) && previous[i] == h {
+			b.headers = append(b.headers, b.list(lastCopy)[i])
+		} else {
+			b.headers = append(b.headers, header{b.store(src.bytes(h.name)), b.store(src.bytes(h.value))})
+		}
+	}
+	return span{uint32(off), s.len}
+}

@@ -1,0 +1,101 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+)
+
+// Sink delivers events. Each event has one of three outcomes:
+//
+//   - delivered;
+//   - the destination's fault: it is tried again, here or at another sink of the group, and never discarded;
+//   - the event's fault: it becomes a dead letter.
+//
+// When unsure, it is the destination's.
+type Sink interface {
+	// Write borrows b, which it must not edit. It returns nil when every event is delivered, [Outcomes.Err] when
+	// they differ, and any other error when none is known to be delivered. ctx carries the sink's deadline.
+	// It is called for one batch at a time, unless the sink's [SinkTraits] say otherwise.
+	Write(ctx context.Context, b *Batch) error
+}
+
+// SinkTraits is what the agent should know of a sink. A zero field means the agent's default.
+type SinkTraits struct {
+	// Batch is the default for the keys batch_size and batch_bytes.
+	Batch Size
+	// Parallel, above 1, says that Write is safe for concurrent use, and is the default for the key parallel.
+	Parallel int
+	// Idempotent means that delivering an event again adds nothing.
+	Idempotent bool
+}
+
+// TunedSink is a sink with traits. They are asked for after Check.
+type TunedSink interface {
+	Traits() SinkTraits
+}
+
+// Outcomes collects the events of one Write that were not delivered. The zero value is ready for use.
+type Outcomes struct {
+	// Rejected holds the reason for each event that is itself at fault, by index in the batch.
+	Rejected map[int]string
+	// Pending holds the indexes of the events to try again, and Cause the first reason why.
+	Pending map[int]bool
+	Cause   error
+}
+
+// Reject says that event i can never be delivered.
+func (o *Outcomes) Reject(i int, reason string) {
+	if o.Rejected == nil {
+		o.Rejected = map[int]string{}
+	}
+	o.Rejected[i] = reason
+}
+
+// Retry says that the destination did not take event i.
+func (o *Outcomes) Retry(i int, cause error) {
+	if o.Pending == nil {
+		o.Pending, o.Cause = map[int]bool{}, cause
+	}
+	o.Pending[i] = true
+}
+
+// Err returns what Write should: nil if every event was delivered, or else o.
+func (o *Outcomes) Err() error {
+	if len(o.Rejected)+len(o.Pending) == 0 {
+		return nil
+	}
+	return o
+}
+
+func (o *Outcomes) Error() string {
+	if o.Cause == nil {
+		return fmt.Sprintf("%d events rejected", len(o.Rejected))
+	}
+	return fmt.Sprintf("%d events rejected, %d not taken: %v", len(o.Rejected), len(o.Pending), o.Cause)
+}
+
+// FileSink is a sink that appends to files and finishes them later. No two of its methods run at once.
+//
+// It records a file in the ledger before creating it; syncs, and stages each file's length, in every Write; and
+// renames only in Roll, after a Record. Write may reject events, but never asks to retry only some. After any error
+// the agent closes the sink, which only lets go of its handles, and starts over with a new value and Recover.
+type FileSink interface {
+	Sink
+	// Recover comes after Open and before any Write. It cuts each file in the ledger back to its recorded length,
+	// unless that is suspect, and finishes it. The sink keeps the ledger.
+	Recover(ctx context.Context, ledger Ledger) error
+	// Roll finishes the files that are due, or all of them. It is called after each commit, a few times a second,
+	// and with all set before a planned stop.
+	Roll(ctx context.Context, all bool) error
+}
+
+// Ledger is where a [FileSink] keeps its bookmarks: in its channel if that is a [Bookmarker], or else in the data
+// directory. Keys are the sink's own.
+type Ledger interface {
+	// Bookmarks returns the committed bookmarks, in order of key.
+	Bookmarks() []Bookmark
+	// Stage adds a bookmark to the commit of the running Write. If that fails, it is forgotten.
+	Stage(bookmark Bookmark)
+	// Record stores bookmarks now, and returns once they, and every earlier commit, would survive a crash.
+	Record(bookmarks ...Bookmark) error
+}
