@@ -1,0 +1,125 @@
+package servers
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+const kafkaVersion = "4.4.0"
+
+// KafkaConfig describes a broker. The zero value is a plain one on a free port.
+type KafkaConfig struct {
+	// Port is that of the plaintext listener. Zero picks a free one.
+	Port int
+	// Listeners names further listeners by protocol: "SSL", "SASL_PLAINTEXT"
+	// or "SASL_SSL". Each gets a free port.
+	Listeners []string
+	// Properties add to and override the broker's server.properties.
+	Properties map[string]string
+}
+
+// Kafka is a cluster of one broker. It creates topics on first use.
+type Kafka struct {
+	server
+	// Addr is the host:port of the plaintext listener.
+	Addr string
+	// Listeners holds the host:port of every listener, by name.
+	Listeners map[string]string
+
+	lib string
+}
+
+// StartKafka returns a broker that is ready for clients. Close it when done.
+func StartKafka(ctx context.Context, config KafkaConfig) (*Kafka, error) {
+	lib, err := fetch(ctx, "kafka",
+		jar("org.apache.kafka", "kafka_2.13", kafkaVersion),
+		jar("org.apache.kafka", "kafka-tools", kafkaVersion),
+		jar("org.slf4j", "slf4j-simple", "1.7.36"))
+	if err != nil {
+		return nil, err
+	}
+	k := &Kafka{lib: lib, Listeners: map[string]string{}}
+	if err := k.launch(ctx, "kafka", func() error { return k.prepare(ctx, config) }); err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+// Tool returns a command that runs one of Kafka's own programs:
+//
+//	k.Tool(ctx, "org.apache.kafka.tools.ConsoleProducer", "--bootstrap-server", k.Addr, "--topic", "logs")
+func (k *Kafka) Tool(ctx context.Context, class string, args ...string) *exec.Cmd {
+	java := javaArgs(k.lib, "-Xmx512m", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", class)
+	return exec.CommandContext(ctx, java[0], append(java[1:], args...)...)
+}
+
+func (k *Kafka) prepare(ctx context.Context, config KafkaConfig) error {
+	names := append([]string{"PLAINTEXT", "CONTROLLER"}, config.Listeners...)
+	ports := make([]int, len(names))
+	ports[0] = config.Port
+	if err := assignPorts(ports); err != nil {
+		return err
+	}
+	for i, name := range names {
+		k.Listeners[name] = loopback(ports[i])
+	}
+	k.Addr = k.Listeners["PLAINTEXT"]
+
+	properties := k.defaults()
+	maps.Copy(properties, config.Properties)
+	file := filepath.Join(k.dir, "server.properties")
+	if err := writeProperties(file, properties); err != nil {
+		return err
+	}
+	// Every cluster has its own id, as real ones do: event ids depend on it.
+	clusterID := rand.Text()[:21] + "A" // 16 bytes in base64
+	if _, err := run(k.Tool(ctx, "kafka.tools.StorageTool", "format", "--cluster-id", clusterID, "--config", file)); err != nil {
+		return fmt.Errorf("format kafka's storage: %w", err)
+	}
+	k.processes = []*process{{
+		name:  "kafka",
+		args:  javaArgs(k.lib, "-Xmx1g", "kafka.Kafka", file),
+		ports: ports,
+		ready: logged("Kafka Server started"),
+	}}
+	return nil
+}
+
+func (k *Kafka) defaults() map[string]string {
+	var listeners []string
+	for name, addr := range k.Listeners {
+		listeners = append(listeners, name+"://"+addr)
+	}
+	return map[string]string{
+		"process.roles":                  "broker,controller",
+		"node.id":                        "1",
+		"log.dirs":                       filepath.Join(k.dir, "data"),
+		"listeners":                      strings.Join(listeners, ","),
+		"listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
+		"controller.listener.names":      "CONTROLLER",
+		"controller.quorum.voters":       "1@" + k.Listeners["CONTROLLER"],
+
+		"group.initial.rebalance.delay.ms":         "0",
+		"offsets.topic.num.partitions":             "1",
+		"offsets.topic.replication.factor":         "1",
+		"transaction.state.log.min.isr":            "1",
+		"transaction.state.log.num.partitions":     "1",
+		"transaction.state.log.replication.factor": "1",
+	}
+}
+
+// writeProperties writes a Java properties file. A value may have several lines, as PEM does.
+func writeProperties(file string, properties map[string]string) error {
+	escape := strings.NewReplacer(`\`, `\\`, "\n", `\n`)
+	var text []byte
+	for key, value := range properties {
+		text = fmt.Appendf(text, "%s=%s\n", key, escape.Replace(value))
+	}
+	return os.WriteFile(file, text, 0o600)
+}
