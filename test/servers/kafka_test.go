@@ -53,15 +53,3 @@ func TestKafkaKeepsRecordsAcrossRestarts(t *testing.T) {
 		t.Errorf("the data outlived Close: %v", err)
 	}
 }
-
-// restart ends s, checks that its ports are released, and starts it again.
-func restart(t *testing.T, s *server, end func() error) {
-	t.Helper()
-	must(t, end())
-	for _, p := range s.processes {
-		for _, port := range p.ports {
-			must(t, checkFree(port))
-		}
-	}
-	must(t, s.Start(t.Context()))
-}

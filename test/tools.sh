@@ -1,0 +1,107 @@
+# shellcheck shell=bash
+# Sourced by bash: installs the programs that the tests need, and puts them on PATH.
+# Returns 1, saying what to install, if some cannot be had.
+
+# A tool is found by have_NAME, or else as the program NAME. It is installed by
+# install_NAME, or else as its Debian packages.
+sluice_tools=(
+  # name         | Debian packages                            | what it is
+  'cc            | gcc libc6-dev                              | a C compiler, for the race detector and Rust'
+  'jdk           | default-jdk-headless                       | a JDK from 17 to 23, first on PATH'
+  'mvn           | maven                                      | Apache Maven'
+  'wasi_clang    | clang lld wasi-libc libclang-rt-dev-wasm32 | clang and lld, able to link for wasm32-wasi'
+  'node          | nodejs                                     | Node.js'
+  'npm           | npm                                        | npm'
+  'logrotate     | logrotate                                  | logrotate'
+  'rust          |                                            | Rust, then: rustup target add wasm32-unknown-unknown && rustup component add clippy'
+  'golangci-lint |                                            | golangci-lint 2'
+)
+
+# The directory that test/servers uses too.
+if [[ $OSTYPE == darwin* ]]; then
+  sluice_cache=$HOME/Library/Caches/sluice
+else
+  sluice_cache=${XDG_CACHE_HOME:-$HOME/.cache}/sluice
+fi
+
+# Elasticsearch needs the security manager, which Java 24 removed.
+have_jdk() {
+  [[ $(java -version 2>&1) =~ version\ \"(1[7-9]|2[0-3]) ]]
+}
+
+have_wasi_clang() {
+  clang --target=wasm32-wasi -x c -o /dev/null - <<<'int main(void) { return 0; }'
+}
+
+have_rust() {
+  [[ -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]] && cargo clippy --version
+}
+
+install_rust() {
+  # rustup waits for ever when it cannot reach its server.
+  if command -v rustup >/dev/null &&
+    timeout 60 sh -c 'rustup target add wasm32-unknown-unknown && rustup component add clippy'; then
+    return
+  fi
+  from_conda_forge rust rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+}
+
+# Version 1 has no such command.
+have_golangci-lint() {
+  golangci-lint formatters --no-config
+}
+
+install_golangci-lint() {
+  local version=2.12.2
+  from_conda_forge golangci-lint "golangci-lint=$version" ||
+    GOBIN=$sluice_cache/golangci-lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
+}
+
+# from_conda_forge NAME PACKAGE... installs the tool NAME in the cache.
+from_conda_forge() {
+  command -v micromamba >/dev/null &&
+    micromamba create --yes --quiet --prefix "$sluice_cache/$1" --channel conda-forge "${@:2}"
+}
+
+from_debian() {
+  command -v apt-get >/dev/null || return
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  "${apt[@]}" update
+  "${apt[@]}" install --no-install-recommends "$@" >/dev/null
+}
+
+tool_works() {
+  if declare -F "have_$1"; then "have_$1"; else command -v "$1"; fi
+} >/dev/null 2>&1
+
+# find_tool NAME prefers the user's own copy to the one in the cache.
+find_tool() {
+  tool_works "$1" && return
+  [[ -d $sluice_cache/$1/bin ]] || return
+  PATH=$sluice_cache/$1/bin:$PATH
+  tool_works "$1"
+}
+
+provide_tools() {
+  local row name packages what missing=()
+  PATH=$PATH:/usr/sbin # logrotate is there, and Debian leaves it off users' PATH
+  for row in "${sluice_tools[@]}"; do
+    IFS='|' read -r name packages what <<<"$row"
+    name=${name// /}
+    read -ra packages <<<"$packages"
+    find_tool "$name" && continue
+
+    echo "Installing $name ${packages[*]:+(apt-get install ${packages[*]})}" >&2
+    if declare -F "install_$name" >/dev/null; then "install_$name"; else from_debian "${packages[@]}"; fi
+    hash -r
+    find_tool "$name" || missing+=("$what${packages[*]:+ (Debian: ${packages[*]})}")
+  done
+  ((${#missing[@]} == 0)) && return
+  echo "The tests need these. Install them, then try again:" >&2
+  printf '  -%s\n' "${missing[@]}" >&2
+  return 1
+}
+
+# On the left of ||, a failed step goes on to the next way even under set -e.
+provide_tools || return
