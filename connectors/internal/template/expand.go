@@ -1,0 +1,127 @@
+package template
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// The years 1 to 9999, in epoch milliseconds.
+const minMillis, maxMillis = -62135596800000, 253402300799999
+
+var errTimestamp = errors.New(`the header "timestamp" is neither epoch milliseconds nor RFC 3339, in the years 1 to 9999`)
+
+// Expander expands a template for the events of one batch. Make one in each Write: it belongs to one goroutine, and
+// its present is the moment when it was made.
+type Expander struct {
+	template Template
+	clock    Clock
+	path     bool
+	now      int64
+	base     int
+
+	second   int64
+	rendered [][]byte // each calendar part at second
+}
+
+// Expander returns an expander that inserts header values as they are.
+func (t Template) Expander(clock Clock) *Expander {
+	x := &Expander{template: t, clock: clock, second: math.MinInt64}
+	if t.timed {
+		x.now, x.rendered = time.Now().UnixMilli(), make([][]byte, len(t.parts))
+	}
+	return x
+}
+
+// PathExpander returns an expander for paths: each header value is escaped, so that it stays within one name.
+func (t Template) PathExpander(clock Clock) *Expander {
+	x := t.Expander(clock)
+	x.path = true
+	return x
+}
+
+// Append adds the expansion for e to dst, and allocates nothing once buffers have grown. An error is the event's
+// fault; it names the header, and dst comes back as it was.
+func (x *Expander) Append(dst []byte, e pipeline.Event) ([]byte, error) {
+	ms, err := x.setTime(e)
+	if err != nil {
+		return dst, err
+	}
+	start := len(dst)
+	x.base = -1
+	for i := range x.template.parts {
+		switch p := &x.template.parts[i]; p.kind {
+		case literal:
+			dst = append(dst, p.text...)
+		case calendar:
+			dst = append(dst, x.rendered[i]...)
+		case millis:
+			dst = strconv.AppendInt(dst, ms, 10)
+		case fqdn:
+			dst = append(dst, hostFQDN()...)
+		case header:
+			if x.path && x.base < 0 {
+				x.base = bytes.LastIndexByte(dst[start:], '/') + 1
+			}
+			switch value := e.Header(p.text); {
+			case len(value) == 0 && p.fallback != nil:
+				dst = append(dst, *p.fallback...)
+			case value == nil:
+				return dst[:start], fmt.Errorf("the event has no header %q; write %%{%s:-fallback} to give a default", p.text, p.text)
+			case x.path:
+				dst = appendName(dst, value)
+			default:
+				dst = append(dst, value...)
+			}
+		}
+	}
+	if x.base < 0 {
+		x.base = len(dst) - start
+	}
+	return dst, nil
+}
+
+// Base returns the length of the leading directories, in the latest path, that no %{name} had a part in.
+func (x *Expander) Base() int { return x.base }
+
+func (x *Expander) setTime(e pipeline.Event) (ms int64, err error) {
+	if !x.template.timed {
+		return 0, nil
+	}
+	ms = x.now
+	if value := e.Header("timestamp"); value != nil {
+		if ms, err = ParseTimestamp(value); err != nil {
+			return 0, err
+		}
+	}
+	if second := time.UnixMilli(ms).Unix(); second != x.second {
+		x.second = second
+		t := x.clock.at(second)
+		for i, p := range x.template.parts {
+			if p.kind == calendar {
+				x.rendered[i] = appendCalendar(x.rendered[i][:0], p.verb, t)
+			}
+		}
+	}
+	return ms, nil
+}
+
+// ParseTimestamp reads the value of a timestamp header as epoch milliseconds.
+func ParseTimestamp(value []byte) (ms int64, err error) {
+	if value = bytes.TrimSpace(value); bytes.IndexByte(value, ':') < 0 {
+		ms, err = strconv.ParseInt(string(value), 10, 64)
+	} else {
+		var t time.Time
+		err = t.UnmarshalText(value)
+		ms = t.UnixMilli()
+	}
+	if err != nil || ms < minMillis || ms > maxMillis {
+		return 0, errTimestamp
+	}
+	return ms, nil
+}
