@@ -38,7 +38,7 @@ have_rust() {
 }
 
 install_rust() {
-  # rustup waits for ever when it cannot reach its server.
+  # rustup can hang on a network that blocks its server.
   if command -v rustup >/dev/null &&
     timeout 60 sh -c 'rustup target add wasm32-unknown-unknown && rustup component add clippy'; then
     return

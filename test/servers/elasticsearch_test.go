@@ -3,25 +3,31 @@
 package servers
 
 import (
+	"crypto/x509"
+	"encoding/pem"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 )
 
 func TestElasticsearchKeepsDocumentsAcrossRestarts(t *testing.T) {
-	for _, version := range []string{Elasticsearch7, Elasticsearch8} {
-		t.Run(version, func(t *testing.T) {
-			search := ForTest(t, StartElasticsearch, ElasticsearchConfig{
-				Version:  version,
-				Settings: map[string]string{"cluster.name": "weir"},
-			})
-			expect(t, "GET", search.URL+"/_cat/nodes?h=version", "", version)
-			expect(t, "GET", search.URL+"/_cluster/health", "", `"cluster_name":"weir"`)
-			expect(t, "PUT", search.URL+"/logs/_doc/1", `{"line":"one"}`, `"result":"created"`)
+	plain := ElasticsearchConfig{Version: Elasticsearch7, Client: http.DefaultClient}
+	for _, config := range []ElasticsearchConfig{plain, withTLS(t, Elasticsearch8)} {
+		t.Run(config.Version, func(t *testing.T) {
+			search := ForTest(t, StartElasticsearch, config)
+			expect := func(method, path, body, want string) {
+				t.Helper()
+				if got := ask(t, config.Client, method, search.URL+path, body); !strings.Contains(got, want) {
+					t.Fatalf("%s %s: got %s, want %s in it", method, path, got, want)
+				}
+			}
+			expect("GET", "/_cat/nodes?h=version", "", config.Version)
+			expect("PUT", "/logs/_doc/1", `{"line":"one"}`, `"result":"created"`)
 
 			restart(t, &search.server, search.Kill)
-			expect(t, "GET", search.URL+"/logs/_source/1", "", `{"line":"one"}`)
+			expect("GET", "/logs/_source/1", "", `{"line":"one"}`)
 
 			must(t, search.Stop())
 			if log := search.processes[0].output(); !strings.Contains(log, "] closed") {
@@ -31,19 +37,39 @@ func TestElasticsearchKeepsDocumentsAcrossRestarts(t *testing.T) {
 	}
 }
 
-// expect sends a request and checks that the answer contains want.
-func expect(t *testing.T, method, url, body, want string) {
+// withTLS describes a node that uses httptest's certificate and lets anyone in.
+func withTLS(t *testing.T, version string) ElasticsearchConfig {
+	donor := httptest.NewTLSServer(nil)
+	defer donor.Close()
+	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
+	must(t, err)
+	return ElasticsearchConfig{
+		Version: version,
+		Settings: map[string]string{
+			"xpack.security.enabled":               "true",
+			"xpack.security.authc.anonymous.roles": "superuser",
+			"xpack.security.http.ssl.enabled":      "true",
+			"xpack.security.http.ssl.certificate":  "cert.pem",
+			"xpack.security.http.ssl.key":          "key.pem",
+		},
+		Files: map[string][]byte{
+			"cert.pem": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
+			"key.pem":  pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
+		},
+		Client: donor.Client(),
+	}
+}
+
+func ask(t *testing.T, client *http.Client, method, url, body string) string {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
 	must(t, err)
 	req.Header.Set("Content-Type", "application/json")
 	req.Close = true
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := client.Do(req)
 	must(t, err)
 	defer resp.Body.Close()
-	got, err := io.ReadAll(resp.Body)
+	answer, err := io.ReadAll(resp.Body)
 	must(t, err)
-	if !strings.Contains(string(got), want) {
-		t.Fatalf("%s %s: got %s, want %s in it", method, url, got, want)
-	}
+	return string(answer)
 }
