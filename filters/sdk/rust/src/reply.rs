@@ -1,0 +1,159 @@
+//! The records that answer one call from the host.
+
+use std::ptr;
+
+use crate::Writer;
+use crate::abi::{Control, table};
+
+const RECORD_HEAD: usize = 12;
+const FIRST_CAPACITY: usize = 64 << 10;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Op(u16);
+
+impl Op {
+    pub const DROP: Self = Self(1);
+    pub const FAIL: Self = Self(2);
+    pub const SET_BODY: Self = Self(3);
+    pub const REMOVE_BODY: Self = Self(4);
+    pub const SET_HEADER: Self = Self(5);
+    pub const REMOVE_HEADER: Self = Self(6);
+    pub const ROUTE: Self = Self(7);
+    pub const EMIT: Self = Self(8);
+    pub const COUNT: Self = Self(9);
+
+    /// The same op, aimed at the last emitted event.
+    pub const fn emitted(self) -> Self {
+        Self(self.0 | 0x100)
+    }
+}
+
+/// Bytes of a finished record. They stay put until the next [`Reply::reset`].
+#[derive(Clone, Copy)]
+pub(crate) struct Span(*const u8, usize);
+
+impl Span {
+    /// # Safety
+    /// The reply must not be reset during `'a`.
+    #[inline]
+    pub unsafe fn bytes<'a>(self) -> &'a [u8] {
+        unsafe { table(self.0, self.1) }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Record {
+    pub name: Span,
+    pub value: Span,
+}
+
+/// An append-only buffer. A buffer that it outgrows is kept until the next call, which is what lets a filter hold
+/// on to an edited body or header while it makes further edits.
+pub(crate) struct Reply {
+    pub control: Control,
+    /// The current event's header edits, one per name. `None` removes the header.
+    pub header_edits: Vec<(Span, Option<Span>)>,
+    buffer: Vec<u8>,
+    outgrown: Vec<Vec<u8>>,
+}
+
+impl Reply {
+    pub const EMPTY: Self = Self {
+        control: Control {
+            cursor: 0,
+            reply_ptr: ptr::null_mut(),
+            reply_len: 0,
+            flags: 0,
+            tick_ms: 0,
+        },
+        header_edits: Vec::new(),
+        buffer: Vec::new(),
+        outgrown: Vec::new(),
+    };
+
+    pub fn reset(&mut self) {
+        self.outgrown.clear();
+        self.move_cursor(0);
+        publish(&mut self.control.reply_len, 0);
+    }
+
+    #[inline]
+    pub fn move_cursor(&mut self, index: u32) {
+        self.header_edits.clear();
+        publish(&mut self.control.cursor, index);
+    }
+
+    pub fn put(&mut self, op: Op, name: &[u8], value: &[u8]) -> Record {
+        self.write(op, name, |out| out.bytes(value)).0
+    }
+
+    pub fn count(&mut self, counter: &str, amount: u64) {
+        self.put(Op::COUNT, counter.as_bytes(), &amount.to_le_bytes());
+    }
+
+    /// Adds a record whose value `fill` writes in place.
+    #[inline(always)]
+    pub fn write<R>(
+        &mut self,
+        op: Op,
+        name: &[u8],
+        fill: impl FnOnce(&mut Writer) -> R,
+    ) -> (Record, R) {
+        assert!(
+            name.len() <= u16::MAX.into(),
+            "the name of a header, channel or counter is longer than 65535 bytes"
+        );
+        let (event, start) = (self.control.cursor, self.control.reply_len);
+        let mut out = Writer::new(self);
+        out.bytes([0; RECORD_HEAD]);
+        out.bytes(name);
+        let result = fill(&mut out);
+        let end = out.offset();
+        let value_len = end - start - RECORD_HEAD - name.len();
+        let head = [
+            event,
+            u32::from(op.0) | (name.len() as u32) << 16,
+            value_len as u32,
+        ];
+
+        // SAFETY: the writer has filled the buffer from `start` to `end`.
+        let record = unsafe {
+            let at = self.control.reply_ptr.add(start);
+            at.cast::<[u32; 3]>().write_unaligned(head.map(u32::to_le));
+            Record {
+                name: Span(at.add(RECORD_HEAD), name.len()),
+                value: Span(at.add(RECORD_HEAD + name.len()), value_len),
+            }
+        };
+        publish(&mut self.control.reply_len, end);
+        (record, result)
+    }
+
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.buffer.capacity()
+    }
+
+    /// Moves the first `used` bytes to a buffer with room for `more`.
+    #[cold]
+    #[inline(never)]
+    pub fn grow(&mut self, used: usize, more: usize) {
+        let capacity = used
+            .saturating_add(more)
+            .max(2 * self.capacity())
+            .max(FIRST_CAPACITY);
+        let mut bigger = Vec::with_capacity(capacity);
+        // SAFETY: a writer has filled the first `used` bytes.
+        bigger.extend_from_slice(unsafe { table(self.control.reply_ptr, used) });
+        self.outgrown
+            .push(std::mem::replace(&mut self.buffer, bigger));
+        publish(&mut self.control.reply_ptr, self.buffer.as_mut_ptr());
+    }
+}
+
+/// Stores a value that the host reads even after a trap, so the compiler must not put the store off.
+#[inline]
+fn publish<T>(field: &mut T, value: T) {
+    // SAFETY: a reference is valid for writes.
+    unsafe { ptr::write_volatile(field, value) }
+}
