@@ -1,0 +1,71 @@
+// Package file writes events to rolling files on a local disk.
+package file
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"os"
+
+	"github.com/sluice-stream/sluice/connectors/internal/format"
+	"github.com/sluice-stream/sluice/connectors/internal/rolling"
+	"github.com/sluice-stream/sluice/connectors/internal/template"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+//go:embed sample.toml
+var sample string
+
+// Sink is the sink of type "file".
+var Sink = pipeline.DefineSink[sink]("file", sample)
+
+var _ pipeline.FileSink = (*sink)(nil)
+
+type sink struct {
+	Path        template.Template `toml:"path,required"`
+	Format      string            `toml:"format" default:"text" enum:"text,json"`
+	Compression string            `toml:"compression" default:"none" enum:"none,gzip,zstd"`
+	rolling.Config
+
+	writer *rolling.Writer
+}
+
+func (s *sink) Check(env pipeline.Env) error {
+	return errors.Join(s.checkPath(env), s.CheckNames())
+}
+
+func (s *sink) checkPath(env pipeline.Env) error {
+	dir, constant := s.Path.Constant()
+	if !constant {
+		return nil
+	}
+	if dir == "" {
+		return pipeline.KeyErrorf("path", `it is empty; name a directory, such as "out"`)
+	}
+	if info, err := os.Stat(disk(env.ConfigDir).resolve(dir)); err == nil && !info.IsDir() {
+		return pipeline.KeyErrorf("path", "%q is a file; name a directory, and the sink makes files in it", dir)
+	}
+	return nil
+}
+
+// Traits asks for large batches, because each one costs an fsync.
+func (s *sink) Traits() pipeline.SinkTraits {
+	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 50_000, Bytes: 8 << 20}}
+}
+
+func (s *sink) Open(_ context.Context, env pipeline.Env) error {
+	encoder, err := format.New(s.Format, s.Compression)
+	if err != nil {
+		return err
+	}
+	s.writer, err = rolling.New(s.Config, s.Path, encoder, disk(env.ConfigDir), env)
+	return err
+}
+
+func (s *sink) Recover(ctx context.Context, ledger pipeline.Ledger) error {
+	return s.writer.Recover(ctx, ledger)
+}
+
+func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error { return s.writer.Write(ctx, b) }
+func (s *sink) Roll(ctx context.Context, all bool) error           { return s.writer.Roll(ctx, all) }
+func (s *sink) Close() error                                       { return s.writer.Close() }

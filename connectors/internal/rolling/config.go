@@ -1,0 +1,54 @@
+package rolling
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/template"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// maxAffixes leaves room for the unique part in a name of 255 bytes.
+const maxAffixes = 200
+
+// Config holds the keys of every sink that rolls files. Embed it. Zero turns a roll_ key off.
+type Config struct {
+	template.Clock
+	Prefix       template.Template `toml:"prefix" default:"events"`
+	Suffix       *string           `toml:"suffix"` // nil means the encoder's extension
+	InUsePrefix  string            `toml:"in_use_prefix"`
+	InUseSuffix  string            `toml:"in_use_suffix" default:".tmp"`
+	RollSize     pipeline.Bytes    `toml:"roll_size" default:"128MiB"`
+	RollCount    int               `toml:"roll_count" min:"0"`
+	RollInterval time.Duration     `toml:"roll_interval" default:"5m" min:"0s"`
+	RollIdle     time.Duration     `toml:"roll_idle" default:"30s" min:"0s"`
+	MaxOpenFiles int               `toml:"max_open_files" default:"512" min:"1" max:"100000"`
+}
+
+// CheckNames returns the mistakes in the parts of a file's name, for a sink's Check.
+func (c *Config) CheckNames() error {
+	var mistakes []error
+	length := 0
+	for _, affix := range [][2]string{
+		{"prefix", c.Prefix.String()}, {"suffix", c.suffix("")},
+		{"in_use_prefix", c.InUsePrefix}, {"in_use_suffix", c.InUseSuffix},
+	} {
+		key, text := affix[0], affix[1]
+		if strings.ContainsAny(text, "/\\\x00") {
+			mistakes = append(mistakes, pipeline.KeyErrorf(key, "%q cannot be part of a file's name; directories go in path", text))
+		}
+		if length += len(text); length > maxAffixes {
+			mistakes = append(mistakes, pipeline.KeyErrorf(key, "prefixes and suffixes may have %d bytes together; shorten them", maxAffixes))
+			length = 0
+		}
+	}
+	return errors.Join(mistakes...)
+}
+
+func (c *Config) suffix(extension string) string {
+	if c.Suffix == nil {
+		return extension
+	}
+	return *c.Suffix
+}

@@ -1,0 +1,148 @@
+package rolling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/template"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// plan encodes b and gives each event its file, so that all new files are known before any is made.
+func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline.Outcomes) (err error) {
+	clear(w.touched)
+	w.records, w.touched = w.records[:0], w.touched[:0]
+	r := newRouter(w.buckets, w.config.Clock)
+	var f *file
+	for e := range b.All() {
+		changed, fault := r.route(e)
+		if changed {
+			f = w.current[string(r.bucket)]
+		}
+		var records []byte
+		if fault == nil {
+			records, fault = w.encoder.AppendRecord(w.records, e)
+		}
+		if fault != nil {
+			outcomes.Reject(e.Index(), fault.Error())
+			continue
+		}
+
+		record := run{len(w.records), len(records)}
+		size, limit := int64(record.end-record.start), int64(w.config.RollSize)
+		if f != nil && limit > 0 && f.size+size > limit {
+			w.touch(f)
+			w.seal(f, "roll_size")
+		}
+		if f == nil || f.cause != "" {
+			if f, fault, err = w.newFile(ctx, string(r.bucket), r.base); err != nil {
+				return err
+			} else if fault != nil {
+				outcomes.Reject(e.Index(), fault.Error())
+				continue
+			}
+		}
+
+		w.records = records
+		w.touch(f)
+		f.add(record)
+		if f.count == w.config.RollCount {
+			w.seal(f, "roll_count")
+		} else if limit > 0 && f.size >= limit {
+			w.seal(f, "roll_size")
+		}
+		if f.cause != "" {
+			f = nil
+		}
+	}
+	return nil
+}
+
+func (w *Writer) touch(f *file) {
+	if f.pending == 0 {
+		w.touched = append(w.touched, f)
+	}
+}
+
+func (f *file) add(record run) {
+	f.count, f.pending, f.size = f.count+1, f.pending+1, f.size+int64(record.end-record.start)
+	if last := len(f.runs) - 1; last >= 0 && f.runs[last].end == record.start {
+		f.runs[last].end = record.end
+	} else {
+		f.runs = append(f.runs, record)
+	}
+}
+
+// newFile names a bucket's next file and makes its directory. Headers had no part in bucket[:base], so only a bad
+// name past that is the event's fault.
+func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file, fault, err error) {
+	dir, name := path.Split(bucket)
+	if name != "" {
+		name += "."
+	}
+	w.lastStamp = max(w.lastStamp+1, time.Now().UnixMicro())
+	stamp := strings.Replace(time.UnixMicro(w.lastStamp).UTC().Format("20060102-150405.000000"), ".", "-", 1)
+	name += fmt.Sprintf("%s-%012x%s", stamp, w.token, w.config.suffix(w.encoder.Extension()))
+	f = &file{bucket: bucket, entry: entry{inUse: dir + w.config.InUsePrefix + name + w.config.InUseSuffix, final: dir + name}}
+
+	fixed := dir[:min(base, len(dir))]
+	if err := w.fs.MkdirAll(ctx, path.Clean(fixed)); err != nil {
+		return nil, nil, fmt.Errorf("make directory %q: %w", fixed, err)
+	}
+	if dir != fixed {
+		err = w.fs.MkdirAll(ctx, path.Clean(dir))
+	}
+	if err == nil {
+		// Once it is in the ledger, recovery would take another's file for ours.
+		err = w.checkFree(ctx, f.inUse)
+	}
+	switch {
+	case errors.Is(err, ErrBadName) && base < len(bucket):
+		return nil, fmt.Errorf("with this event's headers %q, %w", w.buckets.Headers(), err), nil
+	case err != nil:
+		return nil, nil, err
+	}
+	w.current[bucket] = f
+	return f, nil, nil
+}
+
+func (w *Writer) checkFree(ctx context.Context, name string) error {
+	taken, err := w.fs.Exists(ctx, name)
+	if taken {
+		return fmt.Errorf("%s exists already, and is never overwritten; move it away", name)
+	}
+	return err
+}
+
+// router finds the buckets of one batch's events.
+type router struct {
+	expander *template.Expander // nil when all share one bucket
+	last     pipeline.Event
+	routed   bool // bucket is last's
+	bucket   []byte
+	base     int
+}
+
+func newRouter(buckets template.Template, clock template.Clock) router {
+	if text, ok := buckets.Constant(); ok {
+		return router{bucket: []byte(text), base: len(text)}
+	}
+	return router{expander: buckets.PathExpander(clock)}
+}
+
+// route sets bucket and base to e's, and reports whether they may differ from the last event's.
+func (r *router) route(e pipeline.Event) (changed bool, fault error) {
+	if r.routed && (r.expander == nil || e.SharesHeaders(r.last)) {
+		return false, nil
+	}
+	if r.expander != nil {
+		r.bucket, fault = r.expander.Append(r.bucket[:0], e)
+		r.base = r.expander.Base()
+	}
+	r.last, r.routed = e, fault == nil
+	return r.routed, fault
+}

@@ -1,0 +1,90 @@
+package rolling
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Recover finishes the files in the ledger, less what was never committed. It touches no others.
+func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
+	w.ledger = ledger
+	var files []entry
+	for _, bookmark := range ledger.Bookmarks() {
+		e, err := parseEntry(bookmark)
+		if err != nil {
+			return err
+		}
+		files = append(files, e)
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	// After an error rather than a crash, the last commit may not be durable yet.
+	if err := w.record(files, entry.bookmark); err != nil {
+		return err
+	}
+	// Those that are done leave the ledger even if one fails, so that slow recoveries make headway.
+	for i, e := range files {
+		if err := w.recoverFile(ctx, e); err != nil {
+			return errors.Join(fmt.Errorf("recover %s: %w", e.inUse, err), w.record(files[:i], entry.deletion))
+		}
+	}
+	return w.record(files, entry.deletion)
+}
+
+func (w *Writer) recoverFile(ctx context.Context, e entry) error {
+	size, err := w.fs.Reclaim(ctx, e.inUse)
+	switch {
+	case absent(err):
+		err = w.checkRenamed(ctx, e)
+	case err == nil:
+		err = w.trim(ctx, e, size)
+	}
+	if err != nil {
+		return err
+	}
+	if err := w.fs.SyncDir(ctx, path.Dir(e.inUse)); !absent(err) {
+		return err
+	}
+	return nil
+}
+
+// checkRenamed warns if a file that held events has neither of its names.
+func (w *Writer) checkRenamed(ctx context.Context, e entry) error {
+	found, err := w.fs.Exists(ctx, e.final)
+	if err != nil && !absent(err) {
+		return err
+	}
+	if !found && e.length > 0 {
+		w.log.Warn("another program moved or deleted a file that held delivered events", "file", e.inUse, "bytes", e.length)
+	}
+	return nil
+}
+
+func (w *Writer) trim(ctx context.Context, e entry, size int64) error {
+	keep := min(size, e.length)
+	if e.length == unknownLength {
+		keep = size
+		w.log.Warn("keeping a file whole, as its bookmark was damaged; its end may be torn or repeated", "file", e.final)
+	} else if size < e.length {
+		w.log.Error("a file has lost delivered events", "file", e.final, "bytes", size, "expected", e.length)
+	}
+	if keep == 0 {
+		return w.fs.Remove(ctx, e.inUse)
+	}
+	if err := w.fs.Truncate(ctx, e.inUse, keep); err != nil {
+		return err
+	}
+	if err := w.finish(ctx, e); err != nil {
+		return err
+	}
+	w.log.Info("recovered a file", "file", e.final, "bytes", keep, "uncommitted_bytes", size-keep)
+	return nil
+}
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrBadName) }
