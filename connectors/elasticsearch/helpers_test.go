@@ -1,0 +1,117 @@
+package elasticsearch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// configured returns a sink as the agent would fill it from a config with only urls and index.
+func configured(t testing.TB, url, index string) *sink {
+	s := &sink{RequestBytes: 5 << 20}
+	s.URLs, s.Format, s.TextField = []pipeline.Secret{pipeline.Secret(url)}, "json", "message"
+	must(t, s.Index.UnmarshalText([]byte(index)))
+	return s
+}
+
+func open(t testing.TB, url, index string, options ...func(*sink)) *sink {
+	t.Helper()
+	s := configured(t, url, index)
+	for _, option := range options {
+		option(s)
+	}
+	env := pipeline.NewEnv("search", slog.New(slog.DiscardHandler))
+	must(t, s.Check(env))
+	must(t, s.Open(t.Context(), env))
+	t.Cleanup(func() { must(t, s.Close()) })
+	return s
+}
+
+func keyed(s *sink)   { s.IDHeader, s.ActionHeader = "key", "op" }
+func gzipped(s *sink) { s.Compression = "gzip" }
+
+// tombstone stands for a missing body.
+const tombstone = "\x00tombstone"
+
+// event is a body, then header names and values in turn.
+type event []string
+
+func batchOf(events ...event) *pipeline.Batch {
+	b := pipeline.NewBatch()
+	for _, spec := range events {
+		e := b.Add([]byte(spec[0]))
+		if spec[0] == tombstone {
+			e.SetBody(nil)
+		}
+		for i := 1; i < len(spec); i += 2 {
+			e.SetHeader(spec[i], []byte(spec[i+1]))
+		}
+	}
+	return b
+}
+
+// numbered returns events with the bodies {"n":0} and so on.
+func numbered(n int, headers ...string) []event {
+	events := make([]event, n)
+	for i := range events {
+		events[i] = append(event{fmt.Sprintf(`{"n":%d}`, i)}, headers...)
+	}
+	return events
+}
+
+func attempt(t testing.TB, s *sink, b *pipeline.Batch) pipeline.Outcomes {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	err := s.Write(ctx, b)
+	if outcomes, ok := errors.AsType[*pipeline.Outcomes](err); ok {
+		return *outcomes
+	}
+	must(t, err)
+	return pipeline.Outcomes{}
+}
+
+// pendingOf returns what the agent would write next.
+func pendingOf(b *pipeline.Batch, o pipeline.Outcomes) *pipeline.Batch {
+	return b.View(func(e pipeline.Event) bool { return o.Pending[e.Index()] })
+}
+
+// wantRejected checks that just these events were rejected, for reasons that hold these texts, and the rest delivered.
+func wantRejected(t testing.TB, o pipeline.Outcomes, want map[int]string) {
+	t.Helper()
+	if len(o.Pending) > 0 || !slices.Equal(slices.Sorted(maps.Keys(o.Rejected)), slices.Sorted(maps.Keys(want))) {
+		t.Fatalf("%d pending (%v) and rejected %#v; want none pending and rejected %#v", len(o.Pending), o.Cause, o.Rejected, want)
+	}
+	for i, text := range want {
+		if !strings.Contains(o.Rejected[i], text) {
+			t.Errorf("event %d was rejected with %q, want %q in it", i, o.Rejected[i], text)
+		}
+	}
+}
+
+func wantDelivered(t testing.TB, o pipeline.Outcomes) {
+	t.Helper()
+	wantRejected(t, o, nil)
+}
+
+func wantPending(t testing.TB, o pipeline.Outcomes, n int, cause string) {
+	t.Helper()
+	if len(o.Rejected) > 0 || len(o.Pending) != n || !strings.Contains(fmt.Sprint(o.Cause), cause) {
+		t.Fatalf("%d pending (%v) and rejected %v; want %d pending for %q and none rejected", len(o.Pending), o.Cause, o.Rejected, n, cause)
+	}
+}

@@ -1,0 +1,93 @@
+package elasticsearch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluice-stream/sluice/connectors/internal/template"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+const maxIndexBytes = 255
+
+// indexing decides which index an event goes to.
+type indexing struct {
+	Index template.Template `toml:"index,required"`
+	template.Clock
+}
+
+// check finds the mistakes that no header could mend, by naming the index of a harmless event.
+func (x *indexing) check() error {
+	b := pipeline.NewBatch()
+	defer b.Release()
+	bare, complete := b.Add(nil), b.Add(nil)
+	for _, name := range x.Index.Headers() {
+		complete.SetHeader(name, []byte("0"))
+	}
+	expander := x.Index.Expander(x.Clock)
+	for _, e := range []pipeline.Event{complete, bare} {
+		if name, err := expander.Append(nil, e); err == nil {
+			if err := x.checkName(name); err != nil {
+				return pipeline.KeyErrorf("index", "%w", err)
+			}
+		}
+	}
+	return nil
+}
+
+// checkName applies the server's rules. It also keeps a header from leading to an internal index.
+func (x *indexing) checkName(name []byte) error {
+	var why string
+	switch forbidden := bytes.IndexAny(name, `\/*?"<>|,#: `); {
+	case len(name) == 0:
+		return errors.New("the index name is empty")
+	case len(name) > maxIndexBytes:
+		why = fmt.Sprintf("it has %d bytes, and the limit is %d", len(name), maxIndexBytes)
+	case !utf8.Valid(name), bytes.ContainsFunc(name, unicode.IsControl):
+		why = "it must be printable UTF-8"
+	case bytes.ContainsFunc(name, func(r rune) bool { return unicode.ToLower(r) != r }):
+		why = "it must be lower case"
+	case forbidden >= 0:
+		why = fmt.Sprintf("it must not contain %q", name[forbidden])
+	case strings.IndexByte("_-+", name[0]) >= 0:
+		why = fmt.Sprintf("it must not start with %q", name[0])
+	case string(name) == ".", string(name) == "..":
+		why = "it must be more than dots"
+	case name[0] == '.' && !strings.HasPrefix(x.Index.String(), "."):
+		why = "only the key index itself may start it with a dot"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%.255q cannot be an index name: %s", name, why)
+}
+
+// indexNames names the indexes of one batch. It checks and allocates each distinct name once.
+type indexNames struct {
+	indexing *indexing
+	expander *template.Expander
+	scratch  []byte
+	valid    map[string]string
+}
+
+func (n *indexNames) reset(x *indexing) {
+	n.indexing, n.expander, n.valid = x, x.Index.Expander(x.Clock), map[string]string{}
+}
+
+func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
+	if n.scratch, err = n.expander.Append(n.scratch[:0], e); err != nil {
+		return "", fmt.Errorf("index %q: %w", n.indexing.Index, err)
+	}
+	name, ok := n.valid[string(n.scratch)]
+	if !ok {
+		if err := n.indexing.checkName(n.scratch); err != nil {
+			return "", err
+		}
+		name = string(n.scratch)
+		n.valid[name] = name
+	}
+	return name, nil
+}

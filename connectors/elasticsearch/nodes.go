@@ -1,0 +1,73 @@
+package elasticsearch
+
+import (
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+type node struct {
+	url           string // without credentials
+	authorization pipeline.Secret
+
+	// Guarded by nodes.mu.
+	restUntil time.Time // zero while the node is up
+	rest      pipeline.Backoff
+}
+
+// nodes shares requests among a cluster's nodes, and rests those that fail.
+type nodes struct {
+	all  []*node
+	log  *slog.Logger
+	down *atomic.Int64
+
+	mu   sync.Mutex
+	turn int
+}
+
+// inTurn returns every node in the order to try them. Resting nodes come last, so that one is never refused a
+// chance when the others fail too.
+func (ns *nodes) inTurn() []*node {
+	ns.mu.Lock()
+	defer ns.mu.Unlock()
+	var ready, resting []*node
+	now := time.Now()
+	for _, n := range ns.all {
+		if n.restUntil.After(now) {
+			resting = append(resting, n)
+		} else {
+			ready = append(ready, n)
+		}
+	}
+	slices.SortFunc(resting, func(a, b *node) int { return a.restUntil.Compare(b.restUntil) })
+	first := ns.turn % max(len(ready), 1)
+	ns.turn = first + 1
+	return slices.Concat(ready[first:], ready[:first], resting)
+}
+
+// report records whether a node could serve a request. The failure of a lone node is the sink's, which the agent logs.
+func (ns *nodes) report(n *node, failure error) {
+	ns.mu.Lock()
+	defer ns.mu.Unlock()
+	switch wasUp := n.restUntil.IsZero(); {
+	case failure != nil && wasUp:
+		ns.down.Add(1)
+		n.rest = pipeline.Backoff{Min: 5 * time.Second, Max: 5 * time.Minute}
+		if len(ns.all) > 1 {
+			ns.log.Warn("passing over a node", "url", n.url, "error", failure)
+		}
+	case failure == nil && !wasUp:
+		ns.down.Add(-1)
+		n.restUntil = time.Time{}
+		if len(ns.all) > 1 {
+			ns.log.Info("a node is back", "url", n.url)
+		}
+	}
+	if failure != nil {
+		n.restUntil = time.Now().Add(n.rest.Next())
+	}
+}

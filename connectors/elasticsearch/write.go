@@ -1,0 +1,108 @@
+package elasticsearch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// write is the delivery of one batch.
+type write struct {
+	sink     *sink
+	bulk     *bulk
+	outcomes pipeline.Outcomes
+	// halted is why the remaining items are not sent: the cluster is unwell, or they could overtake a pending one.
+	halted error
+}
+
+// send makes one request, or smaller ones if the server refuses it for its size or for one item's content.
+func (w *write) send(ctx context.Context, items []item) {
+	if w.halted == nil {
+		body := w.bulk.request(items)
+		results, err := w.sink.post(ctx, body, len(items))
+		if err == nil {
+			w.settle(items, results)
+			return
+		}
+		switch fault := blameRequest(err); {
+		case fault == destinationFault:
+			w.halted = err
+		case len(items) > 1:
+			if half := int64(len(body) / 2); fault == sizeFault && half < w.sink.requestLimit.Load() {
+				w.sink.requestLimit.Store(half)
+			}
+			w.send(ctx, items[:len(items)/2])
+			w.send(ctx, items[len(items)/2:])
+			return
+		case fault == sizeFault:
+			w.outcomes.Reject(items[0].event, fmt.Sprintf("a request of %d bytes with only this event is too large: %v", len(body), err))
+			return
+		default:
+			w.outcomes.Reject(items[0].event, err.Error())
+			return
+		}
+	}
+	for _, it := range items {
+		w.outcomes.Retry(it.event, w.halted)
+	}
+}
+
+// settle turns the server's answer on each item into an outcome.
+func (w *write) settle(items []item, results []result) {
+	if !slices.ContainsFunc(results, result.failed) {
+		return
+	}
+	working := map[target]bool{}
+	replaced := map[documentKey]int{} // the last item that replaced or deleted each document
+	for i, it := range items {
+		if !results[i].failed() {
+			working[it.target] = true
+		}
+		if w.sink.ordered() && it.action.replaces() && w.done(it, results[i]) {
+			replaced[it.document] = i
+		}
+	}
+
+	for i, it := range items {
+		switch r := results[i]; {
+		case w.done(it, r):
+			if r.Error.conflict() {
+				w.sink.repeats.Add(1)
+			}
+		case r.Error.lacksTimestamp() && !w.bulk.stamp:
+			w.sink.stamping.Store(true)
+			w.retry(it, fmt.Errorf("index %q is a data stream, so @timestamp is added from now on; data_stream = true does that from the start", it.index))
+		case r.blamesEvent(working[it.target]):
+			w.outcomes.Reject(it.event, r.describe(it.index))
+		case i < replaced[it.document]:
+			// A later change has made this one obsolete. Sending it again would undo that.
+		case w.outcomes.Cause == nil:
+			w.retry(it, errors.New(r.describe(it.index)))
+		default:
+			w.retry(it, w.outcomes.Cause)
+		}
+	}
+}
+
+// done reports whether the index is as the item wants it, be that from an earlier delivery.
+func (w *write) done(it item, r result) bool {
+	switch {
+	case !r.failed():
+		return true
+	case r.Error.conflict():
+		return it.action == actionCreate || w.sink.VersionHeader != ""
+	case it.action == actionDelete:
+		return r.absent()
+	}
+	return false
+}
+
+func (w *write) retry(it item, cause error) {
+	w.outcomes.Retry(it.event, cause)
+	if w.sink.ordered() {
+		w.halted = cause
+	}
+}
