@@ -1,0 +1,125 @@
+package taildir
+
+import (
+	"errors"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Why a file's turn must wait. Neither is a fault.
+var (
+	errMoved        = errors.New("the file is not where it was")
+	errNoDescriptor = errors.New("every descriptor holds a deleted file")
+)
+
+// descriptorBudget leaves at least half of the process's descriptors to the rest of the agent.
+func descriptorBudget(configured int) int {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
+		return configured
+	}
+	return int(min(uint64(configured), max(limit.Cur/2, 1)))
+}
+
+// openRegular does not block if a named pipe has just taken the file's name.
+func openRegular(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+}
+
+// open makes sure that f is open, at the expense of another file if need be.
+func (t *tailer) open(f *file) error {
+	if f.handle != nil {
+		return nil
+	}
+	if !t.makeRoom(func(*file) bool { return true }) {
+		return errNoDescriptor
+	}
+	err := t.openInPlace(f)
+	if errors.Is(err, errMoved) {
+		delete(t.listings, f.dir())
+		if t.locate(f) {
+			return t.openInPlace(f)
+		}
+		f.missing = time.Now()
+	}
+	return err
+}
+
+func (t *tailer) openInPlace(f *file) error {
+	handle, err := openRegular(f.location())
+	if absent(err) {
+		return errMoved
+	} else if err != nil {
+		return err
+	}
+	st, err := statOpen(handle)
+	if err == nil && st.node != f.status.node {
+		err = errMoved
+	}
+	if err != nil {
+		_ = handle.Close() // nothing was written
+		return err
+	}
+	f.handle, t.opened[f] = handle, true
+	return nil
+}
+
+// openAhead opens the files that wait for a turn, so that they can be read even if they are deleted first.
+func (t *tailer) openAhead() {
+	for _, f := range t.files {
+		if f.handle != nil || !f.behind() || f.retired || !f.missing.IsZero() || f.err != nil {
+			continue
+		}
+		if !t.makeRoom(func(other *file) bool { return !other.behind() }) {
+			return
+		}
+		_ = t.openInPlace(f) // its turn tries again, and reports
+	}
+}
+
+// makeRoom frees a descriptor if none is free. It closes the file that needs one least, of those that may be closed.
+func (t *tailer) makeRoom(mayClose func(*file) bool) bool {
+	for len(t.opened) >= t.maxOpen {
+		var idlest *file
+		for f := range t.opened {
+			// A file with no name could not be opened again.
+			if f != t.reading && f.missing.IsZero() && !f.status.deleted && mayClose(f) && (idlest == nil || f.idlerThan(idlest)) {
+				idlest = f
+			}
+		}
+		if idlest == nil {
+			return false
+		}
+		if idlest.refresh(); !idlest.status.deleted {
+			t.close(idlest)
+		}
+	}
+	return true
+}
+
+func (f *file) idlerThan(other *file) bool {
+	if f.behind() != other.behind() {
+		return other.behind()
+	}
+	return f.status.modified < other.status.modified
+}
+
+// close also lets go of an unfinished line, which will be read again.
+func (t *tailer) close(f *file) {
+	if f.handle != nil {
+		_ = f.handle.Close() // nothing was written
+		f.handle = nil
+		f.splitter.Reset(f.splitter.Offset())
+		delete(t.opened, f)
+	}
+}
+
+func (t *tailer) closeAll() {
+	for f := range t.opened {
+		t.close(f)
+	}
+	t.env.Metrics.Gauge("open_files").Store(0)
+	t.env.Metrics.Gauge("deleted_bytes").Store(0)
+}

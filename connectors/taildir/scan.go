@@ -1,0 +1,148 @@
+package taildir
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// entry is a regular file under one of its names.
+type entry struct {
+	path string
+	status
+}
+
+// older orders files by birth, or else by their last change.
+func older(bornA, modifiedA, bornB, modifiedB int64) int {
+	return cmp.Or(cmp.Compare(bornA, bornB), cmp.Compare(modifiedA, modifiedB))
+}
+
+func oldestFirst(entries []entry) {
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(older(a.born, a.modified, b.born, b.modified), cmp.Compare(a.path, b.path))
+	})
+}
+
+// scan finds the files that match, and what has become of those that no longer do.
+func (t *tailer) scan() {
+	t.scans++
+	t.scanned = time.Now()
+	clear(t.problems)
+	clear(t.listings)
+
+	fresh := map[node]entry{}
+	for _, pattern := range t.patterns.include {
+		found := false
+		for _, path := range glob(pattern, t.problem) {
+			if t.patterns.excludes(path) {
+				continue
+			}
+			st, err := statPath(path)
+			if err != nil && !absent(err) {
+				t.problem(path, err)
+			}
+			if err == nil && st.regular {
+				found = true
+				if e := (entry{path, st}); !t.recognize(e) && fresh[e.node].path == "" {
+					fresh[e.node] = e
+				}
+			}
+		}
+		if !found && !t.warned[pattern] {
+			t.warned[pattern] = true
+			t.env.Log.Warn("no file matches the pattern; for all files of a directory, end it with /*", "pattern", pattern)
+		}
+	}
+
+	for _, f := range t.files {
+		if !f.retired && f.scan != t.scans {
+			t.followUnmatched(f)
+		}
+	}
+	for _, f := range t.files {
+		if f.vacated != "" {
+			t.adoptMissed(f, fresh)
+		}
+	}
+	t.discover(slices.Collect(maps.Values(fresh)))
+	t.openAhead()
+	t.publish()
+}
+
+func (t *tailer) problem(path string, err error) { t.problems[path] = err }
+
+// recognize updates the file that a matching entry is, and reports whether there is one.
+func (t *tailer) recognize(e entry) bool {
+	f := t.byNode[e.node]
+	if f == nil && len(t.unplaced[e.anywhere()]) > 0 {
+		f = t.claim(e.path, e.status)
+	}
+	if f == nil || f.scan == t.scans {
+		return f != nil
+	}
+	if !f.placed || f.path() != e.path || f.id.Matched == 0 {
+		location := resolve(e.path)
+		f.rotated = location != f.location()
+		f.id.Path, f.id.Matched, f.changed = name(e.path), t.scanned.UnixNano(), time.Now()
+		t.place(f, location, e.status)
+	}
+	f.scan, f.id.Matched, f.missing = t.scans, t.scanned.UnixNano(), time.Time{}
+	f.observe(e.status)
+	return true
+}
+
+// discover starts following the entries that are new.
+func (t *tailer) discover(entries []entry) {
+	oldestFirst(entries)
+	for _, e := range entries {
+		if t.byNode[e.node] != nil { // found meanwhile under another of its names
+			continue
+		}
+		f := t.add(e.path, resolve(e.path), e.status)
+		f.scan, f.newcomer = t.scans, t.scans > 1
+	}
+}
+
+// resolve returns path without symbolic links. Rotation happens in the directory of a link's target.
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+// publish brings health and gauges up to date.
+func (t *tailer) publish() {
+	problems := maps.Clone(t.problems)
+	var files, unreadBytes, deletedBytes int64
+	for _, f := range t.files {
+		if f.retired {
+			continue
+		}
+		files++
+		unreadBytes += max(f.status.size-f.splitter.Consumed(), 0)
+		if f.handle != nil && f.status.deleted {
+			deletedBytes += f.status.size
+		}
+		if f.err != nil {
+			problems[f.path()] = f.err
+		}
+	}
+	t.env.Metrics.Gauge("files").Store(files)
+	t.env.Metrics.Gauge("open_files").Store(int64(len(t.opened)))
+	t.env.Metrics.Gauge("unread_bytes").Store(unreadBytes)
+	t.env.Metrics.Gauge("deleted_bytes").Store(deletedBytes)
+
+	for path := range t.reported {
+		if problems[path] == nil {
+			t.env.Health.Report(fmt.Sprintf("reading %q", path), nil)
+		}
+	}
+	for path, err := range problems {
+		t.env.Health.Report(fmt.Sprintf("reading %q", path), err)
+	}
+	t.reported = problems
+}

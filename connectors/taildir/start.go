@@ -1,0 +1,104 @@
+package taildir
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// startedKey names an origin with no file. It tells a later run that it is not the first, even if no file is left.
+const startedKey = "started"
+
+// start recalls the files of earlier runs, and scans for the first time.
+func (t *tailer) start(ctx context.Context) error {
+	origins := t.in.Origins()
+	for _, origin := range origins {
+		if err := t.recall(origin); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(t.files, func(a, b *file) int { return older(a.id.Born, a.id.Modified, b.id.Born, b.id.Modified) })
+	t.scan()
+	if len(origins) > 0 || t.StartAt != "end" {
+		return nil
+	}
+	for _, f := range t.files {
+		t.skipToEnd(f)
+	}
+	// Sending saves the new origins.
+	return t.in.Origin(startedKey).Send(ctx, pipeline.NewBatch(), 0)
+}
+
+func (t *tailer) recall(origin pipeline.Origin) error {
+	if origin.Key() == startedKey {
+		return nil
+	}
+	state := origin.State()
+	if len(state) == 0 { // saved in the instant between its making and its first state
+		origin.Forget()
+		return nil
+	}
+	id, err := parseIdentity(state)
+	if err != nil {
+		return fmt.Errorf("a saved position cannot be used: %w; run the Sluice that saved it, "+
+			"or rename the source to read all files again", err)
+	}
+	if !t.patterns.selects(string(id.Path)) {
+		return nil // the position waits for the day when the config selects its file again
+	}
+	f := t.track(origin, id)
+	t.unplaced[f.status.node] = append(t.unplaced[f.status.node], f)
+	return nil
+}
+
+// claim returns the file of an earlier run that the file at location is, if any.
+func (t *tailer) claim(location string, st status) *file {
+	var match *file
+	for _, f := range t.unplaced[st.anywhere()] {
+		// With no time of birth, an inode alone could belong to any file on any device.
+		sameFile := st.born != 0 || f.location() == location
+		if (sameFile || f.started()) && f.id.Head.foundIn(location) && f.id.Tail.foundIn(location) {
+			return f
+		}
+		if sameFile {
+			match = f // truncated, which its first turn will find
+		}
+	}
+	return match
+}
+
+// skipToEnd moves the position to the end of the last whole line, or of the file if that cannot be read.
+func (t *tailer) skipToEnd(f *file) {
+	end := f.status.size
+	if t.open(f) == nil {
+		if head, err := readAt(f.handle, t.buffer[:min(end, markSize)], 0); err == nil {
+			f.id.note(head, 0)
+		}
+		end = t.lineStart(f, end)
+		from := max(end-markSize, 0)
+		if tail, err := readAt(f.handle, t.buffer[:end-from], from); err == nil {
+			f.id.note(tail, from)
+		}
+	}
+	f.splitter.Reset(end)
+	f.save()
+	f.origin.Skip(end)
+}
+
+// lineStart returns the start of the line that is unfinished at end.
+func (t *tailer) lineStart(f *file, end int64) int64 {
+	for to := end; to > 0; to -= markSize {
+		from := max(to-markSize, 0)
+		data, err := readAt(f.handle, t.buffer[:to-from], from)
+		if err != nil {
+			return end
+		}
+		if i := bytes.LastIndexByte(data, '\n'); i >= 0 {
+			return from + int64(i) + 1
+		}
+	}
+	return 0
+}

@@ -1,0 +1,77 @@
+// Package taildir follows growing files across rotation and restarts.
+//
+// A file is known by what it is, not by its name (identity.go), and each generation of it is one origin. A watcher
+// finds out where the files are and which have changed (scan.go, rotation.go). A reader gives those their turns
+// (read.go, truncation.go). The watcher goes on while a full channel blocks the reader, so that it can open a file
+// before rotation takes it away.
+package taildir
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/lines"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+//go:embed sample.toml
+var sample string
+
+// Source is the source of type "taildir".
+var Source = pipeline.DefineSource[source]("taildir", sample)
+
+type source struct {
+	Paths          []string          `toml:"paths,required"`
+	Exclude        []string          `toml:"exclude"`
+	StartAt        string            `toml:"start_at" default:"beginning" enum:"beginning,end"`
+	PollInterval   time.Duration     `toml:"poll_interval" default:"250ms" min:"1ms"`
+	RotateWait     time.Duration     `toml:"rotate_wait" default:"5s" min:"1ms"`
+	DeletedTimeout time.Duration     `toml:"deleted_timeout" default:"0s" min:"0s"`
+	MaxOpenFiles   int               `toml:"max_open_files" default:"512" min:"1"`
+	FileHeader     string            `toml:"file_header"`
+	OffsetHeader   string            `toml:"offset_header"`
+	Headers        map[string]string `toml:"headers"`
+	lines.Config
+
+	env      pipeline.Env
+	patterns patterns
+}
+
+func (s *source) Check(env pipeline.Env) error {
+	var err error
+	s.patterns, err = newPatterns(env.ConfigDir, s.Paths, s.Exclude)
+	return errors.Join(err, s.checkHeaders())
+}
+
+func (s *source) checkHeaders() error {
+	var errs []error
+	if _, taken := s.Headers[s.FileHeader]; s.FileHeader != "" && taken {
+		errs = append(errs, pipeline.KeyErrorf("file_header", "%q is also in headers; use another name", s.FileHeader))
+	}
+	if _, taken := s.Headers[s.OffsetHeader]; s.OffsetHeader != "" && (taken || s.OffsetHeader == s.FileHeader) {
+		errs = append(errs, pipeline.KeyErrorf("offset_header", "another header is named %q; use another name", s.OffsetHeader))
+	}
+	if most := pipeline.MaxHeaders - 2; len(s.Headers) > most {
+		errs = append(errs, pipeline.KeyErrorf("headers", "there are %d; keep at most %d", len(s.Headers), most))
+	}
+	return errors.Join(errs...)
+}
+
+func (s *source) Open(_ context.Context, env pipeline.Env) error {
+	s.env = env
+	return nil
+}
+
+func (*source) Recovery() pipeline.Recovery { return pipeline.Bookmarked }
+
+func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
+	t := newTailer(s, in)
+	defer t.closeAll()
+	err := t.run(ctx)
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,129 @@
+package taildir
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+const (
+	// A scan looks at every file, so scans are one more poll apart for each filesPerPoll files, up to mostPolls.
+	// In between, only the files that changed within activeFor are looked at.
+	filesPerPoll = 200
+	mostPolls    = 20
+	activeFor    = time.Minute
+)
+
+// tailer is one run of a source.
+type tailer struct {
+	*source
+	in      pipeline.Intake
+	maxOpen int
+	buffer  []byte
+
+	// mu guards the rest, and the files. The reader lets go of it only to send or to wait.
+	mu       sync.Mutex
+	files    []*file // oldest first
+	byNode   map[node]*file
+	unplaced map[node][]*file // files of earlier runs that have yet to be found
+	opened   map[*file]bool
+	reading  *file
+
+	scans    int
+	scanned  time.Time // when the latest scan began
+	listings map[string][]entry
+	warned   map[string]bool  // patterns
+	problems map[string]error // what the latest scan could not look at, by path
+	reported map[string]error
+}
+
+func newTailer(s *source, in pipeline.Intake) *tailer {
+	return &tailer{
+		source: s, in: in, maxOpen: descriptorBudget(s.MaxOpenFiles), buffer: make([]byte, markSize+blockSize),
+		byNode: map[node]*file{}, unplaced: map[node][]*file{}, opened: map[*file]bool{},
+		listings: map[string][]entry{}, warned: map[string]bool{}, problems: map[string]error{},
+	}
+}
+
+func (t *tailer) run(ctx context.Context) error {
+	if err := t.start(ctx); err != nil {
+		return err
+	}
+	if t.env.Drain {
+		return t.drain(ctx)
+	}
+
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	polled := make(chan struct{}, 1)
+	watcher.Go(func() { t.watch(ctx, polled) })
+	for {
+		if err := t.catchUp(ctx); err != nil {
+			return err
+		}
+		select {
+		case <-polled:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+}
+
+// drain reads what the first scan found.
+func (t *tailer) drain(ctx context.Context) error {
+	if err := t.catchUp(ctx); err != nil {
+		return err
+	}
+	clear(t.listings)
+	for _, f := range t.files {
+		if !f.retired && !f.missing.IsZero() && !t.locate(f) && !t.mayReturn(f) {
+			t.abandon(f, f.status.size, "is gone")
+		}
+	}
+	t.publish()
+	return t.catchUp(ctx)
+}
+
+// watch keeps the files' status current until ctx ends, and signals after each poll.
+func (t *tailer) watch(ctx context.Context, polled chan<- struct{}) {
+	for skipped := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(t.PollInterval):
+		}
+		t.mu.Lock()
+		if skipped++; skipped > min(len(t.files)/filesPerPoll, mostPolls-1) {
+			t.scan()
+			skipped = 0
+		} else {
+			t.refreshActive()
+		}
+		t.mu.Unlock()
+		select {
+		case polled <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (t *tailer) refreshActive() {
+	for f := range t.opened {
+		if time.Since(time.Unix(0, f.status.modified)) < activeFor {
+			f.refresh()
+		}
+	}
+}
+
+// refresh updates the status of an open file. An error shows at its next turn.
+func (f *file) refresh() {
+	if st, err := statOpen(f.handle); err == nil {
+		f.observe(st)
+	} else {
+		f.caughtUp = unread
+	}
+}
