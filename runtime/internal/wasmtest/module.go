@@ -1,5 +1,4 @@
-// Package wasmtest makes guests for tests: real ones with the Go toolchain, and
-// tiny ones, which no compiler would write, from bytes.
+// Package wasmtest encodes tiny modules for tests, of kinds that no compiler would write.
 package wasmtest
 
 import (

@@ -1,0 +1,117 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	goruntime "runtime"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/abi"
+	"github.com/sluice-stream/sluice/runtime/internal/pool"
+	"github.com/sluice-stream/sluice/runtime/internal/reactor"
+	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+)
+
+// batchOutput limits what a filter may write for one batch.
+const batchOutput = 256 << 20
+
+// checked is what Check finds out.
+type checked struct {
+	module *sandbox.Module
+	params abi.Params
+	traits reactor.Traits
+}
+
+// opened is what Open makes.
+type opened struct {
+	pool *pool.Pool
+}
+
+// Check compiles the module, and starts one instance to learn whether it accepts its params and what it declares.
+func (f *filter) Check(env pipeline.Env) error {
+	ctx := context.Background()
+	if err := errors.Join(f.load(ctx, env), f.checkSettings()); err != nil {
+		return err
+	}
+	unheard := pipeline.NewEnv(env.Name, slog.New(slog.DiscardHandler))
+	guest, err := reactor.Start(ctx, f.module, f.reactorConfig(unheard))
+	if refusal, ok := errors.AsType[reactor.Refusal](err); ok {
+		return &pipeline.KeyError{Key: "params", Err: refusal}
+	} else if err != nil {
+		return &pipeline.KeyError{Key: "module", Err: err}
+	}
+	f.traits = guest.Traits
+	guest.Close()
+	return nil
+}
+
+func (f *filter) load(ctx context.Context, env pipeline.Env) (err error) {
+	var cacheDir string
+	if env.CacheDir != "" {
+		cacheDir = filepath.Join(env.CacheDir, "wasm")
+	}
+	if f.module, err = sandbox.Load(ctx, string(f.Module), cacheDir, env.Log); err == nil {
+		err = reactor.CheckExports(f.module)
+	}
+	if err != nil {
+		return &pipeline.KeyError{Key: "module", Err: err}
+	}
+	return nil
+}
+
+// Open makes the pool. Instances start when there are events for them.
+func (f *filter) Open(_ context.Context, env pipeline.Env) error {
+	config := f.reactorConfig(env)
+	f.pool = pool.New(pool.Config{
+		Start:       func(ctx context.Context) (pool.Guest, error) { return reactor.Start(ctx, f.module, config) },
+		Workers:     f.workers(),
+		BatchOutput: batchOutput,
+		Fail:        config.Host.Fail,
+		Metrics:     env.Metrics,
+	})
+	return nil
+}
+
+func (f *filter) workers() int {
+	switch {
+	case f.traits.SingleInstance:
+		return 1
+	case f.Workers != nil:
+		return *f.Workers
+	}
+	return goruntime.GOMAXPROCS(0)
+}
+
+// Intercept implements [pipeline.Interceptor].
+func (f *filter) Intercept(ctx context.Context, b *pipeline.Batch) error {
+	return f.pool.Intercept(ctx, b)
+}
+
+// Sequential implements [pipeline.Sequential]. A lone worker sees events in order, whoever asked for it.
+func (f *filter) Sequential() bool {
+	return f.traits.SingleInstance || f.Workers != nil && *f.Workers == 1
+}
+
+// TickInterval implements [pipeline.Ticker].
+func (f *filter) TickInterval() time.Duration { return f.traits.TickInterval }
+
+// Tick implements [pipeline.Ticker].
+func (f *filter) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
+	return f.pool.Tick(ctx, b, last)
+}
+
+// Release implements [pipeline.Releaser].
+func (f *filter) Release() {
+	if f.pool != nil {
+		f.pool.Release()
+	}
+}
+
+// Close frees the instances.
+func (f *filter) Close() error {
+	f.pool.Close()
+	return nil
+}

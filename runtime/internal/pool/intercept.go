@@ -1,0 +1,60 @@
+package pool
+
+import (
+	"context"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Intercept runs every event of b through one worker.
+//
+// When the guest fails, the events that it finished are kept and a new instance
+// goes on from there: with one event, then two, then four. An event is blamed
+// only if it fails alone on a fresh instance, so a leak or a batch that is slow in
+// total costs none. A guest that cannot say how far it got is narrowed down by the
+// same doubling, which also keeps the work linear when many events fail.
+func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
+	w, err := p.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer p.release(w)
+
+	job := &Job{Batch: b, Room: p.config.BatchOutput}
+	for stride := b.Len(); job.From < b.Len(); {
+		if err := p.breaker.err(); err != nil {
+			return err
+		}
+		if err := p.prepare(ctx, w); err != nil {
+			return err
+		}
+		job.To = min(job.From+stride, b.Len())
+		alone := w.fresh && job.To-job.From == 1
+		w.fresh = false
+		finished, err := w.guest.Process(ctx, job)
+		if job.From += finished; finished > 0 {
+			p.breaker.worked()
+		}
+		if err == nil {
+			stride = min(2*stride, b.Len())
+			continue
+		}
+
+		p.reset(ctx, w, err)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if stride = 1; alone && finished == 0 {
+			if err := p.breaker.trapped(b, err); err != nil {
+				return err
+			}
+			p.config.Fail(b.At(job.From), err.Error())
+			job.From++
+		}
+	}
+	p.breaker.passed(b)
+	return nil
+}
+
+// Release ends a hold. The batch that caused it then goes through however many of its events trap.
+func (p *Pool) Release() { p.breaker.release() }

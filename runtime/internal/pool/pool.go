@@ -1,0 +1,166 @@
+// Package pool runs batches through a filter's instances, whatever protocol they
+// speak, so that a guest's failure costs only the event that caused it.
+package pool
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+)
+
+// A Guest is one instance of a filter. It takes one call at a time, and none but Close after an error.
+type Guest interface {
+	// Process runs some of the job's events, at least one. It returns how many it
+	// finished, even with an error, and leaves the others untouched. It takes
+	// what it wrote from job.Room.
+	Process(ctx context.Context, job *Job) (finished int, err error)
+	// Tick may add events to b.
+	Tick(ctx context.Context, b *pipeline.Batch, last bool) error
+	Close()
+}
+
+// A Job is a batch on its way through a filter.
+type Job struct {
+	Batch *pipeline.Batch
+	// From and To bound the events to run next.
+	From, To int
+	// Room is how many more bytes of output the batch may take.
+	Room int64
+}
+
+// Config is what a Pool needs.
+type Config struct {
+	// Start makes an instance that is ready for events.
+	Start   func(context.Context) (Guest, error)
+	Workers int
+	// BatchOutput limits the bytes of output for one batch.
+	BatchOutput int64
+	// Fail settles an event that made the guest fail.
+	Fail    func(e pipeline.Event, reason string)
+	Metrics *pipeline.Metrics
+}
+
+// A Pool starts instances as they are needed. It is safe for concurrent use.
+type Pool struct {
+	config  Config
+	slots   chan struct{} // holds a token for each worker in use
+	breaker breaker
+
+	traps, timeouts, resets, instances *atomic.Int64
+
+	mu     sync.Mutex
+	idle   []*worker // the last was used last, so a quiet pool keeps one instance warm
+	closed bool
+}
+
+// A worker is the place for one instance.
+type worker struct {
+	guest Guest // nil until needed
+	fresh bool  // guest has run nothing yet
+}
+
+// New returns a pool with no instances yet.
+func New(config Config) *Pool {
+	return &Pool{
+		config:    config,
+		slots:     make(chan struct{}, config.Workers),
+		traps:     config.Metrics.Counter("wasm_traps"),
+		timeouts:  config.Metrics.Counter("wasm_timeouts"),
+		resets:    config.Metrics.Counter("wasm_resets"),
+		instances: config.Metrics.Gauge("wasm_instances"),
+	}
+}
+
+// Tick gives an instance its tick. A pool that ticks should have one worker.
+func (p *Pool) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
+	w, err := p.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer p.release(w)
+	if err := p.prepare(ctx, w); err != nil {
+		return err
+	}
+	w.fresh = false
+	if err = w.guest.Tick(ctx, b, last); err != nil {
+		p.reset(ctx, w, err)
+	}
+	return err
+}
+
+// Close frees the idle instances now, and the others when their calls end.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, w := range p.idle {
+		p.discard(w)
+	}
+	p.idle, p.closed = nil, true
+}
+
+func (p *Pool) acquire(ctx context.Context) (*worker, error) {
+	if err := ctx.Err(); err != nil { // or it would cost an instance its state
+		return nil, err
+	}
+	select {
+	case p.slots <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return &worker{}, nil
+	}
+	w := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return w, nil
+}
+
+func (p *Pool) release(w *worker) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		p.discard(w)
+	} else if w.guest != nil {
+		p.idle = append(p.idle, w)
+	}
+	<-p.slots
+}
+
+// prepare gives w an instance if it has none.
+func (p *Pool) prepare(ctx context.Context, w *worker) error {
+	if w.guest != nil {
+		return nil
+	}
+	guest, err := p.config.Start(ctx)
+	if err != nil {
+		return err
+	}
+	*w = worker{guest: guest, fresh: true}
+	p.instances.Add(1)
+	return nil
+}
+
+// reset discards an instance that failed, and counts why.
+func (p *Pool) reset(ctx context.Context, w *worker, err error) {
+	p.discard(w)
+	p.resets.Add(1)
+	if errors.Is(err, sandbox.ErrTimeout) {
+		p.timeouts.Add(1)
+	} else if ctx.Err() == nil {
+		p.traps.Add(1)
+	}
+}
+
+func (p *Pool) discard(w *worker) {
+	if w.guest != nil {
+		w.guest.Close()
+		w.guest = nil
+		p.instances.Add(-1)
+	}
+}

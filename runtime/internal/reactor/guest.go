@@ -1,0 +1,125 @@
+package reactor
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/tetratelabs/wazero/api"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/abi"
+	"github.com/sluice-stream/sluice/runtime/internal/pool"
+	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+)
+
+// callBytes is about the most input for one call. A larger batch takes several,
+// so that the guest's memory stays small and in the processor's cache.
+const callBytes = 448 << 10
+
+// A Guest is a started instance. It implements [pool.Guest].
+type Guest struct {
+	Traits Traits
+
+	config                Config
+	instance              *sandbox.Instance
+	buffer, process, tick api.Function
+	controlPtr            uint32 // checked once, since memory never shrinks
+	inputPtr              uint32 // likewise
+	inputSize             int
+}
+
+// Process implements [pool.Guest].
+func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err error) {
+	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Timeout)
+	defer cancel()
+	events := abi.Measure(job.Batch, job.From, job.To, min(callBytes, int(g.config.Sandbox.MemoryLimit/16)))
+	input, err := g.input(ctx, events.Size())
+	if err != nil {
+		return 0, err
+	}
+	events.Write(input, g.inputPtr)
+
+	bounds := abi.Bounds{Call: abi.Process, Events: events.Count, Finished: events.Count, TotalBytes: job.Room}
+	abi.ResetControl(g.control())
+	_, trap := g.instance.Call(ctx, g.process, uint64(g.inputPtr), uint64(events.Count))
+	if trap != nil {
+		cursor := abi.ReadControl(g.control()).Cursor
+		if cursor >= uint32(events.Count) {
+			return 0, trap
+		}
+		bounds.Finished = int(cursor)
+	}
+	reply, err := g.reply(bounds)
+	reply.Apply(job.Batch, job.From, g.config.Host)
+	job.Room -= reply.Bytes
+	if trap != nil {
+		return reply.Events, trap
+	}
+	return reply.Events, err
+}
+
+// Tick implements [pool.Guest].
+func (g *Guest) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
+	if g.Traits.TickInterval == 0 {
+		return nil
+	}
+	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Timeout)
+	defer cancel()
+	var arg uint64
+	if last {
+		arg = 1
+	}
+	reply, err := g.callOnce(ctx, abi.Tick, g.tick, arg)
+	reply.ApplyTick(b, g.config.Host)
+	return err
+}
+
+// Close implements [pool.Guest].
+func (g *Guest) Close() { g.instance.Close() }
+
+// callOnce makes a call whose reply is all or nothing.
+func (g *Guest) callOnce(ctx context.Context, call abi.Call, f api.Function, args ...uint64) (abi.Reply, error) {
+	abi.ResetControl(g.control())
+	if _, err := g.instance.Call(ctx, f, args...); err != nil {
+		return abi.Reply{}, err
+	}
+	return g.reply(abi.Bounds{Call: call, Events: 1, Finished: 1, TotalBytes: math.MaxInt64})
+}
+
+func (g *Guest) control() []byte { return g.instance.Memory()[g.controlPtr:] }
+
+// input returns size bytes of the guest's memory, at inputPtr.
+func (g *Guest) input(ctx context.Context, size int) ([]byte, error) {
+	if size > g.inputSize {
+		want := size
+		if size < 2*callBytes {
+			want = 1 << bits.Len(uint(size-1)) // so that a guest which never frees is asked seldom
+		}
+		results, err := g.instance.Call(ctx, g.buffer, uint64(want))
+		if err != nil {
+			return nil, err
+		}
+		g.inputPtr, g.inputSize = uint32(results[0]), want
+		if _, err := sandbox.Slice(g.instance.Memory(), g.inputPtr, uint32(want)); err != nil {
+			return nil, g.instance.Fault(fmt.Errorf("bad input buffer: %w", err))
+		}
+	}
+	return g.instance.Memory()[g.inputPtr:][:size], nil
+}
+
+// reply returns what can be trusted of the last call's reply.
+func (g *Guest) reply(bounds abi.Bounds) (abi.Reply, error) {
+	control := abi.ReadControl(g.control())
+	data, err := sandbox.Slice(g.instance.Memory(), control.ReplyPtr, control.ReplyLen)
+	if err != nil {
+		return abi.Reply{}, g.instance.Fault(fmt.Errorf("malformed reply: %w", err))
+	}
+	bounds.EventBytes = g.config.MaxOutput
+	reply, err := abi.Parse(data, bounds)
+	if err != nil {
+		return reply, g.instance.Fault(err)
+	}
+	return reply, nil
+}

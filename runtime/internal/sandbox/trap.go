@@ -1,0 +1,75 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+const maxStackBytes = 4 << 10
+
+// ErrTimeout is the cause of a [Trap] whose call ran out of time.
+var ErrTimeout = errors.New("timed out")
+
+// WithTimeout returns a context for calls that must all be over within limit.
+func WithTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, limit, timeoutError(limit))
+}
+
+type timeoutError time.Duration
+
+func (e timeoutError) Error() string {
+	return fmt.Sprintf("timed out after %s; fix the filter or raise timeout", time.Duration(e))
+}
+
+func (timeoutError) Unwrap() error { return ErrTimeout }
+
+// A Trap is a guest's failure, after which its instance must be replaced.
+type Trap struct {
+	Module *Module
+	Cause  error
+	// Output is what the guest printed during the call, such as a panic's message.
+	Output string
+	// Stack names the guest's functions, innermost first.
+	Stack string
+}
+
+func (t *Trap) Error() string {
+	text := fmt.Sprintf("module %s: %v", t.Module, t.Cause)
+	if t.Output != "" {
+		text += ": " + t.Output
+	}
+	if t.Stack != "" {
+		text += "\nwasm stack:\n" + t.Stack
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+func (t *Trap) Unwrap() error { return t.Cause }
+
+// Fault returns the trap for a guest that returned but broke its protocol.
+func (in *Instance) Fault(cause error) *Trap { return &Trap{Module: in.module, Cause: cause} }
+
+// trap explains wazero's error, which may be nil if the call was interrupted.
+func (in *Instance) trap(err, interruption error) *Trap {
+	t := &Trap{Module: in.module, Cause: interruption, Output: in.output.String()}
+	if err == nil {
+		return t
+	}
+	message, stack, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
+	t.Stack = stack[:min(len(stack), maxStackBytes)]
+	message = strings.TrimSuffix(strings.TrimPrefix(message, "wasm error: "), " (recovered by wazero)")
+	switch {
+	case interruption != nil:
+	case in.memory.refused:
+		t.Cause = fmt.Errorf("ran out of its %s of memory; fix the filter or raise memory_limit (%s)",
+			humanize.IBytes(uint64(in.config.MemoryLimit)), message)
+	default:
+		t.Cause = fmt.Errorf("trapped (%s)", message)
+	}
+	return t
+}

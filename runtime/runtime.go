@@ -1,0 +1,23 @@
+// Package runtime runs users' WebAssembly filters, as interceptors and selectors
+// of type "wasm". docs/sandbox.md describes their keys and limits, and
+// docs/abi.md what a module must do.
+package runtime
+
+import (
+	_ "embed"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+var (
+	//go:embed interceptor.toml
+	interceptorSample string
+	//go:embed selector.toml
+	selectorSample string
+)
+
+// Interceptor runs a filter as a step of a source's chain.
+var Interceptor = pipeline.DefineInterceptor[filter]("wasm", interceptorSample)
+
+// Selector runs a filter that chooses each event's channels.
+var Selector = pipeline.DefineSelector[filter]("wasm", selectorSample)
