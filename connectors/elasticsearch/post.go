@@ -75,7 +75,7 @@ func (n *node) post(ctx context.Context, doer doer, request elastic.PerformReque
 	doer.authorization = string(n.authorization)
 	response, err := client.PerformRequest(ctx, request)
 	if refused, ok := errors.AsType[*elastic.Error](err); ok {
-		r := &refusal{status: refused.Status}
+		r := &refusal{status: doer.status} // the client's is whatever the body claims
 		if d := refused.Details; d != nil {
 			r.problem = &problem{Type: d.Type, Reason: d.Reason}
 		}
@@ -118,6 +118,8 @@ type doer struct {
 	transport     http.RoundTripper
 	authorization string
 	maxReply      int64
+
+	status int // of the latest response
 }
 
 func (d *doer) Do(request *http.Request) (*http.Response, error) {
@@ -126,6 +128,7 @@ func (d *doer) Do(request *http.Request) (*http.Response, error) {
 	}
 	response, err := d.transport.RoundTrip(request)
 	if err == nil {
+		d.status = response.StatusCode
 		response.Body = http.MaxBytesReader(nil, response.Body, d.maxReply)
 	}
 	return response, err

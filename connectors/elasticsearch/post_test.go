@@ -1,0 +1,200 @@
+package elasticsearch
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+func replying(status int, body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.WriteHeader(status)
+		fmt.Fprint(w, body)
+	}
+}
+
+func hangingUp(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+
+func also(url string) func(*sink) {
+	return func(s *sink) { s.URLs = append(s.URLs, pipeline.Secret(url)) }
+}
+
+func TestStrangeRepliesDeliverAndRejectNothing(t *testing.T) {
+	elsewhere := serve(t, accepting(t))
+	for _, c := range []struct {
+		handler http.HandlerFunc
+		cause   string
+	}{
+		{replying(200, "<html>Sign in</html>"), "not the bulk API's"},
+		{replying(200, `{"errors":false}`), "not the bulk API's"},
+		{replying(200, `{"items":[{"create":{"status":201}}]}`), "1 items for the 2"},
+		{replying(200, `{"items":[{},{"create":{}}]}`), "no reason given"},
+		{replying(200, strings.Repeat(" ", 2<<20)), "too large"},
+		{replying(400, "The plain HTTP request was sent to an HTTPS port"), "400"},
+		{replying(400, `{"error":{"type":"illegal_argument_exception","reason":"unrecognized parameter"}}`), "unrecognized parameter"},
+		{replying(429, `{"error":{"type":"circuit_breaking_exception"}}`), "circuit_breaking_exception"},
+		{replying(429, `{"error":{"reason":"coordinating_operation_bytes=90, max_coordinating_and_primary_bytes=100"}}`), "429"},
+		{replying(502, `{"status":413}`), "502"},
+		{hangingUp, "bulk request to http://127.0.0.1"},
+		{http.RedirectHandler(elsewhere.URL, 302).ServeHTTP, "redirects are not followed"},
+		{http.RedirectHandler(elsewhere.URL, 307).ServeHTTP, "redirects are not followed"},
+	} {
+		server := serve(t, c.handler)
+		wantPending(t, attempt(t, open(t, server.URL, "logs"), batchOf(numbered(2)...)), 2, c.cause)
+		if n := server.requests.Load(); n != 1 {
+			t.Errorf("%s: made %d requests, want 1", c.cause, n)
+		}
+	}
+	if elsewhere.requests.Load() > 0 {
+		t.Error("a redirect was followed")
+	}
+}
+
+func TestItemErrorsAreBlamedByType(t *testing.T) {
+	const vague = `400,"error":{"type":"illegal_argument_exception","reason":"something new"}`
+	for _, c := range []struct {
+		result, neighbour string
+		rejected          bool
+	}{
+		{vague, "same", true},
+		{vague, "other", false},
+		{`400,"error":{"type":"new_exception"}`, "same", false},
+		{`400,"error":{"type":"mapper_parsing_exception","reason":"Failed to parse mapping: no analyzer"}`, "other", false},
+		{`503,"error":{"type":"unavailable_shards_exception"}`, "same", false},
+		{`400,"error":{"type":"illegal_argument_exception","header":{"processor_type":"grok"}}`, "other", true},
+		{`500,"error":{"type":"fail_processor_exception","header":{"processor_type":["foreach","fail"]}}`, "other", true},
+		{`500,"error":{"type":"illegal_state_exception","header":{"processor_type":"pipeline"}}`, "other", false},
+		{`429,"error":{"type":"es_rejected_execution_exception","header":{"processor_type":"enrich"}}`, "same", false},
+	} {
+		server := serve(t, answering(t, func(item change) string {
+			if item.document["good"] != nil {
+				return accepted
+			}
+			return `{"status":` + c.result + "}"
+		}))
+		o := attempt(t, open(t, server.URL, "%{to}"), batchOf(event{"{}", "to", "same"}, event{`{"good":1}`, "to", c.neighbour}))
+		if (o.Rejected[0] != "") != c.rejected || len(o.Rejected)+len(o.Pending) != 1 {
+			t.Errorf("%s beside a success in the %s index: %v; want rejected = %t", c.result, c.neighbour, &o, c.rejected)
+		}
+	}
+}
+
+func TestRequestsAreBoundedAndTheServersLimitIsRemembered(t *testing.T) {
+	var refusals, items atomic.Int64
+	accept := answering(t, func(change) string { items.Add(1); return accepted })
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength > 8000 {
+			t.Errorf("a request of %d bytes exceeds request_bytes", r.ContentLength)
+		}
+		if r.ContentLength > 3000 {
+			refusals.Add(1)
+			replying(413, "")(w, r)
+			return
+		}
+		accept(w, r)
+	})
+	s := open(t, server.URL, "logs", func(s *sink) { s.RequestBytes = 8000 })
+	wantDelivered(t, attempt(t, s, batchOf(numbered(500)...)))
+	first := refusals.Load()
+	wantDelivered(t, attempt(t, s, batchOf(numbered(500)...)))
+	if first == 0 || refusals.Load() != first || items.Load() != 1000 {
+		t.Errorf("%d refusals, then %d, and %d items; want some, no more, and 1000", first, refusals.Load(), items.Load())
+	}
+}
+
+func TestNodesTakeTurnsAndADeadOneIsPassedOver(t *testing.T) {
+	for _, failure := range []http.HandlerFunc{hangingUp, replying(503, "")} {
+		dead, a, b := serve(t, failure), serve(t, accepting(t)), serve(t, accepting(t))
+		s := open(t, dead.URL, "logs", also(a.URL), also(b.URL), gzipped)
+		wantDelivered(t, attempt(t, s, batchOf(numbered(3)...)))
+		s.nodes.all[0].restUntil = s.nodes.all[0].restUntil.Add(time.Hour)
+		for range 10 {
+			wantDelivered(t, attempt(t, s, batchOf(numbered(3)...)))
+		}
+		if got := fmt.Sprint(dead.requests.Load(), a.requests.Load(), b.requests.Load(), s.nodes.down.Load()); got != "1 6 5 1" {
+			t.Errorf("requests to each node, and nodes down: %s", got)
+		}
+	}
+}
+
+func TestANodeThatHangsIsPassedOverNextTime(t *testing.T) {
+	hung := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	})
+	s := open(t, hung.URL, "logs", also(serve(t, accepting(t)).URL))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if err := s.Write(ctx, batchOf(event{"x"})); err == nil {
+		t.Fatal("a request with no reply counted as delivered")
+	}
+	if down := s.nodes.down.Load(); down != 1 {
+		t.Errorf("%d nodes are down, want 1", down)
+	}
+	wantDelivered(t, attempt(t, s, batchOf(event{"x"})))
+}
+
+func TestNodesComeBackAtOnceAndTheirPasswordsStayHidden(t *testing.T) {
+	var up atomic.Bool
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if !up.Load() {
+			hangingUp(w, r)
+		}
+		if user, password, _ := r.BasicAuth(); user != "ann" || password != "s3/cret" || r.URL.Path != "/es/_bulk" {
+			t.Errorf("%s:%s asks for %s", user, password, r.URL.Path)
+		}
+		accepting(t)(w, r)
+	})
+	url := strings.Replace(server.URL, "//", "//ann:s3%2Fcret@", 1) + "/es/"
+	s := open(t, url, "logs", also(url))
+	var log bytes.Buffer
+	s.nodes.log = slog.New(slog.NewTextHandler(&log, nil))
+
+	var outcomes pipeline.Outcomes
+	for range 3 {
+		outcomes = attempt(t, s, batchOf(event{"x"}))
+		wantPending(t, outcomes, 1, server.URL)
+	}
+	up.Store(true)
+	wantDelivered(t, attempt(t, s, batchOf(event{"x"})))
+	said := log.String() + outcomes.Error()
+	if strings.Contains(said, "cret") || strings.Count(said, "passing over") != 2 || strings.Count(said, "is back") != 1 {
+		t.Errorf("want each change of state once, and no password:\n%s", said)
+	}
+}
+
+func TestAPIKeysAreSentEncoded(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if got := r.Header.Get("Authorization"); got != "ApiKey aWQ6a2V5" {
+			t.Errorf("authorized as %q", got)
+		}
+		accepting(t)(w, r)
+	})
+	for _, key := range []pipeline.Secret{"id:key", "aWQ6a2V5", "aWQ6a2V5\r\n"} {
+		wantDelivered(t, attempt(t, open(t, server.URL, "logs", func(s *sink) { s.APIKey = key }), batchOf(event{"x"})))
+	}
+}
+
+func FuzzReply(f *testing.F) {
+	f.Add(`{"items":[{"create":` + overloaded + `}]}`)
+	f.Add(`{"items":[{"index":{"status":400,"error":{"reason":"a\nb","caused_by":{"caused_by":null}}}}]}`)
+	f.Fuzz(func(t *testing.T, reply string) {
+		results, err := parseReply([]byte(reply), 1)
+		if err != nil {
+			return
+		}
+		if r := results[0]; len(results) != 1 || strings.Contains(r.describe("logs"), "\n") || r.blamesEvent(true) && !r.failed() {
+			t.Errorf("read %q", r.describe("logs"))
+		}
+	})
+}
