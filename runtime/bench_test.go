@@ -14,7 +14,9 @@ func BenchmarkKeepEverything(b *testing.B) {
 	batch := batchOf(slices.Repeat([]string{strings.Repeat("x", 200)}, 1000)...)
 	b.ReportAllocs()
 	for b.Loop() {
-		r.apply(batch)
+		if err := r.Intercept(b.Context(), batch); err != nil {
+			b.Fatal(err)
+		}
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batch.Len()), "ns/event")
 }

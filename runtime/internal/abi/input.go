@@ -4,6 +4,7 @@ package abi
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -27,18 +28,16 @@ type Events struct {
 
 // Measure returns the events from up to to, or as many as come to about maxBytes, but at least one.
 func Measure(b *pipeline.Batch, from, to, maxBytes int) Events {
-	count, pairs, strings := 0, 0, 0
-	for i := from; i < to && (count+pairs)*rowSize+strings < maxBytes; i++ {
-		e := b.At(i)
-		count++
-		if i > from && e.SharesHeaders(b.At(i-1)) {
+	i, pairs, strings := from, 0, 0
+	for ; i < to && (i-from+pairs)*rowSize+strings < maxBytes; i++ {
+		if e := b.At(i); i > from && e.SharesHeaders(b.At(i-1)) {
 			strings += len(e.Body())
 		} else {
 			pairs += e.HeaderCount()
 			strings += int(e.Bytes())
 		}
 	}
-	return Events{b, from, count, pairs, strings}
+	return Events{b, from, i - from, pairs, strings}
 }
 
 // Size returns the bytes that Write needs.
@@ -47,24 +46,37 @@ func (v Events) Size() int { return (v.Count+v.pairs)*rowSize + v.strings + slac
 // Write lays the events out in buffer, which the guest knows by address.
 func (v Events) Write(buffer []byte, address uint32) {
 	w := writer{buffer, address, (v.Count + v.pairs) * rowSize}
-	nextPair := v.Count * rowSize
-	var headers uint64 // the second half of the row
+	b, nextPair := v.batch, v.Count*rowSize
+	var (
+		headers uint64 // the second half of the row
+		run     []byte // bodies that lie side by side in the batch, and so take one copy
+	)
 	for i := range v.Count {
-		e := v.batch.At(v.from + i)
-		if i == 0 || !e.SharesHeaders(v.batch.At(v.from+i-1)) {
+		e := b.At(v.from + i)
+		if i == 0 || !e.SharesHeaders(b.At(v.from+i-1)) {
+			w.put(run)
+			run = nil
 			headers = span(address+uint32(nextPair), uint32(e.HeaderCount()))
-			for name, value := range e.Headers() {
-				w.row(nextPair, w.put(name), w.put(value))
-				nextPair += rowSize
-			}
+			nextPair = w.headers(nextPair, e)
 		}
-		if body := e.Body(); body != nil {
-			w.row(i*rowSize, w.put(body), headers)
-		} else {
+		body := e.Body()
+		if body == nil {
 			w.row(i*rowSize, span(address, missingBody), headers)
+			continue
 		}
+		at := address + uint32(w.next+len(run))
+		if len(run) > 0 && start(run)+uintptr(len(run)) == start(body) {
+			run = unsafe.Slice(&run[0], len(run)+len(body)) // a batch keeps all its bytes in one array
+		} else {
+			w.put(run)
+			run = body
+		}
+		w.row(i*rowSize, span(at, uint32(len(body))), headers)
 	}
+	w.put(run)
 }
+
+func start(s []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
 
 // A Param is a named setting from the config.
 type Param struct{ Name, Value string }
@@ -100,6 +112,15 @@ func (w *writer) put(s []byte) uint64 {
 	at := w.next
 	w.next += copy(w.buffer[at:], s)
 	return span(w.address+uint32(at), uint32(len(s)))
+}
+
+// headers writes e's pairs from an offset on, and returns the offset after them.
+func (w *writer) headers(at int, e pipeline.Event) int {
+	for name, value := range e.Headers() {
+		w.row(at, w.put(name), w.put(value))
+		at += rowSize
+	}
+	return at
 }
 
 func (w *writer) row(at int, first, second uint64) {

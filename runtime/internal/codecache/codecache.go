@@ -1,19 +1,11 @@
 // Package codecache turns a module into guarded machine code, and keeps the
 // result on disk so that the next start need not.
-//
-// An entry is a directory, named by a hash of all that the code depends on:
-//
-//	guarded.wasm  the module after validation and rewriting
-//	wazero-*/     wazero's own cache for it
-//	checksum      of every other file, written last
 package codecache
 
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
@@ -21,21 +13,17 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/experimental"
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/cpu"
 
 	"github.com/sluice-stream/sluice/runtime/internal/guard"
 )
 
 const (
-	version      = 1
-	moduleFile   = "guarded.wasm"
-	checksumFile = "checksum"
-	maxEntries   = 64
+	version    = 2 // of an entry's layout
+	maxEntries = 64
 )
 
 // Code is a compiled module in a runtime of its own. The collector frees both.
@@ -75,6 +63,7 @@ func compile(ctx context.Context, guarded []byte, config wazero.RuntimeConfig) (
 	return Code{r, module}, err
 }
 
+// key hashes all that a module's machine code depends on.
 func key(module [sha256.Size]byte) string {
 	var compiler string
 	if build, ok := debug.ReadBuildInfo(); ok {
@@ -86,71 +75,6 @@ func key(module [sha256.Size]byte) string {
 	}
 	sum := sha256.Sum256(fmt.Appendln(nil, version, guard.Version, compiler, runtime.GOOS, cpu.X86, cpu.ARM64, module))
 	return fmt.Sprintf("%x", sum[:16])
-}
-
-// An entry is the path of one module's directory.
-type entry string
-
-func (e entry) path(name string) string { return filepath.Join(string(e), name) }
-
-func (e entry) load(ctx context.Context) (Code, error) {
-	want, err := os.ReadFile(e.path(checksumFile))
-	if err != nil {
-		return Code{}, err
-	}
-	if got, err := e.checksum(); err != nil || got != string(want) {
-		return Code{}, errors.New("damaged entry")
-	}
-	guarded, err := os.ReadFile(e.path(moduleFile))
-	if err != nil {
-		return Code{}, err
-	}
-	_ = os.Chtimes(string(e), time.Time{}, time.Now()) // at worst it is pruned early
-	return e.compile(ctx, guarded)
-}
-
-func (e entry) store(ctx context.Context, guarded []byte) (Code, error) {
-	if err := os.RemoveAll(string(e)); err != nil {
-		return Code{}, err
-	}
-	code, err := e.compile(ctx, guarded)
-	if err != nil {
-		return Code{}, err
-	}
-	if err := os.WriteFile(e.path(moduleFile), guarded, 0o600); err != nil {
-		return Code{}, err
-	}
-	sum, err := e.checksum()
-	if err != nil {
-		return Code{}, err
-	}
-	return code, os.WriteFile(e.path(checksumFile), []byte(sum), 0o600)
-}
-
-func (e entry) compile(ctx context.Context, guarded []byte) (Code, error) {
-	cache, err := wazero.NewCompilationCacheWithDir(string(e))
-	if err != nil {
-		return Code{}, err
-	}
-	return compile(ctx, guarded, wazero.NewRuntimeConfig().WithCompilationCache(cache))
-}
-
-// checksum covers wazero's files too, since it checks their code but not the offsets into it.
-func (e entry) checksum() (string, error) {
-	sum := xxh3.New()
-	err := filepath.WalkDir(string(e), func(path string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() || d.Name() == checksumFile {
-			return err
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.Copy(sum, file)
-		return err
-	})
-	return fmt.Sprintf("%016x\n", sum.Sum64()), err
 }
 
 // prune removes the entries that were used longest ago. What it cannot remove waits for the next time.

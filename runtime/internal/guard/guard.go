@@ -10,6 +10,7 @@
 package guard
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -57,6 +58,17 @@ func Rewrite(ctx context.Context, wasm []byte) ([]byte, error) {
 		return nil, fmt.Errorf("invalid WebAssembly: %w", err)
 	}
 	return guarded, nil
+}
+
+// Outline returns a guarded module with every function's body replaced by a trap.
+func Outline(guarded []byte) ([]byte, error) {
+	m, err := split(guarded)
+	if err != nil {
+		return nil, err
+	}
+	code := &m.sections[codeSection]
+	code.items = bytes.Repeat(appendBytes(nil, []byte{0, opUnreachable, opEnd}), int(code.number))
+	return m.join(), nil
 }
 
 // validate uses the interpreter, as wazero validates only on the way to compiling.

@@ -108,7 +108,7 @@ func misbehave(verb, arg string) {
 		d, _ := time.ParseDuration(arg)
 		time.Sleep(d)
 	case "recurse":
-		recurse()
+		recurse([4096]byte{})
 	case "leak":
 		hoard = append(hoard, make([]byte, number(arg)))
 	case "hog":
@@ -125,7 +125,7 @@ func misbehave(verb, arg string) {
 	}
 }
 
-func recurse() int { return recurse() + 1 }
+func recurse(frame [4096]byte) byte { return recurse(frame) + frame[0] }
 
 func number(text string) uint32 {
 	n, _ := strconv.ParseUint(text, 0, 32)

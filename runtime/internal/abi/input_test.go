@@ -1,0 +1,66 @@
+package abi
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+func randomBatch(random *rand.Rand) *pipeline.Batch {
+	text := func() []byte { return fmt.Appendf([]byte{}, "%x", random.Uint64())[:random.IntN(8)] }
+	b := pipeline.NewBatch()
+	for range 1 + random.IntN(40) {
+		e := b.Add(text())
+		switch random.IntN(10) {
+		case 0:
+			b.Share(string(text()), text())
+		case 1:
+			e.SetHeader(string(text()), text())
+		case 2:
+			e.SetBody(nil)
+		case 3:
+			b.At(random.IntN(b.Len())).SetBody(text())
+		}
+	}
+	return b
+}
+
+func TestEventsReadBackAsTheyWere(t *testing.T) {
+	const address = 4096
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		b := randomBatch(random)
+		from := random.IntN(b.Len())
+		events := Measure(b, from, b.Len(), 1+random.IntN(1000))
+		memory := make([]byte, address+events.Size())
+		events.Write(memory[address:], address)
+		if events.Count == 0 {
+			t.Fatal("no event fitted")
+		}
+		read := func(at uint32) []byte {
+			ptr, length := le.Uint32(memory[at:]), le.Uint32(memory[at+4:])
+			if length == missingBody {
+				return nil
+			}
+			return memory[ptr : ptr+length+slack][:length]
+		}
+		for i := range events.Count {
+			e, row := b.At(from+i), uint32(address+i*rowSize)
+			var got, want strings.Builder
+			for name, value := range e.Headers() {
+				fmt.Fprintf(&want, "%s=%s ", name, value)
+			}
+			for n := range le.Uint32(memory[row+12:]) {
+				pair := le.Uint32(memory[row+8:]) + n*rowSize
+				fmt.Fprintf(&got, "%s=%s ", read(pair), read(pair+8))
+			}
+			if body := read(row); !bytes.Equal(body, e.Body()) || (body == nil) != (e.Body() == nil) || got.String() != want.String() {
+				t.Fatalf("got %q with %s, want %q with %s", body, &got, e.Body(), &want)
+			}
+		}
+	}
+}
