@@ -87,8 +87,8 @@ func (b *bulk) add(e pipeline.Event) (err error) {
 
 func (b *bulk) appendAction(dst []byte, it *item, e pipeline.Event) ([]byte, error) {
 	s := b.sink
-	dst = append(append(append(dst, `{"`...), it.action...), `":{"_index":`...)
-	dst = appendString(dst, it.index)
+	dst = append(append(append(dst, `{"`...), it.action...), `":{"_index":"`...)
+	dst = append(append(dst, it.index...), '"') // a valid name needs no escapes
 	switch {
 	case s.ordered():
 		id, err := s.idOf(e)

@@ -21,7 +21,7 @@ type documents struct {
 	Headers   []string `toml:"headers"`
 	TextField string   `toml:"text_field" default:"message"`
 
-	added []string // the fields that format json may add: Headers, and @timestamp
+	stamped []string // Headers, and @timestamp
 }
 
 func (d *documents) check() error {
@@ -37,8 +37,8 @@ func (d *documents) check() error {
 			errs = append(errs, pipeline.KeyErrorf("headers", "%q is empty or listed twice; remove it", name))
 		}
 	}
-	if d.added = d.Headers; !slices.Contains(d.added, timestampField) {
-		d.added = append(slices.Clip(d.added), timestampField)
+	if d.stamped = d.Headers; !slices.Contains(d.stamped, timestampField) {
+		d.stamped = append(slices.Clip(d.stamped), timestampField)
 	}
 	return errors.Join(errs...)
 }
@@ -59,28 +59,27 @@ func (d *documents) appendDocument(dst []byte, e pipeline.Event, scan *scanner, 
 // openJSON appends the body as an object that is not closed yet, with the chosen headers that it lacks.
 // Any other body becomes a string, even a number or an array, so that the text field has one type in the mapping.
 func (d *documents) openJSON(dst []byte, e pipeline.Event, scan *scanner, stamp bool) ([]byte, error) {
-	value, err := scan.value(e.Body())
+	added := d.Headers
+	if stamp {
+		added = d.stamped
+	}
+	value, err := scan.value(e.Body(), added)
 	switch {
 	case err != nil:
 		return nil, err
 	case isObject(value):
-		dst = bytes.TrimRight(appendJSON(dst, value[:len(value)-1]), " \t")
+		dst = appendJSON(dst, value[:len(value)-1])
+		if skipBlanks(value, 1) == len(value)-1 {
+			dst = bytes.TrimRight(dst, " \t") // so that appendName sees an empty object
+		}
 	case value != nil:
 		dst = appendJSON(appendName(append(dst, '{'), d.TextField), value)
 	default:
 		dst = appendString(appendName(append(dst, '{'), d.TextField), e.Body())
 	}
-	if len(d.Headers) == 0 && !stamp {
-		return dst, nil
-	}
-
-	var present []bool
-	if isObject(value) {
-		present = scan.has(value, d.added)
-	}
-	for i, name := range d.added {
+	for i, name := range added {
 		switch header := e.Header(name); {
-		case present != nil && present[i], present == nil && name == d.TextField:
+		case scan.present[i], !isObject(value) && name == d.TextField:
 		case header != nil && i < len(d.Headers):
 			dst = appendString(appendName(dst, name), header)
 		case stamp && name == timestampField:

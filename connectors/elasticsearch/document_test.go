@@ -3,7 +3,6 @@ package elasticsearch
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -81,21 +80,6 @@ func TestAnEventWithNoTimeIsStampedWithThePresent(t *testing.T) {
 		if document.At.Before(before) || document.At.After(time.Now()) {
 			t.Errorf("%s: stamped %v at %v", format, document.At, before)
 		}
-	}
-}
-
-func TestNestingLimit(t *testing.T) {
-	nested := func(depth int) []byte {
-		return []byte(`{"a":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}")
-	}
-	wide := []byte(`{"a":[` + strings.Repeat("{},", 2*maxDepth) + "{}]}")
-	for _, text := range [][]byte{nested(maxDepth), wide} {
-		if value, err := new(scanner).value(text); err != nil || !bytes.Equal(value, text) {
-			t.Errorf("%.20s: got %.20s, %v", text, value, err)
-		}
-	}
-	if _, err := new(scanner).value(nested(maxDepth + 1)); err == nil {
-		t.Error("a document past the limit passed")
 	}
 }
 

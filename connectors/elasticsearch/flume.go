@@ -54,7 +54,7 @@ func appendHeaders(dst []byte, e pipeline.Event, scan *scanner) (_ []byte, err e
 
 // appendFlumeValue embeds a JSON object, and makes a string of anything else.
 func appendFlumeValue(dst, text []byte, scan *scanner) ([]byte, error) {
-	value, err := scan.value(text)
+	value, err := scan.value(text, nil)
 	if isObject(value) {
 		return appendJSON(dst, value), nil
 	}

@@ -71,13 +71,19 @@ type indexNames struct {
 	expander *template.Expander
 	scratch  []byte
 	valid    map[string]string
+
+	last     pipeline.Event // the latest event that got a name
+	lastName string
 }
 
 func (n *indexNames) reset(x *indexing) {
-	n.indexing, n.expander, n.valid = x, x.Index.Expander(x.Clock), map[string]string{}
+	*n = indexNames{indexing: x, expander: x.Index.Expander(x.Clock), scratch: n.scratch, valid: map[string]string{}}
 }
 
 func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
+	if e.SharesHeaders(n.last) {
+		return n.lastName, nil
+	}
 	if n.scratch, err = n.expander.Append(n.scratch[:0], e); err != nil {
 		return "", fmt.Errorf("index %q: %w", n.indexing.Index, err)
 	}
@@ -89,5 +95,6 @@ func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
 		name = string(n.scratch)
 		n.valid[name] = name
 	}
+	n.last, n.lastName = e, name
 	return name, nil
 }

@@ -1,7 +1,6 @@
 package elasticsearch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,16 +10,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzip"
 	"github.com/olivere/elastic/v7"
 )
 
-// replyFields keeps replies small. Every item has a status, so none vanishes and their positions hold.
-const replyFields = "items.*.status,items.*.error.type,items.*.error.reason,items.*.error.header.processor_type," +
-	"items.*.error.caused_by.type,items.*.error.caused_by.reason"
-
-// post sends a bulk request to the first node that serves it, and returns one result for each of its items.
+// post sends a bulk request to the first node that serves it, and returns what [parseReply] does.
 func (c *cluster) post(ctx context.Context, lines []byte, items int) (results []result, err error) {
 	request := elastic.PerformRequestOptions{
 		Method:      http.MethodPost,
@@ -85,31 +79,6 @@ func (n *node) post(ctx context.Context, doer doer, request elastic.PerformReque
 		return nil, err
 	}
 	return parseReply(response.Body, items)
-}
-
-var errNotBulkReply = errors.New("the reply is not the bulk API's; check that urls lead to Elasticsearch")
-
-func parseReply(body []byte, items int) ([]result, error) {
-	type answer struct {
-		Create result `json:"create"`
-		Index  result `json:"index"`
-		Update result `json:"update"`
-		Delete result `json:"delete"`
-	}
-	reply := struct {
-		Items []answer `json:"items"`
-	}{make([]answer, 0, items)}
-	if json.Unmarshal(body, &reply, lenient...) != nil || len(reply.Items) == 0 {
-		return nil, errNotBulkReply
-	}
-	if len(reply.Items) != items {
-		return nil, fmt.Errorf("the reply has %d items for the %d that were sent", len(reply.Items), items)
-	}
-	results := make([]result, items)
-	for i, a := range reply.Items {
-		results[i] = cmp.Or(a.Create, a.Index, a.Update, a.Delete)
-	}
-	return results, nil
 }
 
 // doer makes the client's HTTP calls. It follows no redirect, which could turn the POST into an empty GET or take

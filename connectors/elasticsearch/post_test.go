@@ -186,6 +186,7 @@ func TestAPIKeysAreSentEncoded(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
+	f.Add(`{"items":[{"create":` + accepted + `}]}`)
 	f.Add(`{"items":[{"create":` + overloaded + `}]}`)
 	f.Add(`{"items":[{"index":{"status":400,"error":{"reason":"a\nb","caused_by":{"caused_by":null}}}}]}`)
 	f.Fuzz(func(t *testing.T, reply string) {
@@ -193,7 +194,11 @@ func FuzzReply(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if r := results[0]; len(results) != 1 || strings.Contains(r.describe("logs"), "\n") || r.blamesEvent(true) && !r.failed() {
+		if results == nil {
+			if slow, err := decodeReply([]byte(reply), 1); err != nil || slow[0].failed() {
+				t.Errorf("taken for a success, but it decodes to %v, %v", slow, err)
+			}
+		} else if r := results[0]; len(results) != 1 || strings.Contains(r.describe("logs"), "\n") || r.blamesEvent(true) && !r.failed() {
 			t.Errorf("read %q", r.describe("logs"))
 		}
 	})

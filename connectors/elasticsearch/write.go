@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -24,7 +23,9 @@ func (w *write) send(ctx context.Context, items []item) {
 		body := w.bulk.request(items)
 		results, err := w.sink.post(ctx, body, len(items))
 		if err == nil {
-			w.settle(items, results)
+			if results != nil {
+				w.settle(items, results)
+			}
 			return
 		}
 		switch fault := blameRequest(err); {
@@ -52,9 +53,6 @@ func (w *write) send(ctx context.Context, items []item) {
 
 // settle turns the server's answer on each item into an outcome.
 func (w *write) settle(items []item, results []result) {
-	if !slices.ContainsFunc(results, result.failed) {
-		return
-	}
 	working := map[target]bool{}
 	replaced := map[documentKey]int{} // the last item that replaced or deleted each document
 	for i, it := range items {
