@@ -110,6 +110,17 @@ func TestFaultsOfTheWholeCallFailItsEvent(t *testing.T) {
 	}
 }
 
+// Left to burn its fuel, this loop would take an hour to reach a tick.
+func TestLoopOfSlowImportsTimesOut(t *testing.T) {
+	m := tiny(w.Func{Name: "sluice_process", Params: 2, Code: w.Forever(w.Const(1024) + w.Const(15<<20) + w.Call(0))})
+	m.Imports, m.Pages = []w.Import{{Module: "sluice", Name: "random", Params: 2}}, 255
+	r := newRig(t)
+	r.Module, r.Timeout = tempFile(t, m.Bytes()), shortTimeout
+	if failures := r.open().apply(batchOf("x")).Failures; len(failures) != 1 || !strings.Contains(failures[0].Reason, "timed out") {
+		t.Errorf("got %v", failures)
+	}
+}
+
 func TestWearCostsNoEvent(t *testing.T) {
 	for name, c := range map[string]struct {
 		wear    string

@@ -10,70 +10,56 @@ import (
 )
 
 const (
-	rowSize     = 16 // of an event or a pair
-	slack       = 16 // readable bytes after the last string
-	missingBody = 1<<32 - 1
+	rowSize       = 16 // of an event or a pair
+	slack         = 16 // readable bytes after the last string
+	pairAlignment = 4
+	missingBody   = 1<<32 - 1
 )
 
 var le = binary.LittleEndian
 
-// Events is a run of a batch's events, measured for the guest. They are laid out
-// as the table of events, the table of headers, then every string.
-type Events struct {
-	batch          *pipeline.Batch
-	from           int
-	Count          int
-	pairs, strings int
+// EventSize returns the bytes that WriteEvents needs for e alone.
+func EventSize(e pipeline.Event) int {
+	return rowSize + pairAlignment + e.HeaderCount()*rowSize + int(e.Bytes()) + slack
 }
 
-// Measure returns the events from up to to, or as many as come to about maxBytes, but at least one.
-func Measure(b *pipeline.Batch, from, to, maxBytes int) Events {
-	i, pairs, strings := from, 0, 0
-	for ; i < to && (i-from+pairs)*rowSize+strings < maxBytes; i++ {
-		if e := b.At(i); i > from && e.SharesHeaders(b.At(i-1)) {
-			strings += len(e.Body())
-		} else {
-			pairs += e.HeaderCount()
-			strings += int(e.Bytes())
-		}
-	}
-	return Events{b, from, i - from, pairs, strings}
-}
-
-// Size returns the bytes that Write needs.
-func (v Events) Size() int { return (v.Count+v.pairs)*rowSize + v.strings + slack }
-
-// Write lays the events out in buffer, which the guest knows by address.
-func (v Events) Write(buffer []byte, address uint32) {
-	w := writer{buffer, address, (v.Count + v.pairs) * rowSize}
-	b, nextPair := v.batch, v.Count*rowSize
+// WriteEvents lays out in buffer, which the guest knows by address, as many of b's events
+// from up to to as will fit, and returns how many. The first must fit.
+func WriteEvents(buffer []byte, address uint32, b *pipeline.Batch, from, to int) (count int) {
+	// The table of events comes first, and takes at most a quarter of the spare room.
+	rows := min(to-from, 1+(len(buffer)-EventSize(b.At(from)))/(4*rowSize))
+	w := writer{buffer, address, rows * rowSize}
 	var (
-		headers uint64 // the second half of the row
-		run     []byte // bodies that lie side by side in the batch, and so take one copy
+		previous pipeline.Event
+		headers  uint64 // the second half of its row
+		run      []byte // bodies that lie side by side in the batch, and so take one copy
 	)
-	for i := range v.Count {
-		e := b.At(v.from + i)
-		if i == 0 || !e.SharesHeaders(b.At(v.from+i-1)) {
+	for ; count < rows; count++ {
+		e := b.At(from + count)
+		body, room := e.Body(), len(buffer)-w.next-len(run)
+		if count == 0 || !e.SharesHeaders(previous) {
+			if EventSize(e)-rowSize > room {
+				break
+			}
 			w.put(run)
-			run = nil
-			headers = span(address+uint32(nextPair), uint32(e.HeaderCount()))
-			nextPair = w.headers(nextPair, e)
+			previous, headers, run = e, w.headers(e), nil
+		} else if len(body)+slack > room {
+			break
 		}
-		body := e.Body()
 		if body == nil {
-			w.row(i*rowSize, span(address, missingBody), headers)
+			w.row(count*rowSize, span(address, missingBody), headers)
 			continue
 		}
-		at := address + uint32(w.next+len(run))
+		w.row(count*rowSize, span(address+uint32(w.next+len(run)), uint32(len(body))), headers)
 		if len(run) > 0 && start(run)+uintptr(len(run)) == start(body) {
 			run = unsafe.Slice(&run[0], len(run)+len(body)) // a batch keeps all its bytes in one array
 		} else {
 			w.put(run)
 			run = body
 		}
-		w.row(i*rowSize, span(at, uint32(len(body))), headers)
 	}
 	w.put(run)
+	return count
 }
 
 func start(s []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
@@ -114,13 +100,16 @@ func (w *writer) put(s []byte) uint64 {
 	return span(w.address+uint32(at), uint32(len(s)))
 }
 
-// headers writes e's pairs from an offset on, and returns the offset after them.
-func (w *writer) headers(at int, e pipeline.Event) int {
+// headers stores e's table of pairs, then their strings, and returns the table's span.
+func (w *writer) headers(e pipeline.Event) uint64 {
+	at := (w.next + pairAlignment - 1) &^ (pairAlignment - 1)
+	table := span(w.address+uint32(at), uint32(e.HeaderCount()))
+	w.next = at + e.HeaderCount()*rowSize
 	for name, value := range e.Headers() {
 		w.row(at, w.put(name), w.put(value))
 		at += rowSize
 	}
-	return at
+	return table
 }
 
 func (w *writer) row(at int, first, second uint64) {

@@ -35,10 +35,9 @@ func TestEventsReadBackAsTheyWere(t *testing.T) {
 	for range 1000 {
 		b := randomBatch(random)
 		from := random.IntN(b.Len())
-		events := Measure(b, from, b.Len(), 1+random.IntN(1000))
-		memory := make([]byte, address+events.Size())
-		events.Write(memory[address:], address)
-		if events.Count == 0 {
+		memory := make([]byte, address+EventSize(b.At(from))+random.IntN(3)*random.IntN(500))
+		count := WriteEvents(memory[address:], address, b, from, b.Len())
+		if count == 0 {
 			t.Fatal("no event fitted")
 		}
 		read := func(at uint32) []byte {
@@ -48,7 +47,7 @@ func TestEventsReadBackAsTheyWere(t *testing.T) {
 			}
 			return memory[ptr : ptr+length+slack][:length]
 		}
-		for i := range events.Count {
+		for i := range count {
 			e, row := b.At(from+i), uint32(address+i*rowSize)
 			var got, want strings.Builder
 			for name, value := range e.Headers() {
@@ -56,6 +55,9 @@ func TestEventsReadBackAsTheyWere(t *testing.T) {
 			}
 			for n := range le.Uint32(memory[row+12:]) {
 				pair := le.Uint32(memory[row+8:]) + n*rowSize
+				if pair%4 != 0 {
+					t.Fatalf("a pair lies at %d", pair)
+				}
 				fmt.Fprintf(&got, "%s=%s ", read(pair), read(pair+8))
 			}
 			if body := read(row); !bytes.Equal(body, e.Body()) || (body == nil) != (e.Body() == nil) || got.String() != want.String() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/bits"
 
 	"github.com/tetratelabs/wazero/api"
 
@@ -14,9 +13,9 @@ import (
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
 
-// callBytes is about the most input for one call. A larger batch takes several,
-// so that the guest's memory stays small and in the processor's cache.
-const callBytes = 448 << 10
+// callBytes is the most input for one call, unless one event is larger. A big batch
+// takes several, so that the guest's memory stays small and in the processor's cache.
+const callBytes = 512 << 10
 
 // A Guest is a started instance. It implements [pool.Guest].
 type Guest struct {
@@ -34,19 +33,19 @@ type Guest struct {
 func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err error) {
 	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Timeout)
 	defer cancel()
-	events := abi.Measure(job.Batch, job.From, job.To, min(callBytes, int(g.config.Sandbox.MemoryLimit/16)))
-	input, err := g.input(ctx, events.Size())
+	usual := min(callBytes, int(g.config.Sandbox.MemoryLimit/16))
+	input, err := g.input(ctx, max(usual, abi.EventSize(job.Batch.At(job.From))))
 	if err != nil {
 		return 0, err
 	}
-	events.Write(input, g.inputPtr)
+	count := abi.WriteEvents(input, g.inputPtr, job.Batch, job.From, job.To)
 
-	bounds := abi.Bounds{Call: abi.Process, Events: events.Count, Finished: events.Count, TotalBytes: job.Room}
+	bounds := abi.Bounds{Call: abi.Process, Events: count, Finished: count, TotalBytes: job.Room}
 	abi.ResetControl(g.control())
-	_, trap := g.instance.Call(ctx, g.process, uint64(g.inputPtr), uint64(events.Count))
+	_, trap := g.instance.Call(ctx, g.process, uint64(g.inputPtr), uint64(count))
 	if trap != nil {
 		cursor := abi.ReadControl(g.control()).Cursor
-		if cursor >= uint32(events.Count) {
+		if cursor >= uint32(count) {
 			return 0, trap
 		}
 		bounds.Finished = int(cursor)
@@ -93,16 +92,12 @@ func (g *Guest) control() []byte { return g.instance.Memory()[g.controlPtr:] }
 // input returns size bytes of the guest's memory, at inputPtr.
 func (g *Guest) input(ctx context.Context, size int) ([]byte, error) {
 	if size > g.inputSize {
-		want := size
-		if size < 2*callBytes {
-			want = 1 << bits.Len(uint(size-1)) // so that a guest which never frees is asked seldom
-		}
-		results, err := g.instance.Call(ctx, g.buffer, uint64(want))
+		results, err := g.instance.Call(ctx, g.buffer, uint64(size))
 		if err != nil {
 			return nil, err
 		}
-		g.inputPtr, g.inputSize = uint32(results[0]), want
-		if _, err := sandbox.Slice(g.instance.Memory(), g.inputPtr, uint32(want)); err != nil {
+		g.inputPtr, g.inputSize = uint32(results[0]), size
+		if _, err := sandbox.Slice(g.instance.Memory(), g.inputPtr, uint32(size)); err != nil {
 			return nil, g.instance.Fault(fmt.Errorf("bad input buffer: %w", err))
 		}
 	}
