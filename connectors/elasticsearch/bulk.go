@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -13,11 +15,9 @@ const maxPooledBytes = 32 << 20
 // item is one event's part of a bulk request: an action line and, unless it deletes, a document line.
 type item struct {
 	target
-	event    int // index in the batch
-	from, to int // place in bulk.lines
-
-	// Set only when order matters.
-	document documentKey
+	event    int         // index in the batch
+	from, to int         // place in bulk.lines
+	document documentKey // with event ids, only the id is set
 	round    int
 }
 
@@ -98,7 +98,11 @@ func (b *bulk) appendAction(dst []byte, it *item, e pipeline.Event) ([]byte, err
 		it.document = keyOf(it.index, id)
 		dst = appendString(append(dst, `,"_id":`...), id)
 	case !s.AutoID:
-		dst = append(e.ID().Append(append(dst, `,"_id":"`...)), '"')
+		dst = append(dst, `,"_id":"`...)
+		start := len(dst)
+		dst = e.ID().Append(dst)
+		it.document.id = xxh3.Hash128(dst[start:])
+		dst = append(dst, '"')
 	}
 	if s.VersionHeader != "" {
 		version, err := s.versionOf(e)
@@ -115,9 +119,17 @@ func (b *bulk) appendAction(dst []byte, it *item, e pipeline.Event) ([]byte, err
 
 // request returns the body of a request for items. It is valid until the next call.
 func (b *bulk) request(items []item) []byte {
-	if !b.sink.ordered() {
-		return b.lines[items[0].from:items[len(items)-1].to]
+	end := items[0].from
+	for _, it := range items {
+		if it.from != end {
+			return b.gather(items)
+		}
+		end = it.to
 	}
+	return b.lines[items[0].from:end]
+}
+
+func (b *bulk) gather(items []item) []byte {
 	b.gathered = b.gathered[:0]
 	for _, it := range items {
 		b.gathered = append(b.gathered, b.lines[it.from:it.to]...)

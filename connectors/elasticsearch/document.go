@@ -99,11 +99,11 @@ func appendTimestamp(dst []byte, e pipeline.Event) ([]byte, error) {
 	}
 	var at time.Time
 	if header := e.Header(timeHeader); header == nil {
-		at = time.Now()
+		at = time.Now().Truncate(time.Millisecond)
 	} else if millis, err := template.ParseTimestamp(header); err == nil {
 		at = time.UnixMilli(millis)
 	} else {
 		return nil, err
 	}
-	return append(at.UTC().AppendFormat(append(dst, '"'), "2006-01-02T15:04:05.000Z07:00"), '"'), nil
+	return append(at.UTC().AppendFormat(append(dst, '"'), time.RFC3339Nano), '"'), nil
 }

@@ -19,14 +19,24 @@ var (
 		"strict_dynamic_mapping_exception",
 		"invalid_index_name_exception",
 		"timestamp_error", // outside a time series' writable range
+		// From an ingest pipeline:
+		"fail_processor_exception", "script_exception", "find_match", "class_cast_exception",
 	}
-	// Reasons within illegal_argument_exception, which also covers faults of the cluster's setup.
-	eventArguments = regexp.MustCompile(`immense term|^Limit of |^mapper \[|^can't merge |^cannot change field|` +
-		`^DocValuesField |^Field name \[|^(object )?field |^failed to parse (field|date)|^startOffset |` +
-		`^Inconsistency of field|^Error extracting |timestamp field \[|^the document timestamp `)
-	// An update's document is parsed along with the request, so its mistakes fail the request.
-	requestContentErrors = []string{"x_content_parse_exception", "json_parse_exception"}
+	// The document is not acceptable JSON. In an update, or with an ingest pipeline, that can fail the whole request.
+	syntaxErrors = []string{"parse_exception", "x_content_parse_exception", "json_parse_exception"}
 
+	// illegal_argument_exception covers faults of both kinds, which only its reason tells apart.
+	eventReasons = regexp.MustCompile(`immense term|^Limit of |^mapper \[|^can't merge |^cannot change field|` +
+		`^DocValuesField |^Field name \[|^(object )?field |^failed to parse (field|date)|^startOffset |` +
+		`^Inconsistency of field|^Error extracting |timestamp field |^the document timestamp |` +
+		`^unable to (convert|parse) |^Provided Grok expressions|is not an IP string literal`)
+	// These would fail every event, whatever the error's type.
+	setupReasons = regexp.MustCompile(`(?i)^(pipeline with id |final pipeline |no write index |only write ops |alias \[|` +
+		`validation failed|failed to parse mapping|compile error|unknown (setting|\w+ type) |composable template|` +
+		`(custom )?(analyzer|normalizer) |_id must be unset)`)
+
+	// A data stream's refusal, in Elasticsearch's words and OpenSearch's.
+	noTimestamp      = regexp.MustCompile(`timestamp field \[@timestamp\] is missing|must contain a single-valued timestamp field '@timestamp'`)
 	indexingPressure = regexp.MustCompile(`coordinating_operation_bytes=(\d+), max_coordinating_(?:and_primary_)?bytes=(\d+)`)
 	// Where the server starts to quote the document.
 	quotation = regexp.MustCompile(`(?s)\.? *(Preview of field's value|The prefix of the first immense term|\n).*`)
@@ -37,18 +47,15 @@ type problem struct {
 	Type     string   `json:"type"`
 	Reason   string   `json:"reason"`
 	CausedBy *problem `json:"caused_by"`
-	Header   struct {
-		// Processor is set when an ingest processor failed.
-		Processor any `json:"processor_type"`
-	} `json:"header"`
 }
 
 func (p *problem) is(types ...string) bool { return p != nil && slices.Contains(types, p.Type) }
 
 func (p *problem) conflict() bool { return p.is("version_conflict_engine_exception") }
 
-func (p *problem) lacksTimestamp() bool {
-	return p != nil && (strings.Contains(p.Reason, "timestamp field [@timestamp] is missing") || p.CausedBy.lacksTimestamp())
+// says reports whether its reason, or that of a cause, matches.
+func (p *problem) says(reasons *regexp.Regexp) bool {
+	return p != nil && (reasons.MatchString(p.Reason) || p.CausedBy.says(reasons))
 }
 
 // String gives the server's reason, short of the values that it quotes.
@@ -66,6 +73,7 @@ func (p *problem) String() string {
 
 // result is the server's answer on one item.
 type result struct {
+	ID     string   `json:"_id"`
 	Status int      `json:"status"`
 	Error  *problem `json:"error"`
 }
@@ -77,20 +85,16 @@ func (r result) absent() bool {
 	return r.Status == http.StatusNotFound && (r.Error == nil || r.Error.is("index_not_found_exception"))
 }
 
-// blamesEvent reports whether a failed item can never succeed. othersPassed says that the same request did the
-// same action on the same index for another event, which clears the cluster's setup.
-func (r result) blamesEvent(othersPassed bool) bool {
+// blamesEvent reports whether a failed item can never succeed. suspect settles the doubt about an
+// illegal_argument_exception whose reason is not known.
+func (r result) blamesEvent(suspect bool) bool {
 	switch p := r.Error; {
-	case p == nil, r.Status != http.StatusBadRequest && r.Status != http.StatusInternalServerError:
-		return false
-	case p.Header.Processor != nil:
-		return !p.is("illegal_state_exception") // such as a call to a pipeline that does not exist
-	case strings.HasPrefix(strings.ToLower(p.Reason), "failed to parse mapping"): // an index template's
+	case r.Status != http.StatusBadRequest && r.Status != http.StatusInternalServerError, p.says(setupReasons):
 		return false
 	case p.is("illegal_argument_exception"):
-		return othersPassed || eventArguments.MatchString(p.Reason)
+		return suspect || p.says(eventReasons)
 	default:
-		return p.is(eventErrors...)
+		return p.is(eventErrors...) || p.is(syntaxErrors...)
 	}
 }
 
@@ -133,7 +137,7 @@ func blameRequest(err error) fault {
 		return destinationFault
 	case r.status == http.StatusRequestEntityTooLarge, r.exceedsIndexingMemory():
 		return sizeFault
-	case r.status == http.StatusBadRequest && r.problem.is(requestContentErrors...):
+	case r.status == http.StatusBadRequest && r.problem.is(syntaxErrors...):
 		return contentFault
 	}
 	return destinationFault

@@ -60,35 +60,6 @@ func TestStrangeRepliesDeliverAndRejectNothing(t *testing.T) {
 	}
 }
 
-func TestItemErrorsAreBlamedByType(t *testing.T) {
-	const vague = `400,"error":{"type":"illegal_argument_exception","reason":"something new"}`
-	for _, c := range []struct {
-		result, neighbour string
-		rejected          bool
-	}{
-		{vague, "same", true},
-		{vague, "other", false},
-		{`400,"error":{"type":"new_exception"}`, "same", false},
-		{`400,"error":{"type":"mapper_parsing_exception","reason":"Failed to parse mapping: no analyzer"}`, "other", false},
-		{`503,"error":{"type":"unavailable_shards_exception"}`, "same", false},
-		{`400,"error":{"type":"illegal_argument_exception","header":{"processor_type":"grok"}}`, "other", true},
-		{`500,"error":{"type":"fail_processor_exception","header":{"processor_type":["foreach","fail"]}}`, "other", true},
-		{`500,"error":{"type":"illegal_state_exception","header":{"processor_type":"pipeline"}}`, "other", false},
-		{`429,"error":{"type":"es_rejected_execution_exception","header":{"processor_type":"enrich"}}`, "same", false},
-	} {
-		server := serve(t, answering(t, func(item change) string {
-			if item.document["good"] != nil {
-				return accepted
-			}
-			return `{"status":` + c.result + "}"
-		}))
-		o := attempt(t, open(t, server.URL, "%{to}"), batchOf(event{"{}", "to", "same"}, event{`{"good":1}`, "to", c.neighbour}))
-		if (o.Rejected[0] != "") != c.rejected || len(o.Rejected)+len(o.Pending) != 1 {
-			t.Errorf("%s beside a success in the %s index: %v; want rejected = %t", c.result, c.neighbour, &o, c.rejected)
-		}
-	}
-}
-
 func TestRequestsAreBoundedAndTheServersLimitIsRemembered(t *testing.T) {
 	var refusals, items atomic.Int64
 	accept := answering(t, func(change) string { items.Add(1); return accepted })
@@ -183,23 +154,4 @@ func TestAPIKeysAreSentEncoded(t *testing.T) {
 	for _, key := range []pipeline.Secret{"id:key", "aWQ6a2V5", "aWQ6a2V5\r\n"} {
 		wantDelivered(t, attempt(t, open(t, server.URL, "logs", func(s *sink) { s.APIKey = key }), batchOf(event{"x"})))
 	}
-}
-
-func FuzzReply(f *testing.F) {
-	f.Add(`{"items":[{"create":` + accepted + `}]}`)
-	f.Add(`{"items":[{"create":` + overloaded + `}]}`)
-	f.Add(`{"items":[{"index":{"status":400,"error":{"reason":"a\nb","caused_by":{"caused_by":null}}}}]}`)
-	f.Fuzz(func(t *testing.T, reply string) {
-		results, err := parseReply([]byte(reply), 1)
-		if err != nil {
-			return
-		}
-		if results == nil {
-			if slow, err := decodeReply([]byte(reply), 1); err != nil || slow[0].failed() {
-				t.Errorf("taken for a success, but it decodes to %v, %v", slow, err)
-			}
-		} else if r := results[0]; len(results) != 1 || strings.Contains(r.describe("logs"), "\n") || r.blamesEvent(true) && !r.failed() {
-			t.Errorf("read %q", r.describe("logs"))
-		}
-	})
 }

@@ -1,17 +1,17 @@
 package elasticsearch
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/zeebo/xxh3"
 )
 
 // replyFields keeps replies small. Every item has a status, so none vanishes and their positions hold.
-const replyFields = "items.*.status,items.*.error.type,items.*.error.reason,items.*.error.header.processor_type," +
+const replyFields = "items.*._id,items.*.status,items.*.error.type,items.*.error.reason," +
 	"items.*.error.caused_by.type,items.*.error.caused_by.reason"
 
 var errNotBulkReply = errors.New("the reply is not the bulk API's; check that urls lead to Elasticsearch")
@@ -24,27 +24,28 @@ func parseReply(body []byte, items int) ([]result, error) {
 	return decodeReply(body, items)
 }
 
-var successes = [...][]byte{
-	[]byte(`{"create":{"status":201}}`),
-	[]byte(`{"index":{"status":201}}`), []byte(`{"index":{"status":200}}`),
-	[]byte(`{"update":{"status":201}}`), []byte(`{"update":{"status":200}}`),
-	[]byte(`{"delete":{"status":200}}`),
+// allSucceeded recognizes the usual reply, which is far cheaper than decoding it:
+//
+//	{"items":[{"create":{"_id":"a","status":201}},{"delete":{"_id":"b","status":200}}]}
+func allSucceeded(body []byte, items int) bool {
+	i := skipWord(body, 0, `{"items":[`)
+	for n := range items {
+		if n > 0 {
+			i = skipWord(body, i, ",")
+		}
+		i = skipOneOf(body, i, `{"create":{"_id":`, `{"index":{"_id":`, `{"update":{"_id":`, `{"delete":{"_id":`)
+		i = skipOneOf(body, skipString(body, i), `,"status":201}}`, `,"status":200}}`)
+	}
+	return skipWord(body, i, "]}") == len(body)
 }
 
-// allSucceeded recognizes the usual reply byte for byte, which is far cheaper than decoding it.
-func allSucceeded(body []byte, items int) bool {
-	rest, ok := bytes.CutPrefix(body, []byte(`{"items":[`))
-	for ; ok && items > 0; items-- {
-		for _, success := range successes {
-			if rest, ok = bytes.CutPrefix(rest, success); ok {
-				break
-			}
-		}
-		if ok && items > 1 {
-			rest, ok = bytes.CutPrefix(rest, []byte(","))
+func skipOneOf(text []byte, i int, words ...string) int {
+	for _, word := range words {
+		if end := skipWord(text, i, word); end != invalid {
+			return end
 		}
 	}
-	return ok && string(rest) == "]}"
+	return invalid
 }
 
 func decodeReply(body []byte, items int) ([]result, error) {
@@ -69,4 +70,21 @@ func decodeReply(body []byte, items int) ([]result, error) {
 		results[i] = cmp.Or(a.Create, a.Index, a.Update, a.Delete)
 	}
 	return results, nil
+}
+
+// realign moves results to the items whose ids they carry. OpenSearch 3.5 shuffles those of the documents that an
+// ingest pipeline failed or dropped, so that by position a failure could pass for a success.
+func realign(results []result, items []item) {
+	var misplaced []int
+	strays := map[xxh3.Uint128][]result{}
+	for i, r := range results {
+		if id := xxh3.HashString128(r.ID); id != items[i].document.id {
+			misplaced, strays[id] = append(misplaced, i), append(strays[id], r)
+		}
+	}
+	for _, i := range misplaced {
+		if id := items[i].document.id; len(strays[id]) > 0 {
+			results[i], strays[id] = strays[id][0], strays[id][1:]
+		}
+	}
 }

@@ -130,7 +130,7 @@ func skipBlanks(text []byte, i int) int {
 }
 
 func skipWord(text []byte, i int, word string) int {
-	if !bytes.HasPrefix(text[i:], []byte(word)) {
+	if i == invalid || !bytes.HasPrefix(text[i:], []byte(word)) {
 		return invalid
 	}
 	return i + len(word)

@@ -84,6 +84,15 @@ func testBadDocuments(t *testing.T, es server) {
 	es.wantDocuments(t, "bad", want...)
 }
 
+func testBadDocumentsInAPipeline(t *testing.T, es server) {
+	es.do(t, "PUT /_ingest/pipeline/plain", `{"processors":[]}`)
+	es.do(t, "PUT /ingested", `{"settings":{"default_pipeline":"plain"}}`)
+	s, twice := open(t, es.URL, "ingested"), event{`{"n":1,"n":2}`}
+	wantRejected(t, attempt(t, s, batchOf(twice)), map[int]string{0: "400"})
+	wantRejected(t, attempt(t, s, batchOf(event{`{"n":0}`}, twice, event{`{"n":3}`})), map[int]string{1: "400"})
+	es.wantDocuments(t, "ingested", `{"n":0}`, `{"n":3}`)
+}
+
 func testBadIndexNames(t *testing.T, es server) {
 	wantRejected(t, attempt(t, open(t, es.URL, "app-%{app}-%Y"), batchOf(
 		event{`{"n":0}`, "app", "wéb", "timestamp", "0"},
@@ -140,7 +149,7 @@ func writeStream(t *testing.T, es server, name string, declared bool) {
 	}
 	wantDelivered(t, attempt(t, s, b))
 	wantDelivered(t, attempt(t, s, b))
-	es.wantDocuments(t, name, `{"@timestamp":"2024-01-01T00:00:00Z"}`, `{"message":"text","@timestamp":"1970-01-01T00:00:01.500Z"}`)
+	es.wantDocuments(t, name, `{"@timestamp":"2024-01-01T00:00:00Z"}`, `{"message":"text","@timestamp":"1970-01-01T00:00:01.5Z"}`)
 }
 
 func testChanges(t *testing.T, es server) {

@@ -30,6 +30,7 @@ func TestRealServer(t *testing.T) {
 				{"any body becomes one document", testBodies},
 				{"Flume's shapes", testFlumeShapes},
 				{"bad documents are rejected alone", testBadDocuments},
+				{"also in an ingest pipeline", testBadDocumentsInAPipeline},
 				{"bad index names are rejected alone", testBadIndexNames},
 				{"large requests are split", testLargeRequests},
 				{"data streams", testDataStreams},

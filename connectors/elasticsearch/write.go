@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -24,7 +25,7 @@ func (w *write) send(ctx context.Context, items []item) {
 		results, err := w.sink.post(ctx, body, len(items))
 		if err == nil {
 			if results != nil {
-				w.settle(items, results)
+				w.split(ctx, w.settle(items, results))
 			}
 			return
 		}
@@ -35,8 +36,7 @@ func (w *write) send(ctx context.Context, items []item) {
 			if half := int64(len(body) / 2); fault == sizeFault && half < w.sink.requestLimit.Load() {
 				w.sink.requestLimit.Store(half)
 			}
-			w.send(ctx, items[:len(items)/2])
-			w.send(ctx, items[len(items)/2:])
+			w.split(ctx, items)
 			return
 		case fault == sizeFault:
 			w.outcomes.Reject(items[0].event, fmt.Sprintf("a request of %d bytes with only this event is too large: %v", len(body), err))
@@ -51,8 +51,15 @@ func (w *write) send(ctx context.Context, items []item) {
 	}
 }
 
-// settle turns the server's answer on each item into an outcome.
-func (w *write) settle(items []item, results []result) {
+func (w *write) split(ctx context.Context, items []item) {
+	for half := range slices.Chunk(items, max(1, (len(items)+1)/2)) {
+		w.send(ctx, half)
+	}
+}
+
+// settle turns the server's answer on each item into an outcome. It returns those that need a smaller request.
+func (w *write) settle(items []item, results []result) (doubtful []item) {
+	realign(results, items)
 	working := map[target]bool{}
 	replaced := map[documentKey]int{} // the last item that replaced or deleted each document
 	for i, it := range items {
@@ -65,24 +72,30 @@ func (w *write) settle(items []item, results []result) {
 	}
 
 	for i, it := range items {
-		switch r := results[i]; {
+		// Sending an obsolete change again would undo the later one.
+		r, obsolete := results[i], i < replaced[it.document]
+		switch {
 		case w.done(it, r):
 			if r.Error.conflict() {
 				w.sink.repeats.Add(1)
 			}
-		case r.Error.lacksTimestamp() && !w.bulk.stamp:
+		case r.Error.says(noTimestamp) && !w.bulk.stamp:
 			w.sink.stamping.Store(true)
 			w.retry(it, fmt.Errorf("index %q is a data stream, so @timestamp is added from now on; data_stream = true does that from the start", it.index))
-		case r.blamesEvent(working[it.target]):
+		case r.Error.is(syntaxErrors...) && len(items) > 1 && !obsolete:
+			// OpenSearch gives one document's syntax error to all that share its ingest pipeline.
+			doubtful = append(doubtful, it)
+		// A success on the same target clears the cluster's setup, and ingest processors fail in endless ways.
+		case r.blamesEvent(working[it.target] || w.sink.Pipeline != ""):
 			w.outcomes.Reject(it.event, r.describe(it.index))
-		case i < replaced[it.document]:
-			// A later change has made this one obsolete. Sending it again would undo that.
+		case obsolete:
 		case w.outcomes.Cause == nil:
 			w.retry(it, errors.New(r.describe(it.index)))
 		default:
 			w.retry(it, w.outcomes.Cause)
 		}
 	}
+	return doubtful
 }
 
 // done reports whether the index is as the item wants it, be that from an earlier delivery.
