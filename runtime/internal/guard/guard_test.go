@@ -123,6 +123,10 @@ func TestRefusals(t *testing.T) {
 		{[]byte("(module)"), "not a WebAssembly module"},
 		{[]byte("\x00asm\x0d\x00\x01\x00"), "build for wasip1"},
 		{whole[:len(whole)-1], "cut short"},
+		// Elements, data and names that claim a length of 4 G.
+		{[]byte(header + "\x09\x08\x01\x01\x00\xff\xff\xff\xff\x0f"), "damaged"},
+		{[]byte(header + "\x0b\x07\x01\x01\xff\xff\xff\xff\x0f"), "damaged"},
+		{[]byte(header + "\x00\x0c\x04name\x01\x05\xff\xff\xff\xff\x0f"), "damaged"},
 		{running("\xfb\x00").Bytes(), "the instruction 0xfb"},
 		{running("\xfc\x13").Bytes(), "the instruction 0xfc 19"},
 		{running("\xfd\x80\x02").Bytes(), "relaxed SIMD"},
@@ -146,7 +150,7 @@ func FuzzModule(f *testing.F) {
 		Funcs: []w.Func{{Name: "run", Code: w.Forever(w.Call(0))}},
 	}.Bytes())
 	f.Fuzz(func(t *testing.T, wasm []byte) {
-		if out, _ := rewrite(wasm); len(out) > 20*len(wasm)+200 {
+		if out, _ := Rewrite(t.Context(), wasm); len(out) > 20*len(wasm)+200 {
 			t.Fatalf("%d bytes became %d", len(wasm), len(out))
 		}
 	})

@@ -68,10 +68,7 @@ func (s *section) each(read func(*reader)) error {
 	for i := uint32(0); i < s.number && r.err == nil; i++ {
 		read(r)
 	}
-	if r.more() {
-		r.fail(errDamaged)
-	}
-	return r.err
+	return r.finish()
 }
 
 // A module is a binary split into sections. Of the custom ones it keeps only the
@@ -99,6 +96,7 @@ func split(wasm []byte) (*module, error) {
 		case id == customSection:
 			if string(content.bytes()) == "name" {
 				m.names = content.data
+				readNames(content)
 			}
 		case id == tagSection:
 			r.fail(unsupported("exception handling"))

@@ -26,6 +26,14 @@ func (r *reader) fail(err error) {
 	}
 }
 
+// finish returns the first error. Input left unread is one.
+func (r *reader) finish() error {
+	if r.more() {
+		r.fail(errDamaged)
+	}
+	return r.err
+}
+
 func (r *reader) byte() byte {
 	if !r.more() {
 		r.fail(errDamaged)

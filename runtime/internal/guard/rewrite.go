@@ -18,7 +18,7 @@ func rewrite(wasm []byte) ([]byte, error) {
 	}
 	fuel := imported[kindGlobal] + m.sections[globalSection].number
 	t := ticker{fuel: fuel, stop: fuel + 1, tick: imported[kindFunction] + m.sections[functionSection].number}
-	if err := cmp.Or(m.meterCode(t), m.boundTables(), m.checkExports()); err != nil {
+	if err := cmp.Or(m.meterCode(t), m.boundTables(), m.checkExports(), m.checkLengths()); err != nil {
 		return nil, err
 	}
 

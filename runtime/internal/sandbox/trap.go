@@ -61,8 +61,11 @@ func (in *Instance) trap(err, interruption error) *Trap {
 		return t
 	}
 	message, stack, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
-	t.Stack = stack[:min(len(stack), maxStackBytes)]
 	message = strings.TrimSuffix(strings.TrimPrefix(message, "wasm error: "), " (recovered by wazero)")
+	if interruption != nil && message == "unreachable" {
+		_, stack, _ = strings.Cut(stack, "\n") // the guard's own frame
+	}
+	t.Stack = stack[:min(len(stack), maxStackBytes)]
 	switch {
 	case interruption != nil:
 	case in.memory.refused:
