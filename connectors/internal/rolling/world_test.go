@@ -1,0 +1,190 @@
+package rolling
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"path"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+var errCrash = errors.New("crashed")
+
+// world is a filesystem and a channel in memory. Both know what they have made durable, and can fail at any step.
+type world struct {
+	random        *rand.Rand
+	steps, failAt int // every step from failAt on fails; 0 means never
+
+	files, durableFiles map[string]*node
+	handles, mostOpen   int
+
+	commits []commit // the first is durable, the rest may be
+	staged  []pipeline.Bookmark
+	records int
+	suspect bool
+}
+
+type node struct {
+	data   []byte
+	synced int
+}
+
+// commit is a state of the channel.
+type commit struct {
+	taken     int
+	bookmarks map[string][]byte
+}
+
+func newWorld(seed uint64) *world {
+	return &world{
+		random: rand.New(rand.NewPCG(seed, 0)), files: map[string]*node{}, durableFiles: map[string]*node{},
+		commits: []commit{{bookmarks: map[string][]byte{}}},
+	}
+}
+
+// step runs effect, unless the world has failed. The step that fails may take effect all the same.
+func (w *world) step(effect func() error) error {
+	w.steps++
+	if w.failAt == 0 || w.steps < w.failAt {
+		return effect()
+	}
+	if w.steps == w.failAt && w.random.IntN(2) == 0 {
+		_ = effect()
+	}
+	return errCrash
+}
+
+// kill loses any number of the commits that are not durable.
+func (w *world) kill() { w.commits = w.commits[:1+w.random.IntN(len(w.commits))] }
+
+// cutPower also loses, at random, what the filesystem has not synced.
+func (w *world) cutPower() {
+	w.kill()
+	w.commits = []commit{w.last()}
+	if w.random.IntN(2) == 0 {
+		w.files = w.durableFiles
+	}
+	w.durableFiles = maps.Clone(w.files)
+	for _, name := range w.names() {
+		n := w.files[name]
+		n.synced += w.random.IntN(len(n.data) - n.synced + 1)
+		n.data = n.data[:n.synced]
+	}
+}
+
+func (w *world) names() []string { return slices.Sorted(maps.Keys(w.files)) }
+func (w *world) last() commit    { return w.commits[len(w.commits)-1] }
+
+func (w *world) next(events int, bookmarks []pipeline.Bookmark) commit {
+	c := commit{w.last().taken + events, maps.Clone(w.last().bookmarks)}
+	for _, b := range bookmarks {
+		if c.bookmarks[b.Key] = b.Value; b.Value == nil {
+			delete(c.bookmarks, b.Key)
+		}
+	}
+	return c
+}
+
+func (w *world) commit(events int) error {
+	return w.step(func() error {
+		w.commits, w.staged = append(w.commits, w.next(events, w.staged)), nil
+		return nil
+	})
+}
+
+func (w *world) Bookmarks() (list []pipeline.Bookmark) {
+	for _, key := range slices.Sorted(maps.Keys(w.last().bookmarks)) {
+		list = append(list, pipeline.Bookmark{Key: key, Value: w.last().bookmarks[key], Suspect: w.suspect})
+	}
+	return list
+}
+
+func (w *world) Stage(b pipeline.Bookmark) { w.staged = append(w.staged, b) }
+
+func (w *world) Record(bookmarks ...pipeline.Bookmark) error {
+	return w.step(func() error {
+		w.commits, w.records, w.suspect = []commit{w.next(0, bookmarks)}, w.records+1, false
+		return nil
+	})
+}
+
+func (w *world) MkdirAll(context.Context, string) error { return w.step(func() error { return nil }) }
+
+func (w *world) SyncDir(_ context.Context, dir string) error {
+	return w.step(func() error {
+		maps.DeleteFunc(w.durableFiles, func(name string, _ *node) bool { return path.Dir(name) == dir })
+		for name, n := range w.files {
+			if path.Dir(name) == dir {
+				w.durableFiles[name] = n
+			}
+		}
+		return nil
+	})
+}
+
+func (w *world) Exists(_ context.Context, name string) (bool, error) {
+	return w.files[name] != nil, nil
+}
+
+func (w *world) Create(_ context.Context, name string) (File, error) {
+	n := new(node)
+	if err := w.step(func() error { w.files[name] = n; return nil }); err != nil {
+		return nil, err
+	}
+	w.handles++
+	w.mostOpen = max(w.mostOpen, w.handles)
+	return handle{w, n}, nil
+}
+
+func (w *world) change(name string, effect func(*node)) error {
+	return w.step(func() error {
+		if w.files[name] == nil {
+			return fs.ErrNotExist
+		}
+		effect(w.files[name])
+		return nil
+	})
+}
+
+func (w *world) Reclaim(_ context.Context, name string) (size int64, err error) {
+	err = w.change(name, func(n *node) { size = int64(len(n.data)) })
+	return size, err
+}
+
+func (w *world) Truncate(_ context.Context, name string, size int64) error {
+	return w.change(name, func(n *node) { n.data, n.synced = n.data[:size], int(size) })
+}
+
+func (w *world) Rename(_ context.Context, from, to string) error {
+	return w.change(from, func(n *node) { w.files[to] = n; delete(w.files, from) })
+}
+
+func (w *world) Remove(_ context.Context, name string) error {
+	return w.change(name, func(*node) { delete(w.files, name) })
+}
+
+type handle struct {
+	world *world
+	node  *node
+}
+
+// Append takes two steps, so that a failure can tear it.
+func (h handle) Append(_ context.Context, data []byte) error {
+	add := func(part []byte) error {
+		return h.world.step(func() error { h.node.data = append(h.node.data, part...); return nil })
+	}
+	return errors.Join(add(data[:len(data)/2]), add(data[len(data)/2:]))
+}
+
+func (h handle) Sync(context.Context) error {
+	return h.world.step(func() error { h.node.synced = len(h.node.data); return nil })
+}
+
+func (h handle) Close(context.Context) error {
+	h.world.handles--
+	return h.world.step(func() error { return nil })
+}
