@@ -1,0 +1,95 @@
+package stdin
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/sluice-stream/sluice/connectors/internal/lines"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// intake passes on each event's body, or for a failed one its reason.
+type intake struct {
+	pipeline.Intake
+	events chan string
+}
+
+func (intake) BatchSize() pipeline.Size { return pipeline.Size{Events: 3, Bytes: 1 << 20} }
+
+func (in intake) Send(b *pipeline.Batch) error {
+	failures := b.Failures()
+	for e := range b.All() {
+		in.events <- string(e.Body())
+	}
+	for _, failure := range failures {
+		in.events <- failure.Reason
+	}
+	return nil
+}
+
+// start runs a source. The function returns the events that are left, and its error.
+func start(ctx context.Context, t *testing.T, input io.Reader) (events chan string, wait func() ([]string, error)) {
+	s, env := &source{Config: lines.Config{MaxEventSize: 10}}, pipeline.NewEnv("input", slog.New(slog.DiscardHandler))
+	env.Stdin = input
+	if err := s.Open(ctx, env); err != nil {
+		t.Fatal(err)
+	}
+	var err error
+	events = make(chan string)
+	go func() {
+		defer close(events)
+		err = s.Run(ctx, intake{events: events})
+	}()
+	return events, func() (rest []string, _ error) {
+		for event := range events {
+			rest = append(rest, event)
+		}
+		return rest, err
+	}
+}
+
+func TestReadsToTheEnd(t *testing.T) {
+	_, wait := start(t.Context(), t, iotest.DataErrReader(strings.NewReader("\ufeffa\r\n\r\nb\nc\nd\ne")))
+	if got, err := wait(); err != nil || !slices.Equal(got, []string{"a", "b", "c", "d", "e"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestLongLineFails(t *testing.T) {
+	_, wait := start(t.Context(), t, strings.NewReader(strings.Repeat("x", 3*blockSize)))
+	if got, err := wait(); err != nil || len(got) != 1 || !strings.Contains(got[0], "has 786432 bytes") {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestSendsAtOnceAndStopsDuringABlockedRead(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	input, feed := io.Pipe()
+	defer feed.Close()
+	events, wait := start(ctx, t, input)
+	if _, err := io.WriteString(feed, "one\nhalf"); err != nil {
+		t.Fatal(err)
+	}
+	if got := <-events; got != "one" {
+		t.Errorf("got %q", got)
+	}
+	stop()
+	if got, err := wait(); err != nil || !slices.Equal(got, []string{"half"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestReadErrorKeepsWhatWasRead(t *testing.T) {
+	broken := errors.New("broken")
+	_, wait := start(t.Context(), t, io.MultiReader(strings.NewReader("one\nhalf"), iotest.ErrReader(broken)))
+	if got, err := wait(); !errors.Is(err, broken) || !slices.Equal(got, []string{"one", "half"}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}

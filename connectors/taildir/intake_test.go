@@ -1,0 +1,95 @@
+package taildir
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// intake stands in for the agent across runs of a source. An event is safe as soon as it is sent.
+type intake struct {
+	pipeline.Intake
+	size pipeline.Size
+
+	mu       sync.Mutex
+	origins  map[string]*origin
+	events   *pipeline.Batch
+	failures []string
+	losses   []string
+	stuck    chan struct{} // if set, Send blocks until it is closed
+	blocked  bool
+}
+
+func (in *intake) BatchSize() pipeline.Size { return in.size }
+
+func (in *intake) locked(do func()) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	do()
+}
+
+func (in *intake) Lose(_ int, why string) { in.locked(func() { in.losses = append(in.losses, why) }) }
+
+func (in *intake) Origin(key string) (o pipeline.Origin) {
+	in.locked(func() {
+		if in.origins[key] == nil {
+			in.origins[key] = &origin{in: in, key: key}
+		}
+		o = in.origins[key]
+	})
+	return o
+}
+
+func (in *intake) Origins() (all []pipeline.Origin) {
+	in.locked(func() {
+		for _, key := range slices.Sorted(maps.Keys(in.origins)) {
+			all = append(all, in.origins[key])
+		}
+	})
+	return all
+}
+
+type origin struct {
+	in    *intake
+	key   string
+	next  int64
+	state []byte
+}
+
+func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error {
+	defer b.Release()
+	var stuck chan struct{}
+	o.in.locked(func() { stuck, o.in.blocked = o.in.stuck, o.in.stuck != nil })
+	if stuck != nil {
+		select {
+		case <-stuck:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	o.in.locked(func() {
+		if next < o.next {
+			panic("a position moved back")
+		}
+		for _, failure := range b.Failures() {
+			o.in.failures = append(o.in.failures, failure.Reason)
+		}
+		if o.next = next; o.in.events != nil {
+			o.in.events.Append(b, 0, b.Len())
+		}
+	})
+	return nil
+}
+
+func (o *origin) Key() string                { return o.key }
+func (o *origin) ID() pipeline.ID            { return pipeline.DeriveID(o.key) }
+func (o *origin) Skip(next int64)            { o.in.locked(func() { o.next = next }) }
+func (o *origin) Next() (next int64)         { o.in.locked(func() { next = o.next }); return next }
+func (o *origin) Safe() int64                { return o.Next() }
+func (o *origin) Wait(context.Context) error { return nil }
+func (o *origin) State() (state []byte)      { o.in.locked(func() { state = o.state }); return state }
+func (o *origin) SetState(state []byte)      { o.in.locked(func() { o.state = state }) }
+func (o *origin) Forget()                    { o.in.locked(func() { delete(o.in.origins, o.key) }) }

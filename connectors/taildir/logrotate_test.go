@@ -1,0 +1,101 @@
+//go:build integration
+
+package taildir
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+)
+
+// writer appends numbered lines to its files as a server does: it keeps them open, also after they are renamed,
+// and opens their names again only when it is told to.
+type writer struct {
+	reopen, stop atomic.Bool
+	rounds       atomic.Int64
+	written      []string
+}
+
+func (w *writer) run(paths []string) error {
+	handles := make([]*os.File, len(paths))
+	defer func() {
+		for _, handle := range handles {
+			_ = handle.Close()
+		}
+	}()
+	for round := 0; !w.stop.Load(); round++ {
+		reopen := w.reopen.Swap(false) || round == 0
+		for i, path := range paths {
+			if reopen {
+				_ = handles[i].Close()
+				var err error
+				if handles[i], err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644); err != nil {
+					return err
+				}
+			}
+			lines := numbered(fmt.Sprint("file ", i, " round ", round, " line"), 5)
+			w.written = append(w.written, lines...)
+			if _, err := handles[i].WriteString(text(lines)); err != nil {
+				return err
+			}
+		}
+		w.rounds.Add(1)
+		time.Sleep(10 * time.Millisecond) // sets the rate: at most 100,000 lines a second
+	}
+	return nil
+}
+
+func TestLogrotateUnderLoad(t *testing.T) {
+	const files, rotations = 200, 6
+	for name, keys := range map[string]string{
+		"rotated names match":        "paths = ['logs/*.log*']\npoll_interval = '20ms'",
+		"rotated names do not match": logs + "poll_interval = '20ms'",
+		"few descriptors, slow poll": logs + "poll_interval = '250ms'\nmax_open_files = 50",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, keys)
+			r.write("../logrotate.conf", fmt.Sprintf("%q {\n  rotate %d\n  create\n}\n", r.path("*.log"), rotations))
+			var paths []string
+			for i := range files {
+				r.write(fmt.Sprint(i, ".log"), "")
+				paths = append(paths, r.path(fmt.Sprint(i, ".log")))
+			}
+			r.start()
+			r.awaitMetric("files", files)
+
+			var w writer
+			var writing sync.WaitGroup
+			stopWriter := func() { w.stop.Store(true); writing.Wait() }
+			defer stopWriter()
+			writing.Go(func() {
+				if err := w.run(paths); err != nil {
+					t.Error(err)
+				}
+			})
+			for rotation := range rotations {
+				rounds := w.rounds.Load() + 20
+				r.await("more lines", func() bool { return w.rounds.Load() >= rounds })
+				if rotation == rotations/2 {
+					r.stop()
+				}
+				rotate := exec.Command("logrotate", "--force", "--state", r.path("../state"), r.path("../logrotate.conf"))
+				if output, err := rotate.CombinedOutput(); err != nil {
+					t.Fatalf("logrotate: %v\n%s", err, output)
+				}
+				w.reopen.Store(true)
+				if rotation == rotations/2 {
+					r.start()
+				}
+			}
+			stopWriter()
+			r.status(fmt.Sprint("0.log.", rotations))
+			r.expect(w.written...)
+			r.finish()
+			t.Logf("%d lines", len(w.written))
+		})
+	}
+}
