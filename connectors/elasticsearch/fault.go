@@ -64,7 +64,7 @@ func (p *problem) String() string {
 		return "no reason given"
 	}
 	reason := quotation.ReplaceAllString(p.Reason, "")
-	text := fmt.Sprintf("%.100s: %.500s", p.Type, reason)
+	text := fmt.Sprintf("%.100s: %.500s", quotation.ReplaceAllString(p.Type, ""), reason)
 	if p.CausedBy != nil && reason == p.Reason && !strings.Contains(reason, p.CausedBy.Reason) {
 		text += ": " + p.CausedBy.String()
 	}

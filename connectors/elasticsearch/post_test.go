@@ -46,8 +46,8 @@ func TestStrangeRepliesDeliverAndRejectNothing(t *testing.T) {
 		{replying(429, `{"error":{"reason":"coordinating_operation_bytes=90, max_coordinating_and_primary_bytes=100"}}`), "429"},
 		{replying(502, `{"status":413}`), "502"},
 		{hangingUp, "bulk request to http://127.0.0.1"},
-		{http.RedirectHandler(elsewhere.URL, 302).ServeHTTP, "redirects are not followed"},
-		{http.RedirectHandler(elsewhere.URL, 307).ServeHTTP, "redirects are not followed"},
+		{http.RedirectHandler(elsewhere.URL, http.StatusFound).ServeHTTP, "redirects are not followed"},
+		{http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP, "redirects are not followed"},
 	} {
 		server := serve(t, c.handler)
 		wantPending(t, attempt(t, open(t, server.URL, "logs"), batchOf(numbered(2)...)), 2, c.cause)

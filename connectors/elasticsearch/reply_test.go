@@ -75,6 +75,7 @@ func TestShuffledResultsAreMatchedByID(t *testing.T) {
 }
 
 func FuzzReply(f *testing.F) {
+	f.Add(`{"items":[{"index":{"error":{"type":"\n"}}}]}`)
 	f.Add(`{"items":[{"create":` + accepted + `}]}`)
 	f.Add(`{"items":[{"create":` + overloaded + `}]}`)
 	f.Add(`{"items":[{"index":{"status":400,"error":{"reason":"a\nb","caused_by":{"caused_by":null}}}}]}`)

@@ -82,9 +82,11 @@ func (w *write) settle(items []item, results []result) (doubtful []item) {
 		case r.Error.says(noTimestamp) && !w.bulk.stamp:
 			w.sink.stamping.Store(true)
 			w.retry(it, fmt.Errorf("index %q is a data stream, so @timestamp is added from now on; data_stream = true does that from the start", it.index))
-		case r.Error.is(syntaxErrors...) && len(items) > 1 && !obsolete:
+		case r.Error.is(syntaxErrors...) && len(items) > 1:
 			// OpenSearch gives one document's syntax error to all that share its ingest pipeline.
-			doubtful = append(doubtful, it)
+			if !obsolete {
+				doubtful = append(doubtful, it)
+			}
 		// A success on the same target clears the cluster's setup, and ingest processors fail in endless ways.
 		case r.blamesEvent(working[it.target] || w.sink.Pipeline != ""):
 			w.outcomes.Reject(it.event, r.describe(it.index))
