@@ -16,6 +16,9 @@ import (
 func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline.Outcomes) (err error) {
 	clear(w.touched)
 	w.records, w.touched = w.records[:0], w.touched[:0]
+	if w.records == nil {
+		w.records = make([]byte, 0, b.Size().Bytes+int64(b.Len()))
+	}
 	r := newRouter(w.buckets, w.config.Clock)
 	var f *file
 	for e := range b.All() {
