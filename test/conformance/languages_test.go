@@ -1,0 +1,59 @@
+//go:build integration
+
+package conformance
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// A language's build is a shell command that turns the project in the current folder into the module $OUT.
+// It may keep what it likes under $SCRATCH.
+type language struct{ name, build string }
+
+var (
+	rust   = language{"rust", `cargo build --release --target-dir "$SCRATCH" && cp "$SCRATCH"/wasm32*/release/*.wasm "$OUT"`}
+	golang = language{"go", `GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o "$OUT"`}
+)
+
+// languages each have a guest in filters/conformance/NAME.
+var languages = []language{
+	rust,
+	golang,
+}
+
+// workDir holds the built modules and their machine code.
+var workDir string
+
+func TestMain(m *testing.M) {
+	var err error
+	if workDir, err = os.MkdirTemp("", "sluice-conformance"); err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(workDir) }()
+	m.Run()
+}
+
+// module builds a project, once, and returns the module's path.
+func (l language) module(t *testing.T, project string) string {
+	t.Helper()
+	out := filepath.Join(workDir, filepath.Base(project)+".wasm")
+	if _, err := os.Stat(out); err == nil {
+		return out
+	}
+	build := exec.CommandContext(t.Context(), "sh", "-c", l.build)
+	build.Dir = filepath.Join("..", "..", project)
+	build.Env = append(os.Environ(), "OUT="+out, "SCRATCH="+t.TempDir())
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("build %s: %v\n%s", project, err, output)
+	}
+	return out
+}
+
+func eachGuest(t *testing.T, test func(t *testing.T, module string)) {
+	for _, l := range languages {
+		t.Run(l.name, func(t *testing.T) { test(t, l.module(t, "filters/conformance/"+l.name)) })
+	}
+}
