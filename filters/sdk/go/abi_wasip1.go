@@ -1,3 +1,4 @@
+//nolint:unused // The linter does not know that the host calls what go:wasmexport names.
 package sluice
 
 import "unsafe"
