@@ -1,0 +1,99 @@
+package kafka
+
+import (
+	"strconv"
+
+	"github.com/IBM/sarama"
+
+	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// The headers that stand for a record's own fields.
+const (
+	topicHeader     = "topic"
+	partitionHeader = "partition"
+	offsetHeader    = "offset"
+	timestampHeader = "timestamp"
+	keyHeader       = "key"
+)
+
+const formatFlumeAvro = "flume_avro"
+
+// codec holds the keys that say how events and records map to each other.
+type codec struct {
+	Format   string `toml:"format" default:"plain" enum:"plain,flume_avro"`
+	IDHeader string `toml:"id_header"`
+}
+
+func (c *codec) check() error {
+	switch c.IDHeader {
+	case topicHeader, partitionHeader, offsetHeader, timestampHeader, keyHeader:
+		return pipeline.KeyErrorf("id_header", `%q stands for a field of the record; choose another name, such as "sluice_id"`, c.IDHeader)
+	}
+	return nil
+}
+
+func (c *codec) carriesID(name []byte) bool { return c.IDHeader != "" && string(name) == c.IDHeader }
+
+// omits reports whether a header is left out of a record, as it only says where the event was read.
+func (c *codec) omits(name []byte) bool {
+	switch string(name) {
+	case topicHeader, partitionHeader, offsetHeader:
+		return true
+	}
+	return c.carriesID(name)
+}
+
+// newBatch returns a batch for the records of one partition.
+func newBatch(p partition) *pipeline.Batch {
+	var digits [20]byte
+	b := pipeline.NewBatch()
+	b.Share(topicHeader, []byte(p.topic))
+	b.Share(partitionHeader, strconv.AppendInt(digits[:0], int64(p.index), 10))
+	return b
+}
+
+// decode adds a record to a batch from newBatch. The event's id counts from origin, unless the record carries one.
+func (c *codec) decode(b *pipeline.Batch, m *sarama.ConsumerMessage, origin pipeline.ID) {
+	var wrapped flumeevent.Event
+	var err error
+	body := m.Value
+	if c.Format == formatFlumeAvro && body != nil {
+		if wrapped, err = flumeevent.Parse(body); err == nil {
+			body = wrapped.Body
+		}
+	}
+	e := b.Add(body)
+	e.SetID(origin.At(m.Offset))
+	for _, h := range m.Headers {
+		c.adopt(e, h.Key, h.Value)
+	}
+	var digits [20]byte
+	e.SetHeader(offsetHeader, strconv.AppendInt(digits[:0], m.Offset, 10))
+	if !m.Timestamp.IsZero() && e.Header(timestampHeader) == nil {
+		e.SetHeader(timestampHeader, strconv.AppendInt(digits[:0], m.Timestamp.UnixMilli(), 10))
+	}
+	for name, value := range wrapped.Headers() {
+		c.adopt(e, name, value)
+	}
+	if m.Key != nil {
+		e.SetHeader(keyHeader, m.Key)
+	}
+	if err != nil {
+		e.Fail(err.Error())
+	}
+}
+
+// adopt gives e a header that came with its record.
+func (c *codec) adopt(e pipeline.Event, name, value []byte) {
+	if c.carriesID(name) {
+		if id, err := pipeline.ParseID(value); err == nil {
+			e.SetID(id)
+			return
+		}
+	} else if c.omits(name) {
+		return
+	}
+	e.SetHeader(string(name), value)
+}

@@ -1,0 +1,183 @@
+package kafka
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/IBM/sarama"
+)
+
+const (
+	// topicMaxAge is how long a topic's partitions and size limit are taken to stay the same.
+	topicMaxAge = time.Minute
+	// chunkBytes is just below Kafka's default limit for a batch of records.
+	chunkBytes = 1_000_000
+	// maxRecordBytes keeps a request below the 100 MiB that sarama sends and brokers accept.
+	maxRecordBytes = 90 << 20
+)
+
+// topic is what a producer knows of one.
+type topic struct {
+	name  string
+	lanes []*lane // by partition
+
+	// The latest lookup: in which attempt and when it was, how many partitions it found, and why it failed.
+	attempt    int
+	seen       time.Time
+	partitions int32
+	err        error
+
+	// keyless is where records without a key go, as chosen in attempt keylessIn.
+	keyless   int32
+	keylessIn int
+}
+
+// murmur2 is Java's partitioning by key. It is only ever given a key, and so keeps no state.
+var murmur2 = sarama.NewMurmur2Partitioner("")
+
+// route puts each pending record in the lane of its partition, or rejects or postpones it.
+func (p *producer) route() {
+	var (
+		expander = p.Topic.Expander(p.Clock)
+		now      = time.Now()
+		name     []byte
+		t        *topic
+		key      sarama.ByteEncoder
+		keyed    = sarama.ProducerMessage{Key: &key}
+	)
+	for i := range p.records {
+		r := &p.records[i]
+		if !r.pending() {
+			continue
+		}
+		if r.size > maxRecordBytes {
+			r.rejected = fmt.Sprintf("a record of about %d bytes is over the limit of %d MiB", r.size, maxRecordBytes>>20)
+			continue
+		}
+		var err error
+		if name, err = expander.Append(name[:0], r.event); err != nil {
+			r.rejected = err.Error()
+			continue
+		}
+		if t == nil || t.name != string(name) {
+			if !legalTopic(name) {
+				r.rejected = fmt.Sprintf("the event's headers make %q an illegal name: %s", p.Topic, topicRule)
+				continue
+			}
+			t = p.lookUp(name, now)
+		}
+		var index int32
+		switch named := p.namedPartition(r); {
+		case t.err != nil:
+			p.refuse(r, t.err)
+			continue
+		case named != nil:
+			if index = p.parsePartition(r, t, named); index < 0 {
+				continue
+			}
+		case r.Key != nil:
+			key = r.Key
+			index, _ = murmur2.Partition(&keyed, t.partitions) // bytes cannot fail to encode
+		default:
+			index = p.keylessPartition(t)
+		}
+		l := t.lanes[index]
+		if len(l.queue) == 0 {
+			p.busy = append(p.busy, l)
+		}
+		l.queue = append(l.queue, r)
+	}
+}
+
+// refuse settles a record whose topic does not take it. That is the event's fault only if its headers gave a name
+// that the brokers do not allow, such as that of one of their own topics.
+func (p *producer) refuse(r *record, err error) {
+	if errors.Is(err, sarama.ErrInvalidTopic) && len(p.Topic.Headers()) > 0 {
+		r.rejected = fmt.Sprintf("the event's headers make %q a name that Kafka refuses", p.Topic)
+	}
+	r.cause = err
+}
+
+func (p *producer) lookUp(name []byte, now time.Time) *topic {
+	t := p.topics[string(name)]
+	if t == nil {
+		t = &topic{name: string(name), keyless: rand.Int32N(1 << 20)}
+		p.topics[t.name] = t
+	}
+	if now.Sub(t.seen) > topicMaxAge {
+		p.refresh(t)
+	}
+	return t
+}
+
+// refresh asks for a topic's partitions and their leaders, once in an attempt at most.
+func (p *producer) refresh(t *topic) {
+	if t.attempt == p.attempt {
+		return
+	}
+	t.attempt, t.seen = p.attempt, time.Time{}
+	var partitions []int32
+	err := p.client.RefreshMetadata(t.name)
+	if err == nil || errors.Is(err, sarama.ErrLeaderNotAvailable) { // other partitions may have one
+		partitions, err = p.client.Partitions(t.name)
+	}
+	if err == nil && len(partitions) == 0 {
+		err = sarama.ErrLeaderNotAvailable
+	}
+	if err != nil {
+		t.err = fmt.Errorf("look up topic %s: %w", t.name, err)
+		return
+	}
+	t.seen, t.partitions, t.err = time.Now(), int32(len(partitions)), nil
+	for i := len(t.lanes); i < len(partitions); i++ {
+		t.lanes = append(t.lanes, &lane{partition: partition{t.name, int32(i)}})
+	}
+	for _, l := range t.lanes {
+		l.limit = chunkBytes
+	}
+}
+
+func (p *producer) namedPartition(r *record) []byte {
+	if p.PartitionHeader == "" {
+		return nil
+	}
+	return r.event.Header(p.PartitionHeader)
+}
+
+// parsePartition returns the partition that a record's header names, or settles the record and returns -1.
+func (p *producer) parsePartition(r *record, t *topic, named []byte) int32 {
+	index, err := strconv.ParseUint(string(named), 10, 31)
+	if err == nil && int32(index) >= t.partitions {
+		p.refresh(t) // it may have grown
+	}
+	switch {
+	case t.err != nil:
+		p.refuse(r, t.err)
+	case err != nil || int32(index) >= t.partitions:
+		r.rejected = fmt.Sprintf("header %q is not a partition of topic %s, which has 0 to %d", p.PartitionHeader, t.name, t.partitions-1)
+	default:
+		return int32(index)
+	}
+	return -1
+}
+
+// keylessPartition gives each batch the next partition that has a leader. A batch that may have arrived already
+// goes to the same one again, where the broker can tell.
+func (p *producer) keylessPartition(t *topic) int32 {
+	if t.keylessIn == p.attempt && t.keyless < t.partitions {
+		return t.keyless
+	}
+	t.keylessIn, t.keyless = p.attempt, t.keyless%t.partitions
+	if !t.lanes[t.keyless].inDoubt() {
+		t.keyless = (t.keyless + 1) % t.partitions
+	}
+	if led, _ := p.client.WritablePartitions(t.name); len(led) > 0 { // without any, sending says why
+		next, _ := slices.BinarySearch(led, t.keyless)
+		t.keyless = led[next%len(led)] % t.partitions
+	}
+	return t.keyless
+}
