@@ -38,6 +38,7 @@ func TestRealServer(t *testing.T) {
 				{"faults of the destination reject nothing", testDestinationFaults},
 				{"upserts and deletes", testChanges},
 				{"versions discard stale changes", testVersions},
+				{"a stop and a crash lose and repeat nothing", testOutages},
 			} {
 				t.Run(scenario.name, func(t *testing.T) { scenario.run(t, es) })
 			}
