@@ -46,8 +46,9 @@ func (s Step) Apply(ctx context.Context, b *Batch) (Result, error) {
 	// The step edits a copy of the index. Restore finds the original in spare[0].
 	merged := b.spare[0][:0]
 	b.events, b.spare[0], b.editing, b.edited = chosen, entered, 0, false
-	kept, free := entered, merged
+	kept, free, data, headers := entered, merged, b.data, b.headers
 	defer func() {
+		b.data, b.headers = data, headers
 		b.spare = [2][]entry{free, b.events}
 		b.events, b.emitted, b.editing, b.reasons = kept, 0, 0, nil
 	}()
@@ -55,7 +56,7 @@ func (s Step) Apply(ctx context.Context, b *Batch) (Result, error) {
 		return Result{}, err
 	}
 	merged, result := s.merge(b, entered, merged)
-	kept, free = merged, entered
+	kept, free, data, headers = merged, entered, b.data, b.headers
 	return result, nil
 }
 

@@ -30,6 +30,8 @@ type ChannelTraits struct {
 	Capacity Size
 	// Durable means that committed events survive a crash.
 	Durable bool
+	// KeptOnClose means that they survive a planned stop, as they do in any durable channel.
+	KeptOnClose bool
 	// Shared means that other programs can fill or drain it, so it may lack a source or a sink.
 	Shared bool
 }

@@ -6,6 +6,14 @@ import (
 	"slices"
 )
 
+// The headers that a dead letter has besides its event's own.
+const (
+	DeadSource = "dead_letter.source"
+	DeadStage  = "dead_letter.stage" // a kind and a name, such as "interceptor parse"
+	DeadReason = "dead_letter.reason"
+	DeadTime   = "dead_letter.time" // RFC 3339
+)
+
 // Header returns the value of a header, or nil if the event lacks it. An empty value is not nil.
 func (e Event) Header(name string) []byte {
 	list := e.b.list(e.entry().headers)
@@ -46,11 +54,19 @@ func (e Event) CopyHeaders(from Event) {
 
 // SetHeader adds or replaces a header, with a copy of value.
 func (e Event) SetHeader(name string, value []byte) {
-	if e.HeaderCount() >= MaxHeaders && e.Header(name) == nil {
+	if n := e.HeaderCount(); n >= MaxHeaders && n >= headerLimit(name) && e.Header(name) == nil {
 		e.Fail(fmt.Sprintf("the event has more than %d headers", MaxHeaders))
 	} else if e.hasRoom(len(name) + len(value)) {
 		e.edit().headers = e.b.withHeader(e.ownHeaders(), name, value)
 	}
+}
+
+// headerLimit leaves room for any event to become a dead letter.
+func headerLimit(name string) int {
+	if slices.Contains([]string{DeadSource, DeadStage, DeadReason, DeadTime}, name) {
+		return MaxHeaders + 4
+	}
+	return MaxHeaders
 }
 
 // RemoveHeader removes a header, if the event has it.

@@ -1,0 +1,62 @@
+package channels
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+	"github.com/sluice-stream/sluice/pipeline/internal/journal"
+)
+
+//go:embed file.toml
+var fileSample string
+
+// File is the channel type "file".
+var File = pipeline.DefineChannel[file]("file", fileSample)
+
+// storage holds the keys of a channel that uses the disk.
+type storage struct {
+	Capacity int            `toml:"capacity" default:"1000000000" min:"1"`
+	MaxBytes pipeline.Bytes `toml:"max_bytes" default:"10GiB" min:"1KiB"`
+	Path     pipeline.Path  `toml:"path"`
+}
+
+func (s storage) capacity() pipeline.Size {
+	return pipeline.Size{Events: s.Capacity, Bytes: int64(s.MaxBytes)}
+}
+
+func (s storage) dir(dataDir string) string { return cmp.Or(string(s.Path), dataDir) }
+
+// Stored is a channel whose events can be read from disk while it is closed, or open in another process.
+type Stored interface {
+	// Journals returns the directories that hold them, in the order they are taken. dataDir is the channel's.
+	Journals(dataDir string) []string
+}
+
+type file struct {
+	storage
+	*journal.Journal
+	unlock func() error
+}
+
+func (c *file) Traits() pipeline.ChannelTraits {
+	return pipeline.ChannelTraits{Capacity: c.capacity(), Durable: true, KeptOnClose: true}
+}
+
+func (c *file) Journals(dataDir string) []string { return []string{c.dir(dataDir)} }
+
+func (c *file) Open(_ context.Context, env pipeline.Env) (err error) {
+	dir := c.dir(env.DataDir)
+	if c.unlock, err = disk.Lock(dir, "channel "+env.Name); err != nil {
+		return err
+	}
+	if c.Journal, err = journal.Open(journal.Options{Dir: dir, Capacity: c.capacity(), Log: env.Log}); err != nil {
+		return errors.Join(err, c.unlock())
+	}
+	return nil
+}
+
+func (c *file) Close() error { return errors.Join(c.Journal.Close(), c.unlock()) }

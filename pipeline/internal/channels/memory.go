@@ -1,0 +1,32 @@
+// Package channels holds the channel types that need no outside system.
+package channels
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+//go:embed memory.toml
+var memorySample string
+
+// Memory is the channel type "memory".
+var Memory = pipeline.DefineChannel[memory]("memory", memorySample)
+
+type memory struct {
+	Capacity int            `toml:"capacity" default:"100000" min:"1"`
+	MaxBytes pipeline.Bytes `toml:"max_bytes" default:"32MiB" min:"1B"`
+
+	*queue.Memory
+}
+
+func (c *memory) Traits() pipeline.ChannelTraits {
+	return pipeline.ChannelTraits{Capacity: pipeline.Size{Events: c.Capacity, Bytes: int64(c.MaxBytes)}}
+}
+
+func (c *memory) Open(context.Context, pipeline.Env) error {
+	c.Memory = queue.NewMemory(c.Traits().Capacity)
+	return nil
+}

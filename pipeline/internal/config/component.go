@@ -1,0 +1,126 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Component is what the tables of every kind have in common.
+type Component struct {
+	Kind pipeline.Kind
+	Name string
+	Type string
+	// Probe is a checked value that is never opened: ask it for traits. While loading, it is nil after a mistake.
+	Probe any
+
+	definition pipeline.Definition
+	table      *table
+}
+
+func (c *Component) String() string { return fmt.Sprintf("%s %q", c.Kind, c.Name) }
+
+func (c *Component) name() string { return c.Name }
+
+// New returns a fresh value, decoded and checked. Secret files are read again.
+func (c *Component) New(env pipeline.Env) (any, error) {
+	doc := &document{file: c.table.doc.file, dir: c.table.doc.dir} // no lines: looking them up is not thread-safe
+	t := doc.table(node{}, c.String())
+	t.entries = c.table.entries
+	value := c.definition.New()
+	t.fill(value)
+	check(t, value, env)
+	return value, doc.err()
+}
+
+// component decodes a table into a probe of its type, and into common, which holds the keys of its whole kind.
+func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
+	c := Component{Kind: kind, Name: n.key()}
+	t := l.doc.table(n, c.String())
+	c.table = t
+
+	var head struct {
+		Type    string `toml:"type,required"`
+		Cluster string `toml:"cluster"`
+	}
+	t.fill(&head)
+	l.inherit(t, head.Cluster)
+	t.fill(common)
+
+	var types []string
+	for _, d := range l.options.Definitions {
+		if d.Kind == kind {
+			types = append(types, d.Type)
+			if strings.EqualFold(d.Type, head.Type) {
+				c.Type, c.definition = d.Type, d
+			}
+		}
+	}
+	switch {
+	case !t.has("type"):
+		t.report(n.path, `key "type" is missing; %s`, Suggest("", types))
+		return c
+	case c.Type == "" && head.Type != "":
+		t.report(t.entries["type"].path, "unknown type %q; %s", head.Type, Suggest(head.Type, types))
+		fallthrough
+	case c.Type == "":
+		return c
+	}
+
+	l.types = append(l.types, c.Type)
+	t.state.incomplete = false // the component's Check needs only its own keys
+	probe := c.definition.New()
+	t.fill(probe)
+	t.finish()
+	if check(t, probe, l.env(c.Name)) {
+		c.Probe = probe
+	}
+	return c
+}
+
+// inherit adds a cluster's keys to t, except those that t has.
+func (l *loader) inherit(t *table, name string) {
+	if name == "" {
+		return
+	}
+	cluster, ok := l.clusters[name]
+	if !ok {
+		t.blame("cluster", "there is no [clusters.%s]; %s", name, Suggest(name, slices.Collect(maps.Keys(l.clusters))))
+		return
+	}
+	for key, n := range t.inner(cluster, "").entries {
+		if !t.has(key) {
+			t.entries[key] = n
+		}
+	}
+}
+
+// check runs a value's own Check, if it has what that needs, and reports whether the value is sound.
+func check(t *table, value any, env pipeline.Env) bool {
+	checker, ok := value.(pipeline.Checker)
+	if !ok || t.state.incomplete || t.doc.decodeOnly {
+		return !t.state.incomplete
+	}
+	blamed := maps.Clone(t.state.blamed)
+	var report func(error)
+	report = func(err error) {
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			for _, err := range joined.Unwrap() {
+				report(err)
+			}
+		} else if mistake, ok := errors.AsType[*pipeline.KeyError](err); !ok {
+			t.report(t.path, "%v", err)
+		} else if !blamed[mistake.Key] {
+			t.blame(mistake.Key, "%v", mistake.Err)
+		}
+	}
+	err := checker.Check(env)
+	if err != nil {
+		report(err)
+	}
+	return err == nil
+}

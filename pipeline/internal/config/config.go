@@ -1,0 +1,129 @@
+// Package config reads an agent's TOML file into typed, checked components. It opens nothing.
+package config
+
+import (
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Config is an agent's file with no mistake in it. Lists are in order of name.
+type Config struct {
+	// File is the path as the user gave it, and Dir the absolute directory that relative paths count from.
+	File, Dir   string
+	Agent       Agent
+	DeadLetters DeadLetters
+
+	Sources  []*Source
+	Channels []*Channel
+	Sinks    []*Sink
+	// Groups holds every sink once: one that the file leaves ungrouped is a group of one, with no name.
+	Groups []*Group
+}
+
+// Agent is the table [agent].
+type Agent struct {
+	// DataDir holds positions, channels, dead letters and compiled modules.
+	DataDir pipeline.Path `toml:"data_dir"`
+	// ShutdownTimeout is how long a stopping agent keeps delivering.
+	ShutdownTimeout time.Duration `toml:"shutdown_timeout" default:"10s"`
+}
+
+// DeadLetters is the table [dead_letters].
+type DeadLetters struct {
+	// MaxBytes bounds the store. When it is full, whatever has a dead letter to add is held back.
+	MaxBytes pipeline.Bytes `toml:"max_bytes" default:"1GiB" min:"1KiB"`
+	// Channel, if set, takes the dead letters instead of the store.
+	Channel string `toml:"channel"`
+}
+
+// Batching holds the keys that bound a source's or a sink's batches. Loading fills in the defaults.
+type Batching struct {
+	BatchSize  int            `toml:"batch_size" min:"1" max:"1000000"`
+	BatchBytes pipeline.Bytes `toml:"batch_bytes" min:"1B" max:"128MiB"`
+}
+
+// Limit returns the bound on a batch.
+func (b Batching) Limit() pipeline.Size {
+	return pipeline.Size{Events: b.BatchSize, Bytes: int64(b.BatchBytes)}
+}
+
+// Source is a table [sources.NAME].
+type Source struct {
+	Component
+	Batching
+	Channels     []string `toml:"channels,required"`
+	Interceptors []string `toml:"interceptors"`
+	Selector     string   `toml:"selector"`
+	// IDSalt changes every event's id, so that input can be processed again on purpose.
+	IDSalt string `toml:"id_salt"`
+	// Ack says when a waiting sender gets its reply.
+	Ack string `toml:"ack" default:"committed" enum:"committed,delivered"`
+
+	// Steps are the interceptors, then the selector if there is one.
+	Steps []*Step
+	// Optional holds the channels that no event requires.
+	Optional map[string]bool
+}
+
+// Recovery returns how the source gets events back after a crash.
+func (s *Source) Recovery() pipeline.Recovery {
+	if source, ok := s.Probe.(pipeline.Recoverable); ok {
+		return source.Recovery()
+	}
+	return pipeline.Unrecoverable
+}
+
+// Step is a table [interceptors.NAME] or [selectors.NAME].
+type Step struct {
+	Component
+	// When limits an interceptor to events in which each of these headers has one of its values; "*" is any value.
+	When map[string][]string
+	// DropUnrouted is set on a selector whose unrouted events are filtered, not dead-lettered.
+	DropUnrouted bool
+}
+
+// Channel is a table [channels.NAME].
+type Channel struct {
+	Component
+	Traits pipeline.ChannelTraits
+}
+
+// Sink is a table [sinks.NAME].
+type Sink struct {
+	Component
+	Batching
+	Channel string `toml:"channel,required"`
+	// Timeout is the deadline of one attempt to write a batch.
+	Timeout time.Duration `toml:"timeout" default:"60s" min:"1ms"`
+	// Parallel is how many batches may be in flight.
+	Parallel int `toml:"parallel" min:"1" max:"256"`
+	// MaxBackoff is the longest wait between attempts, for a sink outside a group.
+	MaxBackoff time.Duration `toml:"max_backoff" default:"5s" min:"1ms"`
+}
+
+// Traits returns what the sink says of itself.
+func (s *Sink) Traits() pipeline.SinkTraits {
+	if sink, ok := s.Probe.(pipeline.TunedSink); ok {
+		return sink.Traits()
+	}
+	return pipeline.SinkTraits{}
+}
+
+// Group is a table [sink_groups.NAME].
+type Group struct {
+	Name      string
+	Processor string `toml:"processor,required" enum:"failover,load_balance"`
+	// Sinks, for failover, are in order of priority.
+	Sinks []string `toml:"sinks,required"`
+	// Policy is how load_balance picks among the idle, healthy sinks.
+	Policy string `toml:"policy" default:"round_robin" enum:"round_robin,random"`
+	// MaxPenalty is the longest that a failing sink is passed over.
+	MaxPenalty time.Duration `toml:"max_penalty" default:"30s" min:"1ms"`
+
+	Members []*Sink
+	table   *table
+}
+
+// Channel returns the name of the channel that the group drains.
+func (g *Group) Channel() string { return g.Members[0].Channel }

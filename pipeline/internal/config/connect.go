@@ -1,0 +1,158 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+var (
+	defaultSourceBatch = pipeline.Size{Events: 4096, Bytes: 1 << 20}
+	defaultSinkBatch   = pipeline.Size{Events: 16384, Bytes: 4 << 20}
+)
+
+// connect resolves the names by which components refer to each other, and checks the whole.
+func (l *loader) connect() {
+	filled, drained := map[string]bool{}, map[string]bool{}
+	for _, s := range l.Sources {
+		l.connectSource(s, filled)
+	}
+	for _, s := range l.Sinks {
+		l.connectSink(s, drained)
+	}
+	l.connectGroups()
+	if name := l.DeadLetters.Channel; name != "" {
+		lookUp(l.deadLetters, "channel", "channel", l.Channels, []string{name}, filled)
+		for _, s := range l.Sources {
+			if slices.Contains(s.Channels, name) {
+				l.deadLetters.blame("channel", "%s also puts into %q; give dead letters a channel of their own", s, name)
+			}
+		}
+	}
+
+	for _, c := range l.Channels {
+		if !drained[c.Name] && !c.Traits.Shared {
+			c.table.report(c.table.path, "nothing drains it; add a sink with channel = %q, or remove the channel", c.Name)
+		} else if !drained[c.Name] && !filled[c.Name] {
+			c.table.report(c.table.path, "no source or sink uses it; connect one, or remove the channel")
+		}
+	}
+	if len(l.Sources)+len(l.Channels)+len(l.doc.mistakes) == 0 {
+		l.doc.report(nil, "there is nothing to run; add [sources.NAME], [channels.NAME] and [sinks.NAME], or see `sluice init`")
+	}
+}
+
+// lookUp returns the components that a key names, and notes in used those that it names or seems to mean.
+func lookUp[T interface{ name() string }](t *table, key, kind string, all []T, names []string, used map[string]bool) (found []T) {
+	var known []string
+	for _, c := range all {
+		known = append(known, c.name())
+	}
+	for i, name := range names {
+		switch at := slices.Index(known, name); {
+		case name == "" && len(names) == 1: // absent
+		case at < 0:
+			t.blame(key, "there is no %s %q; %s", kind, name, Suggest(name, known))
+			used[nearest(name, known)] = true
+		case slices.Contains(names[:i], name):
+			t.blame(key, "%s %q is listed twice; list it once", kind, name)
+		default:
+			found, used[name] = append(found, all[at]), true
+		}
+	}
+	return found
+}
+
+func (l *loader) connectSource(s *Source, filled map[string]bool) {
+	t := s.table
+	channels := lookUp(t, "channels", "channel", l.Channels, s.Channels, filled)
+	if len(s.Channels) > pipeline.MaxChannels {
+		t.blame("channels", "a source can have at most %d channels", pipeline.MaxChannels)
+	}
+	s.fit(t, defaultSourceBatch, channels)
+	if t.has("ack") && s.Probe != nil && s.Recovery() != pipeline.Resent {
+		t.blame("ack", "no sender waits for a reply from a %s source; remove the key", s.Type)
+	}
+
+	s.Steps = lookUp(t, "interceptors", "interceptor", l.interceptors, s.Interceptors, map[string]bool{})
+	s.Optional = map[string]bool{}
+	for _, selector := range lookUp(t, "selector", "selector", l.selectors, []string{s.Selector}, map[string]bool{}) {
+		s.Steps = append(s.Steps, selector)
+		router, ok := selector.Probe.(pipeline.Router)
+		if !ok {
+			continue
+		}
+		required, optional := router.Channels()
+		for _, name := range slices.Concat(required, optional) {
+			s.Optional[name] = !slices.Contains(required, name)
+			if !slices.Contains(s.Channels, name) && !t.state.blamed["channels"] {
+				selector.table.report(selector.table.path, "it routes to channel %q, which is not among the channels of %s; %s",
+					name, s, Suggest(name, s.Channels))
+			}
+		}
+	}
+}
+
+func (l *loader) connectSink(s *Sink, drained map[string]bool) {
+	t, traits := s.table, s.Traits()
+	batch := pipeline.Size{
+		Events: cmp.Or(traits.Batch.Events, defaultSinkBatch.Events),
+		Bytes:  cmp.Or(traits.Batch.Bytes, defaultSinkBatch.Bytes),
+	}
+	s.fit(t, batch, lookUp(t, "channel", "channel", l.Channels, []string{s.Channel}, drained))
+	if s.Parallel > 1 && traits.Parallel <= 1 && s.Probe != nil {
+		t.blame("parallel", "this %s sink writes one batch at a time, to keep order; remove the key", s.Type)
+	}
+	s.Parallel = cmp.Or(s.Parallel, traits.Parallel, 1)
+}
+
+// fit checks the batch keys against the channels, and fills in defaults that suit them.
+func (b *Batching) fit(t *table, limit pipeline.Size, channels []*Channel) {
+	for _, c := range channels {
+		if c.Probe == nil {
+			continue
+		}
+		most := c.Traits.Capacity
+		limit = limit.Min(most)
+		if b.BatchSize > most.Events {
+			t.blame("batch_size", "%d is more than the %d events that %s holds; lower it, or raise the channel's capacity",
+				b.BatchSize, most.Events, c)
+		}
+		if int64(b.BatchBytes) > most.Bytes {
+			t.blame("batch_bytes", "%s is more than the %s that %s holds; lower it, or raise the channel's max_bytes",
+				humanize.IBytes(uint64(b.BatchBytes)), humanize.IBytes(uint64(most.Bytes)), c)
+		}
+	}
+	b.BatchSize, b.BatchBytes = cmp.Or(b.BatchSize, limit.Events), cmp.Or(b.BatchBytes, pipeline.Bytes(limit.Bytes))
+}
+
+func (l *loader) connectGroups() {
+	groupOf := map[*Sink]string{}
+	for _, g := range l.Groups {
+		g.Members = lookUp(g.table, "sinks", "sink", l.Sinks, g.Sinks, map[string]bool{})
+		for _, s := range g.Members {
+			if other, ok := groupOf[s]; ok {
+				g.table.blame("sinks", "%s is already in sink group %q; a sink can be in one", s, other)
+			}
+			if first := g.Members[0]; s.Channel != first.Channel {
+				g.table.blame("sinks", "%s drains %q but %s drains %q; a group's sinks share one channel",
+					first, first.Channel, s, s.Channel)
+			}
+			if s.table.has("max_backoff") {
+				s.table.blame("max_backoff", "the sink is in sink group %q; set max_penalty there instead", g.Name)
+			}
+			groupOf[s] = g.Name
+		}
+		if g.Processor == "failover" && g.table.has("policy") {
+			g.table.blame("policy", `only processor = "load_balance" has a policy; failover follows the order of sinks`)
+		}
+	}
+	for _, s := range l.Sinks {
+		if _, grouped := groupOf[s]; !grouped {
+			l.Groups = append(l.Groups, &Group{Processor: "failover", MaxPenalty: s.MaxBackoff, Members: []*Sink{s}})
+		}
+	}
+}

@@ -1,0 +1,156 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+	"regexp"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Options says how to load a config.
+type Options struct {
+	// Definitions are the component types that it may use.
+	Definitions []pipeline.Definition
+	// Cache lets checks keep their work, such as compiled modules, in the data directory.
+	Cache bool
+}
+
+// Load reads and checks a file. Its error is always [Mistakes].
+func Load(file string, options Options) (*Config, error) {
+	text, err := readFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, Mistakes{{file, 0, "no such file; `sluice init DIR` writes a working one"}}
+	} else if err != nil {
+		return nil, Mistakes{{file, 0, err.Error()}}
+	}
+	return Parse(file, text, options)
+}
+
+// Parse checks text as if it were the content of file. Its error is always [Mistakes].
+func Parse(file, text string, options Options) (*Config, error) {
+	dir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return nil, Mistakes{{file, 0, err.Error()}}
+	}
+	l := &loader{doc: &document{file: file, dir: dir}, options: options, Config: Config{File: file, Dir: dir}}
+	if root, ok := l.doc.parse(text); ok {
+		l.read(l.doc.table(root, ""))
+		l.connect()
+	}
+	if err := l.doc.err(); err != nil {
+		return nil, err
+	}
+	return &l.Config, nil
+}
+
+// CacheDir returns where components may keep what can be made again.
+func (c *Config) CacheDir() string { return filepath.Join(string(c.Agent.DataDir), "cache") }
+
+type loader struct {
+	Config
+	doc     *document
+	options Options
+
+	clusters                map[string]node
+	interceptors, selectors []*Step
+	deadLetters             *table
+	types                   []string // of the components read
+}
+
+func (l *loader) read(top *table) {
+	l.settings(top, "agent", &l.Agent)
+	l.Agent.DataDir = cmp.Or(l.Agent.DataDir, pipeline.Path(filepath.Join(l.Dir, "data")))
+	l.deadLetters = l.settings(top, "dead_letters", &l.DeadLetters)
+
+	l.clusters = map[string]node{}
+	for _, n := range named(top, "clusters") {
+		l.clusters[n.key()] = n
+	}
+	for _, n := range named(top, "sources") {
+		s := new(Source)
+		s.Component = l.component(pipeline.KindSource, n, s)
+		l.Sources = append(l.Sources, s)
+	}
+	for _, n := range named(top, "interceptors") {
+		var keys struct {
+			When map[string][]string `toml:"when"`
+		}
+		c := l.component(pipeline.KindInterceptor, n, &keys)
+		l.interceptors = append(l.interceptors, &Step{Component: c, When: keys.When})
+	}
+	for _, n := range named(top, "selectors") {
+		var keys struct {
+			Unrouted string `toml:"unrouted" enum:"dead_letter,drop"`
+		}
+		c := l.component(pipeline.KindSelector, n, &keys)
+		l.selectors = append(l.selectors, &Step{Component: c, DropUnrouted: keys.Unrouted == "drop"})
+	}
+	for _, n := range named(top, "channels") {
+		c := new(Channel)
+		if c.Component = l.component(pipeline.KindChannel, n, c); c.Probe != nil {
+			c.Traits = c.Probe.(pipeline.Channel).Traits()
+		}
+		l.Channels = append(l.Channels, c)
+	}
+	for _, n := range named(top, "sinks") {
+		s := new(Sink)
+		s.Component = l.component(pipeline.KindSink, n, s)
+		l.Sinks = append(l.Sinks, s)
+	}
+	for _, n := range named(top, "sink_groups") {
+		g := &Group{Name: n.key(), table: l.doc.table(n, `sink group "`+n.key()+`"`)}
+		g.table.fill(g)
+		g.table.finish()
+		l.Groups = append(l.Groups, g)
+	}
+	top.finish()
+}
+
+// settings decodes a table of which there is one, such as [agent].
+func (l *loader) settings(top *table, key string, target any) *table {
+	t := l.doc.table(section(top, key), "["+key+"]")
+	t.fill(target)
+	t.finish()
+	return t
+}
+
+func section(top *table, key string) node {
+	top.known = append(top.known, key)
+	n, given := top.entries[key]
+	if _, ok := n.value.(map[string]any); given && !ok {
+		top.report(n.path, "%q must be a table in single brackets, but is %s", key, describe(n.value))
+	}
+	return n
+}
+
+// A name becomes a directory in data_dir, and part of bookmark keys and metric names.
+var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
+
+// named returns the tables [key.NAME].
+func named(top *table, key string) (tables []node) {
+	children, _ := section(top, key).children()
+	for _, n := range children {
+		if _, ok := n.value.(map[string]any); !ok {
+			top.report(n.path, "%s.%s is %s; each of the %[1]s is a table with a name: [%[1]s.NAME]", key, n.key(), describe(n.value))
+			continue
+		}
+		if !validName.MatchString(n.key()) || len(n.key()) > maxNameBytes {
+			top.report(n.path, "%s: %q cannot be a name; use up to %d letters, digits, _, - and .", key, n.key(), maxNameBytes)
+		}
+		tables = append(tables, n)
+	}
+	return tables
+}
+
+func (l *loader) env(name string) pipeline.Env {
+	env := pipeline.NewEnv(name, slog.New(slog.DiscardHandler))
+	env.ConfigDir = l.Dir
+	if l.options.Cache {
+		env.CacheDir = l.CacheDir()
+	}
+	return env
+}

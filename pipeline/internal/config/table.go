@@ -1,0 +1,125 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// table decodes one TOML table into structs. Keys may be in any letter case.
+type table struct {
+	doc     *document
+	path    []string
+	subject string // what a message is about, such as: sink "out"
+	prefix  string // the keys between the subject and this table, such as: tls.
+	entries map[string]node
+
+	known   []string
+	missing []string
+	state   *state
+}
+
+// state is shared by a table and those inside it.
+type state struct {
+	blamed     map[string]bool // keys that already have a mistake
+	incomplete bool            // a required key has no usable value
+}
+
+func (d *document) table(n node, subject string) *table {
+	t := &table{doc: d, subject: subject, state: &state{blamed: map[string]bool{}}}
+	return t.inner(n, "")
+}
+
+func (t *table) inner(n node, prefix string) *table {
+	inner := &table{doc: t.doc, path: n.path, subject: t.subject, prefix: prefix, state: t.state}
+	inner.entries = map[string]node{}
+	children, _ := n.children()
+	for _, child := range children {
+		key := strings.ToLower(child.key())
+		if twin, ok := inner.entries[key]; ok {
+			inner.report(child.path, "keys %q and %q differ only in letter case; keep one", twin.key(), child.key())
+		}
+		inner.entries[key] = child
+	}
+	return inner
+}
+
+func (t *table) report(path []string, format string, args ...any) {
+	if t.subject != "" {
+		format, args = "%s: "+format, append([]any{t.subject}, args...)
+	}
+	t.doc.report(path, format, args...)
+}
+
+// blame reports a mistake in a key's value. key is relative to the table, and may have dots.
+func (t *table) blame(key, format string, args ...any) {
+	path := t.path
+	first, rest, nested := strings.Cut(key, ".")
+	if n, ok := t.entries[first]; ok && nested {
+		path = slices.Concat(n.path, strings.Split(rest, "."))
+	} else if ok {
+		path = n.path
+	}
+	t.blameAt(path, t.prefix+key, fmt.Errorf(format, args...))
+}
+
+func (t *table) blameAt(path []string, key string, err error) {
+	t.state.blamed[key] = true
+	t.report(path, "key %q: %v", key, err)
+}
+
+func (t *table) has(key string) bool {
+	_, ok := t.entries[key]
+	return ok
+}
+
+// fill sets the tagged fields of the struct that target points to.
+func (t *table) fill(target any) {
+	for _, f := range fieldsOf(reflect.ValueOf(target).Elem()) {
+		t.known = append(t.known, f.key)
+		f.setDefault()
+		n, given := t.entries[f.key]
+		switch {
+		case !given && f.required:
+			t.missing = append(t.missing, f.key)
+			t.state.incomplete = true
+		case given && !t.setField(f, n):
+			f.value.SetZero()
+			f.setDefault()
+			t.state.incomplete = t.state.incomplete || f.required
+		}
+	}
+}
+
+func (t *table) setField(f field, n node) bool {
+	key := t.prefix + f.key
+	if !t.set(f.value, n, key, f.tag) {
+		return false
+	}
+	switch f.value.Kind() {
+	case reflect.String, reflect.Slice, reflect.Map:
+		if f.required && f.value.Len() == 0 {
+			t.blameAt(n.path, key, errEmpty)
+			return false
+		}
+	default:
+	}
+	return true
+}
+
+// finish reports the keys that no call of fill wanted, and the required ones that are absent.
+func (t *table) finish() {
+	for _, key := range slices.Sorted(maps.Keys(t.entries)) {
+		if n := t.entries[key]; !slices.Contains(t.known, key) {
+			t.report(n.path, "unknown key %q; %s", t.prefix+n.key(), Suggest(key, t.known))
+			meant := nearest(key, t.known)
+			t.state.blamed[t.prefix+meant] = true
+			t.missing = slices.DeleteFunc(t.missing, func(key string) bool { return key == meant })
+		}
+	}
+	for _, key := range t.missing {
+		t.report(t.path, "key %q is missing; it is required", t.prefix+key)
+	}
+}

@@ -1,0 +1,162 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+var errEmpty = errors.New("must not be empty")
+
+// set decodes n into target, and reports whether it could.
+func (t *table) set(target reflect.Value, n node, key string, tag reflect.StructTag) bool {
+	children, isTableValue := n.children()
+	var err error
+	switch kind := target.Kind(); {
+	case kind == reflect.Pointer:
+		target.Set(reflect.New(target.Type().Elem()))
+		return t.set(target.Elem(), n, key, tag)
+	case kind == reflect.Interface:
+		var value any
+		if value, err = expandAll(n.value); err == nil {
+			target.Set(reflect.ValueOf(value))
+		}
+	case target.Type() == reflect.TypeFor[pipeline.Secret]() && isTableValue:
+		return t.setSecretFromFile(target, n, key)
+	case kind == reflect.Slice && !isText(target):
+		return t.setList(target, n, key, tag)
+	case kind != reflect.Map && !isTable(target):
+		err = t.setScalar(target, n.value, tag)
+	case !isTableValue:
+		err = fmt.Errorf("expected a table, like { name = value }, but found %s", describe(n.value))
+	case kind == reflect.Map:
+		return t.setMap(target, children, key, tag)
+	default:
+		inner := t.inner(n, key+".")
+		inner.fill(target.Addr().Interface())
+		inner.finish()
+	}
+	if err != nil {
+		t.blameAt(n.path, key, err)
+	}
+	return err == nil
+}
+
+func (t *table) setList(target reflect.Value, n node, key string, tag reflect.StructTag) bool {
+	items := reflect.ValueOf(n.value)
+	if items.Kind() != reflect.Slice {
+		items = reflect.ValueOf([]any{n.value})
+	}
+	target.Set(reflect.MakeSlice(target.Type(), items.Len(), items.Len()))
+	ok := true
+	for i := range items.Len() {
+		ok = t.set(target.Index(i), node{items.Index(i).Interface(), n.path}, key, tag) && ok
+	}
+	return ok
+}
+
+func (t *table) setMap(target reflect.Value, children []node, key string, tag reflect.StructTag) bool {
+	target.Set(reflect.MakeMap(target.Type()))
+	ok := true
+	for _, child := range children {
+		value := reflect.New(target.Type().Elem()).Elem()
+		ok = t.set(value, child, key+"."+child.key(), tag) && ok
+		target.SetMapIndex(reflect.ValueOf(child.key()).Convert(target.Type().Key()), value)
+	}
+	return ok
+}
+
+func (t *table) setSecretFromFile(target reflect.Value, n node, key string) bool {
+	var from struct {
+		File pipeline.Path `toml:"file,required"`
+	}
+	if t.set(reflect.ValueOf(&from).Elem(), n, key, ""); from.File == "" {
+		return false
+	}
+	if t.doc.decodeOnly {
+		return true
+	}
+	text, err := readFile(string(from.File))
+	if err != nil {
+		t.blameAt(n.path, key, err)
+		return false
+	}
+	target.SetString(strings.TrimRight(strings.TrimPrefix(text, "\uFEFF"), "\r\n"))
+	return true
+}
+
+func (t *table) setScalar(target reflect.Value, value any, tag reflect.StructTag) error {
+	text, err := scalarText(target, value)
+	if _, unset := errors.AsType[unsetError](err); unset && t.doc.decodeOnly {
+		text = "unset"
+	} else if err != nil {
+		return err
+	}
+	if choices, ok := tag.Lookup("enum"); ok {
+		if text, err = choose(text, strings.Split(choices, ",")); err != nil {
+			return err
+		}
+	}
+	if target.Type() == reflect.TypeFor[pipeline.Path]() && text != "" {
+		if strings.ContainsFunc(text, unicode.IsControl) {
+			return fmt.Errorf("%q holds a control character; write a path with backslashes in single quotes", text)
+		}
+		if !filepath.IsAbs(text) {
+			text = filepath.Join(t.doc.dir, text)
+		}
+	}
+	if err := parseText(target, text); err != nil {
+		return err
+	}
+	return checkRange(target, text, tag)
+}
+
+// scalarText returns a value as text, so that 8080, "8080" and "${PORT}" are all read alike.
+func scalarText(target reflect.Value, value any) (string, error) {
+	switch value := value.(type) {
+	case string:
+		return expand(value)
+	case int64, bool:
+		return fmt.Sprint(value), nil
+	case float64:
+		if target.Kind() != reflect.String { // 1.10 would turn into "1.1"
+			return fmt.Sprint(value), nil
+		}
+	}
+	if target.Kind() == reflect.String || isText(target) {
+		return "", fmt.Errorf("expected a string in quotes, but found %s", describe(value))
+	}
+	return "", fmt.Errorf("expected a single value, but found %s", describe(value))
+}
+
+func choose(text string, choices []string) (string, error) {
+	for _, choice := range choices {
+		if strings.EqualFold(text, choice) {
+			return choice, nil
+		}
+	}
+	return "", fmt.Errorf("unknown value %q; %s", text, Suggest(text, choices))
+}
+
+func describe(value any) string {
+	switch value.(type) {
+	case map[string]any:
+		return "a table"
+	case []any, []map[string]any:
+		return "a list"
+	case string:
+		return "a string"
+	case bool:
+		return "true or false"
+	case time.Time:
+		return "a date"
+	default:
+		return "a number"
+	}
+}

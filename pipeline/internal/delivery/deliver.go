@@ -1,0 +1,154 @@
+package delivery
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+)
+
+// delivery is one take on its way out, perhaps through several attempts and several sinks.
+type delivery struct {
+	*Group
+	take    pipeline.Take // nil for a replay
+	whole   *pipeline.Batch
+	pending *pipeline.Batch // the events that have no outcome yet
+	letters deadletter.Letters
+	tallies []tally // counted only once the take is committed
+}
+
+type tally struct {
+	member              *Member
+	delivered, rejected int
+}
+
+// deliver tries until each event is delivered or rejected, and then commits. The caller has joined the roster.
+func (g *Group) deliver(stop context.Context, b *pipeline.Batch, take pipeline.Take) error {
+	d := &delivery{Group: g, take: take, whole: b, pending: b}
+	for {
+		m, err := g.roster.acquire(stop)
+		if err != nil {
+			return err
+		}
+		if done, err := d.attempt(stop, m); done {
+			return err
+		}
+	}
+}
+
+// attempt gives the pending events to one sink, and releases it. If it is not done it has joined the roster again.
+func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err error) {
+	shift := d.shift(m)
+	defer shift.end()
+	batch, before := d.pending, d.pending.Len()
+	m.Env.Metrics.Counter("attempted_events").Add(int64(before))
+	start := time.Now()
+	err = shift.call(d.Abort, func(ctx context.Context, sink pipeline.Sink) error {
+		m.ledger.forget()
+		return sink.Write(ctx, batch)
+	})
+	m.Env.Metrics.Counter("busy_nanoseconds").Add(int64(time.Since(start)))
+	if shift.hung != nil {
+		d.whole.Pin()
+	}
+
+	outcomes, partial := errors.AsType[*pipeline.Outcomes](err)
+	if !partial {
+		outcomes = new(pipeline.Outcomes)
+	}
+	if err == nil || partial && len(outcomes.Pending) == 0 {
+		if err = d.commit(stop, m, outcomes); err == nil {
+			d.roster.succeed(m)
+			m.Env.Health.Report("delivery", nil)
+			m.Env.Metrics.Counter("batches").Add(1)
+			if m.ledger != nil {
+				m.Env.Health.Report("finishing files", shift.roll(d.Abort, false))
+			}
+			return true, nil
+		}
+	} else if partial && m.ledger == nil {
+		d.note(m, outcomes)
+		d.pending = d.pending.View(func(e pipeline.Event) bool { return outcomes.Pending[e.Index()] })
+		err = outcomes.Cause
+	}
+
+	shift.spoilt = shift.spoilt || m.ledger != nil
+	if stop.Err() != nil {
+		return true, err
+	}
+	m.Env.Metrics.Counter("failed_writes").Add(1)
+	madeProgress := d.pending.Len() < before
+	if !madeProgress {
+		m.Env.Health.Report("delivery", err)
+	}
+	d.roster.fail(m, madeProgress)
+	return false, nil
+}
+
+// note keeps the outcomes of the pending events that need no other attempt.
+func (d *delivery) note(m *Member, outcomes *pipeline.Outcomes) {
+	t := tally{member: m, delivered: d.pending.Len()}
+	if len(outcomes.Pending)+len(outcomes.Rejected) > 0 {
+		for e := range d.pending.All() {
+			if outcomes.Pending[e.Index()] {
+				t.delivered--
+			} else if reason, rejected := outcomes.Rejected[e.Index()]; rejected {
+				d.letters.Add(pipeline.Failure{Event: e, Reason: reason}, d.Sources, m.Stage)
+				t.delivered, t.rejected = t.delivered-1, t.rejected+1
+			}
+		}
+	}
+	d.tallies = append(d.tallies, t)
+}
+
+// commit ends the delivery after m's write left nothing pending: dead letters first, then the take.
+func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Outcomes) error {
+	bookmarks := m.ledger.forget()
+	if len(bookmarks) > 0 && (d.take == nil || !m.ledger.inChannel) {
+		if err := m.ledger.store.Record(bookmarks...); err != nil {
+			return err
+		}
+		bookmarks = nil
+	}
+	d.note(m, outcomes)
+	if err := d.storeLetters(stop); err != nil {
+		return err
+	}
+
+	for _, t := range d.tallies {
+		t.member.In.Add(int64(t.delivered + t.rejected))
+		t.member.Out.Add(int64(t.delivered))
+		t.member.DeadLettered.Add(int64(t.rejected))
+		if d.take == nil {
+			t.member.Replayed.Add(int64(t.delivered + t.rejected))
+		}
+	}
+	if d.take != nil {
+		d.Channel.Out.Add(int64(d.whole.Len()))
+		d.take.Commit(bookmarks)
+	}
+	return nil
+}
+
+// storeLetters returns once the dead letters are safe. It fails only when stopping.
+func (d *delivery) storeLetters(stop context.Context) error {
+	if d.letters.Len() == 0 {
+		return nil
+	}
+	safe := make(chan struct{})
+	if err := d.Dead.Put(stop, d.letters, d.Channel, func() { close(safe) }); err != nil {
+		return err
+	}
+	select {
+	case <-safe:
+	case <-stop.Done():
+	}
+	select {
+	case <-safe:
+		return nil
+	default:
+		return stop.Err()
+	}
+}

@@ -1,0 +1,100 @@
+// Package delivery drains a channel into a group of sinks, which is usually a group of one. Deadlines, backoff,
+// failover, parallel writes and dead letters are here, so that no sink has to know of them.
+package delivery
+
+import (
+	"context"
+	"errors"
+	"math"
+	"sync"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+)
+
+// Group is the sinks that share the work of one channel.
+type Group struct {
+	Name    string
+	Members []*Member
+
+	Parts
+	limit  pipeline.Size
+	roster *roster
+}
+
+// Parts is what a group is made from.
+type Parts struct {
+	Config   *config.Group
+	NewStage func(*config.Component) *stage.Stage
+	Channel  *stage.Channel
+	// Sources names those that fill the channel, for dead letters.
+	Sources string
+	Dead    *deadletter.Store
+	// Ledger returns where file sinks keep their bookmarks if the channel cannot.
+	Ledger func() (pipeline.Bookmarker, error)
+	// Abort ends when the agent gives up on the writes in flight.
+	Abort context.Context
+}
+
+// New returns a group. Its sinks open in [Group.Run].
+func New(parts Parts) (*Group, error) {
+	g := &Group{Name: parts.Config.Name, Parts: parts, limit: pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}}
+	for _, sink := range parts.Config.Members {
+		m := &Member{Stage: parts.NewStage(&sink.Component), config: sink}
+		if _, ok := sink.Probe.(pipeline.FileSink); ok {
+			var err error
+			if m.ledger, err = newLedger(sink.Name, parts); err != nil {
+				return nil, err
+			}
+		}
+		g.Members, g.limit = append(g.Members, m), g.limit.Min(sink.Limit())
+	}
+	g.roster = newRoster(parts.Config, g.Members)
+	return g, nil
+}
+
+// Run delivers until stop ends. It lets the writes in flight finish, and then closes the sinks.
+func (g *Group) Run(stop context.Context) error {
+	var running sync.WaitGroup
+	for _, m := range g.Members {
+		running.Go(func() { g.maintain(stop, m) })
+	}
+	// A take starts only when a sink is ready and no earlier one is waiting. That keeps a lone sink's order.
+	for g.roster.awaitIdle(stop) == nil {
+		var take pipeline.Take
+		err := stage.Persist(stop, g.Channel.Env.Health, "taking events", func() (err error) {
+			take, err = g.Channel.Take(stop, g.limit)
+			return err
+		})
+		if err != nil {
+			break
+		}
+		g.roster.join()
+		running.Go(func() {
+			defer take.Rollback()
+			_ = g.deliver(stop, take.Batch(), take) // fails only when stopping
+		})
+	}
+	running.Wait()
+
+	errs := make([]error, len(g.Members))
+	for i, m := range g.Members {
+		running.Go(func() { errs[i] = g.finish(m) })
+	}
+	running.Wait()
+	return errors.Join(errs...)
+}
+
+// Replay delivers dead letters that one of the sinks had rejected. It borrows b.
+func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) error {
+	g.roster.join()
+	return g.deliver(deadletter.Replaying(ctx), b, nil)
+}
+
+// Limit returns the bound on a batch.
+func (g *Group) Limit() pipeline.Size { return g.limit }
+
+// Active returns the sink that last delivered, or nil.
+func (g *Group) Active() *Member { return g.roster.active.Load() }

@@ -1,0 +1,147 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/position"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+)
+
+// admissionWait is how long a request may wait for room before its sender is told to try later.
+const admissionWait = 2 * time.Second
+
+// intake is the flow as its source sees it.
+type intake struct {
+	flow *Flow
+	Signals
+}
+
+func (in intake) BatchSize() pipeline.Size { return in.flow.source.Limit() }
+
+func (in intake) Send(b *pipeline.Batch) error {
+	if in.flow.enqueue(in.flow.abort, &job{batch: b}) != nil {
+		in.Lose(b.Len(), errStopped.Error())
+		return errStopped
+	}
+	return nil
+}
+
+func (in intake) Lose(events int, why string) {
+	in.flow.In.Add(int64(events))
+	in.flow.Lost.Add(int64(events))
+	in.flow.Env.Log.Error("events were lost", "events", events, "why", why)
+}
+
+func (in intake) Submit(ctx context.Context, b *pipeline.Batch) error {
+	f := in.flow
+	j := &job{batch: b, committed: make(chan error, 1)}
+	if f.source.Ack == "delivered" {
+		j.safe = make(chan struct{})
+	}
+	if err := f.admit(ctx, j); err != nil {
+		b.Release()
+		return err
+	}
+	return f.await(ctx, j)
+}
+
+// admit queues a request if the required channels have room for it now, before any filter has seen it.
+func (f *Flow) admit(ctx context.Context, j *job) error {
+	size := j.batch.Size()
+	if !size.Within(f.capacity) {
+		return pipeline.ErrTooLarge
+	}
+	ctx, cancel := context.WithTimeout(ctx, admissionWait)
+	defer cancel()
+	for _, channel := range f.channels {
+		if !f.source.Optional[channel.Name] {
+			if channel.Failing.Load() {
+				return pipeline.ErrFull
+			}
+			room, err := channel.Reserve(ctx, size)
+			if err != nil {
+				return pipeline.ErrFull
+			}
+			room.Rollback()
+		}
+	}
+	if f.enqueue(ctx, j) != nil {
+		return pipeline.ErrFull
+	}
+	return nil
+}
+
+// await waits until a queued job is committed, and safe if it asks for that.
+func (f *Flow) await(ctx context.Context, j *job) error {
+	select {
+	case err := <-j.committed:
+		if err != nil || j.safe == nil {
+			return err
+		}
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case <-j.safe:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-f.abort.Done():
+		return errStopped
+	}
+}
+
+// Replay sends dead letters in again at the stage with this label, and returns once they are safe.
+func (f *Flow) Replay(ctx context.Context, label string, b *pipeline.Batch) error {
+	first := slices.IndexFunc(f.Steps, func(s *Step) bool { return s.Label() == label })
+	if first < 0 && label != f.Label() {
+		return fmt.Errorf("%s no longer has the %s", f.source, label)
+	}
+	j := &job{batch: b, first: max(first, 0), replay: true, committed: make(chan error, 1), safe: make(chan struct{})}
+	if err := f.enqueue(ctx, j); err != nil {
+		return err
+	}
+	return f.await(ctx, j)
+}
+
+func (in intake) Settle() {
+	f := in.flow
+	defer context.AfterFunc(in.Stop, in.Quiet)()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	_ = f.room.Until(in.GiveUp, &f.mu, func() bool { return f.unsafe == 0 })
+}
+
+func (in intake) Origin(key string) pipeline.Origin {
+	return origin{in.flow.positions.Get(key), in.flow}
+}
+
+func (in intake) Origins() (all []pipeline.Origin) {
+	for _, t := range in.flow.positions.All() {
+		all = append(all, origin{t, in.flow})
+	}
+	return all
+}
+
+type origin struct {
+	*position.Tracker
+	flow *Flow
+}
+
+func (o origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error {
+	err := ctx.Err()
+	if err == nil && o.Introduce() != nil {
+		err = stage.Persist(ctx, o.flow.Env.Health, "saving positions", o.Introduce)
+	}
+	if err == nil {
+		err = o.flow.enqueue(ctx, &job{batch: b, tracker: o.Tracker, next: next})
+	}
+	if err != nil {
+		b.Release()
+	}
+	return err
+}

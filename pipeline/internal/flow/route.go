@@ -1,0 +1,74 @@
+package flow
+
+import (
+	"math/bits"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+const unroutedReason = `no rule routes this event to a channel; add a default, or set unrouted = "drop" on the selector`
+
+// part is a job's events for one channel.
+type part struct {
+	batch *pipeline.Batch // nil if there are none
+	size  pipeline.Size
+}
+
+// route divides a job's events among the channels. With no selector, an event that chose none goes to all.
+func (f *Flow) route(j *job) {
+	all, fallback := uint64(1)<<len(f.channels)-1, uint64(0)
+	if f.source.Selector == "" {
+		fallback = all
+	}
+	routes := func(e pipeline.Event) (required, optional uint64) {
+		if required, optional = e.Routes(); required|optional == 0 {
+			return fallback, 0
+		}
+		return required, optional
+	}
+
+	// The channels that any event requires, that every event requires, and that any event offers itself to.
+	someRequire, allRequire, someOffer, copies := uint64(0), all, uint64(0), 0
+	for e := range j.batch.All() {
+		required, optional := routes(e)
+		someRequire, allRequire, someOffer = someRequire|required, allRequire&required, someOffer|optional
+		if required|optional == 0 {
+			f.unrouted(j, e)
+		} else {
+			copies += bits.OnesCount64(required|optional) - 1
+		}
+	}
+	f.add(j, copies)
+
+	j.size = j.batch.Size()
+	j.required, j.optional = make([]part, len(f.channels)), make([]part, len(f.channels))
+	view := func(keep func(pipeline.Event) bool) part {
+		b := j.batch.View(keep)
+		return part{b, b.Size()}
+	}
+	for i := range f.channels {
+		bit := uint64(1) << i
+		if someRequire&allRequire&bit != 0 {
+			j.required[i] = part{j.batch, j.size}
+		} else if someRequire&bit != 0 {
+			j.required[i] = view(func(e pipeline.Event) bool { required, _ := routes(e); return required&bit != 0 })
+		}
+		if someOffer&bit != 0 {
+			j.optional[i] = view(func(e pipeline.Event) bool { _, optional := routes(e); return optional&bit != 0 })
+		}
+	}
+}
+
+func (f *Flow) unrouted(j *job, e pipeline.Event) {
+	last := len(f.Steps) - 1
+	selector := f.Steps[last]
+	selector.Env.Metrics.Counter("unrouted").Add(1)
+	selector.Out.Add(-1)
+	if f.source.Steps[last].DropUnrouted {
+		selector.Filtered.Add(1)
+		f.remove(j, 1, &f.Filtered)
+		return
+	}
+	selector.DeadLettered.Add(1)
+	j.letters.Add(pipeline.Failure{Event: e, Reason: unroutedReason}, f.Name, selector.Stage)
+}

@@ -1,0 +1,66 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// steadyAfter is how long a restarted source must run to count as recovered.
+const steadyAfter = 5 * time.Second
+
+// Signals is how the agent and a running source tell each other about a shutdown.
+type Signals struct {
+	// Stop tells the source to stop reading.
+	Stop context.Context
+	// Quiet is called, perhaps more than once, when it will send no more.
+	Quiet func()
+	// GiveUp ends its wait for events to become safe.
+	GiveUp context.Context
+}
+
+// RunSource runs the source, and a new one after each failure, until it finishes or is stopped.
+// It returns the error of a source that failed while stopping.
+func (f *Flow) RunSource(signals Signals) error {
+	defer signals.Quiet()
+	var backoff pipeline.Backoff
+	restarts := f.Env.Metrics.Counter("restarts")
+	for {
+		steady := time.AfterFunc(steadyAfter, func() { f.Env.Health.Report("reading", nil) })
+		err := f.runOnce(signals)
+		if !steady.Stop() {
+			backoff.Reset()
+		}
+
+		stopped := signals.Stop.Err() != nil
+		switch {
+		case err == nil && !stopped && !f.Env.Drain:
+			f.Env.Log.Info("the source has reached its end; with --drain the agent would now exit")
+			fallthrough
+		case err == nil:
+			f.Env.Health.Report("reading", nil)
+			return nil
+		case stopped && (errors.Is(err, context.Canceled) || errors.Is(err, errStopped)):
+			return nil
+		case stopped:
+			return fmt.Errorf("%s: %w", f.source, err)
+		}
+		if f.Env.Health.Report("reading", err); backoff.Wait(signals.Stop) == nil {
+			restarts.Add(1)
+			continue
+		}
+		return nil
+	}
+}
+
+func (f *Flow) runOnce(signals Signals) error {
+	source, err := f.Start(signals.Stop)
+	if err != nil {
+		return err
+	}
+	err = f.Guard(func() error { return source.(pipeline.Source).Run(signals.Stop, intake{f, signals}) })
+	return errors.Join(err, f.Stage.Close(source))
+}

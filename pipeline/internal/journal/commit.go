@@ -1,0 +1,204 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+// A drained journal gives back its last segment when it has been idle this long, and that is at least this large.
+const (
+	tidyAfter = time.Second
+	tidyBytes = 64 << 10
+)
+
+var errClosed = errors.New("the journal is closed")
+
+// request is someone's wait for an fsync, usually of a put.
+type request struct {
+	put      pipeline.Put
+	record   []byte // nil if there is no put
+	events   int
+	reserved *pipeline.Size
+	shrink   bool // start a new segment if this one is drained
+
+	done bool
+	err  error
+}
+
+// await returns once r is on disk. Whoever finds the writer free does the work of all who wait: that is the group
+// commit. Like all here, it is called with mu held.
+func (j *Journal) await(r *request) error {
+	if j.closed {
+		return errClosed
+	}
+	j.requests = append(j.requests, r)
+	_ = j.room.Until(context.Background(), &j.mu, func() bool { return r.done || !j.writing })
+	if !r.done {
+		j.flush()
+	}
+	return r.err
+}
+
+// flush writes what is unwritten, unless someone else is about to.
+func (j *Journal) flush() {
+	if j.writing || j.closed {
+		return
+	}
+	j.writing = true
+	for again := true; again; again = len(j.requests) == 0 && !j.unwritten.empty() {
+		group := j.requests
+		j.requests = nil
+		j.commit(group)
+	}
+	j.writing = false
+	if j.backlog.Events == 0 && j.writer.written() >= tidyBytes {
+		j.tidy.Reset(tidyAfter)
+	}
+	j.room.Wake()
+}
+
+func (j *Journal) shrink() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	_ = j.await(&request{shrink: true}) // a failure shows at the next put
+}
+
+func (j *Journal) commit(group []*request) {
+	var puts []*request
+	shrink := false
+	for _, r := range group {
+		if shrink = shrink || r.shrink; r.record != nil {
+			puts = append(puts, r)
+		}
+	}
+	written := j.writer.written()
+	full := written >= j.options.SegmentBytes || shrink && j.backlog.Events == 0 && written >= tidyBytes
+
+	putErr := j.write(puts, full, len(group) > 0)
+	err := putErr
+	if err != nil {
+		// Puts go back to their sources. If the segment is spoilt, the state goes into a new one at once,
+		// which also disowns the puts.
+		err = j.write(nil, false, true)
+	}
+	if errors.Is(err, syscall.ENOSPC) {
+		// Only deleting can make room. After a crash, Open will take these events for lost, and trust no bookmark.
+		j.delete(j.drained(true))
+	}
+
+	for _, r := range group {
+		if r.done, r.err = true, err; r.record != nil {
+			r.err = putErr
+		}
+		if r.err != nil {
+			r.err = fmt.Errorf("write to %s: %w", j.options.Dir, r.err)
+		}
+	}
+}
+
+// write stores the state's changes and the puts, with mu released meanwhile.
+func (j *Journal) write(puts []*request, full, sync bool) error {
+	roll := full && j.writer.hasSpare || !j.writer.usable() // give up a working segment only with a spare in hand
+	var control []byte
+	if roll {
+		control = encodeState(kindCheckpoint, &j.state)
+	} else if !j.unwritten.empty() {
+		control = encodeState(kindSettle, &j.unwritten)
+	}
+	j.unwritten = state{change: true}
+	drained := j.drained(false)
+	if last := len(j.segments) - 1; roll && last >= 0 && j.state.settled.CountMissing(j.events(last)) == 0 {
+		drained = append(drained, j.segments[last])
+	}
+	next, oldest := j.next, j.state.firstWaiting(0)
+
+	j.mu.Unlock()
+	var err error
+	if roll {
+		err = j.writer.roll(next, control)
+	} else if control != nil {
+		err = j.writer.append(control, 0)
+	}
+	if err == nil && (len(puts) > 0 || full) {
+		if noSpare := j.writer.keepSpare(); len(puts) > 0 {
+			err = noSpare
+		}
+	}
+	for _, r := range puts {
+		if err == nil {
+			err = j.writer.append(r.record, next)
+			next += uint64(r.events)
+		}
+	}
+	if err == nil && (sync || len(drained) > 0) {
+		err = j.writer.sync(next, oldest)
+	}
+	j.mu.Lock()
+
+	j.track(j.writer.segment)
+	if err == nil {
+		j.publish(puts)
+		j.delete(drained)
+	}
+	return err
+}
+
+// track notes the size of the writer's segment, which may be a new one.
+func (j *Journal) track(s segment) {
+	if last := len(j.segments) - 1; last >= 0 && j.segments[last].index == s.index {
+		j.segments[last] = s
+	} else if s.size > 0 {
+		j.segments = append(j.segments, s)
+	}
+}
+
+// publish makes synced puts visible.
+func (j *Journal) publish(puts []*request) {
+	for _, r := range puts {
+		events := queue.Range{From: j.next, To: j.next + uint64(r.events)}
+		j.next = events.To
+		j.state.apply(nil, r.put.Bookmarks)
+		j.room.Free(r.reserved)
+		if r.put.AwaitSinks {
+			j.receipts.Add(events, r.put.Safe)
+		} else if r.put.Safe != nil {
+			r.put.Safe()
+		}
+	}
+	j.measure()
+}
+
+// drained returns the segments, other than the last, that hold no waiting event: all, or only the leading ones.
+func (j *Journal) drained(leading bool) (segments []segment) {
+	for i := range len(j.segments) - 1 {
+		if j.state.settled.CountMissing(j.events(i)) == 0 {
+			segments = append(segments, j.segments[i])
+		} else if leading {
+			break
+		}
+	}
+	return segments
+}
+
+// delete removes segments. One that cannot be removed is tried again at the next write.
+func (j *Journal) delete(segments []segment) {
+	for _, s := range segments {
+		j.mu.Unlock()
+		gone := j.writer.remove(s)
+		j.mu.Lock()
+		if !gone {
+			continue
+		}
+		j.segments = slices.DeleteFunc(j.segments, func(other segment) bool { return other.index == s.index })
+		if !j.reading && j.cursor.scanner.segment == s.index {
+			j.cursor.close() // an open file keeps its space
+		}
+	}
+}

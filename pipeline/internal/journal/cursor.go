@@ -1,0 +1,143 @@
+package journal
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"sort"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+// cursor reads the puts in order.
+type cursor struct {
+	next    uint64 // the first event that it has not passed
+	file    disk.File
+	scanner scanner
+}
+
+func (c *cursor) close() {
+	if c.file != nil {
+		_ = c.file.Close()
+	}
+	c.file, c.scanner = nil, scanner{}
+}
+
+// stretch is what a cursor passed: a put, or events that could not be read.
+type stretch struct {
+	batch   *pipeline.Batch // nil if they could not
+	first   uint64          // the number of the batch's first event
+	put     time.Time
+	waiting queue.Set // those of its events that are not settled
+}
+
+// unread reports whether any waiting event lies ahead of c. mu is held.
+func (j *Journal) unread(c *cursor) bool { return j.state.firstWaiting(c.next) < j.next }
+
+// advance moves c over the next stretch, which there must be. mu is held, and released meanwhile.
+func (j *Journal) advance(c *cursor) (stretch, error) {
+	from := j.state.firstWaiting(c.next)
+	i := sort.Search(len(j.segments), func(i int) bool { return j.segments[i].first > from }) - 1
+	passed := queue.Range{From: from, To: j.next}
+	var found stretch
+	if i >= 0 {
+		s, end := j.segments[i], j.events(i).To
+		j.mu.Unlock()
+		var err error
+		found, passed.To, err = j.read(c, s, queue.Range{From: from, To: end})
+		j.mu.Lock()
+		if err != nil {
+			c.close()
+			return stretch{}, err
+		}
+	} else if len(j.segments) > 0 {
+		passed.To = j.segments[0].first
+	}
+	c.next, found.waiting = passed.To, j.state.settled.Missing(passed)
+	return found, nil
+}
+
+// read returns the put in s that holds the first wanted event, and where that stretch ends.
+func (j *Journal) read(c *cursor, s segment, wanted queue.Range) (found stretch, end uint64, err error) {
+	if c.file == nil || c.scanner.segment != s.index {
+		buf := c.scanner.buf
+		c.close()
+		if c.file, err = j.options.FS.Open(j.writer.path(s.name()), os.O_RDONLY); errors.Is(err, fs.ErrNotExist) {
+			return stretch{}, wanted.To, nil
+		} else if err != nil {
+			return stretch{}, 0, err
+		}
+		c.scanner = scanner{file: c.file, segment: s.index, offset: segmentHead, buf: buf}
+	}
+	scan := &c.scanner
+	if scan.size, err = c.file.Size(); err != nil {
+		return stretch{}, 0, err
+	}
+	scan.size = min(scan.size, s.size)
+
+	for {
+		from := scan.offset
+		r, err := scan.next()
+		if errors.Is(err, io.EOF) {
+			j.setAside(c.file, s, from, scan.size, "damaged bytes")
+			return stretch{}, wanted.To, nil
+		} else if err != nil {
+			return stretch{}, 0, err
+		}
+		j.setAside(c.file, s, from, r.start, "damaged bytes")
+		if r.kind != kindPut || r.events.Len() == 0 || r.events.To <= wanted.From {
+			continue
+		}
+		if r.events.From > wanted.From {
+			scan.offset = r.start
+			return stretch{}, min(r.events.From, wanted.To), nil
+		}
+
+		payload, err := scan.payload(r)
+		if err == nil {
+			found.batch, found.put, err = decodePut(payload, r.events.Len())
+		}
+		if found.first = r.events.From; errors.Is(err, errDamaged) {
+			j.setAside(c.file, s, r.start, r.end, "a damaged record")
+			found, err = stretch{}, nil
+		}
+		return found, min(r.events.To, wanted.To), err
+	}
+}
+
+// Entry is a waiting event, valid until the function that was given it returns.
+type Entry struct {
+	pipeline.Event
+	// Number is the event's place in the journal.
+	Number uint64
+	Put    time.Time
+}
+
+// Scan shows visit the events that are waiting now, in order, until it returns an error. It changes nothing,
+// and returns those that it could not read.
+func (j *Journal) Scan(visit func(Entry) error) (unreadable queue.Set, err error) {
+	var c cursor
+	defer c.close()
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for end := j.next; err == nil && j.state.firstWaiting(c.next) < end; {
+		var s stretch
+		if s, err = j.advance(&c); s.batch == nil {
+			unreadable = append(unreadable, s.waiting...)
+			continue
+		}
+		j.mu.Unlock()
+		for _, r := range s.waiting {
+			for n := r.From; n < r.To && err == nil; n++ {
+				err = visit(Entry{s.batch.At(int(n - s.first)), n, s.put})
+			}
+		}
+		s.batch.Release()
+		j.mu.Lock()
+	}
+	return unreadable, err
+}

@@ -1,0 +1,141 @@
+// Package journal is Sluice's one durable queue: a segmented, checksummed log of batches, of the takes that
+// removed them, and of bookmarks. The file and spillable channels, the dead letters and the sinks' ledger are all
+// journals. docs/formats.md gives the bytes.
+//
+// What holds:
+//
+//   - A put is one record, and is acknowledged and readable only after an fsync.
+//   - A take's commit and its bookmarks are one record. It is synced before anything relies on it: before a
+//     segment is deleted, and before Record returns.
+//   - Every segment starts with a checkpoint, so opening reads only the last one.
+//   - A file is never written again after an error or a restart. Work goes on in a new segment, whose checkpoint
+//     comes from memory, so a failed fsync is never retried.
+package journal
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+// Options says where a journal is and how large it may grow.
+type Options struct {
+	// FS defaults to the real filesystem.
+	FS       disk.FS
+	Dir      string
+	Capacity pipeline.Size
+	// SegmentBytes defaults to an eighth of the capacity, between 64 KiB and 16 MiB.
+	SegmentBytes int64
+	// Log hears of damage.
+	Log *slog.Logger
+	// ReadOnly changes nothing on disk, and is safe beside a running agent. Only Scan, Backlog and Bookmarks work.
+	ReadOnly bool
+}
+
+// Journal is a [pipeline.Bookmarker], and has the transactions of a [pipeline.Channel].
+type Journal struct {
+	options Options
+
+	mu       sync.Mutex
+	room     queue.Room
+	state    state
+	segments []segment
+	next     uint64 // the number of the next event to be put; all before it are on disk
+	backlog  pipeline.Backlog
+	receipts queue.Receipts
+
+	unwritten state      // what state has that the log lacks
+	requests  []*request // those who wait for an fsync
+	writing   bool       // someone is using writer
+	writer    writer
+	tidy      *time.Timer
+	closed    bool
+
+	queue   queue.Queue // events that were read ahead or rolled back
+	reading bool        // someone is using cursor
+	cursor  cursor
+}
+
+// Backlog implements [pipeline.Channel]. Its bytes are an estimate, from the size of the segments.
+func (j *Journal) Backlog() pipeline.Backlog {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	backlog := j.backlog
+	backlog.Oldest = j.queue.Oldest()
+	return backlog
+}
+
+// Drain implements [pipeline.Channel].
+func (j *Journal) Drain(ctx context.Context) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.room.Until(ctx, &j.mu, func() bool { return j.backlog.Events == 0 })
+}
+
+// Bookmarks implements [pipeline.Bookmarker].
+func (j *Journal) Bookmarks(prefix string) []pipeline.Bookmark {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.state.list(prefix)
+}
+
+// Record implements [pipeline.Bookmarker].
+func (j *Journal) Record(bookmarks ...pipeline.Bookmark) error { return j.Remove(nil, bookmarks...) }
+
+// Remove takes out, durably, events that [Journal.Scan] showed. It must not be mixed with takes.
+func (j *Journal) Remove(events queue.Set, bookmarks ...pipeline.Bookmark) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.settle(events, bookmarks)
+	return j.await(new(request))
+}
+
+// settle removes events and sets bookmarks in memory. The next write stores that.
+func (j *Journal) settle(events queue.Set, bookmarks []pipeline.Bookmark) {
+	j.state.apply(events, bookmarks)
+	j.unwritten.apply(events, bookmarks)
+	for _, r := range events {
+		j.receipts.Settle(r)
+	}
+	j.measure()
+}
+
+// events returns the events that segment i holds, or held.
+func (j *Journal) events(i int) queue.Range {
+	if i+1 < len(j.segments) {
+		return queue.Range{From: j.segments[i].first, To: max(j.segments[i].first, j.segments[i+1].first)}
+	}
+	return queue.Range{From: j.segments[i].first, To: j.next}
+}
+
+func (j *Journal) measure() {
+	size := pipeline.Size{Events: int(j.state.settled.CountMissing(queue.Range{To: j.next}))}
+	for i, s := range j.segments {
+		if all := j.events(i); all.Len() > 0 {
+			size.Bytes += int64(float64(s.size) * float64(j.state.settled.CountMissing(all)) / float64(all.Len()))
+		}
+	}
+	j.backlog.Size = size
+	j.room.Wake()
+}
+
+// Close syncs what is committed. No transaction may be open.
+func (j *Journal) Close() error {
+	if j.options.ReadOnly {
+		return nil
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	err := j.await(&request{shrink: true})
+	j.closed = true
+	j.tidy.Stop()
+	_ = j.room.Until(context.Background(), &j.mu, func() bool { return !j.writing && !j.reading })
+	j.writer.close()
+	j.cursor.close()
+	return err
+}

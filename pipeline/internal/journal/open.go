@@ -1,0 +1,214 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+// Open opens a journal, or makes it. It needs no help after a crash or damage: it keeps all that is intact,
+// copies the rest aside and logs that. It refuses a newer format, and then has changed nothing.
+func Open(options Options) (*Journal, error) {
+	options.FS = cmp.Or(options.FS, disk.OS)
+	options.SegmentBytes = cmp.Or(options.SegmentBytes, min(max(options.Capacity.Bytes/8, 64<<10), 16<<20))
+	j := &Journal{
+		options:   options,
+		room:      queue.Room{Capacity: options.Capacity},
+		unwritten: state{change: true},
+		writer:    writer{fs: options.FS, dir: options.Dir, spareBytes: min(4*options.SegmentBytes, 256<<10)},
+	}
+	if err := j.open(); err != nil {
+		return nil, fmt.Errorf("open %s: %w", options.Dir, err)
+	}
+	return j, nil
+}
+
+func (j *Journal) open() error {
+	if !j.options.ReadOnly {
+		if err := j.options.FS.MakeDir(j.options.Dir); err != nil {
+			return err
+		}
+	}
+	// Read first: beside a running agent, a later witness could be ahead of the listing.
+	file, _ := disk.ReadFile(j.options.FS, j.writer.path(witnessFile))
+	if err := j.list(); err != nil {
+		return err
+	}
+	if err := j.recover(decodeWitness(file)); err != nil {
+		return err
+	}
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.measure(); j.options.ReadOnly {
+		return nil
+	}
+	j.tidy = time.AfterFunc(time.Hour, j.shrink)
+	j.tidy.Stop()
+	return j.await(new(request))
+}
+
+// list finds the segments, and checks their versions.
+func (j *Journal) list() error {
+	names, err := j.options.FS.List(j.options.Dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	j.writer.hasSpare = slices.Contains(names, spareFile)
+	for _, name := range names {
+		var s segment
+		if _, err := fmt.Sscanf(name, segmentName, &s.index, &s.first); err != nil || s.name() != name {
+			continue
+		}
+		err := j.withFile(s, func(file disk.File) (err error) {
+			if s.size, err = file.Size(); err != nil {
+				return err
+			}
+			return checkVersion(file, name)
+		})
+		if err == nil {
+			j.segments = append(j.segments, s)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *Journal) withFile(s segment, use func(disk.File) error) error {
+	file, err := j.options.FS.Open(j.writer.path(s.name()), os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return use(file)
+}
+
+// checkVersion accepts a damaged header: the records have checksums of their own.
+func checkVersion(file disk.File, name string) error {
+	head := make([]byte, segmentHead)
+	if _, err := file.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if _, sound := unsealed(head); sound && le.Uint32(head[8:]) > Version {
+		return fmt.Errorf("%s has format version %d, and this release reads up to %d; "+
+			"run the newer release of Sluice that wrote it", name, le.Uint32(head[8:]), Version)
+	}
+	return nil
+}
+
+// recover rebuilds the state from the last sound checkpoint on.
+func (j *Journal) recover(seen witness) error {
+	var last segment
+	if len(j.segments) > 0 {
+		last = j.segments[len(j.segments)-1]
+	}
+	j.writer.segment.index, j.next = max(last.index, seen.segment), last.first
+
+	start, found := j.lastCheckpoint()
+	damaged := seen.segment > last.index || len(j.segments) > 0 && (!found || start < len(j.segments)-1)
+	for i := start; i < len(j.segments); i++ {
+		r := replay{Journal: j, at: i}
+		if err := j.withFile(j.segments[i], r.run); err != nil {
+			return err
+		}
+		damaged = damaged || r.holes || j.segments[i].index == seen.segment && uint64(r.end) < seen.size
+	}
+	if len(j.segments) > 0 {
+		if !found {
+			j.state.settled.Add(queue.Range{To: j.segments[0].first})
+		}
+		damaged = damaged || j.state.firstWaiting(0) < j.segments[0].first
+	}
+
+	if damaged {
+		j.options.Log.Error("stored data is damaged or missing; what is intact is kept, and some events may be delivered again",
+			"dir", j.options.Dir)
+		j.next = max(j.next, seen.next)
+		j.state.settled.Add(queue.Range{To: seen.oldest})
+		for key, b := range j.state.bookmarks {
+			b.Suspect = true
+			j.state.bookmarks[key] = b
+		}
+	}
+	if n := len(j.state.settled); n > 0 {
+		j.next = max(j.next, j.state.settled[n-1].To)
+	}
+	return nil
+}
+
+// lastCheckpoint returns the last segment that starts with a sound checkpoint, or else the first.
+func (j *Journal) lastCheckpoint() (at int, found bool) {
+	for i, s := range slices.Backward(j.segments) {
+		if j.withFile(s, func(file disk.File) error {
+			scan := scanner{file: file, segment: s.index, offset: segmentHead, size: s.size}
+			r, err := scan.next()
+			if err != nil || r.kind != kindCheckpoint {
+				return errDamaged
+			}
+			_, err = scan.payload(r)
+			return err
+		}) == nil {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// replay applies one segment's records to the state.
+type replay struct {
+	*Journal
+	at    int
+	end   int64 // of the last sound record
+	holes bool  // something before that was not sound
+}
+
+func (r *replay) run(file disk.File) error {
+	s, isLast := r.segments[r.at], r.at == len(r.segments)-1
+	scan := scanner{file: file, segment: s.index, offset: segmentHead, size: s.size}
+	for r.end = segmentHead; ; {
+		rec, err := scan.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil && (isLast || rec.kind != kindPut || rec.events.To <= r.events(r.at).To) {
+			err = r.apply(&scan, rec)
+		}
+		if errors.Is(err, errDamaged) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if rec.start > r.end {
+			r.holes = true
+			r.setAside(file, s, r.end, rec.start, "damaged bytes")
+		}
+		r.end = rec.end
+	}
+	if r.options.ReadOnly {
+		return nil
+	}
+	r.setAside(file, s, r.end, s.size, "an unfinished write")
+	return file.Sync() // after kill -9, what was just read may be only in the page cache
+}
+
+func (r *replay) apply(scan *scanner, rec record) error {
+	payload, err := scan.payload(rec)
+	if err != nil {
+		return err
+	}
+	settled, bookmarks, err := decodeState(rec.kind, payload)
+	if err == nil {
+		r.state.apply(settled, bookmarks)
+		r.next = max(r.next, rec.events.To)
+	}
+	return err
+}

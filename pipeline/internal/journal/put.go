@@ -1,0 +1,44 @@
+package journal
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Reserve implements [pipeline.Channel].
+func (j *Journal) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := j.room.Reserve(ctx, &j.mu, size, func() pipeline.Size { return j.backlog.Size }); err != nil {
+		return nil, err
+	}
+	return &reservation{j, size}, nil
+}
+
+type reservation struct {
+	journal *Journal
+	size    pipeline.Size
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (r *reservation) Commit(_ context.Context, put pipeline.Put) error {
+	buf := buffers.Get().(*[]byte)
+	defer buffers.Put(buf)
+	req := &request{put: put, reserved: &r.size}
+	req.record, req.events = encodePut(*buf, put, time.Now())
+	*buf = req.record
+
+	r.journal.mu.Lock()
+	defer r.journal.mu.Unlock()
+	return r.journal.await(req)
+}
+
+func (r *reservation) Rollback() {
+	r.journal.mu.Lock()
+	defer r.journal.mu.Unlock()
+	r.journal.room.Free(&r.size)
+}

@@ -1,0 +1,54 @@
+package journal
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+// state is what a journal holds besides events, or a change to that.
+type state struct {
+	settled   queue.Set
+	bookmarks map[string]pipeline.Bookmark
+	// change keeps deleted bookmarks, so that the deletion can be written.
+	change bool
+}
+
+func (s *state) apply(settled []queue.Range, bookmarks []pipeline.Bookmark) {
+	for _, r := range settled {
+		s.settled.Add(r)
+	}
+	for _, b := range bookmarks {
+		if b.Value == nil && !s.change {
+			delete(s.bookmarks, b.Key)
+			continue
+		}
+		if s.bookmarks == nil {
+			s.bookmarks = map[string]pipeline.Bookmark{}
+		}
+		b.Value = slices.Clone(b.Value)
+		s.bookmarks[b.Key] = b
+	}
+}
+
+func (s *state) empty() bool { return len(s.settled)+len(s.bookmarks) == 0 }
+
+// firstWaiting returns the first event at or after n that is not settled.
+func (s *state) firstWaiting(n uint64) uint64 {
+	if i := slices.IndexFunc(s.settled, func(r queue.Range) bool { return r.To > n }); i >= 0 && s.settled[i].From <= n {
+		return s.settled[i].To
+	}
+	return n
+}
+
+func (s *state) list(prefix string) (bookmarks []pipeline.Bookmark) {
+	for key, b := range s.bookmarks {
+		if strings.HasPrefix(key, prefix) {
+			bookmarks = append(bookmarks, b)
+		}
+	}
+	slices.SortFunc(bookmarks, func(a, b pipeline.Bookmark) int { return strings.Compare(a.Key, b.Key) })
+	return bookmarks
+}

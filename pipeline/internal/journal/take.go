@@ -1,0 +1,76 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+// Take implements [pipeline.Channel]. It reads ahead by one put at most, so memory does not follow the backlog.
+func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for {
+		err := j.room.Until(ctx, &j.mu, func() bool {
+			return !j.reading && (j.queue.Size().Events > 0 || j.unread(&j.cursor))
+		})
+		if err != nil {
+			return nil, err
+		}
+		have := j.queue.Size()
+		if have.Events >= limit.Events || have.Bytes >= limit.Bytes || !j.unread(&j.cursor) {
+			return take{j.queue.Take(limit), j}, nil
+		}
+		if err := j.readAhead(); err != nil && have.Events == 0 {
+			return nil, fmt.Errorf("read from %s: %w", j.options.Dir, err)
+		} else if err != nil {
+			return take{j.queue.Take(limit), j}, nil
+		}
+	}
+}
+
+func (j *Journal) readAhead() error {
+	j.reading = true
+	s, err := j.advance(&j.cursor)
+	j.reading = false
+	j.room.Wake()
+	if s.batch != nil {
+		j.queue.Push(s.batch, s.first, s.put, s.waiting...)
+	} else if err == nil {
+		var lost int64
+		for _, r := range s.waiting {
+			lost += int64(r.Len())
+		}
+		j.options.Log.Error("events could not be read, and are counted as lost", "dir", j.options.Dir, "events", lost)
+		j.backlog.Lost += lost
+		j.settle(s.waiting, nil)
+		j.flush()
+	}
+	return err
+}
+
+type take struct {
+	*queue.Take
+	from *Journal
+}
+
+// Commit does not wait for an fsync: if a crash loses it, the events come again, with the bookmarks of before.
+func (t take) Commit(bookmarks []pipeline.Bookmark) {
+	j := t.from
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if events := j.queue.Commit(t.Take); len(events) > 0 {
+		j.settle(events, bookmarks)
+		j.flush()
+	}
+}
+
+func (t take) Rollback() {
+	j := t.from
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.queue.Rollback(t.Take)
+	j.room.Wake()
+}

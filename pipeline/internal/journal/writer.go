@@ -1,0 +1,163 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+)
+
+const (
+	nextFile    = "next.tmp"
+	spareFile   = "spare"
+	witnessFile = "witness"
+	damagedDir  = "damaged"
+
+	segmentName = "%010d-%020d.seg"
+)
+
+// segment is a file of the log. It holds the events from first up to the next segment's first.
+type segment struct {
+	index, first uint64
+	size         int64
+}
+
+func (s segment) name() string { return fmt.Sprintf(segmentName, s.index, s.first) }
+
+// writer appends to the last segment.
+//
+// It keeps a spare file of zeros. On a full disk that becomes the next segment, so takes can still be committed,
+// and draining frees space. No put is accepted until there is a spare again.
+type writer struct {
+	fs         disk.FS
+	dir        string
+	spareBytes int64
+
+	segment    segment
+	file       disk.File // nil after any error
+	checkpoint int64     // where the checkpoint ends
+	dirty      bool
+	hasSpare   bool
+	witness    disk.File
+}
+
+func (w *writer) path(name string) string { return filepath.Join(w.dir, name) }
+
+func (w *writer) usable() bool { return w.file != nil }
+
+// written returns how much follows the checkpoint.
+func (w *writer) written() int64 { return w.segment.size - w.checkpoint }
+
+// roll starts a new segment, durably.
+func (w *writer) roll(first uint64, checkpoint []byte) error {
+	w.abandon()
+	err := w.start(nextFile, disk.Create, first, checkpoint)
+	if err != nil && w.hasSpare {
+		_ = w.fs.Remove(w.path(nextFile))
+		w.hasSpare = false
+		err = w.start(spareFile, os.O_RDWR, first, checkpoint)
+	}
+	return err
+}
+
+func (w *writer) start(from string, flag int, first uint64, checkpoint []byte) error {
+	s := segment{w.segment.index + 1, first, int64(segmentHead + len(checkpoint))}
+	placeRecord(checkpoint, 0, s.index, segmentHead)
+	file, err := w.fs.Open(w.path(from), flag)
+	if err != nil {
+		return err
+	}
+	if _, err = file.WriteAt(append(segmentHeader(), checkpoint...), 0); err == nil {
+		err = file.Sync()
+	}
+	if err == nil {
+		err = w.fs.Rename(w.path(from), w.path(s.name()))
+	}
+	if err == nil {
+		w.segment, w.checkpoint = s, s.size
+		err = w.fs.SyncDir(w.dir)
+	}
+	if err != nil {
+		return errors.Join(err, file.Close())
+	}
+	w.file, w.dirty = file, false
+	return nil
+}
+
+func (w *writer) keepSpare() error {
+	if w.hasSpare {
+		return nil
+	}
+	err := disk.Replace(w.fs, w.path(spareFile), make([]byte, w.spareBytes+2*w.checkpoint))
+	w.hasSpare = err == nil
+	return err
+}
+
+func (w *writer) append(record []byte, first uint64) error {
+	placeRecord(record, first, w.segment.index, w.segment.size)
+	if _, err := w.file.WriteAt(record, w.segment.size); err != nil {
+		w.abandon()
+		return err
+	}
+	w.segment.size, w.dirty = w.segment.size+int64(len(record)), true
+	return nil
+}
+
+// sync makes the segment durable, and then says so in the witness file.
+func (w *writer) sync(next, oldest uint64) error {
+	if w.dirty {
+		if err := w.file.Sync(); err != nil {
+			w.abandon()
+			return err
+		}
+		w.dirty = false
+	}
+	// The witness only sharpens the report after damage, so it is never synced and may fail.
+	if w.witness == nil {
+		w.witness, _ = w.fs.Open(w.path(witnessFile), os.O_RDWR|os.O_CREATE)
+	}
+	if w.witness != nil {
+		_, _ = w.witness.WriteAt(witness{w.segment.index, uint64(w.segment.size), next, oldest}.encode(), 0)
+	}
+	return nil
+}
+
+func (w *writer) remove(s segment) (gone bool) {
+	err := w.fs.Remove(w.path(s.name()))
+	return err == nil || errors.Is(err, fs.ErrNotExist)
+}
+
+func (w *writer) abandon() {
+	if w.file != nil {
+		_ = w.file.Close() // nothing relies on what is not synced
+		w.file = nil
+	}
+}
+
+func (w *writer) close() {
+	if w.abandon(); w.witness != nil {
+		_ = w.witness.Close()
+	}
+}
+
+// witness says how much of the log was once synced. That tells the loss of committed records from a torn tail.
+type witness struct{ segment, size, next, oldest uint64 }
+
+func (w witness) encode() (data []byte) {
+	for _, n := range []uint64{w.segment, w.size, w.next, w.oldest} {
+		data = le.AppendUint64(data, n)
+	}
+	return sealed(data)
+}
+
+// decodeWitness returns zeros, which claim nothing, for a damaged file.
+func decodeWitness(file []byte) witness {
+	data, ok := unsealed(file)
+	if !ok || len(data) != 32 {
+		return witness{}
+	}
+	return witness{le.Uint64(data), le.Uint64(data[8:]), le.Uint64(data[16:]), le.Uint64(data[24:])}
+}

@@ -1,0 +1,79 @@
+package position
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+func (s *Set) bookmarkPrefix() string { return "source/" + s.source + "/" }
+
+// Bookmarks returns what a put must carry if it holds the batches of these marks, which are in order.
+func (s *Set) Bookmarks(marks []*Mark) (bookmarks []pipeline.Bookmark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, key := range s.forgotten {
+		bookmarks = append(bookmarks, pipeline.Bookmark{Key: s.bookmarkPrefix() + key})
+	}
+	s.forgotten = nil
+	for _, m := range marks {
+		if t := m.tracker; !t.gone {
+			value := binary.LittleEndian.AppendUint64(nil, uint64(m.position))
+			value = append(binary.LittleEndian.AppendUint64(value, t.Revision), t.saved.State...)
+			bookmarks = append(bookmarks, pipeline.Bookmark{Key: s.bookmarkPrefix() + t.saved.Key, Value: value})
+		}
+	}
+	return bookmarks
+}
+
+// stored is what the channels together know of an origin.
+type stored struct {
+	saved    // the oldest of their positions, and the newest state
+	channels int
+	suspect  bool
+}
+
+func (s *Set) readBookmarks() map[string]stored {
+	all := map[string]stored{}
+	for _, channel := range s.store.Channels {
+		for _, b := range channel.Bookmarks(s.bookmarkPrefix()) {
+			if len(b.Value) < 16 {
+				continue
+			}
+			key := strings.TrimPrefix(b.Key, s.bookmarkPrefix())
+			position, revision := int64(binary.LittleEndian.Uint64(b.Value)), binary.LittleEndian.Uint64(b.Value[8:])
+			o := all[key]
+			if o.channels == 0 || position < o.Position {
+				o.Position = position
+			}
+			if revision >= o.Revision {
+				o.State, o.Revision = b.Value[16:], revision
+			}
+			o.Key, o.channels, o.suspect = key, o.channels+1, o.suspect || b.Suspect
+			all[key] = o
+		}
+	}
+	return all
+}
+
+// adoptBookmarks moves each origin to where every channel has it: the positions file may lag behind them.
+// After damage to a channel it may instead be ahead. If the file is not whole, bookmarks stand in for it.
+func (s *Set) adoptBookmarks(fileIsWhole bool) {
+	for key, o := range s.readBookmarks() {
+		t, inAll := s.trackers[key], o.channels == len(s.store.Channels)
+		if t == nil && fileIsWhole {
+			s.forgotten = append(s.forgotten, key)
+			continue
+		} else if t == nil {
+			t = s.add(saved{Key: key})
+		}
+		if inAll && o.Position > t.Position || o.suspect && o.Position < t.Position {
+			t.Position, t.next = o.Position, o.Position
+		}
+		if o.Revision > t.Revision {
+			t.saved.State, t.Revision = o.State, o.Revision
+		}
+		s.changed()
+	}
+}

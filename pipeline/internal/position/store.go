@@ -1,0 +1,123 @@
+package position
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+)
+
+// Store is where a set's positions outlive the process.
+type Store struct {
+	FS   disk.FS
+	Path string
+	// Channels are the source's required channels if all of them keep bookmarks, and otherwise none.
+	Channels []pipeline.Bookmarker
+	Log      *slog.Logger
+
+	saving  sync.Mutex
+	changes uint64 // the set's, at the last save
+}
+
+// Restore loads the set from store, and saves it there from now on.
+func (s *Set) Restore(store *Store) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.store = store
+	file, err := disk.ReadFile(store.FS, store.Path)
+	exists := !errors.Is(err, fs.ErrNotExist)
+	if err != nil && exists {
+		return err
+	}
+	origins, whole, err := decodeFile(file)
+	if err != nil {
+		return fmt.Errorf("read %s: %w", store.Path, err)
+	}
+	for _, o := range origins {
+		s.add(o).stored = true
+	}
+	if exists && !whole {
+		aside := fmt.Sprintf("%s.damaged.%d", store.Path, time.Now().Unix())
+		store.Log.Error("saved positions are damaged; an origin whose position is gone is read again from its start",
+			"file", store.Path, "intact", len(origins), "copy", aside, "copy_error", disk.Replace(store.FS, aside, file))
+		s.changed()
+	}
+	s.adoptBookmarks(whole)
+	return nil
+}
+
+// Introduce makes sure that the origin outlives a crash, so that its events will have the same ids after one.
+func (t *Tracker) Introduce() error {
+	t.set.mu.Lock()
+	known := t.stored || t.gone
+	t.set.mu.Unlock()
+	if known {
+		return nil
+	}
+	return t.set.Save()
+}
+
+// Save stores the safe positions, if they are saved at all and have changed.
+func (s *Set) Save() error {
+	store := s.store
+	if store == nil {
+		return nil
+	}
+	store.saving.Lock()
+	defer store.saving.Unlock()
+
+	s.mu.Lock()
+	changes := s.changes
+	var trackers []*Tracker
+	var origins []saved
+	for _, t := range s.trackers {
+		trackers, origins = append(trackers, t), append(origins, t.saved)
+	}
+	s.mu.Unlock()
+	if changes == store.changes {
+		return nil
+	}
+
+	slices.SortFunc(origins, func(a, b saved) int { return strings.Compare(a.Key, b.Key) })
+	err := store.FS.MakeDir(filepath.Dir(store.Path))
+	if err == nil {
+		err = disk.Replace(store.FS, store.Path, encodeFile(origins))
+	}
+	if err != nil {
+		return fmt.Errorf("save positions: %w", err)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	store.changes = changes
+	for _, t := range trackers {
+		t.stored = true
+	}
+	return nil
+}
+
+// KeepSaving saves each change until ctx ends, spending at most a twentieth of the time on that.
+func (s *Set) KeepSaving(ctx context.Context, report func(error)) {
+	for s.store != nil && ctx.Err() == nil {
+		s.mu.Lock()
+		err := s.signal.Until(ctx, &s.mu, func() bool { return s.changes != s.store.changes })
+		s.mu.Unlock()
+		if err != nil {
+			return
+		}
+		start := time.Now()
+		report(s.Save())
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(max(20*time.Since(start), 100*time.Millisecond), 2*time.Second)):
+		}
+	}
+}

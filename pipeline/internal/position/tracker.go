@@ -1,0 +1,174 @@
+// Package position tracks how far each of a source's origins is safe, and keeps that across restarts.
+package position
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+// Set is one source's trackers. It is safe for concurrent use, and so are they.
+type Set struct {
+	source, salt string
+
+	mu        sync.Mutex
+	signal    queue.Signal
+	trackers  map[string]*Tracker
+	forgotten []string // keys whose bookmarks the channels still hold
+	changes   uint64   // counts what a save would store
+	store     *Store   // nil if positions are not saved
+}
+
+// NewSet returns an empty set. Event ids derive from the source's name and salt.
+func NewSet(source, salt string) *Set {
+	return &Set{source: source, salt: salt, trackers: map[string]*Tracker{}}
+}
+
+// Tracker advances over the prefix of an origin that is safe. It is most of a [pipeline.Origin].
+type Tracker struct {
+	set *Set
+	id  pipeline.ID
+
+	saved           // Position is the safe one
+	next    int64   // where reading goes on
+	pending []*Mark // sent, in order, from the first that is not safe
+	stored  bool    // the positions file knows this origin
+	gone    bool
+}
+
+// saved is what outlives the process.
+type saved struct {
+	Key      string `json:"origin"`
+	Position int64  `json:"position"`
+	State    []byte `json:"state,omitempty"`
+	// Revision counts changes of State, to tell which of two stored copies is newer.
+	Revision uint64 `json:"revision,omitempty"`
+}
+
+// Mark is a position that a batch will make safe.
+type Mark struct {
+	tracker  *Tracker
+	position int64
+	safe     bool
+}
+
+// Get returns the tracker for a key, and makes it if it is new.
+func (s *Set) Get(key string) *Tracker {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.trackers[key] == nil {
+		s.add(saved{Key: key})
+		s.changed()
+	}
+	return s.trackers[key]
+}
+
+func (s *Set) add(from saved) *Tracker {
+	t := &Tracker{set: s, id: pipeline.DeriveID(s.source, s.salt, from.Key), saved: from, next: from.Position}
+	s.trackers[from.Key] = t
+	return t
+}
+
+func (s *Set) changed() {
+	s.changes++
+	s.signal.Wake()
+}
+
+// All returns the trackers, in order of key.
+func (s *Set) All() (all []*Tracker) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, key := range slices.Sorted(maps.Keys(s.trackers)) {
+		all = append(all, s.trackers[key])
+	}
+	return all
+}
+
+// Mark notes that the origin was sent up to position.
+func (t *Tracker) Mark(position int64) *Mark {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	t.next = max(t.next, position)
+	m := &Mark{tracker: t, position: t.next}
+	t.pending = append(t.pending, m)
+	return m
+}
+
+// Settle notes that the mark's batch is safe.
+func (m *Mark) Settle() {
+	t := m.tracker
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	for m.safe = true; len(t.pending) > 0 && t.pending[0].safe; t.pending = t.pending[1:] {
+		t.Position = t.pending[0].position
+		t.set.changed()
+	}
+}
+
+// Key implements [pipeline.Origin].
+func (t *Tracker) Key() string { return t.saved.Key }
+
+// ID implements [pipeline.Origin].
+func (t *Tracker) ID() pipeline.ID { return t.id }
+
+// Skip implements [pipeline.Origin].
+func (t *Tracker) Skip(next int64) { t.Mark(next).Settle() }
+
+// Next implements [pipeline.Origin].
+func (t *Tracker) Next() int64 {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	return t.next
+}
+
+// Safe implements [pipeline.Origin].
+func (t *Tracker) Safe() int64 {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	return t.Position
+}
+
+// Wait implements [pipeline.Origin].
+func (t *Tracker) Wait(ctx context.Context) error {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	return t.set.signal.Until(ctx, &t.set.mu, func() bool { return len(t.pending) == 0 })
+}
+
+// State implements [pipeline.Origin].
+func (t *Tracker) State() []byte {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	return slices.Clone(t.saved.State)
+}
+
+// SetState implements [pipeline.Origin].
+func (t *Tracker) SetState(state []byte) {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	if !slices.Equal(state, t.saved.State) {
+		t.saved.State = slices.Clone(state)
+		t.Revision++
+		t.set.changed()
+	}
+}
+
+// Forget implements [pipeline.Origin].
+func (t *Tracker) Forget() {
+	s := t.set
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t.gone {
+		return
+	}
+	t.gone = true
+	delete(s.trackers, t.saved.Key)
+	if s.store != nil && len(s.store.Channels) > 0 {
+		s.forgotten = append(s.forgotten, t.saved.Key)
+	}
+	s.changed()
+}

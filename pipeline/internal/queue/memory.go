@@ -1,0 +1,113 @@
+package queue
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Memory is a channel that keeps its events in memory. It is the one part of this package that locks.
+type Memory struct {
+	mu       sync.Mutex
+	room     Room
+	queue    Queue
+	receipts Receipts
+	held     pipeline.Size // queued and taken
+	next     uint64
+}
+
+// NewMemory returns an empty channel.
+func NewMemory(capacity pipeline.Size) *Memory { return &Memory{room: Room{Capacity: capacity}} }
+
+// Reserve implements [pipeline.Channel].
+func (m *Memory) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := m.room.Reserve(ctx, &m.mu, size, func() pipeline.Size { return m.held }); err != nil {
+		return nil, err
+	}
+	return &memoryPut{m, size}, nil
+}
+
+type memoryPut struct {
+	*Memory
+	reserved pipeline.Size
+}
+
+// Commit copies the events, which leaves behind the bytes that filters replaced or that go to other channels.
+func (p *memoryPut) Commit(_ context.Context, put pipeline.Put) error {
+	b := pipeline.NewBatch()
+	b.Grow(p.reserved)
+	for _, part := range put.Batches {
+		b.Append(part, 0, part.Len())
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	events := Range{p.next, p.next + uint64(b.Len())}
+	if before := p.queue.Size(); b.Len() > 0 {
+		p.queue.Push(b, events.From, time.Now(), events)
+		p.held, p.next = p.held.Plus(p.queue.Size().Minus(before)), events.To
+	}
+	p.receipts.Add(events, put.Safe)
+	p.room.Free(&p.reserved)
+	return nil
+}
+
+func (p *memoryPut) Rollback() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.room.Free(&p.reserved)
+}
+
+// Take implements [pipeline.Channel].
+func (m *Memory) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := m.room.Until(ctx, &m.mu, func() bool { return m.queue.Size().Events > 0 }); err != nil {
+		return nil, err
+	}
+	return memoryTake{m.queue.Take(limit), m}, nil
+}
+
+type memoryTake struct {
+	*Take
+	from *Memory
+}
+
+func (t memoryTake) Commit([]pipeline.Bookmark) {
+	m := t.from
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	committed := m.queue.Commit(t.Take)
+	if len(committed) > 0 {
+		m.held = m.held.Minus(t.Size)
+	}
+	for _, r := range committed {
+		m.receipts.Settle(r)
+	}
+	m.room.Wake()
+}
+
+func (t memoryTake) Rollback() {
+	t.from.mu.Lock()
+	defer t.from.mu.Unlock()
+	t.from.queue.Rollback(t.Take)
+	t.from.room.Wake()
+}
+
+// Backlog implements [pipeline.Channel].
+func (m *Memory) Backlog() pipeline.Backlog {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return pipeline.Backlog{Size: m.held, Oldest: m.queue.Oldest()}
+}
+
+// Drain implements [pipeline.Channel].
+func (m *Memory) Drain(ctx context.Context) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.room.Until(ctx, &m.mu, func() bool { return m.held.Events == 0 })
+}

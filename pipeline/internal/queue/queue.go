@@ -1,0 +1,148 @@
+// Package queue holds what every local channel needs: room, numbered events, takes that end in any order, and
+// receipts. Nothing in it locks: the channel that owns the parts does.
+package queue
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Queue is the events in memory that wait for a take.
+type Queue struct {
+	pieces []piece
+	open   map[*Take]bool
+	size   pipeline.Size
+}
+
+// chunk is a batch that the queue owns until all its pieces are committed.
+type chunk struct {
+	batch *pipeline.Batch
+	first uint64 // the number of its first event
+	put   time.Time
+	left  int
+}
+
+// piece is a run of a chunk's events.
+type piece struct {
+	*chunk
+	Range
+	bytes int64
+}
+
+func (p piece) size() pipeline.Size { return pipeline.Size{Events: int(p.Len()), Bytes: p.bytes} }
+func (p piece) start() int          { return int(p.From - p.first) }
+
+// Push takes over b, whose first event is numbered first, and queues the given parts of it.
+// They must follow all that was pushed before.
+func (q *Queue) Push(b *pipeline.Batch, first uint64, put time.Time, parts ...Range) {
+	c := &chunk{batch: b, first: first, put: put}
+	for _, r := range parts {
+		p := piece{chunk: c, Range: r}
+		p.bytes = b.Fit(p.start(), pipeline.Size{Events: int(r.Len()), Bytes: 1 << 62}).Bytes
+		c.left += int(r.Len())
+		q.pieces, q.size = append(q.pieces, p), q.size.Plus(p.size())
+	}
+}
+
+// Size measures the events that no take holds.
+func (q *Queue) Size() pipeline.Size { return q.size }
+
+// Oldest returns when the oldest event, taken or not, was put. It is zero if there is none.
+func (q *Queue) Oldest() (oldest time.Time) {
+	note := func(pieces []piece) {
+		if len(pieces) > 0 && (oldest.IsZero() || pieces[0].put.Before(oldest)) {
+			oldest = pieces[0].put
+		}
+	}
+	note(q.pieces)
+	for t := range q.open {
+		note(t.pieces)
+	}
+	return oldest
+}
+
+// Take is events on their way out.
+type Take struct {
+	Size   pipeline.Size
+	pieces []piece
+	batch  *pipeline.Batch
+}
+
+// Take takes the first event, which there must be, and those after it that fit limit.
+func (q *Queue) Take(limit pipeline.Size) *Take {
+	t := new(Take)
+	for len(q.pieces) > 0 {
+		p := q.pieces[0]
+		room := limit.Minus(t.Size)
+		if p.size().Within(room) {
+			q.pieces[0], q.pieces = piece{}, q.pieces[1:]
+			t.pieces, t.Size = append(t.pieces, p), t.Size.Plus(p.size())
+			continue
+		}
+		fit := p.batch.Fit(p.start(), room.Min(p.size()))
+		if fit.Events == 0 && t.Size.Events == 0 {
+			limit = pipeline.Size{Events: 1, Bytes: p.batch.At(p.start()).Bytes()}
+			continue
+		}
+		if fit.Events > 0 {
+			p.To, p.bytes = p.From+uint64(fit.Events), fit.Bytes
+			q.pieces[0].From, q.pieces[0].bytes = p.To, q.pieces[0].bytes-p.bytes
+			t.pieces, t.Size = append(t.pieces, p), t.Size.Plus(fit)
+		}
+		break
+	}
+	if q.open == nil {
+		q.open = map[*Take]bool{}
+	}
+	q.open[t], q.size = true, q.size.Minus(t.Size)
+	return t
+}
+
+// Batch returns the events. A take of exactly one put lends that put's batch; any other makes a copy, once.
+// It needs no lock.
+func (t *Take) Batch() *pipeline.Batch {
+	if first := t.pieces[0].batch; len(t.pieces) == 1 && t.Size.Events == first.Len() {
+		return first
+	}
+	if t.batch == nil {
+		t.batch = pipeline.NewBatch()
+		t.batch.Grow(t.Size)
+		for _, p := range t.pieces {
+			t.batch.Append(p.batch, p.start(), p.start()+int(p.Len()))
+		}
+	}
+	return t.batch
+}
+
+// Commit ends a take for good, and returns its events. It returns none if the take had ended.
+func (q *Queue) Commit(t *Take) (committed Set) {
+	for _, p := range q.end(t) {
+		committed.Add(p.Range)
+		if p.left -= int(p.Len()); p.left == 0 {
+			p.batch.Release()
+		}
+	}
+	return committed
+}
+
+// Rollback puts a take's events back in their place, unless it has ended.
+func (q *Queue) Rollback(t *Take) {
+	for _, p := range slices.Backward(q.end(t)) {
+		at := sort.Search(len(q.pieces), func(i int) bool { return q.pieces[i].From > p.From })
+		q.pieces, q.size = slices.Insert(q.pieces, at, p), q.size.Plus(p.size())
+	}
+}
+
+func (q *Queue) end(t *Take) []piece {
+	if !q.open[t] {
+		return nil
+	}
+	delete(q.open, t)
+	if t.batch != nil {
+		t.batch.Release()
+	}
+	return t.pieces
+}

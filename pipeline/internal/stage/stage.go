@@ -1,0 +1,116 @@
+// Package stage holds what the agent keeps for each running component: its environment and its account.
+package stage
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
+)
+
+// Stage is a component in a running agent. It outlives the component's restarts.
+type Stage struct {
+	*config.Component
+	Env pipeline.Env
+
+	// Opening + In + Added = Out + Queued + Filtered + DeadLettered + Lost.
+	Opening, In, Added                        atomic.Int64
+	Out, Queued, Filtered, DeadLettered, Lost atomic.Int64
+}
+
+// Label names the stage in a dead letter.
+func (s *Stage) Label() string { return string(s.Kind) + " " + s.Name }
+
+// Start returns a new value of the component, opened.
+func (s *Stage) Start(ctx context.Context) (value any, err error) {
+	err = s.Guard(func() error {
+		if value, err = s.New(s.Env); err != nil {
+			return err
+		}
+		if opener, ok := value.(pipeline.Opener); ok {
+			return opener.Open(ctx, s.Env)
+		}
+		return nil
+	})
+	return value, err
+}
+
+// Close closes a value that Start returned.
+func (s *Stage) Close(value any) error {
+	if closer, ok := value.(io.Closer); ok {
+		return s.Guard(closer.Close)
+	}
+	return nil
+}
+
+// Panic is the error of a component that panicked.
+type Panic struct{ Value any }
+
+func (p Panic) Error() string { return fmt.Sprintf("panic: %v", p.Value) }
+
+// Guard calls into the component, and turns a panic into a [Panic].
+func (s *Stage) Guard(call func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = Panic{value}
+			s.Env.Log.Error("the component panicked; please report this", "error", err, "stack", string(debug.Stack()))
+		}
+	}()
+	return call()
+}
+
+// Persist calls attempt until it succeeds or ctx ends, with backoff, and keeps health up to date.
+func Persist(ctx context.Context, health *pipeline.Health, activity string, attempt func() error) error {
+	var backoff pipeline.Backoff
+	for {
+		err := attempt()
+		if err != nil && ctx.Err() != nil {
+			return err
+		}
+		if health.Report(activity, err); err == nil || backoff.Wait(ctx) != nil {
+			return err
+		}
+	}
+}
+
+// Channel is a running channel.
+type Channel struct {
+	*Stage
+	pipeline.Channel
+	Traits pipeline.ChannelTraits
+	// Failing is set while a commit is being tried again.
+	Failing atomic.Bool
+}
+
+// Store commits a put, trying until ctx ends, and counts its events.
+func (c *Channel) Store(ctx context.Context, room pipeline.Reservation, put pipeline.Put) error {
+	err := Persist(ctx, c.Env.Health, "storing events", func() error {
+		err := room.Commit(ctx, put)
+		c.Failing.Store(err != nil)
+		return err
+	})
+	if err == nil {
+		c.CountIn(put)
+	}
+	return err
+}
+
+// CountIn counts a committed put.
+func (c *Channel) CountIn(put pipeline.Put) {
+	for _, b := range put.Batches {
+		c.In.Add(int64(b.Len()))
+	}
+}
+
+// Room waits for a reservation, trying until ctx ends.
+func (c *Channel) Room(ctx context.Context, size pipeline.Size) (room pipeline.Reservation, err error) {
+	err = Persist(ctx, c.Env.Health, "making room", func() error {
+		room, err = c.Reserve(ctx, size)
+		return err
+	})
+	return room, err
+}
