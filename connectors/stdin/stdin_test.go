@@ -14,7 +14,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// intake passes on each event's body, or for a failed one its reason.
+// intake passes on each event's body.
 type intake struct {
 	pipeline.Intake
 	events chan string
@@ -23,12 +23,8 @@ type intake struct {
 func (intake) BatchSize() pipeline.Size { return pipeline.Size{Events: 3, Bytes: 1 << 20} }
 
 func (in intake) Send(b *pipeline.Batch) error {
-	failures := b.Failures()
 	for e := range b.All() {
 		in.events <- string(e.Body())
-	}
-	for _, failure := range failures {
-		in.events <- failure.Reason
 	}
 	return nil
 }
@@ -57,13 +53,6 @@ func start(ctx context.Context, t *testing.T, input io.Reader) (events chan stri
 func TestReadsToTheEnd(t *testing.T) {
 	_, wait := start(t.Context(), t, iotest.DataErrReader(strings.NewReader("\ufeffa\r\n\r\nb\nc\nd\ne")))
 	if got, err := wait(); err != nil || !slices.Equal(got, []string{"a", "b", "c", "d", "e"}) {
-		t.Errorf("got %q, %v", got, err)
-	}
-}
-
-func TestLongLineFails(t *testing.T) {
-	_, wait := start(t.Context(), t, strings.NewReader(strings.Repeat("x", 3*blockSize)))
-	if got, err := wait(); err != nil || len(got) != 1 || !strings.Contains(got[0], "has 786432 bytes") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

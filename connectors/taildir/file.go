@@ -30,8 +30,7 @@ type file struct {
 
 	placed   bool      // found in this run, so its device is known
 	rotated  bool      // to be finished once it is quiet
-	vacated  string    // the name that it was rotated from, while later generations may pass through that unseen
-	since    int64     // when it last had that name, in Unix nanoseconds
+	sought   time.Time // since when its later generations have been looked for
 	missing  time.Time // since when it has had no known name
 	newcomer bool      // it appeared during this run, so it may be a copy in the making
 	err      error     // why its last turn failed
@@ -77,7 +76,7 @@ func (t *tailer) track(origin pipeline.Origin, id identity) *file {
 // add starts a new generation, to be read from its first byte.
 func (t *tailer) add(path, location string, st status) *file {
 	f := t.track(t.in.Origin(rand.Text()), identity{
-		Version: identityVersion, Path: name(path), Matched: t.scanned.UnixNano(),
+		Version: identityVersion, Path: name(path), Home: name(location), Matched: t.scanned.UnixNano(),
 	})
 	t.place(f, location, st)
 	return f

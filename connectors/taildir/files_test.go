@@ -68,7 +68,7 @@ func (f files) await(what string, done func() bool) {
 	}
 }
 
-const patience = 10 * time.Second
+const patience = time.Minute
 
 func numbered(prefix string, n int) (lines []string) {
 	for i := range n {

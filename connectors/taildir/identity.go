@@ -32,6 +32,9 @@ type identity struct {
 
 	// Matched is when a pattern last matched the file, in Unix nanoseconds, or 0 once it was rotated away.
 	Matched int64 `json:"matched"`
+	// Home is its Location then. Left is that time, for as long as later generations are looked for beside Home.
+	Home name  `json:"home"`
+	Left int64 `json:"left"`
 }
 
 func parseIdentity(state []byte) (id identity, err error) {

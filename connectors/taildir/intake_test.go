@@ -14,13 +14,12 @@ type intake struct {
 	pipeline.Intake
 	size pipeline.Size
 
-	mu       sync.Mutex
-	origins  map[string]*origin
-	events   *pipeline.Batch
-	failures []string
-	losses   []string
-	stuck    chan struct{} // if set, Send blocks until it is closed
-	blocked  bool
+	mu      sync.Mutex
+	origins map[string]*origin
+	events  *pipeline.Batch
+	losses  []string
+	stuck   chan struct{} // if set, Send blocks until it is closed
+	blocked bool
 }
 
 func (in *intake) BatchSize() pipeline.Size { return in.size }
@@ -73,9 +72,6 @@ func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error 
 	o.in.locked(func() {
 		if next < o.next {
 			panic("a position moved back")
-		}
-		for _, failure := range b.Failures() {
-			o.in.failures = append(o.in.failures, failure.Reason)
 		}
 		if o.next = next; o.in.events != nil {
 			o.in.events.Append(b, 0, b.Len())

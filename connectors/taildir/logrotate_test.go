@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
 // writer appends numbered lines to its files as a server does: it keeps them open, also after they are renamed,
@@ -50,22 +53,27 @@ func (w *writer) run(paths []string) error {
 }
 
 func TestLogrotateUnderLoad(t *testing.T) {
-	const files, rotations = 200, 6
+	const count, rotations = 200, 6
 	for name, keys := range map[string]string{
 		"rotated names match":        "paths = ['logs/*.log*']\npoll_interval = '20ms'",
 		"rotated names do not match": logs + "poll_interval = '20ms'",
 		"few descriptors, slow poll": logs + "poll_interval = '250ms'\nmax_open_files = 50",
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, keys)
+			r := files{t, t.TempDir()}
 			r.write("../logrotate.conf", fmt.Sprintf("%q {\n  rotate %d\n  create\n}\n", r.path("*.log"), rotations))
 			var paths []string
-			for i := range files {
+			for i := range count {
 				r.write(fmt.Sprint(i, ".log"), "")
 				paths = append(paths, r.path(fmt.Sprint(i, ".log")))
 			}
-			r.start()
-			r.awaitMetric("files", files)
+			a := agenttest.Start(t, r.setup("memory", keys))
+			r.await("the first scan", func() bool { return a.Metric("logs", "files") == count })
+			var got []string
+			stopAgent := func() {
+				r.must(a.Stop())
+				got = append(got, agenttest.Bodies(a.Received("out"))...)
+			}
 
 			var w writer
 			var writing sync.WaitGroup
@@ -80,7 +88,7 @@ func TestLogrotateUnderLoad(t *testing.T) {
 				rounds := w.rounds.Load() + 20
 				r.await("more lines", func() bool { return w.rounds.Load() >= rounds })
 				if rotation == rotations/2 {
-					r.stop()
+					stopAgent()
 				}
 				rotate := exec.Command("logrotate", "--force", "--state", r.path("../state"), r.path("../logrotate.conf"))
 				if output, err := rotate.CombinedOutput(); err != nil {
@@ -88,14 +96,19 @@ func TestLogrotateUnderLoad(t *testing.T) {
 				}
 				w.reopen.Store(true)
 				if rotation == rotations/2 {
-					r.start()
+					a = agenttest.Start(t, r.setup("memory", keys))
 				}
 			}
 			stopWriter()
 			r.status(fmt.Sprint("0.log.", rotations))
-			r.expect(w.written...)
-			r.finish()
-			t.Logf("%d lines", len(w.written))
+			a.Await("out", len(w.written)-len(got))
+			stopAgent()
+			got = append(got, agenttest.Bodies(agenttest.Drain(t, r.setup("memory", keys)).Received("out"))...)
+			slices.Sort(got)
+			slices.Sort(w.written)
+			if !slices.Equal(got, w.written) {
+				t.Errorf("%d lines were written, and %d arrived, of which %d differ", len(w.written), len(got), len(slices.Compact(got)))
+			}
 		})
 	}
 }

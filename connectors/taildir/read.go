@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -111,6 +110,7 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 			return false, err
 		}
 		f.id.Modified, f.size = before.modified, before.size
+		f.save()
 		if out.split(ctx, block); out.err != nil || f.retired {
 			return false, nil
 		}
@@ -165,7 +165,7 @@ type output struct {
 func (o *output) batch() *pipeline.Batch {
 	if o.b == nil {
 		o.b = pipeline.NewBatch()
-		for _, header := range slices.Sorted(maps.Keys(o.t.Headers)) {
+		for _, header := range o.t.headerNames {
 			o.b.Share(header, []byte(o.t.Headers[header]))
 		}
 		if o.t.FileHeader != "" {
@@ -192,7 +192,6 @@ func (o *output) send(ctx context.Context) {
 	}
 	o.b = nil
 	next := f.splitter.Offset()
-	f.save()
 	if b.Len() == 0 && next == f.origin.Next() {
 		b.Release()
 		return

@@ -23,7 +23,7 @@ var rotationSuffix = regexp.MustCompile(`^[._-][0-9][0-9T._-]*$`)
 // followUnmatched keeps up with a file that no pattern matches now.
 func (t *tailer) followUnmatched(f *file) {
 	if f.id.Matched != 0 {
-		f.vacated, f.since = f.location(), f.id.Matched
+		f.id.Left = f.id.Matched
 		f.rotated, f.changed, f.id.Matched = true, time.Now(), 0
 		f.save()
 	}
@@ -115,12 +115,10 @@ func (t *tailer) withPrefix(prefix string) []entry {
 // It leaves alone the fresh files, which the patterns match.
 func (t *tailer) adoptMissed(f *file, fresh map[node]entry) {
 	var missed []entry
-	successor := false
-	for _, e := range t.withPrefix(f.vacated) {
-		suffix := e.path[len(f.vacated):]
+	for _, e := range t.withPrefix(string(f.id.Home)) {
+		suffix := e.path[len(f.id.Home):]
 		_, matches := fresh[e.node]
-		successor = successor || suffix == "" && matches
-		if e.born >= max(f.id.Born, f.since-int64(clockLag)) && rotationSuffix.MatchString(suffix) &&
+		if e.born >= max(f.id.Born, f.id.Left-int64(clockLag)) && rotationSuffix.MatchString(suffix) &&
 			!matches && !t.patterns.excludes(e.path) {
 			missed = append(missed, e)
 		}
@@ -133,7 +131,10 @@ func (t *tailer) adoptMissed(f *file, fresh map[node]entry) {
 			generation.save()
 		}
 	}
-	if successor || f.quietFor(t.RotateWait) {
-		f.vacated = ""
+	if f.sought.IsZero() { // a listing can miss a file that is being renamed, so once is not enough
+		f.sought = time.Now()
+	} else if time.Since(f.sought) >= t.RotateWait {
+		f.id.Left = 0
+		f.save()
 	}
 }

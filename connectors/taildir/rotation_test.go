@@ -66,6 +66,23 @@ func TestGenerationsThatWereNeverSeenAreRead(t *testing.T) {
 	r.drain()
 }
 
+func TestUnseenGenerationIsReadThoughTheReaderMetTheRenameFirst(t *testing.T) {
+	r := newRig(t, logs+"max_open_files = 1")
+	r.write("a.log", "a\n")
+	r.write("b.log", "one\n")
+	if r.status("b.log").born == 0 {
+		t.Skip("the file system records no times of birth")
+	}
+	r.draining = true // so that no scan comes between
+	r.startStuck()
+	r.rename("b.log", "b.log.2")
+	r.write("b.log.1", "two\n")
+	r.unstick()
+	r.awaitEnd()
+	r.expect("a", "one")
+	r.drain("two")
+}
+
 func TestOldGenerationGoesFirst(t *testing.T) {
 	r := newRig(t, logs)
 	r.write("a.log", "")

@@ -63,7 +63,7 @@ func (t *tailer) scan() {
 		}
 	}
 	for _, f := range t.files {
-		if f.vacated != "" {
+		if f.id.Left != 0 && !f.retired {
 			t.adoptMissed(f, fresh)
 		}
 	}
@@ -87,6 +87,7 @@ func (t *tailer) recognize(e entry) bool {
 		location := resolve(e.path)
 		f.rotated = location != f.location()
 		f.id.Path, f.id.Matched, f.changed = name(e.path), t.scanned.UnixNano(), time.Now()
+		f.id.Home, f.id.Left, f.sought = name(location), 0, time.Time{}
 		t.place(f, location, e.status)
 	}
 	f.scan, f.id.Matched, f.missing = t.scans, t.scanned.UnixNano(), time.Time{}

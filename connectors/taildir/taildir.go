@@ -10,6 +10,8 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/lines"
@@ -35,8 +37,9 @@ type source struct {
 	Headers        map[string]string `toml:"headers"`
 	lines.Config
 
-	env      pipeline.Env
-	patterns patterns
+	env         pipeline.Env
+	patterns    patterns
+	headerNames []string // in a fixed order
 }
 
 func (s *source) Check(env pipeline.Env) error {
@@ -60,7 +63,7 @@ func (s *source) checkHeaders() error {
 }
 
 func (s *source) Open(_ context.Context, env pipeline.Env) error {
-	s.env = env
+	s.env, s.headerNames = env, slices.Sorted(maps.Keys(s.Headers))
 	return nil
 }
 

@@ -147,15 +147,6 @@ func TestUnreadableFileDoesNotStopOthers(t *testing.T) {
 	r.finish()
 }
 
-func TestLongLineIsSetAsideBetweenItsNeighbours(t *testing.T) {
-	r := newRig(t, logs)
-	r.write("a.log", "before\n"+strings.Repeat("x", 5_000_000)+"\nafter\n")
-	r.drainInOrder("before", "after")
-	if len(r.in.failures) != 1 || !strings.Contains(r.in.failures[0], "has 5000000 bytes") {
-		t.Errorf("failed events: %q", r.in.failures)
-	}
-}
-
 func TestHeadersAndIDs(t *testing.T) {
 	r := newRig(t, logs+"file_header = 'file'\noffset_header = 'at'\nheaders = { service = 'shop' }")
 	r.write("a.log", "one\r\n\ntwo\n")

@@ -13,7 +13,7 @@ const (
 	// In between, only the files that changed within activeFor are looked at.
 	filesPerPoll = 200
 	mostPolls    = 20
-	activeFor    = time.Minute
+	activeFor    = 10 * time.Second
 )
 
 // tailer is one run of a source.
