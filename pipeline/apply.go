@@ -27,6 +27,8 @@ type Failure struct {
 	// Event is the event as it entered the stage. It is valid until its batch is released.
 	Event  Event
 	Reason string
+	// Index is where the event stood in the batch.
+	Index int
 }
 
 // Apply runs the step on b and settles its verdicts: afterwards b holds the kept and emitted events, in order.
@@ -76,7 +78,7 @@ func (s Step) merge(b *Batch, entered, out []entry) ([]entry, Result) {
 		verdict := e.marks
 		switch {
 		case verdict&failed != 0:
-			failures.add(b, entered[from], b.reasons[i])
+			failures.add(b, entered[from], from, b.reasons[i])
 		case verdict&dropped != 0:
 			result.Filtered++
 		default:
@@ -103,7 +105,7 @@ func (b *Batch) Failures() []Failure {
 	kept := b.events[:0]
 	for i, e := range b.events {
 		if e.marks&failed != 0 {
-			failures.add(b, e, b.reasons[i])
+			failures.add(b, e, i, b.reasons[i])
 		} else {
 			e.marks = 0
 			kept = append(kept, e)
@@ -119,11 +121,11 @@ type failures struct {
 	list []Failure
 }
 
-func (f *failures) add(b *Batch, e entry, reason string) {
+func (f *failures) add(b *Batch, e entry, index int, reason string) {
 	if f.held == nil {
 		f.held = &Batch{data: slices.Clip(b.data), headers: slices.Clip(b.headers), view: true}
 	}
 	e.marks = 0
 	f.held.events = append(f.held.events, e)
-	f.list = append(f.list, Failure{Event{f.held, len(f.list)}, reason})
+	f.list = append(f.list, Failure{Event{f.held, len(f.list)}, reason, index})
 }

@@ -150,6 +150,12 @@ func (b *Batch) Add(body []byte) Event {
 	return Event{b, len(b.events) - 1}
 }
 
+// AddCopy appends a copy of an event, with its id and headers.
+func (b *Batch) AddCopy(e Event) Event {
+	b.Append(e.b, e.i, e.i+1)
+	return Event{b, len(b.events) - 1}
+}
+
 // Share gives a header to every event that is added from now on. It is stored once.
 func (b *Batch) Share(name string, value []byte) {
 	b.shared = b.withHeader(b.copyHeaders(b.shared), name, value)

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
@@ -27,6 +28,7 @@ type running struct {
 	dead     *deadletter.Store
 	deadEnv  pipeline.Env
 	ledger   *journal.Journal // for file sinks whose channel keeps no bookmarks
+	repairs  sync.Mutex       // one replay or purge at a time
 }
 
 // open opens everything but the sources and sinks, which may fail and be tried again.

@@ -22,7 +22,16 @@ var errInterrupted = errors.New("stopped before everything was delivered")
 // and keeps delivering until the config's shutdown_timeout. It fails if it cannot start, if a drain is
 // interrupted, or if stopping lost events.
 func (a *Agent) Run(ctx context.Context) error {
-	return a.run(ctx, func(r *running) error { return r.carry(ctx, r.runSource) })
+	return a.run(ctx, func(r *running) error {
+		if a.options.Drain {
+			return r.carry(ctx, shift{feed: (*flow.Flow).RunSource, backlog: ctx, mustFinish: true})
+		}
+		return r.carry(ctx, shift{feed: (*flow.Flow).RunSource, work: func() error {
+			<-ctx.Done()
+			a.options.Log.Info("stopping", "timeout", a.config.Agent.ShutdownTimeout)
+			return nil
+		}})
+	})
 }
 
 // run opens the agent for the duration of work.
@@ -49,10 +58,20 @@ func (a *Agent) run(ctx context.Context, work func(*running) error) error {
 	return errors.Join(err, unlock())
 }
 
-func (r *running) runSource(f *flow.Flow, signals flow.Signals) error { return f.RunSource(signals) }
+// shift is what differs between running, draining and replaying.
+type shift struct {
+	// feed runs a flow's source.
+	feed func(*flow.Flow, flow.Signals) error
+	// work, if set, runs beside the sources.
+	work func() error
+	// backlog, if set, bounds a wait for the channels that would keep their events anyway.
+	backlog context.Context
+	// mustFinish makes it an error to be stopped.
+	mustFinish bool
+}
 
-// carry runs the sinks and the flows, each fed by feed, and stops them in order.
-func (r *running) carry(ctx context.Context, feed func(*flow.Flow, flow.Signals) error) error {
+// carry runs the sinks and the flows until the sources finish or ctx ends, and stops them in order.
+func (r *running) carry(ctx context.Context, s shift) error {
 	var sinks, flows, sources tasks
 	sinksStop, stopSinks := context.WithCancel(r.abort)
 	defer stopSinks()
@@ -65,20 +84,22 @@ func (r *running) carry(ctx context.Context, feed func(*flow.Flow, flow.Signals)
 	for _, f := range r.flows {
 		finish, quiet := context.WithCancel(r.abort)
 		defer quiet()
-		sources.start(func() error { return feed(f, flow.Signals{Stop: ctx, Quiet: quiet, GiveUp: giveUp}) })
+		sources.start(func() error { return s.feed(f, flow.Signals{Stop: ctx, Quiet: quiet, GiveUp: giveUp}) })
 		flows.start(func() error { f.Run(finish); return nil })
 	}
+	stopControl := r.serveControl()
 	r.options.Log.Info("the agent is running", "sources", len(r.flows), "channels", len(r.channels), "sinks", len(r.config.Sinks))
 
-	if !r.options.Drain {
-		<-ctx.Done()
-		r.options.Log.Info("stopping", "timeout", r.config.Agent.ShutdownTimeout)
+	var errs []error
+	if s.work != nil {
+		errs = append(errs, s.work())
 	}
-	errs := []error{flows.wait(context.Background())}
-	r.drainChannels(ctx)
-	if r.options.Drain && ctx.Err() != nil {
+	errs = append(errs, flows.wait(context.Background()))
+	r.drainChannels(s.backlog)
+	if s.mustFinish && ctx.Err() != nil {
 		errs = append(errs, errInterrupted)
 	}
+	stopControl()
 	stopSinks()
 	errs = append(errs, sinks.wait(context.Background()), r.closeChannels())
 
@@ -88,9 +109,9 @@ func (r *running) carry(ctx context.Context, feed func(*flow.Flow, flow.Signals)
 	return errors.Join(append(errs, sources.wait(grace))...)
 }
 
-// drainChannels waits until the sinks have emptied the channels. After a signal it waits only for those whose
-// events would otherwise be gone, and only until the deadline.
-func (r *running) drainChannels(ctx context.Context) {
+// drainChannels waits until the sinks have emptied the channels. For those whose events would otherwise be gone
+// it waits until the shutdown deadline, and for the others until backlog ends, or not at all if that is nil.
+func (r *running) drainChannels(backlog context.Context) {
 	order := slices.Clone(r.channels)
 	if i := slices.IndexFunc(order, func(c *channel) bool { return c.Channel == r.dead.Channel }); i >= 0 {
 		order = append(order, order[i]) // the other channels' sinks may still add to it
@@ -100,8 +121,8 @@ func (r *running) drainChannels(ctx context.Context) {
 		case !slices.ContainsFunc(r.groups, func(g *delivery.Group) bool { return g.Channel == c.Channel }):
 		case !c.Traits.KeptOnClose:
 			_ = c.Drain(r.abort) // what is left is counted when it closes
-		case r.options.Drain:
-			_ = c.Drain(ctx)
+		case backlog != nil:
+			_ = c.Drain(backlog)
 		}
 	}
 }

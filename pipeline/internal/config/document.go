@@ -50,6 +50,8 @@ type document struct {
 	mistakes Mistakes
 	// decodeOnly leaves out all that depends on the machine: variables, secret files and components' checks.
 	decodeOnly bool
+	// literal turns ${VAR} off.
+	literal bool
 }
 
 // node is a value and the keys that lead to it.

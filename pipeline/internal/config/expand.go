@@ -19,7 +19,10 @@ func (name unsetError) Error() string {
 
 // expand replaces ${VAR} and ${VAR:-default} from the environment; $${ stands for ${. What a variable holds
 // stays text: it is not expanded again, and cannot add keys.
-func expand(text string) (string, error) {
+func (d *document) expand(text string) (string, error) {
+	if d.literal {
+		return text, nil
+	}
 	var err error
 	text = variable.ReplaceAllStringFunc(text, func(match string) string {
 		if match == "$${" {
@@ -39,14 +42,14 @@ func expand(text string) (string, error) {
 }
 
 // expandAll returns a copy of a TOML value with every string expanded.
-func expandAll(value any) (any, error) {
+func (d *document) expandAll(value any) (any, error) {
 	var errs []error
 	var walk func(any) any
 	walk = func(value any) any {
 		list := []any{}
 		switch value := value.(type) {
 		case string:
-			text, err := expand(value)
+			text, err := d.expand(value)
 			errs = append(errs, err)
 			return text
 		case map[string]any:

@@ -24,7 +24,7 @@ func (t *table) set(target reflect.Value, n node, key string, tag reflect.Struct
 		return t.set(target.Elem(), n, key, tag)
 	case kind == reflect.Interface:
 		var value any
-		if value, err = expandAll(n.value); err == nil {
+		if value, err = t.doc.expandAll(n.value); err == nil {
 			target.Set(reflect.ValueOf(value))
 		}
 	case target.Type() == reflect.TypeFor[pipeline.Secret]() && isTableValue:
@@ -92,7 +92,7 @@ func (t *table) setSecretFromFile(target reflect.Value, n node, key string) bool
 }
 
 func (t *table) setScalar(target reflect.Value, value any, tag reflect.StructTag) error {
-	text, err := scalarText(target, value)
+	text, err := t.scalarText(target, value)
 	if _, unset := errors.AsType[unsetError](err); unset && t.doc.decodeOnly {
 		text = "unset"
 	} else if err != nil {
@@ -118,10 +118,10 @@ func (t *table) setScalar(target reflect.Value, value any, tag reflect.StructTag
 }
 
 // scalarText returns a value as text, so that 8080, "8080" and "${PORT}" are all read alike.
-func scalarText(target reflect.Value, value any) (string, error) {
+func (t *table) scalarText(target reflect.Value, value any) (string, error) {
 	switch value := value.(type) {
 	case string:
-		return expand(value)
+		return t.doc.expand(value)
 	case int64, bool:
 		return fmt.Sprint(value), nil
 	case float64:

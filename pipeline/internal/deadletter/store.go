@@ -95,9 +95,7 @@ func (l *Letters) Add(failure pipeline.Failure, source string, at *stage.Stage) 
 	if l.from = at; l.batch == nil {
 		l.batch = pipeline.NewBatch()
 	}
-	e := l.batch.Add(failure.Event.Body())
-	e.SetID(failure.Event.ID())
-	e.CopyHeaders(failure.Event)
+	e := l.batch.AddCopy(failure.Event)
 	e.SetHeader(pipeline.DeadSource, []byte(source))
 	e.SetHeader(pipeline.DeadStage, []byte(at.Label()))
 	e.SetHeader(pipeline.DeadReason, []byte(failure.Reason[:min(len(failure.Reason), maxReasonBytes)]))

@@ -25,15 +25,15 @@ type tally struct {
 }
 
 // deliver tries until each event is delivered or rejected, and then commits. The caller has joined the roster.
-func (g *Group) deliver(stop context.Context, b *pipeline.Batch, take pipeline.Take) error {
+func (g *Group) deliver(stop context.Context, b *pipeline.Batch, take pipeline.Take) (rejected int, err error) {
 	d := &delivery{Group: g, take: take, whole: b, pending: b}
 	for {
 		m, err := g.roster.acquire(stop)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if done, err := d.attempt(stop, m); done {
-			return err
+			return d.letters.Len(), err
 		}
 	}
 }

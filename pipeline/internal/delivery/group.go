@@ -74,7 +74,7 @@ func (g *Group) Run(stop context.Context) error {
 		g.roster.join()
 		running.Go(func() {
 			defer take.Rollback()
-			_ = g.deliver(stop, take.Batch(), take) // fails only when stopping
+			_, _ = g.deliver(stop, take.Batch(), take) // fails only when stopping
 		})
 	}
 	running.Wait()
@@ -87,8 +87,8 @@ func (g *Group) Run(stop context.Context) error {
 	return errors.Join(errs...)
 }
 
-// Replay delivers dead letters that one of the sinks had rejected. It borrows b.
-func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) error {
+// Replay delivers dead letters that one of the sinks had rejected. It returns how many were rejected again.
+func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) (failed int, err error) {
 	g.roster.join()
 	return g.deliver(deadletter.Replaying(ctx), b, nil)
 }

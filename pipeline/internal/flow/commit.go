@@ -85,7 +85,8 @@ func (f *Flow) commit(group []*job) error {
 		if f.dead.Put(ctx, j.letters, nil, expect()) != nil {
 			return errStopped
 		}
-		f.remove(j, j.letters.Len(), &f.DeadLettered)
+		j.failed = j.letters.Len()
+		f.remove(j, j.failed, &f.DeadLettered)
 	}
 	if f.putRequired(group, expect) != nil {
 		return errStopped

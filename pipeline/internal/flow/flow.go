@@ -156,5 +156,5 @@ func (f *Flow) Close() error {
 	return nil
 }
 
-// Rereads reports whether the source reads again, after a restart, what was not safe.
-func (f *Flow) Rereads() bool { return f.source.Recovery() >= pipeline.Rewound }
+// Limit returns the bound on a batch.
+func (f *Flow) Limit() pipeline.Size { return f.source.Limit() }

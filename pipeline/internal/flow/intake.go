@@ -2,8 +2,6 @@ package flow
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -20,7 +18,7 @@ type intake struct {
 	Signals
 }
 
-func (in intake) BatchSize() pipeline.Size { return in.flow.source.Limit() }
+func (in intake) BatchSize() pipeline.Size { return in.flow.Limit() }
 
 func (in intake) Send(b *pipeline.Batch) error {
 	if in.flow.enqueue(in.flow.abort, &job{batch: b}) != nil {
@@ -93,19 +91,6 @@ func (f *Flow) await(ctx context.Context, j *job) error {
 	case <-f.abort.Done():
 		return errStopped
 	}
-}
-
-// Replay sends dead letters in again at the stage with this label, and returns once they are safe.
-func (f *Flow) Replay(ctx context.Context, label string, b *pipeline.Batch) error {
-	first := slices.IndexFunc(f.Steps, func(s *Step) bool { return s.Label() == label })
-	if first < 0 && label != f.Label() {
-		return fmt.Errorf("%s no longer has the %s", f.source, label)
-	}
-	j := &job{batch: b, first: max(first, 0), replay: true, committed: make(chan error, 1), safe: make(chan struct{})}
-	if err := f.enqueue(ctx, j); err != nil {
-		return err
-	}
-	return f.await(ctx, j)
 }
 
 func (in intake) Settle() {

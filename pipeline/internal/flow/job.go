@@ -42,6 +42,7 @@ type job struct {
 	letters            deadletter.Letters
 	required, optional []part // by channel
 	size               pipeline.Size
+	failed             int // dead letters stored
 	err                error
 }
 

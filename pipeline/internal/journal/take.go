@@ -39,10 +39,7 @@ func (j *Journal) readAhead() error {
 	if s.batch != nil {
 		j.queue.Push(s.batch, s.first, s.put, s.waiting...)
 	} else if err == nil {
-		var lost int64
-		for _, r := range s.waiting {
-			lost += int64(r.Len())
-		}
+		lost := int64(s.waiting.Len())
 		j.options.Log.Error("events could not be read, and are counted as lost", "dir", j.options.Dir, "events", lost)
 		j.backlog.Lost += lost
 		j.settle(s.waiting, nil)

@@ -20,6 +20,14 @@ func (r Range) Overlap(o Range) uint64 {
 // Set is a set of events, as ranges in order that do not touch.
 type Set []Range
 
+// Len returns how many events the set holds.
+func (s Set) Len() (n uint64) {
+	for _, r := range s {
+		n += r.Len()
+	}
+	return n
+}
+
 // reaching returns the index of the first range that ends at or after n.
 func (s Set) reaching(n uint64) int {
 	return sort.Search(len(s), func(i int) bool { return s[i].To >= n })
