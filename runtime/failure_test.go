@@ -200,11 +200,11 @@ func TestDeliberateAndScatteredFailuresNeverHold(t *testing.T) {
 func TestTrapInATickReplacesTheInstance(t *testing.T) {
 	r := newRig(t)
 	r.Params = map[string]any{"tick_ms": 1000, "tick": "panic"}
-	expect(t, r.open().run("seen", "seen"), "1", "2")
+	expect(t, r.open().run("tally", "tally"), "1", "2")
 	if err := r.Tick(t.Context(), pipeline.NewBatch(), false); err == nil || !strings.Contains(err.Error(), "bad tick") {
 		t.Errorf("got %v", err)
 	}
-	expect(t, r.run("seen"), "1")
+	expect(t, r.run("tally"), "1")
 }
 
 // canceller is a log destination that ends a context.

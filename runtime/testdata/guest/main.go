@@ -35,6 +35,9 @@ func onTick(last uint32) {
 
 func handle(event row) {
 	seen++
+	if channel, ok := params["route"]; ok {
+		write(opRoute, channel, "")
+	}
 	if event.first.len == 1<<32-1 {
 		write(opSetBody, "", "was missing")
 		return
@@ -56,7 +59,7 @@ func behave(verb, arg string, event row) {
 		write(uint16(number(parts[0])), parts[1], parts[2])
 	case "count":
 		write(opCount, arg, "\x02\x00\x00\x00\x00\x00\x00\x00")
-	case "seen":
+	case "tally":
 		write(opSetBody, "", strconv.Itoa(seen))
 	case "headers":
 		var pairs []string
