@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
@@ -94,5 +97,26 @@ func TestLongLineIsSetAsideBetweenItsNeighbours(t *testing.T) {
 	letters := a.DeadLetters()
 	if len(letters) != 1 || len(letters[0].Body) != 1<<20 || !strings.Contains(letters[0].Reason, "has 5000000 bytes") {
 		t.Errorf("dead letters: %.200v", letters)
+	}
+}
+
+func TestFailedSaveKeepsTheLastGoodPositions(t *testing.T) {
+	f := files{t, t.TempDir()}
+	f.write("a.log", "one\n")
+	saved, err := doublestar.FilepathGlob(agenttest.Drain(t, f.setup("memory", logs)).DataDir() + "/**/positions")
+	if err != nil || len(saved) != 1 {
+		t.Fatalf("the saved positions are in %q (%v)", saved, err)
+	}
+	obstacle := saved[0] + ".tmp"
+	f.must(os.Mkdir(obstacle, 0o755))
+	f.write("a.log", "two\n")
+	a := agenttest.Start(t, f.setup("memory", logs))
+	a.Await("out", 1)
+	f.await("a failed save", func() bool { return strings.Contains(a.Log(), "save positions") })
+	t.Log("stopping with positions unsaved:", a.Stop())
+
+	f.must(os.Remove(obstacle))
+	if got := agenttest.Bodies(agenttest.Drain(t, f.setup("memory", logs)).Received("out")); !slices.Equal(got, []string{"two"}) {
+		t.Errorf("got %q, want only the line whose position was not saved", got)
 	}
 }
