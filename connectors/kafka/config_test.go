@@ -1,0 +1,46 @@
+package kafka
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+)
+
+// setup is an agent with the source "in" and the sink "out", which have the given keys.
+func setup(in, out string) agenttest.Setup {
+	return agenttest.Setup{
+		Components: []pipeline.Definition{Source, Sink},
+		Config: "[sources.in]\nchannels = ['c']\n" + in + "\n[channels.c]\ntype = 'memory'\n" +
+			"[sinks.out]\nchannel = 'c'\nmax_backoff = '1s'\n" + out,
+	}
+}
+
+func TestSamples(t *testing.T) {
+	agenttest.CheckSample(t, Source, "README.md")
+	agenttest.CheckSample(t, Sink, "README.md")
+}
+
+func TestConfigMistakes(t *testing.T) {
+	const kafka = "type = 'kafka'\nbrokers = ['127.0.0.1:9092']\n"
+	source := func(keys string) agenttest.Setup { return setup(kafka+"group = 'g'\n"+keys, "type = 'capture'") }
+	sink := func(keys string) agenttest.Setup { return setup("type = 'feed'", kafka+keys) }
+	for want, s := range map[string]agenttest.Setup{
+		"set topics or topic_pattern": source(""),
+		"not both":                    source("topics = ['a']\ntopic_pattern = 'a'"),
+		"for a pattern use":           source("topics = ['a.*']"),
+		"missing closing )":           source("topic_pattern = '('"),
+		"instance_id":                 source("topics = ['a']\ninstance_id = 'a b'"),
+		"cannot name a topic":         sink("topic = 'logs/%{app}'"),
+		"stands for a field":          sink("topic = 'a'\nid_header = 'key'"),
+		"needs a password":            sink("topic = 'a'\nsasl = { mechanism = 'PLAIN', username = 'u' }"),
+		"with its realm":              sink("topic = 'a'\nsasl = { mechanism = 'gssapi', username = 'u', password = 'p' }"),
+		"tls.ca_file":                 sink("topic = 'a'\ntls = { ca_file = 'gone.pem' }"),
+		"not one host and port":       setup("type = 'feed'", "type = 'kafka'\ntopic = 'a'\nbrokers = '127.0.0.1:1,127.0.0.1:2'"),
+	} {
+		if err := agenttest.Check(t, s); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -1,0 +1,98 @@
+//go:build integration
+
+package kafka
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+)
+
+type headers = map[string]string
+
+func TestRoundTrip(t *testing.T) {
+	t.Parallel()
+	for compression, format := range map[string]string{"none": "plain", "gzip": "flume_avro", "snappy": "plain", "lz4": "flume_avro", "zstd": "plain"} {
+		topic := newTopic(t, "trip-"+compression, 1, "cleanup.policy", "compact")
+		keys := fmt.Sprintf("format = '%s'\nid_header = 'id'\n", format)
+		sent := []agenttest.Event{
+			{Body: "a\x00\xff", Headers: headers{"key": "k", "timestamp": "1700000000500", "host": "web", "empty": ""}},
+			{Body: "", Headers: headers{"key": "", "timestamp": "1700000000000"}},
+			{NoBody: true, Headers: headers{"key": "k", "timestamp": "1700000000900", "why": "deleted"}},
+		}
+		for i := range sent {
+			sent[i].ID = pipeline.RandomID()
+			sent[i].Headers["topic"] = "elsewhere"
+		}
+		write(t, topic, keys+"compression = '"+compression+"'", sent...)
+		for i, e := range sent {
+			e.Headers["topic"], e.Headers["partition"], e.Headers["offset"] = topic, "0", fmt.Sprint(i)
+		}
+		if got := drain(t, topic, keys); !reflect.DeepEqual(got, sent) {
+			t.Errorf("%s:\n got %+v\nwant %+v", topic, got, sent)
+		}
+	}
+}
+
+func TestJavaPutsAKeyInTheSamePartition(t *testing.T) {
+	t.Parallel()
+	topic := newTopic(t, "keys", 7)
+	events, lines := numbered(0, 50), ""
+	for _, e := range events {
+		lines += e.Body + "\t" + e.Body + "\n"
+	}
+	java := broker.Tool(t.Context(), "org.apache.kafka.tools.ConsoleProducer", "--bootstrap-server", broker.Addr, "--topic", topic, "--property", "parse.key=true")
+	java.Stdin = strings.NewReader(lines)
+	check(t, java.Run())
+	write(t, topic, "", events...)
+	places := map[string]int{}
+	for _, e := range drain(t, topic, "") {
+		places[e.Headers["key"]+" in "+e.Headers["partition"]]++
+	}
+	for place, n := range places {
+		if n != 2 {
+			t.Errorf("only one client put %s", place)
+		}
+	}
+	if len(places) != len(events) {
+		t.Errorf("got %d places", len(places))
+	}
+}
+
+func TestOnlyTheEventsAtFaultAreRejected(t *testing.T) {
+	t.Parallel()
+	topic := newTopic(t, "picky", 1, "max.message.bytes", "1000", "cleanup.policy", "compact")
+	good := numbered(0, 99)
+	for _, e := range good {
+		e.Headers["to"], e.Headers["shard"] = topic, "0"
+	}
+	bad := []agenttest.Event{
+		{Body: strings.Repeat("x", 2000), Headers: headers{"to": topic, "key": "k"}},
+		{Body: "no key", Headers: headers{"to": topic}},
+		{Body: "future", Headers: headers{"to": topic, "key": "k", "timestamp": "9000000000000"}},
+		{Body: "no such partition", Headers: headers{"to": topic, "key": "k", "shard": "1"}},
+		{Body: "illegal topic", Headers: headers{"to": "a/b"}},
+		{Body: "no topic"},
+	}
+	var rejected []agenttest.Event
+	for _, letter := range write(t, "%{to}", "partition_header = 'shard'", append(append(good[:50:50], bad...), good[50:]...)...) {
+		rejected = append(rejected, letter.Event)
+	}
+	sameBodies(t, rejected, bad)
+	if got := agenttest.Bodies(drain(t, topic, "")); !reflect.DeepEqual(got, agenttest.Bodies(good)) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTopicToTopicDoesNotLoop(t *testing.T) {
+	t.Parallel()
+	from, events := newTopic(t, "loop-from", 3), numbered(0, 5000)
+	write(t, from, "", events...)
+	agenttest.Drain(t, setup(kafkaKeys("topics = ['loop-from']\ngroup = 'copy'"), kafkaKeys("topic = 'loop-to'")))
+	sameBodies(t, drain(t, "loop-to", ""), events)
+	sameBodies(t, drain(t, from, ""), events)
+}
