@@ -5,8 +5,11 @@ package kafka
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/IBM/sarama"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
@@ -95,4 +98,38 @@ func TestTopicToTopicDoesNotLoop(t *testing.T) {
 	agenttest.Drain(t, setup(kafkaKeys("topics = ['loop-from']\ngroup = 'copy'"), kafkaKeys("topic = 'loop-to'")))
 	sameBodies(t, drain(t, "loop-to", ""), events)
 	sameBodies(t, drain(t, from, ""), events)
+}
+
+func TestABatchWhoseAnswerWasLostIsStoredOnce(t *testing.T) {
+	t.Parallel()
+	topic := newTopic(t, "doubt", 3)
+	p := newProducer(t, broker.Addr, topic)
+	first, second := agenttest.Batch(agenttest.Lines("a", "b")...), agenttest.Batch(agenttest.Lines("c", "d")...)
+	// loseAnswer puts the producer back to where it would be had b's write timed out after it arrived.
+	loseAnswer := func(b *pipeline.Batch) {
+		l := p.busy[0]
+		l.sequence -= int32(b.Len())
+		var sent []*record
+		for e := range b.All() {
+			sent = append(sent, &record{event: e, Record: sarama.Record{Value: e.Body()}})
+		}
+		l.doubt = fingerprintOf(sent)
+		p.disconnect()
+	}
+	agenttest.Eventually(t, "the first write", func() bool { return p.write(t.Context(), first) == nil })
+	loseAnswer(first)
+	check(t, p.write(t.Context(), first))
+	loseAnswer(first)
+	check(t, p.write(t.Context(), second))
+	sameBodies(t, drain(t, topic, ""), agenttest.Lines("a", "b", "c", "d"))
+}
+
+func BenchmarkWrite(b *testing.B) {
+	p := newProducer(b, broker.Addr, "benchmark")
+	batch := agenttest.Batch(slices.Repeat(agenttest.Lines(strings.Repeat("x", 200)), 1000)...)
+	agenttest.Eventually(b, "the first write", func() bool { return p.write(b.Context(), batch) == nil })
+	b.ReportAllocs()
+	for b.Loop() {
+		check(b, p.write(b.Context(), batch))
+	}
 }

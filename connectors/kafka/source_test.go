@@ -5,6 +5,7 @@ package kafka
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/IBM/sarama"
@@ -77,6 +78,7 @@ func TestStalledSinkCommitsNothingAndSurvivesRebalances(t *testing.T) {
 	const total = 5000
 	topic := newTopic(t, "stalled", 4)
 	s := reader(topic, "commit_interval = '10ms'\nbatch_size = 10")
+	s.Config = strings.Replace(s.Config, "type = 'memory'", "type = 'memory'\ncapacity = 100", 1) + "\nbatch_size = 10"
 	a := agenttest.Start(t, s)
 	stall := func(context.Context, *pipeline.Batch) error { return errors.New("stalled") }
 	a.Intercept("out", stall)
@@ -91,11 +93,32 @@ func TestStalledSinkCommitsNothingAndSurvivesRebalances(t *testing.T) {
 	b.Await("out", 1)
 	check(t, b.Stop())
 	agenttest.Eventually(t, "all partitions back", func() bool { return a.Metric("in", "partitions") == 4 })
+	before := committedOffset(topic, topic)
 	a.Intercept("out", nil)
 	write(t, topic, "", numbered(total, total+100)...)
 	arrived := func() []agenttest.Event { return distinct(append(a.Received("out"), b.Received("out")...)) }
-	agenttest.Eventually(t, "every event", func() bool { return len(arrived()) >= total+100 && a.Metric("in", "lag") == 0 })
+	agenttest.Eventually(t, "every event", func() bool {
+		now := committedOffset(topic, topic)
+		if now < before {
+			t.Fatalf("the offset went back from %d to %d", before, now)
+		}
+		before = now
+		return len(arrived()) >= total+100 && a.Metric("in", "lag") == 0
+	})
 	check(t, a.Stop())
 	sameBodies(t, arrived(), numbered(0, total+100))
 	sameBodies(t, drain(t, topic, ""), nil)
+}
+
+func TestATopicCreatedAnewIsReadFromItsStartWithNewIDs(t *testing.T) {
+	t.Parallel()
+	topic := newTopic(t, "anew", 1)
+	write(t, topic, "", numbered(0, 5)...)
+	old := drain(t, topic, "")
+	cluster := admin()
+	defer cluster.Close()
+	check(t, cluster.DeleteTopic(topic))
+	newTopic(t, topic, 1)
+	write(t, topic, "", numbered(5, 15)...)
+	sameBodies(t, distinct(append(old, drain(t, topic, "")...)), numbered(0, 15))
 }
