@@ -45,7 +45,8 @@ func (q DeadLetterQuery) matches(l deadletter.Letter) bool {
 		(len(q.IDs) == 0 || slices.Contains(q.IDs, l.Event.ID()))
 }
 
-func (q DeadLetterQuery) choosesAll() bool {
+// ChoosesAll reports whether the query has no condition.
+func (q DeadLetterQuery) ChoosesAll() bool {
 	return q.Component == "" && q.Reason == "" && q.Since.IsZero() && q.Until.IsZero() && len(q.IDs) == 0
 }
 
@@ -97,7 +98,7 @@ func purge(store *deadletter.Store, which DeadLetterQuery) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if which.choosesAll() {
+	if which.ChoosesAll() {
 		for _, r := range unreadable {
 			chosen.Add(r)
 		}

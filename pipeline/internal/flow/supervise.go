@@ -37,11 +37,9 @@ func (f *Flow) RunSource(signals Signals) error {
 
 		stopped := signals.Stop.Err() != nil
 		switch {
-		case err == nil && !stopped && !f.Env.Drain:
-			f.Env.Log.Info("the source has reached its end; with --drain the agent would now exit")
-			fallthrough
+		case err == nil && !stopped:
+			return f.finished()
 		case err == nil:
-			f.Env.Health.Report("reading", nil)
 			return nil
 		case stopped && (errors.Is(err, context.Canceled) || errors.Is(err, errStopped)):
 			return nil
@@ -54,6 +52,17 @@ func (f *Flow) RunSource(signals Signals) error {
 		}
 		return nil
 	}
+}
+
+// finished returns an error for a drain that had to leave something out, such as a file that it may not read.
+func (f *Flow) finished() error {
+	f.Env.Health.Report("reading", nil)
+	if !f.Env.Drain {
+		f.Env.Log.Info("the source has reached its end; with --drain the agent would now exit")
+	} else if err := f.Env.Health.Err(); err != nil {
+		return fmt.Errorf("%s did not read everything: %w", f.source, err)
+	}
+	return nil
 }
 
 func (f *Flow) runOnce(signals Signals) error {

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"github.com/sluice-stream/sluice/connectors/console"
+	"github.com/sluice-stream/sluice/connectors/elasticsearch"
+	"github.com/sluice-stream/sluice/connectors/file"
+	"github.com/sluice-stream/sluice/connectors/kafka"
+	"github.com/sluice-stream/sluice/connectors/null"
+	"github.com/sluice-stream/sluice/connectors/stdin"
+	"github.com/sluice-stream/sluice/connectors/taildir"
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime"
+)
+
+// components are the types that a config may use, besides the agent's built-in channels and selectors.
+var components = []pipeline.Definition{
+	kafka.Source,
+	stdin.Source,
+	taildir.Source,
+
+	runtime.Interceptor,
+	runtime.Selector,
+
+	console.Sink,
+	elasticsearch.Sink,
+	file.Sink,
+	kafka.Sink,
+	null.Sink,
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-stream/sluice/pipeline/agent"
+)
+
+// Report ends a run with its account on stderr: a table, or one record among JSON logs.
+func (app *App) Report(cmd *cobra.Command, status agent.Status, took time.Duration) {
+	if _, isJSON := app.Log.Handler().(*slog.JSONHandler); !isJSON {
+		PrintAccount(cmd.ErrOrStderr(), status, took)
+		return
+	}
+	t := status.Total
+	app.Log.Info("account", "opening", t.Opening, "in", t.In, "added", t.Added, "out", t.Out, "queued", t.Queued,
+		"filtered", t.Filtered, "dead_lettered", t.DeadLettered, "lost", t.Lost, "balanced", t.Balanced())
+}
+
+// PrintAccount prints what became of a run's events, by component and in all.
+func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
+	rows := [][]string{{"", "opening", "in", "added", "out", "queued", "filtered", "dead-lettered", "lost"}}
+	row := func(name string, a agent.Account) {
+		cells := []string{name}
+		for _, n := range []int64{a.Opening, a.In, a.Added, a.Out, a.Queued, a.Filtered, a.DeadLettered, a.Lost} {
+			cells = append(cells, humanize.Comma(n))
+		}
+		rows = append(rows, cells)
+	}
+	for _, c := range status.Components {
+		if name := fmt.Sprintf("%s %s", c.Kind, c.Name); c.Source == "" {
+			row(name, c.Account)
+		} else {
+			row("  "+name, c.Account)
+		}
+	}
+	total := status.Total
+	row("total", total)
+	printTable(out, rows)
+
+	fmt.Fprintf(out, "\n%s events read and %s delivered in %s", humanize.Comma(total.In), humanize.Comma(total.Out), took.Round(time.Millisecond))
+	if total.Balanced() {
+		fmt.Fprintln(out, "; the account balances.")
+	} else {
+		fmt.Fprintln(out, "; the account DOES NOT BALANCE. Please report this.")
+	}
+}
+
+// printTable aligns the first column left and the others right.
+func printTable(out io.Writer, rows [][]string) {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		fmt.Fprintf(&line, "%-*s", widths[0], row[0])
+		for i, cell := range row[1:] {
+			fmt.Fprintf(&line, "  %*s", widths[i+1], cell)
+		}
+		fmt.Fprintln(out, line.String())
+	}
+}

@@ -1,0 +1,59 @@
+package run
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
+	"github.com/sluice-stream/sluice/pipeline/agent"
+)
+
+// CheckCommand returns `sluice check`.
+func CheckCommand(app *cli.App) *cobra.Command {
+	return &cobra.Command{
+		Use:   "check CONFIG",
+		Short: "List a config's mistakes, or its paths and what each guarantees",
+		Long: `List every mistake in a config and exit with 2, or else print each path from a source to a sink with
+its delivery guarantee. It loads the filters, but opens no connection and writes nothing.`,
+		Example:           "  sluice check agent.toml",
+		Args:              cli.Args(1, 1),
+		ValidArgsFunction: cli.CompleteConfig,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options := app.Options(cmd)
+			options.ReadOnly = true
+			a, err := agent.Load(args[0], options)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s is valid.\n", cli.Printable(args[0]))
+			for _, path := range a.Paths() {
+				printPath(cmd.OutOrStdout(), path)
+			}
+			return nil
+		},
+	}
+}
+
+func printPath(out io.Writer, p agent.Path) {
+	label := func(nodes ...agent.Node) (labels []string) {
+		for _, n := range nodes {
+			if n.Name != "" {
+				labels = append(labels, fmt.Sprintf("%s (%s)", n.Name, n.Type))
+			}
+		}
+		return labels
+	}
+	hops := append(append(label(p.Source), label(p.Steps...)...), label(p.Channel)...)
+	if sinks := strings.Join(label(p.Sinks...), ", "); p.Group.Name != "" {
+		hops = append(hops, fmt.Sprintf("%s: %s", label(p.Group)[0], sinks))
+	} else if sinks != "" {
+		hops = append(hops, sinks)
+	}
+	fmt.Fprintf(out, "\n%s\n  %s\n", strings.Join(hops, " → "), p.Guarantee)
+	for _, note := range p.Notes {
+		fmt.Fprintf(out, "  - %s\n", note)
+	}
+}

@@ -1,0 +1,31 @@
+// Sluice is a stream agent: it moves events from sources, through your WebAssembly filters, to sinks.
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/demo"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/dlq"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/run"
+)
+
+func main() {
+	app := &cli.App{Components: components}
+	os.Exit(app.Execute(&cobra.Command{
+		Use:   "sluice",
+		Short: "Move events from sources, through your WebAssembly filters, to sinks",
+		Example: `  sluice demo                            see it work; needs nothing else
+  sluice init first                      write an agent, a filter and a sample log
+  sluice run first/agent.toml --drain    run it`,
+	},
+		demo.Command(app),
+		demo.InitCommand(),
+		run.Command(app),
+		run.CheckCommand(app),
+		dlq.Command(app),
+		dlq.ChannelCommand(app),
+	))
+}
