@@ -25,12 +25,12 @@ type (
 // host is the agent's wasm component, with what it logs and counts.
 type host struct {
 	pipeline.Interceptor
-	t   *testing.T
+	t   testing.TB
 	env pipeline.Env
 	log *bytes.Buffer
 }
 
-func tryOpen(t *testing.T, module string, changes settings) (host, error) {
+func tryOpen(t testing.TB, module string, changes settings) (host, error) {
 	h := host{Interceptor: runtime.Interceptor.New().(pipeline.Interceptor), t: t, log: &bytes.Buffer{}}
 	h.env = pipeline.NewEnv("test", slog.New(slog.NewTextHandler(h.log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	h.env.CacheDir = workDir
@@ -50,7 +50,7 @@ func tryOpen(t *testing.T, module string, changes settings) (host, error) {
 	return h, nil
 }
 
-func open(t *testing.T, module string, changes settings) host {
+func open(t testing.TB, module string, changes settings) host {
 	t.Helper()
 	h, err := tryOpen(t, module, changes)
 	must(t, err)
@@ -127,7 +127,7 @@ func expect(t *testing.T, got []string, want ...string) {
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,7 @@ func TestMain(m *testing.M) {
 }
 
 // module builds a project, once, and returns the module's path.
-func (l language) module(t *testing.T, project string) string {
+func (l language) module(t testing.TB, project string) string {
 	t.Helper()
 	out := filepath.Join(workDir, filepath.Base(project)+".wasm")
 	if _, err := os.Stat(out); err == nil {
