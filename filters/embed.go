@@ -1,0 +1,14 @@
+// Package filters carries the guest SDKs and the project templates, so that an installed sluice can write a project.
+package filters
+
+import "embed"
+
+// Files holds the folders sdk and templates, less what a build leaves there.
+//
+// A pattern that names a folder leaves out its dot files, and a folder with a go.mod cannot be embedded. So a
+// template's file may end in .tmpl, which a new project's copy loses.
+//
+//go:embed templates/common
+//go:embed all:templates/go sdk/go/*.go sdk/go/README.md
+//go:embed all:templates/rust sdk/rust/src sdk/rust/Cargo.toml sdk/rust/README.md
+var Files embed.FS

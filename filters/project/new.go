@@ -1,0 +1,49 @@
+package project
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/sluice-stream/sluice/filters"
+)
+
+// New writes a project that holds its SDK into dir, which may exist. If one of its files is there already, New
+// writes nothing.
+func New(lang Language, dir string) error {
+	files := fstest.MapFS{}
+	if err := collect(files, "templates/common", "."); err != nil {
+		return err
+	}
+	for _, from := range slices.Sorted(maps.Keys(lang.files)) {
+		if err := collect(files, from, lang.files[from]); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		file := filepath.Join(dir, name)
+		if _, err := os.Lstat(file); err == nil {
+			return fmt.Errorf("%s exists already, so nothing was written; name a new folder", file)
+		}
+	}
+	return os.CopyFS(dir, files)
+}
+
+// collect adds an embedded file or folder to files. Go tests stay behind, since they may need this repository.
+func collect(files fstest.MapFS, from, to string) error {
+	return fs.WalkDir(filters.Files, from, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
+			return err
+		}
+		data, err := filters.Files.ReadFile(name)
+		place := path.Join(to, strings.TrimPrefix(name, from))
+		files[strings.TrimSuffix(place, ".tmpl")] = &fstest.MapFile{Data: data}
+		return err
+	})
+}
