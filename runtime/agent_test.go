@@ -17,9 +17,9 @@ func TestSamples(t *testing.T) {
 	agenttest.CheckSample(t, Selector, "../docs/sandbox.md")
 }
 
-// guestPipeline returns the config of a source NAME whose events pass the Go guest on their way to the sink NAME_out.
-func guestPipeline(name, keys string) string {
-	return strings.NewReplacer("NAME", name, "MODULE", fmt.Sprintf("%q", guestPath), "KEYS", keys).Replace(`
+// guestPipeline returns the config of a source NAME whose events pass a module on their way to the sink NAME_out.
+func guestPipeline(name, module, keys string) string {
+	return strings.NewReplacer("NAME", name, "MODULE", fmt.Sprintf("%q", module), "KEYS", keys).Replace(`
 		[sources.NAME]
 		type = "feed"
 		interceptors = ["NAME_filter"]
@@ -38,10 +38,9 @@ func guestPipeline(name, keys string) string {
 	`)
 }
 
-// startAgent starts an agent that has the guest compiled already.
+// startAgent starts an agent that has the guests compiled already.
 func startAgent(t *testing.T, config string) *agenttest.Agent {
 	dir := t.TempDir()
-	newRig(t).open()
 	if err := os.CopyFS(filepath.Join(dir, "data", "cache"), os.DirFS(cacheDir)); err != nil {
 		t.Fatal(err)
 	}
@@ -49,6 +48,12 @@ func startAgent(t *testing.T, config string) *agenttest.Agent {
 }
 
 func TestAgentDelivers999AndDeadLettersOne(t *testing.T) {
+	t.Parallel()
+	expectAgentToSpare999(t, guestPath, "", misbehaviours, func(bad string) (in, out []string) { return poisoned(617, bad) })
+}
+
+// expectAgentToSpare999 gives each misbehaviour a source, and the events that poison makes, with number 617 bad.
+func expectAgentToSpare999(t *testing.T, module, keys string, misbehaviours map[string]misbehaviour, poison func(string) (in, out []string)) {
 	var config string
 	sources := map[string]misbehaviour{}
 	for name, m := range misbehaviours {
@@ -57,11 +62,11 @@ func TestAgentDelivers999AndDeadLettersOne(t *testing.T) {
 			timeout = shortTimeout.String()
 		}
 		sources[source] = m
-		config += guestPipeline(source, fmt.Sprintf("timeout = %q", timeout))
+		config += guestPipeline(source, module, fmt.Sprintf("timeout = %q\n%s", timeout, keys))
 	}
 	a := startAgent(t, config)
 	for source, m := range sources {
-		in, _ := poisoned(617, m.body)
+		in, _ := poison(m.body)
 		a.Feed(source, agenttest.Lines(in...)...)
 	}
 	for source := range sources {
@@ -77,7 +82,7 @@ func TestAgentDelivers999AndDeadLettersOne(t *testing.T) {
 	}
 	for _, letter := range letters {
 		m := sources[letter.Source]
-		in, out := poisoned(617, m.body)
+		in, out := poison(m.body)
 		expect(t, agenttest.Bodies(a.Received(letter.Source+"_out")), out...)
 		if letter.Body != in[617] || letter.Headers != nil || !strings.Contains(letter.Reason, m.reason[0]) {
 			t.Errorf("the dead letter is %+v", letter)
@@ -87,7 +92,7 @@ func TestAgentDelivers999AndDeadLettersOne(t *testing.T) {
 
 func TestOtherPipelinesDoNotNotice(t *testing.T) {
 	a := startAgent(t, "[agent]\nshutdown_timeout = \"100ms\"\n"+
-		guestPipeline("spinning", `timeout = "1h"`)+guestPipeline("broken", "")+guestPipeline("sound", ""))
+		guestPipeline("spinning", guestPath, `timeout = "1h"`)+guestPipeline("broken", guestPath, "")+guestPipeline("sound", guestPath, ""))
 	a.Feed("spinning", agenttest.Lines("log now spinning;spin")...)
 	a.Feed("broken", agenttest.Lines(numbered("abort", 30)...)...)
 	agenttest.Eventually(t, "one filter spins and another is held", func() bool {
@@ -103,7 +108,7 @@ func TestOtherPipelinesDoNotNotice(t *testing.T) {
 }
 
 func TestReleaseLetsTheHeldBatchThrough(t *testing.T) {
-	a := startAgent(t, guestPipeline("in", ""))
+	a := startAgent(t, guestPipeline("in", guestPath, ""))
 	a.Feed("in", agenttest.Lines(append(numbered("abort", 30), "fine")...)...)
 	agenttest.Eventually(t, "health is red", func() bool { return a.Component("in_filter").Health != nil })
 	if err := a.Release(t.Context(), "in_filter"); err != nil {

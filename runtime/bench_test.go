@@ -21,11 +21,29 @@ func BenchmarkKeepEverything(b *testing.B) {
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batch.Len()), "ns/event")
 }
 
+func BenchmarkProgram(b *testing.B) {
+	for _, c := range []struct{ style, format string }{{"flush", "text"}, {"flush", "json"}, {"buffer", "text"}} {
+		b.Run(c.style+"/"+c.format, func(b *testing.B) {
+			r := newProgramRig(b, c.style)
+			r.Format = c.format
+			r.open()
+			batch := batchOf(slices.Repeat([]string{strings.Repeat("x", 200)}, 1000)...)
+			b.ReportAllocs()
+			for b.Loop() {
+				r.apply(batch)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batch.Len()), "ns/event")
+		})
+	}
+}
+
 // BenchmarkSecondStart takes a Go filter from the disk cache to its first event.
 func BenchmarkSecondStart(b *testing.B) {
+	dir := b.TempDir()
 	start := func() {
-		r := newRig(b).open()
-		r.run("x")
+		r := newRig(b)
+		r.env.CacheDir = dir
+		r.open().run("x")
 		_ = r.Close()
 		r.module = nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
+	"github.com/sluice-stream/sluice/runtime/internal/program"
 	"github.com/sluice-stream/sluice/runtime/internal/reactor"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
@@ -20,9 +21,10 @@ const batchOutput = 256 << 20
 
 // checked is what Check finds out.
 type checked struct {
-	module *sandbox.Module
-	params abi.Params
-	traits reactor.Traits
+	module    *sandbox.Module
+	isProgram bool // it reads stdin and writes stdout, and does not speak the ABI
+	params    abi.Params
+	traits    reactor.Traits
 }
 
 // opened is what Open makes.
@@ -37,13 +39,15 @@ func (f *filter) Check(env pipeline.Env) error {
 		return err
 	}
 	unheard := pipeline.NewEnv(env.Name, slog.New(slog.DiscardHandler))
-	guest, err := reactor.Start(ctx, f.module, f.reactorConfig(unheard))
+	guest, err := f.starter(unheard, newHost(f.OnError, unheard))(ctx)
 	if refusal, ok := errors.AsType[reactor.Refusal](err); ok {
 		return &pipeline.KeyError{Key: "params", Err: refusal}
 	} else if err != nil {
 		return &pipeline.KeyError{Key: "module", Err: err}
 	}
-	f.traits = guest.Traits
+	if guest, ok := guest.(*reactor.Guest); ok {
+		f.traits = guest.Traits
+	}
 	guest.Close()
 	return nil
 }
@@ -54,7 +58,9 @@ func (f *filter) load(ctx context.Context, env pipeline.Env) (err error) {
 		cacheDir = filepath.Join(env.CacheDir, "wasm")
 	}
 	if f.module, err = sandbox.Load(ctx, string(f.Module), cacheDir, env.Log); err == nil {
-		err = reactor.CheckExports(f.module)
+		if f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.Claimed(f.module); !f.isProgram {
+			err = reactor.CheckExports(f.module)
+		}
 	}
 	if err != nil {
 		return &pipeline.KeyError{Key: "module", Err: err}
@@ -64,15 +70,25 @@ func (f *filter) load(ctx context.Context, env pipeline.Env) (err error) {
 
 // Open makes the pool. Instances start when there are events for them.
 func (f *filter) Open(_ context.Context, env pipeline.Env) error {
-	config := f.reactorConfig(env)
+	host := newHost(f.OnError, env)
 	f.pool = pool.New(pool.Config{
-		Start:       func(ctx context.Context) (pool.Guest, error) { return reactor.Start(ctx, f.module, config) },
+		Start:       f.starter(env, host),
 		Workers:     f.workers(),
 		BatchOutput: batchOutput,
-		Fail:        config.Host.Fail,
+		Fail:        host.Fail,
 		Metrics:     env.Metrics,
 	})
 	return nil
+}
+
+// starter returns the function that makes an instance.
+func (f *filter) starter(env pipeline.Env, host *host) func(context.Context) (pool.Guest, error) {
+	if f.isProgram {
+		config := f.programConfig(env, host)
+		return func(ctx context.Context) (pool.Guest, error) { return program.Start(ctx, f.module, config) }
+	}
+	config := f.reactorConfig(env, host)
+	return func(ctx context.Context) (pool.Guest, error) { return reactor.Start(ctx, f.module, config) }
 }
 
 func (f *filter) workers() int {

@@ -1,21 +1,24 @@
 package runtime
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
+	goruntime "runtime"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 	w "github.com/sluice-stream/sluice/runtime/internal/wasmtest"
 )
 
-// guestPath is testdata/guest, compiled, and cacheDir is where all tests keep its machine code.
-var guestPath, cacheDir string
+// guestPath and programPath are the folders of testdata, compiled, and cacheDir is where all tests keep their machine code.
+var guestPath, programPath, cacheDir string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "sluice-runtime")
@@ -23,13 +26,24 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	guestPath, cacheDir = filepath.Join(dir, "guest.wasm"), filepath.Join(dir, "cache")
-	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", guestPath, "./testdata/guest")
+	guestPath, programPath, cacheDir = filepath.Join(dir, "guest.wasm"), filepath.Join(dir, "program.wasm"), filepath.Join(dir, "cache")
+	guest, program := compile(guestPath, "-buildmode=c-shared", "./testdata/guest"), compile(programPath, "./testdata/program")
+	m.Run()
+	goruntime.KeepAlive(guest) // so that no test loads them again
+	goruntime.KeepAlive(program)
+}
+
+func compile(path string, args ...string) *sandbox.Module {
+	build := exec.Command("go", append([]string{"build", "-o", path}, args...)...)
 	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm")
 	if out, err := build.CombinedOutput(); err != nil {
-		panic(fmt.Sprintf("build the guest: %v\n%s", err, out))
+		panic(fmt.Sprintf("build %s: %v\n%s", path, err, out))
 	}
-	m.Run()
+	module, err := sandbox.Load(context.Background(), path, filepath.Join(cacheDir, "wasm"), slog.Default())
+	if err != nil {
+		panic(err)
+	}
+	return module
 }
 
 // shortTimeout is for tests that wait for one. It is still ample for one event on a busy machine.

@@ -1,6 +1,6 @@
 // Package runtime runs users' WebAssembly filters, as interceptors and selectors
-// of type "wasm". docs/sandbox.md describes their keys and limits, and
-// docs/abi.md what a module must do.
+// of type "wasm". docs/sandbox.md describes their keys and limits. A module speaks
+// the ABI of docs/abi.md, or is a program as in docs/wasi-programs.md.
 package runtime
 
 import (

@@ -28,11 +28,16 @@ type filter struct {
 	Files       map[string]pipeline.Path   `toml:"files"`
 	Env         map[string]pipeline.Secret `toml:"env"`
 
+	// Only for WASI programs.
+	Args   []string                 `toml:"args"`
+	Mounts map[string]pipeline.Path `toml:"mounts"`
+	Format string                   `toml:"format" default:"text" enum:"text,json"`
+
 	checked
 	opened
 }
 
-// checkSettings finds the mistakes that do not depend on the module.
+// checkSettings finds the mistakes that show without running the module.
 func (f *filter) checkSettings() error {
 	var mistakes []error
 	f.params = nil
@@ -49,11 +54,20 @@ func (f *filter) checkSettings() error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Env)) {
-		if name == "" || strings.ContainsAny(name, "=\x00") || strings.Contains(string(f.Env[name]), "\x00") {
+		if !validVariable(name, string(f.Env[name])) {
 			mistakes = append(mistakes, pipeline.KeyErrorf("env."+name, `a variable needs a name without "=", and cannot hold NUL`))
 		}
 	}
+	if f.isProgram {
+		mistakes = append(mistakes, f.checkProgramSettings())
+	} else if f.module != nil {
+		mistakes = append(mistakes, f.refuseProgramSettings())
+	}
 	return errors.Join(mistakes...)
+}
+
+func validVariable(name, value string) bool {
+	return name != "" && !strings.ContainsAny(name, "=\x00") && !strings.Contains(value, "\x00")
 }
 
 func paramText(value any) (string, error) {
@@ -97,12 +111,12 @@ func (f *filter) sandboxConfig(env pipeline.Env) sandbox.Config {
 	return config
 }
 
-func (f *filter) reactorConfig(env pipeline.Env) reactor.Config {
+func (f *filter) reactorConfig(env pipeline.Env, host *host) reactor.Config {
 	return reactor.Config{
 		Sandbox:   f.sandboxConfig(env),
 		Params:    f.params,
 		Timeout:   f.Timeout,
 		MaxOutput: int64(f.MaxOutput),
-		Host:      newHost(f.OnError, env),
+		Host:      host,
 	}
 }

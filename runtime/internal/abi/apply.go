@@ -98,8 +98,10 @@ func (r record) edit(e pipeline.Event) {
 
 func (r record) count(host Host) { host.Count(r.name(), le.Uint64(r.value())) }
 
-func (r record) reason() string {
-	reason := r.value()
+func (r record) reason() string { return Reason(r.value()) }
+
+// Reason makes text of a guest's reason for failing an event.
+func Reason(reason []byte) string {
 	if len(reason) == 0 {
 		return "the filter gave no reason"
 	}

@@ -25,8 +25,8 @@ const (
 
 const (
 	recordHeaderSize = 12
-	// emitCost is charged for an emitted event's place in the batch, beyond its record.
-	emitCost = 128
+	// EmitCost is charged for an emitted event's place in the batch, beyond its record.
+	EmitCost = 128
 )
 
 // A Call is the export that a reply answers.
@@ -133,7 +133,7 @@ func Parse(data []byte, bounds Bounds) (Reply, error) {
 		total += int64(len(r))
 		if r.op() == opEmit {
 			emitted = true
-			total += emitCost
+			total += EmitCost
 		}
 		if total-before.Bytes > bounds.EventBytes {
 			return before, ErrEventOutput

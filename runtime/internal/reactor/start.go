@@ -15,9 +15,6 @@ import (
 const (
 	versionPrefix = "sluice_abi_v"
 	versionExport = versionPrefix + "1"
-
-	// startTimeouts is how many timeouts an instance may take to start, since it may load lookup files.
-	startTimeouts = 10
 )
 
 // Config is what an instance is started with.
@@ -40,18 +37,28 @@ type Refusal string
 
 func (r Refusal) Error() string { return fmt.Sprintf("the filter refuses its params: %s", string(r)) }
 
+// Claimed reports whether m is meant to speak some version of the ABI.
+func Claimed(m *sandbox.Module) bool { return version(m) != "" }
+
+func version(m *sandbox.Module) string {
+	for name := range m.Exports() {
+		if version, ok := strings.CutPrefix(name, versionPrefix); ok {
+			return version
+		}
+	}
+	return ""
+}
+
 // CheckExports says what m lacks to speak the ABI.
 func CheckExports(m *sandbox.Module) error {
 	exports := m.Exports()
 	if exports[versionExport] == "" {
-		for name := range exports {
-			if version, ok := strings.CutPrefix(name, versionPrefix); ok {
-				return fmt.Errorf("the module is built for ABI version %.10q, and this Sluice has version 1; "+
-					"rebuild it with this Sluice's SDK", version)
-			}
+		if Claimed(m) {
+			return fmt.Errorf("the module is built for ABI version %.10q, and this Sluice has version 1; "+
+				"rebuild it with this Sluice's SDK", version(m))
 		}
-		return fmt.Errorf(`the module is not a filter: it does not export %s; `+
-			`build it with an SDK, as in a project from "sluice filter new"`, versionExport)
+		return fmt.Errorf(`the module is not a filter: it does not export %s or _start; `+
+			`build it with an SDK, as in a project from "sluice filter new", or as a WASI program`, versionExport)
 	}
 	if exports["_start"] != "" && exports["_initialize"] == "" {
 		return errors.New("the module is built as a program, with _start; build it as a library " +
@@ -80,7 +87,7 @@ func CheckExports(m *sandbox.Module) error {
 
 // Start makes an instance of m, which has passed [CheckExports], and gives it its params.
 func Start(ctx context.Context, m *sandbox.Module, config Config) (*Guest, error) {
-	ctx, cancel := sandbox.WithTimeout(ctx, startTimeouts*config.Timeout)
+	ctx, cancel := sandbox.WithTimeout(ctx, sandbox.StartTimeouts*config.Timeout)
 	defer cancel()
 	in, err := m.Instantiate(ctx, config.Sandbox)
 	if err == nil {

@@ -8,17 +8,24 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/tetratelabs/wazero/sys"
 )
 
 const maxStackBytes = 4 << 10
+
+// StartTimeouts is how many timeouts an instance may take to start, since it may load lookup files or a script.
+const StartTimeouts = 10
 
 // ErrTimeout is the cause of a [Trap] whose call ran out of time.
 var ErrTimeout = errors.New("timed out")
 
 // WithTimeout returns a context for calls that must all be over within limit.
 func WithTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, limit, timeoutError(limit))
+	return context.WithTimeoutCause(ctx, limit, Timeout(limit))
 }
+
+// Timeout returns the cause for a call that took longer than limit.
+func Timeout(limit time.Duration) error { return timeoutError(limit) }
 
 type timeoutError time.Duration
 
@@ -36,6 +43,8 @@ type Trap struct {
 	Output string
 	// Stack names the guest's functions, innermost first.
 	Stack string
+	// Success is set if the guest exited with code 0, which is no failure for a program.
+	Success bool
 }
 
 func (t *Trap) Error() string {
@@ -52,7 +61,9 @@ func (t *Trap) Error() string {
 func (t *Trap) Unwrap() error { return t.Cause }
 
 // Fault returns the trap for a guest that returned but broke its protocol.
-func (in *Instance) Fault(cause error) *Trap { return &Trap{Module: in.module, Cause: cause} }
+func (in *Instance) Fault(cause error) *Trap {
+	return &Trap{Module: in.module, Cause: cause, Output: in.output.String()}
+}
 
 // trap explains wazero's error, which may be nil if the call was interrupted.
 func (in *Instance) trap(err, interruption error) *Trap {
@@ -60,6 +71,8 @@ func (in *Instance) trap(err, interruption error) *Trap {
 	if err == nil {
 		return t
 	}
+	exit, exited := errors.AsType[*sys.ExitError](err)
+	t.Success = exited && exit.ExitCode() == 0 && interruption == nil
 	message, stack, _ := strings.Cut(err.Error(), "\nwasm stack trace:\n")
 	message = strings.TrimSuffix(strings.TrimPrefix(message, "wasm error: "), " (recovered by wazero)")
 	if interruption != nil && message == "unreachable" {
