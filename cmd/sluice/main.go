@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/demo"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/dlq"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/run"
 )
 
@@ -25,6 +26,7 @@ func main() {
 		demo.InitCommand(),
 		run.Command(app),
 		run.CheckCommand(app),
+		filter.Command(app),
 		dlq.Command(app),
 		dlq.ChannelCommand(app),
 	))

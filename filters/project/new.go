@@ -29,7 +29,7 @@ func New(lang Language, dir string) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := filepath.Join(dir, name)
 		if _, err := os.Lstat(file); err == nil {
-			return fmt.Errorf("%s exists already, so nothing was written; name a new folder", file)
+			return fmt.Errorf("%s: %w, so nothing was written; name a new folder", file, fs.ErrExist)
 		}
 	}
 	return os.CopyFS(dir, files)

@@ -1,0 +1,125 @@
+// Package harness runs one filter outside an agent, in the same sandbox.
+package harness
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agent"
+)
+
+// Keys are the keys of a config's table of type "wasm".
+type Keys = map[string]any
+
+// Merge returns the keys of all layers. Later ones win, and tables merge key by key.
+func Merge(layers ...Keys) Keys {
+	merged := Keys{}
+	for _, layer := range layers {
+		for key, value := range layer {
+			below, _ := merged[key].(Keys)
+			if table, ok := value.(Keys); ok {
+				value = Merge(below, table)
+			}
+			merged[key] = value
+		}
+	}
+	return merged
+}
+
+// Host opens filters.
+type Host struct {
+	Definition pipeline.Definition
+	Log        *slog.Logger
+	// Dir is what relative paths count from.
+	Dir string
+}
+
+// Filter is an open filter. It takes one call at a time.
+type Filter struct {
+	step    pipeline.Step
+	metrics *pipeline.Metrics
+}
+
+// Open starts a filter. Keys that it refuses give an [agent.ConfigError].
+func (h Host) Open(ctx context.Context, keys Keys) (_ *Filter, err error) {
+	env := pipeline.NewEnv("filter", h.Log)
+	if env.ConfigDir, err = filepath.Abs(h.Dir); err != nil {
+		return nil, err
+	}
+	if cache, err := os.UserCacheDir(); err == nil { // without one, a start is only slower
+		env.CacheDir = filepath.Join(cache, "sluice")
+	}
+	interceptor, err := agent.OpenInterceptor(ctx, h.Definition, keys, env)
+	if err != nil {
+		return nil, err
+	}
+	return &Filter{pipeline.Step{Name: env.Name, Interceptor: interceptor}, env.Metrics}, nil
+}
+
+// Apply filters b, and leaves in it the events that go on.
+func (f *Filter) Apply(ctx context.Context, b *pipeline.Batch) (pipeline.Result, error) {
+	return f.step.Apply(ctx, b)
+}
+
+// TickInterval returns the time between ticks, or 0 for a filter that has none.
+func (f *Filter) TickInterval() time.Duration {
+	if ticker, ok := f.step.Interceptor.(pipeline.Ticker); ok {
+		return ticker.TickInterval()
+	}
+	return 0
+}
+
+// Tick adds to b, which is empty, what the filter emits in a tick. It does nothing for a filter that has none.
+func (f *Filter) Tick(ctx context.Context, b *pipeline.Batch, last bool) (pipeline.Result, error) {
+	if f.TickInterval() == 0 {
+		return pipeline.Result{}, nil
+	}
+	if err := f.step.Interceptor.(pipeline.Ticker).Tick(ctx, b, last); err != nil {
+		return pipeline.Result{}, err
+	}
+	failures := b.Failures()
+	return pipeline.Result{Added: b.Len(), Failures: failures}, nil
+}
+
+// Counters returns the filter's own counters, by the name that metrics give them after "filter_".
+func (f *Filter) Counters() map[string]int64 {
+	counters := map[string]int64{}
+	for _, reading := range f.metrics.Read() {
+		if name, ok := strings.CutPrefix(reading.Name, "filter_"); ok {
+			counters[name] = reading.Value
+		}
+	}
+	return counters
+}
+
+// Memory returns the bytes that the filter's instances hold.
+func (f *Filter) Memory() int64 { return f.metrics.Gauge("wasm_memory_bytes").Load() }
+
+// Resets returns how many instances were discarded, with their state.
+func (f *Filter) Resets() int64 { return f.metrics.Counter("wasm_resets").Load() }
+
+// Close frees the filter.
+func (f *Filter) Close() error {
+	if closer, ok := f.step.Interceptor.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
+
+// Routes returns the channels that a filter chose for an event of b.
+func Routes(b *pipeline.Batch, e pipeline.Event) []string {
+	var routes []string
+	required, optional := e.Routes()
+	for i, channel := range b.Channels() {
+		if (required|optional)>>i&1 != 0 {
+			routes = append(routes, channel)
+		}
+	}
+	return routes
+}

@@ -1,0 +1,86 @@
+package filter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// measurement is what a benchmark saw.
+type measurement struct {
+	// elapsed is the time in the filter, with the copies to and from it.
+	elapsed                  time.Duration
+	in, out, dropped, failed int64
+	bytes, memory, resets    int64
+}
+
+// measure sends the sample through the filter, round and round, after one batch that starts the instance.
+func measure(ctx context.Context, filter *harness.Filter, sample *pipeline.Batch, duration time.Duration) (measurement, error) {
+	var warmUp, m measurement
+	next := 0
+	fill := func() *pipeline.Batch {
+		b := pipeline.NewBatch()
+		for !b.Full(batchSize) {
+			n := max(sample.Fit(next, pipeline.Size{Events: batchSize.Events - b.Len(), Bytes: batchSize.Bytes}).Events, 1)
+			b.Append(sample, next, next+n)
+			next = (next + n) % sample.Len()
+		}
+		return b
+	}
+	err := warmUp.send(ctx, filter, fill())
+	for ticks := time.Tick(filter.TickInterval()); err == nil && m.elapsed < duration; {
+		select {
+		case <-ticks:
+			err = m.tick(ctx, filter)
+		default:
+		}
+		if err == nil {
+			err = m.send(ctx, filter, fill())
+		}
+	}
+	m.resets = filter.Resets()
+	return m, err
+}
+
+func (m *measurement) send(ctx context.Context, filter *harness.Filter, b *pipeline.Batch) error {
+	size := b.Size()
+	m.in, m.bytes = m.in+int64(size.Events), m.bytes+size.Bytes
+	return m.time(filter, b, func() (pipeline.Result, error) { return filter.Apply(ctx, b) })
+}
+
+func (m *measurement) tick(ctx context.Context, filter *harness.Filter) error {
+	b := pipeline.NewBatch()
+	return m.time(filter, b, func() (pipeline.Result, error) { return filter.Tick(ctx, b, false) })
+}
+
+func (m *measurement) time(filter *harness.Filter, b *pipeline.Batch, call func() (pipeline.Result, error)) error {
+	defer b.Release()
+	start := time.Now()
+	result, err := call()
+	m.elapsed += time.Since(start)
+	m.out += int64(b.Len())
+	m.dropped += int64(result.Filtered)
+	m.failed += int64(len(result.Failures))
+	m.memory = max(m.memory, filter.Memory())
+	return err
+}
+
+func (m *measurement) print(out io.Writer) error {
+	seconds := m.elapsed.Seconds()
+	_, err := fmt.Fprintf(out, `time     %.0f ns/event
+rate     %s events/s, %s/s, on one instance
+memory   %s at most, with %s
+events   %s in (%d bytes each), %s out, %s dropped, %s failed
+`,
+		seconds*1e9/float64(m.in),
+		humanize.Comma(int64(float64(m.in)/seconds)), humanize.IBytes(uint64(float64(m.bytes)/seconds)),
+		humanize.IBytes(uint64(m.memory)), plural(int(m.resets), "reset"),
+		humanize.Comma(m.in), m.bytes/m.in, humanize.Comma(m.out), humanize.Comma(m.dropped), humanize.Comma(m.failed))
+	return err
+}

@@ -1,0 +1,108 @@
+package filter
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
+)
+
+func testCommand(app *cli.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "test [DIR]",
+		Short: "Check a filter against the cases kept beside it",
+		Long: `Check a filter against the cases in DIR/cases.toml and DIR/cases/*.toml, after building it if its module
+is stale. A diff marks what was expected with -, and what came instead with +.
+The exit code is 1 if a case fails or there are none, and 2 if a case file is wrong.
+
+  [[case]]
+  name = "drops debug lines"
+  params = { level = "info" }
+  in = ["DEBUG x", { body = "INFO y", headers = { host = "a" } }, "", { tick = true }]
+  out = [{ body = "INFO y", headers = { host = "a" }, routes = ["all"] }]
+  failed = ["empty body"]`,
+		Args:              cli.Args(0, 1),
+		ValidArgsFunction: completeDir,
+	}
+	settings := addSettings(cmd)
+	only := cmd.Flags().String("case", "", "check only the cases whose name contains this `text`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		keys, err := settings.keys()
+		if err != nil {
+			return err
+		}
+		chosen, err := chooseCases(dirOf(args), *only)
+		if err != nil {
+			return err
+		}
+		module, dir, err := locate(cmd, dirOf(args))
+		if err != nil {
+			return err
+		}
+		for i := range chosen {
+			chosen[i].Keys = harness.Merge(module, chosen[i].Keys, keys)
+		}
+		return check(cmd, host(app, dir), chosen)
+	}
+	return cmd
+}
+
+func chooseCases(dir, only string) (chosen []cases.Case, err error) {
+	if _, err := os.ReadDir(dir); err != nil {
+		return nil, cli.Usagef("%w; name a filter's folder", err)
+	}
+	all, err := cases.Load(dir)
+	if err != nil {
+		return nil, cli.Usagef("%w", err)
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("there are no cases; add a [[case]] to %s, as `sluice filter test --help` shows", filepath.Join(dir, cases.File))
+	}
+	for _, c := range all {
+		if strings.Contains(strings.ToLower(c.Name), strings.ToLower(only)) {
+			chosen = append(chosen, c)
+		}
+	}
+	if chosen == nil {
+		return nil, fmt.Errorf("no case has %q in its name", only)
+	}
+	return chosen, nil
+}
+
+func check(cmd *cobra.Command, host harness.Host, all []cases.Case) error {
+	out, failed := cmd.OutOrStdout(), 0
+	for _, c := range all {
+		differences, err := c.Check(cmd.Context(), host)
+		if err != nil {
+			return err
+		}
+		if len(differences) == 0 {
+			fmt.Fprintln(out, "ok  ", cli.Printable(c.Name))
+			continue
+		}
+		failed++
+		fmt.Fprintf(out, "FAIL %s (%s)\n", cli.Printable(c.Name), cli.Printable(c.Place))
+		for _, line := range differences {
+			fmt.Fprintln(out, "    ", indent(line, "         "))
+		}
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %s failed (- expected, + actual)", failed, plural(len(all), "case"))
+	}
+	_, err := fmt.Fprintln(out, plural(len(all), "case"), "passed")
+	return err
+}
+
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }
+
+// indent makes a filter's text safe to print, and keeps its later lines from passing for the command's own.
+func indent(text, margin string) string {
+	return strings.ReplaceAll(cli.PrintableLines(strings.TrimRight(text, "\n")), "\n", "\n"+margin)
+}
