@@ -9,27 +9,28 @@
 
 mod line;
 
-use line::{Line, Quoted};
-use sluice::{Event, Filter, Result, Setup, Writer};
+use line::Line;
+use sluice::{Event, Filter, Result, Setup};
 
 struct AccessLog {
     drop_path: Option<Vec<u8>>,
+    scratch: [Vec<u8>; 4],
 }
 
 impl Filter for AccessLog {
     fn new(setup: &mut Setup) -> Result<Self> {
         let drop_path = setup.param("drop_path").map(Vec::from);
-        Ok(Self { drop_path })
+        Ok(Self {
+            drop_path,
+            scratch: Default::default(),
+        })
     }
 
+    #[inline(always)]
     fn process(&mut self, event: &mut Event) -> Result {
-        let line = Line::parse(event.body())
+        let line = Line::parse(event.body(), &mut self.scratch)
             .map_err(|part| format!("not a combined-format line: expected {part}"))?;
-        if self
-            .drop_path
-            .as_ref()
-            .is_some_and(|path| line.path.equals(path))
-        {
+        if self.drop_path.as_deref() == Some(line.path) {
             event.drop();
             return Ok(());
         }
@@ -39,29 +40,20 @@ impl Filter for AccessLog {
             out.bytes(r#"","time":""#);
             out.json_text(line.time);
             out.bytes(r#"","method":""#);
-            write_text(out, line.method);
+            out.json_text(line.method);
             out.bytes(r#"","path":""#);
-            write_text(out, line.path);
+            out.json_text(line.path);
             out.bytes(r#"","status":"#);
             out.bytes(line.status);
             out.bytes(r#","bytes":"#);
             out.bytes(line.bytes);
             out.bytes(r#","referer":""#);
-            write_text(out, line.referer);
+            out.json_text(line.referer);
             out.bytes(r#"","agent":""#);
-            write_text(out, line.agent);
+            out.json_text(line.agent);
             out.bytes(r#""}"#);
         });
         Ok(())
-    }
-}
-
-#[inline(always)]
-fn write_text(out: &mut Writer, field: Quoted) {
-    if field.escaped {
-        out.json_text(field.unescape());
-    } else {
-        out.json_text(field.raw);
     }
 }
 

@@ -50,8 +50,15 @@ impl Pair {
 
 impl RawEvent {
     #[inline]
-    pub(crate) fn body(&self) -> Option<&[u8]> {
-        (self.body_len != MISSING_BODY).then(|| unsafe { table(self.body_ptr, self.body_len) })
+    pub(crate) fn has_body(&self) -> bool {
+        self.body_len != MISSING_BODY
+    }
+
+    /// The body, which is empty if it is missing.
+    #[inline]
+    pub(crate) fn body(&self) -> &[u8] {
+        let len = if self.has_body() { self.body_len } else { 0 };
+        unsafe { table(self.body_ptr, len) }
     }
 
     pub(crate) fn headers(&self) -> &[Pair] {
@@ -63,9 +70,7 @@ impl RawEvent {
 /// Unless `len` is 0, `ptr` must address `len` items that do not change during `'a`.
 #[inline]
 pub unsafe fn table<'a, T>(ptr: *const T, len: usize) -> &'a [T] {
-    if len == 0 {
-        return &[];
-    }
+    let ptr = if len == 0 { std::ptr::dangling() } else { ptr };
     unsafe { std::slice::from_raw_parts(ptr, len) }
 }
 
@@ -110,12 +115,14 @@ impl<F: Filter> Guest<F> {
 
     #[inline]
     pub fn process(&mut self, events: &[RawEvent]) {
-        let filter = self.filter.as_mut().expect("the filter refused its config");
-        self.reply.reset();
+        // The host checks the bounds of each constant address, but only once for fields behind the same pointer.
+        let Self { filter, reply, .. } = std::hint::black_box(self);
+        let filter = filter.as_mut().expect("the filter refused its config");
+        reply.reset();
         for (index, raw) in events.iter().enumerate() {
-            self.reply.move_cursor(index as u32);
-            if let Err(reason) = filter.process(&mut Event::new(&mut self.reply, raw)) {
-                fail(&mut self.reply, reason);
+            reply.move_cursor(index as u32);
+            if let Err(reason) = filter.process(&mut Event::new(reply, raw)) {
+                fail(reply, reason);
             }
         }
     }

@@ -8,26 +8,31 @@ use crate::reply::{Op, Reply, Span};
 pub struct Event<'a> {
     reply: &'a mut Reply,
     raw: &'a RawEvent,
-    body: Option<&'a [u8]>,
+    body: &'a [u8],
+    has_body: bool,
 }
 
 impl<'a> Event<'a> {
     #[inline]
     pub(crate) fn new(reply: &'a mut Reply, raw: &'a RawEvent) -> Self {
-        let body = raw.body();
-        Self { reply, raw, body }
+        Self {
+            reply,
+            raw,
+            body: raw.body(),
+            has_body: raw.has_body(),
+        }
     }
 
     /// The body, which is empty if it is missing.
     #[inline]
     pub fn body(&self) -> &'a [u8] {
-        self.body.unwrap_or_default()
+        self.body
     }
 
     /// Whether there is a body, even an empty one. A Kafka tombstone has none.
     #[inline]
     pub fn has_body(&self) -> bool {
-        self.body.is_some()
+        self.has_body
     }
 
     /// Replaces the body.
@@ -39,14 +44,14 @@ impl<'a> Event<'a> {
     #[inline(always)]
     pub fn write_body<R>(&mut self, fill: impl FnOnce(&mut Writer) -> R) -> R {
         let (record, result) = self.reply.write(Op::SET_BODY, b"", fill);
-        self.body = Some(self.bytes(record.value));
+        (self.body, self.has_body) = (self.bytes(record.value), true);
         result
     }
 
     /// Makes the body missing.
     pub fn remove_body(&mut self) {
         self.reply.put(Op::REMOVE_BODY, b"", b"");
-        self.body = None;
+        (self.body, self.has_body) = (b"", false);
     }
 
     /// The value of a header.
@@ -99,6 +104,7 @@ impl<'a> Event<'a> {
     }
 
     /// Adds a channel to those chosen for the event.
+    #[inline(always)]
     pub fn route(&mut self, channel: impl AsRef<[u8]>) {
         self.reply.put(Op::ROUTE, channel.as_ref(), b"");
     }

@@ -49,12 +49,13 @@ pub(crate) struct Record {
 
 /// An append-only buffer. A buffer that it outgrows is kept until the next call, which is what lets a filter hold
 /// on to an edited body or header while it makes further edits.
+#[repr(C)]
 pub(crate) struct Reply {
     pub control: Control,
-    /// The current event's header edits, one per name. `None` removes the header.
-    pub header_edits: Vec<(Span, Option<Span>)>,
     buffer: Vec<u8>,
     outgrown: Vec<Vec<u8>>,
+    /// The current event's header edits, one per name. `None` removes the header.
+    pub header_edits: Vec<(Span, Option<Span>)>,
 }
 
 impl Reply {
@@ -79,10 +80,14 @@ impl Reply {
 
     #[inline]
     pub fn move_cursor(&mut self, index: u32) {
-        self.header_edits.clear();
+        // Reading the last field first lets the host leave out the bounds checks for the others.
+        if !self.header_edits.is_empty() {
+            self.header_edits.clear();
+        }
         publish(&mut self.control.cursor, index);
     }
 
+    #[inline(always)]
     pub fn put(&mut self, op: Op, name: &[u8], value: &[u8]) -> Record {
         self.write(op, name, |out| out.bytes(value)).0
     }
@@ -104,8 +109,7 @@ impl Reply {
             "the name of a header, channel or counter is longer than 65535 bytes"
         );
         let (event, start) = (self.control.cursor, self.control.reply_len);
-        let mut out = Writer::new(self);
-        out.bytes([0; RECORD_HEAD]);
+        let mut out = Writer::new(self, RECORD_HEAD);
         out.bytes(name);
         let result = fill(&mut out);
         let end = out.offset();
@@ -116,10 +120,14 @@ impl Reply {
             value_len as u32,
         ];
 
-        // SAFETY: the writer has filled the buffer from `start` to `end`.
+        // SAFETY: the buffer reaches `end`, and the writer has filled all of the record but its head.
         let record = unsafe {
             let at = self.control.reply_ptr.add(start);
-            at.cast::<[u32; 3]>().write_unaligned(head.map(u32::to_le));
+            for index in (0..head.len()).rev() {
+                at.cast::<u32>()
+                    .add(index)
+                    .write_unaligned(head[index].to_le());
+            }
             Record {
                 name: Span(at.add(RECORD_HEAD), name.len()),
                 value: Span(at.add(RECORD_HEAD + name.len()), value_len),
@@ -129,25 +137,34 @@ impl Reply {
         (record, result)
     }
 
-    #[inline]
-    pub fn capacity(&self) -> usize {
-        self.buffer.capacity()
+    /// Makes room for `more` bytes after `at`, the end of what is written, and returns where that is now.
+    #[inline(always)]
+    pub fn reserve(&mut self, at: *mut u8, more: usize) -> *mut u8 {
+        let used = at.addr() - self.control.reply_ptr.addr();
+        if self.buffer.capacity() - used >= more {
+            at
+        } else {
+            self.grow(used, more)
+        }
     }
 
-    /// Moves the first `used` bytes to a buffer with room for `more`.
     #[cold]
     #[inline(never)]
-    pub fn grow(&mut self, used: usize, more: usize) {
+    fn grow(&mut self, used: usize, more: usize) -> *mut u8 {
         let capacity = used
             .saturating_add(more)
-            .max(2 * self.capacity())
+            .max(2 * self.buffer.capacity())
             .max(FIRST_CAPACITY);
-        let mut bigger = Vec::with_capacity(capacity);
-        // SAFETY: a writer has filled the first `used` bytes.
-        bigger.extend_from_slice(unsafe { table(self.control.reply_ptr, used) });
+        let mut bigger = Vec::<u8>::with_capacity(capacity);
+        let base = bigger.as_mut_ptr();
+        if used > 0 {
+            // SAFETY: both buffers have room for `used` bytes.
+            unsafe { base.copy_from_nonoverlapping(self.control.reply_ptr, used) };
+        }
         self.outgrown
             .push(std::mem::replace(&mut self.buffer, bigger));
-        publish(&mut self.control.reply_ptr, self.buffer.as_mut_ptr());
+        publish(&mut self.control.reply_ptr, base);
+        base.wrapping_add(used)
     }
 }
 

@@ -1,6 +1,6 @@
-//! Searching bytes, sixteen at a time.
+//! Searching bytes, many at a time.
 
-use crate::block::{Block, WIDTH};
+use crate::block::{Long, Short, Tiny, first};
 
 /// The index of the first `byte` in `text`.
 #[inline(always)]
@@ -11,14 +11,33 @@ pub fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
 /// The index of the first byte of `text` that is in `set`, as in `find_any(text, *b",;")`.
 #[inline(always)]
 pub fn find_any<const N: usize>(text: &[u8], set: [u8; N]) -> Option<usize> {
-    let mut rest = text;
-    loop {
-        let hit = Block::load(rest).any_of(set).first();
-        if hit < WIDTH || rest.len() <= WIDTH {
-            return (hit < rest.len()).then(|| text.len() - rest.len() + hit);
+    let hit = match Short::load(text).any_of(set) {
+        0 => find_far(text, set),
+        hits => first(hits),
+    };
+    (hit < text.len()).then_some(hit)
+}
+
+/// Goes on from the first block, and gives an index past the end for none.
+#[inline(never)]
+fn find_far<const N: usize>(text: &[u8], set: [u8; N]) -> usize {
+    let mut at = Short::WIDTH;
+    while at < text.len() {
+        match Long::load(&text[at..]).any_of(set) {
+            0 => at += Long::WIDTH,
+            hits => return at + first(hits),
         }
-        rest = &rest[WIDTH..];
     }
+    at
+}
+
+/// `a == b`, which in Wasm would compare byte by byte.
+#[inline(always)]
+pub(crate) fn equal(a: &[u8], b: &[u8]) -> bool {
+    if a.len() == b.len() && a.len() <= Tiny::WIDTH {
+        return first(Tiny::load(a).differences(Tiny::load(b))) >= a.len();
+    }
+    a == b
 }
 
 /// The index at which `needle` first occurs in `text`.
@@ -50,14 +69,27 @@ mod tests {
 
     #[test]
     fn finds_a_byte_at_every_offset_and_never_in_the_padding() {
-        for len in 0..50 {
-            assert_eq!(find_byte(&vec![b'.'; len], 0), None);
+        for len in 0..180 {
+            assert_eq!(find_any(&vec![b'.'; len], *b"\"\0"), None);
             for at in 0..len {
                 let mut text = vec![b'.'; len];
                 text[at] = 0;
                 text[len - 1] = 0;
                 assert_eq!(find_any(&text, *b"x\0"), Some(at));
                 assert_eq!(split_once(&text, 0), Some((&text[..at], &text[at + 1..])));
+            }
+        }
+    }
+
+    #[test]
+    fn equal_sees_a_difference_at_every_offset() {
+        for len in 0..70 {
+            let text = vec![b'.'; len];
+            assert!(equal(&text, &text.clone()) && !equal(&text, &vec![b'.'; len + 1]));
+            for at in 0..len {
+                let mut other = text.clone();
+                other[at] = b'x';
+                assert!(!equal(&text, &other));
             }
         }
     }

@@ -2,24 +2,37 @@
 
 use std::io;
 
-use crate::block::{Block, WIDTH};
+use crate::block::{Long, Short, Tiny, first};
 use crate::reply::Reply;
+
+/// The room that one check makes sure of: enough for a few dozen short writes.
+const RESERVE: usize = 512;
+
+/// Above this many bytes, the host's `memory.copy` repays the cost of calling it.
+const LONG_COPY: usize = 512;
 
 /// Builds a body in the place where the host reads it, with no allocation. It also works with `write!`.
 pub struct Writer<'r> {
     reply: &'r mut Reply,
     at: *mut u8,
-    end: *mut u8,
+    /// At least this many bytes are free at `at`. It falls by the most that a write could take, not by what it took,
+    /// so in a series of writes the compiler knows its value and leaves out the checks.
+    room: usize,
 }
 
 impl<'r> Writer<'r> {
+    /// Starts `gap` bytes after the last record. The caller must fill the gap.
     #[inline(always)]
-    pub(crate) fn new(reply: &'r mut Reply) -> Self {
-        let base = reply.control.reply_ptr;
+    pub(crate) fn new(reply: &'r mut Reply, gap: usize) -> Self {
+        let end = reply
+            .control
+            .reply_ptr
+            .wrapping_add(reply.control.reply_len);
+        let at = reply.reserve(end, gap + RESERVE).wrapping_add(gap);
         Self {
-            at: base.wrapping_add(reply.control.reply_len),
-            end: base.wrapping_add(reply.capacity()),
             reply,
+            at,
+            room: RESERVE,
         }
     }
 
@@ -27,16 +40,15 @@ impl<'r> Writer<'r> {
     #[inline(always)]
     pub fn bytes(&mut self, bytes: impl AsRef<[u8]>) {
         let bytes = bytes.as_ref();
-        self.reserve(bytes.len() + WIDTH);
-        // SAFETY: there is room for the bytes and a whole block, and nothing else refers to that room.
-        unsafe {
-            if bytes.len() <= WIDTH {
-                Block::load(bytes).store(self.at);
-            } else {
-                self.at
-                    .copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        self.claim(Tiny::WIDTH);
+        if bytes.len() > Tiny::WIDTH {
+            self.at = append_bytes(self.reply, self.at, bytes);
+        } else if !bytes.is_empty() {
+            // SAFETY: there is room for the block, and the bytes are no longer than it.
+            unsafe {
+                Tiny::load(bytes).store(self.at);
+                self.at = self.at.add(bytes.len());
             }
-            self.at = self.at.add(bytes.len());
         }
     }
 
@@ -69,31 +81,18 @@ impl<'r> Writer<'r> {
     /// Like [`json_string`](Self::json_string) without the quotes, to build a string from parts.
     #[inline(always)]
     pub fn json_text(&mut self, text: impl AsRef<[u8]>) {
-        let mut rest = text.as_ref();
-        while !rest.is_empty() {
-            self.reserve(WIDTH);
-            let block = Block::load(rest);
-            // The zeros that pad a short block count as special, so `plain` never passes the end.
-            let plain = block.json_specials().first();
-            // SAFETY: there is room for a block, and `plain` is at most its width.
-            unsafe {
-                block.store(self.at);
-                if plain == WIDTH {
-                    // Stepping by a constant lets the processor start on the next block early.
-                    self.at = self.at.add(WIDTH);
-                    rest = &rest[WIDTH..];
-                    continue;
-                }
-                if plain == rest.len() {
-                    self.at = self.at.add(rest.len());
-                    return;
-                }
-                self.at = self.at.add(plain);
+        let text = text.as_ref();
+        self.claim(Short::WIDTH);
+        let block = Short::load(text);
+        // SAFETY: there is room for the block, and the text is no longer than it.
+        self.at = unsafe {
+            block.store(self.at);
+            if first(block.json_specials() | 1 << Short::WIDTH) >= text.len() {
+                self.at.add(text.len())
+            } else {
+                append_json_text(self.reply, self.at, text)
             }
-            let (escaped, used) = crate::json::escape_first(&rest[plain..]);
-            self.bytes(escaped);
-            rest = &rest[plain + used..];
-        }
+        };
     }
 
     /// The length of the reply so far.
@@ -103,16 +102,54 @@ impl<'r> Writer<'r> {
     }
 
     #[inline(always)]
-    fn reserve(&mut self, more: usize) {
-        if self.end.addr() - self.at.addr() < more {
-            let used = self.offset();
-            self.reply.grow(used, more);
-            self.at = self.reply.control.reply_ptr.wrapping_add(used);
-            self.end = self
-                .reply
-                .control
-                .reply_ptr
-                .wrapping_add(self.reply.capacity());
+    fn claim(&mut self, size: usize) {
+        if self.room < size {
+            (self.at, self.room) = (self.reply.reserve(self.at, RESERVE), RESERVE);
+        }
+        self.room -= size;
+    }
+}
+
+// These two take a writer's parts, so that it can stay in registers. They return its new `at`, with `RESERVE` free.
+
+#[inline(never)]
+fn append_bytes(reply: &mut Reply, at: *mut u8, bytes: &[u8]) -> *mut u8 {
+    let at = reply.reserve(at, bytes.len() + RESERVE);
+    // SAFETY: there is room for the bytes and a block, and nothing else refers to that room.
+    unsafe {
+        if bytes.len() > LONG_COPY {
+            at.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        } else {
+            let mut done = 0;
+            while done < bytes.len() {
+                Long::load(&bytes[done..]).store(at.add(done));
+                done += Long::WIDTH;
+            }
+        }
+        at.add(bytes.len())
+    }
+}
+
+#[inline(never)]
+fn append_json_text(reply: &mut Reply, mut at: *mut u8, mut text: &[u8]) -> *mut u8 {
+    loop {
+        at = reply.reserve(at, Long::WIDTH + RESERVE);
+        let block = Long::load(text);
+        let plain = first(block.json_specials());
+        // SAFETY: there is far more room than the block and an escape take.
+        unsafe {
+            block.store(at);
+            if plain >= text.len() {
+                return at.add(text.len());
+            }
+            if plain == Long::WIDTH {
+                // Stepping by a constant lets the processor start on the next block early.
+                (at, text) = (at.add(Long::WIDTH), &text[Long::WIDTH..]);
+                continue;
+            }
+            let (escaped, used) = crate::json::escape_first(&text[plain..]);
+            Tiny::load(escaped).store(at.add(plain));
+            (at, text) = (at.add(plain + escaped.len()), &text[plain + used..]);
         }
     }
 }
@@ -147,6 +184,16 @@ mod tests {
     }
 
     #[test]
+    fn copies_every_length_as_the_buffer_grows() {
+        let text: String = ('!'..='~').cycle().take(2 * LONG_COPY).collect();
+        let parts = || (0..text.len()).map(|len| &text[..len]);
+        assert_eq!(
+            written(|out| parts().for_each(|part| out.bytes(part))),
+            parts().collect::<String>()
+        );
+    }
+
+    #[test]
     fn escapes_at_every_offset() {
         let cases: [(&[u8], &str); 9] = [
             (b"", ""),
@@ -161,7 +208,7 @@ mod tests {
         ];
         for (text, want) in cases {
             for (before, after) in
-                (0..40).flat_map(|before| (0..20).map(move |after| (before, after)))
+                (0..140).flat_map(|before| (0..20).map(move |after| (before, after)))
             {
                 let (before, after) = ("a".repeat(before), "z".repeat(after));
                 let text = [before.as_bytes(), text, after.as_bytes()].concat();

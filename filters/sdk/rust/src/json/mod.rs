@@ -5,7 +5,8 @@
 
 use std::borrow::Cow;
 
-use crate::scan::{find_any, find_byte};
+use crate::block::{Long, first};
+use crate::scan::{equal, find_any, find_byte};
 
 mod string;
 #[cfg(test)]
@@ -15,10 +16,22 @@ pub(crate) use string::escape_first;
 
 /// The value at a dotted path, such as `user.roles.0`. A number indexes an array, and the empty path is the whole
 /// text. Of two equal keys, the first counts.
-#[inline]
+#[inline(always)]
 pub fn get<'a>(json: &'a [u8], path: &str) -> Option<Value<'a>> {
+    let rest = match json {
+        // For a literal path, the compiler settles the condition.
+        [b'{', members @ ..] if !path.is_empty() && path.bytes().all(|byte| byte != b'.') => {
+            member(members, path.as_bytes())?
+        }
+        _ => follow(json, path.as_bytes())?,
+    };
+    Some(Value(rest.get(..value_len(rest)?)?))
+}
+
+/// The text from the value at `path` on.
+#[inline(never)]
+fn follow<'a>(json: &'a [u8], mut path: &[u8]) -> Option<&'a [u8]> {
     let mut rest = json.trim_ascii_start();
-    let mut path = path.as_bytes();
     while !path.is_empty() {
         let step;
         (step, path) = crate::scan::split_once(path, b'.').unwrap_or((path, b""));
@@ -28,7 +41,7 @@ pub fn get<'a>(json: &'a [u8], path: &str) -> Option<Value<'a>> {
             _ => return None,
         };
     }
-    Some(Value(&rest[..value_len(rest)?]))
+    Some(rest)
 }
 
 /// A value inside a JSON text.
@@ -53,8 +66,16 @@ impl<'a> Value<'a> {
     }
 
     /// The value, if it is a number with no fraction or exponent that fits.
+    #[inline]
     pub fn as_i64(self) -> Option<i64> {
-        self.number()?.parse().ok()
+        const SURE_TO_FIT: usize = 18;
+        if self.0.len() > SURE_TO_FIT || self.0.first() == Some(&b'-') {
+            return self.number()?.parse().ok();
+        }
+        self.0.iter().try_fold(0, |number, &byte| {
+            byte.is_ascii_digit()
+                .then(|| 10 * number + i64::from(byte - b'0'))
+        })
     }
 
     /// The value, if it is a number that fits.
@@ -98,14 +119,60 @@ impl<'a> Value<'a> {
 }
 
 /// The text from the value of `key` on, given the text after an object's opening brace.
+#[inline(always)]
 fn member<'a>(members: &'a [u8], key: &[u8]) -> Option<&'a [u8]> {
+    leap_to_member(members, key).or_else(|| walk_to_member(members, key))
+}
+
+/// Finds a member that no nesting or escape precedes. There, every other quote opens a string, so it need only count
+/// quotes, and stop at those that the key's first byte follows.
+#[inline(always)]
+fn leap_to_member<'a>(mut rest: &'a [u8], key: &[u8]) -> Option<&'a [u8]> {
+    // With no early exit from the count, the compiler settles this for a literal key.
+    if key
+        .iter()
+        .filter(|byte| matches!(byte, b'"' | b'\\'))
+        .count()
+        > 0
+    {
+        return None;
+    }
+    let (initial, mut quotes_passed) = (*key.first()?, 0);
+    loop {
+        let block = Long::load(rest);
+        let (quotes, obstacles) = (block.any_of(*b"\""), block.any_of(*b"\\{}["));
+        // The byte after the block's last could be anything.
+        let stops = obstacles | quotes & (block.any_of([initial]) >> 1 | 1 << (Long::WIDTH - 1));
+        if stops == 0 {
+            quotes_passed += quotes.count_ones();
+            rest = rest.get(Long::WIDTH..)?;
+            continue;
+        }
+        let at = first(stops);
+        if obstacles & 1 << at != 0 {
+            return None;
+        }
+        rest = rest.get(at + 1..)?;
+        quotes_passed += (quotes << (Long::WIDTH - 1 - at)).count_ones();
+        if quotes_passed % 2 == 1
+            && let Some((name, [b'"', tail @ ..])) = rest.split_at_checked(key.len())
+            && equal(name, key)
+        {
+            return after(tail, b':');
+        }
+    }
+}
+
+/// Finds any member, by reading each one before it.
+#[inline(never)]
+fn walk_to_member<'a>(members: &'a [u8], key: &[u8]) -> Option<&'a [u8]> {
     let mut rest = members.trim_ascii_start();
     loop {
         let content = rest.strip_prefix(b"\"")?;
         let (len, escaped) = string::measure(content)?;
         let name = &content[..len];
         rest = after(&content[len + 1..], b':')?;
-        if (!escaped && name == key) || (escaped && string::decodes_to(name, key)) {
+        if (!escaped && equal(name, key)) || (escaped && string::decodes_to(name, key)) {
             return Some(rest);
         }
         rest = after(&rest[value_len(rest)?..], b',')?;
@@ -143,6 +210,7 @@ fn value_len(text: &[u8]) -> Option<usize> {
     }
 }
 
+#[inline(never)]
 fn container_len(text: &[u8]) -> Option<usize> {
     let (mut at, mut depth) = (1, 1usize);
     while depth > 0 {

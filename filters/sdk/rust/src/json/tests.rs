@@ -1,4 +1,4 @@
-use super::get;
+use super::{get, leap_to_member, member, walk_to_member};
 
 const DOC: &[u8] =
     br#" { "skip": {"a": "}\"]", "n": 1}, "n" : -12, "f": 2.5e1, "ok": true, "no": null,
@@ -21,6 +21,60 @@ fn follows_paths() {
     }
     for path in ["a", "n.x", "list.3", "list.x", "none.0"] {
         assert_eq!(text(path), None, "{path}");
+    }
+}
+
+#[test]
+fn leaping_finds_what_walking_does() {
+    let decoys = [
+        r#""a":1"#,
+        r#""a":"key""#,
+        r#""keys":"k""#,
+        r#""ke":"\"key\":0""#,
+        r#""a":{"key":0}"#,
+        r#""a":["key"]"#,
+        r#""k\u0065y":0"#,
+        r#""key" : 0"#,
+        r#""a":"}""#,
+        r#""a":1},{"b":2"#,
+    ];
+    for (decoy, pad) in decoys
+        .iter()
+        .flat_map(|decoy| (0..70).map(move |pad| (decoy, pad)))
+    {
+        let members = format!(r#""pad":"{}",{decoy},"key":7}}"#, "k".repeat(pad));
+        let members = members.as_bytes();
+        for key in ["key", "k", "a", "", ",", r#"a":1,"key"#].map(str::as_bytes) {
+            assert_eq!(
+                member(members, key),
+                walk_to_member(members, key),
+                "{decoy} after {pad}"
+            );
+        }
+    }
+    assert_eq!(
+        leap_to_member(br#""a":"b","key":7}"#, b"key"),
+        Some(&b"7}"[..])
+    );
+}
+
+#[test]
+fn integers_match_the_standard_library() {
+    for text in [
+        "0",
+        "007",
+        "-",
+        "-1",
+        "1e3",
+        "999999999999999999",
+        "9223372036854775807",
+        "9223372036854775808",
+    ] {
+        assert_eq!(
+            get(text.as_bytes(), "").unwrap().as_i64(),
+            text.parse().ok(),
+            "{text}"
+        );
     }
 }
 
