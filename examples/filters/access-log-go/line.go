@@ -1,8 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"errors"
+	"math/bits"
+	"unsafe"
 )
 
 // line is the combined log format:
@@ -51,9 +52,27 @@ func (l *line) parse(rest []byte) error {
 
 func expected(part string) error { return errors.New("not a combined-format line: expected " + part) }
 
+// index returns where the first a or b is, or len(text). In Wasm, bytes.IndexByte takes a byte at a time; this takes
+// eight.
+func index(text []byte, a, b byte) int {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	at := 0
+	for ; at+8 <= len(text); at += 8 {
+		word := *(*uint64)(unsafe.Pointer(&text[at]))
+		x, y := word^uint64(a)*ones, word^uint64(b)*ones // a byte that matches is now zero
+		if zeros := ((x-ones)&^x | (y-ones)&^y) & highBits; zeros != 0 {
+			return at + bits.TrailingZeros64(zeros)/8
+		}
+	}
+	for at < len(text) && text[at] != a && text[at] != b {
+		at++
+	}
+	return at
+}
+
 func cut(text []byte, separator byte) (before, after []byte, ok bool) {
-	at := bytes.IndexByte(text, separator)
-	if at < 0 {
+	at := index(text, separator, separator)
+	if at == len(text) {
 		return nil, nil, false
 	}
 	return text[:at], text[at+1:], true
@@ -65,10 +84,9 @@ func quoted(text []byte) (field, rest []byte, ok bool) {
 		return nil, nil, false
 	}
 	text = text[2:]
-	if field, rest, ok = cut(text, '"'); bytes.IndexByte(field, '\\') < 0 {
-		return field, rest, ok
+	if end := index(text, '"', '\\'); end < len(text) && text[end] == '"' {
+		return text[:end], text[end+1:], true
 	}
-	field = nil
 	for i := 0; i < len(text); i++ {
 		if text[i] == '"' {
 			return field, text[i+1:], true

@@ -2,6 +2,7 @@ package sluice
 
 import (
 	"iter"
+	"math/bits"
 	"strconv"
 )
 
@@ -20,7 +21,11 @@ func (j JSON) Get(path string) JSON {
 		step, path = cutStep(path)
 		switch j[at] {
 		case '{':
-			at = j.member(at+1, step)
+			if value := j.leapToMember(at+1, step); value < len(j) {
+				at = value
+			} else {
+				at = j.member(at+1, step)
+			}
 		case '[':
 			at = j.item(at+1, step)
 		default:
@@ -51,6 +56,17 @@ func (j JSON) Text() []byte {
 func (j JSON) Int() (int64, bool) {
 	if !j.isNumber() {
 		return 0, false
+	}
+	const sureToFit = 18
+	if len(j) <= sureToFit && j[0] != '-' {
+		var number int64
+		for _, c := range j {
+			if !isDigit(c) {
+				return 0, false
+			}
+			number = 10*number + int64(c-'0')
+		}
+		return number, true
 	}
 	number, err := strconv.ParseInt(string(j), 10, 64)
 	return number, err == nil
@@ -101,6 +117,48 @@ func cutStep(path string) (step, rest string) {
 }
 
 // The methods below take an offset and return a later one. One past len(j) means that they found nothing.
+
+// leapToMember finds a member that no nesting or escape precedes. There, every other quote opens a string, so it need
+// only count quotes, and stop at those that the key's first byte follows.
+func (j JSON) leapToMember(at int, key string) int {
+	if key == "" {
+		return len(j) + 1
+	}
+	initial := key[0]
+	for quotesPassed := 0; at+wordSize < len(j); {
+		w := *word(j, at)
+		// Setting one bit turns the bytes [\] into {|}, which is a range.
+		folded := w&lowBits | 0x20*ones
+		obstacles := (folded + (0x80-'{')*ones) &^ (folded + (0x7f-'}')*ones) &^ w & highBits
+		quotes := marks(w, '"')
+		stops := obstacles | quotes&marks(*word(j, at+1), initial)
+		if stops == 0 {
+			quotesPassed += bits.OnesCount64(quotes)
+			at += wordSize
+			continue
+		}
+		at += bits.TrailingZeros64(stops) / 8
+		if j[at] != '"' {
+			break
+		}
+		quotesPassed += bits.OnesCount64(quotes & (stops ^ (stops - 1)))
+		at++
+		if end := at + len(key); quotesPassed%2 == 1 && end < len(j) && j[end] == '"' && isName(j[at:end], key) {
+			return j.skipMark(end+1, ':')
+		}
+	}
+	return len(j) + 1
+}
+
+// isName reports whether text, which is as long as key, is key with no quote or escape.
+func isName(text []byte, key string) bool {
+	for i, c := range text {
+		if c != key[i] || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
+}
 
 func (j JSON) member(at int, key string) int {
 	for at = j.skipSpace(at); at < len(j) && j[at] == '"'; {

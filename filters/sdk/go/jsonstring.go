@@ -4,11 +4,42 @@ import (
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
-	"unsafe"
 )
 
 // AppendJSONString appends text as a JSON string, with its quotes. Each byte that is not valid UTF-8 becomes U+FFFD.
 func AppendJSONString(dst, text []byte) []byte {
+	start, end := len(dst), len(dst)+len(text)+len(`""`)
+	if end > cap(dst) {
+		return appendAnyString(dst, text)
+	}
+	// Most text is plain, so it is copied as it is tested.
+	out := dst[start:end]
+	if last := len(text) - wordSize; last >= 0 {
+		for at := 0; at < last; at += wordSize {
+			w := *word(text, at)
+			if needsEscape(w) {
+				return appendAnyString(dst, text)
+			}
+			*word(out, 1+at) = w
+		}
+		w := *word(text, last)
+		if needsEscape(w) {
+			return appendAnyString(dst, text)
+		}
+		*word(out, 1+last) = w
+	} else {
+		for at, c := range text {
+			if !isPlain(c) {
+				return appendAnyString(dst, text)
+			}
+			out[1+at] = c
+		}
+	}
+	out[0], out[len(out)-1] = '"', '"'
+	return dst[:end]
+}
+
+func appendAnyString(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		plain := plainPrefix(text)
@@ -22,24 +53,19 @@ func AppendJSONString(dst, text []byte) []byte {
 	}
 }
 
-// plainPrefix returns how many bytes at the start of text are ASCII that needs no escape. Go has no SIMD for Wasm, so
-// it tests eight bytes at a time in a word.
+// plainPrefix returns how many bytes at the start of text are ASCII that needs no escape.
 func plainPrefix(text []byte) int {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	n := 0
-	for ; n+8 <= len(text); n += 8 {
-		// For Wasm, encoding/binary would load these one by one. Byte order does not matter here.
-		var word uint64
-		*(*[8]byte)(unsafe.Pointer(&word)) = [8]byte(text[n:])
-		if (word|(word-' '*ones)|(word^'"'*ones-ones)|(word^'\\'*ones-ones))&highBits != 0 {
-			break
-		}
+	for n+wordSize <= len(text) && !needsEscape(*word(text, n)) {
+		n += wordSize
 	}
-	for n < len(text) && text[n]-' ' < utf8.RuneSelf-' ' && text[n] != '"' && text[n] != '\\' {
+	for n < len(text) && isPlain(text[n]) {
 		n++
 	}
 	return n
 }
+
+func isPlain(c byte) bool { return c-' ' < utf8.RuneSelf-' ' && c != '"' && c != '\\' }
 
 func appendEscaped(dst []byte, r rune) []byte {
 	switch {

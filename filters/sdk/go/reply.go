@@ -53,11 +53,13 @@ func (r *reply) put(op opcode, name string, value []byte) (savedName, savedValue
 	size := valueAt + len(value)
 	record := r.room(size)[:size:size]
 	savedName, savedValue = record[recordHead:valueAt:valueAt], record[valueAt:]
-	binary.LittleEndian.PutUint32(record, r.cursor)
-	binary.LittleEndian.PutUint32(record[4:], uint32(op)|uint32(len(name))<<16)
-	binary.LittleEndian.PutUint32(record[8:], uint32(len(value)))
-	if name != "" {
+	*(*[3]uint32)(unsafe.Pointer(&record[0])) = [3]uint32{r.cursor, uint32(op) | uint32(len(name))<<16, uint32(len(value))}
+	if len(name) > wordSize {
 		copy(savedName, name)
+	} else {
+		for i := range len(name) { // quicker than a call
+			savedName[i] = name[i]
+		}
 	}
 	if len(value) > 0 && &value[0] != &savedValue[0] { // a draft is in place already
 		copy(savedValue, value)
