@@ -18,7 +18,7 @@ type Channel interface {
 	// Several takes may be open at once, and may end in any order.
 	Take(ctx context.Context, limit Size) (Take, error)
 
-	// Backlog describes the events that no take has committed yet.
+	// Backlog describes the events that no take has committed yet. After Close it describes those that were kept.
 	Backlog() Backlog
 	// Drain waits until there are none.
 	Drain(ctx context.Context) error
@@ -49,6 +49,9 @@ type Backlog struct {
 type Reservation interface {
 	// Commit stores the put. In a durable channel it returns once that would survive a crash.
 	// After an error the reservation stands, and Commit may be tried again.
+	//
+	// A channel that can never take some event, as a broker may not, stores the others and returns [Outcomes] that
+	// reject it, counting through the put's batches. It then does not call Safe.
 	Commit(ctx context.Context, put Put) error
 	Rollback()
 }

@@ -24,7 +24,7 @@ import (
 // Builtins returns the channel and selector types that every agent has.
 func Builtins() []pipeline.Definition {
 	return []pipeline.Definition{
-		channels.Memory, channels.File,
+		channels.Memory, channels.File, channels.Spillable,
 		selectors.Replicating, selectors.Multiplexing, selectors.LoadBalancing,
 	}
 }

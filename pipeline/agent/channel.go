@@ -29,9 +29,14 @@ func (c *channel) close(replayed bool) error {
 	if err != nil {
 		err = fmt.Errorf("%s: %w", c.Component, err)
 	}
+	if c.Traits.KeptOnClose && !c.Traits.Shared {
+		kept := c.Backlog()
+		c.final.Store(&kept)
+		left = kept
+	}
 	switch {
 	case left.Events == 0 || c.Traits.Shared:
-	case c.Traits.Durable || c.Traits.KeptOnClose && err == nil:
+	case c.Traits.KeptOnClose:
 		c.Env.Log.Info("events stay queued for the next run", "events", left.Events)
 	case replayed:
 		c.Env.Log.Info("undelivered events will be read again in the next run", "events", left.Events)

@@ -151,10 +151,8 @@ func (p *replayer) wayTo(source, stage string) *way {
 		}
 	}
 	for _, f := range p.flows {
-		if step, ok := f.Find(stage); ok && f.Name == source {
-			return &way{limit: replayBatch.Min(f.Limit()), send: func(ctx context.Context, b *pipeline.Batch) (int, error) {
-				return f.Replay(ctx, step, b)
-			}}
+		if in, ok := f.Entrance(stage); ok && f.Name == source {
+			return &way{limit: replayBatch.Min(f.Limit()), send: in.Replay}
 		}
 	}
 	return nil
@@ -171,6 +169,9 @@ func (p *replayer) flush(ctx context.Context, w *way) error {
 		if repaired, err = (pipeline.Step{Name: "repair", Interceptor: p.repair}).Apply(ctx, b); err != nil {
 			return fmt.Errorf("repair filter: %w", err)
 		}
+		edited := b // a copy leaves behind any channels that the filter chose
+		b = pipeline.NewBatch()
+		b.Append(edited, 0, edited.Len())
 	}
 	stays := map[int]bool{}
 	for _, failure := range repaired.Failures {

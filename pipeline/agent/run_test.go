@@ -2,11 +2,14 @@ package agent_test
 
 import (
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"go.uber.org/goleak"
 
+	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -34,7 +37,7 @@ func stop(t *testing.T, a *agenttest.Agent) {
 }
 
 func TestEventsKeepTheirOrderThroughEachChannel(t *testing.T) {
-	for _, channel := range []string{"memory", "file"} {
+	for _, channel := range []string{"memory", "file", "spillable"} {
 		t.Run(channel, func(t *testing.T) {
 			a := agenttest.Start(t, agenttest.Setup{Config: `
 				sources.in = { type = "feed", channels = "c", batch_size = 70 }
@@ -45,5 +48,92 @@ func TestEventsKeepTheirOrderThroughEachChannel(t *testing.T) {
 			wantBodies(t, a.Await("out", len(want)), want...)
 			stop(t, a)
 		})
+	}
+}
+
+func TestAFailedSourceIsRestartedWhereItWas(t *testing.T) {
+	t.Parallel()
+	a := agenttest.Drain(t, setup("", `
+		sources.in = { type = "counter", to = 100, fail_at = [30, 60], batch_size = 10, channels = "c" }
+		channels.c.type = "memory"
+		sinks.out = { type = "capture", channel = "c" }`))
+	wantBodies(t, a.Received("out"), numbered(100)...)
+	if restarts, log := a.Metric("in", "restarts"), a.Log(); restarts != 2 || strings.Count(log, "reading is failing") != 1 {
+		t.Errorf("%d restarts, and the log is\n%s", restarts, log)
+	}
+}
+
+// stalled is an agent whose only sink takes the first 20 events and then goes down.
+func stalled(t *testing.T, dir, config string) *agenttest.Agent {
+	t.Helper()
+	return agenttest.Start(t, setup(dir, `
+		agent.shutdown_timeout = "50ms"
+		sinks.out = { type = "picky", takes = 20, channel = "c", batch_size = 10, max_backoff = "10ms" }
+		`+config))
+}
+
+func TestStoppingWithTheSinkDownLosesNothingThatCanBeReadAgain(t *testing.T) {
+	t.Parallel()
+	for _, channel := range []string{`type = "memory"`, `type = "file"`, `type = "spillable", memory_capacity = 30`} {
+		dir, config := t.TempDir(), `
+			sources.in = { type = "counter", to = 1000, batch_size = 10, channels = "c" }
+			channels.c = { capacity = 100, `+channel+` }
+			`
+		a := stalled(t, dir, config)
+		agenttest.Eventually(t, "the channel is full and the sink failing", func() bool {
+			return a.Component("c").Queued >= 100 && a.Component("out").Health != nil && a.Component("in").Queued > 0
+		})
+		stop(t, a)
+		if total := a.Status().Total; total.Out != 20 || total.Lost != 0 || total.In == 1000 {
+			t.Errorf("%s: the account is %+v", channel, total)
+		}
+
+		a = agenttest.Drain(t, setup(dir, config+`sinks.out = { type = "capture", channel = "c" }`))
+		wantBodies(t, a.Received("out"), numbered(1000)[20:]...)
+	}
+}
+
+func TestStoppingWithTheSinkDownCountsWhatMemoryLoses(t *testing.T) {
+	t.Parallel()
+	a := stalled(t, "", `
+		sources.in = { type = "feed", batch_size = 10, channels = "c" }
+		channels.c = { type = "memory", capacity = 100 }`)
+	a.Feed("in", agenttest.Lines(numbered(140)...)...)
+	agenttest.Eventually(t, "the channel is full", func() bool { return a.Component("c").In == 120 })
+	if err := a.Stop(); err == nil || !strings.Contains(err.Error(), "100 undelivered events were lost") {
+		t.Errorf("Run: %v", err)
+	}
+	if got := a.Status().Total; got != (agent.Account{In: 140, Out: 20, Lost: 120}) {
+		t.Errorf("the account is %+v", got)
+	}
+}
+
+func TestIDsRepeatOnRedeliveryUnlessSalted(t *testing.T) {
+	t.Parallel()
+	ids := func(salt string) agenttest.Event {
+		return agenttest.Drain(t, setup("", `
+			sources.in = { type = "counter", to = 1, channels = "c", id_salt = "`+salt+`" }
+			channels.c.type = "file"
+			sinks.out = { type = "capture", channel = "c" }`)).Received("out")[0]
+	}
+	if first, again, salted := ids(""), ids(""), ids("2"); first.ID != again.ID || first.ID == salted.ID {
+		t.Errorf("the ids are %s, %s and %s", first.ID, again.ID, salted.ID)
+	}
+}
+
+func TestASecondAgentOnADataDirNamesTheFirst(t *testing.T) {
+	t.Parallel()
+	first := agenttest.Start(t, setup("", `
+		sources.in = { type = "feed", channels = "c" }
+		channels.c.type = "memory"
+		sinks.out = { type = "capture", channel = "c" }`))
+	if err := first.Run(t.Context()); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("in use by process %d", os.Getpid())) {
+		t.Errorf("Run: %v", err)
+	}
+}
+
+func TestBuiltinsAreDocumented(t *testing.T) {
+	for _, d := range agent.Builtins() {
+		agenttest.CheckSample(t, d, "../../docs/configuration.md")
 	}
 }

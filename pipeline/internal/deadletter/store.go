@@ -116,15 +116,22 @@ func (s *Store) Put(ctx context.Context, letters Letters, drains *stage.Channel,
 	put := pipeline.Put{Batches: []*pipeline.Batch{letters.batch}, Safe: safe}
 	size := letters.batch.Size()
 	s.announce(letters)
-	if s.Channel == nil || s.Channel == drains {
-		return stage.Persist(ctx, s.env.Health, "storing dead letters", func() error { return s.write(ctx, size, put) })
+	if s.Channel != nil && s.Channel != drains {
+		room, err := s.Channel.Room(ctx, size)
+		if err != nil {
+			return err
+		}
+		defer room.Rollback()
+		rejected, err := s.Channel.Store(ctx, room, put)
+		if err != nil || rejected == nil {
+			return err
+		}
+		put.Batches[0] = pipeline.NewBatch() // what the channel cannot take stays here
+		for _, failure := range rejected {
+			put.Batches[0].AddCopy(failure.Event)
+		}
 	}
-	room, err := s.Channel.Room(ctx, size)
-	if err != nil {
-		return err
-	}
-	defer room.Rollback()
-	return s.Channel.Store(ctx, room, put)
+	return stage.Persist(ctx, s.env.Health, "storing dead letters", func() error { return s.write(ctx, size, put) })
 }
 
 func (s *Store) write(ctx context.Context, size pipeline.Size, put pipeline.Put) error {

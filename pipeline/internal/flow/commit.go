@@ -2,23 +2,23 @@ package flow
 
 import (
 	"context"
+	"math"
 	"sync/atomic"
-	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-const (
-	maxPutBytes = 4 << 20
-	// optionalWait bounds a commit to an optional channel that has room but is slow.
-	optionalWait = time.Second
-)
+const maxPutBytes = 4 << 20
 
 // commitInOrder stores the jobs. Those that are ready together go as one put, and so share an fsync.
 func (f *Flow) commitInOrder() {
-	limit := pipeline.Size{Events: f.capacity.Events / 4, Bytes: min(f.capacity.Bytes/4, maxPutBytes)}
+	limit := pipeline.Size{Events: math.MaxInt, Bytes: maxPutBytes}
+	for _, channel := range f.channels { // a put that fills a channel would have to wait until that is empty
+		limit = limit.Min(pipeline.Size{Events: channel.Traits.Capacity.Events / 4, Bytes: channel.Traits.Capacity.Bytes / 4})
+	}
 	for next := <-f.ordered; next != nil; {
 		<-next.ready
 		var group []*job
@@ -78,11 +78,7 @@ func (f *Flow) commit(group []*job) error {
 		if j.letters.Len() == 0 {
 			continue
 		}
-		ctx := f.abort
-		if j.replay {
-			ctx = deadletter.Replaying(ctx)
-		}
-		if f.dead.Put(ctx, j.letters, nil, expect()) != nil {
+		if f.dead.Put(f.deadContext(j), j.letters, nil, expect()) != nil {
 			return errStopped
 		}
 		j.failed = j.letters.Len()
@@ -130,14 +126,46 @@ func (f *Flow) putRequired(group []*job, expect func() func()) error {
 			continue
 		}
 		puts[i].Safe, puts[i].AwaitSinks = expect(), f.source.Ack == "delivered"
-		if err := f.channels[i].Store(f.abort, room, puts[i]); err != nil {
-			return err
+		rejected, err := f.channels[i].Store(f.abort, room, puts[i])
+		if err == nil {
+			err = f.stored(group, func(j *job) part { return j.required[i] }, f.channels[i], rejected, puts[i].Safe)
 		}
-		for _, j := range group {
-			f.remove(j, j.required[i].size.Events, &f.Out)
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// stored accounts for a group's put, and dead-letters the events that the channel rejected.
+func (f *Flow) stored(group []*job, pick func(*job) part, into *stage.Channel, rejected []pipeline.Failure, safe func()) error {
+	if rejected != nil {
+		var letters deadletter.Letters
+		for _, failure := range rejected {
+			letters.Add(failure, f.Name, into.Stage)
+		}
+		if err := f.dead.Put(f.deadContext(group[0]), letters, nil, safe); err != nil {
+			return err
+		}
+	}
+	passed := 0
+	for _, j := range group {
+		events, failed := pick(j).size.Events, 0
+		for passed += events; len(rejected) > 0 && rejected[0].Index < passed; rejected = rejected[1:] {
+			failed++
+		}
+		j.failed += failed
+		f.remove(j, failed, &f.DeadLettered)
+		f.remove(j, events-failed, &f.Out)
+	}
+	return nil
+}
+
+func (f *Flow) deadContext(j *job) context.Context {
+	if j.replay {
+		return deadletter.Replaying(f.abort)
+	}
+	return f.abort
 }
 
 func (f *Flow) bookmarksOf(group []*job) []pipeline.Bookmark {
@@ -151,37 +179,4 @@ func (f *Flow) bookmarksOf(group []*job) []pipeline.Bookmark {
 		}
 	}
 	return f.positions.Bookmarks(marks)
-}
-
-// putOptional offers events to the optional channels. What they have no room for is lost.
-func (f *Flow) putOptional(group []*job) {
-	for i, channel := range f.channels {
-		put, size := collect(group, func(j *job) part { return j.optional[i] })
-		if size.Events == 0 {
-			continue
-		}
-		outcome := &f.Out
-		if f.offer(channel.Channel, put, size) == nil {
-			channel.CountIn(put)
-		} else {
-			outcome = &f.Lost
-			f.Env.Log.Warn("an optional channel is full or failing; its events are counted as lost", "channel", channel.Name)
-		}
-		for _, j := range group {
-			f.remove(j, j.optional[i].size.Events, outcome)
-		}
-	}
-}
-
-func (f *Flow) offer(channel pipeline.Channel, put pipeline.Put, size pipeline.Size) error {
-	ctx, cancel := context.WithTimeout(f.abort, optionalWait)
-	defer cancel()
-	now, end := context.WithCancel(ctx)
-	end()
-	room, err := channel.Reserve(now, size)
-	if err != nil {
-		return err
-	}
-	defer room.Rollback()
-	return room.Commit(ctx, put)
 }

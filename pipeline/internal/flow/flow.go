@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
@@ -39,6 +40,7 @@ type Flow struct {
 	bookmarks bool             // every put carries positions to every required channel
 	dead      *deadletter.Store
 	positions *position.Set
+	paused    map[*stage.Channel]time.Time // until when an optional channel is left alone; the committer's
 
 	abort context.Context // ends at the shutdown deadline
 
@@ -68,6 +70,7 @@ func Open(ctx context.Context, parts Parts) (*Flow, error) {
 	f := &Flow{
 		Stage: parts.NewStage(&source.Component), source: source, dead: parts.Dead, abort: parts.Abort,
 		positions: position.NewSet(source.Name, source.IDSalt),
+		paused:    map[*stage.Channel]time.Time{},
 		capacity:  pipeline.Size{Events: 1 << 30, Bytes: 1 << 30},
 		work:      make(chan *job, maxJobs), ordered: make(chan *job, maxJobs),
 	}

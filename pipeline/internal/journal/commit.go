@@ -89,8 +89,7 @@ func (j *Journal) commit(group []*request) {
 		err = j.write(nil, false, true)
 	}
 	if errors.Is(err, syscall.ENOSPC) {
-		// Only deleting can make room. After a crash, Open will take these events for lost, and trust no bookmark.
-		j.delete(j.drained(true))
+		j.makeRoom()
 	}
 
 	for _, r := range group {
@@ -113,7 +112,7 @@ func (j *Journal) write(puts []*request, full, sync bool) error {
 		control = encodeState(kindSettle, &j.unwritten)
 	}
 	j.unwritten = state{change: true}
-	drained := j.drained(false)
+	drained := j.drained()
 	if last := len(j.segments) - 1; roll && last >= 0 && j.state.settled.CountMissing(j.events(last)) == 0 {
 		drained = append(drained, j.segments[last])
 	}
@@ -152,9 +151,11 @@ func (j *Journal) write(puts []*request, full, sync bool) error {
 
 // track notes the size of the writer's segment, which may be a new one.
 func (j *Journal) track(s segment) {
-	if last := len(j.segments) - 1; last >= 0 && j.segments[last].index == s.index {
+	switch last := len(j.segments) - 1; {
+	case s.size == 0: // it has not started one yet
+	case last >= 0 && j.segments[last].index == s.index:
 		j.segments[last] = s
-	} else if s.size > 0 {
+	default:
 		j.segments = append(j.segments, s)
 	}
 }
@@ -175,16 +176,28 @@ func (j *Journal) publish(puts []*request) {
 	j.measure()
 }
 
-// drained returns the segments, other than the last, that hold no waiting event: all, or only the leading ones.
-func (j *Journal) drained(leading bool) (segments []segment) {
+// drained returns the segments, other than the last, that hold no waiting event.
+func (j *Journal) drained() (segments []segment) {
 	for i := range len(j.segments) - 1 {
 		if j.state.settled.CountMissing(j.events(i)) == 0 {
 			segments = append(segments, j.segments[i])
-		} else if leading {
-			break
 		}
 	}
 	return segments
+}
+
+// makeRoom deletes drained segments although that they are drained could not be stored. They go strictly from the
+// front, so that after a crash Open sees that events are missing, and trusts no bookmark.
+func (j *Journal) makeRoom() {
+	for len(j.segments) > 1 && j.state.settled.CountMissing(j.events(0)) == 0 {
+		first := j.segments[0]
+		if j.options.FS.SyncDir(j.options.Dir) != nil {
+			return
+		}
+		if j.delete([]segment{first}); j.segments[0] == first {
+			return
+		}
+	}
 }
 
 // delete removes segments. One that cannot be removed is tried again at the next write.

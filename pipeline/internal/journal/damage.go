@@ -10,21 +10,21 @@ import (
 )
 
 // setAside reports bytes that are not records, and copies them where an operator can look at them.
-func (j *Journal) setAside(file io.ReaderAt, s segment, from, to int64, what string) {
+func (j *Journal) setAside(file io.ReaderAt, s segment, from, to int64, what string) (onlyZeros bool) {
 	if from >= to {
-		return
+		return false
 	}
 	log := j.options.Log.With("file", j.writer.path(s.name()), "offset", from, "bytes", to-from)
 	if j.options.ReadOnly {
 		log.Warn("skipped " + what)
-		return
+		return false
 	}
 
 	data := make([]byte, to-from)
 	_, err := file.ReadAt(data, from)
 	if err == nil && len(bytes.Trim(data, "\x00")) == 0 {
 		log.Warn("skipped zeros")
-		return
+		return true
 	}
 	path := filepath.Join(j.writer.path(damagedDir), fmt.Sprintf("%s.%d", s.name(), from))
 	if err == nil {
@@ -35,7 +35,8 @@ func (j *Journal) setAside(file io.ReaderAt, s segment, from, to int64, what str
 	}
 	if err != nil {
 		log.Error("skipped "+what+", and could not keep a copy", "error", err)
-		return
+		return false
 	}
 	log.Warn("skipped "+what, "copy", path)
+	return false
 }

@@ -8,8 +8,8 @@
 //   - A take's commit and its bookmarks are one record. It is synced before anything relies on it: before a
 //     segment is deleted, and before Record returns.
 //   - Every segment starts with a checkpoint, so opening reads only the last one.
-//   - A file is never written again after an error or a restart. Work goes on in a new segment, whose checkpoint
-//     comes from memory, so a failed fsync is never retried.
+//   - A file is never written again after an error. Work goes on in a new segment, whose checkpoint comes from
+//     memory, so a failed fsync is never retried. Each run starts a new segment too, if the disk has room.
 package journal
 
 import (

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
@@ -42,7 +43,8 @@ func (j *Journal) open() error {
 	if err := j.list(); err != nil {
 		return err
 	}
-	if err := j.recover(decodeWitness(file)); err != nil {
+	roomy, err := j.recover(decodeWitness(file))
+	if err != nil {
 		return err
 	}
 
@@ -53,7 +55,13 @@ func (j *Journal) open() error {
 	}
 	j.tidy = time.AfterFunc(time.Hour, j.shrink)
 	j.tidy.Stop()
-	return j.await(new(request))
+	err = j.await(new(request))
+	if errors.Is(err, syscall.ENOSPC) { // the journal must open all the same: draining it is what frees space
+		j.options.Log.Error("the disk is full; nothing new is stored until there is room", "dir", j.options.Dir)
+		j.writer.resume(roomy)
+		return nil
+	}
+	return err
 }
 
 // list finds the segments, and checks their versions.
@@ -65,7 +73,7 @@ func (j *Journal) list() error {
 	j.writer.hasSpare = slices.Contains(names, spareFile)
 	for _, name := range names {
 		var s segment
-		if _, err := fmt.Sscanf(name, segmentName, &s.index, &s.first); err != nil || s.name() != name {
+		if !parseSegmentName(name, &s) {
 			continue
 		}
 		err := j.withFile(s, func(file disk.File) (err error) {
@@ -105,8 +113,9 @@ func checkVersion(file disk.File, name string) error {
 	return nil
 }
 
-// recover rebuilds the state from the last sound checkpoint on.
-func (j *Journal) recover(seen witness) error {
+// recover rebuilds the state from the last sound checkpoint on. If the last segment is sound and ends in zeros,
+// as one that was the spare does, it returns that with the size of its records.
+func (j *Journal) recover(seen witness) (roomy segment, err error) {
 	var last segment
 	if len(j.segments) > 0 {
 		last = j.segments[len(j.segments)-1]
@@ -118,7 +127,10 @@ func (j *Journal) recover(seen witness) error {
 	for i := start; i < len(j.segments); i++ {
 		r := replay{Journal: j, at: i}
 		if err := j.withFile(j.segments[i], r.run); err != nil {
-			return err
+			return segment{}, err
+		}
+		if r.zeros {
+			roomy = segment{j.segments[i].index, j.segments[i].first, r.end}
 		}
 		damaged = damaged || r.holes || j.segments[i].index == seen.segment && uint64(r.end) < seen.size
 	}
@@ -132,7 +144,7 @@ func (j *Journal) recover(seen witness) error {
 	if damaged {
 		j.options.Log.Error("stored data is damaged or missing; what is intact is kept, and some events may be delivered again",
 			"dir", j.options.Dir)
-		j.next = max(j.next, seen.next)
+		j.next, roomy = max(j.next, seen.next), segment{}
 		j.state.settled.Add(queue.Range{To: seen.oldest})
 		for key, b := range j.state.bookmarks {
 			b.Suspect = true
@@ -142,7 +154,7 @@ func (j *Journal) recover(seen witness) error {
 	if n := len(j.state.settled); n > 0 {
 		j.next = max(j.next, j.state.settled[n-1].To)
 	}
-	return nil
+	return roomy, nil
 }
 
 // lastCheckpoint returns the last segment that starts with a sound checkpoint, or else the first.
@@ -161,54 +173,4 @@ func (j *Journal) lastCheckpoint() (at int, found bool) {
 		}
 	}
 	return 0, false
-}
-
-// replay applies one segment's records to the state.
-type replay struct {
-	*Journal
-	at    int
-	end   int64 // of the last sound record
-	holes bool  // something before that was not sound
-}
-
-func (r *replay) run(file disk.File) error {
-	s, isLast := r.segments[r.at], r.at == len(r.segments)-1
-	scan := scanner{file: file, segment: s.index, offset: segmentHead, size: s.size}
-	for r.end = segmentHead; ; {
-		rec, err := scan.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err == nil && (isLast || rec.kind != kindPut || rec.events.To <= r.events(r.at).To) {
-			err = r.apply(&scan, rec)
-		}
-		if errors.Is(err, errDamaged) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if rec.start > r.end {
-			r.holes = true
-			r.setAside(file, s, r.end, rec.start, "damaged bytes")
-		}
-		r.end = rec.end
-	}
-	if r.options.ReadOnly {
-		return nil
-	}
-	r.setAside(file, s, r.end, s.size, "an unfinished write")
-	return file.Sync() // after kill -9, what was just read may be only in the page cache
-}
-
-func (r *replay) apply(scan *scanner, rec record) error {
-	payload, err := scan.payload(rec)
-	if err != nil {
-		return err
-	}
-	settled, bookmarks, err := decodeState(rec.kind, payload)
-	if err == nil {
-		r.state.apply(settled, bookmarks)
-		r.next = max(r.next, rec.events.To)
-	}
-	return err
 }

@@ -27,6 +27,11 @@ type segment struct {
 
 func (s segment) name() string { return fmt.Sprintf(segmentName, s.index, s.first) }
 
+func parseSegmentName(name string, s *segment) bool {
+	_, err := fmt.Sscanf(name, segmentName, &s.index, &s.first)
+	return err == nil && s.name() == name
+}
+
 // writer appends to the last segment.
 //
 // It keeps a spare file of zeros. On a full disk that becomes the next segment, so takes can still be committed,
@@ -85,6 +90,15 @@ func (w *writer) start(from string, flag int, first uint64, checkpoint []byte) e
 	}
 	w.file, w.dirty = file, false
 	return nil
+}
+
+// resume goes on in the zeros at the end of the last run's segment, if that is s and there is no other choice.
+func (w *writer) resume(s segment) {
+	if s.size > 0 && s.index == w.segment.index {
+		if file, err := w.fs.Open(w.path(s.name()), os.O_RDWR); err == nil {
+			w.segment, w.checkpoint, w.file = s, s.size, file
+		}
+	}
 }
 
 func (w *writer) keepSpare() error {

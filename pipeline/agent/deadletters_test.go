@@ -1,0 +1,152 @@
+package agent_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+)
+
+// failing returns a config whose second interceptor fails the bodies that start with a prefix.
+func failing(prefix string) string {
+	return `
+		sources.in = { type = "feed", interceptors = ["one", "two"], channels = ["a", "b"] }
+		interceptors.one = { type = "script", mark = "1", fail = "never" }
+		interceptors.two = { type = "script", mark = "2", fail = "` + prefix + `" }
+		channels = { a.type = "memory", b.type = "file" }
+		sinks = { picky = { type = "capture", channel = "a" }, easy = { type = "capture", channel = "b" } }`
+}
+
+// withLetters returns a running agent with two dead letters of the interceptor "two" and one of the sink "picky".
+// Its directory is too long for a socket's path.
+func withLetters(t *testing.T) *agenttest.Agent {
+	a := agenttest.Start(t, setup(filepath.Join(t.TempDir(), strings.Repeat("long ", 30)), failing("f")))
+	a.Intercept("picky", rejecting)
+	a.Feed("in", agenttest.Lines("fail", "fix me", "bad")...)
+	agenttest.Eventually(t, "they are stored", func() bool { return a.Status().Total.DeadLettered == 3 && a.Component("easy").Out == 1 })
+	a.Intercept("picky", nil)
+	return a
+}
+
+func replay(t *testing.T, a *agenttest.Agent, request agent.Replay, want agent.Replayed) {
+	t.Helper()
+	if got, err := a.Replay(t.Context(), request); err != nil || got != want {
+		t.Fatalf("replayed %+v (%v), want %+v", got, err, want)
+	}
+}
+
+func TestAReplayEntersOnlyTheStageThatFailed(t *testing.T) {
+	t.Parallel()
+	a := withLetters(t)
+	id := a.DeadLetters()[2].ID
+	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 3, FailedAgain: 2})
+	if wantBodies(t, a.Received("picky"), "bad12"); a.Received("picky")[0].ID != id || a.Received("picky")[0].Headers != nil {
+		t.Errorf("the event came back as %+v", a.Received("picky")[0])
+	}
+	wantBodies(t, a.Received("easy"), "bad12")
+	stop(t, a)
+
+	// With the interceptor mended, and the agent stopped.
+	a = agenttest.Start(t, setup(a.Dir, failing("never")))
+	stop(t, a)
+	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 2})
+	wantBodies(t, a.Received("picky"), "fail12", "fixed")
+	wantBodies(t, a.Received("easy"), "fail12", "fixed")
+	if letters := a.DeadLetters(); letters != nil {
+		t.Errorf("left: %+v", letters)
+	}
+}
+
+func TestALetterThatTheRepairFilterFailsStays(t *testing.T) {
+	t.Parallel()
+	a := withLetters(t)
+	stop(t, a)
+	a = agenttest.Start(t, setup(a.Dir, failing("fix me")))
+	replay(t, a, agent.Replay{Which: agent.DeadLetterQuery{Component: "two"}, RepairType: "script"}, agent.Replayed{Sent: 1, Unrepaired: 1})
+	wantBodies(t, a.Await("easy", 1), "fixed2")
+	if letters := a.DeadLetters(); len(letters) != 2 || letters[0].Body != "fail1" || letters[0].Reason != "told to" {
+		t.Errorf("left: %+v", letters)
+	}
+}
+
+func TestALetterWhoseStageIsGoneStays(t *testing.T) {
+	t.Parallel()
+	a := withLetters(t)
+	stop(t, a)
+	a = agenttest.Start(t, setup(a.Dir, oneWay+`sources.in = { type = "feed", channels = "c" }`))
+	if replay(t, a, agent.Replay{}, agent.Replayed{Stranded: 3}); len(a.DeadLetters()) != 3 {
+		t.Error("the letters are gone")
+	}
+}
+
+func TestLettersAreChosenAndPurged(t *testing.T) {
+	t.Parallel()
+	a := withLetters(t)
+	for want, which := range map[string]agent.DeadLetterQuery{
+		"fail1 fix me1 bad12 ": {Component: "in", Since: time.Now().Add(-time.Hour), Until: time.Now().Add(time.Hour)},
+		"fail1 fix me1 ":       {Component: "two"},
+		"bad12 ":               {Reason: "mapping"},
+		"fix me1 ":             {IDs: []pipeline.ID{a.DeadLetters()[1].ID}},
+		"":                     {Since: time.Now().Add(time.Hour)},
+	} {
+		var got string
+		if err := a.Agent.DeadLetters(which, func(l agent.DeadLetter) error { got += string(l.Event.Body()) + " "; return nil }); err != nil || got != want {
+			t.Errorf("%+v chose %q (%v), want %q", which, got, err, want)
+		}
+	}
+	running, err := a.Purge(t.Context(), agent.DeadLetterQuery{Reason: "mapping"})
+	if stop(t, a); err != nil || running != 1 || len(a.DeadLetters()) != 2 {
+		t.Errorf("purged %d: %v", running, err)
+	}
+	if stopped, err := a.Purge(t.Context(), agent.DeadLetterQuery{}); err != nil || stopped != 2 || a.DeadLetters() != nil {
+		t.Errorf("purged %d: %v", stopped, err)
+	}
+}
+
+func TestAFullStoreHoldsEventsBack(t *testing.T) {
+	t.Parallel()
+	a := agenttest.Start(t, setup("", oneWay+`
+		dead_letters.max_bytes = "1KiB"
+		sources.in = { type = "feed", interceptors = "parse", channels = "c", batch_size = 2 }
+		interceptors.parse.type = "script"`))
+	large := "fail" + strings.Repeat("x", 600)
+	a.Feed("in", agenttest.Lines(large, "a")...)
+	a.Await("out", 1)
+	a.Feed("in", agenttest.Lines(large, "b")...)
+	agenttest.Eventually(t, "health is red", func() bool { return a.Status().DeadLettersHealth != nil })
+	if got := a.Component("c").In; got != 1 || !strings.Contains(a.Log(), "sluice dlq purge") {
+		t.Errorf("%d events passed; the log is\n%s", got, a.Log())
+	}
+	if n, err := a.Purge(t.Context(), agent.DeadLetterQuery{}); n != 1 || err != nil {
+		t.Fatalf("purged %d: %v", n, err)
+	}
+	wantBodies(t, a.Await("out", 2), "a", "b")
+	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 1, FailedAgain: 1}) // a full store does not block this
+}
+
+func TestLettersCanGoToAChannel(t *testing.T) {
+	t.Parallel()
+	a := agenttest.Start(t, setup("", oneWay+`
+		dead_letters.channel = "dead"
+		sources.in = { type = "feed", interceptors = "parse", channels = "c" }
+		interceptors.parse.type = "script"
+		channels.dead.type = "memory"
+		sinks.morgue = { type = "capture", channel = "dead" }`))
+	a.Intercept("out", rejecting)
+	a.Intercept("morgue", rejecting)
+	a.Feed("in", agenttest.Lines("fail", "bad", "good")...)
+	stop(t, a)
+	wantBodies(t, a.Received("morgue"), "fail")
+	h := a.Received("morgue")[0].Headers
+	if got := fmt.Sprint(h[pipeline.DeadSource], "/", h[pipeline.DeadStage], "/", h[pipeline.DeadReason]); got != "in/interceptor parse/told to" {
+		t.Errorf("the headers are %v", h)
+	}
+	if letters := a.DeadLetters(); len(letters) != 1 || letters[0].Stage != "sink morgue" {
+		t.Errorf("a letter that the channel's own sink rejects must go to the store, which has %+v", letters)
+	}
+}

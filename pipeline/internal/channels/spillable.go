@@ -1,0 +1,197 @@
+package channels
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"math"
+	"path/filepath"
+	"sync"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+	"github.com/sluice-stream/sluice/pipeline/internal/journal"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+)
+
+//go:embed spillable.toml
+var spillableSample string
+
+// Spillable is the channel type "spillable".
+var Spillable = pipeline.DefineChannel[spillable]("spillable", spillableSample)
+
+// spillable is three queues, taken in this order: what memory held at the last stop, memory, and the overflow.
+// Order is kept because nothing goes into memory while anything is on disk.
+type spillable struct {
+	storage
+	MemoryCapacity int            `toml:"memory_capacity" default:"100000" min:"1"`
+	MemoryBytes    pipeline.Bytes `toml:"memory_bytes" default:"32MiB" min:"1B"`
+
+	saved, overflow *journal.Journal
+	memory          *queue.Memory
+	unlock          func() error
+
+	taking  sync.Mutex // so that a queue that is busy reading is not passed over
+	mu      sync.Mutex
+	signal  queue.Signal
+	changes uint64 // puts and rollbacks
+	closed  bool
+}
+
+// noWait is a context that has ended.
+var noWait = func() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}()
+
+func (c *spillable) Traits() pipeline.ChannelTraits {
+	return pipeline.ChannelTraits{Capacity: c.capacity(), KeptOnClose: true}
+}
+
+func (c *spillable) Journals(dataDir string) []string {
+	return []string{filepath.Join(c.dir(dataDir), "saved"), c.dir(dataDir)}
+}
+
+func (c *spillable) Open(_ context.Context, env pipeline.Env) (err error) {
+	if c.unlock, err = disk.Lock(c.dir(env.DataDir), "channel "+env.Name); err != nil {
+		return err
+	}
+	dirs := c.Journals(env.DataDir)
+	if c.overflow, err = journal.Open(journal.Options{Dir: dirs[1], Capacity: c.capacity(), Log: env.Log}); err != nil {
+		return errors.Join(err, c.unlock())
+	}
+	unbounded := pipeline.Size{Events: math.MaxInt / 2, Bytes: math.MaxInt64 / 2}
+	if c.saved, err = journal.Open(journal.Options{Dir: dirs[0], Capacity: unbounded, Log: env.Log}); err != nil {
+		return errors.Join(err, c.overflow.Close(), c.unlock())
+	}
+	c.memory = queue.NewMemory(pipeline.Size{Events: c.MemoryCapacity, Bytes: int64(c.MemoryBytes)})
+	return nil
+}
+
+func (c *spillable) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
+	if c.saved.Backlog().Events+c.overflow.Backlog().Events == 0 {
+		if room, err := c.memory.Reserve(noWait, size); err == nil {
+			return spillablePut{room, c}, nil
+		}
+	}
+	room, err := c.overflow.Reserve(ctx, size)
+	if err != nil {
+		return nil, err
+	}
+	return spillablePut{room, c}, nil
+}
+
+type spillablePut struct {
+	pipeline.Reservation
+	into *spillable
+}
+
+func (p spillablePut) Commit(ctx context.Context, put pipeline.Put) error {
+	defer p.into.changed()
+	put.Bookmarks = nil
+	return p.Reservation.Commit(ctx, put)
+}
+
+func (c *spillable) changed() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.changes++
+	c.signal.Wake()
+}
+
+func (c *spillable) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		seen := c.changes
+		c.mu.Unlock()
+		take, err := c.takeNow(limit)
+		if c.mu.Lock(); take != nil || err != nil {
+			return take, err
+		}
+		if err := c.signal.Until(ctx, &c.mu, func() bool { return c.changes != seen }); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// takeNow returns nil if nothing is waiting.
+func (c *spillable) takeNow(limit pipeline.Size) (pipeline.Take, error) {
+	c.taking.Lock()
+	defer c.taking.Unlock()
+	// Events that reach the overflow from now on may follow some that reach memory after the look there.
+	hadOverflow := c.overflow.Backlog().Events > 0
+	for i, take := range []func(context.Context, pipeline.Size) (pipeline.Take, error){c.saved.Take, c.memory.Take, c.overflow.Take} {
+		if i == 2 && !hadOverflow {
+			break
+		}
+		if t, err := take(noWait, limit); err == nil {
+			return spillableTake{t, c}, nil
+		} else if !errors.Is(err, context.Canceled) {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+type spillableTake struct {
+	pipeline.Take
+	from *spillable
+}
+
+func (t spillableTake) Commit([]pipeline.Bookmark) { t.Take.Commit(nil) }
+
+func (t spillableTake) Rollback() {
+	t.Take.Rollback()
+	t.from.changed()
+}
+
+func (c *spillable) Backlog() (all pipeline.Backlog) {
+	memory := c.memory.Backlog()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed { // whatever is still there could not be saved
+		memory = pipeline.Backlog{Lost: int64(memory.Events)}
+	}
+	for _, part := range []pipeline.Backlog{c.saved.Backlog(), memory, c.overflow.Backlog()} {
+		if all.Size, all.Lost = all.Plus(part.Size), all.Lost+part.Lost; all.Oldest.IsZero() {
+			all.Oldest = part.Oldest
+		}
+	}
+	return all
+}
+
+func (c *spillable) Drain(ctx context.Context) error {
+	for c.Backlog().Events > 0 {
+		if err := errors.Join(c.saved.Drain(ctx), c.memory.Drain(ctx), c.overflow.Drain(ctx)); err != nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (c *spillable) Close() error {
+	err := c.saveMemory()
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	return errors.Join(err, c.saved.Close(), c.overflow.Close(), c.unlock())
+}
+
+func (c *spillable) saveMemory() error {
+	for {
+		take, empty := c.memory.Take(noWait, pipeline.Size{Events: math.MaxInt, Bytes: 4 << 20})
+		if empty != nil {
+			return nil
+		}
+		room, err := c.saved.Reserve(noWait, take.Batch().Size())
+		if err == nil {
+			err = room.Commit(context.Background(), pipeline.Put{Batches: []*pipeline.Batch{take.Batch()}})
+		}
+		if err != nil {
+			return err
+		}
+		take.Commit(nil) // tells the sources that these events are safe
+	}
+}
