@@ -13,6 +13,9 @@ sluice_tools=(
   'node          | nodejs                                     | Node.js'
   'npm           | npm                                        | npm'
   'logrotate     | logrotate                                  | logrotate'
+  'pip           | python3-pip                                | Python 3 with pip'
+  'ruff          |                                            | ruff'
+  'mypy          |                                            | mypy'
   'rust          |                                            | Rust, then: rustup target add wasm32-unknown-unknown && rustup component add clippy'
   'golangci-lint |                                            | golangci-lint 2'
 )
@@ -56,6 +59,10 @@ install_golangci-lint() {
   from_conda_forge golangci-lint "golangci-lint=$version" ||
     GOBIN=$sluice_cache/golangci-lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
 }
+
+have_pip() { python3 -m pip --version; }
+install_ruff() { from_conda_forge ruff ruff=0.16.9; }
+install_mypy() { from_conda_forge mypy mypy=2.3.0 || from_debian mypy; }
 
 # from_conda_forge NAME PACKAGE... installs the tool NAME in the cache.
 from_conda_forge() {

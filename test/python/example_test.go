@@ -1,0 +1,98 @@
+//go:build integration
+
+package python
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const example = "../../examples/python"
+
+// run returns a command's stdout and stderr.
+func run(t *testing.T, dir, name string, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var log bytes.Buffer
+	command := exec.CommandContext(t.Context(), name, args...)
+	command.Dir, command.Stderr = dir, &log
+	out, err := command.Output()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s", name, args, err, &log)
+	}
+	return string(out), log.String()
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// The steps share one data directory, so that the interpreter is compiled once.
+func TestExample(t *testing.T) {
+	sluice := filepath.Join(t.TempDir(), "sluice")
+	run(t, ".", "go", "build", "-o", sluice, "../../cmd/sluice")
+	interpreter, _ := run(t, example, "./get-python")
+	t.Setenv("PYTHON_WASI", strings.TrimSpace(interpreter))
+	dir := t.TempDir()
+	for _, name := range []string{"agent.toml", "app/parse.py", "logs/access.log"} {
+		write(t, filepath.Join(dir, name), read(t, filepath.Join(example, name)))
+	}
+
+	t.Run("prints what its README shows", func(t *testing.T) {
+		out, log := run(t, dir, sluice, "run", "agent.toml", "--drain")
+		if !strings.Contains(read(t, filepath.Join(example, "README.md")), "```json\n"+out+"```") || strings.Contains(log, "flush") {
+			t.Errorf("it printed:\n%s\n%s", out, log)
+		}
+		if letters, _ := run(t, dir, sluice, "dlq", "list", "agent.toml"); strings.Count(letters, "not an access-log line") != 1 {
+			t.Errorf("the dead letters are:\n%s", letters)
+		}
+	})
+
+	config := read(t, filepath.Join(dir, "agent.toml"))
+	write(t, filepath.Join(dir, "app/halve.py"), "import sys\nfor line in sys.stdin:\n    print(int(line) // 2)\n")
+	for style, args := range map[string]string{"flushing": `"-u", "/app/halve.py"`, "buffering": `"/app/halve.py"`} {
+		t.Run("an exception in a "+style+" script costs one event", func(t *testing.T) {
+			var in, want strings.Builder
+			for i := range 1000 {
+				if i == 617 {
+					fmt.Fprintln(&in, style)
+					continue
+				}
+				fmt.Fprintln(&in, 2*i)
+				fmt.Fprintln(&want, i)
+			}
+			write(t, filepath.Join(dir, "logs", style+".log"), in.String())
+			write(t, filepath.Join(dir, "agent.toml"), strings.NewReplacer(`"-u", "/app/parse.py"`, args, `"json"`, `"text"`).Replace(config))
+
+			out, log := run(t, dir, sluice, "run", "agent.toml", "--drain")
+			if out != want.String() || strings.Contains(log, "flush its stdout") != (style == "buffering") {
+				t.Errorf("it printed %d lines, and:\n%s", strings.Count(out, "\n"), log)
+			}
+			if !strings.Contains(log, "ValueError") {
+				t.Errorf("the log lacks the exception:\n%s", log)
+			}
+		})
+	}
+	if letters, _ := run(t, dir, sluice, "dlq", "list", "agent.toml"); strings.Count(letters, "exit_code(1)") != 2 {
+		t.Errorf("the dead letters are:\n%s", letters)
+	}
+}
