@@ -1,0 +1,117 @@
+//go:build integration
+
+package filters
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/filters/project"
+)
+
+func TestTheLoopInEachLanguage(t *testing.T) {
+	const lines, kept = "INFO é\r\nDEBUG b\n\nWARN c", "INFO é\nWARN c\n"
+	for _, lang := range project.Names() {
+		t.Run(lang, func(t *testing.T) {
+			user := emptyFolder(t)
+			user.sluice(0, "", "filter", "new", "--lang", lang, "my filter")
+			user.sluice(0, "", "filter", "build", "my filter")
+			report, log := user.sluice(0, "", "filter", "test", "my filter")
+			user.contains(report, "2 cases passed")
+			if log != "" {
+				t.Errorf("a test straight after a build printed:\n%s", log)
+			}
+			for _, args := range [][]string{{"filter", "run", "my filter/filter.wasm"}, {"run", "my filter/agent.toml", "--drain"}} {
+				if got, _ := user.sluice(0, lines, args...); got != kept {
+					t.Errorf("%v printed %q", args, got)
+				}
+			}
+			report, _ = user.sluice(0, "", "filter", "bench", "my filter", "--time", "1ms")
+			user.contains(report, " ns/event\n")
+		})
+	}
+}
+
+func TestAMissingToolchainIsNamed(t *testing.T) {
+	for _, lang := range project.Names() {
+		user := emptyFolder(t)
+		user.env = []string{"PATH=" + bin}
+		user.sluice(0, "", "filter", "new", "--lang", lang, ".")
+		_, log := user.sluice(1, "", "filter", "build")
+		user.contains(log, "which is not on PATH; install ")
+	}
+}
+
+func TestAMissingRustTargetIsNamed(t *testing.T) {
+	user, tools := emptyFolder(t), emptyFolder(t)
+	for name, script := range map[string]string{"cargo": "exit 101", "rustc": "echo /no/such/target"} {
+		if err := os.WriteFile(filepath.Join(tools.dir, name), []byte("#!/bin/sh\n"+script), 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	user.env = []string{"PATH=" + tools.dir}
+	user.sluice(0, "", "filter", "new", "--lang", "rust", ".")
+	_, log := user.sluice(1, "", "filter", "build")
+	user.contains(log, "rustup target add wasm32-unknown-unknown")
+}
+
+func TestACompilerErrorIsShownAndStopsTheTest(t *testing.T) {
+	user := emptyFolder(t)
+	user.sluice(0, "", "filter", "new", "--lang", "go", ".")
+	user.sluice(0, "", "filter", "build")
+	user.write("main.go", user.read("main.go")+"var _ = misspelt\n")
+	report, log := user.sluice(1, "", "filter", "test")
+	user.contains(log, "undefined: misspelt")
+	if report != "" {
+		t.Errorf("the old module was tested:\n%s", report)
+	}
+}
+
+// The Go SDK is compiled as part of this module, which hides any use of a later release than a project asks for.
+func TestAGoProjectNeedsOnlyTheReleaseThatItNames(t *testing.T) {
+	user := emptyFolder(t)
+	user.sluice(0, "", "filter", "new", "--lang", "go", ".")
+	vet := exec.CommandContext(t.Context(), "go", "vet", "-stdversion", "./...")
+	vet.Dir = filepath.Join(user.dir, "sdk")
+	vet.Env = append(vet.Environ(), "GOOS=wasip1", "GOARCH=wasm")
+	if output, err := vet.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
+func TestTheTutorial(t *testing.T) {
+	_, page, _ := strings.Cut(terminal{T: t, dir: checkout}.read("docs/first-filter.md"), "## Five minutes")
+	page, _, _ = strings.Cut(page, "\n## ")
+	user, commands := emptyFolder(t), 0
+	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(page, -1) {
+		switch kind, text := block[1], block[2]; kind {
+		case "go":
+			user.write("main.go", text)
+		case "toml":
+			user.write("cases.toml", user.read("cases.toml")+"\n"+text)
+		case "console":
+			for _, step := range strings.Split(text, "$ ")[1:] {
+				line, want, _ := strings.Cut(step, "\n")
+				if dir, ok := strings.CutPrefix(line, "cd "); ok {
+					user.dir = filepath.Join(user.dir, dir)
+					continue
+				}
+				var log strings.Builder
+				shell := exec.CommandContext(t.Context(), "sh", "-c", line)
+				shell.Dir, shell.Stderr = user.dir, &log
+				shell.Env = append(shell.Environ(), "PATH="+bin+":"+os.Getenv("PATH"))
+				if got, err := shell.Output(); err != nil || string(got) != want {
+					t.Fatalf("%s: %v\ngot %q, want %q\n%s", line, err, got, want, &log)
+				}
+				commands++
+			}
+		}
+	}
+	if commands == 0 {
+		t.Error("the page has no commands")
+	}
+}
