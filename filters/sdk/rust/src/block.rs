@@ -28,7 +28,7 @@ pub(crate) fn first(mask: u64) -> usize {
     mask.trailing_zeros() as usize
 }
 
-// Both `load` and `store` start at the far end, so that one bounds check covers the whole block.
+// Both `load` and `store` start at the far end, so that one bounds check can cover the whole block.
 impl<const N: usize> Block<N> {
     pub const WIDTH: usize = N * VECTOR;
 

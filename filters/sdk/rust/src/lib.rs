@@ -14,6 +14,8 @@
 //! ```
 //!
 //! A filter that has params, state or ticks implements [`Filter`] instead.
+//!
+//! In a build with SIMD this crate sets the global allocator, so a filter cannot set its own.
 
 #![warn(missing_docs)]
 

@@ -43,6 +43,14 @@ impl<'r> Writer<'r> {
         self.claim(Tiny::WIDTH);
         if bytes.len() > Tiny::WIDTH {
             self.at = append_bytes(self.reply, self.at, bytes);
+        } else if let (Some(&head), Some(&tail)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            // For a literal, the compiler turns these into constants.
+            // SAFETY: there is room for the bytes.
+            unsafe {
+                self.at.add(bytes.len() - 8).cast::<[u8; 8]>().write(tail);
+                self.at.cast::<[u8; 8]>().write(head);
+                self.at = self.at.add(bytes.len());
+            }
         } else if !bytes.is_empty() {
             // SAFETY: there is room for the block, and the bytes are no longer than it.
             unsafe {
