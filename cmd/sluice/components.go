@@ -4,6 +4,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/console"
 	"github.com/sluice-stream/sluice/connectors/elasticsearch"
 	"github.com/sluice-stream/sluice/connectors/file"
+	"github.com/sluice-stream/sluice/connectors/hbase"
 	"github.com/sluice-stream/sluice/connectors/kafka"
 	"github.com/sluice-stream/sluice/connectors/null"
 	"github.com/sluice-stream/sluice/connectors/stdin"
@@ -21,9 +22,12 @@ var components = []pipeline.Definition{
 	runtime.Interceptor,
 	runtime.Selector,
 
+	kafka.Channel,
+
 	console.Sink,
 	elasticsearch.Sink,
 	file.Sink,
+	hbase.Sink,
 	kafka.Sink,
 	null.Sink,
 }

@@ -8,8 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/IBM/sarama"
-
-	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // errReplaced ends a claim whose offsets no longer mean the same records.
@@ -22,7 +20,7 @@ type claim struct {
 	stay sarama.ConsumerGroupSession
 
 	// These are set once the claim knows where to start, and before it is among the consumer's claims.
-	origin    pipeline.Origin
+	origin    stream
 	topicID   sarama.Uuid
 	committed int64 // guarded by consumer.committing
 

@@ -1,7 +1,7 @@
-// Package kafka reads events from Kafka topics and writes events to them.
+// Package kafka reads events from Kafka topics, writes events to them, and uses one as a channel.
 //
-// A source is a consumer that hands records to the pipeline, and a sink is a producer. Both reach the brokers
-// through a cluster, and map between events and records through a codec.
+// A source is a consumer that hands records to the pipeline, a sink is a producer, and a channel is both. All reach
+// the brokers through a cluster, and map between events and records through a codec.
 package kafka
 
 import (

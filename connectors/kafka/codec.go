@@ -24,6 +24,9 @@ const formatFlumeAvro = "flume_avro"
 type codec struct {
 	Format   string `toml:"format" default:"plain" enum:"plain,flume_avro"`
 	IDHeader string `toml:"id_header"`
+
+	// verbatim makes an event come out of its record as it went in; see [verbatimCodec].
+	verbatim bool
 }
 
 func (c *codec) check() error {
@@ -38,6 +41,9 @@ func (c *codec) carriesID(name []byte) bool { return c.IDHeader != "" && string(
 
 // omits reports whether a header is left out of a record, as it only says where the event was read.
 func (c *codec) omits(name []byte) bool {
+	if c.verbatim {
+		return false
+	}
 	switch string(name) {
 	case topicHeader, partitionHeader, offsetHeader:
 		return true
@@ -46,9 +52,12 @@ func (c *codec) omits(name []byte) bool {
 }
 
 // newBatch returns a batch for the records of one partition.
-func newBatch(p partition) *pipeline.Batch {
-	var digits [20]byte
+func (c *codec) newBatch(p partition) *pipeline.Batch {
 	b := pipeline.NewBatch()
+	if c.verbatim {
+		return b
+	}
+	var digits [20]byte
 	b.Share(topicHeader, []byte(p.topic))
 	b.Share(partitionHeader, strconv.AppendInt(digits[:0], int64(p.index), 10))
 	return b
@@ -66,6 +75,10 @@ func (c *codec) decode(b *pipeline.Batch, m *sarama.ConsumerMessage, origin pipe
 	}
 	e := b.Add(body)
 	e.SetID(origin.At(m.Offset))
+	if c.verbatim {
+		c.restore(e, m, wrapped, err)
+		return
+	}
 	for _, h := range m.Headers {
 		c.adopt(e, h.Key, h.Value)
 	}

@@ -11,14 +11,28 @@ import (
 // setup is an agent with the source "in" and the sink "out", which have the given keys.
 func setup(in, out string) agenttest.Setup {
 	return agenttest.Setup{
-		Components: []pipeline.Definition{Source, Sink},
+		Components: []pipeline.Definition{Source, Channel, Sink},
 		Config: "[sources.in]\nchannels = ['c']\n" + in + "\n[channels.c]\ntype = 'memory'\n" +
 			"[sinks.out]\nchannel = 'c'\nmax_backoff = '1s'\n" + out,
 	}
 }
 
+// through is an agent with the channel "c", which has the given keys. Its ends are the feed "in" and the capture "out".
+func through(keys string, ends ...string) agenttest.Setup {
+	tables := map[string]string{
+		"in":  "\n[sources.in]\ntype = 'feed'\nchannels = ['c']",
+		"out": "\n[sinks.out]\ntype = 'capture'\nchannel = 'c'\nmax_backoff = '1s'",
+	}
+	s := agenttest.Setup{Components: []pipeline.Definition{Source, Channel, Sink}, Config: "[channels.c]\n" + keys}
+	for _, end := range ends {
+		s.Config += tables[end]
+	}
+	return s
+}
+
 func TestSamples(t *testing.T) {
 	agenttest.CheckSample(t, Source, "README.md")
+	agenttest.CheckSample(t, Channel, "README.md")
 	agenttest.CheckSample(t, Sink, "README.md")
 }
 
@@ -37,6 +51,8 @@ func TestConfigMistakes(t *testing.T) {
 		"needs a password":            sink("topic = 'a'\nsasl = { mechanism = 'PLAIN', username = 'u' }"),
 		"with its realm":              sink("topic = 'a'\nsasl = { mechanism = 'gssapi', username = 'u', password = 'p' }"),
 		"tls.ca_file":                 sink("topic = 'a'\ntls = { ca_file = 'gone.pem' }"),
+		"cannot be a topic":           through(kafka+"topic = 'logs-%{app}'\ngroup = 'g'", "in", "out"),
+		`unknown key "start_at"`:      through(kafka+"topic = 'a'\ngroup = 'g'\nstart_at = 'latest'", "in", "out"),
 		"not one host and port":       setup("type = 'feed'", "type = 'kafka'\ntopic = 'a'\nbrokers = '127.0.0.1:1,127.0.0.1:2'"),
 	} {
 		if err := agenttest.Check(t, s); err == nil || !strings.Contains(err.Error(), want) {

@@ -18,9 +18,20 @@ const stopTimeout = 5 * time.Second
 // receiver is where a consumer's events go: the part of [pipeline.Intake] that it needs.
 type receiver interface {
 	BatchSize() pipeline.Size
-	Origin(key string) pipeline.Origin
+	Origin(key string) stream
 	Lose(events int, why string)
 	Settle()
+}
+
+// stream tracks one assignment of a partition: the part of [pipeline.Origin] that a consumer needs.
+type stream interface {
+	ID() pipeline.ID
+	Send(ctx context.Context, b *pipeline.Batch, next int64) error
+	Skip(next int64)
+	Next() int64
+	Safe() int64
+	Wait(ctx context.Context) error
+	Forget()
 }
 
 // consumer reads topics as a member of a group, and commits the offsets that its receiver calls safe.
@@ -32,11 +43,12 @@ type consumer struct {
 	*codec
 	env pipeline.Env
 	to  receiver
+	// troubles may be left nil, unless other tasks report to it too.
+	troubles *troubles
 
 	// A connection serves one request at a time and joining a group can take long, so membership has its own client.
 	member, reader *client
 	fetcher        sarama.Consumer
-	troubles       troubles
 	// reading ends when no more records are wanted. The membership lasts longer, for the last commit.
 	reading context.Context
 	// ends holds where each partition ended at the start, if a drain or start_at needs to know.
@@ -68,7 +80,9 @@ func (c *consumer) run(ctx context.Context) error {
 	var stopReading context.CancelFunc
 	c.reading, stopReading = context.WithCancel(ctx)
 	defer stopReading()
-	c.troubles = troubles{health: c.env.Health, until: c.reading, byTask: map[any]error{}}
+	if c.troubles == nil {
+		c.troubles = newTroubles(c.reading, c.env.Health, "reading from Kafka")
+	}
 	belonging, leave := context.WithCancel(context.WithoutCancel(ctx))
 	defer leave()
 

@@ -72,7 +72,7 @@ func (c *codec) encode(r *record, e pipeline.Event, now int64, a *arena) {
 		switch {
 		case string(name) == keyHeader:
 			r.Key = value
-		case string(name) == timestampHeader && r.setTime(value):
+		case string(name) == timestampHeader && !c.verbatim && r.setTime(value):
 		case !wrap && !c.omits(name):
 			a.addHeader(r, name, value)
 		}

@@ -22,7 +22,9 @@ func (c *client) describe(topics ...string) (*sarama.MetadataResponse, error) {
 		if broker == nil {
 			return nil, sarama.ErrOutOfBrokers
 		}
-		return broker.GetMetadata(sarama.NewMetadataRequest(c.Config().Version, topics))
+		request := sarama.NewMetadataRequest(c.Config().Version, topics)
+		request.AllowAutoTopicCreation = c.Config().Metadata.AllowAutoTopicCreation
+		return broker.GetMetadata(request)
 	}
 	if answer, err := ask(); err == nil {
 		return answer, nil

@@ -61,7 +61,7 @@ func (cl *claim) pump(ctx context.Context, records sarama.PartitionConsumer) err
 
 // gather makes a batch of m and the records that are ready after it, and returns the offset that follows them.
 func (cl *claim) gather(m *sarama.ConsumerMessage, records sarama.PartitionConsumer, limit int64) (b *pipeline.Batch, next int64) {
-	b, next = newBatch(cl.partition), cl.origin.Next()
+	b, next = cl.newBatch(cl.partition), cl.origin.Next()
 	size, id, messages := cl.to.BatchSize(), cl.origin.ID(), records.Messages()
 	var lingering <-chan time.Time
 	for m != nil {

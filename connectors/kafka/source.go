@@ -35,6 +35,11 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 func (*source) Recovery() pipeline.Recovery { return pipeline.Rewound }
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
-	c := consumer{cluster: &s.cluster, subscription: &s.subscription, membership: &s.membership, codec: &s.codec, env: s.env, to: in}
+	c := consumer{cluster: &s.cluster, subscription: &s.subscription, membership: &s.membership, codec: &s.codec, env: s.env, to: intake{in}}
 	return c.run(ctx)
 }
+
+// intake makes the pipeline a consumer's receiver.
+type intake struct{ pipeline.Intake }
+
+func (in intake) Origin(key string) stream { return in.Intake.Origin(key) }

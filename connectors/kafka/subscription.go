@@ -28,7 +28,6 @@ func legalTopic[T string | []byte](name T) bool {
 // membership holds the keys that say how to take part in a consumer group.
 type membership struct {
 	Group           string        `toml:"group,required"`
-	StartAt         string        `toml:"start_at" default:"earliest" enum:"earliest,latest"`
 	ReadCommitted   bool          `toml:"read_committed" default:"true"`
 	InstanceID      string        `toml:"instance_id"`
 	SessionTimeout  time.Duration `toml:"session_timeout" default:"10s" min:"1s" max:"30m"`
@@ -47,10 +46,11 @@ func (m *membership) check() error {
 	return errors.Join(mistakes...)
 }
 
-// subscription holds the keys that say which topics to read.
+// subscription holds the keys that say which topics to read, and from where.
 type subscription struct {
 	Topics       []string `toml:"topics"`
 	TopicPattern string   `toml:"topic_pattern"`
+	StartAt      string   `toml:"start_at" default:"earliest" enum:"earliest,latest"`
 
 	pattern *regexp.Regexp
 }

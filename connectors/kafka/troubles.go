@@ -10,12 +10,17 @@ import (
 // troubles folds the failures of a consumer's many tasks into one state, so that an outage is logged once and not
 // once for each partition.
 type troubles struct {
-	health *pipeline.Health
+	health   *pipeline.Health
+	activity string
 	// until ends when the consumer stops. That makes calls fail, so later reports are ignored.
 	until context.Context
 
 	mu     sync.Mutex
 	byTask map[any]error
+}
+
+func newTroubles(until context.Context, health *pipeline.Health, activity string) *troubles {
+	return &troubles{health: health, activity: activity, until: until, byTask: map[any]error{}}
 }
 
 // report sets the state of a task: failing with err, or well if err is nil.
@@ -33,5 +38,5 @@ func (t *troubles) report(task any, err error) {
 			break
 		}
 	}
-	t.health.Report("reading from Kafka", err)
+	t.health.Report(t.activity, err)
 }
