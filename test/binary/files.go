@@ -22,12 +22,22 @@ func In(t testing.TB, files map[string]string) Shell {
 // Example returns a shell in a copy of a folder of examples, less what running it there may have left.
 func Example(t testing.TB, name string) Shell {
 	t.Helper()
-	s := In(t, nil)
+	s := Shell{Dir: filepath.Join(t.TempDir(), name)}
 	err := os.CopyFS(s.Dir, os.DirFS(Checkout("examples/"+name)))
 	if err = errors.Join(err, os.RemoveAll(filepath.Join(s.Dir, "data")), os.RemoveAll(filepath.Join(s.Dir, "out"))); err != nil {
 		t.Fatal(err)
 	}
 	return s
+}
+
+// BuildFilters builds projects of examples/filters, and puts their modules where a copied example looks for them.
+func (s Shell) BuildFilters(t testing.TB, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		project := Checkout("examples/filters/" + name)
+		s.Run(t, 0, "filter", "build", project)
+		s.Append(t, "../filters/"+name+"/filter.wasm", s.Read(t, filepath.Join(project, "filter.wasm")))
+	}
 }
 
 // Append adds to a file, and makes it and its directory if need be.

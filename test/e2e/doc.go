@@ -1,0 +1,2 @@
+// Package e2e tests the installed sluice command from the outside.
+package e2e

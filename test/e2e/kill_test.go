@@ -1,0 +1,56 @@
+//go:build integration
+
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice-stream/sluice/test/accesslog"
+	"github.com/sluice-stream/sluice/test/binary"
+)
+
+// killOften tails a growing log through a filter and a channel into files, kills the agent 100 times, lets a
+// last run finish, and returns what the files hold and what they should.
+func killOften(t *testing.T, channel string) (got, want []string) {
+	const kills, linesPerLife = 100, 3000
+	s := withParser(t, map[string]string{"agent.toml": `
+		sources.logs = { type = "taildir", paths = "*.log", interceptors = "parse", channels = "c", batch_size = 200, poll_interval = "10ms" }
+		interceptors.parse = { type = "wasm", module = "parse.wasm", params.drop_path = "/healthz" }
+		channels.c = { type = "` + channel + `", max_bytes = "2MiB" }
+		sinks.out = { type = "file", channel = "c", path = "out", batch_size = 300, roll_count = 2000 }`})
+
+	random := rand.New(rand.NewPCG(5, 5))
+	log := accesslog.Log(0, kills*linesPerLife)
+	for life := range kills {
+		s.Append(t, "a.log", log[len(log)*life/kills:len(log)*(life+1)/kills]) // most end inside a line
+		p := s.Start(t, "run", "agent.toml")
+		if life%5 > 0 { // the others die while they start or recover
+			p.AwaitLog("the agent is running")
+		}
+		time.Sleep(time.Duration(random.Int64N(int64(60 * time.Millisecond)))) // not a wait: it picks the moment
+		p.Kill()
+	}
+	last := s.Run(t, 0, "run", "agent.toml", "--drain").Stderr()
+	if strings.Contains(last, fmt.Sprintf("%d,000 events read", kills*linesPerLife/1000)) {
+		t.Errorf("the killed runs did nothing:\n%s", last)
+	}
+	return s.Finished(t, "out"), accesslog.Parsed(kills*linesPerLife, 0)
+}
+
+func TestKillsBehindAFileChannelLeaveEveryLineExactlyOnce(t *testing.T) {
+	got, want := killOften(t, "file")
+	binary.SameLines(t, "the output", got, want)
+}
+
+func TestKillsBehindAMemoryChannelLeaveEveryLineAtLeastOnce(t *testing.T) {
+	got, want := killOften(t, "memory")
+	t.Logf("%d lines are repeats", len(got)-len(want))
+	slices.Sort(got)
+	slices.Sort(want)
+	binary.SameLines(t, "the distinct output", slices.Compact(got), want)
+}
