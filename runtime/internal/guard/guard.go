@@ -20,7 +20,7 @@ import (
 )
 
 // Version changes whenever Rewrite's output does. Caches are keyed by it.
-const Version = 1
+const Version = 2
 
 // Features are the WebAssembly features that a guarded module may use.
 const Features = api.CoreFeaturesV2 | experimental.CoreFeaturesTailCall | experimental.CoreFeaturesExtendedConst

@@ -22,6 +22,7 @@ func rewrite(wasm []byte) ([]byte, error) {
 		return nil, err
 	}
 
+	m.joinData()
 	s := &m.sections
 	if imported[kindMemory]+s[memorySection].number == 0 {
 		s[memorySection].add(1, 0, 0) // the tick needs one, if only of no pages
