@@ -29,37 +29,54 @@ func WriteEvents(buffer []byte, address uint32, b *pipeline.Batch, from, to int)
 	// The table of events comes first, and takes at most a quarter of the spare room.
 	rows := min(to-from, 1+(len(buffer)-EventSize(b.At(from)))/(4*rowSize))
 	w := writer{buffer, address, rows * rowSize}
-	var (
-		previous pipeline.Event
-		headers  uint64 // the second half of its row
-		run      []byte // bodies that lie side by side in the batch, and so take one copy
-	)
-	for ; count < rows; count++ {
+	var previous pipeline.Event
+	var headers uint64 // the second half of its row
+	for count < rows {
 		e := b.At(from + count)
-		body, room := e.Body(), len(buffer)-w.next-len(run)
+		body, room := e.Body(), len(buffer)-w.next
 		if count == 0 || !e.SharesHeaders(previous) {
 			if EventSize(e)-rowSize > room {
 				break
 			}
-			w.put(run)
-			previous, headers, run = e, w.headers(e), nil
+			previous, headers = e, w.headers(e)
 		} else if len(body)+slack > room {
 			break
 		}
 		if body == nil {
 			w.row(count*rowSize, span(address, missingBody), headers)
+			count++
 			continue
 		}
-		w.row(count*rowSize, span(address+uint32(w.next+len(run)), uint32(len(body))), headers)
-		if len(run) > 0 && start(run)+uintptr(len(run)) == start(body) {
-			run = unsafe.Slice(&run[0], len(run)+len(body)) // a batch keeps all its bytes in one array
-		} else {
-			w.put(run)
-			run = body
+		w.row(count*rowSize, span(address+uint32(w.next), uint32(len(body))), headers)
+		count++
+		if len(body) > 0 {
+			n, size := w.extend(buffer[count*rowSize:rows*rowSize], b, from+count, headers)
+			body = unsafe.Slice(&body[0], size) // a batch keeps all its bytes in one array
+			count += n
 		}
+		w.put(body)
 	}
-	w.put(run)
 	return count
+}
+
+// extend fills table with rows for b's events from next on, for as long as they have the headers
+// of the one before, whose body is to be put next, and their bodies follow that one in the batch.
+// It returns how many, and the size of all those bodies, which then take one copy.
+func (w *writer) extend(table []byte, b *pipeline.Batch, next int, headers uint64) (count, size int) {
+	first := b.At(next - 1)
+	origin, size := start(first.Body()), len(first.Body())
+	address, room := w.address+uint32(w.next), len(w.buffer)-w.next-slack
+	for ; len(table) >= rowSize; table, count = table[rowSize:], count+1 {
+		e := b.At(next + count)
+		body := e.Body()
+		if start(body) != origin+uintptr(size) || size+len(body) > room || !e.SharesHeaders(first) {
+			break
+		}
+		le.PutUint64(table, span(address+uint32(size), uint32(len(body))))
+		le.PutUint64(table[8:], headers)
+		size += len(body)
+	}
+	return count, size
 }
 
 func start(s []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(s))) }
