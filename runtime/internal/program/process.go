@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"math"
 	"time"
 
 	"github.com/tetratelabs/wazero"
@@ -46,8 +47,7 @@ func launch(ctx context.Context, m *sandbox.Module, config Config) (*process, er
 		return nil, err
 	}
 	p.life, p.cancel = context.WithCancelCause(context.Background())
-	p.timer = time.AfterFunc(config.Timeout, func() { p.cancel(sandbox.Timeout(config.Timeout)) })
-	p.timer.Stop()
+	p.timer = time.AfterFunc(math.MaxInt64, func() { p.cancel(sandbox.Timeout(config.Timeout)) })
 	p.next, p.stop = iter.Pull(p.run)
 
 	defer p.follow(ctx)()
