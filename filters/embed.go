@@ -11,4 +11,6 @@ import "embed"
 //go:embed templates/common
 //go:embed all:templates/go sdk/go/*.go sdk/go/README.md
 //go:embed all:templates/rust sdk/rust/src sdk/rust/Cargo.toml sdk/rust/README.md
+//go:embed all:templates/javascript sdk/javascript/build sdk/javascript/shim sdk/javascript/src
+//go:embed sdk/javascript/package*.json sdk/javascript/sluice.d.ts sdk/javascript/README.md
 var Files embed.FS

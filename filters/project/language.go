@@ -14,6 +14,7 @@ import (
 var Languages = []Language{
 	rust,
 	golang,
+	javascript,
 }
 
 // Language is a language that filters can be written in.

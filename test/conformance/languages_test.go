@@ -22,6 +22,8 @@ var (
 var languages = []language{
 	rust,
 	golang,
+	{"javascript", `S=../../sdk/javascript && cp -R $S/build $S/shim $S/src $S/package*.json "$SCRATCH" &&
+		(cd "$SCRATCH" && npm ci --omit=dev --ignore-scripts --no-audit) && node "$SCRATCH/build/main.mjs" filter.ts "$OUT"`},
 }
 
 // workDir holds the built modules and their machine code.

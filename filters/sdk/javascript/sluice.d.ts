@@ -1,0 +1,116 @@
+/**
+ * The API of a Sluice filter. A filter is a module whose default export takes an {@link Event}. It may also export
+ * `setup`, which takes a {@link Setup}, and `tick`, which takes a {@link Tick}. None of them may be async.
+ *
+ * Strings hold bytes without loss: a byte that is not part of valid UTF-8 reads as one character from U+DC80 to
+ * U+DCFF, and is written back as that byte.
+ */
+
+/** A body or a header's value. Numbers and booleans are written as text. */
+export type Data = string | Uint8Array | number | bigint | boolean;
+
+/** The event in hand, valid until the function returns. Reads see earlier edits. */
+export interface Event {
+  /** The body as text, which is empty if the body is missing. Assign to replace it. */
+  get body(): string;
+  set body(body: Data);
+  /** A copy of the body's bytes. Assign to replace the body. */
+  bytes: Uint8Array;
+  /** False if the body is missing, as in a Kafka tombstone. */
+  readonly hasBody: boolean;
+  removeBody(): void;
+  /** Finds a value in a JSON body: short for `field(event.body, path)`. */
+  field(path: string): Field | undefined;
+  header(name: string): string | undefined;
+  /** A copy of all the headers. */
+  headers(): Map<string, string>;
+  setHeader(name: string, value: Data): void;
+  removeHeader(name: string): void;
+  /** Filters the event out. Events emitted from it stay. */
+  drop(): void;
+  /** Fails the event as it arrived, voiding its edits and emitted events. It does not end the function. */
+  fail(reason: string): void;
+  /** Adds a channel to those chosen for the event. */
+  route(channel: string): void;
+  /** Adds an event after this one, with the headers and channels that this one has now. */
+  emit(body: Data): Emitted;
+}
+
+/** An event that was just emitted. It can be edited until the next one is. */
+export interface Emitted {
+  setHeader(name: string, value: Data): Emitted;
+  removeHeader(name: string): Emitted;
+  removeBody(): Emitted;
+  route(channel: string): Emitted;
+}
+
+/** What `setup` gets, once for each instance. Throwing refuses the config, with the error's message. */
+export interface Setup {
+  /** The config's params. One that is not a string there is its JSON text. */
+  readonly params: Readonly<Record<string, string | undefined>>;
+  /** Asks for one instance that sees every event in order. Otherwise several share the events, each with its own state. */
+  singleInstance(): void;
+  /** Asks for ticks, from 1 ms to 49 days apart. This implies a single instance. */
+  tickEvery(milliseconds: number): void;
+}
+
+/** What `tick` gets: a chance to emit events when none has arrived, such as the totals of a window. */
+export interface Tick {
+  /** Whether the instance is about to be stopped or replaced, and so should emit all that it holds. */
+  readonly last: boolean;
+  /** Adds an event with no headers. */
+  emit(body: Data): Emitted;
+}
+
+/** A JSON value that has been found but not parsed. */
+export interface Field {
+  /** The value as it is written. */
+  readonly raw: string;
+  /** A string's content, or any other value as it is written. */
+  readonly text: string;
+  /** The value, as {@link parseJSON} gives it. */
+  readonly value: unknown;
+  /** Finds a value inside this one. */
+  field(path: string): Field | undefined;
+  /** The items of an array. Any other value has none. */
+  items(): Field[];
+}
+
+/**
+ * Finds the value at a dotted path, such as `user.roles.0`, without parsing or validating the rest.
+ * The empty path is the whole text. Of two equal keys, the first counts.
+ */
+export function field(json: string, path: string): Field | undefined;
+
+/** Replaces the value at a path, and keeps every other byte. If the path leads nowhere, returns `json` as it is. */
+export function replaceField(json: string, path: string, value: unknown): string;
+
+/** Like `JSON.parse`, which rounds integers beyond 2^53; here they become a `bigint`. */
+export function parseJSON(json: string): unknown;
+
+/** Like `JSON.stringify`, but bytes that are not UTF-8 stay as they were. Both print a `bigint` as a number. */
+export function stringifyJSON(value: unknown): string;
+
+/** Makes a JSON string that is always valid: each byte that is not part of valid UTF-8 becomes U+FFFD. */
+export function quoteJSON(text: string): string;
+
+/**
+ * Returns milliseconds since the Unix epoch, from RFC 3339, from an access log's `25/Dec/2026:10:00:00 +0000`, or from
+ * an epoch number in seconds, milliseconds, microseconds or nanoseconds. A time with no zone is UTC.
+ */
+export function parseTime(text: string | undefined): number | undefined;
+
+/** Adds a whole number, by default 1, to a named counter, even if the event then fails. */
+export function count(counter: string, amount?: number | bigint): void;
+
+/** Returns the lookup file that the config grants under this name, or throws. */
+export function readFile(name: string): Uint8Array;
+
+export function toText(bytes: Uint8Array): string;
+export function toBytes(text: string): Uint8Array;
+
+declare global {
+  /** Writes to the agent's log. `log` is the level info. */
+  var console: Record<"debug" | "log" | "info" | "warn" | "error", (...values: unknown[]) => void>;
+  var crypto: { getRandomValues<T extends ArrayBufferView>(array: T): T };
+}

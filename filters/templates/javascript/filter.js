@@ -1,0 +1,9 @@
+// Keeps each event, and drops those that contain DEBUG.
+
+/**
+ * Called for each event. To fail one on purpose, call event.fail with the reason.
+ * @param {import("sluice").Event} event
+ */
+export default function process(event) {
+  if (event.body.includes("DEBUG")) event.drop();
+}
