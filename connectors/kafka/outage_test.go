@@ -41,7 +41,7 @@ func TestBrokerDownAtStartAndMidStream(t *testing.T) {
 }
 
 func TestChannelOutlastsItsBroker(t *testing.T) {
-	const step = 5000
+	const step = 1000 // one batch, which the source can hold while it is held back
 	topic := newTopic(t, "channel-outage", 3)
 	check(t, broker.Stop())
 	t.Cleanup(func() { check(t, broker.Start(context.Background())) })
