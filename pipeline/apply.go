@@ -123,7 +123,7 @@ type failures struct {
 
 func (f *failures) add(b *Batch, e entry, index int, reason string) {
 	if f.held == nil {
-		f.held = &Batch{data: slices.Clip(b.data), headers: slices.Clip(b.headers), view: true}
+		f.held = &Batch{data: slices.Clip(b.data), headers: slices.Clip(b.headers)}
 	}
 	e.marks = 0
 	f.held.events = append(f.held.events, e)

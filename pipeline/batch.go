@@ -20,7 +20,6 @@ const (
 const (
 	maxBatchData    = 1 << 30 // edits past this fail their event, well before offsets could overflow
 	maxBatchHeaders = 1 << 24
-	maxPooledData   = 16 << 20 // one huge batch must not pin its memory for good
 	missingBody     = math.MaxUint32
 )
 
@@ -67,37 +66,8 @@ type Batch struct {
 	edited  bool
 	spare   [2][]entry // Apply's scratch space
 
-	view   bool // data and headers belong to another batch
-	pinned bool
+	pool *sync.Pool // where Release puts it; nil if nowhere
 }
-
-var batches, views = newPool(), newPool()
-
-func newPool() *sync.Pool { return &sync.Pool{New: func() any { return new(Batch) }} }
-
-// NewBatch returns an empty batch.
-func NewBatch() *Batch {
-	b := batches.Get().(*Batch)
-	b.nextID, b.learning = RandomID(), true
-	return b
-}
-
-// Release recycles the batch. Only its owner may call it, and nothing read from it may be used afterwards.
-// A batch that is never released is simply collected.
-func (b *Batch) Release() {
-	switch {
-	case b.pinned || cap(b.data) > maxPooledData:
-	case b.view:
-		*b = Batch{events: b.events[:0]}
-		views.Put(b)
-	default:
-		*b = Batch{data: b.data[:0], headers: b.headers[:0], events: b.events[:0], spare: b.spare}
-		batches.Put(b)
-	}
-}
-
-// Pin makes Release do nothing, for a borrower that cannot tell when it will stop reading.
-func (b *Batch) Pin() { b.pinned = true }
 
 // Len returns the number of events.
 func (b *Batch) Len() int { return len(b.events) - b.emitted }
@@ -164,30 +134,44 @@ func (b *Batch) Share(name string, value []byte) {
 
 // Append copies events from up to to of src onto the end of b, with their ids and headers.
 func (b *Batch) Append(src *Batch, from, to int) {
-	b.events = slices.Grow(b.events, to-from)
+	first := len(b.events)
+	b.events = append(b.events, src.events[from:to]...)
+	added := b.events[first:]
 	b.editing = 0
+
+	// Bodies that lie side by side are copied as one run.
+	var run span
+	for i := range added {
+		e := &added[i]
+		e.required, e.optional, e.marks = 0, 0, 0
+		if e.body.len == missingBody {
+			continue
+		}
+		if e.body.off != run.off+run.len {
+			b.store(src.bytes(run))
+			run = span{off: e.body.off}
+		}
+		e.body.off = uint32(len(b.data)) + run.len
+		run.len += e.body.len
+	}
+	b.store(src.bytes(run))
+
 	var last, lastCopy span
-	for i := from; i < to; i++ {
-		e := &src.events[i]
+	for i := range added {
+		e := &added[i]
 		if e.headers != last {
 			last, lastCopy = e.headers, b.importHeaders(src, e.headers, last, lastCopy)
 		}
-		b.events = append(b.events, entry{id: e.id, body: b.storeBody(src.body(e)), headers: lastCopy})
+		e.headers = lastCopy
 	}
-}
-
-// Grow makes room for events of the given size, so that adding them does not reallocate.
-func (b *Batch) Grow(size Size) {
-	b.events = slices.Grow(b.events, size.Events)
-	b.data = slices.Grow(b.data, int(size.Bytes))
 }
 
 // View returns a batch of the events that keep accepts, without copying their bytes. It is valid until b is
 // released. Editing it leaves b alone.
 func (b *Batch) View(keep func(Event) bool) *Batch {
-	v := views.Get().(*Batch)
-	v.data, v.headers, v.view = slices.Clip(b.data), slices.Clip(b.headers), true
-	v.nextID, v.channels = RandomID(), b.channels
+	v := pooled(&views)
+	v.data, v.headers = slices.Clip(b.data), slices.Clip(b.headers)
+	v.channels, v.learning = b.channels, false
 	for i := range b.Len() {
 		if keep(Event{b, i}) {
 			v.events = append(v.events, b.events[i])

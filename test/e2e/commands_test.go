@@ -110,7 +110,7 @@ func TestEveryMistakeIsListedBeforeAnythingOpens(t *testing.T) {
 			`agent.toml:6: source "logs": key "poll_interval": 5 has no unit`,
 			`agent.toml:9: interceptor "absent": key "module": `, "does not exist",
 			`agent.toml:12: interceptor "text": key "module": `, "not a WebAssembly module",
-			`agent.toml:15: interceptor "future": key "module": `, "version 2",
+			`agent.toml:15: interceptor "future": key "module": `, `ABI version "2"`,
 			`agent.toml:18: channel "small": nothing drains it`,
 			`agent.toml:22: sink "search": unknown type "elasticserch"; did you mean "elasticsearch"?`)
 	}

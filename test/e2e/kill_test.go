@@ -5,7 +5,11 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +17,16 @@ import (
 	"github.com/sluice-stream/sluice/test/accesslog"
 	"github.com/sluice-stream/sluice/test/binary"
 )
+
+// furthest returns the saved position in the one tailed file.
+func furthest(s binary.Shell) (position int) {
+	file, _ := os.ReadFile(filepath.Join(s.Dir, "data/sources/logs/positions")) // absent at first
+	for _, match := range regexp.MustCompile(`"position":(\d+)`).FindAllSubmatch(file, -1) {
+		n, _ := strconv.Atoi(string(match[1]))
+		position = max(position, n)
+	}
+	return position
+}
 
 // killOften tails a growing log through a filter and a channel into files, kills the agent 100 times, lets a
 // last run finish, and returns what the files hold and what they should.
@@ -31,6 +45,10 @@ func killOften(t *testing.T, channel string) (got, want []string) {
 		p := s.Start(t, "run", "agent.toml")
 		if life%5 > 0 { // the others die while they start or recover
 			p.AwaitLog("the agent is running")
+		}
+		if life%4 == 1 { // and these, however slow the machine, once they have got somewhere
+			before := furthest(s)
+			p.Until("a position moves", func() bool { return furthest(s) > before || before > len(log)*life/kills })
 		}
 		time.Sleep(time.Duration(random.Int64N(int64(60 * time.Millisecond)))) // not a wait: it picks the moment
 		p.Kill()

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	defaultSourceBatch = pipeline.Size{Events: 4096, Bytes: 1 << 20}
+	defaultSourceBatch = pipeline.Size{Events: 4096, Bytes: 256 << 10} // with its edits, it fits a core's cache
 	defaultSinkBatch   = pipeline.Size{Events: 16384, Bytes: 4 << 20}
 )
 

@@ -34,6 +34,7 @@ type Flow struct {
 	Steps []*Step
 
 	source    *config.Source
+	workers   int
 	channels  []*stage.Channel // in the order of source.Channels
 	byName    []int            // the order in which every flow reserves room, so that none waits for another
 	capacity  pipeline.Size    // of the smallest required channel
@@ -47,7 +48,8 @@ type Flow struct {
 	mu       sync.Mutex
 	room     queue.Room
 	inFlight pipeline.Size
-	unsafe   int // jobs that are queued, or stored but not yet safe
+	unworked int64 // the bytes of it that no worker has started on
+	unsafe   int   // jobs that are queued, or stored but not yet safe
 	jobs     uint64
 	closed   bool
 	work     chan *job // to the workers
@@ -74,7 +76,13 @@ func Open(ctx context.Context, parts Parts) (*Flow, error) {
 		capacity:  pipeline.Size{Events: 1 << 30, Bytes: 1 << 30},
 		work:      make(chan *job, maxJobs), ordered: make(chan *job, maxJobs),
 	}
-	depth := runtime.GOMAXPROCS(0) + 3 // a batch for each worker, and a few for the committer to store as one
+	if f.workers = 1; len(source.Steps) > 0 {
+		f.workers = runtime.GOMAXPROCS(0)
+	}
+	depth := f.workers + 3 // a batch for each worker, and a few for the committer
+	if slices.ContainsFunc(source.Channels, func(name string) bool { return parts.Channels[name].Traits.Durable }) {
+		depth += int(min(2*maxPutBytes/source.BatchBytes, 32)) // a put that is being synced, and the next
+	}
 	f.room.Capacity = pipeline.Size{Events: depth * source.BatchSize, Bytes: int64(depth) * int64(source.BatchBytes)}
 
 	var bookmarkers []pipeline.Bookmarker
@@ -113,13 +121,10 @@ func Open(ctx context.Context, parts Parts) (*Flow, error) {
 // Run carries events until finish ends, and then those still in flight, after a last tick of each step.
 func (f *Flow) Run(finish context.Context) {
 	var carriers, timers sync.WaitGroup
-	workers := 1
-	if len(f.Steps) > 0 {
-		workers = runtime.GOMAXPROCS(0)
-	}
-	for range workers {
+	for range f.workers {
 		carriers.Go(func() {
 			for j := range f.work {
+				f.start(j)
 				f.process(j)
 			}
 		})

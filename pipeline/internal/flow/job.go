@@ -55,7 +55,7 @@ func (f *Flow) enqueue(ctx context.Context, j *job) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	reserved := j.weight
-	if err := f.room.Reserve(ctx, &f.mu, reserved, func() pipeline.Size { return f.inFlight }); err != nil {
+	if err := f.room.Reserve(ctx, &f.mu, reserved, f.used); err != nil {
 		return err
 	}
 	if f.room.Free(&reserved); f.closed || f.abort.Err() != nil {
@@ -66,11 +66,28 @@ func (f *Flow) enqueue(ctx context.Context, j *job) error {
 	}
 	j.number = f.jobs
 	f.jobs, f.unsafe, f.inFlight = f.jobs+1, f.unsafe+1, f.inFlight.Plus(j.weight)
+	f.unworked += j.weight.Bytes
 	f.In.Add(j.queued)
 	f.Queued.Add(j.queued)
 	f.work <- j // never blocks: the weights allow fewer than maxJobs
 	f.ordered <- j
 	return nil
+}
+
+// used counts the flow as full while the workers have enough waiting: a batch that waits long drops out of the cache.
+func (f *Flow) used() pipeline.Size {
+	if f.unworked > int64(f.source.BatchBytes)*int64(f.workers) {
+		return f.room.Capacity
+	}
+	return f.inFlight
+}
+
+// start notes that a worker has the job.
+func (f *Flow) start(j *job) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.unworked -= j.weight.Bytes
+	f.room.Wake()
 }
 
 // leave ends a job's time in the flow. Events that are still its own were not stored.

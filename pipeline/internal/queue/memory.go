@@ -38,8 +38,7 @@ type memoryPut struct {
 
 // Commit copies the events, which leaves behind the bytes that filters replaced or that go to other channels.
 func (p *memoryPut) Commit(_ context.Context, put pipeline.Put) error {
-	b := pipeline.NewBatch()
-	b.Grow(p.reserved)
+	b := pipeline.NewBatchFor(p.reserved)
 	for _, part := range put.Batches {
 		b.Append(part, 0, part.Len())
 	}

@@ -108,8 +108,7 @@ func (t *Take) Batch() *pipeline.Batch {
 		return first
 	}
 	if t.batch == nil {
-		t.batch = pipeline.NewBatch()
-		t.batch.Grow(t.Size)
+		t.batch = pipeline.NewBatchFor(t.Size)
 		for _, p := range t.pieces {
 			t.batch.Append(p.batch, p.start(), p.start()+int(p.Len()))
 		}

@@ -1,0 +1,71 @@
+// Package layout_test checks the rules of docs/architecture.md, and the links between pages.
+package layout_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/sluice-stream/sluice/"
+
+func run(t *testing.T, command ...string) string {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir = "../.."
+	output, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v", command, err)
+	}
+	return string(output)
+}
+
+func mayImport(from, to string) bool {
+	top, rest, _ := strings.Cut(from, "/")
+	connector, _, _ := strings.Cut(rest, "/")
+	to, ours := strings.CutPrefix(to, module)
+	within := func(dir string) bool { return to == dir || strings.HasPrefix(to, dir+"/") }
+	switch {
+	case !ours:
+		return top == "runtime" || top == "test" || !within("github.com/tetratelabs/wazero")
+	case top == "connectors":
+		return within("pipeline") || within("connectors/internal") || within("connectors/"+connector)
+	case top == "pipeline", top == "runtime", top == "filters":
+		return within(top) || within("pipeline") && !strings.HasPrefix(from, "filters/sdk")
+	}
+	return top == "test" || !within("test")
+}
+
+func TestImportsPointInward(t *testing.T) {
+	if mayImport("connectors/file", module+"connectors/kafka") || mayImport("pipeline/agent", module+"runtime") {
+		t.Fatal("the rules allow anything")
+	}
+	for line := range strings.Lines(run(t, "go", "list", "-e", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")) {
+		paths := strings.Fields(line)
+		for _, to := range paths[1:] {
+			if from := strings.TrimPrefix(paths[0], module); !mayImport(from, to) {
+				t.Errorf("%s imports %s", from, to)
+			}
+		}
+	}
+}
+
+func TestLinksBetweenPagesLeadSomewhere(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^):#\s]+)(#[^)]*)?\)`)
+	for _, pattern := range []string{"*.md", "docs/*.md", "*/*/README.md", "*/*/*/README.md"} {
+		pages, _ := filepath.Glob("../../" + pattern) // the patterns are valid
+		for _, page := range pages {
+			text, err := os.ReadFile(page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, match := range link.FindAllStringSubmatch(string(text), -1) {
+				if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
+					t.Errorf("%s links to %s", page, match[1])
+				}
+			}
+		}
+	}
+}
