@@ -18,6 +18,8 @@ export interface Event {
   bytes: Uint8Array;
   /** False if the body is missing, as in a Kafka tombstone. */
   readonly hasBody: boolean;
+  /** Like `body.includes`, but several times faster if the body has not been read. */
+  contains(text: string): boolean;
   removeBody(): void;
   /** Finds a value in a JSON body: short for `field(event.body, path)`. */
   field(path: string): Field | undefined;

@@ -5,5 +5,5 @@
  * @param {import("sluice").Event} event
  */
 export default function process(event) {
-  if (event.body.includes("DEBUG")) event.drop();
+  if (event.contains("DEBUG")) event.drop();
 }

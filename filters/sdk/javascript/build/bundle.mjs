@@ -74,11 +74,25 @@ function findOrigins(code, map) {
  */
 async function checkSyntax(script, origins) {
   const vm = await QuickJS.create({ wasm: await readFile(engine) });
-  try {
-    vm.compile(script, "filter.js");
-  } catch (error) {
-    if (!(error instanceof JSException)) throw error;
-    const line = Number(/filter\.js:(\d+)/.exec(error.stack ?? "")?.[1]);
-    throw new Error(`${origins[line - 1] || "syntax error"}: ${error.message}`);
+  const lines = script.split("\n");
+  /** @param {number} count */
+  const complaintAboutFirst = (count) => {
+    try {
+      vm.evalCode(lines.slice(0, count).join("\n")).dispose(); // this only defines the function
+      return undefined;
+    } catch (error) {
+      if (error instanceof JSException) return error.message;
+      throw error;
+    }
+  };
+  const complaint = complaintAboutFirst(lines.length);
+  if (complaint === undefined) return;
+  // The engine gives no place for such an error, so find the fewest lines that cause it.
+  let [good, bad] = [0, lines.length];
+  while (bad - good > 1) {
+    const middle = (good + bad) >> 1;
+    if (complaintAboutFirst(middle) === complaint) bad = middle;
+    else good = middle;
   }
+  throw new Error(`${origins[bad - 1] || "syntax error"}: ${complaint}`);
 }

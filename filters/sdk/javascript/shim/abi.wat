@@ -55,6 +55,25 @@
     (then (return (call $span_text (global.get $event)))))
   (call $JS_NewUint8ArrayCopy (global.get $context) (i32.load (global.get $event)) (i32.load offset=4 (global.get $event))))
 
+(func $contains (type $native) (param i32 i64 i32) (param $args i32) (result i64)
+  (local $size i32) (local $at i32) (local $last i32)
+  (local.set $size (call $draft (i32.const 0) (i64.load (local.get $args))))
+  (if (i32.eqz (local.get $size)) (then (return (call $boolean (i32.const 1)))))
+  (block $absent
+    (br_if $absent (i32.eqz (global.get $event)))
+    ;; A missing body's length is -1.
+    (br_if $absent (i32.lt_s (i32.load offset=4 (global.get $event)) (local.get $size)))
+    (local.set $at (i32.load (global.get $event)))
+    (local.set $last (i32.sub (i32.add (local.get $at) (i32.load offset=4 (global.get $event))) (local.get $size)))
+    (loop $each
+      (br_if $absent (i32.eqz (local.tee $at (call $memchr (local.get $at) (i32.load8_u (call $tail))
+        (i32.add (i32.sub (local.get $last) (local.get $at)) (i32.const 1))))))
+      (if (i32.eqz (call $memcmp (local.get $at) (call $tail) (local.get $size)))
+        (then (return (call $boolean (i32.const 1)))))
+      (local.set $at (i32.add (local.get $at) (i32.const 1)))
+      (br $each)))
+  (global.get $false))
+
 (func $header (type $native) (param i32 i64 i32) (param $args i32) (result i64)
   (local $size i32) (local $pair i32) (local $end i32)
   (local.set $size (call $draft (i32.const 0) (i64.load (local.get $args))))

@@ -44,6 +44,11 @@ class Event implements api.Event {
     return this.body !== "" || knownBody !== null;
   }
 
+  contains(text: string): boolean {
+    if (typeof text !== "string") native.mustBeString(text, "the text");
+    return knownBody === undefined ? native.contains(text) : this.body.includes(text);
+  }
+
   removeBody(): void {
     put(Op.RemoveBody, "", "");
     knownBody = null;

@@ -27,6 +27,8 @@ type Natives = [
   jsonAround: (json: string, path: string) => [string, string] | undefined,
   jsonItems: (json: string) => string[],
   hasLongNumber: (json: string) => boolean,
+  /** Searches the body as it arrived. */
+  contains: (text: string) => boolean,
 ];
 
 /** The build wraps the bundle in a function with this parameter. */
@@ -48,6 +50,7 @@ export const [
   jsonAround,
   jsonItems,
   hasLongNumber,
+  contains,
 ] = sluiceNatives;
 
 export function mustBeString(value: unknown, what: string): string {

@@ -1,0 +1,70 @@
+//go:build integration
+
+package conformance
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/filters/project"
+)
+
+const javaScriptEditor = `import { parseJSON, replaceField, stringifyJSON } from "sluice";
+const recurse = (depth) => recurse(depth + 1) + 1;
+export default function (event) {
+  const action = event.header("do");
+  if (action === "print") event.body = stringifyJSON({ ...parseJSON(event.body), seen: true });
+  if (action === "replace") event.body = replaceField(event.body, event.header("arg"), 2n ** 63n);
+  if (action === "recurse") recurse(0);
+  if (action === "hoard") for (const all = []; ; ) all.push(new Uint8Array(1 << 20));
+  if (action === "contains") event.body = event.contains(event.header("arg"));
+}`
+
+// These are the promises that only the JavaScript SDK has to make.
+func TestJavaScript(t *testing.T) {
+	dir := t.TempDir()
+	lang, err := project.Named("javascript")
+	must(t, err)
+	must(t, project.New(lang, dir))
+	build := func(source string) (string, error) {
+		var output strings.Builder
+		must(t, os.WriteFile(filepath.Join(dir, "filter.js"), []byte(source), 0o600))
+		err := project.Build(t.Context(), dir, &output)
+		return output.String(), err
+	}
+	for _, mistake := range []string{"let = = 1;", "event.body = /[z-a]/.source;"} {
+		output, err := build("export default (event) => {\n" + mistake + "\n};")
+		if err == nil || !strings.Contains(output, "filter.js:2:") {
+			t.Errorf("%s gives %v and %q", mistake, err, output)
+		}
+	}
+	if output, err := build(javaScriptEditor); err != nil {
+		t.Fatal(err, output)
+	}
+
+	const members = `"id":18446744073709551615,"n":-9007199254740993,"s":"é` + "\xff\xed\xb2\x80\xc0\x80\xf4\x90\x80\x80\""
+	h := open(t, filepath.Join(dir, project.Module), settings{"MemoryLimit": 32 << 20})
+	expect(t, h.run(
+		event{"print", "", "{" + members + "}"},
+		event{"print", "", "not JSON"},
+		event{"recurse", "", ""},
+		event{"hoard", "", ""},
+		event{"print", "", `{"lone":"\udc80"}`},
+		event{"replace", "a.1", "{" + members + `, "a": [1.50, {} ]}`},
+		event{"replace", "absent", "{ }"},
+		event{"contains", "ab", "aaab"},
+		event{"contains", "ab", "aaa"},
+		event{"contains", "b", missing},
+	),
+		"{"+members+`,"seen":true}`,
+		"{\"lone\":\"\ufffd\",\"seen\":true}",
+		"{"+members+`, "a": [1.50, 9223372036854775808 ]}`,
+		"{ }",
+		"true", "false", "false",
+		"failed: (filter.js:5)",
+		"failed: at recurse (filter.js:2)",
+		"failed: out of memory",
+	)
+}
