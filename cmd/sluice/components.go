@@ -5,6 +5,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/elasticsearch"
 	"github.com/sluice-stream/sluice/connectors/file"
 	"github.com/sluice-stream/sluice/connectors/hbase"
+	"github.com/sluice-stream/sluice/connectors/hdfs"
 	"github.com/sluice-stream/sluice/connectors/kafka"
 	"github.com/sluice-stream/sluice/connectors/null"
 	"github.com/sluice-stream/sluice/connectors/stdin"
@@ -28,6 +29,7 @@ var components = []pipeline.Definition{
 	elasticsearch.Sink,
 	file.Sink,
 	hbase.Sink,
+	hdfs.Sink,
 	kafka.Sink,
 	null.Sink,
 }

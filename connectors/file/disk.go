@@ -24,6 +24,8 @@ func (d disk) resolve(name string) string {
 	return filepath.Join(string(d), name)
 }
 
+func (disk) Parallel() int { return 1 }
+
 func (d disk) MkdirAll(_ context.Context, dir string) error {
 	dir = d.resolve(dir)
 	var missing []string
@@ -93,7 +95,9 @@ func (d disk) Rename(_ context.Context, from, to string) error {
 	return os.Rename(d.resolve(from), d.resolve(to))
 }
 
-func (d disk) Remove(_ context.Context, name string) error { return os.Remove(d.resolve(name)) }
+func (d disk) Remove(_ context.Context, name string) error {
+	return classify(os.Remove(d.resolve(name)))
+}
 
 // classify marks the errors that are the name's fault rather than the disk's.
 func classify(err error) error {

@@ -22,9 +22,8 @@ var Sink = pipeline.DefineSink[sink]("file", sample)
 var _ pipeline.FileSink = (*sink)(nil)
 
 type sink struct {
-	Path        template.Template `toml:"path,required"`
-	Format      string            `toml:"format" default:"text" enum:"text,json"`
-	Compression string            `toml:"compression" default:"none" enum:"none,gzip,zstd"`
+	Path template.Template `toml:"path,required"`
+	format.Keys
 	rolling.Config
 
 	writer *rolling.Writer

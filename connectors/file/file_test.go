@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -48,7 +49,7 @@ func must(t testing.TB, err error) {
 }
 
 func open(t testing.TB, dir, path string, l *ledger) *sink {
-	s := &sink{Format: "text", Compression: "none", Config: rolling.Config{InUseSuffix: ".tmp", MaxOpenFiles: 8}}
+	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp", MaxOpenFiles: 8}}
 	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
 	env.ConfigDir = dir
 	must(t, errors.Join(s.Path.UnmarshalText([]byte(path)), s.Prefix.UnmarshalText([]byte("events"))))

@@ -2,11 +2,7 @@
 package format
 
 import (
-	"bytes"
 	"fmt"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -24,70 +20,50 @@ type Encoder interface {
 	Block(records []byte, count int) ([]byte, error)
 }
 
-// New returns an encoder of "text" or "json" lines, with the compression "none", "gzip" or "zstd".
-func New(format, compression string) (Encoder, error) {
-	var l lines
-	switch format {
-	case "text":
-		l = lines{AppendText, ".log"}
-	case "json":
-		l = lines{AppendJSON, ".jsonl"}
-	default:
-		return nil, fmt.Errorf("unknown format %q", format)
-	}
-	switch compression {
-	case "none":
-		return &l, nil
-	case "gzip":
-		l.extension += ".gz"
-		return &gzipLines{lines: l, writer: gzip.NewWriter(nil)}, nil
-	case "zstd":
-		l.extension += ".zst"
-		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
-		return &zstdLines{lines: l, encoder: encoder}, err
-	}
-	return nil, fmt.Errorf("unknown compression %q", compression)
+// Keys holds the config keys that choose an encoder. Embed it.
+type Keys struct {
+	Format      string `toml:"format" default:"text" enum:"text,json,avro,sequence,sequence_text"`
+	Compression string `toml:"compression" default:"none" enum:"none,gzip,snappy,zstd"`
 }
 
+// New returns the encoder for the values of [Keys].
+func New(format, compression string) (Encoder, error) {
+	codec, err := newCodec(compression)
+	if err != nil {
+		return nil, err
+	}
+	switch format {
+	case "text":
+		return &lines{appendLine: AppendText, extension: ".log", codec: codec}, nil
+	case "json":
+		return &lines{appendLine: AppendJSON, extension: ".jsonl", codec: codec}, nil
+	case "avro":
+		return newAvro(compression, codec)
+	case "sequence", "sequence_text":
+		return newSequence(format == "sequence_text", codec), nil
+	}
+	return nil, fmt.Errorf("unknown format %q", format)
+}
+
+// lines makes each block a stream of its codec, such as a gzip member. Readers join them.
 type lines struct {
 	appendLine func(dst []byte, e pipeline.Event) []byte
 	extension  string
+	codec      codec
+	block      []byte
 }
 
-func (l *lines) Extension() string { return l.extension }
+func (l *lines) Extension() string { return l.extension + l.codec.extension }
 func (l *lines) Header() []byte    { return nil }
 
 func (l *lines) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
 	return l.appendLine(dst, e), nil
 }
 
-func (l *lines) Block(records []byte, _ int) ([]byte, error) { return records, nil }
-
-// gzipLines makes each block a gzip member. Readers join them.
-type gzipLines struct {
-	lines
-	writer *gzip.Writer
-	block  bytes.Buffer
-}
-
-func (g *gzipLines) Block(records []byte, _ int) ([]byte, error) {
-	g.block.Reset()
-	g.writer.Reset(&g.block)
-	if _, err := g.writer.Write(records); err != nil {
-		return nil, err
+func (l *lines) Block(records []byte, _ int) (_ []byte, err error) {
+	if l.codec.compress == nil {
+		return records, nil
 	}
-	err := g.writer.Close()
-	return g.block.Bytes(), err
-}
-
-// zstdLines makes each block a zstd frame. Readers join them.
-type zstdLines struct {
-	lines
-	encoder *zstd.Encoder
-	block   []byte
-}
-
-func (z *zstdLines) Block(records []byte, _ int) ([]byte, error) {
-	z.block = z.encoder.EncodeAll(records, z.block[:0])
-	return z.block, nil
+	l.block, err = l.codec.compress(l.block[:0], records)
+	return l.block, err
 }

@@ -64,6 +64,7 @@ func (s scenario) run(t *testing.T, w *world) error {
 	ctx := context.Background()
 	writer := newWriter(t, s.config, "out/%{bucket}", w)
 	writer.encoder, w.staged = framed{writer.encoder}, nil
+	writer.header = writer.encoder.Header()
 	defer writer.Close()
 	err := writer.Recover(ctx, w)
 	for err == nil && w.last().taken < len(s.buckets) {

@@ -11,6 +11,8 @@ var ErrBadName = errors.New("the path cannot be made")
 
 // FS is where the files go. Names have forward slashes. An error about a missing name wraps [io/fs.ErrNotExist].
 type FS interface {
+	// Parallel returns how many files may be worked on at once, each from a goroutine of its own.
+	Parallel() int
 	// MkdirAll makes a directory and its parents, so that they survive a crash.
 	MkdirAll(ctx context.Context, dir string) error
 	// SyncDir makes the creations, renames and removals in dir survive a crash.

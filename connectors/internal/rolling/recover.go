@@ -29,21 +29,34 @@ func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 		return err
 	}
 	// Those that are done leave the ledger even if one fails, so that slow recoveries make headway.
+	recovered := make([]bool, len(files))
+	err := each(w.fs.Parallel(), len(files), func(i int) error {
+		if err := w.recoverFile(ctx, files[i]); err != nil {
+			return fmt.Errorf("recover %s: %w", files[i].inUse, err)
+		}
+		recovered[i] = true
+		return nil
+	})
+	var done []entry
 	for i, e := range files {
-		if err := w.recoverFile(ctx, e); err != nil {
-			return errors.Join(fmt.Errorf("recover %s: %w", e.inUse, err), w.record(files[:i], entry.deletion))
+		if recovered[i] {
+			done = append(done, e)
 		}
 	}
-	return w.record(files, entry.deletion)
+	return errors.Join(err, w.record(done, entry.deletion))
 }
 
-func (w *Writer) recoverFile(ctx context.Context, e entry) error {
-	size, err := w.fs.Reclaim(ctx, e.inUse)
-	switch {
-	case absent(err):
+func (w *Writer) recoverFile(ctx context.Context, e entry) (err error) {
+	var size int64
+	if e.length == 0 { // nothing is kept, so it need not be reclaimed, which can be slow
+		err = w.fs.Remove(ctx, e.inUse)
+	} else if size, err = w.fs.Reclaim(ctx, e.inUse); err == nil {
+		if err := w.trim(ctx, e, size); err != nil {
+			return err
+		}
+	}
+	if absent(err) {
 		err = w.checkRenamed(ctx, e)
-	case err == nil:
-		err = w.trim(ctx, e, size)
 	}
 	if err != nil {
 		return err

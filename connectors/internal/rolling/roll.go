@@ -2,20 +2,21 @@ package rolling
 
 import (
 	"context"
-	"slices"
 	"time"
 )
 
 // Roll finishes the files that are due, or all of them. Every Write before it must have been committed.
 func (w *Writer) Roll(ctx context.Context, all bool) error {
 	now := time.Now()
-	for _, f := range slices.Clone(w.open) {
+	var due []*file
+	for _, f := range w.open {
 		if cause := w.due(f, now, all); cause != "" {
 			w.seal(f, cause)
-			if err := w.close(ctx, f); err != nil {
-				return err
-			}
+			due = append(due, f)
 		}
+	}
+	if err := w.close(ctx, due); err != nil {
+		return err
 	}
 	if len(w.closed) == 0 {
 		return nil

@@ -112,6 +112,8 @@ func (w *world) Record(bookmarks ...pipeline.Bookmark) error {
 	})
 }
 
+func (w *world) Parallel() int { return 1 }
+
 func (w *world) MkdirAll(context.Context, string) error { return w.step(func() error { return nil }) }
 
 func (w *world) SyncDir(_ context.Context, dir string) error {

@@ -36,6 +36,7 @@ type Writer struct {
 	config  Config
 	buckets template.Template // the directory, a slash and the prefix
 	encoder format.Encoder
+	header  []byte
 	fs      FS
 	ledger  pipeline.Ledger
 
@@ -53,12 +54,13 @@ type Writer struct {
 	records  []byte  // the running batch, encoded
 	touched  []*file // the files that it goes to
 	gathered []byte
+	blocks   []byte // those that wait for their files
 }
 
 type file struct {
 	entry
 	bucket string
-	handle File
+	handle File   // nil unless it is open
 	cause  string // why it takes no more events, or empty
 
 	count            int
@@ -78,7 +80,7 @@ func New(config Config, dir template.Template, encoder format.Encoder, fs FS, en
 		return nil, fmt.Errorf("path and prefix: %w", err)
 	}
 	return &Writer{
-		config: config, buckets: buckets, encoder: encoder, fs: fs, log: env.Log,
+		config: config, buckets: buckets, encoder: encoder, header: encoder.Header(), fs: fs, log: env.Log,
 		openFiles:     env.Metrics.Gauge("open_files"),
 		finishedFiles: env.Metrics.Counter("files_finished"),
 		bytesWritten:  env.Metrics.Counter("file_bytes"),
@@ -94,96 +96,24 @@ func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 		return err
 	}
 	// Open files go first, so that making room never closes one that still has events to take.
-	var fresh []*file
+	var open, fresh []*file
 	for _, f := range w.touched {
 		if f.handle == nil {
 			fresh = append(fresh, f)
-		} else if err := w.flush(ctx, f); err != nil {
-			return err
+		} else {
+			open = append(open, f)
 		}
+	}
+	if err := w.flush(ctx, open); err != nil {
+		return err
 	}
 	if err := w.create(ctx, fresh); err != nil {
 		return err
 	}
 	if cap(w.records) > maxKeptBuffer {
-		w.records, w.gathered = nil, nil
+		w.records, w.gathered, w.blocks = nil, nil, nil
 	}
 	return outcomes.Err()
-}
-
-func (w *Writer) create(ctx context.Context, files []*file) (err error) {
-	if len(files) == 0 {
-		return nil
-	}
-	if err := w.record(entries(files), entry.bookmark); err != nil {
-		return err
-	}
-	for _, f := range files {
-		if len(w.open) >= w.config.MaxOpenFiles {
-			stalest := slices.MinFunc(w.open, func(x, y *file) int { return x.written.Compare(y.written) })
-			w.seal(stalest, "max_open_files")
-			if err := w.close(ctx, stalest); err != nil {
-				return err
-			}
-		}
-		if f.handle, err = w.fs.Create(ctx, f.inUse); err != nil {
-			return err
-		}
-		w.open, f.created = append(w.open, f), time.Now()
-		w.openFiles.Add(1)
-		if err := w.append(ctx, f, w.encoder.Header()); err != nil {
-			return err
-		}
-		if err := w.flush(ctx, f); err != nil {
-			return err
-		}
-	}
-	return w.syncDirs(ctx, entries(files))
-}
-
-// flush writes f's part of the batch as one block.
-func (w *Writer) flush(ctx context.Context, f *file) error {
-	if f.pending > 0 {
-		block, err := w.encoder.Block(w.gather(f.runs), f.pending)
-		if err != nil {
-			return fmt.Errorf("encode %s: %w", f.inUse, err)
-		}
-		if err := w.append(ctx, f, block); err != nil {
-			return err
-		}
-		if err := f.handle.Sync(ctx); err != nil {
-			return err
-		}
-		w.ledger.Stage(f.bookmark())
-		f.runs, f.pending, f.written = nil, 0, time.Now()
-	}
-	if f.cause != "" {
-		return w.close(ctx, f)
-	}
-	return nil
-}
-
-func (w *Writer) gather(runs []run) []byte {
-	if len(runs) == 1 {
-		return w.records[runs[0].start:runs[0].end]
-	}
-	w.gathered = w.gathered[:0]
-	for _, r := range runs {
-		w.gathered = append(w.gathered, w.records[r.start:r.end]...)
-	}
-	return w.gathered
-}
-
-func (w *Writer) append(ctx context.Context, f *file, data []byte) error {
-	if len(data) == 0 {
-		return nil
-	}
-	if err := f.handle.Append(ctx, data); err != nil {
-		return err
-	}
-	f.length += int64(len(data))
-	w.bytesWritten.Add(int64(len(data)))
-	return nil
 }
 
 // seal sends the bucket's later events to a new file.
@@ -192,11 +122,28 @@ func (w *Writer) seal(f *file, cause string) {
 	delete(w.current, f.bucket)
 }
 
-func (w *Writer) close(ctx context.Context, f *file) error {
-	i := slices.Index(w.open, f)
-	w.open, w.closed = slices.Delete(w.open, i, i+1), append(w.closed, f)
-	w.openFiles.Add(-1)
-	return f.handle.Close(ctx)
+// close closes open files, and leaves them for the next Roll to finish.
+func (w *Writer) close(ctx context.Context, files []*file) error {
+	defer w.dropClosed()
+	return each(w.fs.Parallel(), len(files), func(i int) error { return files[i].close(ctx) })
+}
+
+func (f *file) close(ctx context.Context) error {
+	handle := f.handle
+	f.handle = nil
+	return handle.Close(ctx)
+}
+
+// dropClosed moves the files that have no handle off the list of open ones.
+func (w *Writer) dropClosed() {
+	w.open = slices.DeleteFunc(w.open, func(f *file) bool {
+		if f.handle != nil {
+			return false
+		}
+		w.closed = append(w.closed, f)
+		w.openFiles.Add(-1)
+		return true
+	})
 }
 
 func (w *Writer) syncDirs(ctx context.Context, files []entry) error {
@@ -217,8 +164,9 @@ func (w *Writer) Close() error {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
 	var errs []error
-	for len(w.open) > 0 {
-		errs = append(errs, w.close(ended, w.open[0]))
+	for _, f := range w.open {
+		errs = append(errs, f.close(ended))
 	}
+	w.dropClosed()
 	return errors.Join(errs...)
 }

@@ -1,0 +1,140 @@
+package hdfs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+
+	"github.com/sluice-stream/sluice/connectors/internal/rolling"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// A namenode's fixed limits on a path.
+const maxPathLength, maxPathDepth = 8000, 1000
+
+var _ rolling.FS = (*cluster)(nil)
+
+// Parallel is high because the work is mostly waiting, for datanodes' disks and for leases.
+func (c *cluster) Parallel() int { return 64 }
+
+func (c *cluster) MkdirAll(ctx context.Context, dir string) error {
+	if err := checkLength(dir); err != nil {
+		return err
+	}
+	return c.call(ctx, func() error {
+		err := c.client.MkdirAll(dir, 0o777&^c.umask)
+		// To the namenode, a path through a file is a matter of permission.
+		if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) && c.underFile(dir) {
+			return errThroughFile
+		}
+		return c.classify(err)
+	})
+}
+
+func (c *cluster) underFile(name string) bool {
+	for name != "/" {
+		name = path.Dir(name)
+		if info, err := c.client.Stat(name); !errors.Is(err, fs.ErrPermission) {
+			return err == nil && !info.IsDir()
+		}
+	}
+	return false
+}
+
+// SyncDir has nothing to do: the namenode syncs its log before it answers.
+func (c *cluster) SyncDir(context.Context, string) error { return nil }
+
+func (c *cluster) Exists(ctx context.Context, name string) (bool, error) {
+	if err := checkLength(name); err != nil {
+		return false, err
+	}
+	err := c.call(ctx, func() error {
+		_, err := c.client.Stat(path.Clean(name))
+		return c.classify(err)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (c *cluster) Reclaim(ctx context.Context, name string) (int64, error) {
+	name = path.Clean(name)
+	if err := c.awaitClosed(ctx, name); err != nil {
+		return 0, err
+	}
+	info, err := ask(ctx, c, func() (fs.FileInfo, error) { return c.client.Stat(name) })
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+func (c *cluster) Truncate(ctx context.Context, name string, size int64) error {
+	name = path.Clean(name)
+	done, err := ask(ctx, c, func() (bool, error) { return c.client.Truncate(name, size) })
+	if done || err != nil {
+		return err
+	}
+	return c.awaitClosed(ctx, name)
+}
+
+// awaitClosed takes a file's lease from whoever has it, and waits until its replicas agree.
+func (c *cluster) awaitClosed(ctx context.Context, name string) error {
+	// On Hadoop 2 each request starts the recovery over, so they must end up over a heartbeat apart.
+	backoff := pipeline.Backoff{Min: 500 * time.Millisecond, Max: 8 * time.Second}
+	for {
+		closed, err := ask(ctx, c, func() (bool, error) { return c.client.RecoverLease(name) })
+		if closed || err != nil {
+			return c.classify(err)
+		}
+		if err := backoff.Wait(ctx); err != nil {
+			return fmt.Errorf("wait for its datanodes to recover it: %w", err)
+		}
+	}
+}
+
+func (c *cluster) Rename(ctx context.Context, from, to string) error {
+	return c.call(ctx, func() error { return c.classify(c.client.Rename(path.Clean(from), path.Clean(to))) })
+}
+
+func (c *cluster) Remove(ctx context.Context, name string) error {
+	return c.call(ctx, func() error { return c.client.Remove(path.Clean(name)) })
+}
+
+var (
+	errThroughFile = fmt.Errorf("%w: it leads through a file", rolling.ErrBadName)
+	errTooLong     = fmt.Errorf("%w: it is too long", rolling.ErrBadName)
+)
+
+// checkLength applies the limits that a namenode enforces only when it makes a name. That of one name is its default.
+func checkLength(name string) error {
+	if len(name) > maxPathLength || strings.Count(name, "/") >= maxPathDepth || len(path.Base(name)) > 255 {
+		return errTooLong
+	}
+	return nil
+}
+
+// classify marks the errors that are the name's fault rather than the cluster's, and names the user who was refused.
+func (c *cluster) classify(err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w for user %s", err, c.client.User())
+	}
+	var remote hdfs.Error
+	if !errors.As(err, &remote) {
+		return err
+	}
+	switch remote.Exception() {
+	case "org.apache.hadoop.hdfs.protocol.FSLimitException$PathComponentTooLongException":
+		return errTooLong
+	case "org.apache.hadoop.fs.ParentNotDirectoryException":
+		return errThroughFile
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+//go:build integration
+
+package hdfs
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/colinmarc/hdfs/v2"
+
+	"github.com/sluice-stream/sluice/test/servers"
+)
+
+func TestNamenodesSwapRolesMidStream(t *testing.T) {
+	r := start(t, "%{part}", "roll_count = 300")
+	r.deliver(100)
+	r.during(func() error { return shared.Failover(t.Context()) })
+	r.deliver(100)
+	r.finish()
+}
+
+func TestClusterRestartsMidStream(t *testing.T) {
+	r := start(t, "%{part}", "")
+	r.deliver(100)
+	r.during(shared.Stop)
+	r.send(100)
+	r.awaitComplaint("connection refused")
+	must(t, shared.Start(t.Context()))
+	r.deliver(100)
+	if found := r.finish(); len(found) < 10 {
+		t.Errorf("want 5 recovered files and 5 new ones, got %d", len(found))
+	}
+}
+
+// Every full pipeline has the dead datanode in it, and the namenode will not notice for ten minutes.
+func TestDatanodeIsKilledMidStream(t *testing.T) {
+	t.Cleanup(func() { must(t, shared.Start(context.Background())) })
+	r := start(t, "%{part}", "")
+	r.deliver(100)
+	r.during(shared.KillDatanode)
+	r.deliver(100)
+	if r.Metric("out", "pipeline_retries") == 0 {
+		t.Error("no pipeline met the dead datanode")
+	}
+	for _, f := range r.finish() {
+		if got := status(t, f.Name).GetBlockReplication(); got != 3 {
+			t.Errorf("%s asks for %d replicas", f.Name, got)
+		}
+	}
+}
+
+func status(t *testing.T, name string) *hdfs.FileStatus {
+	info, err := superuser(t).Stat(name)
+	must(t, err)
+	return info.Sys().(*hdfs.FileStatus)
+}
+
+func TestEventsWaitOutSafeMode(t *testing.T) {
+	r := start(t, "%{part}", "")
+	r.deliver(3)
+	must(t, shared.Admin(t.Context(), "-safemode", "enter"))
+	r.send(100)
+	r.awaitComplaint("safe mode")
+	must(t, shared.Admin(t.Context(), "-safemode", "leave"))
+	r.finish()
+}
+
+func TestEventsWaitForPermission(t *testing.T) {
+	t.Parallel()
+	r, client := start(t, "%{part}", "user = 'guest'"), superuser(t)
+	must(t, client.Mkdir(r.dir, 0o700))
+	r.send(100)
+	r.awaitComplaint("permission denied for user guest")
+	must(t, client.Chown(r.dir, "guest", ""))
+	if owner := status(t, r.finish()[0].Name).GetOwner(); owner != "guest" {
+		t.Errorf("the owner is %s", owner)
+	}
+}
+
+func TestEventsWaitForQuota(t *testing.T) {
+	t.Parallel()
+	for _, quota := range []string{"Quota", "SpaceQuota"} {
+		t.Run(quota, func(t *testing.T) {
+			r := start(t, "%{part}", "")
+			must(t, superuser(t).MkdirAll(r.dir, 0o755))
+			must(t, shared.Admin(t.Context(), "-set"+quota, "3", r.dir))
+			r.send(100)
+			r.awaitComplaint("is exceeded")
+			must(t, shared.Admin(t.Context(), "-clr"+quota, r.dir))
+			r.finish()
+		})
+	}
+}
+
+func TestNamenodeThatHangsIsPassedOver(t *testing.T) {
+	t.Parallel()
+	r := startWith(t, fmt.Sprintf("path = 'hdfs://%s,%s/%s'\nuser = '%s'",
+		silentServer(t).Addr(), shared.Addrs[shared.Active()], t.Name(), servers.HDFSUser))
+	r.dir = "/" + t.Name()
+	r.deliver(10)
+	r.finish()
+}

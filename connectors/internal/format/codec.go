@@ -1,0 +1,74 @@
+package format
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+)
+
+// snappyChunk fits, even if it does not shrink, in the 256 KiB buffer of Hadoop's reader.
+const snappyChunk = 128 << 10
+
+// A compressor adds src, as one finished stream, to dst.
+type compressor func(dst, src []byte) ([]byte, error)
+
+// codec is a compression as Hadoop knows it. The zero value is none.
+type codec struct {
+	extension, class string
+	compress         compressor
+}
+
+func newCodec(compression string) (codec, error) {
+	const classes = "org.apache.hadoop.io.compress."
+	switch compression {
+	case "none":
+		return codec{}, nil
+	case "gzip":
+		return codec{".gz", classes + "GzipCodec", streaming(gzip.NewWriter(nil))}, nil
+	case "snappy":
+		return codec{".snappy", classes + "SnappyCodec", appendHadoopSnappy}, nil
+	case "zstd":
+		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		compress := func(dst, src []byte) ([]byte, error) { return encoder.EncodeAll(src, dst), nil }
+		return codec{".zst", classes + "ZStandardCodec", compress}, err
+	}
+	return codec{}, fmt.Errorf("unknown compression %q", compression)
+}
+
+func streaming(w interface {
+	io.WriteCloser
+	Reset(io.Writer)
+},
+) compressor {
+	return func(dst, src []byte) ([]byte, error) {
+		out := bytes.NewBuffer(dst)
+		w.Reset(out)
+		if _, err := w.Write(src); err != nil {
+			return nil, err
+		}
+		err := w.Close()
+		return out.Bytes(), err
+	}
+}
+
+// appendHadoopSnappy puts before each chunk its length and its compressed length, as big-endian uint32s.
+func appendHadoopSnappy(dst, src []byte) ([]byte, error) {
+	for chunk := range slices.Chunk(src, snappyChunk) {
+		dst = append(binary.BigEndian.AppendUint32(dst, uint32(len(chunk))), 0, 0, 0, 0)
+		start := len(dst)
+		dst = appendSnappy(dst, chunk)
+		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
+	}
+	return dst, nil
+}
+
+func appendSnappy(dst, src []byte) []byte {
+	dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
+	return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))]
+}
