@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	goruntime "runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,7 +85,8 @@ func expectAgentToSpare999(t *testing.T, module, keys string, misbehaviours map[
 		m := sources[letter.Source]
 		in, out := poison(m.body)
 		expect(t, agenttest.Bodies(a.Received(letter.Source+"_out")), out...)
-		if letter.Body != in[617] || letter.Headers != nil || !strings.Contains(letter.Reason, m.reason[0]) {
+		lacking := func(want string) bool { return !strings.Contains(letter.Reason, want) }
+		if letter.Body != in[617] || letter.Headers != nil || slices.ContainsFunc(m.reason, lacking) {
 			t.Errorf("the dead letter is %+v", letter)
 		}
 	}

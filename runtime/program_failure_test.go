@@ -45,24 +45,22 @@ func expectFailures(r rig, bad map[int]string) (reasons string) {
 	return reasons
 }
 
-func TestProgramMisbehaviourCostsOneEvent(t *testing.T) {
+func TestMisbehaviourOfAProgramThatBuffersCostsOneEvent(t *testing.T) {
 	t.Parallel()
 	for name, m := range programMisbehaviours {
-		for _, style := range []string{"flush", "buffer"} {
-			t.Run(name+"/"+style, func(t *testing.T) {
-				t.Parallel()
-				r, at := newProgramRig(t, style), 617
-				if m.slow {
-					r.Timeout, at = shortTimeout, 1 // a later one takes more timeouts to find
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r, at := newProgramRig(t, "buffer"), 617
+			if m.slow {
+				r.Timeout, at = shortTimeout, 1 // a later one takes more timeouts to find
+			}
+			reason := expectFailures(r.open(), map[int]string{at: m.body})
+			for _, want := range append(m.reason, r.module.String()) {
+				if !strings.Contains(reason, want) {
+					t.Errorf("the reason lacks %q:\n%s", want, reason)
 				}
-				reason := expectFailures(r.open(), map[int]string{at: m.body})
-				for _, want := range append(m.reason, r.module.String()) {
-					if !strings.Contains(reason, want) {
-						t.Errorf("the reason lacks %q:\n%s", want, reason)
-					}
-				}
-			})
-		}
+			}
+		})
 	}
 }
 

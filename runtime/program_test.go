@@ -65,7 +65,7 @@ func TestProgramThatBuffersIsStartedForWholeRounds(t *testing.T) {
 }
 
 func TestProgramAnswersJSON(t *testing.T) {
-	hide := func(answer string) string { return "<<" + strings.Trim(fmt.Sprint([]byte(answer)), "[]") + ">>" }
+	hide := func(answer string) string { return "<<" + strings.Trim(fmt.Sprintf("%d", []byte(answer)), "[]") + ">>" }
 	for _, style := range styles {
 		r := newProgramRig(t, style)
 		r.Format = "json"

@@ -96,7 +96,8 @@ func (in *Instance) Call(ctx context.Context, f api.Function, args ...uint64) ([
 	disarm := context.AfterFunc(ctx, in.interrupt)
 	results, err := f.Call(context.WithValue(ctx, instanceKey{}, in), args...)
 	// Stop is never lowered again, so a call that returns just as it is raised has failed too.
-	interrupted := !disarm()
+	// An import can see that ctx has ended, and trap, before interrupt is even started.
+	interrupted := !disarm() || err != nil && ctx.Err() != nil
 	in.output.flush()
 	if interrupted {
 		return nil, in.trap(err, context.Cause(ctx))

@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io/fs"
 	"log/slog"
 	"maps"
@@ -30,10 +31,13 @@ type Module struct {
 	hash [sha256.Size]byte
 }
 
+// A moduleKey is much quicker to make than a SHA-256. Its seed is random, so nobody can aim at a clash.
 type moduleKey struct {
-	hash     [sha256.Size]byte
+	hash     uint64
 	cacheDir string
 }
+
+var keySeed = maphash.MakeSeed()
 
 var loaded = struct {
 	sync.Mutex
@@ -47,7 +51,7 @@ func Load(ctx context.Context, path, cacheDir string, log *slog.Logger) (*Module
 	if err != nil {
 		return nil, err
 	}
-	key := moduleKey{sha256.Sum256(wasm), cacheDir}
+	key := moduleKey{maphash.Bytes(keySeed, wasm), cacheDir}
 
 	loaded.Lock()
 	defer loaded.Unlock()
@@ -55,8 +59,8 @@ func Load(ctx context.Context, path, cacheDir string, log *slog.Logger) (*Module
 	if m := loaded.modules[key].Value(); m != nil {
 		return m, nil
 	}
-	m := &Module{hash: key.hash}
-	if m.code, err = codecache.Compile(ctx, wasm, key.hash, cacheDir, log); err == nil {
+	m := &Module{hash: sha256.Sum256(wasm)}
+	if m.code, err = codecache.Compile(ctx, wasm, m.hash, cacheDir, log); err == nil {
 		err = m.link(ctx)
 	}
 	if err != nil {
