@@ -1,0 +1,83 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"net"
+	"path"
+	"strconv"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+	"github.com/tsuna/gohbase/pb"
+	"google.golang.org/protobuf/proto"
+)
+
+// findMeta returns the address of the region server that holds hbase:meta.
+func (c *Client) findMeta(ctx context.Context) (server string, err error) {
+	znode := path.Join(c.config.Znode, "meta-region-server")
+	for _, i := range rand.Perm(len(c.config.ZooKeeper)) {
+		var data []byte
+		if data, err = readZnode(ctx, c.config.ZooKeeper[i], znode); err == nil {
+			return parseMetaZnode(data)
+		} else if errors.Is(err, zk.ErrNoNode) {
+			return "", fmt.Errorf("ZooKeeper has no %s; start HBase, or correct znode_parent", znode)
+		}
+		err = fmt.Errorf("ask ZooKeeper at %s: %w", c.config.ZooKeeper[i], err)
+	}
+	return "", err
+}
+
+// readZnode asks one server. It dials for the library, which would hide the cause of a failure, and would give up
+// on a whole quorum if one name did not resolve.
+func readZnode(ctx context.Context, server, znode string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	socket, err := dialer.DialContext(ctx, "tcp", server)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = socket.Close() })
+	session, _, err := zk.Connect([]string{socket.RemoteAddr().String()}, connectTimeout,
+		zk.WithDialer(func(string, string, time.Duration) (net.Conn, error) { return socket, nil }),
+		zk.WithLogger(log.New(io.Discard, "", 0)), zk.WithMaxBufferSize(1<<20))
+	if err != nil {
+		return nil, err
+	}
+	// Close waits for up to a second on a server that is gone, so it is not waited for.
+	stop := context.AfterFunc(ctx, session.Close)
+	data, _, err := session.Get(znode)
+	switch {
+	case err == nil && stop():
+		session.Close()
+	case err != nil && ctx.Err() != nil:
+		err = fmt.Errorf("no answer: %w", ctx.Err())
+	}
+	return data, err
+}
+
+// parseMetaZnode reads the byte 0xFF, the writer's name after its length in four bytes, and a message.
+func parseMetaZnode(data []byte) (server string, err error) {
+	const prefix = 5
+	var meta pb.MetaRegionServer
+	if len(data) < prefix || data[0] != 0xFF || int64(binary.BigEndian.Uint32(data[1:])) > int64(len(data)-prefix) ||
+		unmarshalStored(data[prefix+binary.BigEndian.Uint32(data[1:]):], &meta) != nil {
+		return "", errors.New("ZooKeeper's meta-region-server is not in HBase's format; correct znode_parent")
+	}
+	return net.JoinHostPort(meta.Server.GetHostName(), strconv.Itoa(int(meta.Server.GetPort()))), nil
+}
+
+// unmarshalStored reads a message as HBase stores it.
+func unmarshalStored(data []byte, message proto.Message) error {
+	data, ok := bytes.CutPrefix(data, []byte("PBUF"))
+	if !ok {
+		return errors.New("it does not start with PBUF")
+	}
+	return proto.Unmarshal(data, message)
+}
