@@ -13,4 +13,6 @@ import "embed"
 //go:embed all:templates/rust sdk/rust/src sdk/rust/Cargo.toml sdk/rust/README.md
 //go:embed all:templates/javascript sdk/javascript/build sdk/javascript/shim sdk/javascript/src
 //go:embed sdk/javascript/package*.json sdk/javascript/sluice.d.ts sdk/javascript/README.md
+//go:embed all:templates/c sdk/c/*.c sdk/c/*.h sdk/c/flags.txt sdk/c/README.md
+//go:embed all:templates/assemblyscript sdk/assemblyscript/*.ts sdk/assemblyscript/asconfig.json sdk/assemblyscript/README.md
 var Files embed.FS

@@ -10,6 +10,7 @@ sluice_tools=(
   'jdk           | default-jdk-headless                       | a JDK from 17 to 23, first on PATH'
   'mvn           | maven                                      | Apache Maven'
   'wasi_clang    | clang lld wasi-libc libclang-rt-dev-wasm32 | clang and lld, able to link for wasm32-wasi'
+  'clang-tidy    | clang-tidy                                 | clang-tidy'
   'node          | nodejs                                     | Node.js'
   'npm           | npm                                        | npm'
   'logrotate     | logrotate                                  | logrotate'

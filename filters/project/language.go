@@ -14,6 +14,8 @@ import (
 var Languages = []Language{
 	rust,
 	golang,
+	c,
+	assemblyscript,
 	javascript,
 }
 

@@ -22,6 +22,8 @@ var (
 var languages = []language{
 	rust,
 	golang,
+	{"c", `clang @sdk/flags.txt *.c sdk/*.c -o "$OUT"`},
+	{"assemblyscript", `npx --yes --package assemblyscript@0.28.20 asc --outFile "$OUT"`},
 	{"javascript", `S=../../sdk/javascript && cp -R $S/build $S/shim $S/src $S/package*.json "$SCRATCH" &&
 		(cd "$SCRATCH" && npm ci --omit=dev --ignore-scripts --no-audit) && node "$SCRATCH/build/main.mjs" filter.ts "$OUT"`},
 }

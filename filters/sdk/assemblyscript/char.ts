@@ -1,0 +1,21 @@
+/** The ASCII codes that the SDK's parsers look for. */
+export enum Char {
+  Space = 0x20,
+  Quote = 0x22,
+  Comma = 0x2c,
+  Minus = 0x2d,
+  Point = 0x2e,
+  Slash = 0x2f,
+  Zero = 0x30,
+  Colon = 0x3a,
+  OpenArray = 0x5b,
+  Backslash = 0x5c,
+  CloseArray = 0x5d,
+  LowerA = 0x61,
+  LowerU = 0x75,
+  OpenObject = 0x7b,
+  CloseObject = 0x7d,
+}
+
+/** The bit that makes a letter lower case. */
+export const LOWER = 0x20;
