@@ -1,0 +1,2 @@
+// Package hdfs tests the installed sluice command against a real HDFS.
+package hdfs
