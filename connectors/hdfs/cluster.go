@@ -54,6 +54,10 @@ func (c *cluster) connect(ctx context.Context) error {
 		return defaults, err
 	})
 	if err != nil {
+		// This is all that the client makes of a namenode's refusal of a plain connection.
+		if c.login == nil && err.Error() == "unexpected sequence number" {
+			err = fmt.Errorf("the namenode hung up (%w); if it uses Kerberos, add the table kerberos", err)
+		}
 		return fmt.Errorf("connect to %s: %w", strings.Join(c.options.Addresses, ", "), err)
 	}
 	c.replication, c.blockSize = cmp.Or(c.replication, defaults.Replication), cmp.Or(c.blockSize, defaults.BlockSize)

@@ -7,12 +7,10 @@ import (
 	"io/fs"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
-	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // A namenode's fixed limits on a path.
@@ -20,7 +18,7 @@ const maxPathLength, maxPathDepth = 8000, 1000
 
 var _ rolling.FS = (*cluster)(nil)
 
-// Parallel is high because the work is mostly waiting, for datanodes' disks and for leases.
+// Parallel is high because the work is mostly waiting for datanodes' disks.
 func (c *cluster) Parallel() int { return 64 }
 
 func (c *cluster) MkdirAll(ctx context.Context, dir string) error {
@@ -64,40 +62,30 @@ func (c *cluster) Exists(ctx context.Context, name string) (bool, error) {
 	return err == nil, err
 }
 
+// Reclaim takes a file's lease from whoever has it. The file is busy until its replicas agree.
 func (c *cluster) Reclaim(ctx context.Context, name string) (int64, error) {
 	name = path.Clean(name)
-	if err := c.awaitClosed(ctx, name); err != nil {
-		return 0, err
-	}
-	info, err := ask(ctx, c, func() (fs.FileInfo, error) { return c.client.Stat(name) })
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
+	return ask(ctx, c, func() (int64, error) {
+		if err := c.unlessBusy(c.client.RecoverLease(name)); err != nil {
+			return 0, err
+		}
+		info, err := c.client.Stat(name)
+		if err != nil {
+			return 0, err
+		}
+		return info.Size(), nil
+	})
 }
 
 func (c *cluster) Truncate(ctx context.Context, name string, size int64) error {
-	name = path.Clean(name)
-	done, err := ask(ctx, c, func() (bool, error) { return c.client.Truncate(name, size) })
-	if done || err != nil {
-		return err
-	}
-	return c.awaitClosed(ctx, name)
+	return c.call(ctx, func() error { return c.unlessBusy(c.client.Truncate(path.Clean(name), size)) })
 }
 
-// awaitClosed takes a file's lease from whoever has it, and waits until its replicas agree.
-func (c *cluster) awaitClosed(ctx context.Context, name string) error {
-	// On Hadoop 2 each request starts the recovery over, so they must end up over a heartbeat apart.
-	backoff := pipeline.Backoff{Min: 500 * time.Millisecond, Max: 8 * time.Second}
-	for {
-		closed, err := ask(ctx, c, func() (bool, error) { return c.client.RecoverLease(name) })
-		if closed || err != nil {
-			return c.classify(err)
-		}
-		if err := backoff.Wait(ctx); err != nil {
-			return fmt.Errorf("wait for its datanodes to recover it: %w", err)
-		}
+func (c *cluster) unlessBusy(done bool, err error) error {
+	if err == nil && !done {
+		return rolling.ErrBusy
 	}
+	return c.classify(err)
 }
 
 func (c *cluster) Rename(ctx context.Context, from, to string) error {

@@ -125,7 +125,7 @@ func TestRecoveryCutsItsOwnLeftoversOnly(t *testing.T) {
 	write(first, agenttest.Event{Body: "never committed"}, agenttest.Event{Body: "nor this", Headers: map[string]string{"part": "new"}})
 	write(other, agenttest.Event{Body: "before"})
 
-	open(l) // while the first still holds its leases
+	must(t, open(l).Roll(t.Context(), true)) // while the first still holds its leases
 	write(other, agenttest.Event{Body: "after"})
 	must(t, other.Roll(t.Context(), true))
 	var got []string

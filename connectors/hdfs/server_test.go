@@ -109,6 +109,7 @@ func (r *rig) logOnFailure() {
 func (r *rig) finish() []servers.HDFSFile {
 	r.t.Helper()
 	r.awaitDelivery()
+	agenttest.Eventually(r.t, "recovery", func() bool { return r.Metric("out", "recovering_files") == 0 })
 	must(r.t, r.Stop())
 	found := files(r.t, r.dir)
 	var got []string

@@ -115,7 +115,7 @@ func TestKillsLeaveEveryLineExactlyOnceInFiftyGzipFiles(t *testing.T) {
 		grow(2*life + 1)
 		time.Sleep(time.Duration(random.Int64N(int64(150 * time.Millisecond)))) // not a wait: it picks the moment
 		p.Kill()
-		cut += strings.Count(p.Stderr(), "recovered a file") - strings.Count(p.Stderr(), "uncommitted_bytes=0\n")
+		cut += strings.Count(p.Stderr(), "cutting a file back")
 	}
 	t.Logf("%d files were cut back", cut)
 	s.Run(t, 0, "run", "agent.toml", "--drain")

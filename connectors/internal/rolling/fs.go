@@ -9,6 +9,10 @@ import (
 // leads through a file. Such an error must not quote the name, which may come from an event.
 var ErrBadName = errors.New("the path cannot be made")
 
+// ErrBusy is what Reclaim and Truncate return when they have begun something that takes time. The file is reclaimed
+// again later.
+var ErrBusy = errors.New("the file is still being recovered")
+
 // FS is where the files go. Names have forward slashes. An error about a missing name wraps [io/fs.ErrNotExist].
 type FS interface {
 	// Parallel returns how many files may be worked on at once, each from a goroutine of its own.

@@ -6,11 +6,23 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// Recover finishes the files in the ledger, less what was never committed. It touches no others.
+// patience is how long new events wait for the recovery of old files.
+const patience = 15 * time.Second
+
+// leftovers are the files of an earlier writer that are still to be recovered.
+type leftovers struct {
+	files   []entry
+	backoff pipeline.Backoff
+	due     time.Time // of the next sweep
+}
+
+// Recover finishes the files in the ledger, less what was never committed. It touches no others. Unless the agent is
+// draining, it leaves those that take long to Roll.
 func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 	w.ledger = ledger
 	var files []entry
@@ -28,20 +40,50 @@ func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 	if err := w.record(files, entry.bookmark); err != nil {
 		return err
 	}
-	// Those that are done leave the ledger even if one fails, so that slow recoveries make headway.
+	// Hadoop 2 starts a recovery over at each request, so they must end up more than a heartbeat apart.
+	w.leftovers = leftovers{files: files, backoff: pipeline.Backoff{Min: 500 * time.Millisecond, Max: 6 * time.Second}}
+	start := time.Now()
+	return w.sweepWhile(ctx, func() bool { return w.draining || time.Since(start) < patience })
+}
+
+// sweepWhile sweeps, with pauses, until there are no leftovers or it may wait no longer.
+func (w *Writer) sweepWhile(ctx context.Context, mayWait func() bool) error {
+	for {
+		if err := w.sweep(ctx); err != nil || len(w.leftovers.files) == 0 || !mayWait() {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%d files are still being recovered, such as %s: %w",
+				len(w.leftovers.files), w.leftovers.files[0].inUse, ctx.Err())
+		case <-time.After(time.Until(w.leftovers.due)):
+		}
+	}
+}
+
+// sweep tries each leftover once. Those that are done leave the ledger even if another fails.
+func (w *Writer) sweep(ctx context.Context) error {
+	files := w.leftovers.files
 	recovered := make([]bool, len(files))
 	err := each(w.fs.Parallel(), len(files), func(i int) error {
-		if err := w.recoverFile(ctx, files[i]); err != nil {
-			return fmt.Errorf("recover %s: %w", files[i].inUse, err)
+		err := w.recoverFile(ctx, files[i])
+		if recovered[i] = err == nil; err == nil || errors.Is(err, ErrBusy) {
+			return nil
 		}
-		recovered[i] = true
-		return nil
+		return fmt.Errorf("recover %s: %w", files[i].inUse, err)
 	})
-	var done []entry
+	var done, left []entry
 	for i, e := range files {
 		if recovered[i] {
 			done = append(done, e)
+		} else {
+			left = append(left, e)
 		}
+	}
+	w.leftovers.files, w.leftovers.due = left, time.Now().Add(w.leftovers.backoff.Next())
+	w.recoveringFiles.Store(int64(len(left)))
+	if len(done) == 0 {
+		return err
 	}
 	return errors.Join(err, w.record(done, entry.deletion))
 }
@@ -90,13 +132,16 @@ func (w *Writer) trim(ctx context.Context, e entry, size int64) error {
 	if keep == 0 {
 		return w.fs.Remove(ctx, e.inUse)
 	}
+	if keep < size {
+		w.log.Info("cutting a file back to its last commit", "file", e.final, "uncommitted_bytes", size-keep)
+	}
 	if err := w.fs.Truncate(ctx, e.inUse, keep); err != nil {
 		return err
 	}
 	if err := w.finish(ctx, e); err != nil {
 		return err
 	}
-	w.log.Info("recovered a file", "file", e.final, "bytes", keep, "uncommitted_bytes", size-keep)
+	w.log.Info("recovered a file", "file", e.final, "bytes", keep)
 	return nil
 }
 

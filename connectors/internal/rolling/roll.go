@@ -18,6 +18,16 @@ func (w *Writer) Roll(ctx context.Context, all bool) error {
 	if err := w.close(ctx, due); err != nil {
 		return err
 	}
+	if err := w.finishClosed(ctx); err != nil {
+		return err
+	}
+	if len(w.leftovers.files) == 0 || !all && now.Before(w.leftovers.due) {
+		return nil
+	}
+	return w.sweepWhile(ctx, func() bool { return all })
+}
+
+func (w *Writer) finishClosed(ctx context.Context) error {
 	if len(w.closed) == 0 {
 		return nil
 	}

@@ -26,6 +26,7 @@ type world struct {
 	staged  []pipeline.Bookmark
 	records int
 	suspect bool
+	busy    bool // no file can be reclaimed yet
 }
 
 type node struct {
@@ -153,6 +154,9 @@ func (w *world) change(name string, effect func(*node)) error {
 }
 
 func (w *world) Reclaim(_ context.Context, name string) (size int64, err error) {
+	if w.busy {
+		return 0, ErrBusy
+	}
 	err = w.change(name, func(n *node) { size = int64(len(n.data)) })
 	return size, err
 }

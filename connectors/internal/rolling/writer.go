@@ -33,20 +33,23 @@ const maxKeptBuffer = 32 << 20
 // Writer does the work of a [pipeline.FileSink]. After an error other than [pipeline.Outcomes], only Close may be
 // called.
 type Writer struct {
-	config  Config
-	buckets template.Template // the directory, a slash and the prefix
-	encoder format.Encoder
-	header  []byte
-	fs      FS
-	ledger  pipeline.Ledger
+	config   Config
+	buckets  template.Template // the directory, a slash and the prefix
+	encoder  format.Encoder
+	header   []byte
+	fs       FS
+	ledger   pipeline.Ledger
+	draining bool
 
 	log                      *slog.Logger
 	openFiles, finishedFiles *atomic.Int64
 	bytesWritten             *atomic.Int64
+	recoveringFiles          *atomic.Int64
 
-	current map[string]*file // by bucket: the file that takes its next event
-	open    []*file
-	closed  []*file // to be finished by the next Roll
+	current   map[string]*file // by bucket: the file that takes its next event
+	open      []*file
+	closed    []*file // to be finished by the next Roll
+	leftovers leftovers
 
 	token     uint64 // keeps names apart from those of other writers
 	lastStamp int64
@@ -80,12 +83,13 @@ func New(config Config, dir template.Template, encoder format.Encoder, fs FS, en
 		return nil, fmt.Errorf("path and prefix: %w", err)
 	}
 	return &Writer{
-		config: config, buckets: buckets, encoder: encoder, header: encoder.Header(), fs: fs, log: env.Log,
-		openFiles:     env.Metrics.Gauge("open_files"),
-		finishedFiles: env.Metrics.Counter("files_finished"),
-		bytesWritten:  env.Metrics.Counter("file_bytes"),
-		current:       map[string]*file{},
-		token:         rand.Uint64() >> 16,
+		config: config, buckets: buckets, encoder: encoder, header: encoder.Header(), fs: fs, log: env.Log, draining: env.Drain,
+		recoveringFiles: env.Metrics.Gauge("recovering_files"),
+		openFiles:       env.Metrics.Gauge("open_files"),
+		finishedFiles:   env.Metrics.Counter("files_finished"),
+		bytesWritten:    env.Metrics.Counter("file_bytes"),
+		current:         map[string]*file{},
+		token:           rand.Uint64() >> 16,
 	}, nil
 }
 
