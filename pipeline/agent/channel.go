@@ -25,7 +25,7 @@ func (c *channel) backlog() pipeline.Backlog {
 func (c *channel) close(replayed bool) error {
 	left := c.Backlog()
 	c.final.Store(&left)
-	err := c.Stage.Close(c.Channel.Channel)
+	err := c.Close(c.Channel.Channel)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", c.Component, err)
 	}

@@ -17,7 +17,8 @@ func TestAFullDiskRefusesPutsButStillDrains(t *testing.T) {
 		fsys := &faultfs.FS{Space: 20_000}
 		j := mustOpen(t, options(fsys, "q"))
 		stored := 0
-		for ; put(j, stored, stored+10) == nil; stored += 10 {
+		for put(j, stored, stored+10) == nil {
+			stored += 10
 		}
 		fsys.Space = fsys.Used() // someone else takes the rest
 		for range 5 {
