@@ -19,7 +19,7 @@ type Env struct {
 	// Drain tells a source to read what is there now, then finish.
 	Drain bool
 
-	// Log already names the component. Never log a payload or a secret.
+	// Log already names the component. It limits how often a message repeats. Never log a payload or a secret.
 	Log     *slog.Logger
 	Metrics *Metrics
 	Health  *Health
@@ -30,6 +30,7 @@ type Env struct {
 
 // NewEnv returns an Env for using a component outside an agent. It has no directories and no standard streams.
 func NewEnv(name string, log *slog.Logger) Env {
+	log = slog.New(newThrottle(log.Handler()))
 	return Env{Name: name, Log: log, Metrics: new(Metrics), Health: &Health{log: log}}
 }
 

@@ -4,9 +4,12 @@ import (
 	"github.com/sluice-stream/sluice/connectors/console"
 	"github.com/sluice-stream/sluice/connectors/elasticsearch"
 	"github.com/sluice-stream/sluice/connectors/file"
+	"github.com/sluice-stream/sluice/connectors/generate"
 	"github.com/sluice-stream/sluice/connectors/hbase"
 	"github.com/sluice-stream/sluice/connectors/hdfs"
+	"github.com/sluice-stream/sluice/connectors/http"
 	"github.com/sluice-stream/sluice/connectors/kafka"
+	"github.com/sluice-stream/sluice/connectors/logger"
 	"github.com/sluice-stream/sluice/connectors/null"
 	"github.com/sluice-stream/sluice/connectors/stdin"
 	"github.com/sluice-stream/sluice/connectors/taildir"
@@ -16,6 +19,8 @@ import (
 
 // components are the types that a config may use, besides the agent's built-in channels and selectors.
 var components = []pipeline.Definition{
+	generate.Seq,
+	generate.Stress,
 	kafka.Source,
 	stdin.Source,
 	taildir.Source,
@@ -30,6 +35,8 @@ var components = []pipeline.Definition{
 	file.Sink,
 	hbase.Sink,
 	hdfs.Sink,
+	http.Sink,
 	kafka.Sink,
+	logger.Sink,
 	null.Sink,
 }

@@ -67,7 +67,7 @@ func Parse(file, text string, options Options) (*Agent, error) {
 }
 
 func load(options Options, read func(config.Options) (*config.Config, error)) (*Agent, error) {
-	options.Log = slog.New(newThrottle(cmp.Or(options.Log, slog.Default()).Handler()))
+	options.Log = cmp.Or(options.Log, slog.Default())
 	options.Stdin, options.Stdout = cmp.Or[io.Reader](options.Stdin, os.Stdin), cmp.Or[io.Writer](options.Stdout, os.Stdout)
 	options.Components = slices.Concat(Builtins(), options.Components)
 	c, err := read(config.Options{Definitions: options.Components, Cache: !options.ReadOnly})

@@ -1,4 +1,4 @@
-package agent
+package pipeline
 
 import (
 	"context"
@@ -14,6 +14,13 @@ const (
 	throttleKinds  = 256 // of messages that are told apart; the rest share one allowance
 )
 
+type unthrottled struct{}
+
+// Unthrottled returns a context with which [Env.Log] leaves out no record, however often its message repeats.
+func Unthrottled(ctx context.Context) context.Context {
+	return context.WithValue(ctx, unthrottled{}, true)
+}
+
 // throttle keeps a fault that repeats from flooding the log.
 type throttle struct {
 	slog.Handler
@@ -27,6 +34,9 @@ type allowance struct {
 }
 
 func newThrottle(next slog.Handler) *throttle {
+	if t, ok := next.(*throttle); ok {
+		next = t.Handler
+	}
 	return &throttle{Handler: next, seen: map[string]*allowance{}}
 }
 
@@ -37,6 +47,9 @@ func (t *throttle) WithAttrs(attrs []slog.Attr) slog.Handler {
 func (t *throttle) WithGroup(name string) slog.Handler { return newThrottle(t.Handler.WithGroup(name)) }
 
 func (t *throttle) Handle(ctx context.Context, r slog.Record) error {
+	if ctx.Value(unthrottled{}) != nil {
+		return t.Handler.Handle(ctx, r)
+	}
 	skipped, ok := t.allow(r.Message, r.Time)
 	if !ok {
 		return nil

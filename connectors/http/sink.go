@@ -1,0 +1,144 @@
+package http
+
+import (
+	"context"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+//go:embed sink.toml
+var sinkSample string
+
+// Sink is the sink of type "http".
+var Sink = pipeline.DefineSink[sink]("http", sinkSample)
+
+type sink struct {
+	URL            pipeline.Secret            `toml:"url,required"` // a webhook's path is often its key
+	Format         string                     `toml:"format" default:"lines" enum:"lines,json,blob"`
+	ContentType    string                     `toml:"content_type"`
+	Compression    string                     `toml:"compression" default:"none" enum:"none,gzip"`
+	Headers        map[string]pipeline.Secret `toml:"headers"`
+	Token          pipeline.Secret            `toml:"token"`
+	Username       string                     `toml:"username"`
+	Password       pipeline.Secret            `toml:"password"`
+	RejectStatuses []int                      `toml:"reject_statuses" default:"400,413,422" min:"400" max:"599"`
+	TLS            *tlsconfig.Client          `toml:"tls"`
+
+	target    *url.URL
+	header    http.Header
+	transport *http.Transport
+}
+
+func (s *sink) Check(pipeline.Env) error {
+	tls, err := s.TLS.Config()
+	s.transport = http.DefaultTransport.(*http.Transport).Clone()
+	s.transport.TLSClientConfig = tls
+	return errors.Join(err, s.checkURL(), s.checkHeaders())
+}
+
+func (s *sink) checkURL() (err error) {
+	s.target, err = url.Parse(string(s.URL))
+	switch {
+	case err != nil || s.target.Host == "" || s.target.Scheme != "http" && s.target.Scheme != "https":
+		return pipeline.KeyErrorf("url", `it is not a URL; write one like "https://host:8443/path"`)
+	case s.target.User != nil:
+		return pipeline.KeyErrorf("url", "it holds credentials; move them to username and password")
+	case s.TLS != nil && s.target.Scheme != "https":
+		return pipeline.KeyErrorf("tls", "url starts with http://; use https://, or remove tls")
+	}
+	return nil
+}
+
+func (s *sink) checkHeaders() error {
+	var mistakes []error
+	s.header = http.Header{}
+	set := func(key, name, value string) {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			mistakes = append(mistakes, pipeline.KeyErrorf(key, "the header %q has a line break or another forbidden character", name))
+		}
+		s.header.Set(name, value)
+	}
+	if s.ContentType == "" {
+		s.ContentType = map[string]string{"lines": "text/plain", "json": "application/json", "blob": "application/octet-stream"}[s.Format]
+	}
+	set("content_type", "Content-Type", s.ContentType)
+	if s.Compression == "gzip" {
+		set("compression", "Content-Encoding", "gzip")
+	}
+	switch basic := s.Username != "" || s.Password != ""; {
+	case basic && s.Token != "":
+		mistakes = append(mistakes, pipeline.KeyErrorf("token", "give either a token, or a username and password"))
+	case basic:
+		set("username", "Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(s.Username+":"+string(s.Password))))
+	case s.Token != "":
+		set("token", "Authorization", "Bearer "+string(s.Token))
+	}
+	for name, value := range s.Headers {
+		set("headers", name, string(value))
+	}
+	return errors.Join(mistakes...)
+}
+
+func (s *sink) Traits() pipeline.SinkTraits {
+	if s.Format == "blob" { // a batch's requests share one timeout
+		return pipeline.SinkTraits{Batch: pipeline.Size{Events: 100}}
+	}
+	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 1000, Bytes: 1 << 20}}
+}
+
+func (s *sink) Close() error {
+	s.transport.CloseIdleConnections()
+	return nil
+}
+
+// Write sends in order, and stops at the first fault of the server.
+func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
+	var outcomes pipeline.Outcomes
+	var events []pipeline.Event
+	for e := range b.All() {
+		if fault := s.fault(e); fault != "" {
+			outcomes.Reject(e.Index(), fault)
+		} else {
+			events = append(events, e)
+		}
+	}
+	size := max(len(events), 1)
+	if s.Format == "blob" {
+		size = 1
+	}
+	for part := range slices.Chunk(events, size) {
+		s.send(ctx, part, &outcomes)
+	}
+	return outcomes.Err()
+}
+
+// send halves a request that the server blames, until the event at fault stands alone.
+func (s *sink) send(ctx context.Context, events []pipeline.Event, outcomes *pipeline.Outcomes) {
+	err := outcomes.Cause
+	if err == nil {
+		err = s.post(ctx, events)
+	}
+	refusal, refused := errors.AsType[*statusError](err)
+	switch {
+	case err == nil:
+	case !refused || !slices.Contains(s.RejectStatuses, refusal.code):
+		for _, e := range events {
+			outcomes.Retry(e.Index(), err)
+		}
+	case len(events) == 1:
+		outcomes.Reject(events[0].Index(), fmt.Sprintf("%v: %s", refusal, refusal.text))
+	default:
+		s.send(ctx, events[:len(events)/2], outcomes)
+		s.send(ctx, events[len(events)/2:], outcomes)
+	}
+}

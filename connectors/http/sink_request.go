@@ -1,0 +1,90 @@
+package http
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/sluice-stream/sluice/connectors/internal/format"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// maxAnswerBytes is how much of a server's answer is read, and goes into a dead letter's reason.
+const maxAnswerBytes = 1024
+
+// statusError is an answer other than 2xx. Its text may quote an event, so it stays out of logs.
+type statusError struct {
+	host string
+	code int
+	text []byte
+}
+
+func (e *statusError) Error() string {
+	return fmt.Sprintf("%s answered %d %s", e.host, e.code, http.StatusText(e.code))
+}
+
+// fault says why an event would not arrive as itself in the sink's format, if so.
+func (s *sink) fault(e pipeline.Event) string {
+	if s.Format == "lines" && bytes.IndexByte(e.Body(), '\n') >= 0 {
+		return `its body has a line break, and would arrive as several events; use format = "json" or "blob"`
+	}
+	if s.Format == "json" {
+		text := utf8.Valid(e.Body())
+		for name, value := range e.Headers() {
+			text = text && utf8.Valid(name) && utf8.Valid(value)
+		}
+		if !text {
+			return `it has bytes that are not UTF-8, which JSON cannot hold; use format = "blob"`
+		}
+	}
+	return ""
+}
+
+// encode returns a new buffer each time: the transport may read it after the request has failed.
+func (s *sink) encode(events []pipeline.Event) (body []byte) {
+	for i, e := range events {
+		switch s.Format {
+		case "lines":
+			body = format.AppendText(body, e)
+		case "json":
+			body = format.AppendJSON(append(body, "[,"[min(i, 1)]), e)
+		default:
+			body = append(body, e.Body()...)
+		}
+	}
+	if s.Format == "json" {
+		body = append(body, ']')
+	}
+	if s.Compression != "gzip" {
+		return body
+	}
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.StatelessCompression) // nothing here can fail in memory
+	_, _ = packer.Write(body)
+	_ = packer.Close()
+	return packed.Bytes()
+}
+
+// post follows no redirect: that could turn the POST into an empty GET, or send the token elsewhere.
+func (s *sink) post(ctx context.Context, events []pipeline.Event) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.target.String(), bytes.NewReader(s.encode(events)))
+	if err != nil {
+		return err
+	}
+	request.Header, request.Host = s.header.Clone(), s.header.Get("Host")
+	response, err := s.transport.RoundTrip(request)
+	if err != nil {
+		return fmt.Errorf("post to %s: %w", s.target.Host, err)
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // the status alone decides
+	if response.StatusCode/100 != 2 {
+		return &statusError{s.target.Host, response.StatusCode, bytes.TrimSpace(text)}
+	}
+	return nil
+}
