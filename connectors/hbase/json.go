@@ -44,7 +44,7 @@ func (b *builder) addFields(body []byte) error {
 	if _, err := b.decoder.ReadToken(); err != nil {
 		return describeJSON(err)
 	}
-	if _, err := b.decoder.ReadToken(); err != io.EOF {
+	if _, err := b.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return errTrailing
 	}
 	return nil

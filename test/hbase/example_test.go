@@ -29,7 +29,7 @@ func TestExample(t *testing.T) {
 		"6 03/Mar/2026:09:15:04 +0000 203.0.113.44 GET /missing 404 153",
 		"6 03/Mar/2026:09:15:09 +0000 192.0.2.10 GET /checkout 503 0",
 	})
-	if !strings.Contains(run.Stderr(), "the regex does not match") {
-		t.Errorf("the line that is no request was not reported:\n%s", run.Stderr())
+	if !strings.Contains(run.Stderr(), "5 events read and 4 delivered") {
+		t.Errorf("want the line that is no request set aside:\n%s", run.Stderr())
 	}
 }

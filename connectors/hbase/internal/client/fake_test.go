@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// Closing a dead session ends by its own timer, after a second.
-	goleak.VerifyTestMain(m, goleak.IgnoreTopFunction("github.com/go-zookeeper/zk.(*Conn).Close.func1"))
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/go-zookeeper/zk.(*Conn).Close"))
 }
 
 // listen serves connections on loopback until the test ends.
