@@ -59,10 +59,10 @@ func TestKerberos(t *testing.T) {
 		const life = 5 * time.Second
 		keytab, err := kdc.Keytab(t.Context(), "brief", "-maxlife", life.String())
 		must(t, err)
-		s := newSink(t, "hdfs://"+secured.Addrs[0]+"/brief")
+		s := newSink(t, "hdfs://"+strings.Replace(secured.Addrs[0], "127.0.0.1", "localhost", 1)+"/brief")
 		s.Kerberos = &kerberos{
 			Principal: "brief@" + kdc.Realm, Keytab: pipeline.Path(keytab), Config: pipeline.Path(kdc.Conf),
-			NamenodePrincipal: "hdfs/localhost", DataProtection: new("privacy"),
+			NamenodePrincipal: "hdfs/_HOST", DataProtection: new("privacy"),
 		}
 		must(t, s.Open(t.Context(), pipeline.NewEnv("out", slog.New(slog.DiscardHandler))))
 		defer s.Close()

@@ -27,7 +27,7 @@ type HDFSConfig struct {
 	Datanodes int
 	// Standby adds a second namenode. The first starts as the standby.
 	Standby bool
-	// KDC, if set, makes the cluster demand Kerberos and encrypt data transfers.
+	// KDC, if set, makes the cluster demand Kerberos and encryption.
 	KDC *KDC
 }
 

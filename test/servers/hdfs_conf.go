@@ -74,6 +74,7 @@ func (h *HDFS) secure(ctx context.Context, kdc *KDC, core, site map[string]strin
 		return err
 	}
 	core["hadoop.security.authentication"] = "kerberos"
+	core["hadoop.rpc.protection"] = "privacy"
 	site["dfs.block.access.token.enable"] = "true"
 	site["dfs.data.transfer.protection"] = "privacy"
 	site["dfs.encrypt.data.transfer.cipher.suites"] = "AES/CTR/NoPadding"
