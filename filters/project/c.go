@@ -11,7 +11,7 @@ import (
 var c = Language{
 	Name:    "c",
 	files:   map[string]string{"templates/c": ".", "sdk/c": "sdk"},
-	markers: []string{"*.c"},
+	markers: []string{"*.c", "*.cpp"},
 	build:   buildC,
 }
 
@@ -22,7 +22,7 @@ func buildC(ctx context.Context, b builder) error {
 		return err
 	}
 	args := []string{"@sdk/flags.txt", "-o", b.module}
-	for _, pattern := range []string{"*.c", "sdk/*.c"} {
+	for _, pattern := range []string{"*.c", "*.cpp", "sdk/*.c"} {
 		files, _ := fs.Glob(os.DirFS(b.dir), pattern) // fails only for a bad pattern
 		for _, file := range files {
 			args = append(args, "./"+file)

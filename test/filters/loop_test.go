@@ -36,6 +36,17 @@ func TestTheLoopInEachLanguage(t *testing.T) {
 	}
 }
 
+func TestACFilterCanBeCPlusPlus(t *testing.T) {
+	user := emptyFolder(t)
+	user.sluice(0, "", "filter", "new", "--lang", "c", ".")
+	user.write("filter.cpp", user.read("filter.c")+"template <class T> struct only_in_cpp {};\n")
+	if err := os.Remove(filepath.Join(user.dir, "filter.c")); err != nil {
+		t.Fatal(err)
+	}
+	report, _ := user.sluice(0, "", "filter", "test")
+	user.contains(report, "2 cases passed")
+}
+
 func TestAMissingToolchainIsNamed(t *testing.T) {
 	for _, lang := range project.Names() {
 		user := emptyFolder(t)

@@ -1,6 +1,23 @@
 // The conformance guest in AssemblyScript. The README above this folder specifies it.
 import {
-  Bytes, count, Event, Header, Json, json, log, NOT_A_TIME, now, onEvent, onSetup, onTick, parseTime, randomBytes, readFile, Setup, Tick, Writer,
+  Bytes,
+  count,
+  Event,
+  Header,
+  Json,
+  json,
+  log,
+  NOT_A_TIME,
+  now,
+  onEvent,
+  onSetup,
+  onTick,
+  parseTime,
+  randomBytes,
+  readFile,
+  Setup,
+  Tick,
+  Writer,
 } from "./sdk";
 
 let greeting = "";

@@ -18,7 +18,8 @@ export class Bytes {
    * of a generic type in this SDK takes the same.
    */
   static from<T>(value: T): Bytes {
-    if (isNullable<T>()) return Bytes.from<NonNullable<T>>(assert(value, "expected bytes, but the value is null") as NonNullable<T>);
+    if (isNullable<T>())
+      return Bytes.from<NonNullable<T>>(assert(value, "expected bytes, but the value is null") as NonNullable<T>);
     else if (isString<T>()) return encode(changetype<string>(value));
     else if (isBoolean<T>()) return encode(value ? "true" : "false");
     else if (isInteger<T>()) return decimal(value as i64, isSigned<T>());

@@ -54,7 +54,12 @@ export function readFile<T>(name: T): Bytes | null {
 }
 
 /** Is what a throw or a failed assert calls, through asconfig.json. It makes no garbage, as memory may have run out. */
-export function abortWith(message: string | null = null, file: string | null = null, line: u32 = 0, _column: u32 = 0): void {
+export function abortWith(
+  message: string | null = null,
+  file: string | null = null,
+  line: u32 = 0,
+  _column: u32 = 0,
+): void {
   const text = new Writer().write(message ? message : "aborted");
   if (file) text.write(" at ").write(file).write(":").write(line);
   host.abort(text.bytes.start, text.bytes.length);
