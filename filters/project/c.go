@@ -16,7 +16,7 @@ var c = Language{
 }
 
 func buildC(ctx context.Context, b builder) error {
-	const advice = "on Debian or Ubuntu, run: apt-get install clang lld wasi-libc libclang-rt-dev-wasm32; " +
+	const advice = "install it on Debian or Ubuntu with: apt-get install clang lld wasi-libc libclang-rt-dev-wasm32; " +
 		"elsewhere, put the bin folder of https://github.com/WebAssembly/wasi-sdk first on PATH"
 	if err := need("clang", advice); err != nil {
 		return err
