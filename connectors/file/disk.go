@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
@@ -49,9 +49,6 @@ func (d disk) MkdirAll(_ context.Context, dir string) error {
 func (d disk) SyncDir(_ context.Context, dir string) error { return classify(syncDir(d.resolve(dir))) }
 
 func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it cannot sync a directory
-	}
 	f, err := os.Open(dir)
 	if err != nil {
 		return err
@@ -111,9 +108,15 @@ func classify(err error) error {
 
 type diskFile struct{ file *os.File }
 
+// Append writes in pieces, so that the disk works on one while the next is copied.
 func (f diskFile) Append(_ context.Context, data []byte) error {
-	_, err := f.file.Write(data)
-	return err
+	for piece := range slices.Chunk(data, 512<<10) {
+		if _, err := f.file.Write(piece); err != nil {
+			return err
+		}
+		startWriteback(f.file)
+	}
+	return nil
 }
 
 func (f diskFile) Sync(context.Context) error  { return f.file.Sync() }
