@@ -31,7 +31,7 @@ func (in intake) Send(b *pipeline.Batch) error {
 
 // start runs a source. The function returns the events that are left, and its error.
 func start(ctx context.Context, t *testing.T, input io.Reader) (events chan string, wait func() ([]string, error)) {
-	s, env := &source{Config: lines.Config{MaxEventSize: 10}}, pipeline.NewEnv("input", slog.New(slog.DiscardHandler))
+	s, env := &source{Text: lines.Text{Config: lines.Config{MaxEventSize: 10}}}, pipeline.NewEnv("input", slog.New(slog.DiscardHandler))
 	env.Stdin = input
 	if err := s.Open(ctx, env); err != nil {
 		t.Fatal(err)

@@ -1,7 +1,8 @@
-// Package lines turns a stream of bytes into events, one for each line.
+// Package lines turns a stream of bytes into events, one for each line or for each run of joined lines.
 //
-// A line ends with LF or CRLF. A UTF-8 byte order mark at the start of the stream is removed, and empty lines are
-// skipped. A line over the size limit becomes a failed event that holds its first part.
+// A line ends with LF or CRLF. A byte order mark at the start of the stream is removed, and empty lines are skipped.
+// A line over the size limit becomes a failed event that holds its first part, and one that does not decode becomes
+// a failed event that holds its bytes. Offsets count the bytes of the stream, before decoding.
 package lines
 
 import (
@@ -13,101 +14,190 @@ import (
 
 const (
 	bom = "\xef\xbb\xbf"
-	// keptBuffer is the most memory that a splitter keeps between lines.
+	// framing is the most bytes that a mark and a line ending take.
+	framing = 6
+	// keptBuffer is the most memory that a splitter keeps in a buffer between lines.
 	keptBuffer = 16 << 10
 )
 
-// Config holds the keys of every source that reads lines. Embed it.
+// Config holds the keys of every source that reads lines. Embed it, or [Text].
 type Config struct {
 	MaxEventSize pipeline.Bytes `toml:"max_event_size" default:"1MiB" min:"1B" max:"128MiB"`
 }
 
 // NewSplitter returns a splitter for a stream whose next byte is at offset, the start of a line.
-func (c Config) NewSplitter(offset int64) *Splitter {
-	return &Splitter{limit: int(c.MaxEventSize), start: offset, consumed: offset}
+func (c Config) NewSplitter(offset int64) *Splitter { return Text{Config: c}.NewSplitter(offset) }
+
+// Text adds decoding and joining to [Config]. A source that joins lines must call [Splitter.Flush] in time.
+type Text struct {
+	Config
+	Encoding  Encoding   `toml:"encoding"`
+	Multiline *Multiline `toml:"multiline"`
 }
 
-// Splitter splits one stream, which it is given in blocks of any size. It holds no more than about one event.
+// Check implements [pipeline.Checker].
+func (t Text) Check(pipeline.Env) error { return t.Multiline.check() }
+
+// NewSplitter returns a splitter for a stream whose next byte is at offset, the start of an event.
+func (t Text) NewSplitter(offset int64) *Splitter {
+	return &Splitter{
+		limit: int(t.MaxEventSize), start: offset, consumed: offset,
+		decoder: t.Encoding.newDecoder(), trace: trace{rule: t.Multiline},
+	}
+}
+
+// Splitter splits one stream, which it is given in blocks of any size. It holds no more than about one line and
+// one event.
 type Splitter struct {
-	// Added, if set, is called with each new event and the offset of its line in the stream.
+	// Added, if set, is called with each new event and the offset of its first line in the stream.
 	Added func(e pipeline.Event, offset int64)
 
 	limit    int
-	start    int64
+	start    int64 // of the unfinished line
 	consumed int64
-	held     []byte // the first part of the unfinished line
-	last     byte   // its last byte so far, which held may lack
+	held     []byte  // the first part of the unfinished line
+	last     [4]byte // its last bytes so far, which held may lack
+	decoder  decoder
+	trace    trace
 }
 
-// Offset returns where the unfinished line starts: the place to resume from.
-func (s *Splitter) Offset() int64 { return s.start }
+// Offset returns where the first byte is that has yet to go into an event: the place to resume from.
+func (s *Splitter) Offset() int64 {
+	if s.Joining() {
+		return s.trace.offset
+	}
+	return s.start
+}
 
 // Consumed returns the offset of the next block.
 func (s *Splitter) Consumed() int64 { return s.consumed }
 
-// Reset drops the unfinished line. The next block is at offset.
-func (s *Splitter) Reset(offset int64) { s.start, s.consumed, s.held = offset, offset, nil }
+// Reset drops all that is unfinished. The next block is at offset.
+func (s *Splitter) Reset(offset int64) {
+	s.start, s.consumed, s.held, s.last = offset, offset, nil, [4]byte{}
+	s.trace = trace{rule: s.trace.rule}
+}
 
-// Split adds the lines that end in block to b, and stops after one that brings b to size.
+// Split adds the events that end in block to b, and stops after a line that brings b to size.
 // It returns the part of block that it has not consumed, and keeps no reference to it.
 func (s *Splitter) Split(b *pipeline.Batch, block []byte, size pipeline.Size) (rest []byte) {
 	for {
-		n := bytes.IndexByte(block, '\n')
-		if n < 0 {
+		n := s.lineEnd(block)
+		if n == 0 {
 			s.hold(block)
 			return nil
 		}
 		if s.consumed > s.start {
 			s.hold(block[:n])
-			s.Finish(b)
-		} else if n > 0 {
-			s.add(b, block[:n], int64(n), block[n-1])
+			s.addHeld(b, len(s.decoder.lf))
+		} else {
+			line := block[:max(n-len(s.decoder.lf), 0)]
+			s.add(b, line, int64(len(line)), line)
 			s.consumed += int64(n)
+			s.start = s.consumed
 		}
-		s.consumed++
-		s.start, block = s.consumed, block[n+1:]
-		if b.Full(size) {
+		if block = block[n:]; b.Full(size) {
 			return block
 		}
 	}
 }
 
-// Finish adds the unfinished line, if there is one, to b. Call it at the end of the stream.
+// Finish adds all that is unfinished to b. Call it at the end of the stream.
 func (s *Splitter) Finish(b *pipeline.Batch) {
-	s.add(b, s.held, s.consumed-s.start, s.last)
-	s.start, s.held = s.consumed, s.held[:0]
-	if cap(s.held) > keptBuffer {
-		s.held = nil
-	}
+	s.addHeld(b, 0)
+	s.Flush(b)
 }
+
+// lineEnd returns how many bytes of block it takes to complete an LF, or 0 if none does.
+func (s *Splitter) lineEnd(block []byte) int {
+	lf := s.decoder.lf
+	if len(lf) == 1 {
+		return bytes.IndexByte(block, lf[0]) + 1
+	}
+	odd := int(s.consumed % 2)
+	if odd == 1 && len(block) > 0 && s.last[3] == lf[0] && block[0] == lf[1] {
+		return 1
+	}
+	for i := odd; i+1 < len(block); i += 2 {
+		if block[i] == lf[0] && block[i+1] == lf[1] {
+			return i + 2
+		}
+	}
+	return 0
+}
+
+// rawLimit is the length in the stream past which a line is too long to be worth decoding.
+func (s *Splitter) rawLimit() int { return s.limit * len(s.decoder.lf) }
 
 func (s *Splitter) hold(part []byte) {
-	if len(part) == 0 {
-		return
-	}
-	room := len(bom) + s.limit - len(s.held)
+	room := s.rawLimit() + framing - len(s.held)
 	s.held = append(s.held, part[:min(len(part), room)]...)
 	s.consumed += int64(len(part))
-	s.last = part[len(part)-1]
+	n := min(len(part), len(s.last))
+	copy(s.last[:], s.last[n:])
+	copy(s.last[len(s.last)-n:], part[len(part)-n:])
 }
 
-// add adds the line at s.start, given its first part, its length up to the LF, and its last byte.
-func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last byte) {
-	if s.start == 0 && bytes.HasPrefix(first, []byte(bom)) {
-		first, length = first[len(bom):], length-int64(len(bom))
+// addHeld adds the unfinished line, less an LF of so many bytes.
+func (s *Splitter) addHeld(b *pipeline.Batch, lf int) {
+	s.add(b, s.held, s.consumed-s.start-int64(lf), s.last[:len(s.last)-lf])
+	s.start, s.held, s.last = s.consumed, emptied(s.held), [4]byte{}
+}
+
+// add adds the line at s.start, given its first part, its length up to the LF, and its last part.
+func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byte) {
+	d := &s.decoder
+	if s.start == 0 && bytes.HasPrefix(first, d.mark) {
+		first, length = first[len(d.mark):], length-int64(len(d.mark))
 	}
-	if last == '\r' {
-		length--
+	if n := len(last) - len(d.cr); n >= 0 && last[n] == d.cr[0] && last[len(last)-1] == d.cr[len(d.cr)-1] {
+		length -= int64(len(d.cr))
 	}
 	if length <= 0 {
 		return
 	}
-	e := b.Add(first[:min(length, int64(s.limit))])
+	raw := first[:min(length, int64(s.rawLimit()))]
+	text, valid := raw, true
+	if d.transformer != nil {
+		text, valid = d.decode(raw)
+	}
+
+	var fault string
+	switch {
+	case length > int64(len(raw)):
+		fault = fmt.Sprintf("has %d bytes, and only the first %d are kept here; %s", length, len(raw), raiseLimit)
+	case !valid:
+		fault = fmt.Sprintf("is not valid %s; set the source's encoding to the one that it was written in", d.name)
+	case len(text) > s.limit:
+		fault = fmt.Sprintf("has %d bytes as UTF-8; %s", len(text), raiseLimit)
+	}
+	if s.trace.rule != nil && !s.trace.rule.continues(text) {
+		s.Flush(b)
+	}
+	switch {
+	case fault != "":
+		s.emit(b, raw, s.start).Fail(fmt.Sprintf("the line at offset %d %s", s.start, fault))
+	case s.trace.rule != nil:
+		s.join(b, text)
+	default:
+		s.emit(b, text, s.start)
+	}
+}
+
+const raiseLimit = "raise the source's max_event_size to accept such lines"
+
+func (s *Splitter) emit(b *pipeline.Batch, body []byte, offset int64) pipeline.Event {
+	e := b.Add(body)
 	if s.Added != nil {
-		s.Added(e, s.start)
+		s.Added(e, offset)
 	}
-	if length > int64(s.limit) {
-		e.Fail(fmt.Sprintf("the line at offset %d has %d bytes, and only the first %d are kept here; "+
-			"raise the source's max_event_size to accept such lines", s.start, length, s.limit))
+	return e
+}
+
+// emptied returns a buffer for reuse, unless one long line has made it large.
+func emptied(buffer []byte) []byte {
+	if cap(buffer) > keptBuffer {
+		return nil
 	}
+	return buffer[:0]
 }

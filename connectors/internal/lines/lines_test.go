@@ -46,7 +46,7 @@ func split(t *testing.T, input string, limit, blockSize, batchSize int) (o outco
 			}
 			o.collect(b)
 		}
-		if len(s.held) > limit+len(bom) {
+		if len(s.held) > limit+framing {
 			t.Fatalf("holding %d bytes with a limit of %d", len(s.held), limit)
 		}
 		clear(block) // the splitter must not refer to it
