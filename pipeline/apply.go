@@ -34,11 +34,14 @@ type Failure struct {
 // Apply runs the step on b and settles its verdicts: afterwards b holds the kept and emitted events, in order.
 // After an error or a panic b is as it was.
 func (s Step) Apply(ctx context.Context, b *Batch) (Result, error) {
-	entered, chosen := b.events, b.spare[1][:0]
-	for i := range entered {
-		if s.When == nil || s.When(Event{b, i}) {
-			chosen = append(chosen, entered[i])
-			chosen[len(chosen)-1].from = int32(i)
+	entered, chosen, marked := b.events, b.spare[1][:0], b.marked
+	if b.places = b.places[:0]; s.When == nil {
+		chosen = append(chosen, entered...)
+	} else {
+		for i := range entered {
+			if s.When(Event{b, i}) {
+				chosen, b.places = append(chosen, entered[i]), append(b.places, int32(i))
+			}
 		}
 	}
 	if len(chosen) == 0 {
@@ -50,29 +53,58 @@ func (s Step) Apply(ctx context.Context, b *Batch) (Result, error) {
 	b.events, b.spare[0], b.editing, b.edited = chosen, entered, 0, false
 	kept, free, data, headers := entered, merged, b.data, b.headers
 	defer func() {
-		b.data, b.headers = data, headers
 		b.spare = [2][]entry{free, b.events}
-		b.events, b.emitted, b.editing, b.reasons = kept, 0, 0, nil
+		b.events, b.data, b.headers = kept, data, headers
+		b.emitted, b.editing, b.reasons, b.marked = 0, 0, nil, marked
 	}()
 	if err := s.Interceptor.Intercept(ctx, b); err != nil || !b.edited {
 		return Result{}, err
 	}
-	merged, result := s.merge(b, entered, merged)
-	kept, free, data, headers = merged, entered, b.data, b.headers
+
+	var result Result
+	if data, headers = b.data, b.headers; b.emitted == 0 && b.reasons == nil && len(chosen) == len(entered) {
+		kept, b.events = compact(b.events), entered
+		return Result{Filtered: len(entered) - len(kept)}, nil
+	}
+	kept, result = s.merge(b, entered, merged)
+	free = entered
 	return result, nil
+}
+
+// place returns where event i of a running step stood before the step.
+func (b *Batch) place(i int) int {
+	if len(b.places) == 0 {
+		return i
+	}
+	return int(b.places[i])
+}
+
+// compact is merge, in place, for the usual step: one that saw every event, and failed and emitted none.
+func compact(events []entry) []entry {
+	kept := 0
+	for i := range events {
+		if e := &events[i]; e.marks&dropped == 0 {
+			if kept != i {
+				events[kept] = *e
+			}
+			events[kept].marks = 0
+			kept++
+		}
+	}
+	return events[:kept]
 }
 
 // merge appends to out the events that the step passed over, kept or emitted.
 func (s Step) merge(b *Batch, entered, out []entry) ([]entry, Result) {
 	chosen, children := b.events[:b.Len()], b.events[b.Len():]
-	slices.SortStableFunc(children, func(x, y entry) int { return cmp.Compare(x.from, y.from) })
+	slices.SortStableFunc(children, func(x, y entry) int { return cmp.Compare(x.parent, y.parent) })
 
 	var result Result
 	var failures failures
 	next := 0
 	for i := range chosen {
 		e := &chosen[i]
-		from := int(e.from)
+		from := b.place(i)
 		out, next = append(out, entered[next:from]...), from+1
 
 		verdict := e.marks
@@ -86,7 +118,7 @@ func (s Step) merge(b *Batch, entered, out []entry) ([]entry, Result) {
 			out = append(out, *e)
 		}
 
-		for nth := 0; len(children) > 0 && int(children[0].from) == i; children = children[1:] {
+		for nth := 0; len(children) > 0 && int(children[0].parent) == i; children = children[1:] {
 			if child := children[0]; verdict&failed == 0 && child.marks&dropped == 0 {
 				child.id, child.marks = entered[from].id.child(s.Name, nth, b.body(&child)), 0
 				out = append(out, child)
@@ -101,6 +133,9 @@ func (s Step) merge(b *Batch, entered, out []entry) ([]entry, Result) {
 
 // Failures takes out of b the events that were failed outside a step: by a source, or during a tick.
 func (b *Batch) Failures() []Failure {
+	if !b.marked {
+		return nil
+	}
 	var failures failures
 	kept := b.events[:0]
 	for i, e := range b.events {
@@ -111,7 +146,7 @@ func (b *Batch) Failures() []Failure {
 			kept = append(kept, e)
 		}
 	}
-	b.events, b.editing, b.reasons = kept, 0, nil
+	b.events, b.editing, b.reasons, b.marked = kept, 0, nil, false
 	return failures.list
 }
 

@@ -36,7 +36,7 @@ type entry struct {
 	headers  span
 	required uint64 // bits index Batch.channels
 	optional uint64
-	from     int32 // during Apply: the index of the event that this one is, or came from
+	parent   int32 // of an event that is being emitted
 	marks    mark
 }
 
@@ -57,13 +57,16 @@ type Batch struct {
 
 	shared   span // the headers that added events start with
 	editing  int  // 1 + the event that alone owns the end of headers, or 0
-	nextID   ID
+	base     ID   // of the unique ids
+	added    int64
 	channels []string
 	learning bool // channels grows with each new name
 
 	emitted int            // events past Len, which Apply has yet to place
 	reasons map[int]string // why events failed, by index
 	edited  bool
+	marked  bool       // some event is failed or rerouted
+	places  []int32    // where the events that When chose stood
 	spare   [2][]entry // Apply's scratch space
 
 	pool *sync.Pool // where Release puts it; nil if nowhere
@@ -115,8 +118,11 @@ func (b *Batch) Full(limit Size) bool {
 // Add appends an event with a copy of body, the shared headers and a unique id. A nil body is missing, as in a
 // Kafka tombstone; an empty slice is an empty body.
 func (b *Batch) Add(body []byte) Event {
-	b.nextID = b.nextID.At(1)
-	b.events = append(b.events, entry{id: b.nextID, body: b.storeBody(body), headers: b.shared})
+	b.added++
+	b.events = append(b.events, entry{})
+	e := &b.events[len(b.events)-1]
+	e.id.setAt(&b.base, b.added)
+	e.body, e.headers = b.storeBody(body), b.shared
 	return Event{b, len(b.events) - 1}
 }
 

@@ -45,10 +45,10 @@ func (e Event) Drop() { e.edit().marks |= dropped }
 func (e Event) Fail(reason string) {
 	i := e.i
 	if i >= e.b.Len() {
-		i = int(e.entry().from)
+		i = int(e.entry().parent)
 	}
 	if entry := (Event{e.b, i}).edit(); entry.marks&failed == 0 {
-		entry.marks |= failed
+		entry.marks, e.b.marked = entry.marks|failed, true
 		if e.b.reasons == nil {
 			e.b.reasons = map[int]string{}
 		}
@@ -60,11 +60,9 @@ func (e Event) Fail(reason string) {
 // Only interceptors and selectors may call it, and not on an emitted event.
 func (e Event) Restore() {
 	b := e.b
-	from := e.entry().from
-	*e.edit(), b.editing = b.spare[0][from], 0
-	e.entry().from = from
-	for i := len(b.events) - 1; i >= b.Len() && int(b.events[i].from) >= e.i; i-- {
-		if int(b.events[i].from) == e.i {
+	*e.edit(), b.editing = b.spare[0][b.place(e.i)], 0
+	for i := len(b.events) - 1; i >= b.Len() && int(b.events[i].parent) >= e.i; i-- {
+		if int(b.events[i].parent) == e.i {
 			b.events[i].marks |= dropped
 		}
 	}
@@ -80,7 +78,7 @@ func (e Event) Emit(body []byte) Event {
 	child := *e.edit()
 	child.body, child.marks = e.b.storeBody(body), child.marks&rerouted
 	if e.i < e.b.Len() {
-		child.from = int32(e.i)
+		child.parent = int32(e.i)
 	}
 	e.b.events, e.b.editing = append(e.b.events, child), 0
 	e.b.emitted++

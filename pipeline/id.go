@@ -31,8 +31,13 @@ func RandomID() (id ID) {
 
 // At returns the id of the event at a position in the origin that id names. It costs one addition.
 func (id ID) At(position int64) ID {
-	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(id[8:])+uint64(position))
+	id.setAt(&id, position)
 	return id
+}
+
+func (id *ID) setAt(origin *ID, position int64) {
+	*(*[8]byte)(id[:8]) = [8]byte(origin[:8])
+	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(origin[8:])+uint64(position))
 }
 
 // child returns the id of the nth event that a step emitted from this one.

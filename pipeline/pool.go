@@ -23,7 +23,7 @@ func pooled(pool *sync.Pool) *Batch {
 	if !ok {
 		b = new(Batch)
 	}
-	b.pool, b.nextID, b.learning = pool, RandomID(), true
+	b.pool, b.base, b.learning = pool, RandomID(), true
 	return b
 }
 
@@ -33,7 +33,7 @@ func NewBatch() *Batch { return pooled(&growing) }
 // NewBatchFor returns an empty batch with room for events of about this size, to be kept for a while.
 func NewBatchFor(size Size) *Batch {
 	if size.Bytes > maxPooledData {
-		return &Batch{data: make([]byte, 0, size.Bytes), nextID: RandomID(), learning: true}
+		return &Batch{data: make([]byte, 0, size.Bytes), base: RandomID(), learning: true}
 	}
 	class := bits.Len64(uint64(max(size.Bytes, 1) - 1))
 	b := pooled(&sized[class])
@@ -49,7 +49,7 @@ func (b *Batch) Release() {
 		*b = Batch{events: b.events[:0]}
 		pool.Put(b)
 	case pool != nil && cap(b.data) <= maxPooledData:
-		*b = Batch{data: b.data[:0], headers: b.headers[:0], events: b.events[:0], spare: b.spare}
+		*b = Batch{data: b.data[:0], headers: b.headers[:0], events: b.events[:0], spare: b.spare, places: b.places}
 		pool.Put(b)
 	}
 }

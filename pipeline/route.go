@@ -37,6 +37,7 @@ func (e Event) choose(channel string) (bit uint64) {
 	b := e.b
 	if entry := e.edit(); entry.marks&rerouted == 0 {
 		entry.required, entry.optional, entry.marks = 0, 0, entry.marks|rerouted
+		b.marked = true
 	}
 	i := slices.Index(b.channels, channel)
 	if i < 0 && b.learning && len(b.channels) < MaxChannels {

@@ -21,9 +21,13 @@ type Host interface {
 func (reply Reply) Apply(b *pipeline.Batch, from int, host Host) {
 	var emitted pipeline.Event
 	failed := -1
-	for r := range reply.all {
+	for data := reply.records; len(data) > 0; {
+		r := first(data)
+		data = data[len(r):]
 		i := from + int(r.event())
 		switch op := r.op(); {
+		case op == opSetBody && i != failed: // most of a parser's reply, so it goes first
+			b.At(i).SetBody(r[recordHeaderSize:])
 		case op == opCount:
 			r.count(host)
 		case i == failed:

@@ -151,7 +151,7 @@ func (r record) fault(call Call, emitted bool) string {
 	if base == 0 || int(base) >= len(rules) {
 		return "has an unknown op"
 	}
-	rule := rules[base]
+	rule := &rules[base]
 	calls := rule.calls
 	if base != r.op() {
 		calls = rule.aimedCalls
