@@ -1,0 +1,181 @@
+package listen
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+const (
+	maxDatagram = 64 << 10
+	// socketBuffer is asked of the kernel, which may grant less.
+	socketBuffer = 4 << 20
+	// maxWaiting is how many batches may wait for the pipeline before datagrams are dropped.
+	maxWaiting = 32
+	// lastReads bounds the time spent, at a stop, on what the kernel still holds.
+	lastReads = time.Second
+)
+
+// AddDatagram adds a datagram's events to b. It must not keep data.
+type AddDatagram func(b *pipeline.Batch, data []byte, peer netip.Addr)
+
+// Datagrams sends the events of each UDP datagram that reaches address, until ctx ends. Senders cannot be held
+// back, so it counts as lost each datagram that finds no room here or, on Linux, in the kernel.
+func Datagrams(ctx context.Context, env pipeline.Env, in pipeline.Intake, address string, add AddDatagram) error {
+	socket, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	r := &receiver{conn: socket.(*net.UDPConn), in: in, add: add, size: in.BatchSize(), arrived: make(chan struct{}, 1)}
+	_ = r.conn.SetReadBuffer(socketBuffer) // a smaller one works too, and its drops are counted
+	env.Log.Info("listening", "protocol", "udp", "address", socket.LocalAddr().String())
+
+	var group sync.WaitGroup
+	ended := make(chan struct{})
+	defer group.Wait()
+	defer close(ended)
+	defer close(r.arrived)
+	group.Go(r.forward)
+	group.Go(func() { r.countLosses(env, ended) })
+	return r.read(ctx)
+}
+
+type receiver struct {
+	conn    *net.UDPConn
+	in      pipeline.Intake
+	add     AddDatagram
+	size    pipeline.Size
+	arrived chan struct{}
+
+	mu      sync.Mutex
+	waiting []*pipeline.Batch // the last one is being filled
+	dropped int
+}
+
+func (r *receiver) read(ctx context.Context) error {
+	woken := make(chan struct{})
+	defer context.AfterFunc(ctx, func() {
+		_ = r.conn.SetReadDeadline(time.Now()) // fails only once the socket is closed
+		close(woken)
+	})()
+	buffer := make([]byte, maxDatagram)
+	var err error
+	for err == nil {
+		err = r.readOne(buffer)
+	}
+	if ctx.Err() == nil {
+		return fmt.Errorf("receive a datagram: %w", err)
+	}
+	<-woken
+	for err = r.conn.SetReadDeadline(time.Now().Add(lastReads)); err == nil && r.readable(); {
+		err = r.readOne(buffer)
+	}
+	return nil
+}
+
+func (r *receiver) readOne(buffer []byte) error {
+	n, peer, err := r.conn.ReadFromUDPAddrPort(buffer)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if n := len(r.waiting); n == 0 || r.waiting[n-1].Full(r.size) {
+		if n == maxWaiting {
+			r.dropped++
+			return nil
+		}
+		r.waiting = append(r.waiting, pipeline.NewBatch())
+	}
+	r.add(r.waiting[len(r.waiting)-1], buffer[:n], peer.Addr().Unmap())
+	select {
+	case r.arrived <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (r *receiver) readable() (ready bool) {
+	r.control(func(fd uintptr) {
+		n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
+		ready = n != 0 // when interrupted, let the read find out
+	})
+	return ready
+}
+
+// control calls use with the socket's descriptor, unless that is closed.
+func (r *receiver) control(use func(fd uintptr)) {
+	if raw, err := r.conn.SyscallConn(); err == nil {
+		_ = raw.Control(use)
+	}
+}
+
+func (r *receiver) forward() {
+	for range r.arrived {
+		for b := r.oldest(); b != nil; b = r.oldest() {
+			Send(r.in, b)
+		}
+	}
+}
+
+func (r *receiver) oldest() (b *pipeline.Batch) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.waiting) > 0 {
+		b, r.waiting[0], r.waiting = r.waiting[0], nil, r.waiting[1:]
+	}
+	return b
+}
+
+// countLosses reports drops every second, and once more when reading has ended.
+func (r *receiver) countLosses(env pipeline.Env, ended <-chan struct{}) {
+	var before uint32
+	for last := false; !last; {
+		select {
+		case <-ended:
+			last = true
+		case <-time.After(time.Second):
+		}
+		r.mu.Lock()
+		dropped := r.dropped
+		r.dropped = 0
+		r.mu.Unlock()
+		if dropped > 0 {
+			r.in.Lose(dropped, "datagrams came while the pipeline was full")
+		}
+		r.control(func(fd uintptr) {
+			total, err := kernelDrops(fd)
+			if err != nil {
+				env.Log.Debug("the kernel does not say how many datagrams it drops", "error", err)
+			} else if total != before {
+				r.in.Lose(int(total-before), "the kernel's receive buffer overflowed; raise net.core.rmem_max")
+				before = total
+			}
+		})
+	}
+}
+
+// Send queues a batch that cannot be read again, unless it is empty. It blocks while the pipeline is full.
+func Send(in pipeline.Intake, b *pipeline.Batch) {
+	if b.Len() == 0 {
+		b.Release()
+		return
+	}
+	_ = in.Send(b) // fails only at the shutdown deadline, and then counts the events as lost
+}
+
+// CheckUDP is Check for a source that will call [Datagrams].
+func (c *Config) CheckUDP(env pipeline.Env) error {
+	if c.TLS != nil {
+		return pipeline.KeyErrorf("tls", `TLS needs protocol = "tcp"`)
+	}
+	return c.Check(env)
+}
