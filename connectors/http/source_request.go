@@ -1,0 +1,148 @@
+package http
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+const (
+	// uploadGrace is how long a request that is still arriving at a stop has to finish.
+	uploadGrace   = 2 * time.Second
+	answerTimeout = 5 * time.Second
+)
+
+// refusal is an answer other than 200.
+type refusal struct {
+	status int
+	why    string
+}
+
+func (r *refusal) Error() string { return r.why }
+
+func refuse(status int, format string, args ...any) *refusal {
+	return &refusal{status, fmt.Sprintf(format, args...)}
+}
+
+// answer stores a request and tells its sender the outcome. stop ends when the agent is stopping.
+func (s *source) answer(stop context.Context, in pipeline.Intake, w http.ResponseWriter, r *http.Request) {
+	// Setting a deadline fails only on a closed connection, and then so does the read or write.
+	control := http.NewResponseController(w)
+	uploaded := context.AfterFunc(stop, func() { _ = control.SetReadDeadline(time.Now().Add(uploadGrace)) })
+	defer uploaded()
+	held := allowance{budget: s.budget, total: int64(s.MaxBuffered)}
+	b, refused := s.receive(w, r, &held)
+	if refused == nil {
+		uploaded()
+		refused = submit(r.Context(), in, b)
+	}
+	held.release()
+
+	_ = control.SetWriteDeadline(time.Now().Add(answerTimeout))
+	if refused == nil {
+		return
+	}
+	s.env.Metrics.Counter("refused_requests").Add(1)
+	s.env.Log.Warn("a request was refused", "status", refused.status, "peer", r.RemoteAddr) // the cause may quote it
+	switch refused.status {
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	case http.StatusMethodNotAllowed:
+		w.Header().Set("Allow", "POST, PUT")
+	case http.StatusUnauthorized:
+		s.challenge(w.Header())
+	}
+	if b == nil {
+		w.Header().Set("Connection", "close") // or the server would wait for the rest of the body before it answers
+	}
+	http.Error(w, refused.why, refused.status)
+}
+
+// receive returns a request's events, or why it is refused.
+func (s *source) receive(w http.ResponseWriter, r *http.Request, held *allowance) (*pipeline.Batch, *refusal) {
+	switch {
+	case !s.authorized(r):
+		return nil, refuse(http.StatusUnauthorized, "the credentials are missing or wrong")
+	case r.Method == http.MethodGet && r.ContentLength != 0: // as in Flume
+	case r.Method != http.MethodPost && r.Method != http.MethodPut:
+		return nil, refuse(http.StatusMethodNotAllowed, "send events with POST")
+	}
+	b := pipeline.NewBatch()
+	text, err := s.text(w, r, held, b)
+	if err == nil {
+		switch d := (decoder{b, s.MaxEventSize}); s.Format {
+		case "json":
+			err = d.json(text)
+		case "ndjson":
+			err = d.ndjson(text)
+		case "lines":
+			err = d.lines(text)
+		default:
+			err = d.blob(text, r.URL.RawQuery, r.Header.Get("Content-Type"))
+		}
+	}
+	if err == nil {
+		return b, nil
+	}
+	b.Release()
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return nil, refused
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, refuse(http.StatusRequestEntityTooLarge,
+			"the request, decompressed, is larger than the source's max_request_size of %d bytes; send smaller ones", s.MaxRequestSize)
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, refuse(http.StatusRequestTimeout, "the request did not arrive in time; send it again")
+	}
+	return nil, refuse(http.StatusBadRequest, "%v", err)
+}
+
+func submit(ctx context.Context, in pipeline.Intake, b *pipeline.Batch) *refusal {
+	if b.Len() == 0 {
+		b.Release()
+		return nil
+	}
+	switch err := in.Submit(ctx, b); {
+	case err == nil:
+		return nil
+	case errors.Is(err, pipeline.ErrTooLarge):
+		return refuse(http.StatusRequestEntityTooLarge, "%v", err)
+	default:
+		return refuse(http.StatusServiceUnavailable, "%v", err)
+	}
+}
+
+func (s *source) authorized(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if s.Token != nil && strings.EqualFold(scheme, "Bearer") {
+		return same(strings.TrimSpace(token), string(*s.Token)) == 1
+	}
+	if username, password, ok := r.BasicAuth(); ok && s.Username != "" {
+		return same(username, s.Username)&same(password, string(*s.Password)) == 1
+	}
+	return s.Token == nil && s.Username == ""
+}
+
+// same returns 1 for equal strings. Comparing their hashes keeps even the length out of the time that it takes.
+func same(a, b string) int {
+	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(x[:], y[:])
+}
+
+func (s *source) challenge(header http.Header) {
+	if s.Token != nil {
+		header.Add("WWW-Authenticate", `Bearer realm="sluice"`)
+	}
+	if s.Username != "" {
+		header.Add("WWW-Authenticate", `Basic realm="sluice"`)
+	}
+}

@@ -1,0 +1,89 @@
+// Package netcat receives lines over TCP, TLS or UDP.
+package netcat
+
+import (
+	"context"
+	_ "embed"
+	"math"
+	"net"
+	"net/netip"
+
+	"github.com/sluice-stream/sluice/connectors/internal/lines"
+	"github.com/sluice-stream/sluice/connectors/internal/listen"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+//go:embed sample.toml
+var sample string
+
+// Source is the source of type "netcat".
+var Source = pipeline.DefineSource[source]("netcat", sample)
+
+type source struct {
+	listen.Config
+	Protocol      string         `toml:"protocol" default:"tcp" enum:"tcp,udp"`
+	AckEveryEvent bool           `toml:"ack_every_event" default:"true"`
+	PeerHeader    string         `toml:"peer_header"`
+	MaxEventSize  pipeline.Bytes `toml:"max_event_size" default:"1MiB" min:"1B" max:"128MiB"`
+
+	env pipeline.Env
+}
+
+func (s *source) Check(env pipeline.Env) error {
+	if s.Protocol == "udp" {
+		return s.CheckUDP(env)
+	}
+	return s.Config.Check(env)
+}
+
+func (s *source) Open(_ context.Context, env pipeline.Env) error {
+	s.env = env
+	return nil
+}
+
+func (s *source) Recovery() pipeline.Recovery {
+	if s.Protocol == "tcp" && s.AckEveryEvent {
+		return pipeline.Resent
+	}
+	return pipeline.Unrecoverable
+}
+
+func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
+	switch {
+	case s.env.Drain:
+		return nil
+	case s.Protocol == "udp":
+		return listen.Datagrams(ctx, s.env, in, s.Listen, s.datagramAdder())
+	}
+	return s.Serve(ctx, s.env, func(conn net.Conn) {
+		peer := listen.Peer(conn).AppendTo(nil)
+		(&session{source: s, in: in, conn: conn, splitter: s.newSplitter(), peer: peer, replying: s.AckEveryEvent}).run(ctx)
+	})
+}
+
+// datagramAdder treats each datagram as a stream of its own.
+func (s *source) datagramAdder() listen.AddDatagram {
+	var address []byte
+	splitter := s.newSplitter()
+	if s.PeerHeader != "" {
+		splitter.Added = func(e pipeline.Event, _ int64) { e.SetHeader(s.PeerHeader, address) }
+	}
+	return func(b *pipeline.Batch, data []byte, peer netip.Addr) {
+		address = peer.AppendTo(address[:0])
+		splitter.Reset(0)
+		splitter.Split(b, data, pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64})
+		splitter.Finish(b)
+	}
+}
+
+func (s *source) newSplitter() *lines.Splitter {
+	return lines.Config{MaxEventSize: s.MaxEventSize}.NewSplitter(0)
+}
+
+func (s *source) newBatch(peer []byte) *pipeline.Batch {
+	b := pipeline.NewBatch()
+	if s.PeerHeader != "" {
+		b.Share(s.PeerHeader, peer)
+	}
+	return b
+}

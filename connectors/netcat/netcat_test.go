@@ -1,0 +1,95 @@
+package netcat
+
+import (
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/listen/listentest"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+)
+
+func TestSample(t *testing.T) { agenttest.CheckSample(t, Source, "README.md") }
+
+// finish ends what conn sends, and returns the replies.
+func finish(t *testing.T, conn net.Conn) reply {
+	t.Helper()
+	if err := conn.(*net.TCPConn).CloseWrite(); err != nil {
+		t.Fatal(err)
+	}
+	replies, err := io.ReadAll(conn)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reply(replies)
+}
+
+func TestEachLineGetsItsReplyInOrder(t *testing.T) {
+	for keys, want := range map[string]reply{
+		"":                        stored + stored + tooLong + stored + tooLong + stored,
+		"batch_size = 1":          stored + stored + tooLong + stored + tooLong + stored,
+		"ack_every_event = false": "",
+	} {
+		a := listentest.Start(t, Source, "max_event_size = '5B'\npeer_header = 'ip'\n"+keys, "")
+		if got := finish(t, a.Dial("\ufeffone\r\n\ntoo long\ntwo\nlonger\nth", "ree")); got != want {
+			t.Errorf("%s: replies %q", keys, got)
+		}
+		got := a.Await("out", 3)
+		if !slices.Equal(agenttest.Bodies(got), []string{"one", "two", "three"}) || got[2].Headers["ip"] != "127.0.0.1" || len(a.DeadLetters()) != 2 {
+			t.Errorf("%s: got %+v and dead letters %+v", keys, got, a.DeadLetters())
+		}
+	}
+}
+
+func TestALineThatNoChannelCanHoldFailsAlone(t *testing.T) {
+	a := listentest.Start(t, Source, "", `max_bytes = "4KiB"`)
+	if got := finish(t, a.Dial("a\n"+strings.Repeat("x", 5000)+"\nb\n")); got != stored+tooLong+stored {
+		t.Errorf("replies %q", got)
+	}
+	if got := agenttest.Bodies(a.Await("out", 2)); !slices.Equal(got, []string{"a", "b"}) || len(a.DeadLetters()) != 1 {
+		t.Errorf("got %q and %d dead letters", got, len(a.DeadLetters()))
+	}
+}
+
+func TestOKWaitsForRoomHoweverLongThatTakes(t *testing.T) {
+	t.Parallel()
+	a := listentest.Start(t, Source, "", "capacity = 1")
+	resume, conn := a.Stall(), a.Dial("a\n")
+	if _, err := io.ReadFull(conn, make([]byte, len(stored))); err != nil {
+		t.Fatal(err)
+	}
+	a.Write(conn, "b\n")
+	_ = conn.SetReadDeadline(time.Now().Add(2500 * time.Millisecond)) // past the pipeline's first refusal
+	if n, _ := conn.Read(make([]byte, 1)); n > 0 {
+		t.Fatal("a reply came while the channel was full")
+	}
+	_ = conn.SetReadDeadline(time.Time{})
+	resume()
+	if got := finish(t, conn); got != stored || !slices.Equal(agenttest.Bodies(a.Await("out", 2)), []string{"a", "b"}) {
+		t.Errorf("replies %q for %+v", got, a.Received("out"))
+	}
+}
+
+func TestAStopDeadLettersAnUnfinishedLine(t *testing.T) {
+	a := listentest.Start(t, Source, "", "")
+	conn := a.Dial("whole\nhal")
+	a.Await("out", 1)
+	if err := a.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	replies, _ := io.ReadAll(conn)
+	if letters := a.DeadLetters(); reply(replies) != stored || len(letters) != 1 || letters[0].Body != "hal" {
+		t.Errorf("replies %q and dead letters %+v", replies, letters)
+	}
+}
+
+func TestEachLineOfADatagramIsAnEvent(t *testing.T) {
+	a := listentest.Start(t, Source, "protocol = 'udp'\npeer_header = 'ip'", "")
+	a.Dial("one", "\n", "two\r\nthree\n")
+	if got := a.Await("out", 3); !slices.Equal(agenttest.Bodies(got), []string{"one", "two", "three"}) || got[2].Headers["ip"] != "127.0.0.1" {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,119 @@
+// Package syslog receives RFC 3164 and RFC 5424 messages over TCP, TLS or UDP.
+package syslog
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"net"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"time"
+	_ "time/tzdata" // zones must work in a container that has only the binary
+
+	"github.com/sluice-stream/sluice/connectors/internal/listen"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+//go:embed sample.toml
+var sample string
+
+// Source is the source of type "syslog".
+var Source = pipeline.DefineSource[source]("syslog", sample)
+
+type source struct {
+	listen.Config
+	Protocol     string         `toml:"protocol" default:"tcp" enum:"tcp,udp"`
+	KeepFields   []string       `toml:"keep_fields" enum:"all,priority,version,timestamp,hostname"`
+	PeerHeader   string         `toml:"peer_header"`
+	TimeZone     string         `toml:"time_zone" default:"local"`
+	MaxEventSize pipeline.Bytes `toml:"max_event_size" default:"256KiB" min:"1B" max:"128MiB"`
+
+	keep    keep
+	zone    *time.Location
+	env     pipeline.Env
+	invalid *atomic.Int64
+}
+
+func (s *source) Check(env pipeline.Env) error {
+	s.keep = keepOf(s.KeepFields)
+	if s.Protocol == "udp" {
+		return errors.Join(s.CheckUDP(env), s.checkZone())
+	}
+	return errors.Join(s.Config.Check(env), s.checkZone())
+}
+
+func (s *source) checkZone() (err error) {
+	switch strings.ToLower(s.TimeZone) {
+	case "local":
+		s.zone = time.Local
+	case "utc":
+		s.zone = time.UTC
+	default:
+		if s.zone, err = time.LoadLocation(s.TimeZone); err != nil {
+			return pipeline.KeyErrorf("time_zone", `unknown time zone %q; write "UTC", "local" or a name such as "Europe/Paris"`, s.TimeZone)
+		}
+	}
+	return nil
+}
+
+func (s *source) Open(_ context.Context, env pipeline.Env) error {
+	s.env, s.invalid = env, env.Metrics.Counter("invalid_messages")
+	return nil
+}
+
+func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
+	switch {
+	case s.env.Drain:
+		return nil
+	case s.Protocol == "tcp":
+		return s.Serve(ctx, s.env, func(conn net.Conn) { s.receive(in, conn) })
+	}
+	events, limit := &builder{source: s}, int(s.MaxEventSize)
+	return listen.Datagrams(ctx, s.env, in, s.Listen, func(b *pipeline.Batch, data []byte, peer netip.Addr) {
+		f := frame{text: data}
+		if len(data) > limit {
+			f = tooLong(data, limit)
+		}
+		events.add(b, f, peer, time.Now())
+	})
+}
+
+// receive sends a connection's messages. How the stream ends matters only to a message that it cuts off.
+func (s *source) receive(in pipeline.Intake, conn net.Conn) {
+	events, peer, size := &builder{source: s}, listen.Peer(conn), in.BatchSize()
+	r := &batcher{conn: conn, in: in}
+	_ = newFramer(r, int(s.MaxEventSize)).each(func(f frame) {
+		if r.batch == nil {
+			r.batch = pipeline.NewBatch()
+		}
+		if events.add(r.batch, f, peer, r.arrival); r.batch.Full(size) {
+			r.flush()
+		}
+	})
+	r.flush()
+}
+
+// batcher reads a connection, and sends its batch before each read: no message waits for a later one, and a full
+// pipeline holds the sender back.
+type batcher struct {
+	conn    net.Conn
+	in      pipeline.Intake
+	batch   *pipeline.Batch
+	arrival time.Time
+}
+
+func (r *batcher) Read(p []byte) (int, error) {
+	r.flush()
+	n, err := r.conn.Read(p)
+	r.arrival = time.Now()
+	return n, err
+}
+
+func (r *batcher) flush() {
+	if r.batch != nil {
+		listen.Send(r.in, r.batch)
+		r.batch = nil
+	}
+}
