@@ -14,6 +14,9 @@ sluice_tools=(
   'node          | nodejs                                     | Node.js'
   'npm           | npm                                        | npm'
   'logrotate     | logrotate                                  | logrotate'
+  'curl          | curl                                       | curl'
+  'logger        | bsdutils                                   | logger of util-linux'
+  'rsyslogd      |                                            | rsyslog'
   'krb5kdc       | krb5-kdc                                   | the KDC of MIT Kerberos'
   'kadmin.local  | krb5-admin-server                          | kadmin.local of MIT Kerberos'
   'kinit         | krb5-user                                  | kinit of MIT Kerberos'
@@ -63,6 +66,15 @@ install_golangci-lint() {
   from_conda_forge golangci-lint "golangci-lint=$version" ||
     GOBIN=$sluice_cache/golangci-lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
 }
+
+# Unpacked, because installing the package would start it as the system's logger.
+install_rsyslogd() (
+  local dir=$sluice_cache/rsyslogd
+  from_debian libestr0 libfastjson4 liblognorm5 && mkdir -p "$dir/bin" && cd "$dir" &&
+    apt-get -qq download rsyslog && dpkg-deb --extract rsyslog_*.deb . && rm rsyslog_*.deb &&
+    printf '#!/bin/bash\nexec %q -M %q "$@"\n' "$dir/usr/sbin/rsyslogd" "$dir"/usr/lib/*-linux-*/rsyslog >bin/rsyslogd &&
+    chmod +x bin/rsyslogd
+)
 
 have_pip() { python3 -m pip --version; }
 install_ruff() { from_conda_forge ruff ruff=0.16.9; }

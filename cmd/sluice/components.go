@@ -10,8 +10,10 @@ import (
 	"github.com/sluice-stream/sluice/connectors/http"
 	"github.com/sluice-stream/sluice/connectors/kafka"
 	"github.com/sluice-stream/sluice/connectors/logger"
+	"github.com/sluice-stream/sluice/connectors/netcat"
 	"github.com/sluice-stream/sluice/connectors/null"
 	"github.com/sluice-stream/sluice/connectors/stdin"
+	"github.com/sluice-stream/sluice/connectors/syslog"
 	"github.com/sluice-stream/sluice/connectors/taildir"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime"
@@ -21,8 +23,11 @@ import (
 var components = []pipeline.Definition{
 	generate.Seq,
 	generate.Stress,
+	http.Source,
 	kafka.Source,
+	netcat.Source,
 	stdin.Source,
+	syslog.Source,
 	taildir.Source,
 
 	runtime.Interceptor,

@@ -3,7 +3,9 @@ package http
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/tls"
 	"encoding/base64"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -12,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/connectors/internal/listen/listentest"
+	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
+	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig/tlstest"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -126,5 +130,21 @@ func TestSourceCredentials(t *testing.T) {
 		if err := agenttest.Check(t, listentest.Setup(Source, keys, "")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", keys, err)
 		}
+	}
+}
+
+func TestSourceTLS(t *testing.T) {
+	ca := tlstest.NewCA(t)
+	cert, key := ca.Issue("agent")
+	a := listentest.Start(t, Source, fmt.Sprintf("tls = { cert_file = %q, key_file = %q }", cert, key), "")
+	config, err := (&tlsconfig.Client{CAFile: ca.File, ServerName: "agent"}).Config()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const request = "POST / HTTP/1.0\r\nContent-Length: 4\r\n\r\n[{}]"
+	secure := tls.Client(a.Dial(), config)
+	a.Write(secure, request)
+	if got, plain := answerOn(t, secure), answerOn(t, a.Dial(request)); got.status != 200 || plain.status != 400 {
+		t.Errorf("with TLS %+v, and without %+v", got, plain)
 	}
 }
