@@ -34,6 +34,8 @@ type file struct {
 	missing  time.Time // since when it has had no known name
 	newcomer bool      // it appeared during this run, so it may be a copy in the making
 	err      error     // why its last turn failed
+	idleErr  error     // why it could not be put away
+	joining  bool      // its last event waits for more lines, even if closing it has reset the splitter
 	retry    int       // the scan after which to try again
 	retired  bool
 }

@@ -10,11 +10,15 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // patterns says which paths to follow. All of its patterns are absolute.
-type patterns struct{ include, exclude []string }
+type patterns struct {
+	include, exclude []string
+	names            inputfile.Names
+}
 
 // quote keeps a directory's name from being read as a pattern.
 var quote = strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace
@@ -48,8 +52,13 @@ func newPatterns(dir string, include, exclude []string) (patterns, error) {
 	return p, errors.Join(errs...)
 }
 
-func (p patterns) excludes(path string) bool { return matchesAny(p.exclude, path) }
-func (p patterns) selects(path string) bool  { return matchesAny(p.include, path) && !p.excludes(path) }
+func (p patterns) excludes(path string) bool {
+	return matchesAny(p.exclude, path) || p.names.Excludes(path)
+}
+func (p patterns) admits(path string) bool {
+	return p.names.Admits(path) && !matchesAny(p.exclude, path)
+}
+func (p patterns) selects(path string) bool { return matchesAny(p.include, path) && p.admits(path) }
 
 func matchesAny(patterns []string, path string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) })

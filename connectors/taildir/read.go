@@ -36,6 +36,7 @@ func (t *tailer) catchUp(ctx context.Context) error {
 				busy, unfinished[f.id.Path] = true, true
 			}
 		}
+		t.putAwayIdle()
 	}
 	return ctx.Err()
 }
@@ -44,12 +45,16 @@ func (t *tailer) due(f *file) bool {
 	if f.retired || f.retry > t.scans || f.handle == nil && !f.missing.IsZero() {
 		return false
 	}
-	return f.behind() || t.finished(f)
+	return f.behind() || t.finished(f) || f.joining && t.joined(f)
 }
 
-// finished reports whether the writer of a rotated file seems to be done with it.
+// joined reports whether the last multi-line event of a file has waited long enough for more lines.
+func (t *tailer) joined(f *file) bool { return t.Multiline != nil && f.quietFor(t.Multiline.Timeout) }
+
+// finished reports whether the writer of a rotated or idle file seems to be done with it.
 func (t *tailer) finished(f *file) bool {
-	return (f.rotated || f.handle != nil && f.status.deleted) && f.quietFor(t.RotateWait)
+	return (f.rotated || f.handle != nil && f.status.deleted) && f.quietFor(t.RotateWait) ||
+		t.idle(f) && f.splitter.Offset() < f.status.size
 }
 
 // turn reads a share of f, and reports whether another round is needed. Only a failure to send is an error.
@@ -99,10 +104,10 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 	if f.newcomer && !f.started() && !f.quietFor(t.RotateWait) && t.mayBeCopy(f) {
 		return false, nil
 	}
-	end, finished := before.size, t.finished(f)
+	end, finished, joined := before.size, t.finished(f), t.joined(f)
 	if t.env.Drain {
 		// In a file that has grown since the start, the last line is not the last, and waits for the next run.
-		end, finished = min(end, f.drainTo), end <= f.drainTo
+		end, finished, joined = min(end, f.drainTo), end <= f.drainTo, false
 	}
 	for range blocksPerTurn {
 		block, err := t.readBlock(f, end)
@@ -117,7 +122,10 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 		if f.splitter.Consumed() >= end {
 			if f.caughtUp = before.stamp; finished && !f.behind() {
 				f.splitter.Finish(out.batch())
+			} else if joined && !f.behind() {
+				f.splitter.Flush(out.batch())
 			}
+			f.joining = f.splitter.Joining()
 			return false, nil
 		}
 	}
@@ -146,10 +154,10 @@ func (t *tailer) readBlock(f *file, end int64) ([]byte, error) {
 
 	// A writer that does not append goes on at its old offset after a truncation, and leaves zeros before that.
 	if offset == f.hole {
-		text := bytes.TrimLeft(block, "\x00")
-		f.hole += int64(len(block) - len(text))
+		zeros := t.Encoding.Align(int64(len(block) - len(bytes.TrimLeft(block, "\x00"))))
+		f.hole += zeros
 		f.splitter.Reset(f.hole)
-		return text, nil
+		return block[zeros:], nil
 	}
 	return block, nil
 }

@@ -62,7 +62,7 @@ func runningAndStopped(t *testing.T, keys string, test func(r *rig, meanwhile fu
 func (r *rig) start() {
 	s := &source{
 		PollInterval: 2 * time.Millisecond, RotateWait: time.Minute, MaxOpenFiles: 512,
-		Config: lines.Config{MaxEventSize: 1 << 20},
+		Text: lines.Text{Config: lines.Config{MaxEventSize: 1 << 20}},
 	}
 	_, err := toml.Decode(r.keys, s)
 	r.must(err)

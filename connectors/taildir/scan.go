@@ -37,7 +37,7 @@ func (t *tailer) scan() {
 	for _, pattern := range t.patterns.include {
 		found := false
 		for _, path := range glob(pattern, t.problem) {
-			if t.patterns.excludes(path) {
+			if !t.patterns.admits(path) {
 				continue
 			}
 			st, err := statPath(path)
@@ -128,8 +128,8 @@ func (t *tailer) publish() {
 		if f.handle != nil && f.status.deleted {
 			deletedBytes += f.status.size
 		}
-		if f.err != nil {
-			problems[f.path()] = f.err
+		if err := cmp.Or(f.err, f.idleErr); err != nil {
+			problems[f.path()] = err
 		}
 	}
 	t.env.Metrics.Gauge("files").Store(files)

@@ -1,7 +1,6 @@
 package taildir
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -90,14 +89,14 @@ func (t *tailer) skipToEnd(f *file) {
 
 // lineStart returns the start of the line that is unfinished at end.
 func (t *tailer) lineStart(f *file, end int64) int64 {
-	for to := end; to > 0; to -= markSize {
+	for to := t.Encoding.Align(end); to > 0; to -= markSize {
 		from := max(to-markSize, 0)
 		data, err := readAt(f.handle, t.buffer[:to-from], from)
 		if err != nil {
 			return end
 		}
-		if i := bytes.LastIndexByte(data, '\n'); i >= 0 {
-			return from + int64(i) + 1
+		if n := t.Encoding.LastLineEnd(data); n > 0 {
+			return from + int64(n)
 		}
 	}
 	return 0

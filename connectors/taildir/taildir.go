@@ -2,8 +2,8 @@
 //
 // A file is known by what it is, not by its name (identity.go), and each generation of it is one origin. A watcher
 // finds out where the files are and which have changed (scan.go, rotation.go). A reader gives those their turns
-// (read.go, truncation.go). The watcher goes on while a full channel blocks the reader, so that it can open a file
-// before rotation takes it away.
+// (read.go, truncation.go, idle.go). The watcher goes on while a full channel blocks the reader, so that it can open
+// a file before rotation takes it away.
 package taildir
 
 import (
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 	"github.com/sluice-stream/sluice/connectors/internal/lines"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -35,7 +36,11 @@ type source struct {
 	FileHeader     string            `toml:"file_header"`
 	OffsetHeader   string            `toml:"offset_header"`
 	Headers        map[string]string `toml:"headers"`
-	lines.Config
+	WhenIdle       string            `toml:"when_idle" default:"keep" enum:"keep,move,delete"`
+	IdleTimeout    time.Duration     `toml:"idle_timeout" default:"1h" min:"1ms"`
+	MoveTo         pipeline.Path     `toml:"move_to"`
+	inputfile.Names
+	lines.Text
 
 	env         pipeline.Env
 	patterns    patterns
@@ -45,7 +50,8 @@ type source struct {
 func (s *source) Check(env pipeline.Env) error {
 	var err error
 	s.patterns, err = newPatterns(env.ConfigDir, s.Paths, s.Exclude)
-	return errors.Join(err, s.checkHeaders())
+	s.patterns.names = s.Names
+	return errors.Join(err, s.checkHeaders(), s.checkIdle(), s.Text.Check(env))
 }
 
 func (s *source) checkHeaders() error {

@@ -85,7 +85,13 @@ func (t *tailer) drain(ctx context.Context) error {
 		}
 	}
 	t.publish()
-	return t.catchUp(ctx)
+	if err := t.catchUp(ctx); err != nil || !t.putsAway() {
+		return err
+	}
+	t.in.Settle()
+	t.putAwayIdle()
+	t.publish()
+	return nil
 }
 
 // watch keeps the files' status current until ctx ends, and signals after each poll.

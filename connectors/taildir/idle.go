@@ -1,0 +1,60 @@
+package taildir
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+func (s *source) checkIdle() error {
+	switch {
+	case s.WhenIdle == "move" && s.MoveTo == "":
+		return pipeline.KeyErrorf("when_idle", `"move" needs a directory; add move_to`)
+	case s.WhenIdle != "move" && s.MoveTo != "":
+		return pipeline.KeyErrorf("move_to", `it has no effect without when_idle = "move"; add that, or remove it`)
+	case s.WhenIdle == "delete" && s.StartAt == "end":
+		return pipeline.KeyErrorf("when_idle", `with start_at = "end", "delete" would destroy lines that were never read; use "move"`)
+	}
+	return nil
+}
+
+func (s *source) putsAway() bool { return s.WhenIdle == "move" || s.WhenIdle == "delete" }
+
+// idle reports whether f is to be put away once it is read and safe. A file that no pattern matches belongs to
+// whatever rotated it.
+func (t *tailer) idle(f *file) bool {
+	return t.putsAway() && f.scan == t.scans && time.Since(time.Unix(0, f.status.modified)) >= t.IdleTimeout &&
+		(t.env.Drain || f.quietFor(min(t.IdleTimeout, t.RotateWait))) // its clock may be another machine's
+}
+
+// putAwayIdle moves or deletes the idle files whose every byte is safe. The scans then see them go, as in a rotation,
+// so a write at the last moment is still read.
+func (t *tailer) putAwayIdle() {
+	for _, f := range t.files {
+		if !f.retired && t.idle(f) && !f.behind() && f.origin.Safe() >= f.status.size {
+			f.idleErr = t.putAway(f)
+		}
+	}
+}
+
+func (t *tailer) putAway(f *file) error {
+	path, dir := f.path(), filepath.Dir(f.path())
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || dir == string(t.MoveTo) {
+		return nil // gone, a link, or put away already
+	}
+	if st, err := statPath(path); err != nil || st != f.status {
+		return nil // the next scan finds out what has happened
+	}
+	if t.WhenIdle == "delete" {
+		return errors.Join(os.Remove(path), inputfile.SyncDir(dir))
+	}
+	if err := os.MkdirAll(string(t.MoveTo), 0o755); err != nil {
+		return err
+	}
+	_, err := inputfile.Move(path, filepath.Join(string(t.MoveTo), filepath.Base(path)), "")
+	return errors.Join(err, inputfile.SyncDir(dir))
+}
