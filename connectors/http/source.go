@@ -1,3 +1,4 @@
+// Package http receives events from HTTP senders, and posts events to HTTP servers.
 package http
 
 import (

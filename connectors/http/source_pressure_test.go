@@ -84,6 +84,14 @@ func TestSourceRefusesWithoutWaitingForTheBody(t *testing.T) {
 	}
 }
 
+func TestSourceRefusalReachesASenderThatWritesEverythingFirst(t *testing.T) {
+	a := listentest.Start(t, Source, "", "")
+	conn := a.Dial("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 20000000\r\n\r\n", strings.Repeat(" ", 20_000_000))
+	if got := answerOn(t, conn); got.status != 413 || !strings.Contains(got.text, "max_request_size") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSourceTimesOutASlowSender(t *testing.T) {
 	t.Parallel()
 	a := listentest.Start(t, Source, "request_timeout = '2s'", "")

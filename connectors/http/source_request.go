@@ -6,8 +6,10 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -60,10 +62,22 @@ func (s *source) answer(stop context.Context, in pipeline.Intake, w http.Respons
 	case http.StatusUnauthorized:
 		s.challenge(w.Header())
 	}
-	if b == nil {
-		w.Header().Set("Connection", "close") // or the server would wait for the rest of the body before it answers
+	if b != nil {
+		http.Error(w, refused.why, refused.status)
+		return
 	}
-	http.Error(w, refused.why, refused.status)
+
+	// The body may still be arriving. Answer now, and discard the rest until the read deadline: a sender that reads
+	// only once it has written would otherwise see a broken connection instead of the answer.
+	w.Header().Set("Connection", "close")
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Content-Length", strconv.Itoa(len(refused.why)+1))
+	_ = control.EnableFullDuplex() // HTTP/1 always can
+	w.WriteHeader(refused.status)
+	if fmt.Fprintln(w, refused.why); control.Flush() == nil {
+		_, _ = io.Copy(io.Discard, r.Body)
+	}
 }
 
 // receive returns a request's events, or why it is refused.
@@ -92,7 +106,7 @@ func (s *source) receive(w http.ResponseWriter, r *http.Request, held *allowance
 	if err == nil {
 		return b, nil
 	}
-	b.Release()
+	// b is left to the collector: in the pool, each of a crowd of refused requests would keep a large buffer alive.
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return nil, refused
 	}
