@@ -1,8 +1,10 @@
 package main
 
 import (
+	"github.com/sluice-stream/sluice/connectors/avro"
 	"github.com/sluice-stream/sluice/connectors/console"
 	"github.com/sluice-stream/sluice/connectors/elasticsearch"
+	"github.com/sluice-stream/sluice/connectors/exec"
 	"github.com/sluice-stream/sluice/connectors/file"
 	"github.com/sluice-stream/sluice/connectors/generate"
 	"github.com/sluice-stream/sluice/connectors/hbase"
@@ -12,29 +14,36 @@ import (
 	"github.com/sluice-stream/sluice/connectors/logger"
 	"github.com/sluice-stream/sluice/connectors/netcat"
 	"github.com/sluice-stream/sluice/connectors/null"
+	"github.com/sluice-stream/sluice/connectors/spooldir"
 	"github.com/sluice-stream/sluice/connectors/stdin"
 	"github.com/sluice-stream/sluice/connectors/syslog"
 	"github.com/sluice-stream/sluice/connectors/taildir"
+	"github.com/sluice-stream/sluice/connectors/thrift"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime"
 )
 
 // components are the types that a config may use, besides the agent's built-in channels and selectors.
 var components = []pipeline.Definition{
+	avro.Source,
+	exec.Source,
 	generate.Seq,
 	generate.Stress,
 	http.Source,
 	kafka.Source,
 	netcat.Source,
+	spooldir.Source,
 	stdin.Source,
 	syslog.Source,
 	taildir.Source,
+	thrift.Source,
 
 	runtime.Interceptor,
 	runtime.Selector,
 
 	kafka.Channel,
 
+	avro.Sink,
 	console.Sink,
 	elasticsearch.Sink,
 	file.Sink,
@@ -44,4 +53,5 @@ var components = []pipeline.Definition{
 	kafka.Sink,
 	logger.Sink,
 	null.Sink,
+	thrift.Sink,
 }
