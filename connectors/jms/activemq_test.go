@@ -1,0 +1,208 @@
+//go:build integration
+
+package jms
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/test/servers"
+)
+
+const password = "pass:word <1>"
+
+// activeMQ is a real broker and a Java producer.
+type activeMQ struct {
+	*servers.ActiveMQ
+	// send gives testdata/Send.java an order, and waits until it is carried out.
+	send func(t *testing.T, order string)
+}
+
+func TestActiveMQ(t *testing.T) {
+	mq := activeMQ{ActiveMQ: servers.ForTest(t, servers.StartActiveMQ, servers.ActiveMQConfig{Username: "sluice", Password: password})}
+	java := mq.Client(t.Context(), "testdata/Send.java", "tcp://"+mq.OpenWire, "sluice", password)
+	java.Stderr = os.Stderr
+	orders, err := java.StdinPipe()
+	must(t, err)
+	stdout, err := java.StdoutPipe()
+	must(t, err)
+	must(t, java.Start())
+	t.Cleanup(func() { _ = java.Wait() }) // the test's context has killed it
+	replies := bufio.NewScanner(stdout)
+	mq.send = func(t *testing.T, order string) {
+		t.Helper()
+		fmt.Fprintln(orders, order)
+		if !replies.Scan() || replies.Text() != "sent" {
+			t.Fatalf("the producer answered %q to %q", replies.Text(), order)
+		}
+	}
+
+	t.Run("kinds of message", mq.kinds)
+	t.Run("selector", mq.selector)
+	t.Run("durable topic", mq.durableTopic)
+	t.Run("stalled sink", mq.stalledSink)
+	t.Run("refusals", mq.refusals)
+	t.Run("restart", mq.restart)
+}
+
+func (mq activeMQ) setup(keys string) agenttest.Setup {
+	return setup(mq.STOMP, fmt.Sprintf("username = 'sluice'\npassword = %q\n%s", password, keys))
+}
+
+// finish starts an agent, stops it once it has n events, and returns those.
+func (mq activeMQ) finish(t *testing.T, keys string, n int) []agenttest.Event {
+	t.Helper()
+	a := agenttest.Start(t, mq.setup(keys))
+	a.Await("out", n)
+	must(t, a.Stop())
+	return a.Received("out")
+}
+
+func numbers(from, to int) (bodies []string) {
+	for n := from; n < to; n++ {
+		bodies = append(bodies, strconv.Itoa(n))
+	}
+	return bodies
+}
+
+func (mq activeMQ) kinds(t *testing.T) {
+	mq.send(t, "queue kinds kinds")
+	a := agenttest.Start(t, mq.setup("queue = 'kinds'\nmax_event_size = '1KiB'"))
+	events := a.Await("out", 7)
+	must(t, a.Stop())
+	wantBodies(t, events, "grüße\n😀", "\x00\n\xff\x00", "", "", "a\x00b\x00\nc", "a\x00b\x00\nc😀", "last")
+	for i, want := range []map[string]string{
+		{"note": "a:b\\n\r\nc é", "total": "42", "paid": "true", "correlation-id": "order-7", "destination": "/queue/kinds", "ack": ""},
+		{"ratio": "0.5", "content-length": ""},
+		{"kind": "map"},
+		{"kind": "object"},
+	} {
+		for name, value := range want {
+			if got := events[i].Headers[name]; got != value {
+				t.Errorf("event %d has %s = %q, want %q", i, name, got, value)
+			}
+		}
+	}
+	if n := a.Metric("in", "empty_messages"); n != 2 {
+		t.Errorf("empty_messages = %d, want 2", n)
+	}
+	letters := a.DeadLetters()
+	if len(letters) != 3 {
+		t.Fatalf("got %d dead letters, want 3", len(letters))
+	}
+	for i, reason := range []string{"max_event_size", "max_event_size", "headers"} {
+		if !strings.Contains(letters[i].Reason, reason) || letters[i].Headers["message-id"] == "" {
+			t.Errorf("dead letter %d has the reason %q and the headers %v", i, letters[i].Reason, letters[i].Headers)
+		}
+	}
+
+	// Whatever was not acknowledged would come before this one.
+	mq.send(t, "queue kinds 0 1")
+	next := agenttest.Start(t, mq.setup("queue = 'kinds'"))
+	wantBodies(t, next.Await("out", 1), "0")
+}
+
+func (mq activeMQ) selector(t *testing.T) {
+	mq.send(t, "queue picky 0 10")
+	wantBodies(t, mq.finish(t, "queue = 'picky'\nmessage_selector = '''n >= 7\r\n  AND path = 'c:\\new' '''", 3), numbers(7, 10)...)
+	wantBodies(t, mq.finish(t, "queue = 'picky'", 7), numbers(0, 7)...)
+}
+
+func (mq activeMQ) durableTopic(t *testing.T) {
+	const keys = "topic = 'prices'\nsubscription = 'archive'\nclient_id = 'agent:1'\nprefetch = 7\n"
+	wantBodies(t, agenttest.Drain(t, mq.setup(keys+"drain_quiet = '10ms'")).Received("out"))
+	mq.send(t, "topic prices 0 50")
+	wantBodies(t, agenttest.Drain(t, mq.setup(keys)).Received("out"), numbers(0, 50)...)
+	mq.send(t, "topic prices 50 60")
+	wantBodies(t, mq.finish(t, keys, 10), numbers(50, 60)...)
+}
+
+func (mq activeMQ) stalledSink(t *testing.T) {
+	stalled := mq.setup("queue = 'stalled'\nprefetch = 20")
+	stalled.Config += "[agent]\nshutdown_timeout = '300ms'"
+	a := agenttest.Start(t, stalled)
+	offered := make(chan []agenttest.Event, 1)
+	a.Intercept("out", func(ctx context.Context, b *pipeline.Batch) error {
+		select {
+		case offered <- agenttest.EventsOf(b):
+		default:
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	mq.send(t, "queue stalled 0 100")
+	agenttest.Eventually(t, "the source has read ahead", func() bool { return a.Component("in").In >= 20 })
+	first := <-offered
+	_ = a.Stop() // it may complain of what it could not deliver
+	if n := a.Component("in").In; n != 20 {
+		t.Errorf("the source read %d messages, with a prefetch of 20", n)
+	}
+
+	again := mq.finish(t, "queue = 'stalled'", 100)
+	wantBodies(t, again, numbers(0, 100)...)
+	for i, e := range first {
+		if e.ID != again[i].ID {
+			t.Errorf("message %s had the id %v, and then %v", e.Body, e.ID, again[i].ID)
+		}
+	}
+}
+
+func (mq activeMQ) refusals(t *testing.T) {
+	a := agenttest.Start(t, setup(mq.STOMP, "queue = 'q'\nusername = 'sluice'\npassword = 'hunter2'"))
+	awaitHealth(t, a, "password is invalid")
+	if strings.Contains(a.Log(), "hunter2") {
+		t.Errorf("the log shows the password:\n%s", a.Log())
+	}
+	awaitHealth(t, agenttest.Start(t, mq.setup("queue = 'q'\nmessage_selector = 'n >'")), `subscribe to "/queue/q": the broker says`)
+}
+
+func (mq activeMQ) restart(t *testing.T) {
+	const total = 1000
+	a := agenttest.Start(t, mq.setup("queue = 'restart'\nprefetch = 50"))
+	halfway, resume := make(chan struct{}, 1), make(chan struct{})
+	written := 0
+	a.Intercept("out", func(ctx context.Context, b *pipeline.Batch) error {
+		if written += b.Len(); written < total/2 {
+			return nil
+		}
+		select {
+		case halfway <- struct{}{}:
+		default:
+		}
+		select {
+		case <-resume:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	mq.send(t, fmt.Sprint("queue restart 0 ", total))
+	<-halfway
+	must(t, mq.Kill())
+	awaitHealth(t, a, mq.STOMP)
+	close(resume)
+	must(t, mq.Start(t.Context()))
+
+	agenttest.Eventually(t, "the last message", func() bool {
+		return slices.Contains(agenttest.Bodies(a.Received("out")), strconv.Itoa(total-1))
+	})
+	events := a.Received("out")
+	ids, bodies := map[pipeline.ID]bool{}, map[string]bool{}
+	for _, e := range events {
+		ids[e.ID], bodies[e.Body] = true, true
+	}
+	if len(ids) != total || len(bodies) != total || len(events) == total {
+		t.Errorf("got %d events, with %d ids and %d bodies; want %d and some repeats", len(events), len(ids), len(bodies), total)
+	}
+	if err := a.Component("in").Health; err != nil {
+		t.Errorf("health is still %v", err)
+	}
+}
