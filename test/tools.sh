@@ -13,7 +13,9 @@ sluice_tools=(
   'clang-tidy    | clang-tidy                                 | clang-tidy'
   'node          | nodejs                                     | Node.js'
   'npm           | npm                                        | npm'
+  'openssl       | openssl                                    | OpenSSL'
   'logrotate     | logrotate                                  | logrotate'
+  'activemq      | activemq                                   | ActiveMQ Classic, in /usr/share/activemq'
   'curl          | curl                                       | curl'
   'logger        | bsdutils                                   | logger of util-linux'
   'rsyslogd      |                                            | rsyslog'
@@ -76,6 +78,7 @@ install_rsyslogd() (
     chmod +x bin/rsyslogd
 )
 
+have_activemq() { [[ -f /usr/share/activemq/bin/activemq.jar ]]; }
 have_pip() { python3 -m pip --version; }
 install_ruff() { from_conda_forge ruff ruff=0.16.9; }
 install_mypy() { from_conda_forge mypy mypy=2.3.0 || from_debian mypy; }

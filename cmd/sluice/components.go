@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/hbase"
 	"github.com/sluice-stream/sluice/connectors/hdfs"
 	"github.com/sluice-stream/sluice/connectors/http"
+	"github.com/sluice-stream/sluice/connectors/jms"
 	"github.com/sluice-stream/sluice/connectors/kafka"
 	"github.com/sluice-stream/sluice/connectors/logger"
 	"github.com/sluice-stream/sluice/connectors/netcat"
@@ -30,6 +31,7 @@ var components = []pipeline.Definition{
 	generate.Seq,
 	generate.Stress,
 	http.Source,
+	jms.Source,
 	kafka.Source,
 	netcat.Source,
 	spooldir.Source,

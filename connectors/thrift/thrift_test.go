@@ -1,0 +1,37 @@
+package thrift
+
+import (
+	"bytes"
+	"runtime"
+	"testing"
+
+	"github.com/sluice-stream/sluice/connectors/internal/relay/relaytest"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+var rpc = relaytest.Protocol{Source: Source, Sink: Sink}
+
+func TestContract(t *testing.T) { rpc.Contract(t) }
+
+func TestHops(t *testing.T) {
+	sourceTLS, sinkTLS := relaytest.MutualTLS(t)
+	rpc.Hop(t, sourceTLS, sinkTLS)
+	rpc.Hop(t, `protocol = "binary"`, `protocol = "binary"`)
+}
+
+func FuzzCall(f *testing.F) {
+	f.Add([]byte("\x1c\x1b\x01\x88\x01k\x01v\x18\x01a\x00\x00"), false)
+	f.Add([]byte("\x1c\x28\xff\xff\xff\x7f"), false)                // a body that claims 256 MiB
+	f.Add([]byte("\x0c\x00\x01\x0b\x00\x02\x10\x00\x00\x00"), true) // and in the other protocol
+	f.Fuzz(func(t *testing.T, data []byte, binary bool) {
+		d := dialect{map[bool]string{true: "binary", false: "compact"}[binary]}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		b := pipeline.NewBatch()
+		err := decodeCall(b, d.over(bytes.NewBuffer(data)))
+		_, _ = (&caller{dialect: d}).decodeAnswer(d.over(bytes.NewBuffer(data)))
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > uint64(32<<20+1000*len(data)) || err == nil && b.Len() > len(data) {
+			t.Errorf("%d bytes took %d, and became %d events", len(data), after.TotalAlloc-before.TotalAlloc, b.Len())
+		}
+	})
+}
