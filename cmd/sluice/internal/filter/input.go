@@ -66,7 +66,7 @@ func (in *input) next() chunk {
 	}
 	for c.err == nil && !c.Full(batchSize) && (c.Len() == 0 || in.hasLine()) {
 		var line []byte
-		if line, c.err = in.readLine(); len(line) == 0 {
+		if line, c.err = in.readLine(); len(line) == 0 || in.json && len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		if !in.json {

@@ -59,7 +59,7 @@ func TestRunReadsTheJSONThatItPrints(t *testing.T) {
 {"body":null,"body_base64":"/w=="}
 `
 	args := []string{"run", module, "--json", "--from-json", "--set", "on_error=pass"}
-	sluice(events, args...).expect(t, 0, events, "")
+	sluice(" \n"+events, args...).expect(t, 0, events, "")
 	for line, want := range map[string]string{
 		`{"status":200}`:                 "it needs a body",
 		`{"body":{}}`:                    "it needs a body",
