@@ -30,6 +30,8 @@ func mayImport(from, to string) bool {
 	switch {
 	case !ours:
 		return top == "runtime" || top == "test" || !within("github.com/tetratelabs/wazero")
+	case top == "connectors" && within("test"): // a package of helpers for tests may start servers
+		return strings.HasSuffix(from, "test")
 	case top == "connectors":
 		return within("pipeline") || within("connectors/internal") || within("connectors/"+connector)
 	case top == "pipeline", top == "runtime", top == "filters":

@@ -45,6 +45,13 @@ func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
 	total := status.Total
 	row("total", total)
 	printTable(out, rows)
+	for _, c := range status.Components {
+		for _, m := range c.Metrics {
+			if name, isFilters := strings.CutPrefix(m.Name, "filter_"); isFilters {
+				fmt.Fprintf(out, "%s %s of source %s counted %s: %s\n", c.Kind, c.Name, c.Source, name, humanize.Comma(m.Value))
+			}
+		}
+	}
 
 	fmt.Fprintf(out, "\n%s events read and %s delivered in %s", humanize.Comma(total.In), humanize.Comma(total.Out), took.Round(time.Millisecond))
 	if total.Balanced() {
