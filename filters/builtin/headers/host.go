@@ -1,0 +1,62 @@
+package headers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+type host struct {
+	Header    string `toml:"header" default:"host"`
+	Use       string `toml:"use" default:"ip" enum:"ip,name,fqdn"`
+	Overwrite bool   `toml:"overwrite" default:"true"`
+
+	value []byte
+}
+
+func (h *host) Open(ctx context.Context, _ pipeline.Env) error {
+	find := os.Hostname
+	if h.Use == "ip" {
+		find = address
+	}
+	value, err := find()
+	if err != nil {
+		return fmt.Errorf("find this host's %s: %w", h.Use, err)
+	}
+	if h.Use == "fqdn" {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		// A host that the resolver does not know keeps its plain name.
+		canonical, _ := net.DefaultResolver.LookupCNAME(ctx, value)
+		value = cmp.Or(strings.TrimSuffix(canonical, "."), value)
+	}
+	h.value = []byte(value)
+	return nil
+}
+
+// address returns the first one that other hosts could reach, IPv4 before IPv6.
+func address() (string, error) {
+	all, err := net.InterfaceAddrs()
+	var v4, v6 string
+	for _, a := range all {
+		switch network, ok := a.(*net.IPNet); {
+		case !ok || !network.IP.IsGlobalUnicast():
+		case network.IP.To4() != nil:
+			v4 = cmp.Or(v4, network.IP.String())
+		default:
+			v6 = cmp.Or(v6, network.IP.String())
+		}
+	}
+	return cmp.Or(v4, v6, "127.0.0.1"), err
+}
+
+func (h *host) Intercept(_ context.Context, b *pipeline.Batch) error {
+	setAll(b, h.Header, h.value, h.Overwrite)
+	return nil
+}

@@ -1,0 +1,58 @@
+package field
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Input is embedded in an interceptor, and gives it the keys from_header and from_field. With neither, it reads
+// the whole body.
+type Input struct {
+	FromHeader string `toml:"from_header"`
+	FromField  string `toml:"from_field"`
+
+	path    Path
+	missing error
+}
+
+// Prepare checks the keys, and comes before Read.
+func (in *Input) Prepare() (err error) {
+	switch {
+	case in.FromHeader != "" && in.FromField != "":
+		return pipeline.KeyErrorf("from_field", "from_header is set too; keep one of the two")
+	case in.FromField != "":
+		in.missing = fmt.Errorf("the body has no field %q", in.FromField)
+		if in.path, err = ParsePath(in.FromField); err != nil {
+			return &pipeline.KeyError{Key: "from_field", Err: err}
+		}
+	case in.FromHeader != "":
+		in.missing = fmt.Errorf("the event has no header %q", in.FromHeader)
+	default:
+		in.missing = errNoBody
+	}
+	return nil
+}
+
+var errNoBody = errors.New("the event has no body")
+
+// WholeBody reports whether neither key is set.
+func (in *Input) WholeBody() bool { return in.FromHeader == "" && in.FromField == "" }
+
+// Read returns the text to work on, or why the event has none.
+func (in *Input) Read(e pipeline.Event) ([]byte, error) {
+	text := e.Body()
+	if in.FromHeader != "" {
+		text = e.Header(in.FromHeader)
+	} else if in.FromField != "" {
+		if err := CheckJSON(text); err != nil {
+			return nil, err
+		}
+		text = in.path.Get(text)
+	}
+	if text == nil {
+		return nil, in.missing
+	}
+	return text, nil
+}

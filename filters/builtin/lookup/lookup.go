@@ -1,0 +1,115 @@
+// Package lookup adds headers from a table: a CSV file, or a MaxMind database of IP networks.
+package lookup
+
+import (
+	"bytes"
+	"context"
+	_ "embed" // for the sample
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
+	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+//go:embed sample.toml
+var sample string
+
+// Interceptor is the type lookup.
+var Interceptor = pipeline.DefineInterceptor[lookup]("lookup", sample)
+
+var errNotFound = errors.New("the key is not in the lookup table")
+
+type lookup struct {
+	File   pipeline.Path `toml:"file,required"`
+	Format string        `toml:"format" default:"auto" enum:"auto,csv,mmdb"`
+	field.Input
+	Headers   map[string]string `toml:"headers,required"`
+	Defaults  map[string]string `toml:"defaults"`
+	Required  bool              `toml:"required"`
+	KeyColumn string            `toml:"key_column"`
+	Delimiter string            `toml:"delimiter" default:","`
+	failure.Policy
+
+	names []string // of Headers, sorted
+	table table
+}
+
+// table is safe for concurrent use.
+type table interface {
+	// find fills row with a value, or "", for each of the interceptor's names. It leaves row alone if the key is missing.
+	find(key []byte, row []string) (found bool, err error)
+}
+
+func (l *lookup) Check(pipeline.Env) (err error) {
+	mistakes := []error{l.Prepare()}
+	if l.names = slices.Sorted(maps.Keys(l.Headers)); len(l.names) == 0 {
+		mistakes = append(mistakes, pipeline.KeyErrorf("headers", `it is empty; write it like { header = "column" }`))
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.Defaults)) {
+		if _, ok := l.Headers[name]; !ok {
+			mistakes = append(mistakes, pipeline.KeyErrorf("defaults", "%q is not in headers; use one of %q", name, l.names))
+		}
+	}
+	if l.Format == "mmdb" || l.Format == "auto" && strings.EqualFold(filepath.Ext(string(l.File)), ".mmdb") {
+		l.table, err = l.loadMMDB()
+	} else {
+		l.table, err = l.loadCSV()
+	}
+	return errors.Join(append(mistakes, err)...)
+}
+
+// read loads the whole file, so that replacing it cannot harm a running agent.
+func (l *lookup) read(limit int64) (content []byte, err error) {
+	info, err := os.Stat(string(l.File))
+	switch {
+	case err != nil:
+	case !info.Mode().IsRegular():
+		err = fmt.Errorf("%s is not a regular file", l.File)
+	case info.Size() > limit:
+		return nil, pipeline.KeyErrorf("file", "%s is larger than the limit of %d MiB; leave out what is not needed", l.File, limit>>20)
+	default:
+		content, err = os.ReadFile(string(l.File))
+	}
+	if err != nil {
+		return nil, pipeline.KeyErrorf("file", "%w; give the path of a readable table, counting from the config file", err)
+	}
+	return content, nil
+}
+
+func (l *lookup) Intercept(_ context.Context, b *pipeline.Batch) error {
+	row := make([]string, len(l.names))
+	var scratch []byte
+	l.Each(b, func(e pipeline.Event) error {
+		key, err := l.Read(e)
+		if err != nil {
+			return err
+		}
+		clear(row)
+		found, err := l.table.find(bytes.TrimSpace(key), row)
+		if err != nil {
+			return err
+		}
+		if !found && l.Required {
+			return errNotFound
+		}
+		for i, name := range l.names {
+			value, ok := row[i], true
+			if value == "" {
+				value, ok = l.Defaults[name]
+			}
+			if ok {
+				scratch = append(scratch[:0], value...)
+				e.SetHeader(name, scratch)
+			}
+		}
+		return nil
+	})
+	return nil
+}
