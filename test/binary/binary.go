@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
@@ -118,6 +119,11 @@ func (p *Process) Wait() int {
 	p.t.Helper()
 	agenttest.Eventually(p.t, "sluice exits", p.Ended)
 	return p.cmd.ProcessState.ExitCode()
+}
+
+// CPU returns the processor time that an ended process has used.
+func (p *Process) CPU() time.Duration {
+	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }
 
 // Until waits for a condition, and fails the test if the process exits first.
