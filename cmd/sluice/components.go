@@ -20,6 +20,12 @@ import (
 	"github.com/sluice-stream/sluice/connectors/syslog"
 	"github.com/sluice-stream/sluice/connectors/taildir"
 	"github.com/sluice-stream/sluice/connectors/thrift"
+	"github.com/sluice-stream/sluice/filters/builtin/date"
+	"github.com/sluice-stream/sluice/filters/builtin/grok"
+	"github.com/sluice-stream/sluice/filters/builtin/headers"
+	"github.com/sluice-stream/sluice/filters/builtin/jsonextract"
+	"github.com/sluice-stream/sluice/filters/builtin/lookup"
+	"github.com/sluice-stream/sluice/filters/builtin/match"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime"
 )
@@ -40,6 +46,18 @@ var components = []pipeline.Definition{
 	taildir.Source,
 	thrift.Source,
 
+	date.Interceptor,
+	grok.Interceptor,
+	headers.Host,
+	headers.Remove,
+	headers.Static,
+	headers.Timestamp,
+	headers.UUID,
+	jsonextract.Interceptor,
+	lookup.Interceptor,
+	match.Extractor,
+	match.Filter,
+	match.Replace,
 	runtime.Interceptor,
 	runtime.Selector,
 

@@ -1,0 +1,59 @@
+package avro
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/connectors/internal/listen/listentest"
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+)
+
+func TestARequestInFlightAtAStopGetsItsAnswer(t *testing.T) {
+	a := listentest.Start(t, Source, `ack = "delivered"`, "")
+	resume, idle := a.Stall(), a.Dial()
+	conn := a.Dial(frame(1, strings.Repeat("c", 16)+"\x00"+string(protocolHash[:])+"\x00", "\x00\x0cappend\x00\x02a"))
+	agenttest.Eventually(t, "the request is in", func() bool { return a.Component("in").In == 1 })
+	go func() {
+		_, _ = io.ReadAll(idle) // the stop closes it
+		resume()
+	}()
+	if err := a.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	const ok = "\x00\x00\x00"
+	if answer, err := io.ReadAll(conn); err != nil || !strings.HasSuffix(string(answer), ok) || len(a.Received("out")) != 1 {
+		t.Errorf("the answer is %q: %v", answer, err)
+	}
+}
+
+func TestADrainDoesNotWaitForSenders(t *testing.T) {
+	if log := agenttest.Drain(t, listentest.Setup(Source, "", "")).Log(); strings.Contains(log, "listening") {
+		t.Errorf("the log is\n%s", log)
+	}
+}
+
+func TestNothingIsAllocatedPerEvent(t *testing.T) {
+	const events = 10_000
+	call := append(binary.AppendVarint(nil, events), strings.Repeat("\x02\x02k\x02v\x00\x02b", events)+"\x00"...)
+	notes, sent := make([]byte, events*eventNote), pipeline.NewBatch()
+	if err := decodeCall(sent, &decoder{rest: call}, "appendBatch", notes); err != nil || sent.Len() != events {
+		t.Fatalf("%d events: %v", sent.Len(), err)
+	}
+	c := &caller{to: io.Discard, sluice: true}
+	allocations := testing.AllocsPerRun(3, func() {
+		b := pipeline.NewBatch()
+		defer b.Release()
+		c.serial, c.from = 0, strings.NewReader(frame(1, "\x00\x00\x00"))
+		_, err := c.Call(sent, 0, events)
+		if err = errors.Join(err, decodeCall(b, &decoder{rest: call}, "appendBatch", notes)); err != nil {
+			t.Error(err)
+		}
+	})
+	if allocations > events/50 { // a batch that was not pooled grows a few dozen times
+		t.Errorf("%v allocations for %d events", allocations, events)
+	}
+}

@@ -1,0 +1,2 @@
+// Package tiers tests what a chain of installed agents does when one of them dies.
+package tiers
