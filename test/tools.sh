@@ -19,6 +19,8 @@ sluice_tools=(
   'curl          | curl                                       | curl'
   'logger        | bsdutils                                   | logger of util-linux'
   'rsyslogd      |                                            | rsyslog'
+  'gmond         |                                            | gmond of Ganglia'
+  'promtool      |                                            | promtool of Prometheus'
   'krb5kdc       | krb5-kdc                                   | the KDC of MIT Kerberos'
   'kadmin.local  | krb5-admin-server                          | kadmin.local of MIT Kerberos'
   'kinit         | krb5-user                                  | kinit of MIT Kerberos'
@@ -77,6 +79,11 @@ install_rsyslogd() (
     printf '#!/bin/bash\nexec %q -M %q "$@"\n' "$dir/usr/sbin/rsyslogd" "$dir"/usr/lib/*-linux-*/rsyslog >bin/rsyslogd &&
     chmod +x bin/rsyslogd
 )
+
+install_gmond() { from_debian libganglia1 libpcre3 && unpack_program ganglia-monitor usr/sbin gmond; }
+install_promtool() { from_debian libc6 && unpack_program prometheus usr/bin promtool; }
+# unpack_program PACKAGE DIRECTORY NAME takes one program from a package that would start a service if installed.
+unpack_program() (mkdir -p "$sluice_cache/$3/bin" && cd "$sluice_cache/$3" && apt-get -qq download "$1" && dpkg-deb --extract ./*.deb all && mv "all/$2/$3" bin && rm -r all ./*.deb)
 
 have_activemq() { [[ -f /usr/share/activemq/bin/activemq.jar ]]; }
 have_pip() { python3 -m pip --version; }
