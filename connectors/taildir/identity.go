@@ -113,6 +113,18 @@ func (m mark) foundIn(path string) bool {
 	return ok
 }
 
+// markBefore marks the bytes before end in the file at path, or none if they cannot be read.
+func markBefore(path string, end int64) mark {
+	handle, err := openRegular(path)
+	if err != nil {
+		return mark{}
+	}
+	defer handle.Close()
+	from := max(end-markSize, 0)
+	data, _ := readAt(handle, make([]byte, end-from), from)
+	return newMark(data, from)
+}
+
 // readAt fills buffer, or as much of it as the file has.
 func readAt(r io.ReaderAt, buffer []byte, offset int64) ([]byte, error) {
 	n, err := r.ReadAt(buffer, offset)

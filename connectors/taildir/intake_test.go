@@ -24,6 +24,8 @@ type intake struct {
 
 func (in *intake) BatchSize() pipeline.Size { return in.size }
 
+func (in *intake) Settle() {}
+
 func (in *intake) locked(do func()) {
 	in.mu.Lock()
 	defer in.mu.Unlock()

@@ -60,6 +60,22 @@ func (p patterns) admits(path string) bool {
 }
 func (p patterns) selects(path string) bool { return matchesAny(p.include, path) && p.admits(path) }
 
+// spell returns a path as the patterns select it, which may be through other links, or "" if they do not.
+func (p patterns) spell(path string) string {
+	if clean := filepath.Clean(path); p.selects(clean) {
+		return clean
+	}
+	dir, file := filepath.Split(path)
+	for _, pattern := range p.include {
+		base, _ := doublestar.SplitPattern(pattern)
+		below, err := filepath.Rel(resolve(base), resolve(dir))
+		if spelled := filepath.Join(base, below, file); err == nil && filepath.IsLocal(below) && p.selects(spelled) {
+			return spelled
+		}
+	}
+	return ""
+}
+
 func matchesAny(patterns []string, path string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) })
 }

@@ -59,6 +59,14 @@ func runningAndStopped(t *testing.T, keys string, test func(r *rig, meanwhile fu
 	})
 }
 
+// withAndWithoutBirths runs a test on the file system as it is, and as if that recorded no times of birth.
+func withAndWithoutBirths(t *testing.T, test func(t *testing.T)) {
+	t.Run("as it is", test)
+	ignoreBirths = true
+	defer func() { ignoreBirths = false }()
+	t.Run("no births", test)
+}
+
 func (r *rig) start() {
 	s := &source{
 		PollInterval: 2 * time.Millisecond, RotateWait: time.Minute, MaxOpenFiles: 512,
@@ -66,6 +74,9 @@ func (r *rig) start() {
 	}
 	_, err := toml.Decode(r.keys, s)
 	r.must(err)
+	if s.HandoverFile != "" {
+		s.HandoverFile = pipeline.Path(r.path(positionsName))
+	}
 	r.env.ConfigDir, r.env.Drain = r.dir, r.draining
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)

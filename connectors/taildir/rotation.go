@@ -118,8 +118,7 @@ func (t *tailer) adoptMissed(f *file, fresh map[node]entry) {
 	for _, e := range t.withPrefix(string(f.id.Home)) {
 		suffix := e.path[len(f.id.Home):]
 		_, matches := fresh[e.node]
-		if e.born >= max(f.id.Born, f.id.Left-int64(clockLag)) && rotationSuffix.MatchString(suffix) &&
-			!matches && !t.patterns.excludes(e.path) {
+		if f.precedes(e) && rotationSuffix.MatchString(suffix) && !matches && !t.patterns.excludes(e.path) {
 			missed = append(missed, e)
 		}
 	}
@@ -137,4 +136,13 @@ func (t *tailer) adoptMissed(f *file, fresh map[node]entry) {
 		f.id.Left = 0
 		f.save()
 	}
+}
+
+// precedes reports whether e was made after f was last seen under its name, or with no time of birth, written to.
+func (f *file) precedes(e entry) bool {
+	left := f.id.Left - int64(clockLag)
+	if e.born == 0 {
+		return e.modified >= max(f.id.Modified, left)
+	}
+	return e.born >= max(f.id.Born, left)
 }

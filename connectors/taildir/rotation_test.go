@@ -48,39 +48,37 @@ func TestRenamedFileIsWatchedAfterItIsClosed(t *testing.T) {
 }
 
 func TestGenerationsThatWereNeverSeenAreRead(t *testing.T) {
-	r := newRig(t, logs)
-	r.write("a.log.1", "from before\n")
-	r.tick()
-	r.write("a.log", "one\n")
-	if r.status("a.log").born == 0 {
-		t.Skip("the file system records no times of birth")
-	}
-	r.drain("one")
-	r.rename("a.log.1", "a.log.3")
-	r.write("a.log", "two\n")
-	r.rename("a.log", "a.log.2")
-	r.write("a.log.1", "three\n")
-	r.write("a.log.4.gz", "compressed\n")
-	r.write("a.log", "four\n")
-	r.drainInOrder("two", "three", "four")
-	r.drain()
+	withAndWithoutBirths(t, func(t *testing.T) {
+		r := newRig(t, logs)
+		r.write("a.log.1", "from before\n")
+		r.tick()
+		r.write("a.log", "one\n")
+		r.drain("one")
+		r.rename("a.log.1", "a.log.3")
+		r.write("a.log", "two\n")
+		r.rename("a.log", "a.log.2")
+		r.write("a.log.1", "three\n")
+		r.write("a.log.4.gz", "compressed\n")
+		r.write("a.log", "four\n")
+		r.drainInOrder("two", "three", "four")
+		r.drain()
+	})
 }
 
 func TestUnseenGenerationIsReadThoughTheReaderMetTheRenameFirst(t *testing.T) {
-	r := newRig(t, logs+"max_open_files = 1")
-	r.write("a.log", "a\n")
-	r.write("b.log", "one\n")
-	if r.status("b.log").born == 0 {
-		t.Skip("the file system records no times of birth")
-	}
-	r.draining = true // so that no scan comes between
-	r.startStuck()
-	r.rename("b.log", "b.log.2")
-	r.write("b.log.1", "two\n")
-	r.unstick()
-	r.awaitEnd()
-	r.expect("a", "one")
-	r.drain("two")
+	withAndWithoutBirths(t, func(t *testing.T) {
+		r := newRig(t, logs+"max_open_files = 1")
+		r.write("a.log", "a\n")
+		r.write("b.log", "one\n")
+		r.draining = true // so that no scan comes between
+		r.startStuck()
+		r.rename("b.log", "b.log.2")
+		r.write("b.log.1", "two\n")
+		r.unstick()
+		r.awaitEnd()
+		r.expect("a", "one")
+		r.drain("two")
+	})
 }
 
 func TestOldGenerationGoesFirst(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 )
 
 // startedKey names an origin with no file. It tells a later run that it is not the first, even if no file is left.
+// Its state is a digest of the positions that were last taken over or handed back.
 const startedKey = "started"
 
 // start recalls the files of earlier runs, and scans for the first time.
@@ -19,16 +20,23 @@ func (t *tailer) start(ctx context.Context) error {
 			return err
 		}
 	}
+	tookOver, err := t.takeOver()
+	if err != nil {
+		return err
+	}
 	slices.SortStableFunc(t.files, func(a, b *file) int { return older(a.id.Born, a.id.Modified, b.id.Born, b.id.Modified) })
 	t.scan()
-	if len(origins) > 0 || t.StartAt != "end" {
+	if len(origins) > 0 || tookOver || t.StartAt != "end" {
 		return nil
 	}
 	for _, f := range t.files {
 		t.skipToEnd(f)
 	}
 	// Sending saves the new origins.
-	return t.in.Origin(startedKey).Send(ctx, pipeline.NewBatch(), 0)
+	if err := t.in.Origin(startedKey).Send(ctx, pipeline.NewBatch(), 0); ctx.Err() == nil {
+		return err
+	}
+	return nil
 }
 
 func (t *tailer) recall(origin pipeline.Origin) error {
@@ -73,10 +81,17 @@ func (t *tailer) claim(location string, st status) *file {
 func (t *tailer) skipToEnd(f *file) {
 	end := f.status.size
 	if t.open(f) == nil {
-		if head, err := readAt(f.handle, t.buffer[:min(end, markSize)], 0); err == nil {
+		end = t.lineStart(f, end)
+	}
+	t.skipTo(f, end)
+}
+
+// skipTo moves the position forward, as if the bytes before end had been read.
+func (t *tailer) skipTo(f *file, end int64) {
+	if t.open(f) == nil {
+		if head, err := readAt(f.handle, t.buffer[:min(f.status.size, markSize)], 0); err == nil {
 			f.id.note(head, 0)
 		}
-		end = t.lineStart(f, end)
 		from := max(end-markSize, 0)
 		if tail, err := readAt(f.handle, t.buffer[:end-from], from); err == nil {
 			f.id.note(tail, from)

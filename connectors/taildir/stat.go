@@ -27,7 +27,13 @@ type status struct {
 	deleted bool
 }
 
+// ignoreBirths lets tests stand in for a file system that records none.
+var ignoreBirths bool
+
 func fromStat(st *unix.Stat_t, born int64) status {
+	if ignoreBirths {
+		born = 0
+	}
 	return status{
 		node:    node{uint64(st.Dev), st.Ino, born}, //nolint:unconvert // the type of Dev differs between systems
 		stamp:   stamp{st.Size, st.Mtim.Nano()},

@@ -25,7 +25,7 @@ func statAt(fd int, path string, flags int) (status, error) {
 		regular: x.Mode&unix.S_IFMT == unix.S_IFREG,
 		deleted: x.Nlink == 0,
 	}
-	if x.Mask&unix.STATX_BTIME != 0 {
+	if x.Mask&unix.STATX_BTIME != 0 && !ignoreBirths {
 		s.born = nanoseconds(x.Btime)
 	}
 	return s, err

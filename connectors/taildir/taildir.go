@@ -3,7 +3,7 @@
 // A file is known by what it is, not by its name (identity.go), and each generation of it is one origin. A watcher
 // finds out where the files are and which have changed (scan.go, rotation.go). A reader gives those their turns
 // (read.go, truncation.go, idle.go). The watcher goes on while a full channel blocks the reader, so that it can open
-// a file before rotation takes it away.
+// a file before rotation takes it away. Positions can come from Flume and go back to it (takeover.go, handback.go).
 package taildir
 
 import (
@@ -39,6 +39,7 @@ type source struct {
 	WhenIdle       string            `toml:"when_idle" default:"keep" enum:"keep,move,delete"`
 	IdleTimeout    time.Duration     `toml:"idle_timeout" default:"1h" min:"1ms"`
 	MoveTo         pipeline.Path     `toml:"move_to"`
+	HandoverFile   pipeline.Path     `toml:"handover_file"`
 	inputfile.Names
 	lines.Text
 
@@ -78,8 +79,22 @@ func (*source) Recovery() pipeline.Recovery { return pipeline.Bookmarked }
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	t := newTailer(s, in)
 	defer t.closeAll()
-	err := t.run(ctx)
-	if ctx.Err() != nil {
+	if err := t.start(ctx); err != nil {
+		return s.fail(ctx, "starting", err)
+	}
+	if err := t.run(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	if s.HandoverFile == "" {
+		return nil
+	}
+	return s.fail(ctx, "handing back", t.handBack())
+}
+
+// fail returns what Run must for an error that needs a person. A drain ends on it, instead of trying again.
+func (s *source) fail(ctx context.Context, doing string, err error) error {
+	if s.env.Drain && ctx.Err() == nil {
+		s.env.Health.Report(doing, err)
 		return nil
 	}
 	return err

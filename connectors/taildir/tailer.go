@@ -47,10 +47,8 @@ func newTailer(s *source, in pipeline.Intake) *tailer {
 	}
 }
 
+// run reads until ctx ends or a drain is done.
 func (t *tailer) run(ctx context.Context) error {
-	if err := t.start(ctx); err != nil {
-		return err
-	}
 	if t.env.Drain {
 		return t.drain(ctx)
 	}

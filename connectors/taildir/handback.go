@@ -1,0 +1,78 @@
+package taildir
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
+)
+
+// handingBack lets sources share a handover_file.
+var handingBack sync.Mutex
+
+// handBack writes the safe positions to the handover_file, once reading has ended for good.
+func (t *tailer) handBack() error {
+	t.in.Settle()
+	t.scan() // Flume uses an entry only if the name is still the file's
+
+	handingBack.Lock()
+	defer handingBack.Unlock()
+	old, err := readPositionFile(string(t.HandoverFile))
+	if err != nil {
+		return err
+	} else if old == nil {
+		old = new(positionFile)
+	}
+	replaced, others := t.share(old.positions)
+	spelling := map[string]string{} // Flume compares paths as text
+	for _, p := range replaced {
+		spelling[filepath.Dir(t.patterns.spell(p.File))], _ = filepath.Split(p.File)
+	}
+	own := t.safePositions()
+	for i, p := range own {
+		if dir, known := spelling[filepath.Dir(p.File)]; known {
+			own[i].File = dir + filepath.Base(p.File)
+		}
+	}
+	if err := inputfile.Replace(resolve(string(t.HandoverFile)), encodePositions(append(others, own...))); err != nil {
+		return fmt.Errorf("handover_file %q is out of date, so Flume would repeat lines: %w", t.HandoverFile, err)
+	}
+	t.in.Origin(startedKey).SetState(digest(own))
+	return nil
+}
+
+// share parts the positions of this source's files from those of others.
+func (t *tailer) share(positions []position) (own, others []position) {
+	for _, p := range positions {
+		if t.patterns.spell(p.File) != "" {
+			own = append(own, p)
+		} else {
+			others = append(others, p)
+		}
+	}
+	return own, others
+}
+
+// safePositions lists the files that Flume would find.
+func (t *tailer) safePositions() (positions []position) {
+	for _, f := range t.files {
+		p := position{int64(f.id.Inode), f.origin.Safe(), f.path()}
+		switch {
+		case f.retired:
+		case f.scan == t.scans:
+			if t.open(f) == nil {
+				if fits, err := f.id.fits(f.handle); err == nil && !fits {
+					p.Pos = 0 // truncated since its last turn
+				}
+			}
+			positions = append(positions, p)
+		case !f.missing.IsZero() && t.mayReturn(f):
+			positions = append(positions, p)
+		case p.Pos < f.status.size:
+			t.env.Log.Warn("Flume would not read the rest of a rotated file; before going back to it, let Sluice catch up",
+				"path", f.location(), "bytes", f.status.size-p.Pos)
+		}
+	}
+	return positions
+}
