@@ -101,7 +101,7 @@ func (s *spooler) identify(f *file, handle *os.File) (err error) {
 		s.abandon(f)
 		f.origin = s.in.Origin(rand.Text())
 	}
-	if s.WhenDone == "rename" && exists(f.path()+s.DoneSuffix) {
+	if s.WhenDone == "rename" && exists(s.donePath(f.path())) {
 		return errReused
 	}
 	head, err := hashHead(handle, f.info.Size())
@@ -112,10 +112,10 @@ func (s *spooler) identify(f *file, handle *os.File) (err error) {
 	return err
 }
 
-// forgetMissing drops the files of earlier runs that are no longer there.
+// forgetMissing drops the files of earlier runs that are no longer there, or are completed.
 func (s *spooler) forgetMissing() {
 	for path, f := range s.recalled {
-		if absent(path) {
+		if absent(path) || s.tracked(path) {
 			s.abandon(f)
 			delete(s.recalled, path)
 		}
@@ -126,7 +126,7 @@ func (s *spooler) forgetMissing() {
 func (s *spooler) abandon(f *file) {
 	position := f.origin.Next()
 	switch {
-	case position == f.End || exists(f.path()+s.DoneSuffix) || exists(f.path()+s.BadSuffix):
+	case position == f.End || exists(s.donePath(f.path())) || exists(f.path()+s.BadSuffix):
 	case s.WhenDone == "delete":
 		s.env.Log.Warn("a file is gone; unless the agent deleted it just before a crash, its lines from this offset on are lost",
 			"path", f.path(), "offset", position)

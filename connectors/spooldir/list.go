@@ -23,7 +23,8 @@ func (s *spooler) list() ([]string, error) {
 		read[f.path()] = true
 	}
 	err := s.walk(string(s.Path), func(path string) {
-		if read[path] || strings.HasSuffix(path, s.DoneSuffix) || strings.HasSuffix(path, s.BadSuffix) || !s.Admits(path) {
+		if read[path] || strings.HasSuffix(path, s.DoneSuffix) || strings.HasSuffix(path, s.BadSuffix) || !s.Admits(path) ||
+			s.tracked(path) {
 			return
 		}
 		if info, err := os.Stat(path); err != nil {

@@ -28,12 +28,13 @@ func (s *spooler) markSafe() {
 		if dir := filepath.Dir(f.path()); !synced[dir] && !absent(dir) {
 			synced[dir], failure = true, cmp.Or(failure, inputfile.SyncDir(dir))
 		}
+		failure = cmp.Or(failure, s.dropFlumesPlace(f))
 		f.origin.Forget()
 	}
 	s.env.Health.Report("marking files", failure)
 }
 
-// mark renames or deletes a file, unless it has gone or another has taken its name.
+// mark renames, deletes or tracks a file, unless it has gone or another has taken its name.
 func (s *spooler) mark(f *file) error {
 	path := f.path()
 	info, err := os.Stat(path)
@@ -51,6 +52,8 @@ func (s *spooler) mark(f *file) error {
 		return s.setAside(f, errChanged)
 	case s.WhenDone == "delete":
 		err = os.Remove(path)
+	case s.WhenDone == "track":
+		err = inputfile.Replace(s.donePath(path), nil)
 	default:
 		_, err = inputfile.Move(path, path, s.DoneSuffix)
 	}

@@ -38,6 +38,7 @@ func (s *spooler) read(ctx context.Context, path string) error {
 		err = s.identify(f, handle)
 	}
 	if err == nil && f.origin.Next() != f.End {
+		s.takeOver(f)
 		if err = s.send(ctx, f, handle); err != nil && ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -102,7 +103,7 @@ func (s *spooler) newBatch(f *file) *pipeline.Batch {
 
 // contentFrom returns a file's content, decompressed, from a position on.
 func contentFrom(ctx context.Context, handle *os.File, position int64) (io.Reader, error) {
-	if !strings.EqualFold(filepath.Ext(handle.Name()), ".gz") {
+	if !gzipped(handle.Name()) {
 		_, err := handle.Seek(position, io.SeekStart)
 		return handle, err
 	}
@@ -113,6 +114,8 @@ func contentFrom(ctx context.Context, handle *os.File, position int64) (io.Reade
 	}
 	return gunzip(ctx, handle, position)
 }
+
+func gzipped(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }
 
 const untilEnd = 1<<63 - 1
 

@@ -126,7 +126,7 @@ func (s *spool) stopMidway(a *agenttest.Agent, release func()) {
 
 // long returns more lines than an agent with a held sink can take in.
 func long() (lines []string, content string) {
-	for i := range 30_000 {
+	for i := range 50_000 {
 		lines = append(lines, fmt.Sprint("this is line number ", i))
 	}
 	return lines, strings.Join(lines, "\n")

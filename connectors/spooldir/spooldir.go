@@ -1,7 +1,7 @@
 // Package spooldir reads finished files that are dropped into a directory.
 //
 // Each file is found (list.go), becomes an origin (identity.go), is sent (read.go), and is marked once it is safe
-// (mark.go). The next files are read while it waits for that.
+// (mark.go). The next files are read while it waits for that. The tracker directory is shared with Flume (tracker.go).
 package spooldir
 
 import (
@@ -30,7 +30,8 @@ type source struct {
 	Recursive      bool          `toml:"recursive"`
 	PollInterval   time.Duration `toml:"poll_interval" default:"500ms" min:"1ms"`
 	MinAge         time.Duration `toml:"min_age" default:"1s" min:"0s"`
-	WhenDone       string        `toml:"when_done" default:"rename" enum:"rename,delete"`
+	WhenDone       string        `toml:"when_done" default:"rename" enum:"rename,delete,track"`
+	TrackerDir     pipeline.Path `toml:"tracker_dir"`
 	DoneSuffix     string        `toml:"done_suffix" default:".COMPLETED"`
 	BadSuffix      string        `toml:"bad_suffix" default:".BAD"`
 	FileHeader     string        `toml:"file_header"`
@@ -74,20 +75,26 @@ type spooler struct {
 
 	recalled map[string]*file // by path: begun in earlier runs
 	unmarked []*file          // in the order they were read
+	flume    flumesPlace
+	warned   map[string]bool // paths
 }
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
-	sp := &spooler{source: s, in: in, buffer: make([]byte, blockSize), recalled: map[string]*file{}}
+	sp := &spooler{source: s, in: in, buffer: make([]byte, blockSize), recalled: map[string]*file{}, warned: map[string]bool{}}
 	if err := sp.recall(); err != nil {
 		return err
 	}
+	sp.recallFlumesPlace()
 	err := pipeline.Poll(ctx, s.env, s.PollInterval, func() (bool, error) { return false, sp.poll(ctx) })
 	if err != nil && ctx.Err() == nil {
 		return err
 	}
 	in.Settle()
 	sp.markSafe()
-	return nil
+	if ctx.Err() == nil { // a drain leaves no file half read
+		return nil
+	}
+	return sp.handBack()
 }
 
 // poll reads the files that are there now.

@@ -1,0 +1,124 @@
+package spooldir
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
+)
+
+func (s *source) trackerDir() string {
+	return cmp.Or(string(s.TrackerDir), filepath.Join(string(s.Path), ".flumespool"))
+}
+
+func (s *source) progressPath() string { return filepath.Join(s.trackerDir(), ".flumespool-main.meta") }
+
+// donePath returns the path that exists once the file at path is completed.
+func (s *source) donePath(path string) string {
+	if s.WhenDone == "track" {
+		path = filepath.Join(s.trackerDir(), path[len(filepath.Clean(string(s.Path))):])
+	}
+	return path + s.DoneSuffix
+}
+
+// tracked reports whether an empty file in the tracker directory says that the file at path is completed.
+func (s *spooler) tracked(path string) bool {
+	if s.WhenDone != "track" {
+		return false
+	}
+	marker, err := os.Lstat(s.donePath(path))
+	if err != nil {
+		return false
+	}
+	if info, err := os.Stat(path); err == nil && info.ModTime().After(marker.ModTime()) && !s.warned[path] {
+		s.warned[path] = true
+		s.env.Log.Warn("a file has changed since it was completed; to have it read again, give it a new name", "path", path)
+	}
+	return true
+}
+
+// flumesPlace is the file that Flume was in the middle of.
+type flumesPlace struct {
+	progress
+	written time.Time
+}
+
+func (s *spooler) recallFlumesPlace() {
+	handle, err := os.OpenFile(s.progressPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return
+	}
+	var info fs.FileInfo
+	if err == nil {
+		defer handle.Close()
+		info, err = handle.Stat()
+	}
+	if err == nil {
+		s.flume.written = info.ModTime()
+		s.flume.progress, err = parseProgress(handle, info.Size())
+	}
+	if err != nil {
+		s.env.Log.Warn("Flume's place in a half-read file is unknown, so lines may be repeated", "path", s.progressPath(), "why", err)
+	}
+}
+
+// isAt reports whether the place is in f. Flume may have spelled the directory in another way.
+func (p flumesPlace) isAt(f *file) bool {
+	dir, name := filepath.Split(p.path)
+	if name != filepath.Base(f.path()) {
+		return false
+	}
+	theirs, err := os.Stat(dir)
+	ours, _ := os.Stat(filepath.Dir(f.path()))
+	return err == nil && os.SameFile(theirs, ours)
+}
+
+// takeOver moves f forward to where Flume left it.
+func (s *spooler) takeOver(f *file) {
+	if p := s.flume; p.isAt(f) && p.offset > f.origin.Next() && p.offset <= f.Size && !gzipped(f.path()) &&
+		!f.info.ModTime().After(p.written) {
+		f.origin.Skip(p.offset)
+	}
+}
+
+// dropFlumesPlace keeps the place from being applied to a later file that has f's name.
+func (s *spooler) dropFlumesPlace(f *file) error {
+	if !s.flume.isAt(f) {
+		return nil
+	}
+	s.flume.offset = 0
+	if err := os.Remove(s.progressPath()); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// handBack tells Flume, if there is a tracker directory, where to go on in the oldest half-read file.
+func (s *spooler) handBack() error {
+	var oldest *file
+	for _, origin := range s.in.Origins() {
+		f := &file{origin: origin}
+		if json.Unmarshal(origin.State(), &f.identity) == nil && origin.Safe() > 0 && !gzipped(f.path()) &&
+			(oldest == nil || f.Modified < oldest.Modified) {
+			oldest = f
+		}
+	}
+	if oldest == nil || !exists(s.trackerDir()) {
+		return nil
+	}
+	p := progress{oldest.path(), oldest.origin.Safe()}
+	if s.flume.isAt(oldest) {
+		p.path = s.flume.path // Flume compares paths as text
+	}
+	if err := inputfile.Replace(s.progressPath(), p.encode()); err != nil {
+		return fmt.Errorf("%q is out of date, so Flume would repeat lines: %w", s.progressPath(), err)
+	}
+	return nil
+}
