@@ -79,3 +79,25 @@ func (f *Flume) listening(ctx context.Context, _ string) error {
 	}
 	return nil
 }
+
+// FlumeClassPath returns the jars of a Flume that the caller runs itself, with its taildir source and its Kafka source
+// and sink. Its HDFS sink works if cluster is not nil.
+func FlumeClassPath(ctx context.Context, cluster *HDFS) (string, error) {
+	lib, err := fetch(ctx, "flume-connectors",
+		jar("org.apache.flume", "flume-ng-node", flumeVersion),
+		jar("org.apache.flume.flume-ng-sources", "flume-taildir-source", flumeVersion),
+		jar("org.apache.flume.flume-ng-sources", "flume-kafka-source", flumeVersion),
+		jar("org.apache.flume.flume-ng-sinks", "flume-ng-kafka-sink", flumeVersion),
+		jar("org.slf4j", "slf4j-simple", "1.7.36"),
+		jar("io.netty", "netty-all", nettyVersion),
+		jar("io.netty", "netty-handler", nettyVersion),
+		jar("io.netty", "netty-buffer", nettyVersion))
+	path := filepath.Join(lib, "*")
+	if cluster != nil {
+		path += string(filepath.ListSeparator) + filepath.Join(cluster.lib, "*")
+	}
+	return path, err
+}
+
+// FreePort returns a loopback port for an agent that the caller runs itself. No server is given the same one.
+func FreePort() (int, error) { return freePort() }
