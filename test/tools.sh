@@ -17,6 +17,8 @@ sluice_tools=(
   'logrotate     | logrotate                                  | logrotate'
   'activemq      | activemq                                   | ActiveMQ Classic, in /usr/share/activemq'
   'curl          | curl                                       | curl'
+  'chromedriver  | chromium chromium-driver                   | Chromium and its ChromeDriver'
+  'tmux          | tmux                                       | tmux'
   'logger        | bsdutils                                   | logger of util-linux'
   'rsyslogd      |                                            | rsyslog'
   'gmond         |                                            | gmond of Ganglia'
