@@ -13,6 +13,8 @@ type Step struct {
 	Interceptor Interceptor
 	// When, if set, limits the step to the events that it accepts. The others pass untouched.
 	When func(Event) bool
+	// Trace asks for [Result.Effects] on this many events.
+	Trace int
 }
 
 // Result is what a step did to a batch.
@@ -20,6 +22,8 @@ type Result struct {
 	Added    int
 	Filtered int
 	Failures []Failure
+	// Effects describes the first events that the step saw: as many as [Step.Trace], or fewer if they are large.
+	Effects []Effect
 }
 
 // Failure is an event that can never pass a stage.
@@ -57,17 +61,20 @@ func (s Step) Apply(ctx context.Context, b *Batch) (Result, error) {
 		b.events, b.data, b.headers = kept, data, headers
 		b.emitted, b.editing, b.reasons, b.marked = 0, 0, nil, marked
 	}()
-	if err := s.Interceptor.Intercept(ctx, b); err != nil || !b.edited {
+	if err := s.Interceptor.Intercept(ctx, b); err != nil {
 		return Result{}, err
 	}
+	result := Result{Effects: b.effects(entered, s.Trace)}
+	if !b.edited {
+		return result, nil
+	}
 
-	var result Result
 	if data, headers = b.data, b.headers; b.emitted == 0 && b.reasons == nil && len(chosen) == len(entered) {
 		kept, b.events = compact(b.events), entered
-		return Result{Filtered: len(entered) - len(kept)}, nil
+		result.Filtered = len(entered) - len(kept)
+		return result, nil
 	}
-	kept, result = s.merge(b, entered, merged)
-	free = entered
+	kept, free = s.merge(b, entered, merged, &result), entered
 	return result, nil
 }
 
@@ -95,11 +102,10 @@ func compact(events []entry) []entry {
 }
 
 // merge appends to out the events that the step passed over, kept or emitted.
-func (s Step) merge(b *Batch, entered, out []entry) ([]entry, Result) {
+func (s Step) merge(b *Batch, entered, out []entry, result *Result) []entry {
 	chosen, children := b.events[:b.Len()], b.events[b.Len():]
 	slices.SortStableFunc(children, func(x, y entry) int { return cmp.Compare(x.parent, y.parent) })
 
-	var result Result
 	var failures failures
 	next := 0
 	for i := range chosen {
@@ -128,7 +134,7 @@ func (s Step) merge(b *Batch, entered, out []entry) ([]entry, Result) {
 		}
 	}
 	result.Failures = failures.list
-	return append(out, entered[next:]...), result
+	return append(out, entered[next:]...)
 }
 
 // Failures takes out of b the events that were failed outside a step: by a source, or during a tick.

@@ -73,6 +73,8 @@ type Put struct {
 type Take interface {
 	// Batch is borrowed until the take ends, and must not be edited.
 	Batch() *Batch
+	// Oldest returns when the oldest of the events was put, or zero if that is not known.
+	Oldest() time.Time
 	// Commit removes the events for good. A [Bookmarker] stores the bookmarks in the same step: after a crash
 	// either both have happened or neither.
 	Commit(bookmarks []Bookmark)

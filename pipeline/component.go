@@ -24,6 +24,7 @@ const (
 //	Format  string        `toml:"format" default:"text" enum:"text,json"` // any letter case is accepted
 //	Retries int           `toml:"retries" default:"3" min:"0" max:"10"`
 //	Wait    time.Duration `toml:"wait" default:"30s" min:"1ms"`
+//	Rules   Path          `toml:"rules" watch:"true"` // a change to the file counts as a change to the config
 //
 // A field may be a string, bool, integer or float, a [time.Duration], [Bytes], [Path] or [Secret], an
 // [encoding.TextUnmarshaler], an any, or a struct, pointer, slice or string-keyed map of these. A pointer stays nil

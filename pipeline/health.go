@@ -38,6 +38,13 @@ func (h *Health) Report(activity string, err error) {
 	}
 }
 
+// Clear forgets every problem. The agent calls it when the component's config changes.
+func (h *Health) Clear() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	clear(h.problems)
+}
+
 // Err returns what is wrong, or nil.
 func (h *Health) Err() error {
 	h.mu.Lock()

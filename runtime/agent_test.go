@@ -113,7 +113,7 @@ func TestReleaseLetsTheHeldBatchThrough(t *testing.T) {
 	a := startAgent(t, guestPipeline("in", guestPath, ""))
 	a.Feed("in", agenttest.Lines(append(numbered("abort", 30), "fine")...)...)
 	agenttest.Eventually(t, "health is red", func() bool { return a.Component("in_filter").Health != nil })
-	if err := a.Release(t.Context(), "in_filter"); err != nil {
+	if err := a.Remote().Release(t.Context(), "in_filter"); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, agenttest.Bodies(a.Await("in_out", 1)), "fine")

@@ -18,14 +18,14 @@ import (
 
 // filter is a component of type "wasm".
 type filter struct {
-	Module      pipeline.Path              `toml:"module,required"`
+	Module      pipeline.Path              `toml:"module,required" watch:"true"`
 	Params      map[string]any             `toml:"params"`
 	OnError     string                     `toml:"on_error" default:"dead_letter" enum:"dead_letter,pass,drop"`
 	Timeout     time.Duration              `toml:"timeout" default:"2s" min:"1ms" max:"1h"`
 	MemoryLimit pipeline.Bytes             `toml:"memory_limit" default:"256MiB" min:"64KiB" max:"2047MiB"`
 	MaxOutput   pipeline.Bytes             `toml:"max_output" default:"16MiB" min:"1KiB" max:"256MiB"`
 	Workers     *int                       `toml:"workers" min:"1" max:"1024"`
-	Files       map[string]pipeline.Path   `toml:"files"`
+	Files       map[string]pipeline.Path   `toml:"files" watch:"true"`
 	Env         map[string]pipeline.Secret `toml:"env"`
 
 	// Only for WASI programs.

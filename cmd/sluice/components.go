@@ -27,6 +27,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/lookup"
 	"github.com/sluice-stream/sluice/filters/builtin/match"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/runtime"
 )
 
@@ -75,3 +76,6 @@ var components = []pipeline.Definition{
 	null.Sink,
 	thrift.Sink,
 }
+
+// reporters publish what [monitoring] asks for.
+var reporters = []func() agent.Reporter{}

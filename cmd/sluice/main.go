@@ -14,7 +14,7 @@ import (
 )
 
 func main() {
-	app := &cli.App{Components: components}
+	app := &cli.App{Components: components, Reporters: reporters}
 	os.Exit(app.Execute(&cobra.Command{
 		Use:   "sluice",
 		Short: "Move events from sources, through your WebAssembly filters, to sinks",
@@ -26,6 +26,7 @@ func main() {
 		demo.InitCommand(),
 		run.Command(app),
 		run.CheckCommand(app),
+		run.ReloadCommand(app),
 		filter.Command(app),
 		dlq.Command(app),
 		dlq.ChannelCommand(app),

@@ -19,7 +19,7 @@ import (
 // kerberos is the table of that name.
 type kerberos struct {
 	Principal         string        `toml:"principal,required"`
-	Keytab            pipeline.Path `toml:"keytab,required"`
+	Keytab            pipeline.Path `toml:"keytab,required" watch:"true"`
 	Config            pipeline.Path `toml:"config" default:"/etc/krb5.conf"`
 	NamenodePrincipal string        `toml:"namenode_principal"`
 	DataProtection    *string       `toml:"data_protection" enum:"authentication,integrity,privacy"`

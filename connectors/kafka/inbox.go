@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -146,6 +147,8 @@ type take struct {
 }
 
 func (t *take) Batch() *pipeline.Batch { return t.batch }
+
+func (t *take) Oldest() time.Time { return time.Time{} }
 
 func (t *take) Commit([]pipeline.Bookmark) {
 	t.end(func(p *piece) {

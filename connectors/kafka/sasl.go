@@ -17,7 +17,7 @@ type sasl struct {
 	Username  string          `toml:"username,required"`
 	Password  pipeline.Secret `toml:"password"`
 
-	Keytab         pipeline.Path `toml:"keytab"`
+	Keytab         pipeline.Path `toml:"keytab" watch:"true"`
 	KerberosConfig pipeline.Path `toml:"kerberos_config" default:"/etc/krb5.conf"`
 	ServiceName    string        `toml:"service_name" default:"kafka"`
 }

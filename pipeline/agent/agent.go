@@ -14,6 +14,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/channels"
@@ -37,6 +38,15 @@ type Options struct {
 	Drain bool
 	// ReadOnly keeps Load from caching compiled modules in the data directory.
 	ReadOnly bool
+	// Watch makes Run reload when the config file, or a module or other file that it names, changes.
+	Watch bool
+	// Translate, if set, turns the content of the file that Load reads into TOML, also at each reload.
+	Translate func(text []byte) (toml string, err error)
+
+	// Reporters make the reporters. Each is made anew when its keys in [monitoring] change.
+	Reporters []func() Reporter
+	// Metrics, if set, holds the program's own counters and gauges, to be reported with the agent's.
+	Metrics *pipeline.Metrics
 
 	// Log defaults to [slog.Default], and the streams to the process's.
 	Log    *slog.Logger
@@ -48,11 +58,14 @@ type Options struct {
 type ConfigError struct{ mistakes error }
 
 func (e *ConfigError) Error() string { return e.mistakes.Error() }
+func (e *ConfigError) Unwrap() error { return e.mistakes }
 
 // Agent is a checked config, which can be run.
 type Agent struct {
-	config  *config.Config
 	options Options
+	read    func(config.Options) (*config.Config, error)
+	loaded  atomic.Pointer[config.Config]
+	seen    atomic.Pointer[stamps]  // the files of the latest read, whether that succeeded or not
 	current atomic.Pointer[running] // the latest run that got as far as starting
 }
 
@@ -70,12 +83,32 @@ func load(options Options, read func(config.Options) (*config.Config, error)) (*
 	options.Log = cmp.Or(options.Log, slog.Default())
 	options.Stdin, options.Stdout = cmp.Or[io.Reader](options.Stdin, os.Stdin), cmp.Or[io.Writer](options.Stdout, os.Stdout)
 	options.Components = slices.Concat(Builtins(), options.Components)
-	c, err := read(config.Options{Definitions: options.Components, Cache: !options.ReadOnly})
+	a := &Agent{options: options, read: read}
+	c, err := a.readConfig()
+	if err != nil {
+		return nil, err
+	}
+	a.loaded.Store(c)
+	return a, nil
+}
+
+func (a *Agent) readConfig() (*config.Config, error) {
+	seen := stamps{}
+	defer a.seen.Store(&seen)
+	o := config.Options{Definitions: a.options.Components, Cache: !a.options.ReadOnly, Translate: a.options.Translate, WillRead: seen.add}
+	for _, build := range a.options.Reporters {
+		o.Reporters = append(o.Reporters, func() any { return build() })
+	}
+	c, err := a.read(o)
 	if err != nil {
 		return nil, &ConfigError{err}
 	}
-	return &Agent{config: c, options: options}, nil
+	return c, nil
 }
 
+func (a *Agent) config() *config.Config { return a.loaded.Load() }
+
+func (a *Agent) shutdownTimeout() time.Duration { return a.config().Agent.ShutdownTimeout }
+
 // DataDir returns the directory where the agent keeps its state.
-func (a *Agent) DataDir() string { return string(a.config.Agent.DataDir) }
+func (a *Agent) DataDir() string { return string(a.config().Agent.DataDir) }

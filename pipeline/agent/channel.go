@@ -1,17 +1,34 @@
 package agent
 
 import (
+	"context"
 	"fmt"
 	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // channel is an open channel, and after that what it held when it closed.
 type channel struct {
 	*stage.Channel
-	final atomic.Pointer[pipeline.Backlog]
+	fingerprint   string
+	irreplaceable atomic.Bool // it may hold events that no source will read again
+	final         atomic.Pointer[pipeline.Backlog]
+}
+
+func (r *running) openChannel(ctx context.Context, c *config.Channel) (*channel, error) {
+	st := r.newStage(&c.Component)
+	value, err := st.Start(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c, err)
+	}
+	open := &channel{Channel: stage.NewChannel(st, value.(pipeline.Channel)), fingerprint: c.Fingerprint}
+	if !c.Traits.Shared {
+		st.Opening.Store(int64(open.Backlog().Events))
+	}
+	return open, nil
 }
 
 func (c *channel) backlog() pipeline.Backlog {
@@ -22,23 +39,23 @@ func (c *channel) backlog() pipeline.Backlog {
 }
 
 // close closes the channel, and counts what goes with it as lost, unless its sources will read that again.
-func (c *channel) close(replayed bool) error {
-	left := c.Backlog()
+func (c *channel) close() error {
+	traits, left := c.Traits(), c.Backlog()
 	c.final.Store(&left)
 	err := c.Close(c.Channel.Channel)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", c.Component, err)
 	}
-	if c.Traits.KeptOnClose && !c.Traits.Shared {
+	if traits.KeptOnClose && !traits.Shared {
 		kept := c.Backlog()
 		c.final.Store(&kept)
 		left = kept
 	}
 	switch {
-	case left.Events == 0 || c.Traits.Shared:
-	case c.Traits.KeptOnClose:
+	case left.Events == 0 || traits.Shared:
+	case traits.KeptOnClose:
 		c.Env.Log.Info("events stay queued for the next run", "events", left.Events)
-	case replayed:
+	case !c.irreplaceable.Load():
 		c.Env.Log.Info("undelivered events will be read again in the next run", "events", left.Events)
 	default:
 		c.final.Store(&pipeline.Backlog{Lost: left.Lost + int64(left.Events)})

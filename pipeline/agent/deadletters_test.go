@@ -118,7 +118,7 @@ func TestAFullStoreHoldsEventsBack(t *testing.T) {
 	a.Feed("in", agenttest.Lines(large, "a")...)
 	a.Await("out", 1)
 	a.Feed("in", agenttest.Lines(large, "b")...)
-	agenttest.Eventually(t, "health is red", func() bool { return a.Status().DeadLettersHealth != nil })
+	agenttest.Eventually(t, "health is red", func() bool { return len(a.Status().Problems) > 0 })
 	if got := a.Component("c").In; got != 1 || !strings.Contains(a.Log(), "sluice dlq purge") {
 		t.Errorf("%d events passed; the log is\n%s", got, a.Log())
 	}

@@ -72,10 +72,10 @@ func TestAStepThatCannotWorkHoldsTheSourceUntilItIsReleased(t *testing.T) {
 		interceptors.parse = { type = "script", mark = "!", held = true }`))
 	a.Feed("in", agenttest.Lines("a")...)
 	agenttest.Eventually(t, "health is red", func() bool { return a.Component("parse").Health != nil })
-	if err := a.Release(t.Context(), "prase"); err == nil || !strings.Contains(err.Error(), `did you mean "parse"`) {
+	if err := a.Remote().Release(t.Context(), "prase"); err == nil || !strings.Contains(err.Error(), `did you mean "parse"`) {
 		t.Errorf("Release: %v", err)
 	}
-	if err := a.Release(t.Context(), "parse"); err != nil {
+	if err := a.Remote().Release(t.Context(), "parse"); err != nil {
 		t.Fatal(err)
 	}
 	if wantBodies(t, a.Await("out", 1), "a!"); a.Component("parse").Health != nil {

@@ -50,7 +50,7 @@ func (a *Agent) Inspect(channel string, visit func(pipeline.Event) error) (found
 
 func (a *Agent) journalsOf(channel string) ([]string, error) {
 	var names []string
-	for _, c := range a.config.Channels {
+	for _, c := range a.config().Channels {
 		if names = append(names, c.Name); c.Name != channel {
 			continue
 		}
@@ -59,5 +59,5 @@ func (a *Agent) journalsOf(channel string) ([]string, error) {
 		}
 		return nil, &ConfigError{fmt.Errorf("%s is a %s channel, which keeps nothing on this disk", c, c.Type)}
 	}
-	return nil, &ConfigError{fmt.Errorf("%s has no channel %q; %s", a.config.File, channel, config.Suggest(channel, names))}
+	return nil, &ConfigError{fmt.Errorf("%s has no channel %q; %s", a.config().File, channel, config.Suggest(channel, names))}
 }

@@ -38,9 +38,9 @@ type Path struct {
 
 // Paths returns every way from a source, through a channel, to a sink or sink group.
 func (a *Agent) Paths() (paths []Path) {
-	for _, channel := range a.config.Channels {
-		sources := a.sourcesOf(channel.Name)
-		groups := slices.DeleteFunc(slices.Clone(a.config.Groups), func(g *config.Group) bool { return g.Channel() != channel.Name })
+	for _, channel := range a.config().Channels {
+		sources := a.config().SourcesOf(channel.Name)
+		groups := slices.DeleteFunc(slices.Clone(a.config().Groups), func(g *config.Group) bool { return g.Channel() != channel.Name })
 		competing := len(groups) > 1
 		if len(sources) == 0 {
 			sources = append(sources, nil)

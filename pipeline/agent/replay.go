@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/control"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
-	"github.com/sluice-stream/sluice/pipeline/internal/flow"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 )
 
@@ -43,25 +43,13 @@ func (a *Agent) Replay(ctx context.Context, request Replay) (Replayed, error) {
 	if !errors.Is(err, control.ErrNotRunning) {
 		return result, err
 	}
-	err = a.run(ctx, func(r *running) error {
-		replayed, finish := context.WithCancel(ctx)
-		backlog, leave := context.WithCancel(ctx)
-		defer leave()
-		return r.carry(ctx, shift{
-			feed: func(_ *flow.Flow, signals flow.Signals) error {
-				<-replayed.Done()
-				signals.Quiet()
-				return nil
-			},
-			work: func() (err error) {
-				defer finish()
-				result, err = r.replay(ctx, request)
-				time.AfterFunc(a.config.Agent.ShutdownTimeout, leave)
-				return err
-			},
-			backlog: backlog,
-		})
-	})
+	backlog, leave := context.WithCancel(ctx)
+	defer leave()
+	err = a.run(ctx, shift{backlog: backlog, work: func(r *running) (err error) {
+		result, err = r.replay(ctx, request)
+		time.AfterFunc(a.shutdownTimeout(), leave)
+		return err
+	}})
 	return result, err
 }
 
@@ -82,6 +70,8 @@ type way struct {
 }
 
 func (r *running) replay(ctx context.Context, request Replay) (Replayed, error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
 	r.repairs.Lock()
 	defer r.repairs.Unlock()
 	p := &replayer{running: r, ways: map[[2]string]*way{}}
@@ -117,7 +107,7 @@ func (r *running) openRepair(ctx context.Context, request Replay) (pipeline.Inte
 		return nil, fmt.Errorf("the agent has no interceptor type %q", request.RepairType)
 	}
 	env := pipeline.NewEnv("repair", r.options.Log.With("interceptor", "repair"))
-	env.ConfigDir, env.CacheDir = r.config.Dir, r.config.CacheDir()
+	env.ConfigDir, env.CacheDir = r.config().Dir, r.config().CacheDir()
 	return OpenInterceptor(ctx, r.options.Components[i], request.RepairKeys, env)
 }
 
@@ -143,15 +133,15 @@ func (p *replayer) add(ctx context.Context, l deadletter.Letter) error {
 }
 
 func (p *replayer) wayTo(source, stage string) *way {
-	for _, g := range p.groups {
+	for _, g := range p.now().groups {
 		for _, m := range g.Members {
 			if m.Label() == stage {
 				return &way{limit: replayBatch.Min(g.Limit()), send: g.Replay}
 			}
 		}
 	}
-	for _, f := range p.flows {
-		if in, ok := f.Entrance(stage); ok && f.Name == source {
+	for _, f := range p.now().sources {
+		if in, ok := f.Entrance(stage); ok && slices.Contains(strings.Split(source, ","), f.Name) {
 			return &way{limit: replayBatch.Min(f.Limit()), send: in.Replay}
 		}
 	}

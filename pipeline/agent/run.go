@@ -8,9 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice-stream/sluice/pipeline/internal/delivery"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
-	"github.com/sluice-stream/sluice/pipeline/internal/flow"
 )
 
 // sourceGrace is how long a source has, once all else has stopped, to report its positions and return.
@@ -22,104 +20,121 @@ var errInterrupted = errors.New("stopped before everything was delivered")
 // and keeps delivering until the config's shutdown_timeout. It fails if it cannot start, if a drain is
 // interrupted, or if stopping lost events.
 func (a *Agent) Run(ctx context.Context) error {
-	return a.run(ctx, func(r *running) error {
-		if a.options.Drain {
-			return r.carry(ctx, shift{feed: (*flow.Flow).RunSource, backlog: ctx, mustFinish: true})
-		}
-		return r.carry(ctx, shift{feed: (*flow.Flow).RunSource, work: func() error {
-			<-ctx.Done()
-			a.options.Log.Info("stopping", "timeout", a.config.Agent.ShutdownTimeout)
-			return nil
-		}})
-	})
-}
-
-// run opens the agent for the duration of work.
-func (a *Agent) run(ctx context.Context, work func(*running) error) error {
-	unlock, err := disk.Lock(a.DataDir(), "the agent of "+a.config.File)
-	if err != nil {
-		return fmt.Errorf("data_dir %w", err)
+	if a.options.Drain {
+		return a.run(ctx, shift{reads: true, backlog: ctx, mustFinish: true, work: func(*running) error { return nil }})
 	}
-	abort, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(a.config.Agent.ShutdownTimeout):
-			giveUp()
-		case <-abort.Done():
+	return a.run(ctx, shift{reads: true, work: func(r *running) error {
+		if a.options.Watch {
+			r.watch(ctx)
 		}
-	})()
-
-	r, err := a.open(ctx, abort)
-	if err == nil {
-		a.current.Store(r)
-		err = errors.Join(work(r), r.closeStores())
-	}
-	return errors.Join(err, unlock())
+		<-ctx.Done()
+		a.options.Log.Info("stopping", "timeout", a.shutdownTimeout())
+		return nil
+	}})
 }
 
 // shift is what differs between running, draining and replaying.
 type shift struct {
-	// feed runs a flow's source.
-	feed func(*flow.Flow, flow.Signals) error
-	// work, if set, runs beside the sources.
-	work func() error
+	// reads says that the sources and reporters run.
+	reads bool
+	// work runs beside them.
+	work func(*running) error
 	// backlog, if set, bounds a wait for the channels that would keep their events anyway.
 	backlog context.Context
 	// mustFinish makes it an error to be stopped.
 	mustFinish bool
 }
 
-// carry runs the sinks and the flows until the sources finish or ctx ends, and stops them in order.
-func (r *running) carry(ctx context.Context, s shift) error {
-	var sinks, flows, sources tasks
-	sinksStop, stopSinks := context.WithCancel(r.abort)
-	defer stopSinks()
-	giveUp, releaseSources := context.WithCancel(context.Background())
+// run holds the data directory for the duration of a shift.
+func (a *Agent) run(ctx context.Context, s shift) (err error) {
+	unlock, err := disk.Lock(a.DataDir(), "the agent of "+a.config().File)
+	if err != nil {
+		return fmt.Errorf("data_dir %w", err)
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+
+	abort, giveUp := lagging(context.WithoutCancel(ctx), ctx, a.shutdownTimeout)
+	defer giveUp()
+	release, releaseSources := context.WithCancel(context.WithoutCancel(ctx))
 	defer releaseSources()
+	r := &running{Agent: a, started: time.Now(), reads: s.reads, stop: ctx, abort: abort, release: release, sealed: s.backlog != nil}
+	if r.dead, r.deadEnv, err = a.openDeadLetters(false); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, r.closeStores()) }()
 
-	for _, g := range r.groups {
-		sinks.start(func() error { return g.Run(sinksStop) })
+	start, err := r.plan(ctx, a.config())
+	if err != nil {
+		return err
 	}
-	for _, f := range r.flows {
-		finish, quiet := context.WithCancel(r.abort)
-		defer quiet()
-		sources.start(func() error { return s.feed(f, flow.Signals{Stop: ctx, Quiet: quiet, GiveUp: giveUp}) })
-		flows.start(func() error { f.Run(finish); return nil })
-	}
+	r.metrics.Counter("reloads")
+	r.metrics.Counter("rejected_reloads")
+	r.apply(start)
+	return r.carry(s, releaseSources)
+}
+
+// carry works until the sources finish or are stopped, and then stops the rest in order.
+func (r *running) carry(s shift, releaseSources func()) error {
 	stopControl := r.serveControl()
-	r.options.Log.Info("the agent is running", "sources", len(r.flows), "channels", len(r.channels), "sinks", len(r.config.Sinks))
+	r.current.Store(r)
+	c := r.config()
+	r.options.Log.Info("the agent is running", "sources", len(c.Sources), "channels", len(c.Channels), "sinks", len(c.Sinks))
+	errs := []error{s.work(r)}
 
-	var errs []error
-	if s.work != nil {
-		errs = append(errs, s.work())
+	parts := r.seal()
+	var finishing sync.WaitGroup
+	for _, source := range parts.sources {
+		finishing.Go(source.finish)
 	}
-	errs = append(errs, flows.wait(context.Background()))
-	r.drainChannels(s.backlog)
-	if s.mustFinish && ctx.Err() != nil {
+	finishing.Wait()
+	r.retirements.Wait()
+	r.drainChannels(parts, s.backlog)
+	if s.mustFinish && r.stop.Err() != nil {
 		errs = append(errs, errInterrupted)
 	}
+
 	stopControl()
-	stopSinks()
-	errs = append(errs, sinks.wait(context.Background()), r.closeChannels())
+	for _, g := range parts.groups {
+		g.task.stop()
+	}
+	for _, g := range parts.groups {
+		errs = append(errs, g.task.wait())
+	}
+	for _, c := range parts.channels {
+		errs = append(errs, c.close())
+	}
 
 	releaseSources()
 	grace, cancel := context.WithTimeout(context.Background(), sourceGrace)
 	defer cancel()
-	return errors.Join(append(errs, sources.wait(grace))...)
+	for _, source := range parts.sources {
+		errs = append(errs, source.reader.waitUntil(grace))
+	}
+	for _, reporter := range parts.reporters {
+		errs = append(errs, reporter.task.waitUntil(grace))
+	}
+	return errors.Join(errs...)
+}
+
+// seal ends reloads, and returns what runs.
+func (r *running) seal() parts {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	r.sealed = true
+	return r.now()
 }
 
 // drainChannels waits until the sinks have emptied the channels. For those whose events would otherwise be gone
 // it waits until the shutdown deadline, and for the others until backlog ends, or not at all if that is nil.
-func (r *running) drainChannels(backlog context.Context) {
-	order := slices.Clone(r.channels)
-	if i := slices.IndexFunc(order, func(c *channel) bool { return c.Channel == r.dead.Channel }); i >= 0 {
-		order = append(order, order[i]) // the other channels' sinks may still add to it
+func (r *running) drainChannels(parts parts, backlog context.Context) {
+	order := slices.Clone(parts.channels)
+	if letters := parts.channel(r.config().DeadLetters.Channel); letters != nil {
+		order = append(order, letters) // the other channels' sinks may still add to it
 	}
 	for _, c := range order {
 		switch {
-		case !slices.ContainsFunc(r.groups, func(g *delivery.Group) bool { return g.Channel == c.Channel }):
-		case !c.Traits.KeptOnClose:
+		case len(parts.groupsOf(c)) == 0:
+		case !c.Traits().KeptOnClose:
 			_ = c.Drain(r.abort) // what is left is counted when it closes
 		case backlog != nil:
 			_ = c.Drain(backlog)
@@ -127,32 +142,9 @@ func (r *running) drainChannels(backlog context.Context) {
 	}
 }
 
-// tasks is goroutines that are waited for together.
-type tasks struct {
-	group sync.WaitGroup
-	mu    sync.Mutex
-	errs  []error
-}
-
-func (t *tasks) start(task func() error) {
-	t.group.Go(func() {
-		err := task()
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.errs = append(t.errs, err)
-	})
-}
-
-func (t *tasks) wait(ctx context.Context) error {
-	done := make(chan struct{})
-	go func() {
-		t.group.Wait()
-		close(done)
-	}()
-	select {
-	case <-done:
-		return errors.Join(t.errs...)
-	case <-ctx.Done():
-		return errors.New("a component did not stop in time")
+// warn logs the error of something that a reload has stopped.
+func (r *running) warn(err error) {
+	if err != nil {
+		r.options.Log.Error("a component that a reload changed did not stop cleanly", "error", err)
 	}
 }

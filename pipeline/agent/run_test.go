@@ -89,7 +89,11 @@ func TestStoppingWithTheSinkDownLosesNothingThatCanBeReadAgain(t *testing.T) {
 		}
 
 		a = agenttest.Drain(t, setup(dir, config+`sinks.out = { type = "capture", channel = "c" }`))
-		wantBodies(t, a.Received("out"), numbered(1000)[20:]...)
+		got, from := a.Received("out"), 20
+		if channel == `type = "memory"` { // a put that was delivered only in part is read again whole
+			from = min(from, 1000-len(got))
+		}
+		wantBodies(t, got, numbered(1000)[from:]...)
 	}
 }
 

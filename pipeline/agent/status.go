@@ -1,33 +1,39 @@
 package agent
 
 import (
+	"slices"
+	"time"
+
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// Account says what became of the events in a run. While events move, its parts are read at slightly different
-// moments; at rest it balances.
-type Account struct {
-	// Opening were queued at the start. Added were made by splitting, by ticks, or as copies for more channels.
-	Opening, In, Added int64
-	// Out went on to the next stage, or were delivered. Queued includes those that a source will read again.
-	Out, Queued, Filtered, DeadLettered, Lost int64
-}
-
-// Balanced reports whether every event that came is accounted for.
-func (a Account) Balanced() bool {
-	return a.Opening+a.In+a.Added == a.Out+a.Queued+a.Filtered+a.DeadLettered+a.Lost
-}
-
 // Status is an agent at one moment.
 type Status struct {
-	// Total's In is what the sources read, and its Out what the sinks delivered.
+	Time, Started time.Time
+	// Ready says that the agent has started, and is not stopping.
+	Ready bool
+	// Problems is empty when all is well.
+	Problems []Problem
+	// Total's In is what the sources read, and its Out what the sinks delivered. It includes removed components.
 	Total Account
 	// Components holds each source followed by its steps, then the channels, then the sinks.
 	Components []ComponentStatus
-	// DeadLetters measures the store, with the letters of earlier runs. DeadLettersHealth is why it holds events back.
-	DeadLetters       pipeline.Size
-	DeadLettersHealth error
+	// DeadLetters measures the store, with the letters of earlier runs.
+	DeadLetters pipeline.Size
+	// Metrics holds the counters reloads and rejected_reloads, and then [Options.Metrics].
+	Metrics []pipeline.Reading
+}
+
+// KindAgent is the kind of a [Problem] that is no component's. Its name is "config" for a rejected reload,
+// "dead_letters" or "monitoring".
+const KindAgent pipeline.Kind = "agent"
+
+// Problem says what is unwell, and why.
+type Problem struct {
+	Kind         pipeline.Kind
+	Name, Source string
+	Reason       string
 }
 
 // ComponentStatus is one component at one moment.
@@ -36,79 +42,119 @@ type ComponentStatus struct {
 	Name, Type string
 	// Source is the source that an interceptor or selector works for. That source's account includes the step's.
 	Source string
+	// Channels are those that a source fills, or the one that a sink drains.
+	Channels []string
+	// Started is when its counters were zero.
+	Started time.Time
 	Account
 	// Health is what is wrong, or nil.
-	Health  error
+	Health error `json:"-"`
+	// Metrics holds the component's own, and these counters of the agent's:
+	//
+	//	source   batches, accepted_batches, accepted_events (stored or filtered, counted as they came in),
+	//	         refused_batches, refused_events (their sender was told to try again; not part of In), restarts
+	//	step     busy_nanoseconds
+	//	channel  failed_puts
+	//	sink     attempted_events, batches, full_batches, failed_writes, busy_nanoseconds, opens, failed_opens, closes
 	Metrics []pipeline.Reading
 
-	// Backlog and Capacity describe a channel.
+	// Backlog and Capacity describe a channel. Shared says that other programs use it too, so both are nominal.
 	Backlog  pipeline.Backlog
 	Capacity pipeline.Size
-	// Group is a sink's group, if it has one, and Active says that the sink made the group's latest delivery.
-	Group  string
-	Active bool
+	Shared   bool
+	// Group and Processor are those of a sink's group, if it has one. Active says that the sink made its latest delivery.
+	Group, Processor string
+	Active           bool
+	// Latency is a sink's: the time from the put of a batch's oldest event to its delivery, for each of its events.
+	// A Kafka channel does not give it.
+	Latency Histogram
+}
+
+// Histogram counts events by a duration.
+type Histogram struct {
+	// Counts[i] were at most Bounds[i], and above the bound before it. The last count is of those above every bound.
+	Bounds []time.Duration
+	Counts []int64
+	// Seconds is the sum of the durations.
+	Seconds float64
 }
 
 // Status describes the current run, or the last. Before the agent has started it is empty.
-func (a *Agent) Status() (s Status) {
-	r := a.current.Load()
-	if r == nil {
-		return s
+func (a *Agent) Status() Status {
+	if r := a.current.Load(); r != nil {
+		return r.status()
 	}
-	s.DeadLetters, s.DeadLettersHealth = r.dead.Backlog(), r.deadEnv.Health.Err()
-	add := func(c ComponentStatus) {
-		s.Components = append(s.Components, c)
-		t := &s.Total
-		t.Opening, t.Added, t.Queued = t.Opening+c.Opening, t.Added+c.Added, t.Queued+c.Queued
-		t.Filtered, t.DeadLettered, t.Lost = t.Filtered+c.Filtered, t.DeadLettered+c.DeadLettered, t.Lost+c.Lost
+	return Status{}
+}
+
+func (r *running) status() Status {
+	r.mu.Lock()
+	parts, leaving, total, rejected := r.parts, slices.Clone(r.leaving), r.departed, r.rejected
+	r.mu.Unlock()
+	s := Status{
+		Time: time.Now(), Started: r.started, Ready: r.current.Load() == r && r.stop.Err() == nil && r.release.Err() == nil,
+		Components: parts.describe(), DeadLetters: r.dead.Backlog(), Metrics: r.metrics.Read(),
+	}
+	if r.options.Metrics != nil {
+		s.Metrics = append(s.Metrics, r.options.Metrics.Read()...)
 	}
 
-	for _, f := range r.flows {
-		c := describe(f.Stage)
-		add(c)
-		s.Total.In += c.In
-		for _, step := range f.Steps {
-			c := describe(step.Stage)
-			c.Source = f.Name
-			s.Components = append(s.Components, c)
+	total = total.plus(parts.total()).plus(Account{Added: r.dead.Forwarded.Load()})
+	for _, d := range leaving {
+		total = total.plus(d.share())
+	}
+	s.Total = total
+
+	note := func(kind pipeline.Kind, name, source string, err error) {
+		if err != nil {
+			s.Problems = append(s.Problems, Problem{kind, name, source, err.Error()})
 		}
 	}
-	for _, channel := range r.channels {
-		c := describeChannel(channel)
-		add(c)
-		if channel.Channel == r.dead.Channel {
-			s.Total.Added += c.In
-		}
+	note(KindAgent, "config", "", rejected)
+	note(KindAgent, "dead_letters", "", r.deadEnv.Health.Err())
+	for _, reporter := range parts.reporters {
+		note(KindAgent, "monitoring", "", reporter.Env.Health.Err())
 	}
-	for _, g := range r.groups {
-		for _, m := range g.Members {
-			c := describe(m.Stage)
-			c.Group, c.Active = g.Name, g.Active() == m
-			add(c)
-			s.Total.Out += c.Out
-			s.Total.In += m.Replayed.Load()
-		}
+	for _, c := range s.Components {
+		note(c.Kind, c.Name, c.Source, c.Health)
 	}
 	return s
 }
 
-func describe(s *stage.Stage) ComponentStatus {
-	return ComponentStatus{
-		Kind: s.Kind, Name: s.Name, Type: s.Type, Health: s.Env.Health.Err(), Metrics: s.Env.Metrics.Read(),
-		Account: Account{
-			Opening: s.Opening.Load(), In: s.In.Load(), Added: s.Added.Load(), Out: s.Out.Load(), Queued: s.Queued.Load(),
-			Filtered: s.Filtered.Load(), DeadLettered: s.DeadLettered.Load(), Lost: s.Lost.Load(),
-		},
+func (p parts) describe() (all []ComponentStatus) {
+	for _, s := range p.sources {
+		c := describe(s.Stage)
+		c.Channels = slices.Clone(s.Source().Channels)
+		all = append(all, c)
+		for _, step := range s.Steps() {
+			c := describe(step.Stage)
+			c.Source = s.Name
+			all = append(all, c)
+		}
 	}
+	for _, channel := range p.channels {
+		c, traits := describe(channel.Stage), channel.Traits()
+		c.Account, c.Backlog = channel.account()
+		c.Capacity, c.Shared = traits.Capacity, traits.Shared
+		all = append(all, c)
+	}
+	for _, g := range p.groups {
+		for _, m := range g.Members {
+			c := describe(m.Stage)
+			if c.Channels, c.Group, c.Active = []string{g.Channel.Name}, g.Name, g.Active() == m; g.Name != "" {
+				c.Processor = g.Config.Processor
+			}
+			c.Latency.Bounds = slices.Clone(stage.Bounds[:])
+			c.Latency.Counts, c.Latency.Seconds = m.Latency.Read()
+			all = append(all, c)
+		}
+	}
+	return all
 }
 
-func describeChannel(channel *channel) ComponentStatus {
-	c := describe(channel.Stage)
-	c.Backlog, c.Capacity = channel.backlog(), channel.Traits.Capacity
-	c.Queued, c.Lost = int64(c.Backlog.Events), c.Backlog.Lost
-	if channel.Traits.Shared { // others fill and drain it too, so only this agent's net effect is known
-		net := c.In - c.Out - c.Lost
-		c.Opening, c.Queued = max(-net, 0), max(net, 0)
+func describe(s *stage.Stage) ComponentStatus {
+	return ComponentStatus{
+		Kind: s.Kind, Name: s.Name, Type: s.Type, Started: s.Started,
+		Account: accountOf(s), Health: s.Env.Health.Err(), Metrics: s.Env.Metrics.Read(),
 	}
-	return c
 }

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -31,12 +32,15 @@ type Setup struct {
 	// Config is the text of agent.toml.
 	Config     string
 	Components []pipeline.Definition
-	// Dir is where agent.toml is taken to be, and so holds the data directory. It defaults to a new one.
+	Reporters  []func() agent.Reporter
+	// Dir is where agent.toml is written, and so holds the data directory. It defaults to a new one.
 	// Give two agents in turn the same Dir to test a restart.
 	Dir   string
 	Stdin io.Reader
 	// Drain runs the agent like `sluice run --drain`; see [Agent.Wait].
 	Drain bool
+	// Watch makes the agent reload when its files change.
+	Watch bool
 }
 
 // Agent is a running agent. It is stopped when the test ends.
@@ -62,11 +66,26 @@ func (s Setup) load(t testing.TB) (*Agent, error) {
 		s.Stdin = new(bytes.Reader)
 	}
 	var err error
-	a.Agent, err = agent.Parse(filepath.Join(a.Dir, "agent.toml"), s.Config, agent.Options{
+	a.Agent, err = agent.Load(a.write(s.Config), agent.Options{
+		Reporters: s.Reporters, Watch: s.Watch,
 		Components: slices.Concat(s.Components, a.ends.definitions()), Drain: s.Drain, Stdin: s.Stdin, Stdout: &a.stdout,
 		Log: slog.New(slog.NewTextHandler(&a.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	})
 	return a, err
+}
+
+func (a *Agent) write(config string) (file string) {
+	file = filepath.Join(a.Dir, "agent.toml")
+	if err := errors.Join(os.MkdirAll(a.Dir, 0o700), os.WriteFile(file, []byte(config), 0o600)); err != nil {
+		a.t.Fatal(err)
+	}
+	return file
+}
+
+// Edit replaces the config, and reloads it.
+func (a *Agent) Edit(config string) (agent.Reloaded, error) {
+	a.write(config)
+	return a.Reload(a.t.Context())
 }
 
 // Check returns the config's mistakes, as `sluice check` would print them, or nil.

@@ -18,9 +18,9 @@ const maxFileBytes = 4 << 20
 
 // Client configures connections to a server. The zero value trusts the system's authorities.
 type Client struct {
-	CAFile             pipeline.Path `toml:"ca_file"`
-	CertFile           pipeline.Path `toml:"cert_file"`
-	KeyFile            pipeline.Path `toml:"key_file"`
+	CAFile             pipeline.Path `toml:"ca_file" watch:"true"`
+	CertFile           pipeline.Path `toml:"cert_file" watch:"true"`
+	KeyFile            pipeline.Path `toml:"key_file" watch:"true"`
 	ServerName         string        `toml:"server_name"`
 	InsecureSkipVerify bool          `toml:"insecure_skip_verify"`
 }
@@ -45,9 +45,9 @@ func (c *Client) Config() (*tls.Config, error) {
 
 // Server configures a listener. With ClientCAFile, each client must show a certificate that it signed.
 type Server struct {
-	CertFile     pipeline.Path `toml:"cert_file,required"`
-	KeyFile      pipeline.Path `toml:"key_file,required"`
-	ClientCAFile pipeline.Path `toml:"client_ca_file"`
+	CertFile     pipeline.Path `toml:"cert_file,required" watch:"true"`
+	KeyFile      pipeline.Path `toml:"key_file,required" watch:"true"`
+	ClientCAFile pipeline.Path `toml:"client_ca_file" watch:"true"`
 }
 
 // Config reads the files. It returns nil if s is nil. Its errors are [pipeline.KeyError]s, joined.

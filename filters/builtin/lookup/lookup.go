@@ -27,7 +27,7 @@ var Interceptor = pipeline.DefineInterceptor[lookup]("lookup", sample)
 var errNotFound = errors.New("the key is not in the lookup table")
 
 type lookup struct {
-	File   pipeline.Path `toml:"file,required"`
+	File   pipeline.Path `toml:"file,required" watch:"true"`
 	Format string        `toml:"format" default:"auto" enum:"auto,csv,mmdb"`
 	field.Input
 	Headers   map[string]string `toml:"headers,required"`

@@ -59,4 +59,11 @@ func (c *file) Open(_ context.Context, env pipeline.Env) (err error) {
 	return nil
 }
 
+func (c *file) Resizer(newer any) func() {
+	if to, ok := newer.(*file); ok && to.Path == c.Path {
+		return func() { c.Resize(to.capacity()) }
+	}
+	return nil
+}
+
 func (c *file) Close() error { return errors.Join(c.Journal.Close(), c.unlock()) }

@@ -15,6 +15,13 @@ var memorySample string
 // Memory is the channel type "memory".
 var Memory = pipeline.DefineChannel[memory]("memory", memorySample)
 
+// Resizable is a channel that can take on new keys while it is open.
+type Resizable interface {
+	// Resizer returns what makes the channel like newer, which is checked but not open, or nil if they differ
+	// in more than size.
+	Resizer(newer any) func()
+}
+
 type memory struct {
 	Capacity int            `toml:"capacity" default:"100000" min:"1"`
 	MaxBytes pipeline.Bytes `toml:"max_bytes" default:"32MiB" min:"1B"`
@@ -28,5 +35,12 @@ func (c *memory) Traits() pipeline.ChannelTraits {
 
 func (c *memory) Open(context.Context, pipeline.Env) error {
 	c.Memory = queue.NewMemory(c.Traits().Capacity)
+	return nil
+}
+
+func (c *memory) Resizer(newer any) func() {
+	if to, ok := newer.(*memory); ok {
+		return func() { c.Resize(to.Traits().Capacity) }
+	}
 	return nil
 }

@@ -65,8 +65,23 @@ func (c *spillable) Open(_ context.Context, env pipeline.Env) (err error) {
 	if c.saved, err = journal.Open(journal.Options{Dir: dirs[0], Capacity: unbounded, Log: env.Log}); err != nil {
 		return errors.Join(err, c.overflow.Close(), c.unlock())
 	}
-	c.memory = queue.NewMemory(pipeline.Size{Events: c.MemoryCapacity, Bytes: int64(c.MemoryBytes)})
+	c.memory = queue.NewMemory(c.memorySize())
 	return nil
+}
+
+func (c *spillable) memorySize() pipeline.Size {
+	return pipeline.Size{Events: c.MemoryCapacity, Bytes: int64(c.MemoryBytes)}
+}
+
+func (c *spillable) Resizer(newer any) func() {
+	to, ok := newer.(*spillable)
+	if !ok || to.Path != c.Path {
+		return nil
+	}
+	return func() {
+		c.overflow.Resize(to.capacity())
+		c.memory.Resize(to.memorySize())
+	}
 }
 
 func (c *spillable) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {

@@ -17,12 +17,17 @@ type Component struct {
 	Type string
 	// Probe is a checked value that is never opened: ask it for traits. While loading, it is nil after a mistake.
 	Probe any
+	// Fingerprint is equal in two configs if the component need not restart between them.
+	Fingerprint string
 
 	definition pipeline.Definition
 	table      *table
 }
 
 func (c *Component) String() string { return fmt.Sprintf("%s %q", c.Kind, c.Name) }
+
+// Label names the component in a dead letter.
+func (c *Component) Label() string { return string(c.Kind) + " " + c.Name }
 
 func (c *Component) name() string { return c.Name }
 
@@ -35,6 +40,18 @@ func (c *Component) New(env pipeline.Env) (any, error) {
 	t.fill(value)
 	check(t, value, env)
 	return value, doc.err()
+}
+
+// OwnKeys returns the keys that the component's type has, with variables expanded.
+func (c *Component) OwnKeys() (map[string]any, error) {
+	keys := map[string]any{}
+	for _, key := range Keys(c.Probe) {
+		if n, given := c.table.entries[key]; given {
+			keys[key] = n.value
+		}
+	}
+	expanded, err := c.table.doc.expandAll(keys)
+	return expanded.(map[string]any), err
 }
 
 // component decodes a table into a probe of its type, and into common, which holds the keys of its whole kind.
@@ -79,6 +96,7 @@ func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 	if check(t, probe, l.env(c.Name)) {
 		c.Probe = probe
 	}
+	c.Fingerprint = t.fingerprint(func(key string) bool { return kind != pipeline.KindSource || !slices.Contains(wiringKeys, key) })
 	return c
 }
 

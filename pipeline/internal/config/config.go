@@ -2,6 +2,7 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -19,6 +20,13 @@ type Config struct {
 	Sinks    []*Sink
 	// Groups holds every sink once: one that the file leaves ungrouped is a group of one, with no name.
 	Groups []*Group
+	// Reporters has one for each of [Options.Reporters], in that order.
+	Reporters []*Component
+}
+
+// SourcesOf returns the sources that fill a channel.
+func (c *Config) SourcesOf(channel string) []*Source {
+	return slices.DeleteFunc(slices.Clone(c.Sources), func(s *Source) bool { return !slices.Contains(s.Channels, channel) })
 }
 
 // Agent is the table [agent].

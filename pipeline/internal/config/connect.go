@@ -72,6 +72,9 @@ func (l *loader) connectSource(s *Source, filled map[string]bool) {
 	if len(s.Channels) > pipeline.MaxChannels {
 		t.blame("channels", "a source can have at most %d channels", pipeline.MaxChannels)
 	}
+	if len(s.Interceptors) >= MaxSteps {
+		t.blame("interceptors", "a source can have at most %d interceptors", MaxSteps-1)
+	}
 	s.fit(t, defaultSourceBatch, channels)
 	if t.has("ack") && s.Probe != nil && s.Recovery() != pipeline.Resent {
 		t.blame("ack", "no sender waits for a reply from a %s source; remove the key", s.Type)

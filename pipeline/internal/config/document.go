@@ -52,6 +52,8 @@ type document struct {
 	decodeOnly bool
 	// literal turns ${VAR} off.
 	literal bool
+	// willRead, if set, hears of each watched file.
+	willRead func(path string)
 }
 
 // node is a value and the keys that lead to it.

@@ -7,6 +7,9 @@ import (
 	"regexp"
 )
 
+// MaxSteps bounds a source's interceptors and selector together.
+const MaxSteps = 256
+
 const (
 	maxFileBytes = 1 << 20
 	maxNameBytes = 128

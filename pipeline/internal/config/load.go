@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -17,26 +18,57 @@ type Options struct {
 	Definitions []pipeline.Definition
 	// Cache lets checks keep their work, such as compiled modules, in the data directory.
 	Cache bool
+	// Reporters make the values that share the table [monitoring].
+	Reporters []func() any
+	// Translate, if set, turns the file into TOML.
+	Translate func(text []byte) (string, error)
+	// WillRead, if set, is called before a file whose content belongs to the config is read, and even if that fails.
+	// Without it, fingerprints leave such content out.
+	WillRead func(path string)
 }
 
-// Load reads and checks a file. Its error is always [Mistakes].
+// Load reads and checks a file. Its error is [Mistakes], or that of [Options.Translate].
 func Load(file string, options Options) (*Config, error) {
+	if options.WillRead != nil {
+		options.WillRead(file)
+	}
 	text, err := readFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, Mistakes{{file, 0, "no such file; `sluice init DIR` writes a working one"}}
 	} else if err != nil {
 		return nil, Mistakes{{file, 0, err.Error()}}
 	}
+	if options.Translate == nil {
+		return Parse(file, text, options)
+	}
+	if text, err = options.Translate([]byte(text)); err != nil {
+		return nil, err
+	}
 	return Parse(file, text, options)
+}
+
+// DataDirOf returns the data directory that a file names, whatever is wrong with its other tables.
+func DataDirOf(file string) (string, error) {
+	text, err := readFile(file)
+	if err != nil {
+		return "", err
+	}
+	l, err := newLoader(file, Options{})
+	if err != nil {
+		return "", err
+	}
+	if root, ok := l.doc.parse(text); ok {
+		l.readAgent(l.doc.table(root, ""))
+	}
+	return string(l.Agent.DataDir), l.doc.err()
 }
 
 // Parse checks text as if it were the content of file. Its error is always [Mistakes].
 func Parse(file, text string, options Options) (*Config, error) {
-	dir, err := filepath.Abs(filepath.Dir(file))
+	l, err := newLoader(file, options)
 	if err != nil {
-		return nil, Mistakes{{file, 0, err.Error()}}
+		return nil, err
 	}
-	l := &loader{doc: &document{file: file, dir: dir}, options: options, Config: Config{File: file, Dir: dir}}
 	if root, ok := l.doc.parse(text); ok {
 		l.read(l.doc.table(root, ""))
 		l.connect()
@@ -44,7 +76,7 @@ func Parse(file, text string, options Options) (*Config, error) {
 	if err := l.doc.err(); err != nil {
 		return nil, err
 	}
-	return &l.Config, nil
+	return new(l.Config), nil
 }
 
 // CacheDir returns where components may keep what can be made again.
@@ -61,9 +93,36 @@ type loader struct {
 	types                   []string // of the components read
 }
 
-func (l *loader) read(top *table) {
+func newLoader(file string, options Options) (*loader, error) {
+	dir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return nil, Mistakes{{file, 0, err.Error()}}
+	}
+	doc := &document{file: file, dir: dir, willRead: options.WillRead}
+	return &loader{doc: doc, options: options, Config: Config{File: file, Dir: dir}}, nil
+}
+
+func (l *loader) readAgent(top *table) {
 	l.settings(top, "agent", &l.Agent)
 	l.Agent.DataDir = cmp.Or(l.Agent.DataDir, pipeline.Path(filepath.Join(l.Dir, "data")))
+}
+
+func (l *loader) readMonitoring(top *table) {
+	t := l.doc.table(section(top, "monitoring"), "[monitoring]")
+	for _, build := range l.options.Reporters {
+		c := &Component{Kind: "reporter", Name: "monitoring", Probe: build(), definition: pipeline.Definition{New: build}, table: t}
+		t.state.contents = nil
+		t.fill(c.Probe)
+		check(t, c.Probe, l.env(c.Name))
+		c.Fingerprint = t.fingerprint(func(key string) bool { return slices.Contains(Keys(c.Probe), key) })
+		l.Reporters = append(l.Reporters, c)
+	}
+	t.finish()
+}
+
+func (l *loader) read(top *table) {
+	l.readAgent(top)
+	l.readMonitoring(top)
 	l.deadLetters = l.settings(top, "dead_letters", &l.DeadLetters)
 
 	l.clusters = map[string]node{}

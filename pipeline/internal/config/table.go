@@ -25,6 +25,7 @@ type table struct {
 type state struct {
 	blamed     map[string]bool // keys that already have a mistake
 	incomplete bool            // a required key has no usable value
+	contents   []uint64        // a hash of each watched file
 }
 
 func (d *document) table(n node, subject string) *table {

@@ -74,7 +74,7 @@ func (t *table) setMap(target reflect.Value, children []node, key string, tag re
 
 func (t *table) setSecretFromFile(target reflect.Value, n node, key string) bool {
 	var from struct {
-		File pipeline.Path `toml:"file,required"`
+		File pipeline.Path `toml:"file,required" watch:"true"`
 	}
 	if t.set(reflect.ValueOf(&from).Elem(), n, key, ""); from.File == "" {
 		return false
@@ -109,6 +109,10 @@ func (t *table) setScalar(target reflect.Value, value any, tag reflect.StructTag
 		}
 		if !filepath.IsAbs(text) {
 			text = filepath.Join(t.doc.dir, text)
+		}
+		if tag.Get("watch") != "" && t.doc.willRead != nil {
+			t.doc.willRead(text)
+			t.state.contents = append(t.state.contents, contentOf(text))
 		}
 	}
 	if err := parseText(target, text); err != nil {

@@ -3,17 +3,14 @@
 package control
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -48,26 +45,45 @@ type Server struct{ mux http.ServeMux }
 
 // Handle adds a call. Its request and reply travel as JSON.
 func Handle[Request, Reply any](s *Server, name string, handle func(context.Context, Request) (Reply, error)) {
+	serve(s, name, func(ctx context.Context, request Request, _ func(Reply) error) (Reply, error) {
+		return handle(ctx, request)
+	})
+}
+
+// HandleStream adds a call that sends any number of replies.
+func HandleStream[Request, Reply any](s *Server, name string, handle func(ctx context.Context, request Request, send func(Reply) error) error) {
+	serve(s, name, func(ctx context.Context, request Request, send func(Reply) error) (none Reply, err error) {
+		return none, handle(ctx, request, send)
+	})
+}
+
+func serve[Request, Reply any](s *Server, name string, handle func(context.Context, Request, func(Reply) error) (Reply, error)) {
 	s.mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
 		var request Request
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 		if err == nil {
 			err = json.Unmarshal(body, &request)
 		}
+		stream, encoder := http.NewResponseController(w), json.NewEncoder(w)
+		// A caller that has stopped reading must not keep the agent from stopping.
+		defer context.AfterFunc(r.Context(), func() { _ = stream.SetWriteDeadline(time.Now().Add(time.Second)) })()
 		var answer envelope[Reply]
 		if err == nil {
-			answer.Reply, err = handle(r.Context(), request)
+			answer.Reply, err = handle(r.Context(), request, func(reply Reply) error {
+				return errors.Join(encoder.Encode(envelope[Reply]{Reply: reply, More: true}), stream.Flush())
+			})
 		}
 		if err != nil {
 			answer.Error = err.Error()
 		}
-		_ = json.NewEncoder(w).Encode(answer) // fails only if the caller has gone
+		_ = encoder.Encode(answer) // fails only if the caller has gone
 	})
 }
 
 type envelope[Reply any] struct {
 	Reply Reply
 	Error string
+	More  bool
 }
 
 // Start listens in a data directory that the caller has locked. stop cancels the calls, and waits for them.
@@ -95,41 +111,4 @@ func (s *Server) Start(dataDir string) (stop func(), err error) {
 		<-served
 		_ = os.RemoveAll(dir)
 	}, nil
-}
-
-// Call calls the agent that runs in a data directory. A failed call may still have a reply.
-func Call[Reply any](ctx context.Context, dataDir, name string, request any) (Reply, error) {
-	var answer envelope[Reply]
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
-		err = reach(dataDir, func(path string) (err error) {
-			conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
-			return err
-		})
-		if errors.Is(err, os.ErrPermission) {
-			return nil, fmt.Errorf("only the agent's user may do this: %w", err)
-		} else if err != nil {
-			return nil, ErrNotRunning
-		}
-		return conn, nil
-	}}
-	body, err := json.Marshal(request)
-	if err != nil {
-		return answer.Reply, err
-	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://agent/"+name, bytes.NewReader(body))
-	if err != nil {
-		return answer.Reply, err
-	}
-	response, err := transport.RoundTrip(post)
-	if err != nil {
-		return answer.Reply, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusNotFound {
-		return answer.Reply, fmt.Errorf("the running agent is a release that cannot %s", strings.ReplaceAll(name, "_", " "))
-	}
-	if err = json.NewDecoder(response.Body).Decode(&answer); err == nil && answer.Error != "" {
-		err = errors.New(answer.Error)
-	}
-	return answer.Reply, err
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -27,20 +28,21 @@ var errFull = errors.New("the store is full, which holds events back; " +
 
 // Store takes an agent's dead letters. It is safe for concurrent use.
 type Store struct {
-	// Channel, if set, takes them instead of the journal.
-	Channel *stage.Channel
+	// Forwarded counts the letters that went to a channel.
+	Forwarded atomic.Int64
 
 	env     pipeline.Env
 	options journal.Options
 
 	mu      sync.Mutex
 	journal *journal.Journal // made at the first letter
-	logged  map[*stage.Stage]time.Time
+	channel *stage.Channel   // if set, takes them instead
+	logged  map[string]time.Time
 }
 
 // Open opens the store in a data directory, if it has one.
 func Open(dataDir string, maxBytes int64, readOnly bool, env pipeline.Env) (*Store, error) {
-	s := &Store{env: env, logged: map[*stage.Stage]time.Time{}, options: journal.Options{
+	s := &Store{env: env, logged: map[string]time.Time{}, options: journal.Options{
 		Dir:      filepath.Join(dataDir, "dead_letters"),
 		Capacity: pipeline.Size{Events: math.MaxInt / 2, Bytes: maxBytes},
 		Log:      env.Log,
@@ -51,6 +53,25 @@ func Open(dataDir string, maxBytes int64, readOnly bool, env pipeline.Env) (*Sto
 	}
 	_, err := s.make()
 	return s, err
+}
+
+// Configure sets the size of the store, and the channel, if any, that takes the letters instead.
+func (s *Store) Configure(maxBytes int64, channel *stage.Channel) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.channel, s.options.Capacity.Bytes = channel, maxBytes; s.journal != nil {
+		s.journal.Resize(s.options.Capacity)
+	}
+}
+
+// holdChannel returns the channel for letters, or nil. The caller is one of its Writers.
+func (s *Store) holdChannel() *stage.Channel {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.channel != nil {
+		s.channel.Writers.Add(1)
+	}
+	return s.channel
 }
 
 func (s *Store) make() (j *journal.Journal, err error) {
@@ -116,15 +137,22 @@ func (s *Store) Put(ctx context.Context, letters Letters, drains *stage.Channel,
 	put := pipeline.Put{Batches: []*pipeline.Batch{letters.batch}, Safe: safe}
 	size := letters.batch.Size()
 	s.announce(letters)
-	if s.Channel != nil && s.Channel != drains {
-		room, err := s.Channel.Room(ctx, size)
+	channel := s.holdChannel()
+	if channel != nil {
+		defer channel.Writers.Add(-1)
+	}
+	if channel != nil && channel != drains {
+		room, err := channel.Room(ctx, size)
 		if err != nil {
 			return err
 		}
 		defer room.Rollback()
-		rejected, err := s.Channel.Store(ctx, room, put)
-		if err != nil || rejected == nil {
+		rejected, err := channel.Store(ctx, room, put)
+		if err != nil {
 			return err
+		}
+		if s.Forwarded.Add(int64(size.Events - len(rejected))); rejected == nil {
+			return nil
 		}
 		put.Batches[0] = pipeline.NewBatch() // what the channel cannot take stays here
 		for _, failure := range rejected {
@@ -161,13 +189,31 @@ func Replaying(ctx context.Context) context.Context { return context.WithValue(c
 func (s *Store) announce(letters Letters) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Since(s.logged[letters.from]) < logEvery {
+	if time.Since(s.logged[letters.from.Label()]) < logEvery {
 		return
 	}
-	s.logged[letters.from] = time.Now()
+	s.logged[letters.from.Label()] = time.Now()
 	where := "`sluice dlq list` shows why"
-	if s.Channel != nil {
-		where = fmt.Sprintf("they go to %s", s.Channel.Component)
+	if s.channel != nil {
+		where = fmt.Sprintf("they go to %s", s.channel.Component)
 	}
 	letters.from.Env.Log.Warn("events are being dead-lettered; "+where, "events", letters.Len())
+}
+
+// PutAndWait is like [Store.Put], but returns once the letters are safe.
+func (s *Store) PutAndWait(ctx context.Context, letters Letters, drains *stage.Channel) error {
+	safe := make(chan struct{})
+	if err := s.Put(ctx, letters, drains, func() { close(safe) }); err != nil {
+		return err
+	}
+	select {
+	case <-safe:
+	case <-ctx.Done():
+	}
+	select {
+	case <-safe:
+		return nil
+	default:
+		return ctx.Err()
+	}
 }

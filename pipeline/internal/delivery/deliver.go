@@ -43,13 +43,14 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 	shift := d.shift(m)
 	defer shift.end()
 	batch, before := d.pending, d.pending.Len()
-	m.Env.Metrics.Counter("attempted_events").Add(int64(before))
+	m.Count("attempted_events", before)
+	m.Tap.Show(batch)
 	start := time.Now()
-	err = shift.call(d.Abort, func(ctx context.Context, sink pipeline.Sink) error {
+	err = shift.call(d.abort, func(ctx context.Context, sink pipeline.Sink) error {
 		m.ledger.forget()
 		return sink.Write(ctx, batch)
 	})
-	m.Env.Metrics.Counter("busy_nanoseconds").Add(int64(time.Since(start)))
+	m.Count("busy_nanoseconds", int(time.Since(start)))
 	if shift.hung != nil {
 		d.whole.Pin()
 	}
@@ -62,9 +63,8 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 		if err = d.commit(stop, m, outcomes); err == nil {
 			d.roster.succeed(m)
 			m.Env.Health.Report("delivery", nil)
-			m.Env.Metrics.Counter("batches").Add(1)
 			if m.ledger != nil {
-				m.Env.Health.Report("finishing files", shift.roll(d.Abort, false))
+				m.Env.Health.Report("finishing files", shift.roll(d.abort, false))
 			}
 			return true, nil
 		}
@@ -78,7 +78,7 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 	if stop.Err() != nil {
 		return true, err
 	}
-	m.Env.Metrics.Counter("failed_writes").Add(1)
+	m.Count("failed_writes", 1)
 	madeProgress := d.pending.Len() < before
 	if !madeProgress {
 		m.Env.Health.Report("delivery", err)
@@ -95,7 +95,7 @@ func (d *delivery) note(m *Member, outcomes *pipeline.Outcomes) {
 			if outcomes.Pending[e.Index()] {
 				t.delivered--
 			} else if reason, rejected := outcomes.Rejected[e.Index()]; rejected {
-				d.letters.Add(pipeline.Failure{Event: e, Reason: reason}, d.Sources, m.Stage)
+				d.letters.Add(pipeline.Failure{Event: e, Reason: reason}, d.Sources(), m.Stage)
 				t.delivered, t.rejected = t.delivered-1, t.rejected+1
 			}
 		}
@@ -113,16 +113,23 @@ func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Ou
 		bookmarks = nil
 	}
 	d.note(m, outcomes)
-	if err := d.storeLetters(stop); err != nil {
-		return err
+	if d.letters.Len() > 0 {
+		if err := d.Dead.PutAndWait(stop, d.letters, d.Channel); err != nil {
+			return err
+		}
 	}
 
+	if m.Count("batches", 1); d.whole.Full(d.limit) {
+		m.Count("full_batches", 1)
+	}
 	for _, t := range d.tallies {
 		t.member.In.Add(int64(t.delivered + t.rejected))
 		t.member.Out.Add(int64(t.delivered))
 		t.member.DeadLettered.Add(int64(t.rejected))
 		if d.take == nil {
 			t.member.Replayed.Add(int64(t.delivered + t.rejected))
+		} else if put := d.take.Oldest(); !put.IsZero() {
+			t.member.Latency.Observe(time.Since(put), t.delivered)
 		}
 	}
 	if d.take != nil {
@@ -130,25 +137,4 @@ func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Ou
 		d.take.Commit(bookmarks)
 	}
 	return nil
-}
-
-// storeLetters returns once the dead letters are safe. It fails only when stopping.
-func (d *delivery) storeLetters(stop context.Context) error {
-	if d.letters.Len() == 0 {
-		return nil
-	}
-	safe := make(chan struct{})
-	if err := d.Dead.Put(stop, d.letters, d.Channel, func() { close(safe) }); err != nil {
-		return err
-	}
-	select {
-	case <-safe:
-	case <-stop.Done():
-	}
-	select {
-	case <-safe:
-		return nil
-	default:
-		return stop.Err()
-	}
 }

@@ -20,8 +20,10 @@ type Group struct {
 	Members []*Member
 
 	Parts
-	limit  pipeline.Size
-	roster *roster
+	limit   pipeline.Size
+	roster  *roster
+	started chan struct{}
+	abort   context.Context // set once started
 }
 
 // Parts is what a group is made from.
@@ -30,19 +32,18 @@ type Parts struct {
 	NewStage func(*config.Component) *stage.Stage
 	Channel  *stage.Channel
 	// Sources names those that fill the channel, for dead letters.
-	Sources string
+	Sources func() string
 	Dead    *deadletter.Store
 	// Ledger returns where file sinks keep their bookmarks if the channel cannot.
 	Ledger func() (pipeline.Bookmarker, error)
-	// Abort ends when the agent gives up on the writes in flight.
-	Abort context.Context
 }
 
 // New returns a group. Its sinks open in [Group.Run].
 func New(parts Parts) (*Group, error) {
-	g := &Group{Name: parts.Config.Name, Parts: parts, limit: pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}}
+	g := &Group{Name: parts.Config.Name, Parts: parts, started: make(chan struct{}), limit: pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}}
 	for _, sink := range parts.Config.Members {
 		m := &Member{Stage: parts.NewStage(&sink.Component), config: sink}
+		m.Declare("attempted_events", "batches", "full_batches", "failed_writes", "busy_nanoseconds", "opens", "failed_opens", "closes")
 		if _, ok := sink.Probe.(pipeline.FileSink); ok {
 			var err error
 			if m.ledger, err = newLedger(sink.Name, parts); err != nil {
@@ -51,12 +52,15 @@ func New(parts Parts) (*Group, error) {
 		}
 		g.Members, g.limit = append(g.Members, m), g.limit.Min(sink.Limit())
 	}
+	g.NewStage = nil // it may hold on to a whole config
 	g.roster = newRoster(parts.Config, g.Members)
 	return g, nil
 }
 
-// Run delivers until stop ends. It lets the writes in flight finish, and then closes the sinks.
-func (g *Group) Run(stop context.Context) error {
+// Run delivers until stop ends. It lets the writes in flight finish until abort ends, and then closes the sinks.
+func (g *Group) Run(stop, abort context.Context) error {
+	g.abort = abort
+	close(g.started)
 	var running sync.WaitGroup
 	for _, m := range g.Members {
 		running.Go(func() { g.maintain(stop, m) })
@@ -89,6 +93,11 @@ func (g *Group) Run(stop context.Context) error {
 
 // Replay delivers dead letters that one of the sinks had rejected. It returns how many were rejected again.
 func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) (failed int, err error) {
+	select {
+	case <-g.started:
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
 	g.roster.join()
 	return g.deliver(deadletter.Replaying(ctx), b, nil)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -16,8 +15,6 @@ import (
 // Member is a sink in a group.
 type Member struct {
 	*stage.Stage
-	// Replayed is the part of In that came from the dead letters.
-	Replayed atomic.Int64
 
 	config   *config.Sink
 	ledger   *ledger // nil unless it is a file sink
@@ -40,13 +37,16 @@ func (m *Member) open(ctx context.Context) (*instance, error) {
 	if m.current == nil {
 		value, err := m.Start(ctx)
 		if err != nil {
+			m.Count("failed_opens", 1)
 			return nil, err
 		}
 		if m.ledger != nil {
 			if err := m.Guard(func() error { return m.ledger.recover(ctx, value.(pipeline.FileSink)) }); err != nil {
+				m.Count("failed_opens", 1)
 				return nil, errors.Join(err, m.Close(value))
 			}
 		}
+		m.Count("opens", 1)
 		m.current = &instance{sink: value.(pipeline.Sink)}
 	}
 	m.current.users++
@@ -61,6 +61,7 @@ func (m *Member) drop(used *instance, retire bool) error {
 		m.current = nil
 	}
 	if used.users--; used.users == 0 && m.current != used {
+		m.Count("closes", 1)
 		return m.Close(used.sink)
 	}
 	return nil

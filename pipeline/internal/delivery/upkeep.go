@@ -20,7 +20,7 @@ func (g *Group) maintain(stop context.Context, m *Member) {
 	for m.ledger != nil {
 		if g.roster.borrow(m) {
 			shift := g.shift(m)
-			err := shift.roll(g.Abort, false)
+			err := shift.roll(g.abort, false)
 			shift.end()
 			if m.Env.Health.Report("finishing files", err); err == nil {
 				backoff.Reset()

@@ -1,25 +1,26 @@
 package flow
 
 import (
-	"context"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/internal/tap"
 )
 
 // process takes a job through the steps and routes it.
 func (f *Flow) process(j *job) {
 	defer close(j.ready)
-	j.batch.SetChannels(f.source.Channels)
+	j.batch.SetChannels(j.source.Channels)
 	f.fail(j, j.batch.Failures(), f.Stage)
-	for i, step := range f.Steps {
+	f.Tap.Show(j.batch)
+	for i, step := range j.steps {
 		step.turns.pass(j.number, func() {
 			switch {
 			case i < j.first || j.err != nil:
 			case i == j.first && j.tick != noTick:
 				f.tick(j, step)
-			case j.batch.Len() > 0:
+			default:
 				j.err = f.apply(j, step)
 			}
 		})
@@ -35,29 +36,40 @@ func (f *Flow) fail(j *job, failures []pipeline.Failure, at *stage.Stage) {
 	}
 }
 
-// apply runs a step, trying until the shutdown deadline.
+// apply runs a step, trying until the shutdown deadline. If a reload retires a step that cannot work, its
+// stand-ins get the batch.
 func (f *Flow) apply(j *job, s *Step) error {
 	events := int64(j.batch.Len())
+	if events == 0 {
+		return nil
+	}
 	s.In.Add(events)
 	s.Queued.Add(events)
 	var result pipeline.Result
-	err := stage.Persist(f.abort, s.Env.Health, "filtering", func() error {
-		defer s.clock(time.Now())
+	err := stage.Persist(s.current, s.Env.Health, "filtering", func() error {
 		return s.Guard(func() (err error) {
-			result, err = s.step.Apply(f.abort, j.batch)
+			step, start := s.step, time.Now()
+			step.Trace = s.Tap.Wanted()
+			result, err = step.Apply(f.abort, j.batch)
+			s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name, Events: int(events), Took: s.clock(start)})
 			return err
 		})
 	})
-	if err != nil {
+	if err != nil && f.abort.Err() != nil {
 		return err
 	}
-	s.Queued.Add(-events)
-	f.account(j, s, result)
-	return nil
-}
+	if s.Queued.Add(-events); err == nil {
+		f.account(j, s, result)
+		return nil
+	}
 
-func (s *Step) clock(start time.Time) {
-	s.Env.Metrics.Counter("busy_nanoseconds").Add(int64(time.Since(start)))
+	s.In.Add(-events)
+	for _, standIn := range f.standIns(j.wiring, s) {
+		if standIn.turns.cutIn(func() { err = f.apply(j, standIn) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *Flow) account(j *job, s *Step, result pipeline.Result) {
@@ -70,19 +82,26 @@ func (f *Flow) account(j *job, s *Step, result pipeline.Result) {
 	f.fail(j, result.Failures, s.Stage)
 }
 
-func (f *Flow) keepTicking(ctx context.Context, step int) {
-	if f.Steps[step].interval <= 0 {
-		return
-	}
-	ticker := time.NewTicker(f.Steps[step].interval)
+// keepTicking ends when the step is retired, or the flow has closed.
+func (f *Flow) keepTicking(s *Step) {
+	ticker := time.NewTicker(s.interval)
 	defer ticker.Stop()
 	for {
 		select {
-		case <-ctx.Done():
+		case <-s.current.Done():
 			return
 		case <-ticker.C:
-			_ = f.enqueue(ctx, &job{batch: pipeline.NewBatch(), first: step, tick: timerTick}) // fails only when stopping
 		}
+		if f.enqueue(s.current, &job{batch: pipeline.NewBatch(), entry: s, tick: timerTick}) != nil {
+			return
+		}
+	}
+}
+
+// pushLastTick queues a step's last tick without waiting for room. The caller holds mu.
+func (f *Flow) pushLastTick(s *Step) {
+	if s.interval > 0 {
+		_ = f.push(&job{batch: pipeline.NewBatch(), entry: s, tick: lastTick}) // fails only past the deadline
 	}
 }
 

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"context"
-	"math"
 	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -15,14 +14,10 @@ const maxPutBytes = 4 << 20
 
 // commitInOrder stores the jobs. Those that are ready together go as one put, and so share an fsync.
 func (f *Flow) commitInOrder() {
-	limit := pipeline.Size{Events: math.MaxInt, Bytes: maxPutBytes}
-	for _, channel := range f.channels { // a put that fills a channel would have to wait until that is empty
-		limit = limit.Min(pipeline.Size{Events: channel.Traits.Capacity.Events / 4, Bytes: channel.Traits.Capacity.Bytes / 4})
-	}
 	for next := <-f.ordered; next != nil; {
 		<-next.ready
 		var group []*job
-		group, next = f.gather(next, limit)
+		group, next = f.gather(next)
 		err := f.commit(group)
 		for _, j := range group {
 			f.leave(j, err)
@@ -34,7 +29,7 @@ func (f *Flow) commitInOrder() {
 }
 
 // gather returns first and the ready jobs behind it, and the job after those if it has seen one.
-func (f *Flow) gather(first *job, limit pipeline.Size) (group []*job, next *job) {
+func (f *Flow) gather(first *job) (group []*job, next *job) {
 	group, size := []*job{first}, first.size
 	for len(f.ordered) > 0 {
 		next = <-f.ordered
@@ -43,7 +38,7 @@ func (f *Flow) gather(first *job, limit pipeline.Size) (group []*job, next *job)
 		default:
 			return group, next
 		}
-		if size = size.Plus(next.size); !size.Within(limit) {
+		if size = size.Plus(next.size); !size.Within(first.putLimit) || next.wiring != first.wiring {
 			return group, next
 		}
 		group = append(group, next)
@@ -103,17 +98,17 @@ func collect(group []*job, pick func(*job) part) (put pipeline.Put, size pipelin
 
 // putRequired reserves room in every required channel, and only then commits to each.
 func (f *Flow) putRequired(group []*job, expect func() func()) error {
-	bookmarks := f.bookmarksOf(group)
-	puts, rooms := make([]pipeline.Put, len(f.channels)), make([]pipeline.Reservation, len(f.channels))
-	for _, i := range f.byName {
+	w, bookmarks := group[0].wiring, f.bookmarksOf(group)
+	puts, rooms := make([]pipeline.Put, len(w.channels)), make([]pipeline.Reservation, len(w.channels))
+	for _, i := range w.byName {
 		put, size := collect(group, func(j *job) part { return j.required[i] })
-		if !f.source.Optional[f.channels[i].Name] {
+		if !w.source.Optional[w.channels[i].Name] {
 			put.Bookmarks = bookmarks
 		}
 		if size.Events+len(put.Bookmarks) == 0 {
 			continue
 		}
-		room, err := f.channels[i].Room(f.abort, size)
+		room, err := w.channels[i].Room(f.abort, size)
 		if err != nil {
 			return err
 		}
@@ -125,10 +120,10 @@ func (f *Flow) putRequired(group []*job, expect func() func()) error {
 		if room == nil {
 			continue
 		}
-		puts[i].Safe, puts[i].AwaitSinks = expect(), f.source.Ack == "delivered"
-		rejected, err := f.channels[i].Store(f.abort, room, puts[i])
+		puts[i].Safe, puts[i].AwaitSinks = expect(), w.source.Ack == "delivered"
+		rejected, err := w.channels[i].Store(f.abort, room, puts[i])
 		if err == nil {
-			err = f.stored(group, func(j *job) part { return j.required[i] }, f.channels[i], rejected, puts[i].Safe)
+			err = f.stored(group, func(j *job) part { return j.required[i] }, w.channels[i], rejected, puts[i].Safe)
 		}
 		if err != nil {
 			return err
@@ -168,8 +163,12 @@ func (f *Flow) deadContext(j *job) context.Context {
 	return f.abort
 }
 
+// bookmarksOf returns none while events of an earlier wiring are only in memory: a restart would skip them.
 func (f *Flow) bookmarksOf(group []*job) []pipeline.Bookmark {
-	if !f.bookmarks {
+	f.mu.Lock()
+	unmarked := f.unmarked
+	f.mu.Unlock()
+	if !group[0].bookmarks || unmarked > 0 {
 		return nil
 	}
 	var marks []*position.Mark

@@ -12,8 +12,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -25,32 +25,30 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// maxJobs bounds the batches in flight, however small they are.
+// maxJobs bounds the batches in flight, however small they are. Last ticks come on top.
 const maxJobs = 1024
 
 // Flow is a source with its steps. The source's account covers the whole flow; each step also has its own.
 type Flow struct {
 	*stage.Stage
-	Steps []*Step
 
-	source    *config.Source
-	workers   int
-	channels  []*stage.Channel // in the order of source.Channels
-	byName    []int            // the order in which every flow reserves room, so that none waits for another
-	capacity  pipeline.Size    // of the smallest required channel
-	bookmarks bool             // every put carries positions to every required channel
+	wiring    atomic.Pointer[wiring] // for the next job; replaced under mu
 	dead      *deadletter.Store
 	positions *position.Set
-	paused    map[*stage.Channel]time.Time // until when an optional channel is left alone; the committer's
+	paused    map[string]time.Time // until when an optional channel is left alone; the committer's
 
 	abort context.Context // ends at the shutdown deadline
 
 	mu       sync.Mutex
 	room     queue.Room
 	inFlight pipeline.Size
-	unworked int64 // the bytes of it that no worker has started on
-	unsafe   int   // jobs that are queued, or stored but not yet safe
-	jobs     uint64
+	unworked int64  // the bytes of it that no worker has started on
+	unsafe   int    // jobs that are queued, or stored but not yet safe
+	unmarked int    // those of them whose puts carry no bookmarks
+	jobs     uint64 // that have entered
+	left     uint64 // that have left
+	admitted uint64 // that have entered, less the last ticks
+	replaced []leftover
 	closed   bool
 	work     chan *job // to the workers
 	ordered  chan *job // to the committer
@@ -58,7 +56,8 @@ type Flow struct {
 
 // Parts is what a flow is made from.
 type Parts struct {
-	Source   *config.Source
+	Source *config.Source
+	// NewStage returns the stage of a component that is new.
 	NewStage func(*config.Component) *stage.Stage
 	Channels map[string]*stage.Channel
 	Dead     *deadletter.Store
@@ -66,62 +65,31 @@ type Parts struct {
 	Abort context.Context
 }
 
-// Open restores the source's positions and opens its steps. The source itself starts in [Flow.RunSource].
-func Open(ctx context.Context, parts Parts) (*Flow, error) {
+// New restores a source's positions. The flow is ready after [Flow.Rewire], and until then needs no closing.
+func New(parts Parts) (*Flow, error) {
 	source := parts.Source
+	const depth = maxJobs + 2*config.MaxSteps
 	f := &Flow{
-		Stage: parts.NewStage(&source.Component), source: source, dead: parts.Dead, abort: parts.Abort,
+		Stage: parts.NewStage(&source.Component), dead: parts.Dead, abort: parts.Abort,
 		positions: position.NewSet(source.Name, source.IDSalt),
-		paused:    map[*stage.Channel]time.Time{},
-		capacity:  pipeline.Size{Events: 1 << 30, Bytes: 1 << 30},
-		work:      make(chan *job, maxJobs), ordered: make(chan *job, maxJobs),
+		paused:    map[string]time.Time{},
+		work:      make(chan *job, depth), ordered: make(chan *job, depth),
 	}
-	if f.workers = 1; len(source.Steps) > 0 {
-		f.workers = runtime.GOMAXPROCS(0)
-	}
-	depth := f.workers + 3 // a batch for each worker, and a few for the committer
-	if slices.ContainsFunc(source.Channels, func(name string) bool { return parts.Channels[name].Traits.Durable }) {
-		depth += int(min(2*maxPutBytes/source.BatchBytes, 32)) // a put that is being synced, and the next
-	}
-	f.room.Capacity = pipeline.Size{Events: depth * source.BatchSize, Bytes: int64(depth) * int64(source.BatchBytes)}
-
-	var bookmarkers []pipeline.Bookmarker
-	f.bookmarks = source.Recovery() == pipeline.Bookmarked
-	for _, name := range source.Channels {
-		channel := parts.Channels[name]
-		if f.channels = append(f.channels, channel); !source.Optional[name] {
-			bookmarker, ok := channel.Channel.(pipeline.Bookmarker)
-			f.bookmarks, bookmarkers = f.bookmarks && ok, append(bookmarkers, bookmarker)
-			f.capacity = f.capacity.Min(channel.Traits.Capacity)
-		}
-	}
-	for _, name := range slices.Sorted(slices.Values(source.Channels)) {
-		f.byName = append(f.byName, slices.Index(source.Channels, name))
-	}
-
+	f.Declare("batches", "accepted_batches", "accepted_events", "refused_batches", "refused_events", "restarts")
+	f.wiring.Store(new(wiring))
 	if source.Recovery() == pipeline.Bookmarked {
-		store := &position.Store{FS: disk.OS, Path: filepath.Join(f.Env.DataDir, "positions"), Log: f.Env.Log}
-		if f.bookmarks {
-			store.Channels = bookmarkers
-		}
+		store := &position.Store{FS: disk.OS, Path: filepath.Join(f.Env.DataDir, "positions"), Log: f.Env.Log, Channels: bookmarkers(parts)}
 		if err := f.positions.Restore(store); err != nil {
 			return nil, fmt.Errorf("%s: %w", source, err)
 		}
-	}
-	for _, c := range source.Steps {
-		step, err := openStep(ctx, c, parts.NewStage(&c.Component), source.Name)
-		if err != nil {
-			return nil, errors.Join(fmt.Errorf("%s: %w", c, err), f.Close())
-		}
-		f.Steps = append(f.Steps, step)
 	}
 	return f, nil
 }
 
 // Run carries events until finish ends, and then those still in flight, after a last tick of each step.
 func (f *Flow) Run(finish context.Context) {
-	var carriers, timers sync.WaitGroup
-	for range f.workers {
+	var carriers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
 		carriers.Go(func() {
 			for j := range f.work {
 				f.start(j)
@@ -130,39 +98,34 @@ func (f *Flow) Run(finish context.Context) {
 		})
 	}
 	carriers.Go(f.commitInOrder)
-	timers.Go(func() {
-		f.positions.KeepSaving(finish, func(err error) { f.Env.Health.Report("saving positions", err) })
-	})
-	for i := range f.Steps {
-		timers.Go(func() { f.keepTicking(finish, i) })
-	}
+	f.positions.KeepSaving(finish, func(err error) { f.Env.Health.Report("saving positions", err) })
 
 	<-finish.Done()
-	timers.Wait()
-	for i, step := range f.Steps {
-		if step.interval > 0 {
-			_ = f.enqueue(f.abort, &job{batch: pipeline.NewBatch(), first: i, tick: lastTick}) // fails only past the deadline
-		}
-	}
 	f.mu.Lock()
+	for _, step := range f.Steps() {
+		f.pushLastTick(step)
+	}
 	f.closed = true
 	close(f.work)
 	close(f.ordered)
 	f.mu.Unlock()
 	carriers.Wait()
+	f.wiring.Load().letGo()
 }
 
 // Close saves the positions and closes the steps. It comes last, since positions move while sinks deliver.
 func (f *Flow) Close() error {
-	errs := []error{f.positions.Save()}
-	for _, step := range f.Steps {
-		errs = append(errs, step.Close(step.Interceptor))
-	}
-	if err := errors.Join(errs...); err != nil {
-		return fmt.Errorf("%s: %w", f.source, err)
+	if err := errors.Join(f.positions.Save(), closeSteps(f.Steps())); err != nil {
+		return fmt.Errorf("%s: %w", f.Component, err)
 	}
 	return nil
 }
 
+// Source returns the flow's part of the latest config, or nil if it has not been wired.
+func (f *Flow) Source() *config.Source { return f.wiring.Load().source }
+
+// Steps returns the steps that the next batch will pass.
+func (f *Flow) Steps() []*Step { return f.wiring.Load().steps }
+
 // Limit returns the bound on a batch.
-func (f *Flow) Limit() pipeline.Size { return f.source.Limit() }
+func (f *Flow) Limit() pipeline.Size { return f.Source().Limit() }

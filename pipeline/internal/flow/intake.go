@@ -37,10 +37,12 @@ func (in intake) Lose(events int, why string) {
 func (in intake) Submit(ctx context.Context, b *pipeline.Batch) error {
 	f := in.flow
 	j := &job{batch: b, committed: make(chan error, 1)}
-	if f.source.Ack == "delivered" {
+	if f.Source().Ack == "delivered" {
 		j.safe = make(chan struct{})
 	}
 	if err := f.admit(ctx, j); err != nil {
+		f.Count("refused_batches", 1)
+		f.Count("refused_events", b.Len())
 		b.Release()
 		return err
 	}
@@ -49,14 +51,14 @@ func (in intake) Submit(ctx context.Context, b *pipeline.Batch) error {
 
 // admit queues a request if the required channels have room for it now, before any filter has seen it.
 func (f *Flow) admit(ctx context.Context, j *job) error {
-	size := j.batch.Size()
-	if !size.Within(f.capacity) {
+	w, size := f.wiring.Load(), j.batch.Size()
+	if !size.Within(w.capacity) {
 		return pipeline.ErrTooLarge
 	}
 	ctx, cancel := context.WithTimeout(ctx, admissionWait)
 	defer cancel()
-	for _, channel := range f.channels {
-		if !f.source.Optional[channel.Name] {
+	for _, channel := range w.channels {
+		if !w.source.Optional[channel.Name] {
 			if channel.Failing.Load() {
 				return pipeline.ErrFull
 			}
@@ -94,11 +96,15 @@ func (f *Flow) await(ctx context.Context, j *job) error {
 }
 
 func (in intake) Settle() {
-	f := in.flow
 	defer context.AfterFunc(in.Stop, in.Quiet)()
+	in.flow.Settle(in.GiveUp)
+}
+
+// Settle waits until every event that was sent is safe, or ctx ends.
+func (f *Flow) Settle(ctx context.Context) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	_ = f.room.Until(in.GiveUp, &f.mu, func() bool { return f.unsafe == 0 })
+	_ = f.room.Until(ctx, &f.mu, func() bool { return f.unsafe == 0 })
 }
 
 func (in intake) Origin(key string) pipeline.Origin {

@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
@@ -22,7 +23,8 @@ const (
 // job is a batch on its way through the flow.
 type job struct {
 	batch  *pipeline.Batch
-	first  int // the step where it enters
+	entry  *Step // where it enters, if not at the start
+	past   bool  // it enters after the last step
 	tick   tick
 	replay bool
 
@@ -32,10 +34,14 @@ type job struct {
 	safe      chan struct{} // if set, closed when the events are safe
 
 	// Set by enqueue.
-	number uint64
-	weight pipeline.Size
-	mark   *position.Mark
-	ready  chan struct{}
+	*wiring
+	first    int // the index of the step where it enters
+	events   int // that it entered with
+	number   uint64
+	weight   pipeline.Size
+	mark     *position.Mark
+	unmarked bool
+	ready    chan struct{}
 
 	// Set by the worker.
 	queued             int64 // the job's part of the source's Queued
@@ -49,8 +55,7 @@ type job struct {
 // enqueue waits for room in the flow, and takes over the job if it gets some.
 func (f *Flow) enqueue(ctx context.Context, j *job) error {
 	j.weight = j.batch.Size()
-	j.weight.Events = max(j.weight.Events, f.room.Capacity.Events/maxJobs+1)
-	j.ready, j.queued = make(chan struct{}), int64(j.batch.Len())
+	j.weight.Events = max(j.weight.Events, 1)
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -58,25 +63,47 @@ func (f *Flow) enqueue(ctx context.Context, j *job) error {
 	if err := f.room.Reserve(ctx, &f.mu, reserved, f.used); err != nil {
 		return err
 	}
-	if f.room.Free(&reserved); f.closed || f.abort.Err() != nil {
+	f.room.Free(&reserved)
+	return f.push(j)
+}
+
+// push takes over a job. The caller holds mu.
+func (f *Flow) push(j *job) error {
+	j.wiring = f.wiring.Load()
+	if j.past {
+		j.first = len(j.steps)
+	} else if j.entry != nil {
+		j.first = slices.Index(j.steps, j.entry)
+	}
+	if f.closed || f.abort.Err() != nil || j.first < 0 {
 		return errStopped
 	}
 	if j.tracker != nil {
 		j.mark = j.tracker.Mark(j.next)
 	}
-	j.number = f.jobs
+	if j.tick != lastTick {
+		f.admitted++
+	}
+	if j.unmarked = !j.bookmarks; j.unmarked {
+		f.unmarked++
+	}
+	j.ready, j.number, j.events = make(chan struct{}), f.jobs, j.batch.Len()
 	f.jobs, f.unsafe, f.inFlight = f.jobs+1, f.unsafe+1, f.inFlight.Plus(j.weight)
 	f.unworked += j.weight.Bytes
-	f.In.Add(j.queued)
-	f.Queued.Add(j.queued)
-	f.work <- j // never blocks: the weights allow fewer than maxJobs
+	if j.queued = int64(j.events); j.events > 0 {
+		f.In.Add(j.queued)
+		f.Queued.Add(j.queued)
+		f.Count("batches", 1)
+	}
+	f.work <- j // never blocks: see used
 	f.ordered <- j
 	return nil
 }
 
-// used counts the flow as full while the workers have enough waiting: a batch that waits long drops out of the cache.
+// used counts the flow as full at maxJobs, and while the workers have enough waiting: a batch that waits long
+// drops out of the cache.
 func (f *Flow) used() pipeline.Size {
-	if f.unworked > int64(f.source.BatchBytes)*int64(f.workers) {
+	if w := f.wiring.Load(); f.jobs-f.left >= maxJobs || f.unworked > int64(w.source.BatchBytes)*int64(w.workers) {
 		return f.room.Capacity
 	}
 	return f.inFlight
@@ -104,15 +131,24 @@ func (f *Flow) leave(j *job, err error) {
 		}
 	}
 	j.batch.Release()
-	j.batch, j.required, j.optional, j.letters = nil, nil, nil, deadletter.Letters{} // the job lives on until it is safe
+	// The job lives on until it is safe.
+	j.batch, j.wiring, j.entry, j.required, j.optional, j.letters = nil, nil, nil, nil, nil, deadletter.Letters{}
+	if err == nil && j.events > 0 {
+		f.Count("accepted_batches", 1)
+		f.Count("accepted_events", j.events)
+	}
 	if j.committed != nil {
 		j.committed <- err
 	}
 
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.inFlight = f.inFlight.Minus(j.weight)
+	f.inFlight, f.left = f.inFlight.Minus(j.weight), f.left+1
 	f.room.Wake()
+	replaced := len(f.replaced) > 0
+	f.mu.Unlock()
+	if replaced {
+		f.sweep()
+	}
 }
 
 // settle notes that the jobs' events are safe.
@@ -127,6 +163,9 @@ func (f *Flow) settle(jobs []*job) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if jobs[0].unmarked {
+		f.unmarked -= len(jobs)
+	}
 	if f.unsafe -= len(jobs); f.unsafe == 0 {
 		f.room.Wake()
 	}

@@ -17,7 +17,7 @@ const (
 
 // putOptional offers events to the optional channels. What they do not take at once is lost.
 func (f *Flow) putOptional(group []*job) {
-	for i, channel := range f.channels {
+	for i, channel := range group[0].channels {
 		pick := func(j *job) part { return j.optional[i] }
 		put, size := collect(group, pick)
 		if size.Events == 0 {
@@ -34,7 +34,7 @@ func (f *Flow) putOptional(group []*job) {
 }
 
 func (f *Flow) offer(channel *stage.Channel, put pipeline.Put, size pipeline.Size) (rejected []pipeline.Failure, ok bool) {
-	if time.Now().Before(f.paused[channel]) {
+	if time.Now().Before(f.paused[channel.Name]) {
 		return nil, false
 	}
 	ctx, cancel := context.WithTimeout(f.abort, optionalWait)
@@ -48,7 +48,7 @@ func (f *Flow) offer(channel *stage.Channel, put pipeline.Put, size pipeline.Siz
 	defer room.Rollback()
 	rejected, err = channel.Try(ctx, room, put)
 	if channel.Env.Health.Report("storing events", err); err != nil && ctx.Err() != nil {
-		f.paused[channel] = time.Now().Add(optionalPause)
+		f.paused[channel.Name] = time.Now().Add(optionalPause)
 	}
 	return rejected, err == nil
 }

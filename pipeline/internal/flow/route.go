@@ -16,8 +16,8 @@ type part struct {
 
 // route divides a job's events among the channels. With no selector, an event that chose none goes to all.
 func (f *Flow) route(j *job) {
-	all, fallback := uint64(1)<<len(f.channels)-1, uint64(0)
-	if f.source.Selector == "" {
+	all, fallback := uint64(1)<<len(j.channels)-1, uint64(0)
+	if j.source.Selector == "" {
 		fallback = all
 	}
 	routes := func(e pipeline.Event) (required, optional uint64) {
@@ -41,12 +41,12 @@ func (f *Flow) route(j *job) {
 	f.add(j, copies)
 
 	j.size = j.batch.Size()
-	j.required, j.optional = make([]part, len(f.channels)), make([]part, len(f.channels))
+	j.required, j.optional = make([]part, len(j.channels)), make([]part, len(j.channels))
 	view := func(keep func(pipeline.Event) bool) part {
 		b := j.batch.View(keep)
 		return part{b, b.Size()}
 	}
-	for i := range f.channels {
+	for i := range j.channels {
 		bit := uint64(1) << i
 		if someRequire&allRequire&bit != 0 {
 			j.required[i] = part{j.batch, j.size}
@@ -60,11 +60,10 @@ func (f *Flow) route(j *job) {
 }
 
 func (f *Flow) unrouted(j *job, e pipeline.Event) {
-	last := len(f.Steps) - 1
-	selector := f.Steps[last]
-	selector.Env.Metrics.Counter("unrouted").Add(1)
+	selector := j.steps[len(j.steps)-1]
+	selector.Count("unrouted", 1)
 	selector.Out.Add(-1)
-	if f.source.Steps[last].DropUnrouted {
+	if selector.dropUnrouted {
 		selector.Filtered.Add(1)
 		f.remove(j, 1, &f.Filtered)
 		return

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -16,19 +17,26 @@ type Step struct {
 	*stage.Stage
 	Interceptor pipeline.Interceptor
 
-	step     pipeline.Step
-	interval time.Duration // between ticks
-	turns    *turnstile    // nil unless the step is sequential
+	step         pipeline.Step
+	dropUnrouted bool
+	interval     time.Duration // between ticks
+	turns        *turnstile    // nil unless the step is sequential
+
+	current context.Context // ends when the step is retired, or at the shutdown deadline
+	retire  context.CancelFunc
+	since   uint64 // the flow's admitted jobs, when the step came
+	ticking sync.WaitGroup
 }
 
-func openStep(ctx context.Context, c *config.Step, st *stage.Stage, source string) (*Step, error) {
-	st.Env = st.Env.With("source", source)
+func openStep(ctx, abort context.Context, c *config.Step, st *stage.Stage) (*Step, error) {
 	value, err := st.Start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Step{Stage: st, Interceptor: value.(pipeline.Interceptor)}
+	s := &Step{Stage: st, Interceptor: value.(pipeline.Interceptor), dropUnrouted: c.DropUnrouted}
 	s.step = pipeline.Step{Name: st.Label(), Interceptor: s.Interceptor, When: matcher(c.When)}
+	s.current, s.retire = context.WithCancel(abort)
+	s.Declare("busy_nanoseconds")
 	if ticker, ok := value.(pipeline.Ticker); ok {
 		s.interval = ticker.TickInterval()
 	}
@@ -37,6 +45,43 @@ func openStep(ctx context.Context, c *config.Step, st *stage.Stage, source strin
 		s.turns.changed.L = &s.turns.mu
 	}
 	return s, nil
+}
+
+// begin makes the flow's next job the step's first. The caller holds the flow's lock.
+func (s *Step) begin(f *Flow) {
+	if s.since = f.admitted; s.turns != nil {
+		s.turns.next = f.jobs
+	}
+	if s.interval > 0 {
+		s.ticking.Go(func() { f.keepTicking(s) })
+	}
+	s.Env.Health.Clear()
+}
+
+func closeSteps(steps []*Step) (err error) {
+	for _, s := range steps {
+		s.retire()
+		s.ticking.Wait()
+		err = errors.Join(err, s.Close(s.Interceptor))
+	}
+	return err
+}
+
+// find returns the step with this label, or nil.
+func find(steps []*Step, label string) *Step {
+	for _, s := range steps {
+		if s.Label() == label {
+			return s
+		}
+	}
+	return nil
+}
+
+// clock counts and returns the time since start.
+func (s *Step) clock(start time.Time) time.Duration {
+	took := time.Since(start)
+	s.Count("busy_nanoseconds", int(took))
+	return took
 }
 
 // Stateful reports whether an interceptor or selector keeps state between batches.
@@ -68,26 +113,4 @@ func matcher(when map[string][]string) func(pipeline.Event) bool {
 		}
 		return true
 	}
-}
-
-// turnstile lets jobs through one at a time, by number. Every job passes it, even one that skips the step.
-type turnstile struct {
-	mu      sync.Mutex
-	changed sync.Cond
-	next    uint64
-}
-
-func (t *turnstile) pass(number uint64, do func()) {
-	if t == nil {
-		do()
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for t.next != number {
-		t.changed.Wait()
-	}
-	do()
-	t.next++
-	t.changed.Broadcast()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // steadyAfter is how long a restarted source must run to count as recovered.
@@ -27,7 +28,6 @@ type Signals struct {
 func (f *Flow) RunSource(signals Signals) error {
 	defer signals.Quiet()
 	var backoff pipeline.Backoff
-	restarts := f.Env.Metrics.Counter("restarts")
 	for {
 		steady := time.AfterFunc(steadyAfter, func() { f.Env.Health.Report("reading", nil) })
 		err := f.runOnce(signals)
@@ -44,10 +44,10 @@ func (f *Flow) RunSource(signals Signals) error {
 		case stopped && (errors.Is(err, context.Canceled) || errors.Is(err, errStopped)):
 			return nil
 		case stopped:
-			return fmt.Errorf("%s: %w", f.source, err)
+			return fmt.Errorf("%s: %w", f.Component, err)
 		}
 		if f.Env.Health.Report("reading", err); backoff.Wait(signals.Stop) == nil {
-			restarts.Add(1)
+			f.Count("restarts", 1)
 			continue
 		}
 		return nil
@@ -60,13 +60,13 @@ func (f *Flow) finished() error {
 	if !f.Env.Drain {
 		f.Env.Log.Info("the source has reached its end; with --drain the agent would now exit")
 	} else if err := f.Env.Health.Err(); err != nil {
-		return fmt.Errorf("%s did not read everything: %w", f.source, err)
+		return fmt.Errorf("%s did not read everything: %w", f.Component, err)
 	}
 	return nil
 }
 
 func (f *Flow) runOnce(signals Signals) error {
-	source, err := f.Start(signals.Stop)
+	source, err := stage.New(&f.Source().Component, f.Record).Start(signals.Stop)
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,14 @@ func (j *Journal) Backlog() pipeline.Backlog {
 	return backlog
 }
 
+// Resize changes the capacity. Events above it stay.
+func (j *Journal) Resize(capacity pipeline.Size) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.room.Capacity = capacity
+	j.room.Wake()
+}
+
 // Drain implements [pipeline.Channel].
 func (j *Journal) Drain(ctx context.Context) error {
 	j.mu.Lock()

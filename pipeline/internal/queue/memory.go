@@ -21,6 +21,14 @@ type Memory struct {
 // NewMemory returns an empty channel.
 func NewMemory(capacity pipeline.Size) *Memory { return &Memory{room: Room{Capacity: capacity}} }
 
+// Resize changes the capacity. Events above it stay.
+func (m *Memory) Resize(capacity pipeline.Size) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.room.Capacity = capacity
+	m.room.Wake()
+}
+
 // Reserve implements [pipeline.Channel].
 func (m *Memory) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
 	m.mu.Lock()

@@ -116,6 +116,9 @@ func (t *Take) Batch() *pipeline.Batch {
 	return t.batch
 }
 
+// Oldest returns when the first of the events was put.
+func (t *Take) Oldest() time.Time { return t.pieces[0].put }
+
 // Commit ends a take for good, and returns its events. It returns none if the take had ended.
 func (q *Queue) Commit(t *Take) (committed Set) {
 	for _, p := range q.end(t) {

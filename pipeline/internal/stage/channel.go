@@ -8,23 +8,90 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
+const removedReason = "a reload removed or replaced this channel before the event got through it"
+
 // Channel is a running channel.
 type Channel struct {
 	*Stage
 	pipeline.Channel
-	Traits pipeline.ChannelTraits
+	// Writers counts those that may still put. A channel that a reload removed stays open until there are none.
+	Writers atomic.Int32
 	// Failing is set while a commit is being tried again.
 	Failing atomic.Bool
+	// Refuse makes puts stop waiting and trying: what one cannot store is rejected.
+	Refuse context.CancelFunc
+
+	accepting context.Context
+	traits    atomic.Pointer[pipeline.ChannelTraits]
 }
+
+// NewChannel wraps a channel that is open.
+func NewChannel(s *Stage, open pipeline.Channel) *Channel {
+	c := &Channel{Stage: s, Channel: open}
+	c.accepting, c.Refuse = context.WithCancel(context.Background())
+	c.SetTraits(open.Traits())
+	c.Declare("failed_puts")
+	return c
+}
+
+// Traits returns the channel's traits under the latest config.
+func (c *Channel) Traits() pipeline.ChannelTraits { return *c.traits.Load() }
+
+// SetTraits notes that the channel was resized.
+func (c *Channel) SetTraits(traits pipeline.ChannelTraits) { c.traits.Store(&traits) }
+
+// Removed returns the failure of an event that a removed channel held, or did not take.
+func Removed(e pipeline.Event, index int) pipeline.Failure {
+	return pipeline.Failure{Event: e, Reason: removedReason, Index: index}
+}
+
+// persist tries until ctx ends, which is an error, or the channel refuses.
+func (c *Channel) persist(ctx context.Context, activity string, attempt func(context.Context) error) (refused bool, err error) {
+	trying, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.accepting, cancel)()
+	if err = Persist(trying, c.Env.Health, activity, func() error { return attempt(trying) }); err != nil && ctx.Err() == nil {
+		return true, nil
+	}
+	return false, err
+}
+
+// Room waits for a reservation, trying until ctx ends.
+func (c *Channel) Room(ctx context.Context, size pipeline.Size) (room pipeline.Reservation, err error) {
+	refused, err := c.persist(ctx, "making room", func(ctx context.Context) error {
+		room, err = c.Reserve(ctx, size)
+		return err
+	})
+	if refused {
+		return noRoom{}, nil
+	}
+	return room, err
+}
+
+type noRoom struct{}
+
+func (noRoom) Commit(context.Context, pipeline.Put) error { return pipeline.ErrFull }
+func (noRoom) Rollback()                                  {}
 
 // Store is like [Channel.Try], but tries until ctx ends.
 func (c *Channel) Store(ctx context.Context, room pipeline.Reservation, put pipeline.Put) (rejected []pipeline.Failure, err error) {
-	err = Persist(ctx, c.Env.Health, "storing events", func() error {
+	refused, err := c.persist(ctx, "storing events", func(ctx context.Context) error {
 		rejected, err = c.Try(ctx, room, put)
 		c.Failing.Store(err != nil)
 		return err
 	})
-	return rejected, err
+	if !refused {
+		return rejected, err
+	}
+	for _, b := range put.Batches {
+		for e := range b.All() {
+			rejected = append(rejected, Removed(e, len(rejected)))
+		}
+	}
+	if rejected == nil && put.Safe != nil {
+		put.Safe()
+	}
+	return rejected, nil
 }
 
 // Try commits a put and counts its events. If it returns any that the channel rejected, Safe was not called.
@@ -32,6 +99,7 @@ func (c *Channel) Try(ctx context.Context, room pipeline.Reservation, put pipeli
 	err = room.Commit(ctx, put)
 	outcomes, partial := errors.AsType[*pipeline.Outcomes](err)
 	if err != nil && (!partial || len(outcomes.Pending) > 0) {
+		c.Count("failed_puts", 1)
 		return nil, err
 	}
 	events := 0
@@ -42,16 +110,8 @@ func (c *Channel) Try(ctx context.Context, room pipeline.Reservation, put pipeli
 			}
 		}
 		events += b.Len()
+		c.Tap.Show(b)
 	}
 	c.In.Add(int64(events - len(rejected)))
 	return rejected, nil
-}
-
-// Room waits for a reservation, trying until ctx ends.
-func (c *Channel) Room(ctx context.Context, size pipeline.Size) (room pipeline.Reservation, err error) {
-	err = Persist(ctx, c.Env.Health, "making room", func() error {
-		room, err = c.Reserve(ctx, size)
-		return err
-	})
-	return room, err
 }

@@ -7,23 +7,48 @@ import (
 	"io"
 	"runtime/debug"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/internal/tap"
 )
 
-// Stage is a component in a running agent. It outlives the component's restarts.
+// Stage is a component in a running agent, as one config describes it. It outlives the component's restarts.
 type Stage struct {
 	*config.Component
-	Env pipeline.Env
+	*Record
+}
+
+// New returns a stage. It keeps nothing else of c's config alive.
+func New(c *config.Component, record *Record) *Stage { return &Stage{new(*c), record} }
+
+// Record is the part of a stage that also outlives a change to its config.
+type Record struct {
+	Env     pipeline.Env
+	Started time.Time
+	Tap     tap.Point
+	// Latency and Replayed are a sink's. Replayed is the part of In that came from the dead letters.
+	Latency  Histogram
+	Replayed atomic.Int64
 
 	// Opening + In + Added = Out + Queued + Filtered + DeadLettered + Lost.
 	Opening, In, Added                        atomic.Int64
 	Out, Queued, Filtered, DeadLettered, Lost atomic.Int64
 }
 
-// Label names the stage in a dead letter.
-func (s *Stage) Label() string { return string(s.Kind) + " " + s.Name }
+// NewRecord returns a record that starts now.
+func NewRecord(env pipeline.Env) *Record { return &Record{Env: env, Started: time.Now()} }
+
+// Count adds to one of the stage's counters.
+func (r *Record) Count(name string, n int) { r.Env.Metrics.Counter(name).Add(int64(n)) }
+
+// Declare makes counters show before they have counted anything.
+func (r *Record) Declare(names ...string) {
+	for _, name := range names {
+		r.Count(name, 0)
+	}
+}
 
 // Start returns a new value of the component, opened.
 func (s *Stage) Start(ctx context.Context) (value any, err error) {

@@ -21,6 +21,7 @@ import (
 // App is the program, as its commands see it.
 type App struct {
 	Components []pipeline.Definition
+	Reporters  []func() agent.Reporter
 	// Log is ready once a command runs.
 	Log *slog.Logger
 }

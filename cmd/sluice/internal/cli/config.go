@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"errors"
+	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,7 +13,7 @@ import (
 
 // Options returns the options for an agent that a command runs.
 func (app *App) Options(cmd *cobra.Command) agent.Options {
-	return agent.Options{Components: app.Components, Log: app.Log, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout()}
+	return agent.Options{Components: app.Components, Reporters: app.Reporters, Log: app.Log, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout()}
 }
 
 // CompleteConfig completes the name of a config file.
@@ -21,22 +24,47 @@ func CompleteConfig(*cobra.Command, []string, string) ([]cobra.Completion, cobra
 // OnAgent makes cmd a command that works on an agent, running or not, with from least to most arguments of its own.
 // The agent's config is named by --config, or by a first argument that ends in .toml.
 func (app *App) OnAgent(cmd *cobra.Command, least, most int, run func(a *agent.Agent, args []string) error) *cobra.Command {
-	file := cmd.Flags().StringP("config", "c", "agent.toml", "the agent's config `file`; it may also be the first argument")
+	return withConfig(cmd, "the agent's config `file`", least, most, func(file string, args []string) error {
+		options := app.Options(cmd)
+		options.ReadOnly = true
+		a, err := agent.Load(file, options)
+		if err != nil {
+			return err
+		}
+		return run(a, args)
+	})
+}
+
+// OnRunning is like [App.OnAgent], for a command that needs the agent running. Its data directory can stand for the config.
+func (app *App) OnRunning(cmd *cobra.Command, least, most int, run func(r agent.Remote, args []string) error) *cobra.Command {
+	return withConfig(cmd, "the agent's config `file` or data directory", least, most, func(file string, args []string) error {
+		remote, err := agent.Locate(file)
+		if err == nil {
+			err = run(remote, args)
+		}
+		if errors.Is(err, agent.ErrNotRunning) {
+			return fmt.Errorf("no agent is running in %s; start it with `sluice run`", remote.DataDir)
+		}
+		return err
+	})
+}
+
+func withConfig(cmd *cobra.Command, usage string, least, most int, run func(file string, args []string) error) *cobra.Command {
+	file := cmd.Flags().StringP("config", "c", "agent.toml", usage+"; it may also be the first argument")
 	_ = cmd.RegisterFlagCompletionFunc("config", CompleteConfig) // fails only for an unknown flag
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 && strings.HasSuffix(strings.ToLower(args[0]), ".toml") {
+		if len(args) > 0 && (strings.HasSuffix(strings.ToLower(args[0]), ".toml") || len(args) == most+1 && exists(args[0])) {
 			*file, args = args[0], args[1:]
 		}
 		if err := Args(least, most)(cmd, args); err != nil {
 			return err
 		}
-		options := app.Options(cmd)
-		options.ReadOnly = true
-		a, err := agent.Load(*file, options)
-		if err != nil {
-			return err
-		}
-		return run(a, args)
+		return run(*file, args)
 	}
 	return cmd
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

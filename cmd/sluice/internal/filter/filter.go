@@ -85,7 +85,7 @@ func releaseCommand(app *cli.App) *cobra.Command {
 module, release it: the waiting batch goes through, and each event that traps goes to on_error.`,
 		Example: "  sluice filter release agent.toml parse",
 	}
-	return app.OnAgent(cmd, 1, 1, func(a *agent.Agent, args []string) error {
+	return app.OnRunning(cmd, 1, 1, func(a agent.Remote, args []string) error {
 		if err := a.Release(cmd.Context(), args[0]); err != nil {
 			return err
 		}

@@ -1,7 +1,8 @@
-// Package run holds the commands run and check.
+// Package run holds the commands run, check and reload.
 package run
 
 import (
+	"os"
 	"os/signal"
 	"syscall"
 	"time"
@@ -14,12 +15,14 @@ import (
 
 // Command returns `sluice run`.
 func Command(app *cli.App) *cobra.Command {
-	var drain bool
+	var drain, noReload bool
 	cmd := &cobra.Command{
 		Use:   "run CONFIG",
 		Short: "Run an agent",
 		Long: `Run an agent until it is interrupted. It then stops its sources, keeps delivering until
-shutdown_timeout, and prints on stderr what became of every event.`,
+shutdown_timeout, and prints on stderr what became of every event.
+
+It reloads when the config or a module changes, and on SIGHUP.`,
 		Example: `  sluice run agent.toml
   sluice run agent.toml --drain
   zcat old.log.gz | sluice run from-stdin.toml --drain`,
@@ -27,20 +30,34 @@ shutdown_timeout, and prints on stderr what became of every event.`,
 		ValidArgsFunction: cli.CompleteConfig,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options := app.Options(cmd)
-			options.Drain = drain
+			options.Drain, options.Watch = drain, !noReload
 			a, err := agent.Load(args[0], options)
 			if err != nil {
 				return err
 			}
-			signal.Ignore(syscall.SIGHUP) // a closed terminal or a log rotation must not cost the events in memory
-			start := time.Now()
-			err = a.Run(cmd.Context())
-			if status := a.Status(); len(status.Components) > 0 {
-				app.Report(cmd, status, time.Since(start))
-			}
-			return err
+			return Serve(app, cmd, a)
 		},
 	}
 	cmd.Flags().BoolVar(&drain, "drain", false, "deliver what the files, topics or stdin hold now, then exit")
+	cmd.Flags().BoolVar(&noReload, "no-reload", false, "do not watch the config and modules for changes; SIGHUP still reloads")
 	return cmd
+}
+
+// Serve runs an agent until the command is interrupted, reloads it on SIGHUP, and ends with its account.
+func Serve(app *cli.App, cmd *cobra.Command, a *agent.Agent) error {
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	go func() {
+		for range hangups {
+			_, _ = a.Reload(cmd.Context()) // it logs
+		}
+	}()
+	start := time.Now()
+	stopProgress := showProgress(cmd, app.Log, a.Status)
+	err := a.Run(cmd.Context())
+	stopProgress()
+	if status := a.Status(); len(status.Components) > 0 {
+		app.Report(cmd, status, time.Since(start))
+	}
+	return err
 }

@@ -51,7 +51,7 @@ func compile(text, letters string) (p pattern, err error) {
 	case len(seen) == 0:
 		return nil, errors.New(`it has no letters; write a pattern such as "yyyy-MM-dd HH:mm:ss"`)
 	case seen['D'] && seen['M']:
-		return nil, errors.New("D is the day of the year; write dd for the day of the month")
+		return nil, errors.New("the letter D is the day of the year; write dd for the day of the month")
 	case seen['d'] && !seen['M']:
 		return nil, errors.New("it has a day but no month; the month is MM, and mm is the minute")
 	}

@@ -1,0 +1,253 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+)
+
+// edit reloads, and checks what the agent says it did.
+func edit(t *testing.T, a *agenttest.Agent, config string, changed ...string) agent.Reloaded {
+	t.Helper()
+	done, err := a.Edit(config)
+	if err != nil || !slices.Equal(done.Changed, changed) {
+		t.Fatalf("the reload changed %q, want %q: %v", done.Changed, changed, err)
+	}
+	return done
+}
+
+func chain(steps string) string {
+	return oneWay + `sources.in = { type = "feed", interceptors = ["one", "two"], channels = "c" }` + "\n" + steps
+}
+
+// R1.
+func TestACorrectedSinkGetsWhatTheChannelHeld(t *testing.T) {
+	t.Parallel()
+	const rest = `
+		sources.in = { type = "feed", channels = "c" }
+		channels.c.type = "memory"
+		`
+	a := agenttest.Start(t, setup("", rest+`sinks.out = { type = "picky", channel = "c" }`))
+	a.Feed("in", agenttest.Lines(numbered(5000)...)...)
+	agenttest.Eventually(t, "the sink is down", func() bool { return a.Component("out").Health != nil && a.Component("c").Queued == 5000 })
+
+	edit(t, a, rest+`sinks.out = { type = "capture", channel = "c" }`, "sink out")
+	wantBodies(t, a.Await("out", 5000), numbered(5000)...)
+	if stop(t, a); a.Status().Problems != nil || a.Metric("out", "failed_writes") == 0 {
+		t.Errorf("the problems are %v, and the sink's counters %v", a.Status().Problems, a.Component("out").Metrics)
+	}
+}
+
+// R2.
+func TestAWatchedConfigIsRejectedWholeAndThenCorrected(t *testing.T) {
+	t.Parallel()
+	config := func(mark string) string {
+		return chain("interceptors.one = { type = \"script\", mark = " + mark + " }\ninterceptors.two.type = \"script\"\n")
+	}
+	s := setup("", config(`"1"`))
+	s.Watch = true
+	a := agenttest.Start(t, s)
+	file := filepath.Join(a.Dir, "agent.toml")
+
+	must(t, os.WriteFile(file, []byte(config(`"2`)), 0o600))
+	agenttest.Eventually(t, "health shows it", func() bool { return a.Status().Problems != nil })
+	if p := a.Status().Problems[0]; p.Name != "config" || !strings.Contains(p.Reason, "agent.toml:5: not valid TOML") {
+		t.Errorf("the problem is %+v", p)
+	}
+	a.Feed("in", agenttest.Lines("a")...)
+	a.Await("out", 1)
+
+	// As Kubernetes does it: the file becomes a link to another.
+	must(t, os.WriteFile(file+".2", []byte(config(`"2"`)), 0o600), os.Symlink(file+".2", file+".link"), os.Rename(file+".link", file))
+	agenttest.Eventually(t, "health is green", func() bool { return a.Status().Problems == nil })
+	a.Feed("in", agenttest.Lines("b")...)
+	wantBodies(t, a.Await("out", 2), "a1", "b2")
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestOnlyTheChangedStepLosesItsStateAndAfterALastTick(t *testing.T) {
+	t.Parallel()
+	config := func(mark, every string) string {
+		return chain(`interceptors.one = { type = "script", mark = "` + mark + `" }
+			interceptors.two = { type = "window", every = "` + every + `" }`)
+	}
+	a := agenttest.Start(t, setup("", config("1", "1h")))
+	a.Feed("in", agenttest.Lines("a")...)
+	edit(t, a, config("1", "1h")+"\n# a comment")
+	edit(t, a, config("2", "1h"), "interceptor one")
+	a.Feed("in", agenttest.Lines("b")...)
+	edit(t, a, config("2", "2h"), "interceptor two")
+	a.Feed("in", agenttest.Lines("c")...)
+	stop(t, a)
+	wantBodies(t, a.Received("out"), "a1 b2", "c2")
+	if in := a.Component("one").In; in != 3 {
+		t.Errorf("the replaced step counted %d events", in)
+	}
+}
+
+func TestTheBatchesThatAStepHoldsGoToWhatReplacesIt(t *testing.T) {
+	t.Parallel()
+	const held = `interceptors = { one = { type = "script", mark = "1", held = true }, two = { type = "script", mark = "2" } }`
+	for want, next := range map[string]string{
+		"ax2": chain(`interceptors = { one = { type = "script", mark = "x" }, two = { type = "script", mark = "2" } }`),
+		"ay2": strings.ReplaceAll(chain(strings.Replace(held, `"1", held = true`, `"y"`, 1)), "one", "renamed"),
+		"a2":  strings.Replace(chain(held), `"one", `, "", 1),
+	} {
+		a := agenttest.Start(t, setup("", chain(held)))
+		a.Feed("in", agenttest.Lines("a")...)
+		agenttest.Eventually(t, "the step holds the source back", func() bool { return a.Component("one").Health != nil })
+		_, err := a.Edit(next)
+		must(t, err)
+		wantBodies(t, a.Await("out", 1), want)
+		if stop(t, a); a.Status().Problems != nil {
+			t.Errorf("the problems are %v", a.Status().Problems)
+		}
+	}
+}
+
+func TestAFullChannelGrowsInPlace(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{`"memory"`, `"file"`, `"spillable", memory_capacity = 1`} {
+		config := func(capacity string) string {
+			return `agent.shutdown_timeout = "1ms"
+				sources.in = { type = "counter", to = 500, batch_size = 10, channels = "c" }
+				channels.c = { capacity = ` + capacity + `, type = ` + kind + ` }
+				sinks.out = { type = "picky", channel = "c", batch_size = 10 }`
+		}
+		a := agenttest.Start(t, setup("", config("20")))
+		agenttest.Eventually(t, "the channel is full", func() bool { return a.Component("c").Queued >= 20 })
+		edit(t, a, config("1000"), "channel c")
+		agenttest.Eventually(t, "it holds all", func() bool { return a.Component("c").Queued == 500 })
+		if stop(t, a); a.Component("c").Capacity.Events != 1000 {
+			t.Errorf("%s: the capacity is %v", kind, a.Component("c").Capacity)
+		}
+	}
+}
+
+func TestAChannelOfANewTypeTakesOverOnceTheOldIsDrained(t *testing.T) {
+	t.Parallel()
+	config := func(kind string) string {
+		return `agent.shutdown_timeout = "1h"
+			sources.in = { type = "feed", batch_size = 10, channels = "c" }
+			channels.c = { type = "` + kind + `", capacity = 20 }
+			sinks.out = { type = "capture", channel = "c" }`
+	}
+	a := agenttest.Start(t, setup("", config("memory")))
+	resume := make(chan struct{})
+	a.Intercept("out", func(context.Context, *pipeline.Batch) error { <-resume; return nil })
+	a.Feed("in", agenttest.Lines(numbered(40)...)...)
+	edit(t, a, config("file"), "channel c", "sink out")
+	close(resume)
+	a.Feed("in", agenttest.Lines(numbered(60)[40:]...)...)
+	wantBodies(t, a.Await("out", 60), numbered(60)...)
+	if stop(t, a); a.Status().Total != (agent.Account{In: 60, Out: 60}) {
+		t.Errorf("the account is %+v", a.Status().Total)
+	}
+}
+
+func TestARemovedChannelsEventsAreNeverDiscarded(t *testing.T) {
+	t.Parallel()
+	config := func(name, kind, sink string) string {
+		return strings.NewReplacer("NAME", name, "KIND", kind, "SINK", sink).Replace(`agent.shutdown_timeout = "20ms"
+			sources.in = { type = "feed", batch_size = 10, channels = "NAME" }
+			channels.NAME = { type = "KIND", capacity = 20 }
+			sinks.out = { type = "SINK", channel = "NAME" }`)
+	}
+	for kind, want := range map[string]agent.Account{"memory": {In: 40, DeadLettered: 40}, "file": {In: 40, Queued: 20, DeadLettered: 20}} {
+		a := agenttest.Start(t, setup("", config("old", kind, "picky")))
+		a.Feed("in", agenttest.Lines(numbered(40)...)...) // half of them wait for room
+		agenttest.Eventually(t, "the channel is full", func() bool { return a.Component("old").Queued == 20 })
+		done := edit(t, a, config("new", "memory", "capture"), "channel new", "source in", "sink out")
+		agenttest.Eventually(t, "they are accounted for", func() bool { return a.Status().Total == want })
+		if !reflect.DeepEqual(done.Removed, []string{"channel old"}) {
+			t.Errorf("%s: removed %q", kind, done.Removed)
+		}
+
+		edit(t, a, config("old", kind, "capture"), "channel old", "source in", "sink out")
+		if !strings.Contains(a.Log(), "removed before it was drained") {
+			t.Errorf("%s: the log is silent", kind)
+		}
+		_, err := a.Replay(t.Context(), agent.Replay{})
+		must(t, err)
+		var got []string
+		for _, e := range a.Await("out", 40) {
+			got = append(got, e.Body)
+		}
+		if stop(t, a); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(numbered(40)))) {
+			t.Errorf("%s: got %q", kind, got)
+		}
+	}
+}
+
+func TestASourceThatIsChangedOrPutBackGoesOnWhereItWas(t *testing.T) {
+	t.Parallel()
+	counting := func(to string) string {
+		return oneWay + `sources.in = { type = "counter", channels = "c", to = ` + to + ` }`
+	}
+	a := agenttest.Start(t, setup("", counting("10")))
+	a.Await("out", 10)
+	edit(t, a, counting("20"), "source in")
+	a.Await("out", 20)
+	edit(t, a, oneWay)
+	edit(t, a, counting("30"), "source in")
+	wantBodies(t, a.Await("out", 30), numbered(30)...)
+	if stop(t, a); a.Status().Total != (agent.Account{In: 30, Out: 30}) {
+		t.Errorf("the account is %+v", a.Status().Total)
+	}
+}
+
+func TestBookmarksDoNotRunAheadOfEventsThatAnEarlierWiringLeftInMemory(t *testing.T) {
+	t.Parallel()
+	config := func(to, channel, sink string) string {
+		return `agent.shutdown_timeout = "1ms"
+			sources.in = { type = "counter", to = ` + to + `, channels = "` + channel + `" }
+			channels = { m.type = "memory", f.type = "file" }
+			sinks = { m = { type = "picky", channel = "m" }, f = { type = "` + sink + `", channel = "f" } }`
+	}
+	a := agenttest.Start(t, setup("", config("10", "m", "picky")))
+	agenttest.Eventually(t, "memory holds ten", func() bool { return a.Component("m").Queued == 10 })
+	edit(t, a, config("20", "f", "picky"), "source in")
+	agenttest.Eventually(t, "the file holds ten", func() bool { return a.Component("f").Queued == 10 })
+	stop(t, a)
+
+	a = agenttest.Drain(t, setup(a.Dir, config("20", "f", "capture")))
+	wantBodies(t, a.Received("f"), append(numbered(20)[10:], numbered(20)...)...)
+}
+
+func TestAChangeThatNeedsARestartChangesNothing(t *testing.T) {
+	t.Parallel()
+	const config = `
+		sources.in = { type = "counter", to = 0, channels = "c" }
+		channels.c.type = "file"
+		sinks.out = { type = "capture", channel = "c" }
+		`
+	a := agenttest.Start(t, setup("", config))
+	const more = `channels.another.type = "file"
+		sinks.more = { type = "capture", channel = "another" }
+		`
+	for _, next := range []string{
+		config + `agent.data_dir = "elsewhere"`,
+		more + strings.Replace(config, "to = 0", `to = 0, id_salt = "again"`, 1),
+		more + strings.Replace(config, `"file"`, `"spillable"`, 1),
+	} {
+		if _, err := a.Edit(next); err == nil || !strings.Contains(err.Error(), "needs a restart") || len(a.Status().Components) != 3 {
+			t.Errorf("%v, for\n%s", err, next)
+		}
+	}
+	edit(t, a, more+config, "channel another", "sink more") // nothing still holds its directory
+}

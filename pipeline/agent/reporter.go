@@ -1,0 +1,66 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+)
+
+// Reporter publishes an agent's status. It is a pointer to a struct whose tagged fields are filled, as those of a
+// [pipeline.Definition] are, from the table [monitoring], which all reporters share.
+type Reporter interface {
+	// Report runs until ctx ends, which is after the agent's sinks have stopped. One that the config does not ask for
+	// returns nil at once. After an error, health shows it and a new value is run. status may be called at any time.
+	Report(ctx context.Context, env pipeline.Env, status func() Status) error
+}
+
+// reporterSteady is how long a reporter must run to count as recovered.
+const reporterSteady = time.Second
+
+type reporter struct {
+	*stage.Stage
+	task *task
+}
+
+func (r *running) planReporters(_ context.Context, p *plan) error {
+	for i, c := range p.next.config.Reporters {
+		var previous *task
+		if p.old.reporters != nil {
+			if old := p.old.reporters[i]; old.Fingerprint == c.Fingerprint {
+				p.next.reporters = append(p.next.reporters, old)
+				continue
+			}
+			previous = p.old.reporters[i].task
+		}
+		next := &reporter{Stage: r.newStage(c)}
+		p.next.reporters = append(p.next.reporters, next)
+		p.note(c, func() {
+			next.task = startTask(r.release, func(ctx context.Context) error {
+				if previous != nil {
+					previous.stop()
+					<-previous.done
+				}
+				r.report(ctx, next.Stage)
+				return nil
+			})
+		})
+	}
+	return nil
+}
+
+func (r *running) report(ctx context.Context, s *stage.Stage) {
+	if !r.reads {
+		return
+	}
+	_ = stage.Persist(ctx, s.Env.Health, "reporting", func() error { // fails only when stopping
+		defer time.AfterFunc(reporterSteady, func() { s.Env.Health.Report("reporting", nil) }).Stop()
+		value, err := s.Start(ctx)
+		if err != nil {
+			return err
+		}
+		return errors.Join(s.Guard(func() error { return value.(Reporter).Report(ctx, s.Env, r.status) }), s.Close(value))
+	})
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"os"
+	"slices"
+	"strings"
+)
+
+// wiringKeys are those of a source that say where its events go. The source itself never sees them.
+var wiringKeys = []string{"channels", "interceptors", "selector", "ack"}
+
+var contentSeed = maphash.MakeSeed()
+
+// contentOf hashes a regular file. Whoever needs the file reports why it cannot be read.
+func contentOf(path string) uint64 {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	var hash maphash.Hash
+	hash.SetSeed(contentSeed)
+	_, _ = io.Copy(&hash, file)
+	return hash.Sum64()
+}
+
+// fingerprint stands for the values of the keys that count, and the content of the watched files.
+func (t *table) fingerprint(counts func(key string) bool) string {
+	values := map[string]any{}
+	for key, n := range t.entries {
+		if counts(key) {
+			values[key] = n.value
+		}
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v %v", values, t.state.contents))
+	return string(sum[:])
+}
+
+// Fingerprint is equal in two configs if the group need not restart between them.
+func (g *Group) Fingerprint() string {
+	var all strings.Builder
+	fmt.Fprintln(&all, g.Name, g.Processor, g.Policy, g.MaxPenalty)
+	for _, sink := range g.Members {
+		fmt.Fprintln(&all, sink.Name, sink.Limit(), sink.Fingerprint)
+	}
+	return all.String()
+}
+
+// WiredLike reports whether two sources agree in the keys that their fingerprints leave out.
+func (s *Source) WiredLike(other *Source) bool {
+	return slices.Equal(s.Channels, other.Channels) && slices.Equal(s.Interceptors, other.Interceptors) &&
+		s.Selector == other.Selector && s.Ack == other.Ack
+}

@@ -1,0 +1,35 @@
+package flow
+
+import "sync"
+
+// turnstile lets jobs through one at a time, by number. Every job passes it, even one that skips the step.
+// A nil one lets all through at once.
+type turnstile struct {
+	mu      sync.Mutex
+	changed sync.Cond
+	next    uint64
+}
+
+func (t *turnstile) pass(number uint64, do func()) {
+	if t == nil {
+		do()
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for t.next != number {
+		t.changed.Wait()
+	}
+	do()
+	t.next++
+	t.changed.Broadcast()
+}
+
+// cutIn lets through, alone, a job that is older than the turnstile.
+func (t *turnstile) cutIn(do func()) {
+	if t != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+	}
+	do()
+}

@@ -1,0 +1,114 @@
+// Package tap copies a few of the events that pass a stage to whoever is watching. It never makes the stage wait:
+// what a watcher has no allowance or no room for is not copied.
+package tap
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+const (
+	maxSampleEvents = 1000
+	maxSampleBytes  = 1 << 20 // beyond the first event
+	maxWaiting      = 16      // samples
+)
+
+// Sample is the start of one batch.
+type Sample struct {
+	Effects []pipeline.Effect
+	Source  string
+	Events  int
+	Took    time.Duration
+}
+
+// Watcher gets samples from the points that it is attached to.
+type Watcher struct {
+	Samples chan Sample
+
+	rate      float64
+	mu        sync.Mutex
+	allowance float64
+	at        time.Time
+}
+
+// NewWatcher returns a watcher of up to rate events a second.
+func NewWatcher(rate int) *Watcher {
+	return &Watcher{Samples: make(chan Sample, maxWaiting), rate: float64(rate), allowance: float64(rate), at: time.Now()}
+}
+
+// allowed returns how many events it would take now, and uses up to spend of them.
+func (w *Watcher) allowed(spend int) int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := time.Now()
+	w.allowance, w.at = min(w.allowance+now.Sub(w.at).Seconds()*w.rate, w.rate), now
+	n := min(int(w.allowance), maxSampleEvents)
+	// Waiting for a tenth of a second's worth makes the samples of a busy stage whole runs of events.
+	if len(w.Samples) == maxWaiting || float64(n) < min(w.rate/10, maxSampleEvents) {
+		return 0
+	}
+	w.allowance -= float64(min(n, spend))
+	return n
+}
+
+// Point is where a stage meets its watchers. The zero value has none.
+type Point struct {
+	mu       sync.Mutex
+	watchers atomic.Pointer[[]*Watcher] // replaced under mu, never edited
+}
+
+func (p *Point) list() []*Watcher {
+	if list := p.watchers.Load(); list != nil {
+		return *list
+	}
+	return nil
+}
+
+// Attach adds a watcher until detach is called.
+func (p *Point) Attach(w *Watcher) (detach func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.watchers.Store(new(append(slices.Clip(p.list()), w)))
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.watchers.Store(new(slices.DeleteFunc(slices.Clone(p.list()), func(other *Watcher) bool { return other == w })))
+	}
+}
+
+// Wanted returns how many events are worth copying now.
+func (p *Point) Wanted() (events int) {
+	for _, w := range p.list() {
+		events = max(events, w.allowed(0))
+	}
+	return events
+}
+
+// Offer gives each watcher as much of a sample as it is allowed.
+func (p *Point) Offer(s Sample) {
+	for _, w := range p.list() {
+		part := s
+		if part.Effects = s.Effects[:min(len(s.Effects), w.allowed(len(s.Effects)))]; len(part.Effects) > 0 {
+			select {
+			case w.Samples <- part:
+			default:
+			}
+		}
+	}
+}
+
+// Show offers the events of a stage that does not change them.
+func (p *Point) Show(b *pipeline.Batch) {
+	s, copied := Sample{Events: b.Len()}, int64(0)
+	for i := range min(p.Wanted(), b.Len()) {
+		s.Effects = append(s.Effects, pipeline.Effect{In: b.At(i).Snapshot()})
+		if copied += b.At(i).Bytes(); copied > maxSampleBytes {
+			break
+		}
+	}
+	p.Offer(s)
+}
