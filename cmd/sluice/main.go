@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/dlq"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/run"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/top"
 )
 
 func main() {
@@ -27,6 +28,7 @@ func main() {
 		run.Command(app),
 		run.CheckCommand(app),
 		run.ReloadCommand(app),
+		top.Command(app),
 		filter.Command(app),
 		dlq.Command(app),
 		dlq.ChannelCommand(app),

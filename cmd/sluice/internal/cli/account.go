@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -44,7 +43,7 @@ func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
 	}
 	total := status.Total
 	row("total", total)
-	printTable(out, rows)
+	fmt.Fprintln(out, strings.Join(Table(rows, 1), "\n"))
 	for _, c := range status.Components {
 		for _, m := range c.Metrics {
 			if name, isFilters := strings.CutPrefix(m.Name, "filter_"); isFilters {
@@ -58,23 +57,5 @@ func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
 		fmt.Fprintln(out, "; the account balances.")
 	} else {
 		fmt.Fprintln(out, "; the account DOES NOT BALANCE. Please report this.")
-	}
-}
-
-// printTable aligns the first column left and the others right.
-func printTable(out io.Writer, rows [][]string) {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
-		}
-	}
-	for _, row := range rows {
-		var line strings.Builder
-		fmt.Fprintf(&line, "%-*s", widths[0], row[0])
-		for i, cell := range row[1:] {
-			fmt.Fprintf(&line, "  %*s", widths[i+1], cell)
-		}
-		fmt.Fprintln(out, line.String())
 	}
 }

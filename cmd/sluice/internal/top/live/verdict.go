@@ -1,0 +1,39 @@
+package live
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline/agent"
+)
+
+// agentFindings words the problems that are no component's, by name.
+var agentFindings = map[string]Finding{
+	"config":       {Level: Warn, verdict: "A reload was rejected", Text: "A reload was rejected, so the config before it still runs."},
+	"dead_letters": {Level: Bad, verdict: "Dead letters cannot be stored", Text: "Dead letters cannot be stored, which holds events back."},
+	"monitoring":   {Level: Warn, verdict: "Monitoring is failing", Text: "Monitoring is failing."},
+}
+
+// conclude adds the agent's own problems, puts the gravest findings first, and takes the verdict from there.
+func (v *View) conclude(s agent.Status) {
+	for _, p := range s.Problems {
+		if p.Kind == agent.KindAgent {
+			f := cmp.Or(agentFindings[p.Name], Finding{Level: Warn, verdict: "The agent is unwell", Text: "The agent's " + p.Name + " is unwell."})
+			f.Key, f.Cause = p.Name, reason(p.Reason)
+			v.Findings = append(v.Findings, f)
+		}
+	}
+	order := []Level{Bad, Warn}
+	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return slices.Index(order, a.Level) - slices.Index(order, b.Level) })
+
+	switch {
+	case len(v.Findings) > 0:
+		v.Verdict, v.Level = v.Findings[0].verdict, v.Findings[0].Level
+	case !s.Ready:
+		v.Verdict, v.Level = "The agent is starting or stopping", OK
+	case v.Total.In > 0 || v.Total.Out > 0:
+		v.Verdict, v.Level = "Events are flowing", OK
+	default:
+		v.Verdict, v.Level = "No events are moving, and nothing is failing", OK
+	}
+}
