@@ -71,6 +71,7 @@ func converse(ctx context.Context, in pipeline.Intake, request *relay.Request, c
 			if err != nil {
 				return err
 			}
+			request.Count(name, verdict)
 			answer = appendVerdict(answer, verdict)
 		}
 		if err := writeFrame(conn, serial, answer); err != nil {

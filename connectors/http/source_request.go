@@ -66,6 +66,7 @@ func (s *source) answer(stop context.Context, in pipeline.Intake, w http.Respons
 		http.Error(w, refused.why, refused.status)
 		return
 	}
+	s.env.Metrics.Counter("bad_requests").Add(1)
 
 	// The body may still be arriving. Answer now, and discard the rest until the read deadline: a sender that reads
 	// only once it has written would otherwise see a broken connection instead of the answer.

@@ -55,6 +55,7 @@ func (s *source) answer(ctx context.Context, in pipeline.Intake, request *relay.
 	if err != nil {
 		return err
 	}
+	request.Count(name, verdict)
 	return s.send(conn, buffer, name, thrift.REPLY, serial, func(w writer) {
 		status := int32(statusFailed)
 		if verdict == relay.Stored {

@@ -33,13 +33,15 @@ type Client struct {
 	CallSize int               `toml:"call_size" default:"100" min:"1"`
 	TLS      *tlsconfig.Client `toml:"tls"`
 
-	tls    *tls.Config
-	conn   net.Conn
-	caller Caller
+	tls     *tls.Config
+	conn    net.Conn
+	caller  Caller
+	metrics *pipeline.Metrics
 }
 
 // Check implements [pipeline.Checker].
-func (c *Client) Check(pipeline.Env) (err error) {
+func (c *Client) Check(env pipeline.Env) (err error) {
+	c.metrics = env.Metrics
 	c.tls, err = c.TLS.Config()
 	host, port, _ := net.SplitHostPort(c.Address) // after a mistake there is no port
 	if n, _ := strconv.ParseUint(port, 10, 64); host == "" || n == 0 || n > 65535 {
@@ -68,6 +70,7 @@ func (c *Client) Secure(conn net.Conn) net.Conn {
 func (c *Client) Close() error {
 	if c.conn != nil {
 		_ = c.conn.Close() // every call on it has had its answer, or has failed
+		c.metrics.Counter("disconnects").Add(1)
 	}
 	c.conn, c.caller = nil, nil
 	return nil
@@ -104,8 +107,10 @@ func (c *Client) Send(ctx context.Context, b *pipeline.Batch, greet func(net.Con
 func (c *Client) call(ctx context.Context, b *pipeline.Batch, from, size int, greet func(net.Conn) (Caller, error)) (to int, verdict Verdict, err error) {
 	if c.conn == nil {
 		if c.conn, err = new(net.Dialer).DialContext(ctx, "tcp", c.Address); err != nil {
+			c.metrics.Counter("failed_connects").Add(1)
 			return 0, Failed, err
 		}
+		c.metrics.Counter("connects").Add(1)
 	}
 	conn := c.conn
 	inTime := context.AfterFunc(ctx, func() { _ = conn.Close() })

@@ -124,9 +124,10 @@ func (r *Request) Fill(from io.Reader, n uint32) error {
 // A request that was read before a stop still gets its answer.
 func (r *Request) Store(ctx context.Context, in pipeline.Intake, decode func(*pipeline.Batch) error) (Verdict, error) {
 	err := pipeline.ErrFull
-	if r.Refused == TooLarge {
+	switch r.Refused {
+	case TooLarge:
 		err = fmt.Errorf("%w, or raise max_request_size", pipeline.ErrTooLarge)
-	} else if r.Refused == Stored {
+	case Stored:
 		b := pipeline.NewBatch()
 		if err = decode(b); err == nil {
 			err = in.Submit(context.WithoutCancel(ctx), b)
@@ -143,4 +144,15 @@ func (r *Request) Store(ctx context.Context, in pipeline.Intake, decode func(*pi
 		return TooLarge, nil
 	}
 	return Failed, nil
+}
+
+// Count notes an answered call, which is named "append" or "appendBatch".
+func (r *Request) Count(call string, verdict Verdict) {
+	name := "append_batch_calls"
+	if call == "append" {
+		name = "append_calls"
+	}
+	if r.server.env.Metrics.Counter(name).Add(1); verdict == Stored {
+		r.server.env.Metrics.Counter("accepted_" + name).Add(1)
+	}
 }

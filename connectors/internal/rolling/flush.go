@@ -100,6 +100,7 @@ func (w *Writer) deliver(ctx context.Context, f *file, block []byte) error {
 			return err
 		}
 		f.handle, f.created = handle, time.Now()
+		w.createdFiles.Add(1)
 		if err := w.append(ctx, f, w.header); err != nil {
 			return err
 		}

@@ -44,6 +44,7 @@ type Writer struct {
 	log                      *slog.Logger
 	openFiles, finishedFiles *atomic.Int64
 	bytesWritten             *atomic.Int64
+	createdFiles             *atomic.Int64
 	recoveringFiles          *atomic.Int64
 
 	current   map[string]*file // by bucket: the file that takes its next event
@@ -86,6 +87,7 @@ func New(config Config, dir template.Template, encoder format.Encoder, fs FS, en
 		config: config, buckets: buckets, encoder: encoder, header: encoder.Header(), fs: fs, log: env.Log, draining: env.Drain,
 		recoveringFiles: env.Metrics.Gauge("recovering_files"),
 		openFiles:       env.Metrics.Gauge("open_files"),
+		createdFiles:    env.Metrics.Counter("files_created"),
 		finishedFiles:   env.Metrics.Counter("files_finished"),
 		bytesWritten:    env.Metrics.Counter("file_bytes"),
 		current:         map[string]*file{},
