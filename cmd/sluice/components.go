@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/web"
 	"github.com/sluice-stream/sluice/connectors/avro"
 	"github.com/sluice-stream/sluice/connectors/console"
 	"github.com/sluice-stream/sluice/connectors/elasticsearch"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/jms"
 	"github.com/sluice-stream/sluice/connectors/kafka"
 	"github.com/sluice-stream/sluice/connectors/logger"
+	"github.com/sluice-stream/sluice/connectors/monitoring"
 	"github.com/sluice-stream/sluice/connectors/netcat"
 	"github.com/sluice-stream/sluice/connectors/null"
 	"github.com/sluice-stream/sluice/connectors/spooldir"
@@ -78,4 +80,7 @@ var components = []pipeline.Definition{
 }
 
 // reporters publish what [monitoring] asks for.
-var reporters = []func() agent.Reporter{}
+var reporters = []func() agent.Reporter{
+	monitoring.HTTP(web.Page),
+	monitoring.Ganglia,
+}
