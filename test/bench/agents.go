@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 
 	"github.com/sluice-stream/sluice/test/binary"
@@ -45,9 +44,9 @@ func (l *lab) flume(ctx context.Context, cluster *servers.HDFS) (agent, error) {
 			return agent{}, err
 		}
 	}
-	return agent{name: "Flume 1.11", configs: []string{"flume.conf"}, warmUp: javaWarmUp, args: []string{
+	return agent{name: "Flume 1.11", configs: []string{"flume.conf", "hdfs-site.xml"}, warmUp: javaWarmUp, args: []string{
 		"java", "-Xms1g", "-Xmx1g", "-XX:+UseParallelGC", "-DHADOOP_USER_NAME=" + servers.HDFSUser,
-		"-cp", classes + string(filepath.ListSeparator) + jars,
+		"-cp", ".:" + classes + ":" + jars,
 		"org.apache.flume.node.Application", "--name", "a", "--conf-file", "flume.conf", "--no-reload-conf",
 	}}, nil
 }

@@ -26,21 +26,22 @@ type lab struct {
 	Options
 	// dir holds the built programs and filters, the inputs, and a directory for each run.
 	dir string
-	// raw is the input, and parsed is what a filter makes of it.
-	raw, parsed *corpus.Text
-	cleanups    []func() error
+	raw *corpus.Text // the input
+	results
+	cleanups []func() error
 }
+
+// results are what the input must become, without a filter and with one.
+type results struct{ copied, parsed *corpus.Text }
 
 func openLab(ctx context.Context, o Options) (*lab, error) {
 	dir, err := os.MkdirTemp("", "sluice-bench-")
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{
-		Options: o, dir: dir,
-		raw:    corpus.New(min(period, o.Events), func(n int) string { return accesslog.Nth(n).Line() }),
-		parsed: corpus.New(min(period, o.Events), func(n int) string { return accesslog.Nth(n).JSON() }),
-	}
+	raw := corpus.New(min(period, o.Events), func(n int) string { return accesslog.Nth(n).Line() })
+	parsed := corpus.New(raw.Period(), func(n int) string { return accesslog.Nth(n).JSON() })
+	l := &lab{Options: o, dir: dir, raw: raw, results: results{raw, parsed}}
 	if err := l.build(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}

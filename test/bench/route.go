@@ -34,6 +34,8 @@ type route struct {
 	Filter string
 	// Name is the run's own, for its group, topic, index or directory on a server.
 	Name string
+	// FileEvents is how many events Flume puts in each file in HDFS.
+	FileEvents int
 }
 
 // An address is a host:port or a URL.

@@ -37,7 +37,7 @@ func (l *lab) writeLog(dir string, events int) error {
 // want returns what must arrive at the end of a route.
 func (l *lab) want(r route, events int) corpus.Digest {
 	if r.Filter == "" {
-		return l.raw.Digest(events)
+		return l.copied.Digest(events)
 	}
 	return l.parsed.Digest(events)
 }

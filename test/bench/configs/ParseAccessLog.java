@@ -124,8 +124,9 @@ public final class ParseAccessLog implements Interceptor {
   private void escaped(String field, boolean wasQuoted) {
     if (wasQuoted) field = field.replaceAll("\\\\([\"\\\\])", "$1");
     for (byte b : field.getBytes(StandardCharsets.UTF_8)) {
-      if (b == '"' || b == '\\') out[size++] = '\\';
-      if (b >= 0 && b < ' ') put(ascii(String.format("\\u%04x", b)), 0, 6);
+      int named = "\"\\\n\r\t".indexOf(b);
+      if (named >= 0) put(ascii("\\" + "\"\\nrt".charAt(named)), 0, 2);
+      else if (b >= 0 && b < ' ') put(ascii(String.format("\\u%04x", b)), 0, 6);
       else out[size++] = b;
     }
   }

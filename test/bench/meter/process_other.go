@@ -5,3 +5,6 @@ package meter
 import "syscall"
 
 func orphanless() *syscall.SysProcAttr { return nil }
+
+// Cores knows of none.
+func Cores() []string { return nil }

@@ -1,0 +1,65 @@
+package bench
+
+import (
+	"context"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/servers"
+)
+
+const partitions = 6
+
+func (l *lab) kafka(ctx context.Context) ([]contender, error) {
+	events := l.Events / 2
+	flume, err := l.flume(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	client, fromKafka, err := l.fillKafka(ctx, events)
+	if err != nil {
+		return nil, err
+	}
+	through := func(a agent) contender {
+		return contender{a.name, func(ctx context.Context, dir string) (report.Figures, error) {
+			r := fromKafka
+			r.Sink, r.To, r.Name = "kafka", r.From, filepath.Base(dir)
+			out, err := createTopic(client, r.Name)
+			if err != nil {
+				return nil, err
+			}
+			return l.trial(ctx, dir, a, r, events, out)
+		}}
+	}
+	sluice := through(l.sluice())
+	_, err = l.runOnce(ctx, sluice) // to warm the broker up
+	return []contender{sluice, through(flume)}, err
+}
+
+// fillKafka starts a broker that holds the log, and returns the start of a route that parses it.
+func (l *lab) fillKafka(ctx context.Context, events int) (sarama.Client, route, error) {
+	broker, err := servers.StartKafka(ctx, servers.KafkaConfig{Properties: map[string]string{"num.partitions": strconv.Itoa(partitions)}})
+	if err != nil {
+		return nil, route{}, err
+	}
+	l.closeAfterJob(broker)
+	config := sarama.NewConfig()
+	config.Producer.Return.Successes, config.Producer.Idempotent, config.Producer.RequiredAcks = true, true, sarama.WaitForAll
+	config.Producer.Partitioner, config.Producer.Flush.Frequency = sarama.NewRoundRobinPartitioner, 10*time.Millisecond
+	config.Net.MaxOpenRequests, config.Metadata.Retry.Max, config.Producer.Retry.Max = 1, 100, 100
+	config.Consumer.MaxWaitTime = 100 * time.Millisecond // closing a consumer waits this long
+	client, err := sarama.NewClient([]string{broker.Addr}, config)
+	if err != nil {
+		return nil, route{}, err
+	}
+	l.closeAfterJob(client)
+	log, err := createTopic(client, "access")
+	if err == nil {
+		err = log.fill(ctx, l.raw, events)
+	}
+	return client, route{Source: "kafka", From: address(broker.Addr), Topic: log.name, Filter: rustFilter}, err
+}
