@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/demo"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/dlq"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/run"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/top"
 )
@@ -29,6 +30,8 @@ func main() {
 		run.CheckCommand(app),
 		run.ReloadCommand(app),
 		top.Command(app),
+		flume.AgentCommand(app),
+		flume.ImportCommand(app),
 		filter.Command(app),
 		dlq.Command(app),
 		dlq.ChannelCommand(app),

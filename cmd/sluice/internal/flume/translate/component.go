@@ -1,0 +1,146 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume/tomldoc"
+)
+
+// component is a source, channel, sink, sink group or config filter that the agent lists.
+type component struct {
+	*translation
+	*scope
+	kind, name string
+	root       string   // what its keys start with
+	parts      []*scope // its own table, then those of its interceptors and selector
+	known      []string // the keys that were looked for
+
+	leftOut, refusedHere bool
+	// attached holds a source's channels, or a sink's one.
+	attached []*component
+	flow
+}
+
+func (c *component) String() string { return fmt.Sprintf("%s %q", c.kind, c.name) }
+
+// listed returns the components of a kind, less those that have no properties.
+func (t *translation) listed(kind string) (all []*component) {
+	list := t.all[t.Agent+"."+kind+"s"]
+	if list == nil {
+		return nil
+	}
+	list.used = true
+	for _, name := range distinct(strings.Fields(list.Value)) {
+		c := &component{translation: t, kind: kind, name: name, root: list.Key + "." + name + "."}
+		c.scope = c.part(c.root, c.String(), strings.Replace(kind, "sinkgroup", "sink_group", 1)+"s", name)
+		if len(t.under(c.root)) > 0 && !strings.Contains(name, ".") {
+			all = append(all, c)
+		} else {
+			t.report(Warning, list.Place, "%s has no properties, and is left out%s", c, listHint(list.Value))
+		}
+	}
+	return all
+}
+
+func listHint(list string) string {
+	if strings.Contains(list, ",") {
+		return " (names are separated by spaces, not commas)"
+	}
+	return commentHint(list)
+}
+
+// part adds a table to the component.
+func (c *component) part(prefix, label string, path ...string) *scope {
+	s := &scope{component: c, Table: &tomldoc.Table{Path: path}, prefix: prefix, label: label}
+	c.parts = append(c.parts, s)
+	return s
+}
+
+func kept(all []*component) []*component {
+	return slices.DeleteFunc(slices.Clone(all), func(c *component) bool { return c.leftOut })
+}
+
+func find(all []*component, name string) *component {
+	if at := slices.IndexFunc(all, func(c *component) bool { return c.name == name }); at >= 0 {
+		return all[at]
+	}
+	return nil
+}
+
+// kind is one of Flume's types. It has a translation, or else says what to use instead.
+type kind struct {
+	alias, class string // the class is without "org.apache.flume."
+	sluice       string
+	translate    func(*scope)
+	instead      string
+}
+
+func isType(value, alias, class string) bool {
+	return value != "" && (strings.EqualFold(value, alias) || strings.EqualFold(value, "org.apache.flume."+class))
+}
+
+func kindOf(value string, kinds []kind) (kind, bool) {
+	at := slices.IndexFunc(kinds, func(k kind) bool { return isType(value, k.alias, k.class) })
+	return kinds[max(at, 0)], at >= 0
+}
+
+// translate fills the table as the property "type" says.
+func (s *scope) translate(kinds []kind) {
+	value := s.required("type")
+	switch k, known := kindOf(value, kinds); {
+	case value == "":
+	case !known:
+		s.refuse("type", "the type %q is not supported%s; %s", value, commentHint(value), alternative(value, kinds))
+	case k.translate == nil:
+		s.refuse("type", "the type %q is not supported; %s", value, k.instead)
+	default:
+		s.Set("type", cmp.Or(k.sluice, k.alias))
+		k.translate(s)
+		return
+	}
+	s.useAll()
+}
+
+// alternative names the type that an unknown one resembles: a misspelling, or a fork of one of Flume's classes.
+func alternative(value string, kinds []kind) string {
+	var aliases []string
+	for _, k := range kinds {
+		if k.translate != nil {
+			aliases = append(aliases, k.alias)
+		}
+	}
+	name := strings.ToLower(className(value))
+	meant := nearest(name, aliases)
+	for _, alias := range aliases {
+		if strings.Contains(name, alias) && len(alias) > len(meant) {
+			meant = alias
+		}
+	}
+	advice := "the types are " + strings.Join(aliases, ", ")
+	if meant != "" {
+		advice = fmt.Sprintf("the nearest type is %q", meant)
+	}
+	if isClass(value) {
+		return "Sluice runs no Java class, and " + advice
+	}
+	return advice
+}
+
+func isClass(value string) bool {
+	return strings.ContainsAny(value, ".$") && !strings.Contains(value, " ")
+}
+
+// className returns "Mine" for "com.example.Mine$Builder".
+func className(class string) string {
+	name, _, _ := strings.Cut(class[strings.LastIndexByte(class, '.')+1:], "$")
+	return name
+}
+
+// refuseClass is for a key that names a Java class of the user's, such as a serializer.
+func (s *scope) refuseClass(key, instead string) {
+	s.refuse(key, "%s is %q, which Sluice cannot run; %s", key, s.text(key, ""), instead)
+	s.table(key + ".")
+}

@@ -1,0 +1,63 @@
+package translate
+
+import (
+	"cmp"
+	"net"
+	"regexp"
+	"strings"
+)
+
+var brokerURL = regexp.MustCompile(`\b(tcp|nio|ssl|stomp)(\+ssl)?://([\w.-]+)(?::(\d+))?`)
+
+func jmsSource(s *scope) {
+	if factory := s.required("initialContextFactory"); factory != "" && !strings.HasPrefix(factory, "org.apache.activemq.") {
+		s.refuseClass("initialContextFactory", "if the broker speaks STOMP, write a jms source in TOML")
+	}
+	s.stompBrokers(s.required("providerURL"))
+	name := s.required("destinationName")
+	s.required("destinationType")
+	kind := s.choice("destinationType", "queue", "topic")
+	s.Set(kind, strings.TrimPrefix(strings.TrimPrefix(name, "dynamicQueues/"), "dynamicTopics/"))
+	client, subscription := s.text("clientId", ""), s.text("durableSubscriptionName", "")
+	if durable := s.boolean("createDurableSubscription", false); kind == "topic" {
+		s.Set("subscription", cmp.Or(subscription, s.name))
+		s.Set("client_id", cmp.Or(client, s.Agent+"."+s.name))
+		if !durable {
+			s.warn("destinationType", "Flume misses what the topic gets while it is down; Sluice makes the durable subscription %q", s.Get("subscription"))
+		}
+	}
+	s.carry("messageSelector", "message_selector")
+	s.carry("userName", "username")
+	if file := s.text("passwordFile", ""); file != "" {
+		s.Set("password", map[string]string{"file": s.absolute(file)})
+	}
+	if !isType(s.text("converter.type", "default"), "default", "source.jms.DefaultJMSMessageConverter$Builder") {
+		s.refuseClass("converter.type", "do its work in a Wasm interceptor; see `sluice filter new`")
+	}
+	if !isUTF8(s.text("converter.charset", "UTF-8")) {
+		s.lacks("converter.charset", "text is UTF-8")
+	}
+	if s.choice("destinationLocator", "CDI", "JNDI") == "JNDI" {
+		s.lacks("destinationLocator", "destinationName is taken for the broker's own name")
+	}
+	s.tunes("connectionFactory", "pollTimeout", "errorThreshold")
+}
+
+// stompBrokers takes the hosts from ActiveMQ's URL, whose ports are most often OpenWire's.
+func (s *scope) stompBrokers(url string) {
+	var brokers []string
+	for _, match := range brokerURL.FindAllStringSubmatch(url, -1) {
+		scheme, host, port := match[1], match[3], cmp.Or(match[4], "61613")
+		if scheme == "ssl" || match[2] != "" {
+			s.Set("tls", map[string]any{})
+		}
+		if scheme != "stomp" {
+			port = "61613"
+			s.warn("providerURL", "Sluice speaks STOMP, and tries its usual port 61613; for another, write stomp://HOST:PORT")
+		}
+		brokers = append(brokers, net.JoinHostPort(host, port))
+	}
+	if s.Set("brokers", distinct(brokers)); brokers == nil && url != "" {
+		s.refuse("providerURL", "providerURL names no broker that Sluice can reach; write stomp://HOST:PORT")
+	}
+}

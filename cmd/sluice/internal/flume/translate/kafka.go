@@ -1,0 +1,115 @@
+package translate
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume/javaregex"
+)
+
+const consumer, producer = "kafka.consumer.", "kafka.producer."
+
+func kafkaSource(s *scope) {
+	if zookeeper := s.text("zookeeperConnect", ""); zookeeper != "" && s.text("kafka.bootstrap.servers", "") == "" {
+		s.Set("zookeeper", zookeeper)
+	} else {
+		s.brokers = commas(s.required("kafka.bootstrap.servers"))
+		s.Set("brokers", s.brokers)
+	}
+	if key := s.newest("kafka.topics.regex", "kafka.topics", "topic"); key == "kafka.topics.regex" && s.text(key, "") != "" {
+		s.Set("topic_pattern", s.regex(key, s.text(key, ""), javaregex.OneLine).Text)
+	} else {
+		s.Set("topics", commas(s.required(s.newest("kafka.topics", "topic"))))
+	}
+	s.consumerGroup()
+	if s.text(consumer+"auto.offset.reset", "latest") == "latest" {
+		s.Set("start_at", "latest")
+	}
+	s.kafkaFormat("useFlumeEventFormat", false)
+	s.Set("record_headers", s.table("header."))
+	if s.topicHeader = s.text("topicHeader", "topic"); !s.boolean("setTopicHeader", true) {
+		s.topicHeader = ""
+	}
+	if s.topicHeader != "topic" {
+		s.Set("topic_header", s.topicHeader)
+	}
+	s.kafkaClient(consumer)
+	s.tunes("batchDurationMillis")
+}
+
+func kafkaSink(s *scope) {
+	brokers := commas(s.required(s.newest("kafka.bootstrap.servers", "brokerList")))
+	s.Set("brokers", brokers)
+	key := s.newest("kafka.topic", "topic")
+	header, topic := s.text("topicHeader", "topic"), s.text(key, "default-flume-topic")
+	if s.Set("topic", topic); strings.Contains(topic, "%") {
+		s.Set("topic", s.template(key, topic))
+		s.Set("time_zone", s.localZone())
+	}
+	if s.boolean("allowTopicOverride", true) && !s.wouldLoop(header, brokers) {
+		s.Set("topic_header", header)
+	}
+	s.kafkaFormat("useFlumeEventFormat", false)
+	s.Set("record_headers", s.table("header."))
+	s.Set("timestamp_header", s.text("timestampHeader", ""))
+	s.carry("partitionIdHeader", "partition_header")
+	if s.text("defaultPartitionId", "") != "" {
+		s.Set("partition", s.integer("defaultPartitionId", 0))
+	}
+	s.carry(producer+"compression.type", "compression")
+	s.kafkaClient(producer)
+	s.tunes("flumeBatchSize", "batchSize", "requiredAcks")
+}
+
+// wouldLoop reports whether a header would send a Kafka source's events back to the topic that they came from.
+func (s *scope) wouldLoop(header string, brokers []string) bool {
+	for _, source := range users(kept(s.sources), s.attached[0]) {
+		if source.topicHeader != header {
+			continue
+		}
+		sameCluster := source.brokers == nil || slices.ContainsFunc(brokers, func(b string) bool { return slices.Contains(source.brokers, b) })
+		if filtered := slices.ContainsFunc(source.parts, func(p *scope) bool { return p.Get("type") == "wasm" }); filtered || !sameCluster {
+			s.warn("type", "as in Flume, the header %q from %s chooses the topic; on the same cluster that loops, unless a filter changes it. "+
+				"To prevent it, set allowTopicOverride = false", header, source)
+			continue
+		}
+		s.warn("type", "Flume would send the events of %s back to the topic they came from, without end; Sluice ignores their header %q, "+
+			"and sends them to %q", source, header, s.Get("topic"))
+		return true
+	}
+	return false
+}
+
+func kafkaChannel(s *scope) {
+	s.shared = true
+	s.Set("brokers", commas(s.required(s.newest("kafka.bootstrap.servers", "brokerList"))))
+	s.Set("topic", s.text(s.newest("kafka.topic", "topic"), "flume-channel"))
+	s.consumerGroup()
+	s.kafkaFormat("parseAsFlumeEvent", true)
+	s.carry(producer+"compression.type", "compression")
+	if key := s.newest(consumer+"auto.offset.reset", "readSmallestOffset"); slices.Contains([]string{"latest", "false"}, s.text(key, "")) {
+		s.lacks(key, "a group with no offsets starts at the oldest record")
+	}
+	s.lacks("defaultPartitionId", "the header key picks the partition")
+	s.lacks("partitionIdHeader", "the header key picks the partition")
+	s.kafkaClient(consumer, producer)
+	s.tunes("capacity", "transactionCapacity", "kafka.pollTimeout", "pollTimeout", "zookeeperConnect")
+}
+
+func (s *scope) kafkaFormat(key string, fallback bool) {
+	if s.boolean(key, fallback) {
+		s.Set("format", "flume_avro")
+	}
+}
+
+func (s *scope) consumerGroup() {
+	s.Set("group", s.text(s.newest(consumer+"group.id", "groupId"), "flume"))
+	s.Set("read_committed", s.text(consumer+"isolation.level", "") == "read_committed")
+	s.carry(consumer+"group.instance.id", "instance_id")
+	if ms, err := strconv.Atoi(s.text(consumer+"session.timeout.ms", "")); err == nil {
+		s.Set("session_timeout", time.Duration(min(max(ms, 1000), 1800_000))*time.Millisecond)
+	}
+	s.tunes("migrateZookeeperOffsets")
+}

@@ -1,0 +1,80 @@
+package translate
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var escape = regexp.MustCompile(`%(?:[\w%]|\{[\w.-]+\}|\[\w+\])?`)
+
+// template rewrites a text with Flume's escapes, where a missing header is empty and a lone % is itself.
+func (s *scope) template(key, text string) string {
+	return escape.ReplaceAllStringFunc(text, func(match string) string {
+		switch {
+		case match == "%":
+			return "%%"
+		case match[1] == '{':
+			return strings.TrimSuffix(match, "}") + ":-}"
+		case strings.ContainsAny(match[1:2], "%[aAbBcdDeHIjklmMnpsStyYz"):
+			return match
+		}
+		s.warn(key, "%s is not an escape, and stands for nothing", match)
+		return ""
+	})
+}
+
+// literal keeps a text from being read as a template.
+func literal(text string) string { return strings.ReplaceAll(text, "%", "%%") }
+
+// localZone is the JVM's.
+func (t *translation) localZone() string { return zone(cmp.Or(t.System["user.timezone"], "local")) }
+
+var wholeHours = regexp.MustCompile(`^GMT([+-]\d\d?)(?::?00)?$`)
+
+// zone returns the IANA name for one of Java's.
+func zone(java string) string {
+	if match := wholeHours.FindStringSubmatch(java); match != nil {
+		hours, _ := strconv.Atoi(match[1]) // it is digits
+		return fmt.Sprintf("Etc/GMT%+d", -hours)
+	}
+	short := map[string]string{
+		"CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "IST": "Asia/Kolkata", "PST": "America/Los_Angeles", "CST": "America/Chicago",
+		"GMT+05:30": "Asia/Kolkata", "GMT+5:30": "Asia/Kolkata",
+	}
+	return cmp.Or(short[java], java)
+}
+
+// hdfsClock reads the keys that govern a path's time escapes.
+func (s *scope) hdfsClock() {
+	s.Set("time_zone", zone(s.text("hdfs.timeZone", s.localZone())))
+	if s.boolean("hdfs.useLocalTimeStamp", false) {
+		s.Set("path_time", "now")
+	}
+	if !s.boolean("hdfs.round", false) {
+		s.lacks("hdfs.roundValue", "hdfs.round is not true")
+		s.lacks("hdfs.roundUnit", "hdfs.round is not true")
+		return
+	}
+	unit, most := time.Second, 60
+	switch name := s.text("hdfs.roundUnit", "second"); strings.ToLower(name) {
+	case "second":
+	case "minute":
+		unit = time.Minute
+	case "hour":
+		unit, most = time.Hour, 24
+	default:
+		s.warn("hdfs.roundUnit", "hdfs.roundUnit is %q, not second, minute or hour; as in Flume, nothing is rounded", name)
+		s.text("hdfs.roundValue", "")
+		return
+	}
+	value := s.integer("hdfs.roundValue", 1)
+	if value < 1 || value > most {
+		s.fault("hdfs.roundValue", "hdfs.roundValue is %d, not from 1 to %d", value, most)
+		return
+	}
+	s.Set("round", time.Duration(value)*unit)
+}
