@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// fullAt is below 1 because a channel refuses a whole batch that does not fit.
-	fullAt = 0.9
+	// fullAt is the fill at which a source may already be waiting, since one put can need a quarter of a channel.
+	fullAt = 0.75
 	// lateAfter is the age of the oldest event at which a channel that still moves is behind.
 	lateAfter = time.Minute
 )
@@ -44,7 +44,7 @@ func (v *View) diagnose() {
 				n.State, n.Level = "rejecting", Warn
 			}
 			v.add(n, "rejecting", Finding{Level: Warn, verdict: "Some events are being dead-lettered",
-				Text: fmt.Sprintf("%s is dead-lettering events, %s a second. `sluice dlq list` says why.", n.title(), Short(n.rejecting))})
+				Text: fmt.Sprintf("%s is dead-lettering events, %s a second. To see why, run: sluice dlq list", n.title(), Short(n.rejecting))})
 		}
 	}
 }
@@ -85,19 +85,22 @@ func (v *View) diagnoseChannel(channel *Node) (explained []*Node) {
 			} else if !slices.Contains(errors, sink.Problem) {
 				errors = append(errors, sink.Problem)
 			}
-			causes = append(causes, fmt.Sprintf("sink %s is %s", sink.Name, sink.State))
+			causes, explained = append(causes, fmt.Sprintf("sink %s is %s", sink.Name, sink.State)), append(explained, sink)
+			if sink.Problem == "" && sink.Processor == "failover" { // those after it have not been tried
+				break
+			}
 		}
-		state, explained = "stuck", sinks
+		state = "stuck"
 		f = Finding{Level: Bad, verdict: "Events are stuck in channel " + channel.Name, Cause: strings.Join(errors, "; "),
 			Text: fmt.Sprintf("%s is stuck with %s, because %s.", channel.title(), backlog, english.WordSeries(causes, "and"))}
 	case channel.Fill != nil && *channel.Fill >= fullAt:
-		state = "full"
-		f = Finding{Level: Warn, verdict: channel.title() + " is full",
-			Text: fmt.Sprintf("%s is full with %s, which leave at %s a second.", channel.title(), backlog, Short(channel.Out))}
+		state = "backed up"
+		f = Finding{Level: Warn, verdict: channel.title() + " is backed up",
+			Text: fmt.Sprintf("%s is %d%% full with %s, and its sinks take %s a second.", channel.title(), int(100**channel.Fill), backlog, Short(channel.Out))}
 	case channel.waited >= lateAfter:
 		state = "behind"
 		f = Finding{Level: Warn, verdict: channel.title() + " is behind",
-			Text: fmt.Sprintf("%s is %s behind with %s, which leave at %s a second.", channel.title(), channel.Oldest, backlog, Short(channel.Out))}
+			Text: fmt.Sprintf("%s is %s behind with %s, and its sinks take %s a second.", channel.title(), channel.Oldest, backlog, Short(channel.Out))}
 	default:
 		return nil
 	}

@@ -3,7 +3,6 @@ package live
 import (
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,8 +14,8 @@ func Short(n float64) string {
 	if n < 10 {
 		return humanize.Ftoa(math.Ceil(n*10) / 10)
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(math.Round(n), 'g', 3, 64), 64) // to three digits
-	value, prefix := humanize.ComputeSI(rounded)
+	step := math.Pow10(max(int(math.Log10(n))-2, 0)) // of the third digit
+	value, prefix := humanize.ComputeSI(math.Round(n/step) * step)
 	return humanize.Ftoa(value) + prefix
 }
 

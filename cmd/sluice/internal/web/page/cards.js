@@ -1,10 +1,7 @@
 import { html } from "./dom.js";
 import { exact, figure, short, sparkline } from "./figures.js";
 
-const title = (node) => [
-  html("b", { title: node.name }, node.name),
-  html("span", { class: "type" }, node.type),
-];
+const title = (node) => [html("b", { title: node.name }, node.name), html("span", { class: "type" }, node.type)];
 
 const badge = (node) => html("span", { class: "badge" }, node.state);
 

@@ -3,7 +3,11 @@ import { html, svg } from "./dom.js";
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 /** Writes a count or a rate in at most five characters, as `sluice top` does. */
-export const short = (n) => compact.format(n < 10 ? Math.ceil(n * 10) / 10 : Math.round(n)).replace("K", "k");
+export const short = (n) =>
+  compact
+    .format(n < 10 ? Math.ceil(n * 10) / 10 : Math.round(n))
+    .replace("K", "k")
+    .replace("B", "G");
 
 export const exact = (n) => n.toLocaleString("en");
 
@@ -12,9 +16,10 @@ export const clock = (time) => new Date(time).toLocaleTimeString("en", { hourCyc
 /** A large number with its unit. */
 export const figure = (value, unit) => html("span", { class: "figure" }, value, html("small", {}, unit));
 
-/** Draws values from zero up, the latest at the right. A short history is stretched, but no further than this. */
+/** A short history is stretched, but no further than this. */
 const leastPoints = 30;
 
+/** Draws values from zero up, the latest at the right. */
 export function sparkline(values = []) {
   const width = Math.max(values.length, leastPoints) - 1;
   const top = Math.max(...values) || 1;

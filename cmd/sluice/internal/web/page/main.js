@@ -28,7 +28,13 @@ function showTotals({ total, history }) {
     tile("in", "Read", "/s", `${exact(total.read)} in all`),
     tile("out", "Delivered", "/s", `${exact(total.delivered)} in all`),
     tile("queued", "Queued", "", total.oldest ? `oldest ${total.oldest}` : "in channels"),
-    tile("deadLetters", "Dead letters", "", `${exact(total.lost)} lost`, total.lost ? "bad" : total.deadLetters ? "warn" : "ok"),
+    tile(
+      "deadLetters",
+      "Dead letters",
+      "",
+      `${exact(total.lost)} lost`,
+      total.lost ? "bad" : total.deadLetters ? "warn" : "ok",
+    ),
   ]);
 }
 
