@@ -28,6 +28,7 @@ const (
 type source struct {
 	Command         any           `toml:"command,required"`
 	Shell           []string      `toml:"shell" default:"/bin/sh,-c"`
+	Dir             pipeline.Path `toml:"dir"`
 	Restart         string        `toml:"restart" default:"on_failure" enum:"on_failure,always,never"`
 	RestartDelay    time.Duration `toml:"restart_delay" default:"1s" min:"1ms"`
 	MaxRestartDelay time.Duration `toml:"max_restart_delay" default:"30s" min:"1ms"`

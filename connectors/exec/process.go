@@ -2,6 +2,7 @@ package exec
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd := exec.Command(s.arguments[0], s.arguments[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = s.env.ConfigDir, stdout.writer, stderr.writer, attributes()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = cmp.Or(string(s.Dir), s.env.ConfigDir), stdout.writer, stderr.writer, attributes()
 	if err := cmd.Start(); err != nil {
 		return err
 	}

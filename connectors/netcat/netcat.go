@@ -4,9 +4,12 @@ package netcat
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"math"
 	"net"
 	"net/netip"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/sluice-stream/sluice/connectors/internal/lines"
 	"github.com/sluice-stream/sluice/connectors/internal/listen"
@@ -25,6 +28,9 @@ type source struct {
 	AckEveryEvent bool           `toml:"ack_every_event" default:"true"`
 	PeerHeader    string         `toml:"peer_header"`
 	MaxEventSize  pipeline.Bytes `toml:"max_event_size" default:"1MiB" min:"1B" max:"128MiB"`
+	MaxLineLength int            `toml:"max_line_length" min:"0"`
+	Keep          []string       `toml:"keep" enum:"empty_lines,cr,bom"`
+	Encoding      lines.Encoding `toml:"encoding"`
 
 	env pipeline.Env
 }
@@ -66,7 +72,10 @@ func (s *source) datagramAdder() listen.AddDatagram {
 	var address []byte
 	splitter := s.newSplitter()
 	if s.PeerHeader != "" {
-		splitter.Added = func(e pipeline.Event, _ int64) { e.SetHeader(s.PeerHeader, address) }
+		splitter.Added = func(e pipeline.Event, _ int64) {
+			e.SetHeader(s.PeerHeader, address)
+			s.checkLength(e)
+		}
 	}
 	return func(b *pipeline.Batch, data []byte, peer netip.Addr) {
 		address = peer.AppendTo(address[:0])
@@ -77,7 +86,24 @@ func (s *source) datagramAdder() listen.AddDatagram {
 }
 
 func (s *source) newSplitter() *lines.Splitter {
-	return lines.Config{MaxEventSize: s.MaxEventSize}.NewSplitter(0)
+	splitter := lines.Text{Config: lines.Config{MaxEventSize: s.MaxEventSize}, Keep: s.Keep, Encoding: s.Encoding}.NewSplitter(0)
+	if s.MaxLineLength > 0 {
+		splitter.Added = func(e pipeline.Event, _ int64) { s.checkLength(e) }
+	}
+	return splitter
+}
+
+func (s *source) checkLength(e pipeline.Event) {
+	if body := e.Body(); s.MaxLineLength > 0 && len(body) >= s.MaxLineLength && utf8.RuneCount(body) >= s.MaxLineLength {
+		e.Fail("the line has more characters than the source's max_line_length allows")
+	}
+}
+
+func (s *source) tooLong() reply {
+	if s.MaxLineLength == 0 {
+		return tooLong
+	}
+	return reply(fmt.Sprintf("%s (%d chars, including newline)\n", strings.TrimSpace(string(tooLong)), s.MaxLineLength))
 }
 
 func (s *source) newBatch(peer []byte) *pipeline.Batch {

@@ -152,5 +152,5 @@ func (s *session) reject(e pipeline.Event, reason string, line int) {
 	b := pipeline.NewBatch()
 	b.AddCopy(e).Fail(reason)
 	listen.Send(s.in, b)
-	s.replies[line] = tooLong
+	s.replies[line] = s.tooLong()
 }

@@ -1,6 +1,7 @@
 // Package lines turns a stream of bytes into events, one for each line or for each run of joined lines.
 //
-// A line ends with LF or CRLF. A byte order mark at the start of the stream is removed, and empty lines are skipped.
+// A line ends with LF or CRLF. A byte order mark at the start of the stream is removed, and empty lines are skipped,
+// unless [Text.Keep] says otherwise.
 // A line over the size limit becomes a failed event that holds its first part, and one that does not decode becomes
 // a failed event that holds its bytes. Offsets count the bytes of the stream, before decoding.
 package lines
@@ -8,6 +9,7 @@ package lines
 import (
 	"bytes"
 	"fmt"
+	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -31,6 +33,8 @@ func (c Config) NewSplitter(offset int64) *Splitter { return Text{Config: c}.New
 // Text adds decoding and joining to [Config]. A source that joins lines must call [Splitter.Flush] in time.
 type Text struct {
 	Config
+	// Keep names what is not to be removed or skipped.
+	Keep      []string   `toml:"keep" enum:"empty_lines,cr,bom"`
 	Encoding  Encoding   `toml:"encoding"`
 	Multiline *Multiline `toml:"multiline"`
 }
@@ -43,6 +47,8 @@ func (t Text) NewSplitter(offset int64) *Splitter {
 	return &Splitter{
 		limit: int(t.MaxEventSize), start: offset, consumed: offset,
 		decoder: t.Encoding.newDecoder(), trace: trace{rule: t.Multiline},
+		keepEmpty: slices.Contains(t.Keep, "empty_lines") && t.Multiline == nil,
+		keepCR:    slices.Contains(t.Keep, "cr"), keepMark: slices.Contains(t.Keep, "bom"),
 	}
 }
 
@@ -59,6 +65,8 @@ type Splitter struct {
 	last     [4]byte // its last bytes so far, which held may lack
 	decoder  decoder
 	trace    trace
+
+	keepEmpty, keepCR, keepMark bool
 }
 
 // Offset returns where the first byte is that has yet to go into an event: the place to resume from.
@@ -104,7 +112,9 @@ func (s *Splitter) Split(b *pipeline.Batch, block []byte, size pipeline.Size) (r
 
 // Finish adds all that is unfinished to b. Call it at the end of the stream.
 func (s *Splitter) Finish(b *pipeline.Batch) {
-	s.addHeld(b, 0)
+	if s.consumed > s.start {
+		s.addHeld(b, 0)
+	}
 	s.Flush(b)
 }
 
@@ -147,13 +157,16 @@ func (s *Splitter) addHeld(b *pipeline.Batch, lf int) {
 // add adds the line at s.start, given its first part, its length up to the LF, and its last part.
 func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byte) {
 	d := &s.decoder
-	if s.start == 0 && bytes.HasPrefix(first, d.mark) {
+	if s.start == 0 && !s.keepMark && bytes.HasPrefix(first, d.mark) {
 		first, length = first[len(d.mark):], length-int64(len(d.mark))
 	}
-	if n := len(last) - len(d.cr); n >= 0 && last[n] == d.cr[0] && last[len(last)-1] == d.cr[len(d.cr)-1] {
+	if n := len(last) - len(d.cr); n >= 0 && !s.keepCR && last[n] == d.cr[0] && last[len(last)-1] == d.cr[len(d.cr)-1] {
 		length -= int64(len(d.cr))
 	}
 	if length <= 0 {
+		if s.keepEmpty {
+			s.emit(b, []byte{}, s.start)
+		}
 		return
 	}
 	raw := first[:min(length, int64(s.rawLimit()))]
