@@ -30,7 +30,7 @@ type sink struct {
 }
 
 func (s *sink) Check(env pipeline.Env) error {
-	return errors.Join(s.checkPath(env), s.CheckNames())
+	return errors.Join(s.checkPath(env), s.CheckNames(), s.CheckFormat())
 }
 
 func (s *sink) checkPath(env pipeline.Env) error {

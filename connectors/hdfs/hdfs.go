@@ -35,7 +35,7 @@ type sink struct {
 
 func (s *sink) Check(pipeline.Env) error {
 	_, err := s.settings()
-	return errors.Join(err, s.CheckNames(), s.checkColons())
+	return errors.Join(err, s.CheckNames(), s.CheckFormat(), s.checkColons())
 }
 
 // checkColons finds the one character that a disk allows in a name and HDFS does not.

@@ -31,7 +31,7 @@ type avro struct {
 func newAvro(compression string, c codec) (*avro, error) {
 	a := &avro{codec: "null", marker: newMarker()}
 	switch compression {
-	case "gzip":
+	case "gzip", "deflate":
 		w, err := flate.NewWriter(nil, flate.DefaultCompression)
 		if err != nil {
 			return nil, err
@@ -41,6 +41,8 @@ func newAvro(compression string, c codec) (*avro, error) {
 		a.codec, a.compress = "snappy", func(dst, src []byte) ([]byte, error) {
 			return binary.BigEndian.AppendUint32(appendSnappy(dst, src), crc32.ChecksumIEEE(src)), nil
 		}
+	case "bzip2":
+		a.codec, a.compress = "bzip2", c.compress
 	case "zstd":
 		a.codec, a.compress = "zstandard", c.compress
 	}

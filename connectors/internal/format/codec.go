@@ -7,13 +7,16 @@ import (
 	"io"
 	"slices"
 
+	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
 )
 
-// snappyChunk fits, even if it does not shrink, in the 256 KiB buffer of Hadoop's reader.
-const snappyChunk = 128 << 10
+// chunkSize fits, even if it does not shrink, in the 256 KiB buffer of Hadoop's reader.
+const chunkSize = 128 << 10
 
 // A compressor adds src, as one finished stream, to dst.
 type compressor func(dst, src []byte) ([]byte, error)
@@ -32,7 +35,14 @@ func newCodec(compression string) (codec, error) {
 	case "gzip":
 		return codec{".gz", classes + "GzipCodec", streaming(gzip.NewWriter(nil))}, nil
 	case "snappy":
-		return codec{".snappy", classes + "SnappyCodec", appendHadoopSnappy}, nil
+		return codec{".snappy", classes + "SnappyCodec", inChunks(appendSnappy)}, nil
+	case "lz4":
+		return codec{".lz4", classes + "Lz4Codec", inChunks(appendLZ4)}, nil
+	case "deflate":
+		return codec{".deflate", classes + "DefaultCodec", streaming(zlib.NewWriter(nil))}, nil
+	case "bzip2":
+		w, err := bzip2.NewWriter(nil, nil)
+		return codec{".bz2", classes + "BZip2Codec", streaming(bzip2Writer{w})}, err
 	case "zstd":
 		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 		compress := func(dst, src []byte) ([]byte, error) { return encoder.EncodeAll(src, dst), nil }
@@ -57,16 +67,29 @@ func streaming(w interface {
 	}
 }
 
-// appendHadoopSnappy puts before each chunk its length and its compressed length, as big-endian uint32s.
-func appendHadoopSnappy(dst, src []byte) ([]byte, error) {
-	for chunk := range slices.Chunk(src, snappyChunk) {
-		dst = append(binary.BigEndian.AppendUint32(dst, uint32(len(chunk))), 0, 0, 0, 0)
-		start := len(dst)
-		dst = appendSnappy(dst, chunk)
-		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
+// inChunks puts before each chunk its length and its compressed length, as big-endian uint32s.
+func inChunks(compress func(dst, src []byte) []byte) compressor {
+	return func(dst, src []byte) ([]byte, error) {
+		for chunk := range slices.Chunk(src, chunkSize) {
+			dst = append(binary.BigEndian.AppendUint32(dst, uint32(len(chunk))), 0, 0, 0, 0)
+			start := len(dst)
+			dst = compress(dst, chunk)
+			binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
+		}
+		return dst, nil
 	}
-	return dst, nil
 }
+
+func appendLZ4(dst, src []byte) []byte {
+	dst = slices.Grow(dst, lz4.CompressBlockBound(len(src)))
+	n, _ := lz4.CompressBlock(src, dst[len(dst):cap(dst)], nil) // with that much room it cannot fail
+	return dst[:len(dst)+n]
+}
+
+// bzip2Writer has the Reset of the other writers.
+type bzip2Writer struct{ *bzip2.Writer }
+
+func (w bzip2Writer) Reset(to io.Writer) { _ = w.Writer.Reset(to) } // it never fails
 
 func appendSnappy(dst, src []byte) []byte {
 	dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))

@@ -76,7 +76,7 @@ func TestVInt(t *testing.T) {
 
 func TestSnappyChunksFitHadoopsBuffer(t *testing.T) {
 	want := bytes.Repeat([]byte("a line of text\n"), 40_000)
-	framed, err := appendHadoopSnappy(nil, want)
+	framed, err := inChunks(appendSnappy)(nil, want)
 	must(t, err)
 	var got []byte
 	for len(framed) > 0 {

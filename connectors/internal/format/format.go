@@ -22,8 +22,16 @@ type Encoder interface {
 
 // Keys holds the config keys that choose an encoder. Embed it.
 type Keys struct {
-	Format      string `toml:"format" default:"text" enum:"text,json,avro,sequence,sequence_text"`
-	Compression string `toml:"compression" default:"none" enum:"none,gzip,snappy,zstd"`
+	Format      string `toml:"format" default:"text" enum:"text,json,avro,sequence,sequence_text,headers_text,raw"`
+	Compression string `toml:"compression" default:"none" enum:"none,gzip,snappy,zstd,deflate,bzip2,lz4"`
+}
+
+// CheckFormat returns the mistake in the keys, for a sink's Check.
+func (k Keys) CheckFormat() error {
+	if k.Format == "avro" && k.Compression == "lz4" {
+		return pipeline.KeyErrorf("compression", `Avro's files have no LZ4; use "snappy" or "zstd"`)
+	}
+	return nil
 }
 
 // New returns the encoder for the values of [Keys].
@@ -35,6 +43,10 @@ func New(format, compression string) (Encoder, error) {
 	switch format {
 	case "text":
 		return &lines{appendLine: AppendText, extension: ".log", codec: codec}, nil
+	case "headers_text":
+		return &lines{appendLine: new(headersText).append, extension: ".log", codec: codec}, nil
+	case "raw":
+		return &lines{appendLine: appendRaw, extension: ".bin", codec: codec}, nil
 	case "json":
 		return &lines{appendLine: AppendJSON, extension: ".jsonl", codec: codec}, nil
 	case "avro":

@@ -1,7 +1,9 @@
 package format
 
 import (
+	"bytes"
 	"encoding/base64"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -12,6 +14,27 @@ import (
 // AppendText adds e's body, as it is, and a line feed.
 func AppendText(dst []byte, e pipeline.Event) []byte {
 	return append(append(dst, e.Body()...), '\n')
+}
+
+func appendRaw(dst []byte, e pipeline.Event) []byte { return append(dst, e.Body()...) }
+
+// headersText writes lines such as "{a=1, b=2} body".
+type headersText struct{ headers [][2][]byte }
+
+func (h *headersText) append(dst []byte, e pipeline.Event) []byte {
+	for name, value := range e.Headers() {
+		h.headers = append(h.headers, [2][]byte{name, value})
+	}
+	slices.SortFunc(h.headers, func(a, b [2][]byte) int { return bytes.Compare(a[0], b[0]) })
+	dst = append(dst, '{')
+	for i, header := range h.headers {
+		if i > 0 {
+			dst = append(dst, ", "...)
+		}
+		dst = append(append(append(dst, header[0]...), '='), header[1]...)
+	}
+	h.headers = slices.Delete(h.headers, 0, len(h.headers))
+	return AppendText(append(dst, "} "...), e)
 }
 
 // AppendJSON adds the line {"headers":{...},"body":"..."}. A missing body is null. JSON strings cannot hold bytes

@@ -15,11 +15,14 @@ const maxAffixes = 200
 // Config holds the keys of every sink that rolls files. Embed it. Zero turns a roll_ key off.
 type Config struct {
 	template.Clock
+	PathTime     string            `toml:"path_time" default:"event" enum:"event,now"`
 	Prefix       template.Template `toml:"prefix" default:"events"`
+	Numbering    string            `toml:"numbering" default:"unique" enum:"unique,millis,series,dated"`
 	Suffix       *string           `toml:"suffix"` // nil means the encoder's extension
 	InUsePrefix  string            `toml:"in_use_prefix"`
 	InUseSuffix  string            `toml:"in_use_suffix" default:".tmp"`
 	RollSize     pipeline.Bytes    `toml:"roll_size" default:"128MiB"`
+	RollBodySize pipeline.Bytes    `toml:"roll_body_size"`
 	RollCount    int               `toml:"roll_count" min:"0"`
 	RollInterval time.Duration     `toml:"roll_interval" default:"5m" min:"0s"`
 	RollIdle     time.Duration     `toml:"roll_idle" default:"30s" min:"0s"`

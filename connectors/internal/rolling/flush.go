@@ -2,7 +2,9 @@ package rolling
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 )
@@ -96,7 +98,7 @@ func (w *Writer) gather(runs []run) []byte {
 func (w *Writer) deliver(ctx context.Context, f *file, block []byte) error {
 	if f.handle == nil {
 		handle, err := w.fs.Create(ctx, f.inUse)
-		if err != nil {
+		if f.mayExist = !errors.Is(err, fs.ErrExist); err != nil {
 			return err
 		}
 		f.handle, f.created = handle, time.Now()

@@ -23,7 +23,7 @@ type FS interface {
 	SyncDir(ctx context.Context, dir string) error
 	// Exists reports whether the name is taken.
 	Exists(ctx context.Context, name string) (bool, error)
-	// Create makes a file, and fails if there is one.
+	// Create makes a file, and fails with [io/fs.ErrExist] if there is one.
 	Create(ctx context.Context, name string) (File, error)
 	// Reclaim takes a file back from a writer that is gone, which in HDFS means recovering its lease, and returns
 	// its size.

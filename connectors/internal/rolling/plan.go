@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"strings"
-	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -53,10 +51,13 @@ func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline
 		w.records = records
 		w.touch(f)
 		f.add(record)
+		f.bodies += int64(len(e.Body()))
 		if f.count == w.config.RollCount {
 			w.seal(f, "roll_count")
 		} else if limit > 0 && f.size >= limit {
 			w.seal(f, "roll_size")
+		} else if most := int64(w.config.RollBodySize); most > 0 && f.bodies >= most {
+			w.seal(f, "roll_body_size")
 		}
 		if f.cause != "" {
 			f = nil
@@ -83,15 +84,8 @@ func (f *file) add(record run) {
 // newFile names a bucket's next file and makes its directory. Headers had no part in bucket[:base], so only a bad
 // name past that is the event's fault.
 func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file, fault, err error) {
-	dir, name := path.Split(bucket)
-	if name != "" {
-		name += "."
-	}
-	w.lastStamp = max(w.lastStamp+1, time.Now().UnixMicro())
-	stamp := strings.Replace(time.UnixMicro(w.lastStamp).UTC().Format("20060102-150405.000000"), ".", "-", 1)
-	name += fmt.Sprintf("%s-%012x%s", stamp, w.token, w.config.suffix(w.encoder.Extension()))
-	f = &file{bucket: bucket, entry: entry{inUse: dir + w.config.InUsePrefix + name + w.config.InUseSuffix, final: dir + name}}
-
+	dir, prefix := path.Split(bucket)
+	f = &file{bucket: bucket}
 	fixed := dir[:min(base, len(dir))]
 	if err := w.fs.MkdirAll(ctx, path.Clean(fixed)); err != nil {
 		return nil, nil, fmt.Errorf("make directory %q: %w", fixed, err)
@@ -100,8 +94,7 @@ func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file,
 		err = w.fs.MkdirAll(ctx, path.Clean(dir))
 	}
 	if err == nil {
-		// Once it is in the ledger, recovery would take another's file for ours.
-		err = w.checkFree(ctx, f.inUse)
+		f.entry, err = w.freeEntry(ctx, dir, prefix)
 	}
 	switch {
 	case errors.Is(err, ErrBadName) && base < len(bucket):
@@ -111,14 +104,6 @@ func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file,
 	}
 	w.current[bucket] = f
 	return f, nil, nil
-}
-
-func (w *Writer) checkFree(ctx context.Context, name string) error {
-	taken, err := w.fs.Exists(ctx, name)
-	if taken {
-		return fmt.Errorf("%s exists already, and is never overwritten; move it away", name)
-	}
-	return err
 }
 
 // router finds the buckets of one batch's events.

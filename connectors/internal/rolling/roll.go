@@ -63,10 +63,11 @@ func (w *Writer) due(f *file, now time.Time, all bool) (cause string) {
 
 func (w *Writer) finish(ctx context.Context, e entry) error {
 	if e.final != e.inUse {
-		if err := w.checkFree(ctx, e.final); err != nil {
+		final, err := w.freeFinal(ctx, e.final)
+		if err != nil {
 			return err
 		}
-		if err := w.fs.Rename(ctx, e.inUse, e.final); err != nil {
+		if err := w.fs.Rename(ctx, e.inUse, final); err != nil {
 			return err
 		}
 	}

@@ -54,6 +54,8 @@ type Writer struct {
 
 	token     uint64 // keeps names apart from those of other writers
 	lastStamp int64
+	series    int64 // when it was made, in milliseconds
+	named     int   // how many names it has chosen
 
 	records  []byte  // the running batch, encoded
 	touched  []*file // the files that it goes to
@@ -64,11 +66,14 @@ type Writer struct {
 type file struct {
 	entry
 	bucket string
-	handle File   // nil unless it is open
-	cause  string // why it takes no more events, or empty
+	handle File // nil unless it is open
+	// mayExist is set once an attempt to make it may have succeeded.
+	mayExist bool
+	cause    string // why it takes no more events, or empty
 
 	count            int
 	size             int64 // of its records, before compression
+	bodies           int64 // the size of its events' bodies
 	created, written time.Time
 
 	runs    []run // its part of Writer.records
@@ -83,6 +88,7 @@ func New(config Config, dir template.Template, encoder format.Encoder, fs FS, en
 	if err != nil {
 		return nil, fmt.Errorf("path and prefix: %w", err)
 	}
+	config.Present = config.PathTime == "now"
 	return &Writer{
 		config: config, buckets: buckets, encoder: encoder, header: encoder.Header(), fs: fs, log: env.Log, draining: env.Drain,
 		recoveringFiles: env.Metrics.Gauge("recovering_files"),
@@ -92,6 +98,7 @@ func New(config Config, dir template.Template, encoder format.Encoder, fs FS, en
 		bytesWritten:    env.Metrics.Counter("file_bytes"),
 		current:         map[string]*file{},
 		token:           rand.Uint64() >> 16,
+		series:          nextMillis(),
 	}, nil
 }
 
@@ -114,7 +121,7 @@ func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 		return err
 	}
 	if err := w.create(ctx, fresh); err != nil {
-		return err
+		return errors.Join(err, w.disown(fresh))
 	}
 	if cap(w.records) > maxKeptBuffer {
 		w.records, w.gathered, w.blocks = nil, nil, nil

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,7 +13,12 @@ import (
 type Clock struct {
 	TimeZone Zone          `toml:"time_zone" default:"UTC"`
 	Round    time.Duration `toml:"round" default:"1s" min:"1s" max:"24h"`
+	// Present makes time escapes use the moment of writing, whatever an event says.
+	Present bool
 }
+
+// In returns t in the clock's zone.
+func (c Clock) In(t time.Time) time.Time { return t.In(cmp.Or(c.TimeZone.location, time.UTC)) }
 
 // Zone is a time zone in a config: "UTC", "local" or an IANA name.
 type Zone struct{ location *time.Location }
@@ -35,10 +41,7 @@ func (z *Zone) UnmarshalText(text []byte) (err error) {
 // at returns the time in the zone, rounded down. Rounding starts afresh each minute, hour or day: the shortest of
 // them that holds Round.
 func (c Clock) at(second int64) time.Time {
-	t := time.Unix(second, 0).UTC()
-	if c.TimeZone.location != nil {
-		t = t.In(c.TimeZone.location)
-	}
+	t := c.In(time.Unix(second, 0))
 	step := int(c.Round / time.Second)
 	if step <= 1 {
 		return t

@@ -94,7 +94,7 @@ func (x *Expander) setTime(e pipeline.Event) (ms int64, err error) {
 		return 0, nil
 	}
 	ms = x.now
-	if value := e.Header("timestamp"); value != nil {
+	if value := e.Header("timestamp"); value != nil && !x.clock.Present {
 		if ms, err = ParseTimestamp(value); err != nil {
 			return 0, err
 		}
