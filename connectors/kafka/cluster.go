@@ -30,19 +30,21 @@ var limitUnpacking = sync.OnceFunc(func() { sarama.MaxDecompressedBatchSize = ma
 
 // cluster holds the keys that say where the brokers are and how to log in.
 type cluster struct {
-	Brokers  []string          `toml:"brokers,required"`
+	Brokers  []string          `toml:"brokers"`
 	ClientID string            `toml:"client_id" default:"sluice"`
 	TLS      *tlsconfig.Client `toml:"tls"`
 	SASL     *sasl             `toml:"sasl"`
 
 	tls *tls.Config
+	// discovers is set where Brokers is filled in later.
+	discovers bool
 }
 
 func (c *cluster) check() error {
 	var tlsErr error
 	c.tls, tlsErr = c.TLS.Config()
 	mistakes := []error{tlsErr, c.SASL.check()}
-	if len(c.Brokers) == 0 {
+	if len(c.Brokers) == 0 && !c.discovers {
 		mistakes = append(mistakes, pipeline.KeyErrorf("brokers", `list at least one broker, such as "kafka-1:9092"`))
 	}
 	for _, broker := range c.Brokers {

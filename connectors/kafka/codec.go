@@ -24,6 +24,11 @@ const formatFlumeAvro = "flume_avro"
 type codec struct {
 	Format   string `toml:"format" default:"plain" enum:"plain,flume_avro"`
 	IDHeader string `toml:"id_header"`
+	// RecordHeaders, unless it is nil, holds the only headers that cross: the record's name for each of the event's.
+	RecordHeaders map[string]string `toml:"record_headers"`
+
+	// topicAs and timeFrom, if set, replace topicHeader at a source and timestampHeader at a sink. Empty is none.
+	topicAs, timeFrom *string
 
 	// verbatim makes an event come out of its record as it went in; see [verbatimCodec].
 	verbatim bool
@@ -35,6 +40,13 @@ func (c *codec) check() error {
 		return pipeline.KeyErrorf("id_header", `%q stands for a field of the record; choose another name, such as "sluice_id"`, c.IDHeader)
 	}
 	return nil
+}
+
+func nameOr(name *string, usual string) string {
+	if name == nil {
+		return usual
+	}
+	return *name
 }
 
 func (c *codec) carriesID(name []byte) bool { return c.IDHeader != "" && string(name) == c.IDHeader }
@@ -58,7 +70,9 @@ func (c *codec) newBatch(p partition) *pipeline.Batch {
 		return b
 	}
 	var digits [20]byte
-	b.Share(topicHeader, []byte(p.topic))
+	if name := nameOr(c.topicAs, topicHeader); name != "" {
+		b.Share(name, []byte(p.topic))
+	}
 	b.Share(partitionHeader, strconv.AppendInt(digits[:0], int64(p.index), 10))
 	return b
 }
@@ -80,7 +94,14 @@ func (c *codec) decode(b *pipeline.Batch, m *sarama.ConsumerMessage, origin pipe
 		return
 	}
 	for _, h := range m.Headers {
-		c.adopt(e, h.Key, h.Value)
+		if c.RecordHeaders == nil || c.carriesID(h.Key) {
+			c.adopt(e, h.Key, h.Value)
+		}
+		for name, inRecord := range c.RecordHeaders {
+			if inRecord == string(h.Key) {
+				e.SetHeader(name, h.Value)
+			}
+		}
 	}
 	var digits [20]byte
 	e.SetHeader(offsetHeader, strconv.AppendInt(digits[:0], m.Offset, 10))

@@ -67,13 +67,18 @@ func (c *codec) encode(r *record, e pipeline.Event, now int64, a *arena) {
 		a.bytes = flumeevent.Append(a.bytes, e, c.omits)
 		r.Value = a.bytes[start:]
 	}
-	first := len(a.pointers)
+	first, timeFrom := len(a.pointers), nameOr(c.timeFrom, timestampHeader)
 	for name, value := range e.Headers() {
+		if inRecord, listed := c.RecordHeaders[string(name)]; listed {
+			start := len(a.bytes)
+			a.bytes = append(a.bytes, inRecord...)
+			a.addHeader(r, a.bytes[start:], value)
+		}
 		switch {
 		case string(name) == keyHeader:
 			r.Key = value
-		case string(name) == timestampHeader && !c.verbatim && r.setTime(value):
-		case !wrap && !c.omits(name):
+		case string(name) == timeFrom && timeFrom != "" && !c.verbatim && r.setTime(value):
+		case !wrap && c.RecordHeaders == nil && !c.omits(name):
 			a.addHeader(r, name, value)
 		}
 	}

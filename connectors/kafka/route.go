@@ -59,7 +59,9 @@ func (p *producer) route() {
 			continue
 		}
 		var err error
-		if name, err = expander.Append(name[:0], r.event); err != nil {
+		if named := p.namedTopic(r); named != nil {
+			name = append(name[:0], named...)
+		} else if name, err = expander.Append(name[:0], r.event); err != nil {
 			r.rejected = err.Error()
 			continue
 		}
@@ -79,6 +81,12 @@ func (p *producer) route() {
 			if index = p.parsePartition(r, t, named); index < 0 {
 				continue
 			}
+		case p.Partition != nil && *p.Partition >= t.partitions:
+			t.seen = time.Time{} // it may grow
+			p.refuse(r, fmt.Errorf("topic %s has no partition %d; correct the key partition", t.name, *p.Partition))
+			continue
+		case p.Partition != nil:
+			index = *p.Partition
 		case r.Key != nil:
 			key = r.Key
 			index, _ = murmur2.Partition(&keyed, t.partitions) // bytes cannot fail to encode
@@ -96,7 +104,7 @@ func (p *producer) route() {
 // refuse settles a record whose topic does not take it. That is the event's fault only if its headers gave a name
 // that the brokers do not allow, such as that of one of their own topics.
 func (p *producer) refuse(r *record, err error) {
-	if errors.Is(err, sarama.ErrInvalidTopic) && len(p.Topic.Headers()) > 0 {
+	if errors.Is(err, sarama.ErrInvalidTopic) && (len(p.Topic.Headers()) > 0 || p.namedTopic(r) != nil) {
 		r.rejected = fmt.Sprintf("the event's headers make %q a name that Kafka refuses", p.Topic)
 	}
 	r.cause = err
@@ -139,6 +147,13 @@ func (p *producer) refresh(t *topic) {
 	for _, l := range t.lanes {
 		l.limit = chunkBytes
 	}
+}
+
+func (p *producer) namedTopic(r *record) []byte {
+	if p.TopicHeader == "" {
+		return nil
+	}
+	return r.event.Header(p.TopicHeader)
 }
 
 func (p *producer) namedPartition(r *record) []byte {

@@ -20,6 +20,7 @@ type sink struct {
 	codec
 	placement
 	packing
+	TimestampHeader *string `toml:"timestamp_header"`
 
 	producer producer
 }
@@ -28,6 +29,8 @@ type sink struct {
 type placement struct {
 	Topic template.Template `toml:"topic,required"`
 	template.Clock
+	TopicHeader     string `toml:"topic_header"`
+	Partition       *int32 `toml:"partition" min:"0"`
 	PartitionHeader string `toml:"partition_header"`
 }
 
@@ -46,6 +49,7 @@ func (p *placement) check() error {
 }
 
 func (s *sink) Check(pipeline.Env) error {
+	s.timeFrom = s.TimestampHeader
 	return errors.Join(s.cluster.check(), s.codec.check(), s.placement.check())
 }
 

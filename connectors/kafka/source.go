@@ -19,11 +19,17 @@ type source struct {
 	subscription
 	membership
 	codec
+	ZooKeeper   string  `toml:"zookeeper"`
+	TopicHeader *string `toml:"topic_header"`
 
 	env pipeline.Env
 }
 
 func (s *source) Check(pipeline.Env) error {
+	s.discovers, s.topicAs = s.ZooKeeper != "", s.TopicHeader
+	if s.discovers && len(s.Brokers) > 0 {
+		return pipeline.KeyErrorf("zookeeper", "set brokers or zookeeper, not both")
+	}
 	return errors.Join(s.cluster.check(), s.subscription.check(), s.membership.check(), s.codec.check())
 }
 
@@ -34,7 +40,14 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 
 func (*source) Recovery() pipeline.Recovery { return pipeline.Rewound }
 
-func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
+func (s *source) Run(ctx context.Context, in pipeline.Intake) (err error) {
+	if s.discovers {
+		if s.Brokers, err = s.brokersIn(ctx, s.ZooKeeper); ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 	c := consumer{cluster: &s.cluster, subscription: &s.subscription, membership: &s.membership, codec: &s.codec, env: s.env, to: intake{in}}
 	return c.run(ctx)
 }

@@ -6,17 +6,16 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
-	"log"
 	"math/rand/v2"
 	"net"
 	"path"
 	"strconv"
-	"time"
 
 	"github.com/go-zookeeper/zk"
 	"github.com/tsuna/gohbase/pb"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/sluice-stream/sluice/connectors/internal/zookeeper"
 )
 
 // findMeta returns the address of the region server that holds hbase:meta.
@@ -34,31 +33,11 @@ func (c *Client) findMeta(ctx context.Context) (server string, err error) {
 	return "", err
 }
 
-// readZnode asks one server. It dials for the library, which would hide the cause of a failure, and would give up
-// on a whole quorum if one name did not resolve.
-func readZnode(ctx context.Context, server, znode string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	socket, err := dialer.DialContext(ctx, "tcp", server)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, func() { _ = socket.Close() })
-	session, _, err := zk.Connect([]string{socket.RemoteAddr().String()}, connectTimeout,
-		zk.WithDialer(func(string, string, time.Duration) (net.Conn, error) { return socket, nil }),
-		zk.WithLogger(log.New(io.Discard, "", 0)), zk.WithMaxBufferSize(1<<20))
-	if err != nil {
-		return nil, err
-	}
-	// Close waits for up to a second on a server that is gone, so it is not waited for.
-	stop := context.AfterFunc(ctx, session.Close)
-	data, _, err := session.Get(znode)
-	switch {
-	case err == nil && stop():
-		session.Close()
-	case err != nil && ctx.Err() != nil:
-		err = fmt.Errorf("no answer: %w", ctx.Err())
-	}
+func readZnode(ctx context.Context, server, znode string) (data []byte, err error) {
+	err = zookeeper.Ask(ctx, server, connectTimeout, func(session *zk.Conn) (err error) {
+		data, _, err = session.Get(znode)
+		return err
+	})
 	return data, err
 }
 
