@@ -45,7 +45,7 @@ func (u *builder) add(b *pipeline.Batch, f frame, peer netip.Addr, now time.Time
 	u.setNumber(e, "Facility", int64(max(m.priority, 0)/8))
 	u.setNumber(e, "Severity", int64(max(m.priority, 0)%8))
 	if m.priority >= 0 {
-		e.SetHeader("priority", m.priorityText)
+		e.SetHeader(cmp.Or(u.PriorityHeader, "priority"), m.priorityText)
 	}
 	if m.valid && !m.time.IsZero() {
 		now = m.time
@@ -58,7 +58,7 @@ func (u *builder) add(b *pipeline.Batch, f frame, peer netip.Addr, now time.Time
 		return
 	}
 	if m.version != nil {
-		e.SetHeader("version", m.version)
+		e.SetHeader(cmp.Or(u.VersionHeader, "version"), m.version)
 	}
 	if string(m.host) != "-" {
 		e.SetHeader("host", m.host)

@@ -24,11 +24,13 @@ var Source = pipeline.DefineSource[source]("syslog", sample)
 
 type source struct {
 	listen.Config
-	Protocol     string         `toml:"protocol" default:"tcp" enum:"tcp,udp"`
-	KeepFields   []string       `toml:"keep_fields" enum:"all,priority,version,timestamp,hostname"`
-	PeerHeader   string         `toml:"peer_header"`
-	TimeZone     string         `toml:"time_zone" default:"local"`
-	MaxEventSize pipeline.Bytes `toml:"max_event_size" default:"256KiB" min:"1B" max:"128MiB"`
+	Protocol       string         `toml:"protocol" default:"tcp" enum:"tcp,udp"`
+	KeepFields     []string       `toml:"keep_fields" enum:"all,priority,version,timestamp,hostname"`
+	PeerHeader     string         `toml:"peer_header"`
+	PriorityHeader string         `toml:"priority_header"`
+	VersionHeader  string         `toml:"version_header"`
+	TimeZone       string         `toml:"time_zone" default:"local"`
+	MaxEventSize   pipeline.Bytes `toml:"max_event_size" default:"256KiB" min:"1B" max:"128MiB"`
 
 	keep    keep
 	zone    *time.Location
