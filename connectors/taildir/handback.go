@@ -3,6 +3,7 @@ package taildir
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
@@ -35,10 +36,11 @@ func (t *tailer) handBack() error {
 			own[i].File = dir + filepath.Base(p.File)
 		}
 	}
-	if err := inputfile.Replace(resolve(string(t.HandoverFile)), encodePositions(append(others, own...))); err != nil {
+	if err := inputfile.Replace(resolve(string(t.HandoverFile)), encodePositions(slices.Concat(others, own, t.flume.waiting))); err != nil {
 		return fmt.Errorf("handover_file %q is out of date, so Flume would repeat lines: %w", t.HandoverFile, err)
 	}
-	t.in.Origin(startedKey).SetState(digest(own))
+	t.flume.digest = digest(own)
+	t.noteTakenOver()
 	return nil
 }
 
@@ -68,7 +70,9 @@ func (t *tailer) safePositions() (positions []position) {
 			}
 			positions = append(positions, p)
 		case !f.missing.IsZero() && t.mayReturn(f):
-			positions = append(positions, p)
+			if !slices.ContainsFunc(t.flume.waiting, func(newer position) bool { return newer.Inode == p.Inode }) {
+				positions = append(positions, p)
+			}
 		case p.Pos < f.status.size:
 			t.env.Log.Warn("Flume would not read the rest of a rotated file; before going back to it, let Sluice catch up",
 				"path", f.location(), "bytes", f.status.size-p.Pos)

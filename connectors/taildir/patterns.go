@@ -18,6 +18,7 @@ import (
 type patterns struct {
 	include, exclude []string
 	names            inputfile.Names
+	choices          []choice // nil without groups
 }
 
 // quote keeps a directory's name from being read as a pattern.
@@ -36,9 +37,6 @@ func newPatterns(dir string, include, exclude []string) (patterns, error) {
 		}
 		return filepath.Join(quote(dir), pattern)
 	}
-	if len(include) == 0 {
-		errs = append(errs, pipeline.KeyErrorf("paths", `the list is empty; add a pattern like "logs/*.log"`))
-	}
 	for _, pattern := range include {
 		p.include = append(p.include, absolute("paths", pattern))
 	}
@@ -56,7 +54,8 @@ func (p patterns) excludes(path string) bool {
 	return matchesAny(p.exclude, path) || p.names.Excludes(path)
 }
 func (p patterns) admits(path string) bool {
-	return p.names.Admits(path) && !matchesAny(p.exclude, path)
+	_, chosen := p.choiceFor(path)
+	return chosen && p.names.Admits(path) && !matchesAny(p.exclude, path)
 }
 func (p patterns) selects(path string) bool { return matchesAny(p.include, path) && p.admits(path) }
 

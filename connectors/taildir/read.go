@@ -176,6 +176,10 @@ func (o *output) batch() *pipeline.Batch {
 		for _, header := range o.t.headerNames {
 			o.b.Share(header, []byte(o.t.Headers[header]))
 		}
+		group, _ := o.t.patterns.choiceFor(string(o.f.id.Path))
+		for _, header := range group.headerNames {
+			o.b.Share(header, []byte(group.headers[header]))
+		}
 		if o.t.FileHeader != "" {
 			o.b.Share(o.t.FileHeader, []byte(o.f.id.Path))
 		}

@@ -35,8 +35,12 @@ func (t *tailer) scan() {
 
 	fresh := map[node]entry{}
 	for _, pattern := range t.patterns.include {
-		found := false
-		for _, path := range glob(pattern, t.problem) {
+		found, paths := false, glob(pattern, t.problem)
+		if len(t.flume.waiting) > 0 { // after the glob, so that nothing that it found counts as new
+			t.resumeWaiting()
+			t.noteTakenOver()
+		}
+		for _, path := range paths {
 			if !t.patterns.admits(path) {
 				continue
 			}

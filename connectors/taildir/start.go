@@ -89,11 +89,12 @@ func (t *tailer) skipToEnd(f *file) {
 // skipTo moves the position forward, as if the bytes before end had been read.
 func (t *tailer) skipTo(f *file, end int64) {
 	if t.open(f) == nil {
-		if head, err := readAt(f.handle, t.buffer[:min(f.status.size, markSize)], 0); err == nil {
+		buffer := make([]byte, markSize) // the reader may be using its own
+		if head, err := readAt(f.handle, buffer, 0); err == nil {
 			f.id.note(head, 0)
 		}
 		from := max(end-markSize, 0)
-		if tail, err := readAt(f.handle, t.buffer[:end-from], from); err == nil {
+		if tail, err := readAt(f.handle, buffer[:end-from], from); err == nil {
 			f.id.note(tail, from)
 		}
 	}

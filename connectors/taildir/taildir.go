@@ -3,7 +3,8 @@
 // A file is known by what it is, not by its name (identity.go), and each generation of it is one origin. A watcher
 // finds out where the files are and which have changed (scan.go, rotation.go). A reader gives those their turns
 // (read.go, truncation.go, idle.go). The watcher goes on while a full channel blocks the reader, so that it can open
-// a file before rotation takes it away. Positions can come from Flume and go back to it (takeover.go, handback.go).
+// a file before rotation takes it away. Positions can come from Flume and go back to it (takeover.go,
+// resume.go, handback.go).
 package taildir
 
 import (
@@ -26,7 +27,8 @@ var sample string
 var Source = pipeline.DefineSource[source]("taildir", sample)
 
 type source struct {
-	Paths          []string          `toml:"paths,required"`
+	Paths          []string          `toml:"paths"`
+	Groups         map[string]group  `toml:"groups"`
 	Exclude        []string          `toml:"exclude"`
 	StartAt        string            `toml:"start_at" default:"beginning" enum:"beginning,end"`
 	PollInterval   time.Duration     `toml:"poll_interval" default:"250ms" min:"1ms"`
@@ -52,7 +54,10 @@ func (s *source) Check(env pipeline.Env) error {
 	var err error
 	s.patterns, err = newPatterns(env.ConfigDir, s.Paths, s.Exclude)
 	s.patterns.names = s.Names
-	return errors.Join(err, s.checkHeaders(), s.checkIdle(), s.Text.Check(env))
+	if len(s.Paths)+len(s.Groups) == 0 {
+		err = errors.Join(err, pipeline.KeyErrorf("paths", `the list is empty; add a pattern like "logs/*.log"`))
+	}
+	return errors.Join(err, s.addGroups(env.ConfigDir), s.checkHeaders(), s.checkIdle(), s.Text.Check(env))
 }
 
 func (s *source) checkHeaders() error {

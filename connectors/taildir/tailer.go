@@ -30,6 +30,7 @@ type tailer struct {
 	unplaced map[node][]*file // files of earlier runs that have yet to be found
 	opened   map[*file]bool
 	reading  *file
+	flume    inheritance
 
 	scans    int
 	scanned  time.Time // when the latest scan began

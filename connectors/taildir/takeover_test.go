@@ -204,3 +204,19 @@ func TestMissingPositionFileIsMadeAtTheStop(t *testing.T) {
 	r.drain()
 	r.expectPositions(r.at("a.log", 8))
 }
+
+func TestFlumesPositionWaitsForAMissingDirectory(t *testing.T) {
+	handoverTest(t, `paths = ["logs/**/*.log"]`, func(r *rig) {
+		r.write("mount/a.log", "flume\none\n")
+		left := r.at("mount/a.log", 6)
+		r.flumeStops(left)
+		r.rename("mount", "../away")
+		r.drain()
+		r.expectPositions(left)
+		r.write("other.log", "two\n")
+		r.start()
+		r.expect("two")
+		r.rename("../away", "mount")
+		r.expect("one")
+	})
+}

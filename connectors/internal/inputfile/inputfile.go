@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"time"
+
+	"github.com/dlclark/regexp2/v2"
 )
 
 // Names holds the keys that choose files by their names, without the directory. Embed it.
@@ -25,19 +27,42 @@ func (n Names) Admits(path string) bool {
 func (n Names) Excludes(path string) bool { return n.ExcludeRegex.matches(path) }
 
 // Regex is a regular expression for a whole name.
-type Regex struct{ whole *regexp.Regexp }
+type Regex struct{ whole func(name string) bool }
+
+// needsBacktracking finds lookaround, atomic groups and backreferences.
+var needsBacktracking = regexp.MustCompile(`\(\?(<?[=!]|>)|\\[1-9]|\\k<`)
 
 // UnmarshalText compiles the expression.
 func (r *Regex) UnmarshalText(text []byte) error {
+	whole := `\A(?:` + string(text) + `)\z`
 	_, err := regexp.Compile(string(text)) // alone first, so that an error quotes what the user wrote
+	if err != nil && needsBacktracking.Match(text) {
+		return r.compileBacktracking(whole)
+	} else if err != nil {
+		return err
+	}
+	re, err := regexp.Compile(whole)
 	if err == nil {
-		r.whole, err = regexp.Compile(`^(?:` + string(text) + `)$`)
+		r.whole = re.MatchString
 	}
 	return err
 }
 
+func (r *Regex) compileBacktracking(pattern string) error {
+	re, err := regexp2.Compile(pattern, regexp2.RE2, regexp2.OptionMaintainCaptureOrder())
+	if err != nil {
+		return err
+	}
+	re.MatchTimeout = 100 * time.Millisecond
+	r.whole = func(name string) bool {
+		found, _ := re.MatchString(name) // a name on which it runs out of time does not match
+		return found
+	}
+	return nil
+}
+
 func (r Regex) matches(path string) bool {
-	return r.whole != nil && r.whole.MatchString(filepath.Base(path))
+	return r.whole != nil && r.whole(filepath.Base(path))
 }
 
 // Move renames a file to stem+suffix, and returns its new path. If that is taken, the time goes between the two.

@@ -1,0 +1,62 @@
+package taildir
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// group is a set of files with a name_regex and headers of its own.
+type group struct {
+	Paths     []string          `toml:"paths,required"`
+	NameRegex inputfile.Regex   `toml:"name_regex"`
+	Headers   map[string]string `toml:"headers"`
+}
+
+// choice is a group, or the source's own paths, ready for use.
+type choice struct {
+	include     []string
+	names       inputfile.Names
+	headers     map[string]string
+	headerNames []string // in a fixed order
+}
+
+// addGroups adds to the source's own patterns. A file that several select belongs to the first by name.
+func (s *source) addGroups(dir string) error {
+	if len(s.Groups) == 0 {
+		return nil
+	}
+	p := &s.patterns
+	p.choices = []choice{{include: slices.Clone(p.include)}}
+	var errs []error
+	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
+		g := s.Groups[name]
+		own, err := newPatterns(dir, g.Paths, nil)
+		if err != nil || len(g.Paths) == 0 {
+			errs = append(errs, pipeline.KeyErrorf("groups", `the paths of %q must be patterns like "logs/*.log"`, name))
+		}
+		if most := pipeline.MaxHeaders - 2 - len(s.Headers); len(g.Headers) > most {
+			errs = append(errs, pipeline.KeyErrorf("groups", "%q has %d headers; keep at most %d", name, len(g.Headers), most))
+		}
+		p.choices = append(p.choices, choice{own.include, inputfile.Names{NameRegex: g.NameRegex}, g.Headers, slices.Sorted(maps.Keys(g.Headers))})
+		for _, pattern := range own.include {
+			if !slices.Contains(p.include, pattern) {
+				p.include = append(p.include, pattern)
+			}
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// choiceFor returns the choice that selects a path. Without groups, that is an empty one.
+func (p patterns) choiceFor(path string) (c choice, found bool) {
+	for _, c := range p.choices {
+		if matchesAny(c.include, path) && c.names.Admits(path) {
+			return c, true
+		}
+	}
+	return c, p.choices == nil
+}
