@@ -28,6 +28,8 @@ type Channel interface {
 type ChannelTraits struct {
 	// Capacity is the most that it holds, and so the most that a batch may be.
 	Capacity Size
+	// Extra is room beside Capacity that a batch cannot count on, such as a spillable channel's memory.
+	Extra Size
 	// Durable means that committed events survive a crash.
 	Durable bool
 	// KeptOnClose means that they survive a planned stop, as they do in any durable channel.

@@ -135,7 +135,7 @@ func (p parts) describe() (all []ComponentStatus) {
 	for _, channel := range p.channels {
 		c, traits := describe(channel.Stage), channel.Traits()
 		c.Account, c.Backlog = channel.account()
-		c.Capacity, c.Shared = traits.Capacity, traits.Shared
+		c.Capacity, c.Shared = traits.Capacity.Plus(traits.Extra), traits.Shared
 		all = append(all, c)
 	}
 	for _, g := range p.groups {

@@ -46,7 +46,7 @@ var noWait = func() context.Context {
 }()
 
 func (c *spillable) Traits() pipeline.ChannelTraits {
-	return pipeline.ChannelTraits{Capacity: c.capacity(), KeptOnClose: true}
+	return pipeline.ChannelTraits{Capacity: c.capacity(), Extra: c.memorySize(), KeptOnClose: true}
 }
 
 func (c *spillable) Journals(dataDir string) []string {
