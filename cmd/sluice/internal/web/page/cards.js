@@ -48,6 +48,7 @@ export const sourceCard = (node, steps, history) =>
     history,
     figure(short(node.in), "/s"),
     facts([node.lag, "behind"], [node.lost && exact(node.lost), "lost"]),
+    html("p", { class: "facts route" }, "into ", html("b", {}, node.channels?.join(", "))),
     steps.length > 0 && html("ol", {}, steps.map(step)),
   );
 
