@@ -46,3 +46,14 @@ func FuzzWrap(f *testing.F) {
 		}
 	})
 }
+
+func TestEveryPartOfAViewIsPrintedAsText(t *testing.T) {
+	const unruly = "\x1b[2J\a\r\n\u009b\u202e"
+	view := live.View{Verdict: unruly, Findings: []live.Finding{{Text: unruly, Cause: unruly}},
+		Nodes: []*live.Node{{Name: unruly, Type: unruly, Channels: []string{unruly}}}}
+	for _, l := range render(view, 200) {
+		if strings.ContainsAny(l.text, "\x1b\a\r\n\u009b\u202e") {
+			t.Errorf("a line is %q", l.text)
+		}
+	}
+}
