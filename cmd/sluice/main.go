@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/run"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/tap"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/top"
 )
 
@@ -30,6 +31,7 @@ func main() {
 		run.CheckCommand(app),
 		run.ReloadCommand(app),
 		top.Command(app),
+		tap.Command(app),
 		flume.AgentCommand(app),
 		flume.ImportCommand(app),
 		filter.Command(app),

@@ -104,11 +104,12 @@ func TestASinkThatHangsFailsAtItsDeadlineAndKeepsItsBatch(t *testing.T) {
 		}
 		return errDown
 	})
+	sent := 0
 	for part := range slices.Chunk(numbered(500), 10) {
 		a.Feed("in", agenttest.Lines(part...)...)
-		a.Await("second", len(a.Received("second"))/10*10+1)
+		sent += len(part)
+		a.Await("second", sent)
 	}
-	a.Await("second", 500)
 	if calls.Load() != 1 || !strings.Contains(a.Log(), "no answer within the timeout of 20ms") {
 		t.Errorf("the hung sink was called %d times; the log is\n%s", calls.Load(), a.Log())
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/BurntSushi/toml"
 
@@ -28,9 +27,6 @@ type Sample struct {
 	Effects []pipeline.Effect
 	// Source is the source that an interceptor or selector was working for.
 	Source string
-	// Events is the size of the whole batch, and Took how long an interceptor or selector needed for it.
-	Events int
-	Took   time.Duration
 }
 
 type tapRequest struct {

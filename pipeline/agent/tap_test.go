@@ -20,7 +20,7 @@ const tapped = oneWay + `
 func firstSample(t *testing.T, a *agenttest.Agent, component string, rate int, events ...agenttest.Event) (text string) {
 	enough := errors.New("enough")
 	err := a.Remote().Tap(t.Context(), component, rate, func(s agent.Sample) error {
-		if s.Events == 0 {
+		if len(s.Effects) == 0 {
 			a.Feed("in", events...)
 			return nil
 		}

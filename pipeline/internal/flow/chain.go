@@ -48,10 +48,11 @@ func (f *Flow) apply(j *job, s *Step) error {
 	var result pipeline.Result
 	err := stage.Persist(s.current, s.Env.Health, "filtering", func() error {
 		return s.Guard(func() (err error) {
-			step, start := s.step, time.Now()
+			defer s.clock(time.Now())
+			step := s.step
 			step.Trace = s.Tap.Wanted()
 			result, err = step.Apply(f.abort, j.batch)
-			s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name, Events: int(events), Took: s.clock(start)})
+			s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name})
 			return err
 		})
 	})

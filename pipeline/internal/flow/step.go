@@ -77,12 +77,8 @@ func find(steps []*Step, label string) *Step {
 	return nil
 }
 
-// clock counts and returns the time since start.
-func (s *Step) clock(start time.Time) time.Duration {
-	took := time.Since(start)
-	s.Count("busy_nanoseconds", int(took))
-	return took
-}
+// clock counts the time since start.
+func (s *Step) clock(start time.Time) { s.Count("busy_nanoseconds", int(time.Since(start))) }
 
 // Stateful reports whether an interceptor or selector keeps state between batches.
 func Stateful(value any) bool {

@@ -21,8 +21,6 @@ const (
 type Sample struct {
 	Effects []pipeline.Effect
 	Source  string
-	Events  int
-	Took    time.Duration
 }
 
 // Watcher gets samples from the points that it is attached to.
@@ -103,7 +101,7 @@ func (p *Point) Offer(s Sample) {
 
 // Show offers the events of a stage that does not change them.
 func (p *Point) Show(b *pipeline.Batch) {
-	s, copied := Sample{Events: b.Len()}, int64(0)
+	s, copied := Sample{}, int64(0)
 	for i := range min(p.Wanted(), b.Len()) {
 		s.Effects = append(s.Effects, pipeline.Effect{In: b.At(i).Snapshot()})
 		if copied += b.At(i).Bytes(); copied > maxSampleBytes {

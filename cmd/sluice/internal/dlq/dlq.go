@@ -69,7 +69,7 @@ func showCommand(app *cli.App) *cobra.Command {
 				Stage  string    `json:"stage"`
 				Reason string    `json:"reason"`
 				cli.Event
-			}{l.Time, l.Source, l.Stage, l.Reason, cli.EventOf(l.Event)})
+			}{l.Time, l.Source, l.Stage, l.Reason, cli.EventOf(l.Event.Snapshot())})
 		})
 		if err == nil && n == 0 && len(which.IDs) > 0 {
 			return errors.New("there is no such dead letter; `sluice dlq list` prints their ids")

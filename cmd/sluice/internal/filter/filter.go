@@ -23,7 +23,7 @@ func Command(app *cli.App) *cobra.Command {
   sluice filter test mine
   sluice filter run mine < app.log`,
 	}
-	cmd.AddCommand(newCommand(), buildCommand(), runCommand(app), testCommand(app), benchCommand(app), releaseCommand(app))
+	cmd.AddCommand(newCommand(), buildCommand(), runCommand(app), testCommand(app), benchCommand(app), shadowCommand(app), releaseCommand(app))
 	return cmd
 }
 

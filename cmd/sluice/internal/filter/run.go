@@ -163,12 +163,9 @@ func (s *stream) print(b *pipeline.Batch) error {
 	for e := range b.All() {
 		switch {
 		case s.json:
-			event := cli.EventOf(e)
+			event := cli.EventOf(e.Snapshot())
 			event.ID = "" // it is random here
-			_ = encoder.Encode(struct {
-				cli.Event
-				Routes []string `json:"routes,omitempty"`
-			}{event, harness.Routes(b, e)})
+			_ = encoder.Encode(event)
 		case s.terminal:
 			fmt.Fprintln(s.out, cli.PrintableLines(string(e.Body())))
 		default:

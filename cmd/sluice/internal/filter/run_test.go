@@ -99,12 +99,12 @@ func FuzzAddJSON(f *testing.F) {
 		if addJSON(b, line) != nil {
 			return
 		}
-		first := cli.EventOf(b.At(0))
+		first := cli.EventOf(b.At(0).Snapshot())
 		printed, _ := json.Marshal(first)
 		if err := addJSON(b, printed); err != nil {
 			t.Fatal(err)
 		}
-		again := cli.EventOf(b.At(1))
+		again := cli.EventOf(b.At(1).Snapshot())
 		if again.ID = first.ID; !reflect.DeepEqual(first, again) {
 			t.Errorf("%s came back as %+v", printed, again)
 		}

@@ -110,17 +110,7 @@ func (o *outcome) record(b *pipeline.Batch, result pipeline.Result, where func(i
 	for _, f := range result.Failures {
 		o.failed = append(o.failed, failure{where(f.Index), f.Reason})
 	}
-	for from := range b.All() {
-		e := Event{NoBody: from.Body() == nil, Routes: slices.Sorted(slices.Values(harness.Routes(b, from)))}
-		if !e.NoBody {
-			e.Body = new(string(from.Body()))
-		}
-		if from.HeaderCount() > 0 {
-			e.Headers = map[string]string{}
-		}
-		for name, value := range from.Headers() {
-			e.Headers[string(name)] = string(value)
-		}
-		o.out = append(o.out, e)
+	for e := range b.All() {
+		o.out = append(o.out, eventOf(e.Snapshot()))
 	}
 }

@@ -1,14 +1,9 @@
 package cases
 
 import (
-	"encoding/base64"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 )
 
 // maxDiffLines keeps a case that went wholly wrong from burying the others.
@@ -61,59 +56,3 @@ func (e Event) accepts(got Event) bool {
 		(e.Headers == nil || maps.Equal(e.Headers, got.Headers)) &&
 		(e.Routes == nil || slices.Equal(e.Routes, got.Routes))
 }
-
-var bareKey = regexp.MustCompile(`^[\w-]+$`)
-
-// String writes the event as a case file would, so that it can be pasted into one.
-func (e Event) String() string {
-	var fields, headers, routes []string
-	switch {
-	case e.NoBody:
-		fields = append(fields, "no_body = true")
-	case e.Body == nil:
-	case !utf8.ValidString(*e.Body):
-		fields = append(fields, "body_base64 = "+quote(base64.StdEncoding.EncodeToString([]byte(*e.Body))))
-	case e.Headers == nil && e.Routes == nil:
-		return quote(*e.Body)
-	default:
-		fields = append(fields, "body = "+quote(*e.Body))
-	}
-	for _, name := range sortedKeys(e.Headers) {
-		value := quote(e.Headers[name])
-		if !bareKey.MatchString(name) {
-			name = quote(name)
-		}
-		headers = append(headers, name+" = "+value)
-	}
-	if e.Headers != nil {
-		fields = append(fields, "headers = "+braces(headers))
-	}
-	for _, route := range e.Routes {
-		routes = append(routes, quote(route))
-	}
-	if e.Routes != nil {
-		fields = append(fields, "routes = ["+strings.Join(routes, ", ")+"]")
-	}
-	return braces(fields)
-}
-
-func braces(fields []string) string {
-	if fields == nil {
-		return "{}"
-	}
-	return "{ " + strings.Join(fields, ", ") + " }"
-}
-
-// quote writes a TOML string, in single quotes where that spares JSON its backslashes.
-func quote(text string) string {
-	quoted := strconv.Quote(text)
-	if unescape.Replace(quoted) == `"`+text+`"` && len(quoted) > len(text)+2 && !strings.Contains(text, "'") {
-		return "'" + text + "'"
-	}
-	return goToTOML.Replace(quoted)
-}
-
-var (
-	unescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
-	goToTOML = strings.NewReplacer(`\\`, `\\`, `\a`, `\u0007`, `\v`, `\u000b`)
-)

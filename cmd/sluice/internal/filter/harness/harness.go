@@ -14,24 +14,6 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 
-// Keys are the keys of a config's table of type "wasm".
-type Keys = map[string]any
-
-// Merge returns the keys of all layers. Later ones win, and tables merge key by key.
-func Merge(layers ...Keys) Keys {
-	merged := Keys{}
-	for _, layer := range layers {
-		for key, value := range layer {
-			below, _ := merged[key].(Keys)
-			if table, ok := value.(Keys); ok {
-				value = Merge(below, table)
-			}
-			merged[key] = value
-		}
-	}
-	return merged
-}
-
 // Host opens filters.
 type Host struct {
 	Definition pipeline.Definition
@@ -65,6 +47,14 @@ func (h Host) Open(ctx context.Context, keys Keys) (_ *Filter, err error) {
 // Apply filters b, and leaves in it the events that go on.
 func (f *Filter) Apply(ctx context.Context, b *pipeline.Batch) (pipeline.Result, error) {
 	return f.step.Apply(ctx, b)
+}
+
+// Trace filters b, and returns what became of its events: of all, or of the first if they are large.
+func (f *Filter) Trace(ctx context.Context, b *pipeline.Batch) ([]pipeline.Effect, error) {
+	step := f.step
+	step.Trace = b.Len()
+	result, err := step.Apply(ctx, b)
+	return result.Effects, err
 }
 
 // TickInterval returns the time between ticks, or 0 for a filter that has none.
@@ -110,16 +100,4 @@ func (f *Filter) Close() error {
 		return closer.Close()
 	}
 	return nil
-}
-
-// Routes returns the channels that a filter chose for an event of b.
-func Routes(b *pipeline.Batch, e pipeline.Event) []string {
-	var routes []string
-	required, optional := e.Routes()
-	for i, channel := range b.Channels() {
-		if (required|optional)>>i&1 != 0 {
-			routes = append(routes, channel)
-		}
-	}
-	return routes
 }

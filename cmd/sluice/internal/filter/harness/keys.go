@@ -1,0 +1,40 @@
+package harness
+
+import (
+	"github.com/BurntSushi/toml"
+
+	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/runtime"
+)
+
+// Keys are the keys of a config's table of type "wasm".
+type Keys = map[string]any
+
+// Merge returns the keys of all layers. Later ones win, and tables merge key by key.
+func Merge(layers ...Keys) Keys {
+	merged := Keys{}
+	for _, layer := range layers {
+		for key, value := range layer {
+			below, _ := merged[key].(Keys)
+			if table, ok := value.(Keys); ok {
+				value = Merge(below, table)
+			}
+			merged[key] = value
+		}
+	}
+	return merged
+}
+
+// KeysOf returns the keys of a running agent's interceptor or selector.
+func KeysOf(d agent.Description) (keys Keys, err error) {
+	_, err = toml.Decode(d.Keys, &keys)
+	return keys, err
+}
+
+// WasmKeys is like [KeysOf], but returns none for a built-in type, whose keys mean nothing to a module.
+func WasmKeys(d agent.Description) (Keys, error) {
+	if d.Type != runtime.Interceptor.Type {
+		return nil, nil
+	}
+	return KeysOf(d)
+}

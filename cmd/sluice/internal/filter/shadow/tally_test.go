@@ -1,0 +1,33 @@
+package shadow
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+func TestDifferences(t *testing.T) {
+	type event = pipeline.Snapshot
+	kept := func(out ...event) pipeline.Effect { return pipeline.Effect{Out: out} }
+	a, b := [2][]byte{[]byte("a"), []byte("1")}, [2][]byte{[]byte("b"), []byte("2")}
+	for name, c := range map[string]struct {
+		live, candidate pipeline.Effect
+		want            []int
+	}{
+		"headers in another order": {kept(event{Headers: [][2][]byte{a, b}}), kept(event{Headers: [][2][]byte{b, a}}), nil},
+		"another reason":           {pipeline.Effect{Failed: true, Reason: "x"}, pipeline.Effect{Failed: true, Reason: "y"}, nil},
+		"a drop for a failure":     {pipeline.Effect{Failed: true}, pipeline.Effect{Dropped: true}, []int{failures}},
+		"one more event":           {kept(event{}), kept(event{}, event{}), []int{splits}},
+		"an empty body for none":   {kept(event{}), kept(event{Body: []byte{}}), []int{bodies}},
+		"a header and a route": {
+			kept(event{Routes: []string{"all"}}),
+			kept(event{Routes: []string{"all", "errors"}, Headers: [][2][]byte{a}}),
+			[]int{headers, routes},
+		},
+	} {
+		if got := differences(c.live, c.candidate); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}
