@@ -30,6 +30,10 @@ sluice_tools=(
   'ruff          |                                            | ruff'
   'mypy          |                                            | mypy'
   'rust          |                                            | Rust, then: rustup target add wasm32-unknown-unknown && rustup component add clippy'
+  'goreleaser    |                                            | GoReleaser 2'
+  'dpkg          | dpkg                                       | dpkg'
+  'useradd       | passwd                                     | useradd'
+  'systemd-analyze | systemd                                  | systemd-analyze of systemd 250 or later'
   'golangci-lint |                                            | golangci-lint 2'
 )
 
@@ -71,6 +75,12 @@ install_golangci-lint() {
   local version=2.12.2
   from_conda_forge golangci-lint "golangci-lint=$version" ||
     GOBIN=$sluice_cache/golangci-lint/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
+}
+
+install_goreleaser() {
+  local version=2.11.2
+  from_conda_forge goreleaser "goreleaser=$version" ||
+    GOBIN=$sluice_cache/goreleaser/bin go install "github.com/goreleaser/goreleaser/v2@v$version"
 }
 
 # Unpacked, because installing the package would start it as the system's logger.

@@ -48,7 +48,7 @@ type Elasticsearch struct {
 func StartElasticsearch(ctx context.Context, config ElasticsearchConfig) (*Elasticsearch, error) {
 	version := cmp.Or(config.Version, Elasticsearch8)
 	name := "elasticsearch-" + version
-	cached, err := fetch(ctx, name, artifact{"org.elasticsearch.distribution.integ-test-zip", "elasticsearch", version, "zip"})
+	cached, err := fetch(ctx, name, artifact{"org.elasticsearch.distribution.integ-test-zip", "elasticsearch", version, "zip", ""})
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (e *Elasticsearch) prepare(ctx context.Context, home string, config Elastic
 	if err != nil {
 		return err
 	}
-	user, err := disown(e.dir)
+	user, err := Disown(e.dir)
 	if err != nil {
 		return err
 	}

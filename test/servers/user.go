@@ -10,9 +10,9 @@ import (
 	"syscall"
 )
 
-// disown is for servers that refuse to run as root. If we are root, it gives
+// Disown is for programs that must not run as root. If we are root, it gives
 // dir to the user nobody and returns that user. Otherwise it returns nil.
-func disown(dir string) (*syscall.Credential, error) {
+func Disown(dir string) (*syscall.Credential, error) {
 	if os.Geteuid() != 0 {
 		return nil, nil
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -8,13 +9,16 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version comes from the module's version, which Go takes from the checkout's tag or commit.
+// packaged is the version of the package that holds this binary. packaging/goreleaser.yaml sets it.
+var packaged string
+
+// version is the package's, or else the module's, which Go takes from the checkout's tag or commit.
 func version() string {
 	release := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		release = info.Main.Version
 	}
-	return fmt.Sprintf("sluice %s %s %s/%s", release, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return fmt.Sprintf("sluice %s %s %s/%s", cmp.Or(packaged, release), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func versionCommand() *cobra.Command {
