@@ -37,6 +37,7 @@ data:
     type = "kafka"
     cluster = "kafka"
     topic = "container-logs-rejected"
+    group = "sluice-rejected"
 
     [monitoring]
     listen = "0.0.0.0:41414"
