@@ -1,0 +1,79 @@
+//go:build integration
+
+package reload
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/test/binary"
+)
+
+func TestMain(m *testing.M) { binary.Main(m) }
+
+var builtStamp string
+
+// stamp returns a version of the module of testdata/stamp.rs.
+func stamp(t *testing.T, version int) string {
+	if builtStamp == "" {
+		s := binary.In(t, nil)
+		s.Run(t, 0, "filter", "new", "--lang", "rust", ".")
+		replace(t, s, "src/lib.rs", s.Read(t, binary.Checkout("test/reload/testdata/stamp.rs")))
+		s.Run(t, 0, "filter", "build")
+		builtStamp = s.Read(t, "filter.wasm")
+	}
+	return strings.Replace(builtStamp, "module-000", fmt.Sprintf("module-%03d", version), 1)
+}
+
+// replace swaps a file in one step, as an editor does.
+func replace(t *testing.T, s binary.Shell, name, content string) {
+	t.Helper()
+	path := filepath.Join(s.Dir, name)
+	if err := errors.Join(os.WriteFile(path+".new", []byte(content), 0o644), os.Rename(path+".new", path)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// running is an agent in a shell of its own.
+type running struct {
+	*binary.Process
+	binary.Shell
+	t *testing.T
+}
+
+func start(t *testing.T, files map[string]string, flags ...string) running {
+	s := binary.In(t, files)
+	p := s.Start(t, append([]string{"run", "agent.toml"}, flags...)...)
+	p.AwaitLog("the agent is running")
+	return running{p, s, t}
+}
+
+func (r running) remote() agent.Remote { return agent.Remote{DataDir: filepath.Join(r.Dir, "data")} }
+
+func (r running) status() agent.Status {
+	r.t.Helper()
+	status, err := r.remote().Status(r.t.Context())
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return status
+}
+
+func (r running) awaitOutput(text string) {
+	r.t.Helper()
+	r.Until("it prints "+text, func() bool { return strings.Contains(r.Stdout(), text) })
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
+}
