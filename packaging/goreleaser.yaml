@@ -15,7 +15,6 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X github.com/sluice-stream/sluice/cmd/sluice/internal/cli.packaged={{ .Version }}"]
-    mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *build
     id: linux-arm64
     targets: [linux_arm64]
