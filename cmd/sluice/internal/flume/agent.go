@@ -83,6 +83,7 @@ func (c *call) takeFlumeFlags(cmd *cobra.Command, uris []string) error {
 }
 
 func (c *call) run(cmd *cobra.Command, watch bool) error {
+	run.OutliveHangUps()
 	log := c.app.Log
 	if len(c.jvm) > 0 {
 		log.Info("only Java has a use for these options", "options", strings.Join(c.jvm, " "))

@@ -29,6 +29,7 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 		Args:              cli.Args(1, 1),
 		ValidArgsFunction: cli.CompleteConfig,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			OutliveHangUps()
 			options := app.Options(cmd)
 			options.Drain, options.Watch = drain, !noReload
 			a, err := agent.Load(args[0], options)
@@ -42,6 +43,9 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 	cmd.Flags().BoolVar(&noReload, "no-reload", false, "do not watch the config and modules for changes; SIGHUP still reloads")
 	return cmd
 }
+
+// OutliveHangUps keeps SIGHUP from ending the process before [Serve]: loading a config can take seconds.
+func OutliveHangUps() { signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) }
 
 // Serve runs an agent until the command is interrupted, reloads it on SIGHUP, and ends with its account.
 func Serve(app *cli.App, cmd *cobra.Command, a *agent.Agent) error {
