@@ -51,10 +51,19 @@ func (p *Process) Close() {
 	<-p.exited
 }
 
+// Signal sends a signal, unless the process has ended.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Printed returns what it has written to stdout and stderr so far.
+func (p *Process) Printed() string {
+	log, _ := os.ReadFile(p.log) // Start made the file
+	return string(log)
+}
+
 // Stop asks the process to end, and waits until it has done so without an error.
 func (p *Process) Stop(ctx context.Context) error {
 	p.Peak()
-	_ = p.cmd.Process.Signal(unix.SIGTERM) // wait says if it has failed
+	p.Signal(unix.SIGTERM)
 	return p.wait(ctx)
 }
 
@@ -87,7 +96,7 @@ func (p *Process) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	log, _ := os.ReadFile(p.log) // the error is worth having without it
+	log := p.Printed()
 	return fmt.Errorf("%s: %w\n%s", filepath.Base(p.cmd.Path), err, log[max(0, len(log)-3000):])
 }
 
@@ -111,6 +120,12 @@ func (p *Process) Peak() int64 {
 
 // Resident returns the bytes that it has resident now.
 func (p *Process) Resident() int64 { return p.number("status", "VmRSS:") << 10 }
+
+// Descriptors returns how many files and sockets it has open now.
+func (p *Process) Descriptors() int {
+	open, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid)) // none, once it has ended
+	return len(open)
+}
 
 // BytesRead returns how much it has read so far, from anywhere.
 func (p *Process) BytesRead() int64 { return p.number("io", "rchar:") }

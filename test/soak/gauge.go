@@ -1,0 +1,72 @@
+package soak
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const sampleEvery = 250 * time.Millisecond
+
+// A gauge follows something that the agent could leak.
+type gauge struct {
+	name string
+	// slack is the growth that is not yet a leak, and ceiling the most that it may ever read.
+	slack, ceiling int
+	peak           int
+	life           []int // the samples of the latest life
+}
+
+type gauges [2]gauge
+
+func newGauges() gauges {
+	return gauges{{name: "resident MiB", slack: 64, ceiling: 1024}, {name: "descriptors", slack: 8, ceiling: 200}}
+}
+
+func (gs *gauges) add(resident int64, descriptors int) {
+	for i, value := range []int{int(resident >> 20), descriptors} {
+		gs[i].peak, gs[i].life = max(gs[i].peak, value), append(gs[i].life, value)
+	}
+}
+
+func (gs *gauges) newLife() {
+	for i := range gs {
+		gs[i].life = nil
+	}
+}
+
+// levels returns the median of the life's first third and the lower quartile of its last. Outages and reloads
+// raise a gauge for a while, but only a leak raises its low readings.
+func (g gauge) levels() (early, late int) {
+	third := len(g.life) / 3
+	if third == 0 {
+		return 0, 0
+	}
+	return slices.Sorted(slices.Values(g.life[:third]))[third/2], slices.Sorted(slices.Values(g.life[len(g.life)-third:]))[third/4]
+}
+
+// mayGrow is larger for a short life, whose first third ends before the agent has warmed up.
+func (g gauge) mayGrow() int {
+	if time.Duration(len(g.life))*sampleEvery < 5*time.Minute {
+		return 3 * g.slack
+	}
+	return g.slack
+}
+
+func (g gauge) check() error {
+	switch early, late := g.levels(); {
+	case early == 0:
+		return fmt.Errorf("%s: could not be measured", g.name)
+	case g.peak > g.ceiling:
+		return fmt.Errorf("%s: reached %d, over the ceiling of %d", g.name, g.peak, g.ceiling)
+	case late > early+g.mayGrow():
+		return fmt.Errorf("%s: grew from %d to %d in one life, by more than %d", g.name, early, late, g.mayGrow())
+	}
+	return nil
+}
+
+func (g gauge) String() string {
+	early, late := g.levels()
+	return fmt.Sprintf("%-24s %d early in the last life and %d late (may grow by %d); peak %d (ceiling %d)",
+		g.name, early, late, g.mayGrow(), g.peak, g.ceiling)
+}

@@ -1,0 +1,38 @@
+// This filter does to each line what its "fate" says. It stamps those that it keeps with its own build and its
+// param, so that the output shows which reloads took effect.
+package main
+
+import (
+	"errors"
+
+	sluice "github.com/sluice-stream/sluice/filters/sdk/go"
+)
+
+var (
+	build string // set by the linker
+	stamp string
+)
+
+func setup(s *sluice.Setup) error {
+	stamp = `{"stamp":"` + build + "-" + s.Param("edit", "") + `",`
+	return nil
+}
+
+func process(e *sluice.Event) error {
+	line := e.Body()
+	switch string(sluice.JSON(line).Get("fate").Text()) {
+	case "drop":
+		e.Drop()
+	case "fail":
+		return errors.New("the line asks to fail")
+	case "trap":
+		panic("the line asks for a trap")
+	default:
+		e.WriteBody(func(body []byte) []byte { return append(append(body, stamp...), line[1:]...) })
+	}
+	return nil
+}
+
+func init() { sluice.Register(sluice.Filter{Setup: setup, Process: process}) }
+
+func main() {}
