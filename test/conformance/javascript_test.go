@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/filters/project"
+	"github.com/sluice-stream/sluice/test/binary"
 )
 
 const javaScriptEditor = `import { parseJSON, replaceField, stringifyJSON } from "sluice";
@@ -24,28 +24,21 @@ export default function (event) {
 
 // These are the promises that only the JavaScript SDK has to make.
 func TestJavaScript(t *testing.T) {
-	dir := t.TempDir()
-	lang, err := project.Named("javascript")
-	must(t, err)
-	must(t, project.New(lang, dir))
-	build := func(source string) (string, error) {
-		var output strings.Builder
-		must(t, os.WriteFile(filepath.Join(dir, "filter.js"), []byte(source), 0o600))
-		err := project.Build(t.Context(), dir, &output)
-		return output.String(), err
+	s := binary.In(t, nil)
+	s.Run(t, 0, "filter", "new", "--lang", "javascript", ".")
+	build := func(code int, source string) string {
+		must(t, os.WriteFile(filepath.Join(s.Dir, "filter.js"), []byte(source), 0o600))
+		return s.Run(t, code, "filter", "build").Stderr()
 	}
 	for _, mistake := range []string{"let = = 1;", "event.body = /[z-a]/.source;"} {
-		output, err := build("export default (event) => {\n" + mistake + "\n};")
-		if err == nil || !strings.Contains(output, "filter.js:2:") {
-			t.Errorf("%s gives %v and %q", mistake, err, output)
+		if output := build(1, "export default (event) => {\n"+mistake+"\n};"); !strings.Contains(output, "filter.js:2:") {
+			t.Errorf("%s gives %q", mistake, output)
 		}
 	}
-	if output, err := build(javaScriptEditor); err != nil {
-		t.Fatal(err, output)
-	}
+	build(0, javaScriptEditor)
 
 	const members = `"id":18446744073709551615,"n":-9007199254740993,"s":"é` + "\xff\xed\xb2\x80\xc0\x80\xf4\x90\x80\x80\""
-	h := open(t, filepath.Join(dir, project.Module), settings{"MemoryLimit": 32 << 20})
+	h := open(t, filepath.Join(s.Dir, "filter.wasm"), settings{"MemoryLimit": 32 << 20})
 	expect(t, h.run(
 		event{"print", "", "{" + members + "}"},
 		event{"print", "", "not JSON"},

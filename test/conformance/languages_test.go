@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/sluice-stream/sluice/test/binary"
 )
 
 // A language's build is a shell command that turns the project in the current folder into the module $OUT.
@@ -37,7 +39,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(workDir) }()
-	m.Run()
+	binary.Main(m)
 }
 
 // module builds a project, once, and returns the module's path.

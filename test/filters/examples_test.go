@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/sluice-stream/sluice/filters/project"
 )
 
 const examples = checkout + "/examples/filters"
@@ -19,9 +17,6 @@ func TestEveryExamplePassesItsCases(t *testing.T) {
 	}
 	for _, entry := range entries {
 		dir := filepath.Join(examples, entry.Name())
-		if _, err := project.Of(dir); err != nil {
-			continue // a script for an interpreter is not a project
-		}
 		t.Run(entry.Name(), func(t *testing.T) {
 			user := terminal{T: t, dir: dir}
 			user.sluice(0, "", "filter", "build") // its SDK is outside it, so a change there does not make it stale

@@ -9,13 +9,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/sluice-stream/sluice/filters/project"
 )
+
+var languages = []string{"rust", "go", "c", "assemblyscript", "javascript"}
 
 func TestTheLoopInEachLanguage(t *testing.T) {
 	const lines, kept = "INFO é\r\nDEBUG b\n\nWARN c", "INFO é\nWARN c\n"
-	for _, lang := range project.Names() {
+	for _, lang := range languages {
 		t.Run(lang, func(t *testing.T) {
 			user := emptyFolder(t)
 			user.sluice(0, "", "filter", "new", "--lang", lang, "my filter")
@@ -48,7 +48,7 @@ func TestACFilterCanBeCPlusPlus(t *testing.T) {
 }
 
 func TestAMissingToolchainIsNamed(t *testing.T) {
-	for _, lang := range project.Names() {
+	for _, lang := range languages {
 		user := emptyFolder(t)
 		user.env = []string{"PATH=" + bin}
 		user.sluice(0, "", "filter", "new", "--lang", lang, ".")

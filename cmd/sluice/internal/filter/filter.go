@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/filters/project"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/project"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
-	"github.com/sluice-stream/sluice/filters/project"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/project"
 )
 
 func build(cmd *cobra.Command, dir string) error {
