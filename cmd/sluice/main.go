@@ -30,6 +30,7 @@ func main() {
 		run.Command(app),
 		run.CheckCommand(app),
 		run.ReloadCommand(app),
+		run.SchemaCommand(app),
 		top.Command(app),
 		tap.Command(app),
 		flume.AgentCommand(app),

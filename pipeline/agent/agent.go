@@ -54,6 +54,17 @@ type Options struct {
 	Stdout io.Writer
 }
 
+func (o Options) forConfig() config.Options {
+	c := config.Options{Definitions: slices.Concat(Builtins(), o.Components), Cache: !o.ReadOnly, Translate: o.Translate}
+	for _, build := range o.Reporters {
+		c.Reporters = append(c.Reporters, func() any { return build() })
+	}
+	return c
+}
+
+// Schema returns the JSON Schema of the configs that these options allow, ready for [encoding/json].
+func Schema(options Options) any { return config.Schema(options.forConfig()) }
+
 // ConfigError is the error of [Load] and [Parse]: every mistake in the config, one to a line, each with its place.
 type ConfigError struct{ mistakes error }
 
@@ -82,7 +93,6 @@ func Parse(file, text string, options Options) (*Agent, error) {
 func load(options Options, read func(config.Options) (*config.Config, error)) (*Agent, error) {
 	options.Log = cmp.Or(options.Log, slog.Default())
 	options.Stdin, options.Stdout = cmp.Or[io.Reader](options.Stdin, os.Stdin), cmp.Or[io.Writer](options.Stdout, os.Stdout)
-	options.Components = slices.Concat(Builtins(), options.Components)
 	a := &Agent{options: options, read: read}
 	c, err := a.readConfig()
 	if err != nil {
@@ -95,10 +105,8 @@ func load(options Options, read func(config.Options) (*config.Config, error)) (*
 func (a *Agent) readConfig() (*config.Config, error) {
 	seen := stamps{}
 	defer a.seen.Store(&seen)
-	o := config.Options{Definitions: a.options.Components, Cache: !a.options.ReadOnly, Translate: a.options.Translate, WillRead: seen.add}
-	for _, build := range a.options.Reporters {
-		o.Reporters = append(o.Reporters, func() any { return build() })
-	}
+	o := a.options.forConfig()
+	o.WillRead = seen.add
 	c, err := a.read(o)
 	if err != nil {
 		return nil, &ConfigError{err}

@@ -54,16 +54,19 @@ func (c *Component) OwnKeys() (map[string]any, error) {
 	return expanded.(map[string]any), err
 }
 
+// headKeys are those that every component has.
+type headKeys struct {
+	Type    string `toml:"type,required"`
+	Cluster string `toml:"cluster"`
+}
+
 // component decodes a table into a probe of its type, and into common, which holds the keys of its whole kind.
 func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 	c := Component{Kind: kind, Name: n.key()}
 	t := l.doc.table(n, c.String())
 	c.table = t
 
-	var head struct {
-		Type    string `toml:"type,required"`
-		Cluster string `toml:"cluster"`
-	}
+	var head headKeys
 	t.fill(&head)
 	l.inherit(t, head.Cluster)
 	t.fill(common)

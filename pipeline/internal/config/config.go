@@ -91,6 +91,14 @@ type Step struct {
 	DropUnrouted bool
 }
 
+type interceptorKeys struct {
+	When map[string][]string `toml:"when"`
+}
+
+type selectorKeys struct {
+	Unrouted string `toml:"unrouted" default:"dead_letter" enum:"dead_letter,drop"`
+}
+
 // Channel is a table [channels.NAME].
 type Channel struct {
 	Component

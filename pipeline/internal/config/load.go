@@ -135,16 +135,12 @@ func (l *loader) read(top *table) {
 		l.Sources = append(l.Sources, s)
 	}
 	for _, n := range named(top, "interceptors") {
-		var keys struct {
-			When map[string][]string `toml:"when"`
-		}
+		var keys interceptorKeys
 		c := l.component(pipeline.KindInterceptor, n, &keys)
 		l.interceptors = append(l.interceptors, &Step{Component: c, When: keys.When})
 	}
 	for _, n := range named(top, "selectors") {
-		var keys struct {
-			Unrouted string `toml:"unrouted" enum:"dead_letter,drop"`
-		}
+		var keys selectorKeys
 		c := l.component(pipeline.KindSelector, n, &keys)
 		l.selectors = append(l.selectors, &Step{Component: c, DropUnrouted: keys.Unrouted == "drop"})
 	}

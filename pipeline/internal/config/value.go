@@ -72,10 +72,12 @@ func (t *table) setMap(target reflect.Value, children []node, key string, tag re
 	return ok
 }
 
+type secretFile struct {
+	File pipeline.Path `toml:"file,required" watch:"true"`
+}
+
 func (t *table) setSecretFromFile(target reflect.Value, n node, key string) bool {
-	var from struct {
-		File pipeline.Path `toml:"file,required" watch:"true"`
-	}
+	var from secretFile
 	if t.set(reflect.ValueOf(&from).Elem(), n, key, ""); from.File == "" {
 		return false
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/pipeline/agent"
@@ -52,7 +53,7 @@ func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
 		}
 	}
 
-	fmt.Fprintf(out, "\n%s events read and %s delivered in %s", humanize.Comma(total.In), humanize.Comma(total.Out), took.Round(time.Millisecond))
+	fmt.Fprintf(out, "\n%s read and %s delivered in %s", english.Plural(int(total.In), "event", ""), humanize.Comma(total.Out), took.Round(time.Millisecond))
 	if total.Balanced() {
 		fmt.Fprintln(out, "; the account balances.")
 	} else {

@@ -1,4 +1,4 @@
-// Package run holds the commands run, check and reload.
+// Package run holds the commands run, check, reload and schema.
 package run
 
 import (
