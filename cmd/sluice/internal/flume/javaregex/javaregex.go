@@ -70,8 +70,11 @@ var (
 	comment   = regexp.MustCompile(`^(?:\s|#.*)+`)
 )
 
-// beforeLastBreak is Java's $.
-const beforeLastBreak = `(?=\r?\n?\z)`
+// These are Java's $, without and with the flag m. Neither matches inside a CRLF.
+const (
+	beforeLastBreak = `(?=(?:\r\n?|(?<!\r)\n)?\z)`
+	beforeAnyBreak  = `(?=\r|(?<!\r)\n|\z)`
+)
 
 func (r *rewriter) step() {
 	if r.flags.comments && r.take(comment) != "" {
@@ -104,7 +107,7 @@ func (r *rewriter) step() {
 	case text == "." && !r.flags.dotAll:
 		text = `[^\r\n]`
 	case text == "$" && r.flags.multiline:
-		text = `(?=[\r\n]|\z)`
+		text = beforeAnyBreak
 	case text == "$" && r.rest == "" && r.use == Search: // with no lookahead, it runs in linear time
 		text = `\r?\n?$`
 	case text == "$":

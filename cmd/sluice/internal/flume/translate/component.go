@@ -110,6 +110,8 @@ func alternative(value string, kinds []kind) string {
 	for _, k := range kinds {
 		if k.translate != nil {
 			aliases = append(aliases, k.alias)
+		} else if className(k.class) == className(value) {
+			return k.instead
 		}
 	}
 	name := strings.ToLower(className(value))

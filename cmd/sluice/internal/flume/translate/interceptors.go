@@ -89,7 +89,7 @@ func (s *scope) bodyRegex(key, java string, use javaregex.Use) javaregex.Pattern
 }
 
 func searchReplace(s *scope) {
-	s.bodyRegex("searchPattern", s.required("searchPattern"), javaregex.Replace)
+	s.Set("pattern", s.bodyRegex("searchPattern", s.required("searchPattern"), javaregex.Replace).ForEveryMatch())
 	replacement := s.text("replaceString", "")
 	s.Set("replacement", replacement)
 	s.carry("charset", "encoding")

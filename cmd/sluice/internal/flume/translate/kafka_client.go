@@ -81,9 +81,12 @@ func (s *scope) kafkaLogin(mechanismKey, jaasKey, serviceKey string) {
 		}
 	case (mechanism == "plain" || strings.HasPrefix(mechanism, "scram-")) && options["username"] != "":
 		sasl["username"], sasl["password"] = options["username"], options["password"]
+	case jaas == "":
+		s.refuse(mechanismKey, "SASL has no login, without which Flume stops too; set %s, or give the "+
+			"-Djava.security.auth.login.config=FILE that Flume gets", jaasKey)
 	default:
 		s.refuse(mechanismKey, "the login is not supported: %s needs a principal and a keyTab for GSSAPI, or a username and a password for "+
-			"PLAIN or SCRAM. They may also be in the file of -Djava.security.auth.login.config", jaasKey)
+			"PLAIN or SCRAM", jaasKey)
 	}
 	s.Set("sasl", sasl)
 }
