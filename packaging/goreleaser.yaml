@@ -30,7 +30,7 @@ builds:
 
 archives:
   - wrap_in_directory: true
-    files: [LICENSE, README.md, docs]
+    files: [LICENSE, README.md, docs, "connectors/**/README.md"]
 
 nfpms:
   - formats: [deb]
