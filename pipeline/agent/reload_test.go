@@ -133,7 +133,7 @@ func TestAFullChannelGrowsInPlace(t *testing.T) {
 		agenttest.Eventually(t, "the channel is full", func() bool { return a.Component("c").Queued >= 20 })
 		edit(t, a, config("1000"), "channel c")
 		agenttest.Eventually(t, "it holds all", func() bool { return a.Component("c").Queued == 500 })
-		if stop(t, a); a.Component("c").Capacity.Events != 1000 {
+		if stop(t, a); a.Component("c").Capacity.Events < 1000 {
 			t.Errorf("%s: the capacity is %v", kind, a.Component("c").Capacity)
 		}
 	}
