@@ -80,14 +80,16 @@ func (f *Flume) listening(ctx context.Context, _ string) error {
 	return nil
 }
 
-// FlumeClassPath returns the jars of a Flume that the caller runs itself, with its taildir source and its Kafka source
-// and sink. Its HDFS sink works if cluster is not nil.
+// FlumeClassPath returns the jars of a Flume that the caller runs itself, with its taildir source, its Kafka source
+// and sink, its HTTP sink, its UUID interceptor and its blob handler. Its HDFS sink works if cluster is not nil.
 func FlumeClassPath(ctx context.Context, cluster *HDFS) (string, error) {
 	lib, err := fetch(ctx, "flume-connectors",
 		jar("org.apache.flume", "flume-ng-node", flumeVersion),
 		jar("org.apache.flume.flume-ng-sources", "flume-taildir-source", flumeVersion),
 		jar("org.apache.flume.flume-ng-sources", "flume-kafka-source", flumeVersion),
 		jar("org.apache.flume.flume-ng-sinks", "flume-ng-kafka-sink", flumeVersion),
+		jar("org.apache.flume.flume-ng-sinks", "flume-http-sink", flumeVersion),
+		jar("org.apache.flume.flume-ng-sinks", "flume-ng-morphline-solr-sink", flumeVersion).alone(),
 		jar("org.slf4j", "slf4j-simple", "1.7.36"),
 		jar("io.netty", "netty-all", nettyVersion),
 		jar("io.netty", "netty-handler", nettyVersion),

@@ -51,6 +51,7 @@ func StartHDFS(ctx context.Context, config HDFSConfig) (*HDFS, error) {
 		jar("org.apache.hadoop", "hadoop-hdfs", hadoopVersion),
 		jar("org.apache.hadoop", "hadoop-hdfs-client", hadoopVersion),
 		jar("org.apache.hadoop", "hadoop-common", hadoopVersion),
+		jar("org.lz4", "lz4-java", "1.7.1"),
 		jar("com.github.luben", "zstd-jni", "1.5.7-17")) // for Avro's reader
 	if err != nil {
 		return nil, err

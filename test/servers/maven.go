@@ -22,13 +22,20 @@ const (
 %s</dependencies>
 </project>
 `
-	dependencyFormat = "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version><type>%s</type></dependency>\n"
+	dependencyFormat = "<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version><type>%s</type>%s</dependency>\n"
+	excludeAll       = "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>"
 )
 
 // artifact is a Maven coordinate.
-type artifact struct{ group, name, version, packaging string }
+type artifact struct{ group, name, version, packaging, exclusions string }
 
-func jar(group, name, version string) artifact { return artifact{group, name, version, "jar"} }
+func jar(group, name, version string) artifact { return artifact{group, name, version, "jar", ""} }
+
+// alone leaves out all that the artifact depends on.
+func (a artifact) alone() artifact {
+	a.exclusions = excludeAll
+	return a
+}
 
 // fetch returns a cached directory that holds the artifacts and all that they
 // need at run time. The directory appears only when it is complete.
@@ -39,7 +46,7 @@ func fetch(ctx context.Context, name string, artifacts ...artifact) (string, err
 	}
 	var dependencies strings.Builder
 	for _, a := range artifacts {
-		fmt.Fprintf(&dependencies, dependencyFormat, a.group, a.name, a.version, a.packaging)
+		fmt.Fprintf(&dependencies, dependencyFormat, a.group, a.name, a.version, a.packaging, a.exclusions)
 	}
 	pom := fmt.Appendf(nil, pomFormat, dependencies.String())
 	dir := filepath.Join(cache, fmt.Sprintf("%s-%.4x", name, sha256.Sum256(pom)))

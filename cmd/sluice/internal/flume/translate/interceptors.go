@@ -42,7 +42,7 @@ func timestampInterceptor(s *scope) {
 
 func hostInterceptor(s *scope) {
 	s.Set("header", s.text("hostHeader", "host"))
-	s.Set("use", map[bool]string{true: "ip", false: "fqdn"}[s.boolean("useIP", true)])
+	s.Set("use", map[bool]string{true: "resolved_ip", false: "resolved_name"}[s.boolean("useIP", true)])
 	s.Set("overwrite", !s.boolean("preserveExisting", false))
 }
 

@@ -38,6 +38,9 @@ func elasticsearchSink(s *scope) {
 	s.Set("urls", distinct(urls))
 
 	index := s.template("indexName", s.text("indexName", "flume"))
+	if strings.HasPrefix(index, "%{") { // without that header there is no valid name, so the event is a dead letter
+		index = strings.Replace(index, ":-}", "}", 1)
+	}
 	switch builder := s.text("indexNameBuilder", ""); {
 	case builder == "", isFlumeClass(builder, "TimeBasedIndexNameBuilder"):
 		index += "-%Y-%m-%d"
