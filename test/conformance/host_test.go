@@ -117,7 +117,7 @@ func describe(b *pipeline.Batch) (events []string) {
 }
 
 // expect compares events exactly, except that a failure's reason need only contain the wanted one.
-func expect(t *testing.T, got []string, want ...string) {
+func expect(t testing.TB, got []string, want ...string) {
 	t.Helper()
 	if !slices.EqualFunc(got, want, func(got, want string) bool {
 		reason, fails := strings.CutPrefix(want, "failed: ")
