@@ -61,6 +61,7 @@ func (w *world) start(name string, flows []flow) *agent {
 			a.Append(w.t, path, content)
 		}
 	}
+	a.makeKeyStore()
 	a.options = map[string]string{
 		"agent": name, "dir": a.Dir, "hdfs": w.hdfs.Addrs[0], "kafka": w.kafka.Addr, "webhook": a.webhook.URL, "balancer": a.balancer(),
 	}

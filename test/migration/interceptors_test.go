@@ -56,6 +56,7 @@ var interceptorFlows = []flow{
 		"host; preserveExisting = TRUE",
 		"host; hostHeader = machine; useIP = false",
 		"static; preserveExisting = false; value = a # not a comment",
+		"static; key = unescaped; value = 日本",
 		"static; key = region; value = ${env:REGION}-${env:NO_SUCH_VARIABLE:-1}",
 		uuidType+"; preserveExisting = false; prefix = e-",
 	)},

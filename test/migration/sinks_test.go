@@ -2,15 +2,30 @@
 
 package migration
 
-import "slices"
+import (
+	"os/exec"
+	"slices"
+	"strings"
+)
+
+const keyStore = "store.jks"
+
+func (a *agent) makeKeyStore() {
+	keytool := exec.Command("keytool", strings.Fields(
+		"-genkeypair -keyalg EC -dname CN=test -ext san=ip:127.0.0.1 -storetype JKS -storepass example -keypass example -keystore "+keyStore)...)
+	keytool.Dir = a.Dir
+	if output, err := keytool.CombinedOutput(); err != nil {
+		a.t.Fatalf("keytool: %v\n%s", err, output)
+	}
+}
 
 var labelled = post(event{headers{"host": "web-1"}, "one"}, event{Body: "two\nlines"}, event{headers{"ü": "日本"}, "é"})
 
 // hop returns a flow whose sink feeds the source of another.
-func hop(name, both string) []flow {
+func hop(name, both, source, sink string) []flow {
 	return []flow{
-		{name: name, source: both + onPort, arrivals: 3},
-		{name: name + "_sender", sink: both + "\nhostname = 127.0.0.1\nport = ${sys:" + name + "}", send: func(a *agent, addr string) []string {
+		{name: name, source: both + onPort + source, arrivals: 3},
+		{name: name + "_sender", sink: both + "\nhostname = 127.0.0.1\nport = ${sys:" + name + "}\n" + sink, send: func(a *agent, addr string) []string {
 			must(a.t, a.dial(a.addr(name)).Close())
 			return labelled(a, addr)
 		}},
@@ -18,9 +33,10 @@ func hop(name, both string) []flow {
 }
 
 var sinkFlows = slices.Concat(
-	hop("avro", "type = avro"),
-	hop("avro_deflate", "type = avro\ncompression-type = deflate"),
-	hop("thrift", "type = thrift"),
+	hop("avro", "type = avro", "", ""),
+	hop("avro_deflate", "type = avro\ncompression-type = deflate", "", ""),
+	hop("thrift", "type = thrift", "", ""),
+	hop("avro_tls", "type = avro\nssl = true", "keystore = "+keyStore+"\nkeystore-password = example", "truststore = "+keyStore+"\ntruststore-password = example"),
 	[]flow{
 		{name: "file_roll", sink: "sink.serializer = TEXT", send: labelled, read: textFiles, arrivals: 5},
 		{

@@ -23,6 +23,7 @@ type Client struct {
 	KeyFile            pipeline.Path `toml:"key_file" watch:"true"`
 	ServerName         string        `toml:"server_name"`
 	InsecureSkipVerify bool          `toml:"insecure_skip_verify"`
+	Passwords
 }
 
 // Config reads the files. It returns nil if c is nil. Its errors are [pipeline.KeyError]s, joined.
@@ -30,8 +31,8 @@ func (c *Client) Config() (*tls.Config, error) {
 	if c == nil {
 		return nil, nil
 	}
-	roots, rootsErr := authorities("tls.ca_file", c.CAFile)
-	own, ownErr := identity(c.CertFile, c.KeyFile)
+	roots, rootsErr := c.authorities("tls.ca_file", c.CAFile)
+	own, ownErr := c.identity(c.CertFile, c.KeyFile)
 	if err := errors.Join(rootsErr, ownErr); err != nil {
 		return nil, err
 	}
@@ -48,6 +49,7 @@ type Server struct {
 	CertFile     pipeline.Path `toml:"cert_file,required" watch:"true"`
 	KeyFile      pipeline.Path `toml:"key_file,required" watch:"true"`
 	ClientCAFile pipeline.Path `toml:"client_ca_file" watch:"true"`
+	Passwords
 }
 
 // Config reads the files. It returns nil if s is nil. Its errors are [pipeline.KeyError]s, joined.
@@ -55,11 +57,11 @@ func (s *Server) Config() (*tls.Config, error) {
 	if s == nil {
 		return nil, nil
 	}
-	own, ownErr := identity(s.CertFile, s.KeyFile)
+	own, ownErr := s.identity(s.CertFile, s.KeyFile)
 	if own == nil && ownErr == nil {
 		ownErr = pipeline.KeyErrorf("tls.cert_file", "a server needs a certificate; set cert_file and key_file")
 	}
-	clients, clientsErr := authorities("tls.client_ca_file", s.ClientCAFile)
+	clients, clientsErr := s.authorities("tls.client_ca_file", s.ClientCAFile)
 	if err := errors.Join(ownErr, clientsErr); err != nil {
 		return nil, err
 	}
@@ -70,11 +72,11 @@ func (s *Server) Config() (*tls.Config, error) {
 	return config, nil
 }
 
-func authorities(key string, path pipeline.Path) (*x509.CertPool, error) {
+func (p Passwords) authorities(key string, path pipeline.Path) (*x509.CertPool, error) {
 	if path == "" {
 		return nil, nil
 	}
-	text, err := readPEM(key, path, "CERTIFICATE")
+	text, err := readPEM(key, path, "CERTIFICATE", p.authoritiesPEM)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ func authorities(key string, path pipeline.Path) (*x509.CertPool, error) {
 	return pool, nil
 }
 
-func identity(certFile, keyFile pipeline.Path) ([]tls.Certificate, error) {
+func (p Passwords) identity(certFile, keyFile pipeline.Path) ([]tls.Certificate, error) {
 	switch {
 	case certFile == "" && keyFile == "":
 		return nil, nil
@@ -94,8 +96,11 @@ func identity(certFile, keyFile pipeline.Path) ([]tls.Certificate, error) {
 	case certFile == "":
 		return nil, pipeline.KeyErrorf("tls.key_file", "a private key needs its certificate; set cert_file too")
 	}
-	cert, certErr := readPEM("tls.cert_file", certFile, "CERTIFICATE")
-	key, keyErr := readPEM("tls.key_file", keyFile, "PRIVATE KEY")
+	cert, certErr := readPEM("tls.cert_file", certFile, "CERTIFICATE", p.identityPEM)
+	if certErr != nil && keyFile == certFile {
+		return nil, certErr
+	}
+	key, keyErr := readPEM("tls.key_file", keyFile, "PRIVATE KEY", p.identityPEM)
 	if err := errors.Join(certErr, keyErr); err != nil {
 		return nil, err
 	}
@@ -110,7 +115,7 @@ func identity(certFile, keyFile pipeline.Path) ([]tls.Certificate, error) {
 }
 
 // readPEM reads a file that must hold a block of the given kind.
-func readPEM(key string, path pipeline.Path, kind string) ([]byte, error) {
+func readPEM(key string, path pipeline.Path, kind string, convert converter) ([]byte, error) {
 	file, err := os.Open(string(path))
 	if err != nil {
 		return nil, &pipeline.KeyError{Key: key, Err: err}
@@ -122,8 +127,12 @@ func readPEM(key string, path pipeline.Path, kind string) ([]byte, error) {
 		return nil, &pipeline.KeyError{Key: key, Err: err}
 	case len(text) > maxFileBytes:
 		return nil, pipeline.KeyErrorf(key, "%s is larger than the limit of %d MiB", path, maxFileBytes>>20)
+	}
+	switch text, err = convert(text); {
+	case err != nil:
+		return nil, pipeline.KeyErrorf(key, "cannot read the key store %s: %w", path, err)
 	case !bytes.Contains(text, []byte(kind+"-----")):
-		return nil, pipeline.KeyErrorf(key, "%s holds no %s in PEM form; convert a JKS, PKCS #12 or DER file first", path, kind)
+		return nil, pipeline.KeyErrorf(key, "%s holds no %s in PEM, JKS or PKCS #12 form; convert a DER file first", path, kind)
 	}
 	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
 }

@@ -16,7 +16,7 @@ import (
 func (s *scope) capacity(key string, fallback int) int {
 	text := s.text(key, "")
 	if text != "" && !positive.MatchString(text) {
-		s.warn(key, "%s is %q%s, so it is %d, as in Flume", key, text, commentHint(text), fallback)
+		s.warn(key, "%s is %q%s, so it is %d, as in Flume", key, text, syntaxHint(text), fallback)
 		return fallback
 	}
 	return s.integer(key, fallback)
@@ -118,11 +118,12 @@ func queueIsEmpty(file string) bool {
 	return false
 }
 
-// noneInFlight reports whether the lists of open transactions hold no more than their checksums.
+// noneInFlight reports whether the lists of open transactions hold only zeros after their checksums.
 func noneInFlight(checkpointDir string) bool {
 	const checksumBytes = 16
 	for _, name := range []string{"inflightputs", "inflighttakes"} {
-		if info, err := os.Stat(filepath.Join(checkpointDir, name)); err != nil || info.Size() > checksumBytes {
+		list, err := ReadFile(filepath.Join(checkpointDir, name))
+		if err != nil || len(bytes.TrimRight(list, "\x00")) > checksumBytes {
 			return false
 		}
 	}

@@ -49,7 +49,7 @@ func listHint(list string) string {
 	if strings.Contains(list, ",") {
 		return " (names are separated by spaces, not commas)"
 	}
-	return commentHint(list)
+	return syntaxHint(list)
 }
 
 // part adds a table to the component.
@@ -93,7 +93,7 @@ func (s *scope) translate(kinds []kind) {
 	switch k, known := kindOf(value, kinds); {
 	case value == "":
 	case !known:
-		s.refuse("type", "the type %q is not supported%s; %s", value, commentHint(value), alternative(value, kinds))
+		s.refuse("type", "the type %q is not supported%s; %s", value, syntaxHint(value), alternative(value, kinds))
 	case k.translate == nil:
 		s.refuse("type", "the type %q is not supported; %s", value, k.instead)
 	default:

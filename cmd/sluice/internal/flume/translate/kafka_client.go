@@ -13,24 +13,19 @@ var clientTuning = strings.Fields(`acks batch.size buffer.memory linger.ms retri
 	auto.commit.interval.ms max.poll.records max.poll.interval.ms heartbeat.interval.ms fetch.min.bytes fetch.max.bytes
 	fetch.max.wait.ms max.partition.fetch.bytes partition.assignment.strategy send.buffer.bytes receive.buffer.bytes
 	metadata.max.age.ms connections.max.idle.ms reconnect.backoff.ms reconnect.backoff.max.ms ssl.protocol ssl.enabled.protocols
-	ssl.key.password ssl.keystore.password ssl.keystore.type ssl.truststore.password ssl.truststore.type`)
+	ssl.keystore.type ssl.truststore.type`)
 
 // kafkaClient reads the settings of a consumer, a producer, or both. Sluice has one client, so the first wins.
 func (s *scope) kafkaClient(prefixes ...string) {
 	key := func(name string) string { return s.newest(prefixes[0]+name, prefixes[len(prefixes)-1]+name) }
 	s.carry(key("client.id"), "client_id")
 	protocol := s.choice(key("security.protocol"), "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
-	trust, own := key("ssl.truststore.location"), key("ssl.keystore.location")
+	tls := tlsTable{}
+	s.trustStore(tls, key("ssl.truststore.location"), key("ssl.truststore.password"))
+	s.keyStore(tls, key("ssl.keystore.location"), key("ssl.keystore.password"))
+	s.password(tls, "key_password", key("ssl.key.password"), "")
 	s.text(key("ssl.endpoint.identification.algorithm"), "") // Sluice always checks the broker's name
 	if strings.HasSuffix(protocol, "SSL") {
-		tls := map[string]any{}
-		if store := s.text(trust, s.System["javax.net.ssl.trustStore"]); store != "" {
-			tls["ca_file"] = s.pemFor(trust, store)
-		}
-		if store := s.text(own, s.System["javax.net.ssl.keyStore"]); store != "" {
-			tls["cert_file"] = s.pemFor(own, store)
-			tls["key_file"] = tls["cert_file"]
-		}
 		s.Set("tls", tls)
 	}
 	mechanism, jaas, service := key("sasl.mechanism"), key("sasl.jaas.config"), key("sasl.kerberos.service.name")

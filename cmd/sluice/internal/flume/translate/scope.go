@@ -73,7 +73,7 @@ func (s *scope) integer(key string, fallback int) int {
 	text := s.text(key, strconv.Itoa(fallback))
 	n, err := strconv.Atoi(text)
 	if err != nil {
-		s.fault(key, "%s is %q, not a whole number%s", key, text, commentHint(text))
+		s.fault(key, "%s is %q, not a whole number%s", key, text, syntaxHint(text))
 		return fallback
 	}
 	return n
@@ -88,7 +88,7 @@ func (s *scope) duration(key string, fallback int, unit time.Duration) time.Dura
 func (s *scope) boolean(key string, fallback bool) bool {
 	text := s.text(key, strconv.FormatBool(fallback))
 	if !strings.EqualFold(text, "true") && !strings.EqualFold(text, "false") {
-		s.warn(key, "%s is %q, which Flume takes for false%s", key, text, commentHint(text))
+		s.warn(key, "%s is %q, which Flume takes for false%s", key, text, syntaxHint(text))
 	}
 	return strings.EqualFold(text, "true")
 }
@@ -98,7 +98,7 @@ func (s *scope) choice(key string, choices ...string) string {
 	text := s.text(key, choices[0])
 	at := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
 	if at < 0 {
-		s.fault(key, "%s is %q, not one of %s%s", key, text, strings.Join(choices, ", "), commentHint(text))
+		s.fault(key, "%s is %q, not one of %s%s", key, text, strings.Join(choices, ", "), syntaxHint(text))
 	}
 	return choices[max(at, 0)]
 }
@@ -158,9 +158,11 @@ func distinct(list []string) (unique []string) {
 	return unique
 }
 
-func commentHint(value string) string {
+func syntaxHint(value string) string {
 	if strings.Contains(value, "#") {
 		return " (a comment needs a line of its own)"
+	} else if strings.ContainsAny(value, `"'`) {
+		return " (quotes count as part of a value)"
 	}
 	return ""
 }

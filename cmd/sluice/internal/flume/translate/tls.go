@@ -1,60 +1,64 @@
 package translate
 
-import (
-	"os"
-	"strings"
+// tlsTable is the key "tls".
+type tlsTable map[string]any
 
-	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-)
+// trustStore adds the store that a property, or else the JVM's own, names.
+func (s *scope) trustStore(tls tlsTable, key, passwordKey string) {
+	if store := s.text(key, s.System["javax.net.ssl.trustStore"]); store != "" {
+		tls["ca_file"] = s.absolute(store)
+		s.password(tls, "ca_password", passwordKey, s.System["javax.net.ssl.trustStorePassword"])
+	}
+}
+
+// keyStore is trustStore for the agent's own key. It reports whether there is one.
+func (s *scope) keyStore(tls tlsTable, key, passwordKey string) bool {
+	store := s.text(key, s.System["javax.net.ssl.keyStore"])
+	if store != "" {
+		tls["cert_file"], tls["key_file"] = s.absolute(store), s.absolute(store)
+		s.password(tls, "store_password", passwordKey, s.System["javax.net.ssl.keyStorePassword"])
+	}
+	return store != ""
+}
+
+func (s *scope) password(tls tlsTable, to, key, fallback string) {
+	if value := s.secret(key); value != "" {
+		tls[to] = value
+	} else if fallback != "" {
+		tls[to] = fallback
+	}
+}
 
 // serverTLS reports whether the switch at key is on.
 func (s *scope) serverTLS(key string) bool {
-	store := s.text("keystore", s.System["javax.net.ssl.keyStore"])
-	s.tunes("keystore-password", "keystorePassword", "keystore-type")
+	tls := tlsTable{}
+	hasKey := s.keyStore(tls, "keystore", s.newest("keystore-password", "keystorePassword"))
+	s.tunes("keystore-type")
 	for _, limit := range []string{"include-protocols", "exclude-protocols", "excludeProtocols", "include-cipher-suites", "exclude-cipher-suites"} {
 		s.lacks(limit, "TLS is 1.2 or later, with Go's cipher suites")
 	}
 	if !s.boolean(key, false) {
 		return false
 	}
-	if store == "" {
+	if s.Set("tls", tls); !hasKey {
 		s.fault(key, "keystore is not set")
-		return true
 	}
-	pem := s.pemFor("keystore", store)
-	s.Set("tls", map[string]any{"cert_file": pem, "key_file": pem})
 	return true
 }
 
 // clientTLS is for the Avro and Thrift sinks.
 func (s *scope) clientTLS() bool {
-	store, trustAll := s.text("truststore", s.System["javax.net.ssl.trustStore"]), s.boolean("trust-all-certs", false)
-	s.tunes("truststore-password", "truststore-type", "exclude-protocols")
+	tls, trustAll := tlsTable{}, s.boolean("trust-all-certs", false)
+	s.trustStore(tls, "truststore", "truststore-password")
+	s.tunes("truststore-type", "exclude-protocols")
 	switch {
 	case !s.boolean("ssl", false):
 		return false
 	case trustAll:
-		s.Set("tls", map[string]any{"insecure_skip_verify": true})
-		return true
-	case store != "":
-		s.Set("tls", map[string]any{"ca_file": s.pemFor("truststore", store)})
+		s.Set("tls", tlsTable{"insecure_skip_verify": true})
 	default:
-		s.Set("tls", map[string]any{})
+		s.Set("tls", tls)
+		s.warn("ssl", "unlike Flume, Sluice checks that the server's certificate names %q", s.text("hostname", ""))
 	}
-	s.warn("ssl", "unlike Flume, Sluice checks that the server's certificate names %q", s.text("hostname", ""))
 	return true
-}
-
-// pemFor returns the PEM file that stands for a Java key store. It lies beside the store, so that Flume can still
-// run the same config.
-func (s *scope) pemFor(key, store string) string {
-	if store = s.absolute(store); strings.HasSuffix(store, ".pem") {
-		return store
-	}
-	if _, err := os.Stat(store + ".pem"); err != nil {
-		s.refuse(key, `Java's key stores are not supported. Write its content as PEM beside it, and Sluice reads that:
-    keytool -importkeystore -srckeystore %s -destkeystore %s -deststoretype PKCS12
-    (umask 077; openssl pkcs12 -in %[2]s -nodes -out %[3]s)`, cli.ShellWord(store), cli.ShellWord(store+".p12"), cli.ShellWord(store+".pem"))
-	}
-	return store + ".pem"
 }

@@ -44,7 +44,7 @@ func (s *scope) refuseCustom(class string) {
     sluice filter build %[3]s
   and replace this line with:
     %[4]stype = wasm
-    %[4]smodule = %[3]s/filter.wasm`, class, commentHint(class), dir, s.prefix)
+    %[4]smodule = %[3]s/filter.wasm`, class, syntaxHint(class), dir, s.prefix)
 
 	params := s.table("")
 	delete(params, "type")
