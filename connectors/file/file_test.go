@@ -160,3 +160,24 @@ func BenchmarkWrite(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*events.Len())/b.Elapsed().Seconds(), "events/s")
 }
+
+func TestFlumesNamesOverwriteNothing(t *testing.T) {
+	dir := t.TempDir()
+	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{Numbering: "series", InUseSuffix: ".tmp", MaxOpenFiles: 8}}
+	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
+	must(t, s.Path.UnmarshalText([]byte(dir)))
+	must(t, errors.Join(s.Check(env), s.Open(t.Context(), env), s.Recover(t.Context(), newLedger()), s.Write(t.Context(), batch("a"))))
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	series := strings.TrimSuffix(entries[0].Name(), "-1.log.tmp")
+	for _, taken := range []string{"-1.log", "-2.log", "-3.log.tmp"} {
+		must(t, os.WriteFile(filepath.Join(dir, series+taken), []byte("other\n"), 0o600))
+	}
+	must(t, errors.Join(s.Roll(t.Context(), true), s.Write(t.Context(), batch("b")), s.Roll(t.Context(), true), s.Close()))
+	for pattern, want := range map[string]string{"-1-*.log": "a\n", "-1.log": "other\n", "-2.log": "other\n", "-3.log.tmp": "other\n", "-4.log": "b\n"} {
+		names, _ := filepath.Glob(filepath.Join(dir, series+pattern)) // the pattern is valid
+		if got, err := os.ReadFile(strings.Join(names, "")); string(got) != want {
+			t.Errorf("%s holds %q, %v; want %q", pattern, got, err, want)
+		}
+	}
+}

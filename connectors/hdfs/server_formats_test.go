@@ -56,8 +56,9 @@ func TestHadoopReadsEachFormat(t *testing.T) {
 	t.Parallel()
 	var names, wants []string
 	for format := range printed {
-		for _, compression := range []string{"none", "gzip", "snappy", "zstd"} {
-			if compression != "zstd" || format == "avro" { // Hadoop's own zstd codec is a native library
+		for _, compression := range []string{"none", "gzip", "snappy", "zstd", "deflate", "bzip2", "lz4"} {
+			// Hadoop's own zstd codec is a native library, and Avro has no LZ4.
+			if compression != "zstd" && format != "avro" || compression != "lz4" && format == "avro" {
 				name, want := writeFormat(t, format, compression)
 				names, wants = append(names, name), append(wants, want)
 			}

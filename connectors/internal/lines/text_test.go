@@ -114,3 +114,16 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func TestKeep(t *testing.T) {
+	const input = bom + "a\r\n\r\n\nb\n"
+	for keep, want := range map[string][]string{"empty_lines": {"a", "", "", "b"}, "cr": {"a\r", "\r", "b"}, "bom": {bom + "a", "b"}} {
+		c := text(t, 9, "", nil)
+		c.Keep = []string{keep}
+		for blockSize := 1; blockSize <= len(input); blockSize++ {
+			if got, _ := read(c, input, 0, blockSize); !slices.Equal(got.bodies, want) {
+				t.Errorf("keeping %s in blocks of %d gave %q", keep, blockSize, got.bodies)
+			}
+		}
+	}
+}
