@@ -30,6 +30,16 @@ exclude = ["debug-*", "logs/old/**"]`)
 	}
 }
 
+func TestEachGroupHasItsOwnNames(t *testing.T) {
+	r := newRig(t, `
+groups.app = { paths = ["logs/*"], name_regex = 'app(?!-debug).*' }
+groups.audit = { paths = ["logs/audit/*", "logs/app.log"], name_regex = '.*\.log' }`)
+	for _, name := range []string{"app.log", "app-debug.log", "b.log", "audit/c.log", "audit/app.txt"} {
+		r.write(name, name+"\n")
+	}
+	r.drain("app.log", "audit/c.log")
+}
+
 func TestConfigDirectoryIsNotAPattern(t *testing.T) {
 	r := newRig(t, "")
 	r.write("[a]{b}*/x.log", "")

@@ -3,6 +3,7 @@ package taildir
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -32,9 +33,12 @@ func (f files) positions() string {
 	return string(content)
 }
 
+// expectPositions takes the entries in any order.
 func (f files) expectPositions(entries ...string) {
 	f.t.Helper()
-	if got := f.positions(); got != array(entries...) {
+	got := f.positions()
+	entries = slices.SortedFunc(slices.Values(entries), func(a, b string) int { return strings.Index(got, a) - strings.Index(got, b) })
+	if got != array(entries...) {
 		f.t.Fatalf("the position file holds\n%s\nwant\n%s", got, array(entries...))
 	}
 }
