@@ -191,6 +191,9 @@ func (b *Batch) store(bytes []byte) span {
 		panic("pipeline: a batch grew past 2 GiB")
 	}
 	s := span{uint32(len(b.data)), uint32(len(bytes))}
+	if len(bytes) > cap(b.data)-len(b.data) {
+		b.data = slices.Grow(b.data, max(len(bytes), min(len(b.data), maxPooledData))) // append would leave more garbage
+	}
 	b.data = append(b.data, bytes...)
 	return s
 }

@@ -14,6 +14,9 @@ const (
 	DeadTime   = "dead_letter.time" // RFC 3339
 )
 
+// recentHeaders is how far back a new header looks for its name.
+const recentHeaders = 8
+
 // Header returns the value of a header, or nil if the event lacks it. An empty value is not nil.
 func (e Event) Header(name string) []byte {
 	list := e.b.list(e.entry().headers)
@@ -120,20 +123,36 @@ func (b *Batch) withHeader(own span, name string, value []byte) span {
 		list[i].value = b.store(value)
 		return own
 	}
-	b.headers = append(b.headers, header{b.store([]byte(name)), b.store(value)})
+	// The event before often has the same name, which then need not be stored again.
+	var h header
+	recent := b.headers[own.off-min(own.off, recentHeaders) : own.off]
+	if i := b.find(recent, name); i >= 0 {
+		h.name = recent[i].name
+	} else {
+		h.name = b.store([]byte(name))
+	}
+	h.value = b.store(value)
+	b.headers = append(b.headers, h)
 	return span{own.off, own.len + 1}
 }
 
-// importHeaders copies src's headers s. Those that the previous event had too (last, copied as lastCopy)
-// are not stored again.
+// importHeaders copies src's headers s. The names and values that the previous event had too (last, copied as
+// lastCopy) are not stored again.
 func (b *Batch) importHeaders(src *Batch, s, last, lastCopy span) span {
-	off, previous := len(b.headers), src.list(last)
+	off, previous, copied := len(b.headers), src.list(last), b.list(lastCopy)
 	for i, h := range src.list(s) {
-		if i < len(previous) && previous[i] == h {
-			b.headers = append(b.headers, b.list(lastCopy)[i])
+		var to header
+		if i < len(previous) && previous[i].name == h.name {
+			to.name = copied[i].name
 		} else {
-			b.headers = append(b.headers, header{b.store(src.bytes(h.name)), b.store(src.bytes(h.value))})
+			to.name = b.store(src.bytes(h.name))
 		}
+		if i < len(previous) && previous[i].value == h.value {
+			to.value = copied[i].value
+		} else {
+			to.value = b.store(src.bytes(h.value))
+		}
+		b.headers = append(b.headers, to)
 	}
 	return span{uint32(off), s.len}
 }

@@ -15,7 +15,7 @@ const zooKeeperPort = "2181"
 
 var (
 	tableName  = regexp.MustCompile(`^([\pL\pN_]+:)?[\pL\pN_][\pL\pN_.-]*$`)
-	familyName = regexp.MustCompile(`^[^.:/\\\pC][^:/\\\pC]{0,126}$`)
+	familyName = regexp.MustCompile(`^[^.:/\\\pC][^:/\\\pC]*$`)
 	hostName   = regexp.MustCompile(`^[\w.:%-]+$`)
 )
 
@@ -43,7 +43,7 @@ func (d *destination) check() error {
 	errs.addIf(d.User == "", "user", "is empty; name a user, or remove the key")
 	errs.addIf(!tableName.MatchString(d.Table), "table",
 		`%q is not "name" or "namespace:name", made of letters, digits, "_", "-" and "."`, d.Table)
-	errs.addIf(!familyName.MatchString(d.ColumnFamily), "column_family",
+	errs.addIf(len(d.ColumnFamily) > 127 || !familyName.MatchString(d.ColumnFamily), "column_family",
 		`%q cannot be a family: that has 1 to 127 printable characters, no ":", "/" or "\", and no leading dot`, d.ColumnFamily)
 	return errors.Join(errs...)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 )
@@ -94,11 +95,15 @@ func newMark(data []byte, offset int64) mark {
 	return mark{offset, offset + int64(len(data)), xxh3.Hash(data)}
 }
 
+var markBuffers = sync.Pool{New: func() any { return new([markSize]byte) }}
+
 func (m mark) fits(r io.ReaderAt) (bool, error) {
 	if m.End <= m.Start {
 		return true, nil
 	}
-	data, err := readAt(r, make([]byte, markSize)[:min(uint64(m.End-m.Start), markSize)], m.Start)
+	buffer := markBuffers.Get().(*[markSize]byte)
+	defer markBuffers.Put(buffer)
+	data, err := readAt(r, buffer[:min(uint64(m.End-m.Start), markSize)], m.Start)
 	return err == nil && newMark(data, m.Start) == m, err
 }
 

@@ -14,8 +14,8 @@ import (
 func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline.Outcomes) (err error) {
 	clear(w.touched)
 	w.records, w.touched = w.records[:0], w.touched[:0]
-	if w.records == nil {
-		w.records = make([]byte, 0, b.Size().Bytes+int64(b.Len()))
+	if size := int(b.Size().Bytes) + b.Len(); size > cap(w.records) {
+		w.records = make([]byte, 0, 2*size) // what is never touched costs no memory
 	}
 	r := newRouter(w.buckets, w.config.Clock)
 	var f *file

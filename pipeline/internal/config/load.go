@@ -148,6 +148,8 @@ func (l *loader) read(top *table) {
 		c := new(Channel)
 		if c.Component = l.component(pipeline.KindChannel, n, c); c.Probe != nil {
 			c.Traits = c.Probe.(pipeline.Channel).Traits()
+		} else if c.Type != "" { // so that one mistake does not seem to be two
+			c.Traits.Shared = c.definition.New().(pipeline.Channel).Traits().Shared
 		}
 		l.Channels = append(l.Channels, c)
 	}

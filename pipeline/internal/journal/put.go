@@ -28,6 +28,9 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 func (r *reservation) Commit(_ context.Context, put pipeline.Put) error {
 	buf := buffers.Get().(*[]byte)
 	defer buffers.Put(buf)
+	if size := int(r.size.Bytes) + 8*r.size.Events; size > cap(*buf) {
+		*buf = make([]byte, 0, size+size/2) // in one step, where append would leave five times that as garbage
+	}
 	req := &request{put: put, reserved: &r.size}
 	req.record, req.events = encodePut(*buf, put, time.Now())
 	*buf = req.record

@@ -46,18 +46,14 @@ type memoryPut struct {
 
 // Commit copies the events, which leaves behind the bytes that filters replaced or that go to other channels.
 func (p *memoryPut) Commit(_ context.Context, put pipeline.Put) error {
-	b := pipeline.NewBatchFor(p.reserved)
-	for _, part := range put.Batches {
-		b.Append(part, 0, part.Len())
-	}
-
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	events := Range{p.next, p.next + uint64(b.Len())}
-	if before := p.queue.Size(); b.Len() > 0 {
-		p.queue.Push(b, events.From, time.Now(), events)
-		p.held, p.next = p.held.Plus(p.queue.Size().Minus(before)), events.To
+	events, now := Range{p.next, p.next}, time.Now()
+	for _, b := range put.Batches {
+		p.held = p.held.Plus(p.queue.Add(b, events.To, now))
+		events.To += uint64(b.Len())
 	}
+	p.next = events.To
 	p.receipts.Add(events, put.Safe)
 	p.room.Free(&p.reserved)
 	return nil
@@ -73,6 +69,7 @@ func (p *memoryPut) Rollback() {
 func (m *Memory) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.queue.limit = limit // for what comes meanwhile
 	if err := m.room.Until(ctx, &m.mu, func() bool { return m.queue.Size().Events > 0 }); err != nil {
 		return nil, err
 	}

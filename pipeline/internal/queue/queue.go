@@ -15,6 +15,7 @@ type Queue struct {
 	pieces []piece
 	open   map[*Take]bool
 	size   pipeline.Size
+	limit  pipeline.Size // of the latest take
 }
 
 // chunk is a batch that the queue owns until all its pieces are committed.
@@ -23,6 +24,9 @@ type chunk struct {
 	first uint64 // the number of its first event
 	put   time.Time
 	left  int
+
+	wholeTake bool          // it was made to be one
+	spare     pipeline.Size // its room for more events, until a take has seen it
 }
 
 // piece is a run of a chunk's events.
@@ -71,11 +75,13 @@ type Take struct {
 	batch  *pipeline.Batch
 }
 
-// Take takes the first event, which there must be, and those after it that fit limit.
+// Take takes the first event, which there must be, and those after it that fit limit. It stops before a
+// chunk that was made to be a take of its own.
 func (q *Queue) Take(limit pipeline.Size) *Take {
 	t := new(Take)
-	for len(q.pieces) > 0 {
+	for q.limit = limit; len(q.pieces) > 0 && (len(t.pieces) == 0 || !q.pieces[0].wholeTake); {
 		p := q.pieces[0]
+		p.spare = pipeline.Size{}
 		room := limit.Minus(t.Size)
 		if p.size().Within(room) {
 			q.pieces[0], q.pieces = piece{}, q.pieces[1:]

@@ -35,6 +35,7 @@ func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(for
 // Execute runs the command that the arguments name, and returns the exit code.
 // The first interrupt ends the command's context, and a second ends the process.
 func (app *App) Execute(root *cobra.Command, commands ...*cobra.Command) int {
+	paceCollector()
 	root.AddCommand(append(commands, versionCommand())...)
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.SetVersionTemplate("{{.Version}}\n")

@@ -1,0 +1,50 @@
+package queue
+
+import (
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// A backlog of this many bytes is gathered in chunks that are each one take, up to largestChunk.
+const gatherFrom = 128 << 10
+
+var largestChunk = pipeline.Size{Events: 1 << 16, Bytes: 8 << 20}
+
+// Add queues a copy of b, whose first event is numbered first, and returns its size. It fills the last chunk before
+// it starts another. So what gathers while the sinks are busy lies in batches that takes can lend, with no second copy.
+func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipeline.Size) {
+	for added.Events < b.Len() {
+		from, next := added.Events, first+uint64(added.Events)
+		var fit pipeline.Size
+		if n := len(q.pieces); n > 0 && q.pieces[n-1].To == next {
+			fit = b.Fit(from, q.pieces[n-1].spare)
+		}
+		if fit.Events == 0 {
+			fit = q.startChunk(b, from, next, put)
+		}
+		p := &q.pieces[len(q.pieces)-1]
+		p.batch.Append(b, from, from+fit.Events)
+		p.To, p.bytes, p.left, p.spare = next+uint64(fit.Events), p.bytes+fit.Bytes, p.left+fit.Events, p.spare.Minus(fit)
+		q.size, added = q.size.Plus(fit), added.Plus(fit)
+	}
+	return added
+}
+
+// startChunk queues an empty chunk for b's events from one on, and returns how much of them it has room for.
+func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.Time) (fit pipeline.Size) {
+	c := &chunk{first: first, put: put, spare: q.limit.Min(largestChunk)}
+	fit = b.Fit(from, c.spare)
+	if c.wholeTake = fit.Events > 0 && q.size.Bytes+fit.Bytes >= gatherFrom; c.wholeTake {
+		likely := fit.Bytes * int64(c.spare.Events) / int64(fit.Events)
+		c.spare.Bytes = min(c.spare.Bytes, likely+likely/8)
+	} else {
+		if fit.Events == 0 { // no take has come yet, or one event is over the limit
+			fit = b.Fit(from, pipeline.Size{Events: b.Len(), Bytes: 1 << 62})
+		}
+		c.spare = fit
+	}
+	c.batch = pipeline.NewBatchFor(c.spare)
+	q.pieces = append(q.pieces, piece{chunk: c, Range: Range{first, first}})
+	return fit
+}
