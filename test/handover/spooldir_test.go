@@ -52,7 +52,7 @@ func TestHalfReadSpoolFileGoesBackAndForth(t *testing.T) {
 	h.drop("big", 30_000)
 
 	// With no sink, Flume gets as far as its channel has room: one batch of 100.
-	h.Append(t, "stuck.conf", strings.ReplaceAll(spool, "@", h.Dir) + "a1.channels = c\na1.channels.c.type = memory\n")
+	h.Append(t, "stuck.conf", strings.ReplaceAll(spool, "@", h.Dir)+"a1.channels = c\na1.channels.c.type = memory\n")
 	h.runFlume("stuck.conf", "it has noted its place", func() bool {
 		const avroMarker = 16 // ends the header, and each block
 		meta, _ := os.ReadFile(h.path("spool/.flumespool/.flumespool-main.meta"))

@@ -83,3 +83,16 @@ a1.sources.r.interceptors.i.module = `+binary.Checkout("cmd/sluice/internal/demo
 	}
 	wantText(t, s.Read(t, ".flume/taildir_position.json"), `logs/access.log"`)
 }
+
+func TestAgentReloadsThePropertiesAndOutlivesAMistake(t *testing.T) {
+	s := home(t, tailing)
+	s.Append(t, "logs/access.log", "first line\n")
+	agent := s.Start(t, "agent", "-n", "a1", "-f", "conf/flume.conf")
+	agent.AwaitLog("first line")
+	s.Append(t, "conf/flume.conf", "a1.channels.c.type = memry\n")
+	agent.AwaitLog("the nearest type is")
+	s.Append(t, "logs/other.log", "second line\n")
+	s.Append(t, "conf/flume.conf", "a1.channels.c.type = memory\na1.sources.r.filegroups.g = logs/other.log\n")
+	agent.AwaitLog("second line")
+	agent.Stop()
+}

@@ -43,7 +43,7 @@ type Error struct {
 	Why string
 }
 
-func (e *Error) Error() string { return e.Place.String() + ": " + e.Why }
+func (e *Error) Error() string { return e.String() + ": " + e.Why }
 
 const blanks = " \t\f"
 

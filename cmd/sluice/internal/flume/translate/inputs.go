@@ -22,6 +22,9 @@ func taildirSource(s *scope) {
 			continue
 		}
 		dir, pattern := filepath.Split(s.absolute(s.text(key, "")))
+		if strings.HasPrefix(pattern, "*") {
+			s.refuse(key, "Flume would stop on %q too: the file's name is a regex, so write .%[1]s", pattern)
+		}
 		groups[name] = map[string]any{
 			"paths":      []string{globSpecial.ReplaceAllString(dir, `\$0`) + "*"},
 			"name_regex": s.regex(key, pattern, javaregex.OneLine).Text,

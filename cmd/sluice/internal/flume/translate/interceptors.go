@@ -92,7 +92,7 @@ func searchReplace(s *scope) {
 	s.Set("pattern", s.bodyRegex("searchPattern", s.required("searchPattern"), javaregex.Replace).ForEveryMatch())
 	replacement := s.text("replaceString", "")
 	s.Set("replacement", replacement)
-	s.carry("charset", "encoding")
+	s.encoding("charset")
 	s.oneLine = s.oneLine && !strings.ContainsAny(replacement, "\r\n")
 }
 

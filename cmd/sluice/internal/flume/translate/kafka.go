@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +16,7 @@ func kafkaSource(s *scope) {
 	if zookeeper := s.text("zookeeperConnect", ""); zookeeper != "" && s.text("kafka.bootstrap.servers", "") == "" {
 		s.Set("zookeeper", zookeeper)
 	} else {
-		s.brokers = commas(s.required("kafka.bootstrap.servers"))
+		s.brokers = s.brokerList("kafka.bootstrap.servers")
 		s.Set("brokers", s.brokers)
 	}
 	if key := s.newest("kafka.topics.regex", "kafka.topics", "topic"); key == "kafka.topics.regex" && s.text(key, "") != "" {
@@ -40,7 +41,7 @@ func kafkaSource(s *scope) {
 }
 
 func kafkaSink(s *scope) {
-	brokers := commas(s.required(s.newest("kafka.bootstrap.servers", "brokerList")))
+	brokers := s.brokerList(s.newest("kafka.bootstrap.servers", "brokerList"))
 	s.Set("brokers", brokers)
 	key := s.newest("kafka.topic", "topic")
 	header, topic := s.text("topicHeader", "topic"), s.text(key, "default-flume-topic")
@@ -84,7 +85,7 @@ func (s *scope) wouldLoop(header string, brokers []string) bool {
 
 func kafkaChannel(s *scope) {
 	s.shared = true
-	s.Set("brokers", commas(s.required(s.newest("kafka.bootstrap.servers", "brokerList"))))
+	s.Set("brokers", s.brokerList(s.newest("kafka.bootstrap.servers", "brokerList")))
 	s.Set("topic", s.text(s.newest("kafka.topic", "topic"), "flume-channel"))
 	s.consumerGroup()
 	s.kafkaFormat("parseAsFlumeEvent", true)
@@ -96,6 +97,13 @@ func kafkaChannel(s *scope) {
 	s.lacks("partitionIdHeader", "the header key picks the partition")
 	s.kafkaClient(consumer, producer)
 	s.tunes("capacity", "transactionCapacity", "kafka.pollTimeout", "pollTimeout", "zookeeperConnect")
+}
+
+var listenerName = regexp.MustCompile(`\w+://`)
+
+// brokerList drops the likes of PLAINTEXT:// from addresses, as Kafka's client does.
+func (s *scope) brokerList(key string) []string {
+	return commas(listenerName.ReplaceAllString(s.required(key), ""))
 }
 
 func (s *scope) kafkaFormat(key string, fallback bool) {

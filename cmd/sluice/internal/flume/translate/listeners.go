@@ -43,17 +43,6 @@ func (s *scope) eventSize(bytes int) {
 	}
 }
 
-// encoding is for a charset from which Flume converts to UTF-8.
-func (s *scope) encoding(key string) {
-	if name := s.text(key, "UTF-8"); !isUTF8(name) {
-		s.Set("encoding", name)
-	}
-}
-
-func isUTF8(charset string) bool {
-	return strings.EqualFold(charset, "UTF-8") || strings.EqualFold(charset, "UTF8")
-}
-
 func httpSource(s *scope) {
 	s.Set("listen", s.address(s.text("bind", everyInterface)))
 	switch handler := s.text("handler", "org.apache.flume.source.http.JSONHandler"); {

@@ -50,7 +50,12 @@ func zone(java string) string {
 
 // hdfsClock reads the keys that govern a path's time escapes.
 func (s *scope) hdfsClock() {
-	s.Set("time_zone", zone(s.text("hdfs.timeZone", s.localZone())))
+	name := zone(s.text("hdfs.timeZone", s.localZone()))
+	if _, err := time.LoadLocation(name); err != nil && strings.Contains(name, "/") {
+		s.warn("hdfs.timeZone", "there is no time zone %q, so as in Flume it is UTC", name)
+		name = "UTC"
+	}
+	s.Set("time_zone", name)
 	if s.boolean("hdfs.useLocalTimeStamp", false) {
 		s.Set("path_time", "now")
 	}

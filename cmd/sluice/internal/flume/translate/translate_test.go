@@ -120,6 +120,9 @@ func TestWhatRuns(t *testing.T) {
 				"k.kafka.producer.ssl.truststore.password = ${env:SECRET}",
 			`tls = { ca_file = "/work/t.jks", ca_password = "${SECRET}" }`, "",
 		},
+		{toKafka + "k.kafka.bootstrap.servers = PLAINTEXT://a:1, SSL://b:2,", `brokers = ["a:1", "b:2"]`, ""},
+		{"r.type = spooldir; r.spoolDir = s; r.inputCharset = ISO8859_1", `encoding = "ISO-8859-1"`, ""},
+		{"k.type = hdfs; k.hdfs.path = hdfs://n/; k.hdfs.timeZone = Asia/Beijing", `time_zone = "UTC"`, "there is no time zone"},
 		{"k.type = http; k.endpoint = http://h/", `url = "http://h/"`, "again after a 200"},
 		{"k.type = hdfs; k.hdfs.path = hdfs://n/%{a}/5%", `path = "hdfs://n/%{a:-}/5%%"`, ""},
 		{
@@ -137,19 +140,20 @@ func TestWhatRuns(t *testing.T) {
 
 func TestWhatIsRefused(t *testing.T) {
 	for lines, want := range map[string]string{
-		"a2.sources = r":                                                "f: error: it holds several agents; choose one with -n: a1, a2",
-		"k.type = hive":                                                 `g:1: error: sink "k": the type "hive" is not supported; write to an external table's directory`,
-		`k.type = "logger"`:                                             "quotes count as part of a value",
-		"k.type = loger":                                                `the nearest type is "logger"`,
-		"r.type = com.example.MyTaildirSource":                          `Sluice runs no Java class, and the nearest type is "taildir"`,
-		"r.type = com.example.TwitterSource":                            "run a client of that service in an exec source",
-		"r.interceptors = i; i.type = timestmp":                         `did you mean "timestamp"?`,
-		"r.interceptors = i; i.type = wasm":                             "add a1.sources.r.interceptors.i.module = ",
-		"r.selector.type = com.example.ByKey":                           "a1.sources.r.selector.module = by-key/filter.wasm",
-		"k.channel = nowhere":                                           "Flume would deliver nothing either",
-		"r.totalEvents = ${a1.sources.r.totalEvents}":                   "refer to each other without end",
-		"r.interceptors = i; i.type = regex_filter; i.regex = (a":       `g:3: error: interceptor "i" of source "r": regex: a ( is not closed`,
-		toKafka + "k.kafka.producer.security.protocol = SASL_PLAINTEXT": "SASL has no login",
+		"a2.sources = r":    "f: error: it holds several agents; choose one with -n: a1, a2",
+		"k.type = hive":     `g:1: error: sink "k": the type "hive" is not supported; write to an external table's directory`,
+		`k.type = "logger"`: "quotes count as part of a value",
+		"r.type = taildir; r.filegroups = g; r.filegroups.g = /logs/*.log": "the file's name is a regex, so write .*.log",
+		"k.type = loger":                                                             `the nearest type is "logger"`,
+		"r.type = com.example.MyTaildirSource":                                       `Sluice runs no Java class, and the nearest type is "taildir"`,
+		"r.type = com.example.TwitterSource":                                         "run a client of that service in an exec source",
+		"r.interceptors = i; i.type = timestmp":                                      `did you mean "timestamp"?`,
+		"r.interceptors = i; i.type = wasm":                                          "add a1.sources.r.interceptors.i.module = ",
+		"r.selector.type = com.example.ByKey":                                        "a1.sources.r.selector.module = by-key/filter.wasm",
+		"k.channel = nowhere":                                                        "Flume would deliver nothing either",
+		"r.totalEvents = ${a1.sources.r.totalEvents}":                                "refer to each other without end",
+		"r.interceptors = i; i.type = regex_filter; i.regex = (a":                    `g:3: error: interceptor "i" of source "r": regex: a ( is not closed`,
+		toKafka + "k.kafka.producer.security.protocol = SASL_PLAINTEXT":              "SASL has no login",
 		secondOne + "a1.sinks = k l; a1.sinks.l.type = avro; a1.sinks.l.channel = d": `Flume would block it once channel "d" is full`,
 	} {
 		result, findings := translated(Options{}, lines)
