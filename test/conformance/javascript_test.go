@@ -20,6 +20,14 @@ export default function (event) {
   if (action === "recurse") recurse(0);
   if (action === "hoard") for (const all = []; ; ) all.push(new Uint8Array(1 << 20));
   if (action === "contains") event.body = event.contains(event.header("arg"));
+  if (action === "field") event.body = event.field(event.header("arg"))?.text ?? "none";
+  if (action === "edit") {
+    event.body = '{"n":1.5}';
+    for (const value of [1, event.field("n").value, 2 ** 53, -0]) event.setHeader("n" + value, value);
+    event.setHeader("gone", 2);
+    event.removeHeader("gone");
+    event.body = [event.header("gone"), ...event.headers().keys()].join();
+  }
 }`
 
 // These are the promises that only the JavaScript SDK has to make.
@@ -59,5 +67,20 @@ func TestJavaScript(t *testing.T) {
 		"failed: (filter.js:5)",
 		"failed: at recurse (filter.js:2)",
 		"failed: out of memory",
+	)
+
+	// event.field reads a body in place: it must stop at the body's end, and leave the next event as it was.
+	expect(t, h.run(
+		event{"field", "a", `{"a":12`},
+		event{"field", "", `34`},
+		event{"field", "a", `{"a":"open`},
+		event{"field", "é.0", `{"\u00e9":["é\n"]}`},
+		event{"field", "\xff", "{\"\xff\":\"\xfe\"}"},
+		event{"field", "", ""},
+		event{"field", "", missing},
+		event{"edit", "", `{"n":7}`},
+	),
+		"12", "34", "none", "é\n", "\xfe", "none", "none",
+		",do,arg,n1,n1.5,n9007199254740992,n0 n0=0 n1.5=1.5 n1=1 n9007199254740992=9007199254740992",
 	)
 }

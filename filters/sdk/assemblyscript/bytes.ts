@@ -125,8 +125,10 @@ function decimal(number: i64, signed: bool): Bytes {
   let start = end;
   let rest = (negative ? -number : number) as u64;
   do {
-    store<u8>(--start, Char.Zero + ((rest % 10) as i32));
-    rest /= 10;
+    // Division is slow. For 32 bits, multiplying by 2^35 / 10 and shifting gives the same.
+    const tenth = rest >> 32 ? rest / 10 : (rest * 0xcccc_cccd) >> 35;
+    store<u8>(--start, Char.Zero + ((rest - tenth * 10) as i32));
+    rest = tenth;
   } while (rest);
   if (negative) store<u8>(--start, Char.Minus);
   return view(start, (end - start) as i32);

@@ -22,26 +22,34 @@ export function parseTime<T>(time: T): i64 {
   at = 0;
   valid = true;
   let millis: i64;
-  if (peek(text, 4) === Char.Minus) millis = dayStart(field(4, "-"), field(2, "-"), field(2, "Tt ")) + timeOfDay();
+  if (peek(text, 4) === Char.Minus) millis = isoDay() + timeOfDay();
   else if (peek(text, 2) === Char.Slash) millis = accessLogDay() + timeOfDay();
   else millis = epoch();
   return valid && at === text.length ? millis : NOT_A_TIME;
 }
 
-function accessLogDay(): i64 {
-  const day = field(2, "/");
-  let month = 12;
-  while (month > 0 && !atMonth(month)) month--;
-  at += 3;
-  expect(skip("/"));
-  return dayStart(field(4, ":"), month, day);
+/** Reads 2026-12-25T. */
+function isoDay(): i64 {
+  expect(peek(text, 7) === Char.Minus && ((peek(text, 10) | LOWER) === Char.LowerT || peek(text, 10) === Char.Space));
+  at = 11;
+  return dayStart(100 * twoDigits(0) + twoDigits(2), twoDigits(5), twoDigits(8));
 }
 
-function atMonth(month: i32): bool {
-  for (let i = 0; i < 3; i++) {
-    if ((peek(text, at + i) | LOWER) !== MONTHS.charCodeAt(3 * (month - 1) + i)) return false;
-  }
-  return true;
+/** Reads 25/Dec/2026: with its colon. */
+function accessLogDay(): i64 {
+  expect(peek(text, 6) === Char.Slash && peek(text, 11) === Char.Colon);
+  at = 12;
+  return dayStart(100 * twoDigits(7) + twoDigits(9), monthAt(3), twoDigits(0));
+}
+
+/** Returns 0 if no month is named. */
+function monthAt(index: i32): i32 {
+  // Three letters are compared at once, as UTF-16.
+  let name: i64 = 0;
+  for (let i = 2; i >= 0; i--) name = (name << 16) | ((peek(text, index + i) | LOWER) & 0xff);
+  let month = 12;
+  while (month > 0 && (load<i64>(changetype<usize>(MONTHS) + 6 * (month - 1)) & 0xffff_ffff_ffff) !== name) month--;
+  return month;
 }
 
 function dayStart(year: i32, month: i32, day: i32): i64 {
@@ -55,67 +63,56 @@ function dayStart(year: i32, month: i32, day: i32): i64 {
 }
 
 function timeOfDay(): i64 {
-  const hour = field(2, ":");
-  const minute = field(2, ":");
-  const second = digits(2);
+  const hour = twoDigits(at);
+  const minute = twoDigits(at + 3);
+  const second = twoDigits(at + 6);
+  expect(peek(text, at + 2) === Char.Colon && peek(text, at + 5) === Char.Colon);
+  at += 8;
   expect(hour < 24 && minute < 60 && second <= 60);
   return ((hour * 60 + minute) * 60 + second) * 1000 + fraction() - zone();
 }
 
 function zone(): i64 {
-  if (at === text.length || skip("Zz")) return 0;
-  skip(" ");
-  const west = skip("-");
-  expect(west || skip("+"));
-  const hours = digits(2);
-  skip(":");
-  const minutes = digits(2);
+  if (at === text.length || skip(Char.UpperZ) || skip(Char.UpperZ | LOWER)) return 0;
+  skip(Char.Space);
+  const west = skip(Char.Minus);
+  expect(west || skip(Char.Plus));
+  const hours = twoDigits(at);
+  at += peek(text, at + 2) === Char.Colon ? 5 : 4;
+  const minutes = twoDigits(at - 2);
   expect(hours < 24 && minutes < 60);
   return (hours * 60 + minutes) * (west ? -60_000 : 60_000);
 }
 
 function epoch(): i64 {
-  let count = 0;
-  while (isDigit(peek(text, count))) count++;
+  let number: u64 = 0;
+  while (isDigit(peek(text, at))) number = number * 10 + (peek(text, at++) - Char.Zero);
+  const count = at;
   expect(count >= 1 && count <= 19);
-  const whole = digits(count - 3 * i32(count >= 15) - 3 * i32(count >= 18));
-  at = count;
   const thousandths = fraction();
-  return count <= 11 ? whole * 1000 + thousandths : whole;
+  if (count <= 11) return number * 1000 + thousandths;
+  return count <= 14 ? number : number / (count <= 17 ? 1000 : 1_000_000);
 }
 
 function fraction(): i32 {
-  if (!skip(".,")) return 0;
+  if (!skip(Char.Point) && !skip(Char.Comma)) return 0;
   expect(isDigit(peek(text, at)));
   let millis = 0;
   for (let weight = 100; isDigit(peek(text, at)); weight /= 10) millis += (peek(text, at++) - Char.Zero) * weight;
   return millis;
 }
 
-/** Reads a number of so many digits, and then one of ends. */
-function field(count: i32, ends: string): i32 {
-  const value = digits(count) as i32;
-  expect(skip(ends));
-  return value;
+function twoDigits(index: i32): i32 {
+  const tens = peek(text, index);
+  const units = peek(text, index + 1);
+  expect(isDigit(tens) && isDigit(units));
+  return 10 * (tens - Char.Zero) + units - Char.Zero;
 }
 
-function digits(count: i32): i64 {
-  let value: i64 = 0;
-  for (let i = 0; i < count; i++) {
-    expect(isDigit(peek(text, at)));
-    value = value * 10 + (peek(text, at++) - Char.Zero);
-  }
-  return value;
-}
-
-function skip(anyOf: string): bool {
-  for (let i = 0; i < anyOf.length; i++) {
-    if (peek(text, at) === anyOf.charCodeAt(i)) {
-      at++;
-      return true;
-    }
-  }
-  return false;
+function skip(mark: Char): bool {
+  const found = peek(text, at) === mark;
+  at += i32(found);
+  return found;
 }
 
 function expect(ok: bool): void {

@@ -7,8 +7,11 @@ const UNIT_SIZE = 6;
 
 /** Returns what a JSON string's content stands for. A bad escape or a lone surrogate stands for U+FFFD. */
 export function unescaped(content: Bytes): Bytes {
-  let at = content.indexOf("\\");
-  if (at < 0) return content;
+  const backslashes = i8x16.splat(Char.Backslash as i8);
+  let at = 0;
+  while (at + 16 <= content.length && !v128.any_true(i8x16.eq(v128.load(content.start + at), backslashes))) at += 16;
+  while (at < content.length && peek(content, at) !== Char.Backslash) at++;
+  if (at === content.length) return content;
   const out = new Writer().write(content.slice(0, at));
   while (at < content.length) {
     if (peek(content, at) === Char.Backslash) at += writeEscaped(out, content, at);

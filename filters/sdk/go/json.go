@@ -44,7 +44,11 @@ func (j JSON) Text() []byte {
 		return j
 	}
 	content := j[1 : len(j)-1 : len(j)-1]
-	for _, c := range content {
+	at := 0
+	for at+wordSize <= len(content) && marks(*word(content, at), '\\') == 0 {
+		at += wordSize
+	}
+	for _, c := range content[at:] {
 		if c == '\\' {
 			return appendUnescaped(make([]byte, 0, len(content)), content)
 		}
@@ -227,6 +231,13 @@ func (j JSON) skipContainer(at int) int {
 
 func (j JSON) skipString(at int) (end int, escaped bool) {
 	for at++; at < len(j); at++ {
+		for ; at+wordSize < len(j); at += wordSize {
+			w := *word(j, at)
+			if stops := marks(w, '"') | marks(w, '\\'); stops != 0 {
+				at += bits.TrailingZeros64(stops) / 8
+				break
+			}
+		}
 		switch j[at] {
 		case '"':
 			return at + 1, escaped

@@ -1,7 +1,5 @@
 package sluice
 
-import "time"
-
 // ParseTime returns milliseconds since the Unix epoch, without allocating, from any of:
 //
 //   - RFC 3339: 2026-12-25T10:00:00.250+01:00. A space may stand for the T, and a comma for the point.
@@ -11,146 +9,118 @@ import "time"
 //
 // A time with no zone is UTC.
 func ParseTime(text []byte) (millis int64, ok bool) {
-	t := timeText{rest: text}
+	var year, month, day int64
 	switch {
-	case len(text) > 4 && text[4] == '-':
-		millis = t.isoDay() + t.timeOfDay()
-	case len(text) > 2 && text[2] == '/':
-		millis = t.accessLogDay() + t.timeOfDay()
+	case len(text) >= len("2026-12-25T10:00:00") && text[4] == '-' && text[7] == '-' && (text[10]|lower == 't' || text[10] == ' '):
+		year, month, day = 100*twoDigits(text, 0)+twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
+		text = text[11:]
+	case len(text) >= len("25/Dec/2026:10:00:00") && text[2] == '/' && text[6] == '/' && text[11] == ':':
+		year, month, day = 100*twoDigits(text, 7)+twoDigits(text, 9), monthNamed(text[3:6]), twoDigits(text, 0)
+		text = text[12:]
 	default:
-		millis = t.epoch()
+		return parseEpoch(text)
 	}
-	if t.bad || len(t.rest) > 0 {
+	days, dayOK := daysSince1970(year, month, day)
+	hour, minute, second := twoDigits(text, 0), twoDigits(text, 3), twoDigits(text, 6)
+	thousandths, rest := cutFraction(text[8:])
+	offset, zoneOK := zoneMinutes(rest)
+	if !dayOK || !zoneOK || text[2] != ':' || text[5] != ':' || hour > 23 || minute > 59 || second > 60 {
 		return 0, false
 	}
-	return millis, true
+	return (((days*24+hour)*60+minute-offset)*60+second)*1000 + thousandths, true
 }
 
-// timeText is the text that is still to be read. Its readers of dates and times return milliseconds.
-type timeText struct {
-	rest []byte
-	bad  bool
+const (
+	lower     = 0x20   // the bit that makes a letter lower case
+	notDigits = 10_000 // too large for any part of a time
+)
+
+func twoDigits(text []byte, at int) int64 {
+	tens, units := text[at]-'0', text[at+1]-'0'
+	if tens > 9 || units > 9 {
+		return notDigits
+	}
+	return 10*int64(tens) + int64(units)
 }
 
-func (t *timeText) isoDay() int64 {
-	return t.dayStart(t.field(4, "-"), t.field(2, "-"), t.field(2, "Tt "))
-}
-
-func (t *timeText) accessLogDay() int64 {
-	day, month := t.field(2, "/"), t.monthName()
-	t.require(t.skip("/"))
-	return t.dayStart(t.field(4, ":"), month, day)
-}
-
-func (t *timeText) monthName() int64 {
-	const names, lower = "janfebmaraprmayjunjulaugsepoctnovdec", 0x20
-	for i := 0; i < len(names) && len(t.rest) >= 3; i += 3 {
-		if t.rest[0]|lower == names[i] && t.rest[1]|lower == names[i+1] && t.rest[2]|lower == names[i+2] {
-			t.rest = t.rest[3:]
+// monthNamed returns 0 for three letters that name no month.
+func monthNamed(name []byte) int64 {
+	const names = "janfebmaraprmayjunjulaugsepoctnovdec"
+	a, b, c := name[0]|lower, name[1]|lower, name[2]|lower
+	for i := 0; i < len(names)-2; i += 3 {
+		if a == names[i] && b == names[i+1] && c == names[i+2] {
 			return int64(i/3 + 1)
 		}
 	}
 	return 0
 }
 
-func (t *timeText) dayStart(year, month, day int64) int64 {
-	date := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
-	t.require(month >= 1 && month <= 12 && date.Day() == int(day))
-	return date.UnixMilli()
-}
+var daysBeforeMonth = [...]int64{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365}
 
-func (t *timeText) timeOfDay() int64 {
-	hour, minute, second := t.field(2, ":"), t.field(2, ":"), t.number(2)
-	t.require(hour < 24 && minute < 60 && second <= 60)
-	return ((hour*60+minute)*60+second)*1000 + t.fraction() - t.zone()
-}
-
-func (t *timeText) zone() int64 {
-	if len(t.rest) == 0 || t.skip("Zz") {
-		return 0
+func daysSince1970(year, month, day int64) (days int64, ok bool) {
+	const daysBefore1970 = 719_528
+	if year >= notDigits || month < 1 || month > 12 {
+		return 0, false
 	}
-	t.skip(" ")
-	sign := int64(-1)
-	if !t.skip("-") {
-		t.require(t.skip("+"))
-		sign = 1
-	}
-	hours := t.number(2)
-	t.skip(":")
-	minutes := t.number(2)
-	t.require(hours < 24 && minutes < 60)
-	return sign * (hours*60 + minutes) * 60_000
-}
-
-func (t *timeText) epoch() int64 {
-	digits := t.digits()
-	t.require(digits >= 1 && digits <= 19)
-	finerDigits := 0
-	switch {
-	case digits <= 11:
-		return t.number(digits)*1000 + t.fraction()
-	case digits >= 18:
-		finerDigits = 6
-	case digits >= 15:
-		finerDigits = 3
-	}
-	millis := t.number(digits - finerDigits)
-	t.number(finerDigits)
-	t.fraction()
-	return millis
-}
-
-// fraction returns the thousandths in a fraction, or 0 if none follows.
-func (t *timeText) fraction() (millis int64) {
-	if !t.skip(".,") {
-		return 0
-	}
-	digits, weight := t.digits(), int64(100)
-	t.require(digits > 0)
-	for _, digit := range t.rest[:digits] {
-		millis += int64(digit-'0') * weight
-		weight /= 10
-	}
-	t.rest = t.rest[digits:]
-	return millis
-}
-
-func (t *timeText) digits() (n int) {
-	for n < len(t.rest) && isDigit(t.rest[n]) {
-		n++
-	}
-	return n
-}
-
-// field reads a number of so many digits, and then one of ends.
-func (t *timeText) field(digits int, ends string) int64 {
-	number := t.number(digits)
-	t.require(t.skip(ends))
-	return number
-}
-
-func (t *timeText) number(digits int) (number int64) {
-	if t.digits() < digits {
-		t.bad = true
-		return 0
-	}
-	for _, digit := range t.rest[:digits] {
-		number = number*10 + int64(digit-'0')
-	}
-	t.rest = t.rest[digits:]
-	return number
-}
-
-func (t *timeText) skip(anyOf string) bool {
-	for i := range len(anyOf) {
-		if len(t.rest) > 0 && t.rest[0] == anyOf[i] {
-			t.rest = t.rest[1:]
-			return true
+	start, end := daysBeforeMonth[month-1], daysBeforeMonth[month]
+	if month >= 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
+		end++
+		if month > 2 {
+			start++
 		}
 	}
-	return false
+	leapDays := (year+3)/4 - (year+99)/100 + (year+399)/400
+	return 365*year + leapDays + start + day - 1 - daysBefore1970, day >= 1 && day <= end-start
 }
 
-func (t *timeText) require(ok bool) { t.bad = t.bad || !ok }
+// zoneMinutes returns the offset from UTC of a zone that is the whole of text.
+func zoneMinutes(text []byte) (offset int64, ok bool) {
+	if len(text) == 0 || len(text) == 1 && text[0]|lower == 'z' {
+		return 0, true
+	}
+	if text[0] == ' ' {
+		text = text[1:]
+	}
+	if len(text) != len("+0100") && (len(text) != len("+01:00") || text[3] != ':') {
+		return 0, false
+	}
+	hours, minutes := twoDigits(text, 1), twoDigits(text, len(text)-2)
+	if offset = 60*hours + minutes; text[0] == '-' {
+		offset = -offset
+	}
+	return offset, (text[0] == '+' || text[0] == '-') && hours < 24 && minutes < 60
+}
+
+func parseEpoch(text []byte) (millis int64, ok bool) {
+	var number uint64
+	digits := 0
+	for ; digits < len(text) && isDigit(text[digits]); digits++ {
+		number = 10*number + uint64(text[digits]-'0')
+	}
+	thousandths, rest := cutFraction(text[digits:])
+	switch {
+	case digits == 0 || digits > 19 || len(rest) > 0:
+		return 0, false
+	case digits <= 11:
+		return int64(number)*1000 + thousandths, true
+	case digits <= 14:
+		return int64(number), true
+	case digits <= 17:
+		return int64(number / 1e3), true
+	}
+	return int64(number / 1e6), true
+}
+
+// cutFraction reads the fraction that text starts with, if it does.
+func cutFraction(text []byte) (thousandths int64, rest []byte) {
+	if len(text) < 2 || text[0] != '.' && text[0] != ',' || !isDigit(text[1]) {
+		return 0, text
+	}
+	at := 1
+	for weight := int64(100); at < len(text) && isDigit(text[at]); at, weight = at+1, weight/10 {
+		thousandths += int64(text[at]-'0') * weight
+	}
+	return thousandths, text[at:]
+}
 
 func isDigit(c byte) bool { return c-'0' <= 9 }

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { engine } from "./bundle.mjs";
 
 const merge = fileURLToPath(new URL("../node_modules/binaryen/bin/wasm-merge", import.meta.url));
-const shimParts = ["imports", "engine", "abi", "reply", "text", "json", "skip"];
+const shimParts = ["imports", "engine", "abi", "reply", "text", "json", "skip", "time"];
 const features = [
   "bulk-memory",
   "bulk-memory-opt",

@@ -16,7 +16,8 @@
 
 (func (export "sluice_buffer") (param $size i32) (result i32)
   (call $free (global.get $input))
-  (global.set $input (call $allocated (call $malloc (local.get $size))))
+  ;; The byte to spare is for $body_field.
+  (global.set $input (call $allocated (call $malloc (i32.add (local.get $size) (i32.const 1)))))
   (global.get $input))
 
 (func (export "sluice_init") (param $params i32) (param $count i32)

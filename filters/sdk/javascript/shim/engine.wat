@@ -17,10 +17,10 @@
 
 ;; In the order of src/native.ts.
 (type $native (func (param i32 i64 i32 i32) (result i64)))
-(global $native_count i32 (i32.const 16))
+(global $native_count i32 (i32.const 19))
 (elem $natives func
   $attach $configure $body $header $pairs $put $to_text $to_bytes $log $random $read_file
-  $json_field $json_around $json_items $has_long_number $contains)
+  $json_field $json_around $json_items $has_long_number $contains $body_field $json_text $parse_time)
 
 ;; The build supplies the segment $source: "filter.js", NUL, the source of a function that takes the natives, NUL.
 (func $start_script

@@ -25,6 +25,7 @@
 (import "engine" "JS_GetUint8Array" (func $JS_GetUint8Array (param i32 i32 i64) (result i32)))
 (import "engine" "JS_NewArray" (func $JS_NewArray (param i32) (result i64)))
 (import "engine" "JS_NewCFunction2" (func $JS_NewCFunction2 (param i32 i32 i32 i32 i32 i32) (result i64)))
+(import "engine" "JS_NewNumber" (func $JS_NewNumber (param i32 f64) (result i64)))
 (import "engine" "JS_NewStringLen" (func $JS_NewStringLen (param i32 i32 i32) (result i64)))
 (import "engine" "JS_NewUint8ArrayCopy" (func $JS_NewUint8ArrayCopy (param i32 i32 i32) (result i64)))
 (import "engine" "JS_SetPropertyUint32" (func $JS_SetPropertyUint32 (param i32 i64 i32 i64) (result i32)))

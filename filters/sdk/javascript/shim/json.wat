@@ -1,5 +1,5 @@
 ;; Finding JSON values without parsing them. What is skipped is not validated.
-;; The text comes from $utf8, so it ends in NUL. Each step returns a later address, or $end, or 0 where it says so.
+;; A NUL follows the text, as $utf8 leaves one. Each step returns a later address, or $end, or 0 where it says so.
 
 (global $end (mut i32) (i32.const 0))
 
@@ -10,14 +10,43 @@
   (local.get $start))
 
 (func $json_field (type $native) (param i32 i64 i32) (param $args i32) (result i64)
-  (local $text i32) (local $at i32) (local $after i32) (local $result i64)
+  (local $text i32)
+  (call $value_at (local.tee $text (call $open_json (i64.load (local.get $args)))) (i64.load offset=8 (local.get $args)))
+  (call $release (local.get $text)))
+
+;; Searches the body in place, with a NUL standing in for the byte after it meanwhile.
+(func $body_field (type $native) (param i32 i64 i32) (param $args i32) (result i64)
+  (local $text i32) (local $end i32) (local $covered i32)
+  (if (i32.eqz (global.get $event)) (then (return (global.get $false))))
+  ;; A missing body's length is -1, and an empty one's address may be anything.
+  (if (i32.le_s (i32.load offset=4 (global.get $event)) (i32.const 0)) (then (return (global.get $false))))
+  (local.set $text (i32.load (global.get $event)))
+  (local.set $end (i32.add (local.get $text) (i32.load offset=4 (global.get $event))))
+  (if (i32.ne (call $skip_valid (local.get $text) (local.get $end)) (local.get $end)) (then (return (global.get $false))))
+  (global.set $end (local.get $end))
+  (local.set $covered (i32.load8_u (local.get $end)))
+  (i32.store8 (local.get $end) (i32.const 0))
+  (call $value_at (local.get $text) (i64.load (local.get $args)))
+  (i32.store8 (local.get $end) (local.get $covered)))
+
+(func $value_at (param $text i32) (param $path i64) (result i64)
+  (local $at i32) (local $after i32)
+  (local.set $at (call $follow (local.get $text) (local.get $path)))
+  (if (result i64) (local.tee $after (call $skip_value (local.get $at)))
+    (then (call $new_string (local.get $at) (local.get $after)))
+    (else (global.get $undefined))))
+
+(func $json_text (type $native) (param i32 i64 i32) (param $args i32) (result i64)
+  (local $text i32) (local $after i32)
   (local.set $text (call $open_json (i64.load (local.get $args))))
-  (local.set $at (call $follow (local.get $text) (i64.load offset=8 (local.get $args))))
-  (local.set $result (global.get $undefined))
-  (if (local.tee $after (call $skip_value (local.get $at)))
-    (then (local.set $result (call $new_string (local.get $at) (local.get $after)))))
-  (call $release (local.get $text))
-  (local.get $result))
+  (if (result i64) (i32.ne (i32.load8_u (local.get $text)) (i32.const 0x22 (; quote ;)))
+    (then (call $JS_DupValue (global.get $context) (i64.load (local.get $args))))
+    (else
+      (local.set $after (call $skip_string (local.get $text)))
+      (if (result i64) (i32.or (global.get $escaped) (i32.eqz (local.get $after)))
+        (then (call $try_invoke (global.get $unquote) (i64.load (local.get $args))))
+        (else (call $new_string (i32.add (local.get $text) (i32.const 1)) (i32.sub (local.get $after) (i32.const 1)))))))
+  (call $release (local.get $text)))
 
 (func $json_around (type $native) (param i32 i64 i32) (param $args i32) (result i64)
   (local $text i32) (local $at i32) (local $after i32) (local $result i64)

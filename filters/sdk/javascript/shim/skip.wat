@@ -38,11 +38,18 @@
 
 ;; Returns 0 if it is never closed.
 (func $skip_string (param $at i32) (result i32)
-  (local $byte i32)
+  (local $byte i32) (local $block v128)
   (global.set $escaped (i32.const 0))
   (loop $each
     (if (i32.lt_u (local.tee $at (i32.add (local.get $at) (i32.const 1))) (global.get $end))
       (then
+        ;; Leap to the first quote or backslash of 16 bytes, or else to the last of them.
+        (if (i32.ge_u (i32.sub (global.get $end) (local.get $at)) (i32.const 16))
+          (then
+            (local.set $block (v128.load (local.get $at)))
+            (local.set $at (i32.add (local.get $at) (i32.ctz (i32.or (i32.const 0x8000) (i8x16.bitmask (v128.or
+              (i8x16.eq (local.get $block) (i8x16.splat (i32.const 0x22)))
+              (i8x16.eq (local.get $block) (i8x16.splat (i32.const 0x5c)))))))))))
         (local.set $byte (i32.load8_u (local.get $at)))
         (if (i32.eq (local.get $byte) (i32.const 0x22 (; quote ;))) (then (return (i32.add (local.get $at) (i32.const 1)))))
         (br_if $each (i32.ne (local.get $byte) (i32.const 0x5c (; backslash ;))))

@@ -1,25 +1,25 @@
 import type * as api from "sluice";
-import { field } from "./json";
+import { Field, field } from "./json";
 import * as native from "./native";
 import { emit, Op, put } from "./reply";
 
 /** The body once it has been read or edited, and null if it is missing. */
 let knownBody: string | null | undefined;
-/** A removed header's value is undefined. */
-let headerEdits: Map<string, string | undefined> | undefined;
+/** Names and values in turn, up to editsEnd, so that an edit allocates nothing. A removed header's value is undefined. */
+const edits: (string | undefined)[] = [];
+let editsEnd = 0;
+let onEvent: (event: api.Event) => unknown;
 
-/** Makes `event` stand for the next event. */
-export function forgetEvent(): void {
-  knownBody = headerEdits = undefined;
+export function setHandler(handler: typeof onEvent): void {
+  onEvent = handler;
 }
 
-function asText(value: string | Uint8Array): string {
-  return typeof value === "string" ? value : native.toText(value);
-}
-
-function noteHeader(name: string, value: string | undefined): void {
-  headerEdits ??= new Map();
-  headerEdits.set(name, value);
+/** Hands the shim's current event to the filter. */
+export function process(): void {
+  const result = onEvent(event);
+  if (result !== undefined) native.refusePromise(result);
+  knownBody = undefined;
+  editsEnd = 0;
 }
 
 class Event implements api.Event {
@@ -29,7 +29,8 @@ class Event implements api.Event {
   }
 
   set body(body: api.Data) {
-    knownBody = asText(put(Op.SetBody, "", body));
+    const written = put(Op.SetBody, "", body);
+    knownBody = typeof written === "string" ? written : native.toText(written);
   }
 
   get bytes(): Uint8Array {
@@ -55,29 +56,35 @@ class Event implements api.Event {
   }
 
   field(path: string): api.Field | undefined {
-    return field(this.body, path);
+    const raw = knownBody === undefined && typeof path === "string" && native.bodyField(path);
+    if (raw === false) return field(this.body, path);
+    return raw === undefined ? undefined : new Field(raw);
   }
 
   header(name: string): string | undefined {
-    return headerEdits?.has(name) ? headerEdits.get(name) : native.header(native.mustBeString(name, "a name"));
+    for (let i = editsEnd - 2; i >= 0; i -= 2) if (edits[i] === name) return edits[i + 1];
+    if (typeof name !== "string") native.mustBeString(name, "a name");
+    return native.header(name);
   }
 
   headers(): Map<string, string> {
     const headers = native.pairMap();
-    for (const [name, value] of headerEdits ?? []) {
-      if (value === undefined) headers.delete(name);
-      else headers.set(name, value);
-    }
+    for (let i = 0; i < editsEnd; i += 2) headers.set(edits[i] as string, edits[i + 1] as string);
+    if (editsEnd > 0) for (const [name, value] of headers) if (value === undefined) headers.delete(name);
     return headers;
   }
 
   setHeader(name: string, value: api.Data): void {
-    noteHeader(name, asText(put(Op.SetHeader, name, value)));
+    const written = put(Op.SetHeader, name, value);
+    const text = typeof written === "string" ? written : native.toText(written);
+    edits[editsEnd++] = name;
+    edits[editsEnd++] = text;
   }
 
   removeHeader(name: string): void {
     put(Op.RemoveHeader, name, "");
-    noteHeader(name, undefined);
+    edits[editsEnd++] = name;
+    edits[editsEnd++] = undefined;
   }
 
   drop(): void {
@@ -98,4 +105,4 @@ class Event implements api.Event {
 }
 
 /** One object serves every event. It is frozen, so that a misspelled assignment throws. */
-export const event: api.Event = Object.freeze(new Event());
+const event: api.Event = Object.freeze(new Event());

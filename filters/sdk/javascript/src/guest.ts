@@ -1,28 +1,28 @@
 // What the shim calls. This module runs before the filter's, so that an exception at its top level is described too.
 
 import type * as api from "sluice";
-import { event, forgetEvent } from "./event";
+import { process, setHandler } from "./event";
 import { describe } from "./globals";
 import { unquote } from "./json";
 import * as native from "./native";
 import { emit, Op, put } from "./reply";
 
 let onSetup: ((setup: api.Setup) => unknown) | undefined;
-let onEvent: (event: api.Event) => unknown;
 let onTick: ((tick: api.Tick) => unknown) | undefined;
+let hasHandler = false;
 
-export function register(process: typeof onEvent, hooks: { setup?: typeof onSetup; tick?: typeof onTick }): void {
-  onEvent = process;
+export function register(
+  onEvent: (event: api.Event) => unknown,
+  hooks: { setup?: typeof onSetup; tick?: typeof onTick },
+): void {
+  setHandler(onEvent);
+  hasHandler = typeof onEvent === "function";
   onSetup = hooks.setup;
   onTick = hooks.tick;
 }
 
-function refusePromise(result: unknown): void {
-  if (result instanceof Promise) throw new TypeError("a filter cannot be async: remove async and await");
-}
-
 function configure(): void {
-  if (typeof onEvent !== "function") throw new TypeError("the filter's default export must be a function");
+  if (!hasHandler) throw new TypeError("the filter's default export must be a function");
   let flags = 0;
   let tickMillis = 0;
   const choices: api.Setup = {
@@ -36,7 +36,7 @@ function configure(): void {
       tickMillis = Number(milliseconds);
     },
   };
-  refusePromise(onSetup?.(choices));
+  native.refusePromise(onSetup?.(choices));
   native.configure(flags, tickMillis);
 }
 
@@ -49,14 +49,8 @@ function setup(): void {
   }
 }
 
-function process(): void {
-  const result = onEvent(event);
-  if (result !== undefined) refusePromise(result);
-  forgetEvent();
-}
-
 function tick(last: boolean): void {
-  refusePromise(onTick?.({ last, emit }));
+  native.refusePromise(onTick?.({ last, emit }));
 }
 
 native.attach(describe, unquote, setup, process, tick);

@@ -5,7 +5,9 @@ import * as native from "./native";
 
 export { field, parseJSON, quoteJSON, replaceField, stringifyJSON } from "./json";
 export { count } from "./reply";
-export { parseTime } from "./time";
+
+export const parseTime: typeof api.parseTime = (text) =>
+  native.parseTime(typeof text === "string" ? text : String(text));
 
 export const readFile: typeof api.readFile = (name) => {
   native.mustBeString(name, "a file's name");

@@ -7,11 +7,15 @@ const exact = JSON as unknown as {
   rawJSON(json: string): unknown;
 };
 
-class Field implements api.Field {
-  constructor(readonly raw: string) {}
+export class Field implements api.Field {
+  declare readonly raw: string; // without declare, each new object costs one more call
+
+  constructor(raw: string) {
+    this.raw = raw;
+  }
 
   get text(): string {
-    return this.raw[0] === '"' ? unquote(this.raw) : this.raw;
+    return native.jsonText(this.raw);
   }
 
   get value(): unknown {

@@ -29,6 +29,11 @@ type Natives = [
   hasLongNumber: (json: string) => boolean,
   /** Searches the body as it arrived. */
   contains: (text: string) => boolean,
+  /** Searches the body as it arrived. Returns false if it cannot, since the body is missing or is not UTF-8. */
+  bodyField: (path: string) => string | undefined | false,
+  /** Returns a string's content, or any other value as it is written. */
+  jsonText: (json: string) => string,
+  parseTime: (text: string) => number | undefined,
 ];
 
 /** The build wraps the bundle in a function with this parameter. */
@@ -51,11 +56,18 @@ export const [
   jsonItems,
   hasLongNumber,
   contains,
+  bodyField,
+  jsonText,
+  parseTime,
 ] = sluiceNatives;
 
 export function mustBeString(value: unknown, what: string): string {
   if (typeof value !== "string") throw new TypeError(`${what} must be a string, not ${typeof value}`);
   return value;
+}
+
+export function refusePromise(result: unknown): void {
+  if (result instanceof Promise) throw new TypeError("a filter cannot be async: remove async and await");
 }
 
 export function pairMap(): Map<string, string> {

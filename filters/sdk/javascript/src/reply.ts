@@ -16,7 +16,7 @@ export const enum Op {
 
 /** Adds a record to the reply, and returns its value. */
 export function put(op: number, name: string, data: api.Data): string | Uint8Array {
-  const value = typeof data === "string" ? data : writable(data);
+  const value = typeof data === "string" ? data : typeof data === "number" ? String(data) : writable(data);
   if (typeof name !== "string") native.mustBeString(name, "a name");
   if (!native.put(op, name, value)) throw new RangeError("a name must be no longer than 65,535 bytes");
   return value;
@@ -24,7 +24,7 @@ export function put(op: number, name: string, data: api.Data): string | Uint8Arr
 
 function writable(data: unknown): string | Uint8Array {
   if (data instanceof Uint8Array) return data;
-  if (typeof data === "number" || typeof data === "bigint" || typeof data === "boolean") return String(data);
+  if (typeof data === "bigint" || typeof data === "boolean") return String(data);
   const kind = data === null ? "null" : typeof data;
   throw new TypeError(
     `cannot write ${kind}: give a string, a Uint8Array or a number; stringifyJSON prints other values`,
