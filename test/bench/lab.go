@@ -70,7 +70,7 @@ func (l *lab) build(ctx context.Context) (err error) {
 	if l.Sluice, err = filepath.Abs(l.Sluice); err != nil {
 		return err
 	}
-	if err := command(ctx, binary.Checkout("."), append([]string{"go", "build", "-o", l.dir}, packages...)...); err != nil {
+	if err := command(ctx, binary.Checkout("."), append([]string{"env", "CGO_ENABLED=0", "go", "build", "-o", l.dir}, packages...)...); err != nil {
 		return err
 	}
 	if err := os.Mkdir(l.path("cache"), 0o700); err != nil {

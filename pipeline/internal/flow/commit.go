@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-const maxPutBytes = 4 << 20
+const maxPutBytes = 2 << 20
 
 // commitInOrder stores the jobs. Those that are ready together go as one put, and so share an fsync.
 func (f *Flow) commitInOrder() {

@@ -164,6 +164,7 @@ func (j *Journal) track(s segment) {
 func (j *Journal) publish(puts []*request) {
 	for _, r := range puts {
 		events := queue.Range{From: j.next, To: j.next + uint64(r.events)}
+		j.handOver(r.put)
 		j.next = events.To
 		j.state.apply(nil, r.put.Bookmarks)
 		j.room.Free(r.reserved)

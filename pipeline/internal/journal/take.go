@@ -3,12 +3,13 @@ package journal
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 )
 
-// Take implements [pipeline.Channel]. It reads ahead by one put at most, so memory does not follow the backlog.
+// Take implements [pipeline.Channel]. It holds two takes and a put ahead at most, so memory does not follow the backlog.
 func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -28,6 +29,17 @@ func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take,
 		} else if err != nil {
 			return take{j.queue.Take(limit), j}, nil
 		}
+	}
+}
+
+// handOver queues a put that has just been synced, if the sinks are keeping up. That spares reading it back.
+func (j *Journal) handOver(put pipeline.Put) {
+	if j.reading || j.unread(&j.cursor) || !j.queue.Short() {
+		return
+	}
+	j.cursor.next = j.next
+	for _, b := range put.Batches {
+		j.cursor.next += uint64(j.queue.Add(b, j.cursor.next, time.Now()).Events)
 	}
 }
 

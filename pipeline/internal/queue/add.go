@@ -36,8 +36,9 @@ func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.T
 	c := &chunk{first: first, put: put, spare: q.limit.Min(largestChunk)}
 	fit = b.Fit(from, c.spare)
 	if c.wholeTake = fit.Events > 0 && q.size.Bytes+fit.Bytes >= gatherFrom; c.wholeTake {
-		likely := fit.Bytes * int64(c.spare.Events) / int64(fit.Events)
-		c.spare.Bytes = min(c.spare.Bytes, likely+likely/8)
+		// Only one of the two limits will bind, unless the events change in size by more than an eighth.
+		each := max(fit.Bytes/int64(fit.Events), 1)
+		c.spare = c.spare.Min(pipeline.Size{Events: int(c.spare.Bytes / each * 9 / 8), Bytes: (each + 1) * int64(c.spare.Events) * 9 / 8})
 	} else {
 		if fit.Events == 0 { // no take has come yet, or one event is over the limit
 			fit = b.Fit(from, pipeline.Size{Events: b.Len(), Bytes: 1 << 62})
@@ -47,4 +48,10 @@ func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.T
 	c.batch = pipeline.NewBatchFor(c.spare)
 	q.pieces = append(q.pieces, piece{chunk: c, Range: Range{first, first}})
 	return fit
+}
+
+// Short reports whether the queue holds less than the next two takes are likely to want. It is false before the first.
+func (q *Queue) Short() bool {
+	most := q.limit.Min(largestChunk)
+	return q.size.Events < 2*most.Events && q.size.Bytes < 2*most.Bytes
 }

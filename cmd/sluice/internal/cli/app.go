@@ -37,8 +37,8 @@ func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(for
 func (app *App) Execute(root *cobra.Command, commands ...*cobra.Command) int {
 	paceCollector()
 	root.AddCommand(append(commands, versionCommand())...)
-	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
-	root.SetVersionTemplate("{{.Version}}\n")
+	// Setting any of cobra's templates would link in text/template, and with it every method of every type.
+	root.Version, root.SilenceErrors, root.SilenceUsage = strings.TrimPrefix(version(), "sluice "), true, true
 	refuseUnknownSubcommands(root)
 
 	started := false // cobra's own errors, which come before, are all bad calls

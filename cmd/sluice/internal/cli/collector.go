@@ -8,7 +8,7 @@ import (
 )
 
 // leastGarbage keeps collections rare enough for pooled batches to outlive them.
-const leastGarbage = 16 << 20
+const leastGarbage = 8 << 20
 
 // paceCollector sets GOGC anew after each collection, unless the user has set it.
 //

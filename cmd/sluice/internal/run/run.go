@@ -56,6 +56,7 @@ func Serve(app *cli.App, cmd *cobra.Command, a *agent.Agent) error {
 			_, _ = a.Reload(cmd.Context()) // it logs
 		}
 	}()
+	go trimWhenIdle(cmd.Context(), a.Status)
 	start := time.Now()
 	stopProgress := showProgress(cmd, app.Log, a.Status)
 	err := a.Run(cmd.Context())
