@@ -15,7 +15,7 @@ import (
 )
 
 func (l *lab) elasticsearch(ctx context.Context) ([]contender, error) {
-	events := l.Events / 20
+	events := l.Events / 8
 	_, fromKafka, err := l.fillKafka(ctx, events)
 	if err != nil {
 		return nil, err
