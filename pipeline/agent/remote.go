@@ -27,7 +27,7 @@ func Locate(path string) (Remote, error) {
 	}
 	dir, err := config.DataDirOf(path)
 	if err != nil {
-		return Remote{}, &ConfigError{fmt.Errorf("%w\nName the agent's config file, or its data directory.", err)} //nolint:staticcheck // it is two sentences for a person
+		return Remote{}, &ConfigError{fmt.Errorf("%w\nname a config file that can be read, or the agent's data directory", err)}
 	}
 	return Remote{dir}, nil
 }

@@ -88,7 +88,7 @@ func (r *running) carry(s shift, releaseSources func()) error {
 	}
 	finishing.Wait()
 	r.retirements.Wait()
-	r.drainChannels(parts, s.backlog)
+	r.drainChannels(s.backlog, parts)
 	if s.mustFinish && r.stop.Err() != nil {
 		errs = append(errs, errInterrupted)
 	}
@@ -126,7 +126,7 @@ func (r *running) seal() parts {
 
 // drainChannels waits until the sinks have emptied the channels. For those whose events would otherwise be gone
 // it waits until the shutdown deadline, and for the others until backlog ends, or not at all if that is nil.
-func (r *running) drainChannels(parts parts, backlog context.Context) {
+func (r *running) drainChannels(backlog context.Context, parts parts) {
 	order := slices.Clone(parts.channels)
 	if letters := parts.channel(r.config().DeadLetters.Channel); letters != nil {
 		order = append(order, letters) // the other channels' sinks may still add to it

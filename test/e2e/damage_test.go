@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -31,7 +32,8 @@ func TestAnyStoredFileMayBeDamaged(t *testing.T) {
 		return strings.Contains(s.Run(t, 0, "channel", "inspect", "disk").Stdout(), "events      1000\n")
 	})
 	p.Stop()
-	if err := os.Remove(filepath.Join(s.Dir, "held")); err != nil {
+	held := filepath.Join(s.Dir, "held") // the sink does not make it if every event is lost
+	if err := errors.Join(os.Remove(held), os.Mkdir(held, 0o755)); err != nil {
 		t.Fatal(err)
 	}
 

@@ -22,7 +22,7 @@ type broker struct {
 // startBroker returns one whose topic "in" holds a few records.
 func startBroker(t *testing.T) *broker {
 	b := &broker{Kafka: servers.ForTest(t, servers.StartKafka, servers.KafkaConfig{Properties: map[string]string{
-		"num.partitions": fmt.Sprint(partitions), "log.retention.ms": "-1",
+		"num.partitions": fmt.Sprint(partitions),
 	}})}
 	config := sarama.NewConfig()
 	config.Producer.Return.Successes, config.Producer.Partitioner = true, sarama.NewManualPartitioner

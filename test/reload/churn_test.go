@@ -56,7 +56,7 @@ func (c *churn) topUp() {
 
 // change makes the nth change. Four in every ten are broken, and then undone.
 func (c *churn) change(n int) {
-	file, content := "agent.toml", churnConfig(c.edit)
+	file, content := "agent.toml", ""
 	switch n % 10 {
 	case 2:
 		content = strings.Replace(churnConfig(c.edit+1), "batch_size", "bacth_size", 1)

@@ -106,6 +106,7 @@ func (k *Kafka) defaults() map[string]string {
 		"controller.quorum.voters":       "1@" + k.Listeners["CONTROLLER"],
 
 		"group.initial.rebalance.delay.ms":         "0",
+		"log.retention.ms":                         "-1", // tests write records with old times
 		"offsets.topic.num.partitions":             "1",
 		"offsets.topic.replication.factor":         "1",
 		"transaction.state.log.min.isr":            "1",
