@@ -128,5 +128,21 @@ func (l *lab) runOnce(ctx context.Context, c contender) (report.Figures, error) 
 	}
 	defer os.RemoveAll(dir)
 	syscall.Sync() // so that no run pays for what came before it
+	if err := touchMemory(500 * min(l.Events, DefaultEvents)); err != nil {
+		return nil, err
+	}
 	return c.run(ctx, dir)
+}
+
+// touchMemory uses and frees as much as a run adds to the page cache. A virtual machine may hand idle memory back to
+// its host, and whichever contender came after a pause would pay for getting it again.
+func touchMemory(bytes int) error {
+	memory, err := syscall.Mmap(-1, 0, bytes, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < bytes; i += os.Getpagesize() {
+		memory[i] = 1
+	}
+	return syscall.Munmap(memory)
 }

@@ -35,7 +35,7 @@ func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(for
 // Execute runs the command that the arguments name, and returns the exit code.
 // The first interrupt ends the command's context, and a second ends the process.
 func (app *App) Execute(root *cobra.Command, commands ...*cobra.Command) int {
-	paceCollector(heap{})
+	paceCollector(pace{})
 	root.AddCommand(append(commands, versionCommand())...)
 	// Setting any of cobra's templates would link in text/template, and with it every method of every type.
 	root.Version, root.SilenceErrors, root.SilenceUsage = strings.TrimPrefix(version(), "sluice "), true, true

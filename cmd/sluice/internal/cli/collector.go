@@ -14,29 +14,31 @@ const (
 	leastInterval = 250 * time.Millisecond
 )
 
-// heap is what a collection found.
-type heap struct {
-	at                   time.Time
-	live, scanned, freed uint64 // bytes; freed counts from the start
+// pace is how fast the program makes garbage. It is measured over a second or more, so that a burst does not count.
+type pace struct {
+	since     time.Time
+	freed     uint64 // bytes, up to then
+	perSecond float64
 }
 
 // paceCollector sets GOGC anew after each collection, unless the user has set it.
 //
 // Go lets garbage grow as large as the live heap, since it takes a collection to cost as much. But most of an agent's
 // heap is events, as flat bytes, which cost nothing to collect. So an agent that makes little garbage is allowed less.
-func paceCollector(before heap) {
+func paceCollector(p pace) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	read := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}, {Name: "/gc/heap/frees:bytes"}}
-	metrics.Read(read)
-	now := heap{time.Now(), read[0].Value.Uint64(), read[1].Value.Uint64(), read[2].Value.Uint64()}
-	debug.SetGCPercent(garbagePercent(before, now))
-	runtime.AddCleanup(new(*byte), paceCollector, now)
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}, {Name: "/gc/heap/frees:bytes"}}
+	metrics.Read(heap)
+	if freed, passed := heap[2].Value.Uint64(), time.Since(p.since); passed >= time.Second {
+		p = pace{time.Now(), freed, float64(freed-p.freed) / passed.Seconds()}
+	}
+	debug.SetGCPercent(garbagePercent(heap[0].Value.Uint64(), heap[1].Value.Uint64(), p.perSecond))
+	runtime.AddCleanup(new(*byte), paceCollector, p)
 }
 
-func garbagePercent(before, now heap) int {
-	made := float64(now.freed-before.freed) * float64(leastInterval) / float64(now.at.Sub(before.at)+1)
-	allowed := max(leastGarbage, 4*float64(now.scanned), made)
-	return int(min(max(100*allowed/float64(now.live+1), 10), 100))
+func garbagePercent(live, scanned uint64, perSecond float64) int {
+	allowed := max(leastGarbage, 4*float64(scanned), perSecond*leastInterval.Seconds())
+	return int(min(max(100*allowed/float64(live+1), 10), 100))
 }
