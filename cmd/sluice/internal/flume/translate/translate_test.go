@@ -23,7 +23,7 @@ var shorthand = strings.NewReplacer("\nr.", "\na1.sources.r.", "\nc.", "\na1.cha
 
 // translated reads base and some lines, which may be joined by "; " and use the shorthand.
 func translated(options Options, lines string) (result Result, findings string) {
-	options.WorkDir, options.Home = "/work", "/home/flume"
+	options.WorkDir, options.Home = "/opt/flume", "/home/flume"
 	lines = shorthand.Replace("\n" + strings.ReplaceAll(lines, "; ", "\n"))
 	result = Translate([]File{{"f", []byte(base)}, {"g", []byte(lines[1:])}}, options)
 	for _, f := range result.Findings {
@@ -101,7 +101,7 @@ func TestWhatRuns(t *testing.T) {
 		{"r.interceptors = i; i.type = static; i.value = ${a1.sinks}-${env:SECRET}-${sys:user.home}", `"k-hunter2-/home/flume"`, ""},
 		{
 			"r.interceptors = i; i.type = WASM; i.module = f.wasm; i.field = at; i.token = ${env:SECRET}; i.wasm.timeout = 2s",
-			"module = \"/work/f.wasm\"\ntimeout = \"2s\"\nparams = { field = \"at\", token = \"${SECRET}\" }", "",
+			"module = \"/opt/flume/f.wasm\"\ntimeout = \"2s\"\nparams = { field = \"at\", token = \"${SECRET}\" }", "",
 		},
 		{"r.selector.type = wasm; r.selector.module = /f.wasm", "[selectors.r]\ntype = \"wasm\"\nmodule = \"/f.wasm\"", ""},
 		{"r.type = http; r.port = 80", `listen = "0.0.0.0:80"`, ""},
@@ -118,7 +118,7 @@ func TestWhatRuns(t *testing.T) {
 		{
 			toKafka + "k.kafka.producer.security.protocol = SSL; k.kafka.producer.ssl.truststore.location = t.jks; " +
 				"k.kafka.producer.ssl.truststore.password = ${env:SECRET}",
-			`tls = { ca_file = "/work/t.jks", ca_password = "${SECRET}" }`, "",
+			`tls = { ca_file = "/opt/flume/t.jks", ca_password = "${SECRET}" }`, "",
 		},
 		{toKafka + "k.kafka.bootstrap.servers = PLAINTEXT://a:1, SSL://b:2,", `brokers = ["a:1", "b:2"]`, ""},
 		{"r.type = spooldir; r.spoolDir = s; r.inputCharset = ISO8859_1", `encoding = "ISO-8859-1"`, ""},
