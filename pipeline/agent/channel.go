@@ -38,18 +38,20 @@ func (c *channel) backlog() pipeline.Backlog {
 	return c.Backlog()
 }
 
+// settle fixes what backlog returns. It publishes a copy, since readers take no lock.
+func (c *channel) settle(left pipeline.Backlog) { c.final.Store(&left) }
+
 // close closes the channel, and counts what goes with it as lost, unless its sources will read that again.
 func (c *channel) close() error {
 	traits, left := c.Traits(), c.Backlog()
-	c.final.Store(&left)
+	c.settle(left)
 	err := c.Close(c.Channel.Channel)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", c.Component, err)
 	}
 	if traits.KeptOnClose && !traits.Shared {
-		kept := c.Backlog()
-		c.final.Store(&kept)
-		left = kept
+		left = c.Backlog()
+		c.settle(left)
 	}
 	switch {
 	case left.Events == 0 || traits.Shared:
@@ -58,7 +60,7 @@ func (c *channel) close() error {
 	case !c.irreplaceable.Load():
 		c.Env.Log.Info("undelivered events will be read again in the next run", "events", left.Events)
 	default:
-		c.final.Store(&pipeline.Backlog{Lost: left.Lost + int64(left.Events)})
+		c.settle(pipeline.Backlog{Lost: left.Lost + int64(left.Events)})
 		return fmt.Errorf("%s: %d undelivered events were lost; a file channel would have kept them", c.Component, left.Events)
 	}
 	return err

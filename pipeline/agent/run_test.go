@@ -141,3 +141,27 @@ func TestBuiltinsAreDocumented(t *testing.T) {
 		agenttest.CheckSample(t, d, "../../docs/configuration.md")
 	}
 }
+
+// The race detector is this test's other check.
+func TestStatusCanBeReadWhileTheAgentStops(t *testing.T) {
+	t.Parallel()
+	for _, channel := range []string{"memory", "file", "spillable"} {
+		for range 5 {
+			a := agenttest.Start(t, agenttest.Setup{Config: `
+				sources.in = { type = "feed", channels = "c" }
+				channels.c.type = "` + channel + `"
+				sinks.out = { type = "capture", channel = "c" }`})
+			a.Feed("in", agenttest.Lines("one")...)
+			stopped := make(chan error, 1)
+			go func() { stopped <- a.Stop() }()
+			for len(stopped) == 0 {
+				if total := a.Status().Total; total.Lost != 0 {
+					t.Fatalf("%s: the account is %+v", channel, total)
+				}
+			}
+			if err := <-stopped; err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
