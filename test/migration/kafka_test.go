@@ -76,7 +76,9 @@ const (
 		kafka.bootstrap.servers = ${sys:kafka}
 		kafka.consumer.auto.offset.reset = earliest
 		`
-	kafkaSink = "type = org.apache.flume.sink.kafka.KafkaSink\nkafka.bootstrap.servers = ${sys:kafka}\n"
+	kafkaSink = "type = org.apache.flume.sink.kafka.KafkaSink\nkafka.bootstrap.servers = ${sys:kafka}\n" + inOrder
+	// Without this, a record that Flume sends again, as a new topic may need, can land behind the next one.
+	inOrder = "kafka.producer.max.in.flight.requests.per.connection = 1\n"
 )
 
 var keyed = post(
@@ -101,7 +103,8 @@ var kafkaFlows = []flow{
 			defaultPartitionId = 0
 			partitionIdHeader = shard
 			timestampHeader = timestamp
-			header.trace = X-Trace`,
+			header.trace = X-Trace
+			` + inOrder,
 	},
 	{
 		name: "kafka_avro", sink: kafkaSink + "kafka.topic = ${sys:agent}-@\nuseFlumeEventFormat = true\ndefaultPartitionId = 1",
