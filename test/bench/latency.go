@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sluice-stream/sluice/test/bench/meter"
 	"github.com/sluice-stream/sluice/test/bench/report"
 )
 
@@ -51,7 +52,14 @@ func (l *lab) paced(name, channel string, requests int) contender {
 			return nil, err
 		}
 		took := time.Since(start)
-		if err := p.Stop(ctx); err != nil { // it delivers the rest first
+		delivered := func() (bool, error) {
+			got, err := out.digest(ctx)
+			return got.Lines >= events, err
+		}
+		if err := (meter.Group{p}).Until(ctx, delivered); err != nil { // a stop would leave the rest in a file channel
+			return nil, err
+		}
+		if err := p.Stop(ctx); err != nil {
 			return nil, err
 		}
 		if err := check(ctx, out, l.want(r, events)); err != nil {
