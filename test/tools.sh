@@ -17,6 +17,7 @@ sluice_tools=(
   'logrotate     | logrotate                                  | logrotate'
   'activemq      | activemq                                   | ActiveMQ Classic, in /usr/share/activemq'
   'curl          | curl                                       | curl'
+  'nc            | netcat-openbsd                             | netcat of OpenBSD'
   'chromedriver  | chromium chromium-driver                   | Chromium and its ChromeDriver'
   'tmux          | tmux                                       | tmux'
   'logger        | bsdutils                                   | logger of util-linux'
@@ -30,7 +31,9 @@ sluice_tools=(
   'ruff          |                                            | ruff'
   'mypy          |                                            | mypy'
   'rust          |                                            | Rust, then: rustup target add wasm32-unknown-unknown && rustup component add clippy'
+  'zig           |                                            | Zig 0.15'
   'goreleaser    |                                            | GoReleaser 2'
+  'kubernetes    |                                            | kube-apiserver, kubectl and etcd'
   'dpkg          | dpkg                                       | dpkg'
   'useradd       | passwd                                     | useradd'
   'systemd-analyze | systemd                                  | systemd-analyze of systemd 250 or later'
@@ -99,6 +102,11 @@ unpack_program() (mkdir -p "$sluice_cache/$3/bin" && cd "$sluice_cache/$3" && ap
 
 have_activemq() { [[ -f /usr/share/activemq/bin/activemq.jar ]]; }
 have_pip() { python3 -m pip --version; }
+have_nc() { [[ $(nc -h 2>&1) == *OpenBSD* ]]; }
+have_zig() { [[ $(zig version) == 0.15.* ]]; }
+install_zig() { from_conda_forge zig zig=0.15.2; }
+have_kubernetes() { hash kube-apiserver kubectl etcd; }
+install_kubernetes() { from_conda_forge kubernetes kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd; }
 install_ruff() { from_conda_forge ruff ruff=0.16.9; }
 install_mypy() { from_conda_forge mypy mypy=2.3.0 || from_debian mypy; }
 

@@ -6,8 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 )
 
@@ -91,38 +89,5 @@ func TestAGoProjectNeedsOnlyTheReleaseThatItNames(t *testing.T) {
 	vet.Env = append(vet.Environ(), "GOOS=wasip1", "GOARCH=wasm")
 	if output, err := vet.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, output)
-	}
-}
-
-func TestTheTutorial(t *testing.T) {
-	_, page, _ := strings.Cut(terminal{T: t, dir: checkout}.read("docs/first-filter.md"), "## Five minutes")
-	page, _, _ = strings.Cut(page, "\n## ")
-	user, commands := emptyFolder(t), 0
-	for _, block := range regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(page, -1) {
-		switch kind, text := block[1], block[2]; kind {
-		case "go":
-			user.write("main.go", text)
-		case "toml":
-			user.write("cases.toml", user.read("cases.toml")+"\n"+text)
-		case "console":
-			for _, step := range strings.Split(text, "$ ")[1:] {
-				line, want, _ := strings.Cut(step, "\n")
-				if dir, ok := strings.CutPrefix(line, "cd "); ok {
-					user.dir = filepath.Join(user.dir, dir)
-					continue
-				}
-				var log strings.Builder
-				shell := exec.CommandContext(t.Context(), "sh", "-c", line)
-				shell.Dir, shell.Stderr = user.dir, &log
-				shell.Env = append(shell.Environ(), "PATH="+bin+":"+os.Getenv("PATH"))
-				if got, err := shell.Output(); err != nil || string(got) != want {
-					t.Fatalf("%s: %v\ngot %q, want %q\n%s", line, err, got, want, &log)
-				}
-				commands++
-			}
-		}
-	}
-	if commands == 0 {
-		t.Error("the page has no commands")
 	}
 }

@@ -42,17 +42,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestExample(t *testing.T) {
-	s := binary.Example(t, "tail-to-hdfs")
-	s.Env = environment()
-	for range 2 { // the second run has nothing to add
-		s.Run(t, 0, "run", "agent.toml", "--drain")
-	}
-	got, err := cluster.Shell(t.Context(), "-text", "/logs/access/*/*")
-	must(t, err)
-	binary.SameLines(t, "the files", binary.Lines(got), binary.Lines(s.Read(t, "logs/access.log")))
-}
-
 func TestKillsLeaveEveryLineExactlyOnceInFiftyGzipFiles(t *testing.T) {
 	const logs, kills, linesPerLife = 50, 9, 200
 	s := binary.In(t, map[string]string{"agent.toml": `

@@ -1,4 +1,4 @@
-// Package manual tests the docs against the installed command, and writes the pages that are generated:
+// Package manual runs the configs and commands in the docs, and writes the pages that are generated:
 //
 //	go test ./test/manual -update
 package manual

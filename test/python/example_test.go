@@ -47,27 +47,14 @@ func write(t *testing.T, path, content string) {
 }
 
 // The steps share one data directory, so that the interpreter is compiled once.
-func TestExample(t *testing.T) {
+func TestAScriptThatRaises(t *testing.T) {
 	sluice := filepath.Join(t.TempDir(), "sluice")
 	run(t, ".", "go", "build", "-o", sluice, "../../cmd/sluice")
 	interpreter, _ := run(t, example, "./get-python")
 	t.Setenv("PYTHON_WASI", strings.TrimSpace(interpreter))
 	dir := t.TempDir()
-	for _, name := range []string{"agent.toml", "app/parse.py", "logs/access.log"} {
-		write(t, filepath.Join(dir, name), read(t, filepath.Join(example, name)))
-	}
 
-	t.Run("prints what its README shows", func(t *testing.T) {
-		out, log := run(t, dir, sluice, "run", "agent.toml", "--drain")
-		if !strings.Contains(read(t, filepath.Join(example, "README.md")), "```json\n"+out+"```") || strings.Contains(log, "flush") {
-			t.Errorf("it printed:\n%s\n%s", out, log)
-		}
-		if letters, _ := run(t, dir, sluice, "dlq", "list", "agent.toml"); strings.Count(letters, "not an access-log line") != 1 {
-			t.Errorf("the dead letters are:\n%s", letters)
-		}
-	})
-
-	config := read(t, filepath.Join(dir, "agent.toml"))
+	config := read(t, filepath.Join(example, "agent.toml"))
 	write(t, filepath.Join(dir, "app/halve.py"), "import sys\nfor line in sys.stdin:\n    print(int(line) // 2)\n")
 	for style, args := range map[string]string{"flushing": `"-u", "/app/halve.py"`, "buffering": `"/app/halve.py"`} {
 		t.Run("an exception in a "+style+" script costs one event", func(t *testing.T) {

@@ -11,7 +11,10 @@ import (
 	"strconv"
 )
 
-const hbaseVersion = "2.6.4-hadoop3"
+const (
+	hbaseVersion      = "2.6.4-hadoop3"
+	hbaseShellVersion = "2.4.17"
+)
 
 // HBaseConfig describes an HBase. The zero value is one on free ports.
 type HBaseConfig struct {
@@ -45,6 +48,24 @@ func StartHBase(ctx context.Context, config HBaseConfig) (*HBase, error) {
 // PID returns the id of its process.
 func (h *HBase) PID() int { return h.processes[0].pid }
 
+// ShellCommand returns the command line of `hbase shell`.
+func (h *HBase) ShellCommand(ctx context.Context) ([]string, error) {
+	lib, err := fetch(ctx, "hbase-shell", jar("org.apache.hbase", "hbase-shell", hbaseShellVersion))
+	return h.java(lib, "org.jruby.JarBootstrapMain"), err
+}
+
+// java is the command line of a JVM that has the server's settings.
+func (h *HBase) java(lib string, classAndArgs ...string) []string {
+	options := []string{"-Xmx512m", "-Djava.io.tmpdir=" + h.dir}
+	for _, name := range []string{
+		"java.io", "java.lang", "java.lang.reflect", "java.nio", "java.util", "java.util.concurrent",
+		"jdk.internal.misc", "jdk.internal.ref", "sun.nio.ch",
+	} {
+		options = append(options, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
+	}
+	return javaArgs(h.dir+string(filepath.ListSeparator)+lib, append(options, classAndArgs...)...)
+}
+
 func (h *HBase) prepare(lib string, config HBaseConfig) error {
 	ports := []int{config.Port, 0, 0}
 	if err := assignPorts(ports); err != nil {
@@ -52,17 +73,9 @@ func (h *HBase) prepare(lib string, config HBaseConfig) error {
 	}
 	h.ZooKeeper = loopback(ports[0])
 
-	args := []string{"-Xmx512m", "-Djava.io.tmpdir=" + h.dir}
-	for _, name := range []string{
-		"java.io", "java.lang", "java.lang.reflect", "java.nio", "java.util", "java.util.concurrent",
-		"jdk.internal.misc", "jdk.internal.ref", "sun.nio.ch",
-	} {
-		args = append(args, "--add-opens=java.base/"+name+"=ALL-UNNAMED")
-	}
-	args = append(args, "org.apache.hadoop.hbase.master.HMaster", "start")
 	h.processes = []*process{{
 		name:  "hbase",
-		args:  javaArgs(h.dir+string(filepath.ListSeparator)+lib, args...),
+		args:  h.java(lib, "org.apache.hadoop.hbase.master.HMaster", "start"),
 		ports: ports,
 		ready: logged("Master has completed initialization"),
 	}}

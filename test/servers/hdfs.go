@@ -15,6 +15,7 @@ const (
 	hadoopVersion = "3.5.0"
 	namenodeClass = "org.apache.hadoop.hdfs.server.namenode.NameNode"
 	datanodeClass = "org.apache.hadoop.hdfs.server.datanode.DataNode"
+	shellClass    = "org.apache.hadoop.fs.FsShell"
 
 	// HDFSNameservice is the name of a cluster that has a standby.
 	HDFSNameservice = "logs"
@@ -93,8 +94,11 @@ func (h *HDFS) KillDatanode() error { return h.processes[len(h.processes)-1].end
 
 // Shell runs `hdfs dfs` as the superuser, and returns what it prints on stdout.
 func (h *HDFS) Shell(ctx context.Context, args ...string) (string, error) {
-	return h.tool(ctx, "org.apache.hadoop.fs.FsShell", args...)
+	return h.tool(ctx, shellClass, args...)
 }
+
+// ShellCommand returns the command line of `hdfs dfs`. Its environment chooses the user.
+func (h *HDFS) ShellCommand() []string { return h.java(namenodeID(0), shellClass) }
 
 // Admin runs `hdfs dfsadmin` as the superuser.
 func (h *HDFS) Admin(ctx context.Context, args ...string) error {

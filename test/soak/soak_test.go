@@ -3,12 +3,15 @@
 package soak
 
 import (
+	"os/exec"
 	"testing"
-	"time"
 )
 
 func TestOneMinute(t *testing.T) {
-	if err := Run(t.Context(), Options{Duration: time.Minute, Rate: 500, Seed: 1, Report: t.Output(), Progress: t.Output()}); err != nil {
+	soak := exec.CommandContext(t.Context(), "go", "run", "../cmd/soak", "-duration", "1m", "-rate", "500", "-seed", "1")
+	soak.Stdout = t.Output()
+	soak.Stderr = soak.Stdout
+	if err := soak.Run(); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -14,29 +15,31 @@ import (
 )
 
 func main() {
-	if len(os.Args) > 1 {
-		fmt.Fprintln(os.Stderr, "Usage: go run ./test/cmd/servers\n\nRuns Kafka on 127.0.0.1:9092 and Elasticsearch on 127.0.0.1:9200 until Ctrl-C.")
+	kafkaPort := flag.Int("kafka", 9092, "Kafka's `port` on 127.0.0.1; 0 picks a free one")
+	searchPort := flag.Int("elasticsearch", 9200, "Elasticsearch's `port` on 127.0.0.1; 0 picks a free one")
+	if flag.Parse(); flag.NArg() > 0 {
+		flag.Usage()
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if err := serve(ctx); err != nil && ctx.Err() == nil {
+	if err := serve(ctx, *kafkaPort, *searchPort); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func serve(ctx context.Context) (err error) {
+func serve(ctx context.Context, kafkaPort, searchPort int) (err error) {
 	fmt.Fprintln(os.Stderr, "Starting. The first run fetches the servers with Maven, which takes a minute or two.")
 
-	kafka, err := servers.StartKafka(ctx, servers.KafkaConfig{Port: 9092})
+	kafka, err := servers.StartKafka(ctx, servers.KafkaConfig{Port: kafkaPort})
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, kafka.Close()) }()
 	fmt.Println("Kafka         ", kafka.Addr)
 
-	search, err := servers.StartElasticsearch(ctx, servers.ElasticsearchConfig{Port: 9200})
+	search, err := servers.StartElasticsearch(ctx, servers.ElasticsearchConfig{Port: searchPort})
 	if err != nil {
 		return err
 	}

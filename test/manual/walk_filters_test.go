@@ -1,0 +1,85 @@
+//go:build integration
+
+package manual
+
+import (
+	"path"
+	"path/filepath"
+
+	"github.com/sluice-stream/sluice/test/binary"
+)
+
+func firstFilter(r *reader) {
+	cases := blocks(r.t, r.page, "toml")
+	r.next()
+	r.Dir = filepath.Join(r.Dir, "mine")
+	r.write("main.go", r.code("go"))
+	r.Append(r.t, "cases.toml", "\n"+cases[0])
+	r.next()
+
+	r.inClone("examples/filters/windowed-counts-rust")
+	r.write("cases.toml", cases[1])
+	r.write("hosts.csv", "")
+	wantText(r.t, r.Run(r.t, 0, "filter", "test").Stdout(), "1 case passed")
+}
+
+// inProject writes a new project in the language that the page's folder is named for.
+func inProject(r *reader) {
+	r.Run(r.t, 0, "filter", "new", "--lang", path.Base(path.Dir(r.page)), ".")
+}
+
+// filters checks the event that a module makes of a line.
+func filters(r *reader, module, line, want string) {
+	r.t.Helper()
+	s := binary.Shell{Dir: r.Dir, Stdin: line}
+	binary.SameLines(r.t, module, binary.Lines(s.Run(r.t, 0, "filter", "run", module, "--json").Stdout()), []string{want})
+}
+
+func newProject(r *reader) {
+	inProject(r)
+	r.nextPrints("2 cases passed\nINFO hello\nINFO hello\n")
+}
+
+// stamps checks a module built from the sample that the SDKs' pages share.
+func stamps(r *reader, module string) {
+	r.t.Helper()
+	filters(r, module, `{"meta":{"time":"2026-01-02T03:04:05Z"}}`,
+		`{"headers":{"timestamp":"1767323045000"},"body":"{\"meta\":{\"time\":\"2026-01-02T03:04:05Z\"}}"}`)
+}
+
+func goSDK(r *reader) {
+	inProject(r)
+	r.write("main.go", r.code("go"))
+	r.next()
+	stamps(r, "filter.wasm")
+}
+
+func javaScriptSDK(r *reader) {
+	inProject(r)
+	r.write("filter.js", r.code("js"))
+	stamps(r, ".")
+}
+
+func rustSDK(r *reader) {
+	inProject(r)
+	r.write("src/lib.rs", r.code("rust"))
+	r.sh(r.inline("cargo build --release") + "; cp target/*/release/*.wasm filter.wasm")
+	stamps(r, "filter.wasm")
+}
+
+func cAndZig(r *reader) {
+	inProject(r)
+	r.next()
+	filters(r, "filter.wasm", "DEBUG a\nINFO b", `{"body":"INFO b"}`)
+
+	r.write("filter.zig", r.code("zig"))
+	r.next()
+	filters(r, "filter.wasm", "DEBUG a", `{"headers":{"by":"zig"},"body":"DEBUG a"}`)
+}
+
+func wasiProgram(r *reader) {
+	r.write("main.go", "package main\nimport (\"bufio\"; \"fmt\"; \"os\"; \"strings\")\n"+r.code("go"))
+	r.sh("go mod init shout")
+	r.next()
+	filters(r, "shout.wasm", "hello", `{"body":"HELLO"}`)
+}
