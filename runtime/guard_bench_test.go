@@ -14,7 +14,7 @@ import (
 
 	"github.com/sluice-stream/sluice/runtime/internal/guard"
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/bench/bare"
+	"github.com/sluice-stream/sluice/test/bare"
 )
 
 // BenchmarkTimeLimit times the Rust access-log filter as it was built and with the guard written in, and nothing of

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func TestMain(m *testing.M) { binary.Main(m) }

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // Two paths, so that the data directory has a file of every kind. One sink is blocked until "held" is a directory.

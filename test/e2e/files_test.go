@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func TestTheAccessLogExample(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func TestHangUpWhileLoadingDoesNotEndTheAgent(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

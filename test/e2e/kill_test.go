@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // furthest returns the saved position in the one tailed file.

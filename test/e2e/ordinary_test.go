@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

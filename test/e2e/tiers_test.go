@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // stored returns the size of a collector's output so far.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/test/binary"
-	"github.com/sluice-stream/sluice/test/flume"
+	"github.com/sluice-stream/sluice/test/internal/binary"
+	"github.com/sluice-stream/sluice/test/internal/flume"
 )
 
 func TestMain(m *testing.M) { binary.Main(m) }

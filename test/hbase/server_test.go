@@ -20,7 +20,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/hbase"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

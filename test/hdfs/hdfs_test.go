@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

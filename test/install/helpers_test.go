@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -50,6 +51,21 @@ func TestImportsPointInward(t *testing.T) {
 			if from := strings.TrimPrefix(paths[0], module); !mayImport(from, to) {
 				t.Errorf("%s imports %s", from, to)
 			}
+		}
+	}
+}
+
+// Go lets any program import a package outside internal, so a helper stands there only if another folder's tests need it.
+func TestHelpersForTestsAreInternal(t *testing.T) {
+	list := func(format string, packages ...string) []string {
+		return strings.Fields(run(t, append([]string{"go", "list", "-e", "-tags", "integration", "-f", format}, packages...)...))
+	}
+	needed := list(`{{join .Imports " "}} {{join .TestImports " "}} {{join .XTestImports " "}}`,
+		"./cmd/...", "./connectors/...", "./filters/...", "./pipeline/...", "./runtime/...")
+	// A package that is only tests has no source but a doc.go, which imports nothing.
+	for _, helper := range list(`{{if and .Imports (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./test/...") {
+		if !strings.Contains(helper, "/internal/") && !slices.Contains(needed, helper) {
+			t.Errorf("only test uses %s; move it to test/internal", helper)
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 const syslogAgent = `

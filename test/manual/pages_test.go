@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func read(t *testing.T, file string) string { return binary.Shell{}.Read(t, binary.Checkout(file)) }

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-stream/sluice/test/binary"
-	"github.com/sluice-stream/sluice/test/flume"
+	"github.com/sluice-stream/sluice/test/internal/binary"
+	"github.com/sluice-stream/sluice/test/internal/flume"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

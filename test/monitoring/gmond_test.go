@@ -15,7 +15,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // gmondConfig replaces the stock one, which multicasts.

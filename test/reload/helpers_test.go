@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline/agent"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func TestMain(m *testing.M) { binary.Main(m) }

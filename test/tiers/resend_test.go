@@ -16,7 +16,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/avro"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
-	sluice "github.com/sluice-stream/sluice/test/binary"
+	sluice "github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func TestMain(m *testing.M) { sluice.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/sluice-stream/sluice/test/bench"
+	"github.com/sluice-stream/sluice/test/internal/bench"
 )
 
 func main() {

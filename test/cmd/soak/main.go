@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/sluice-stream/sluice/test/soak"
+	"github.com/sluice-stream/sluice/test/internal/soak"
 )
 
 func main() {

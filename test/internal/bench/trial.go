@@ -4,9 +4,9 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/sluice-stream/sluice/test/bench/corpus"
-	"github.com/sluice-stream/sluice/test/bench/meter"
-	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/report"
 )
 
 // An output is where a run's events arrive.

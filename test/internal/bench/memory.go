@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/sluice-stream/sluice/test/bench/meter"
-	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/report"
 )
 
 func (l *lab) memory(context.Context) ([]contender, error) {

@@ -8,7 +8,7 @@ import (
 )
 
 func TestOneMinute(t *testing.T) {
-	soak := exec.CommandContext(t.Context(), "go", "run", "../cmd/soak", "-duration", "1m", "-rate", "500", "-seed", "1")
+	soak := exec.CommandContext(t.Context(), "go", "run", "../../cmd/soak", "-duration", "1m", "-rate", "500", "-seed", "1")
 	soak.Stdout = t.Output()
 	soak.Stderr = soak.Stdout
 	if err := soak.Run(); err != nil {

@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"text/template"
 
-	"github.com/sluice-stream/sluice/test/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

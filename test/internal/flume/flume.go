@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/internal/bench/report"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

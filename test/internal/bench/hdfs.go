@@ -8,8 +8,8 @@ import (
 
 	"github.com/colinmarc/hdfs/v2"
 
-	"github.com/sluice-stream/sluice/test/bench/corpus"
-	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/bench/report"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/sluice-stream/sluice/test/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
 )
 
 // files is a directory of output.

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"text/template"
 
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 //go:embed agent.toml.tmpl
@@ -45,7 +45,7 @@ func (a *agent) build(ctx context.Context) (err error) {
 	}
 	for _, name := range builds {
 		err := goBuild(ctx, []string{"GOOS=wasip1", "GOARCH=wasm"},
-			"-buildmode=c-shared", "-ldflags=-X main.build="+name, "-o", a.path(name+".wasm"), "./test/soak/testdata/filter")
+			"-buildmode=c-shared", "-ldflags=-X main.build="+name, "-o", a.path(name+".wasm"), "./test/internal/soak/testdata/filter")
 		if err != nil {
 			return err
 		}

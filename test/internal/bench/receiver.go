@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice-stream/sluice/test/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
 )
 
 // A receiver is the server behind an HTTP sink. It answers nothing until open is closed.

@@ -29,7 +29,7 @@ func Main(m *testing.M) {
 // Checkout returns the absolute path of something in the repository.
 func Checkout(path string) string {
 	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", path)
+	return filepath.Join(filepath.Dir(here), "..", "..", "..", path)
 }
 
 var install = sync.OnceValue(func() (err error) {

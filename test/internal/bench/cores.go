@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/sluice-stream/sluice/test/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
 )
 
 func (l *lab) cores(ctx context.Context) ([]contender, error) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice-stream/sluice/test/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
 )
 
 // An agent is the binary under test, through all its lives. It is for one goroutine at a time.

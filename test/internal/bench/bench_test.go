@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/test/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
 )
 
 // reversed has as many lines and bytes as text, and the second line's bytes backwards.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/sluice-stream/sluice/test/bench/corpus"
-	"github.com/sluice-stream/sluice/test/bench/meter"
-	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/report"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 

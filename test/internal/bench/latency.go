@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sluice-stream/sluice/test/bench/meter"
-	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/report"
 )
 
 // The sender's 10,000 events a second.

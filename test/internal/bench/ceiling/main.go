@@ -15,7 +15,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 
-	"github.com/sluice-stream/sluice/test/bench/bare"
+	"github.com/sluice-stream/sluice/test/bare"
 )
 
 const (

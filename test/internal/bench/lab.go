@@ -11,8 +11,8 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
-	"github.com/sluice-stream/sluice/test/bench/corpus"
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // period is how many different lines a log has: far more than a processor can cache or learn.
@@ -63,7 +63,7 @@ func (l *lab) endJob() (err error) {
 }
 
 func (l *lab) build(ctx context.Context) (err error) {
-	packages := []string{"./test/bench/ceiling", "./test/bench/loader"}
+	packages := []string{"./test/internal/bench/ceiling", "./test/internal/bench/loader"}
 	if l.Sluice == "" {
 		l.Sluice, packages = l.path("sluice"), append(packages, "./cmd/sluice")
 	}

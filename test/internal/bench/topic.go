@@ -7,7 +7,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/sluice-stream/sluice/test/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
 )
 
 // A topic is a run's input or output.

@@ -1,6 +1,6 @@
 package bench
 
-import "github.com/sluice-stream/sluice/test/bench/report"
+import "github.com/sluice-stream/sluice/test/internal/bench/report"
 
 const (
 	measured report.Figure = "Events measured"

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
-	"github.com/sluice-stream/sluice/test/bench/meter"
-	"github.com/sluice-stream/sluice/test/bench/report"
+	"github.com/sluice-stream/sluice/test/internal/bench/meter"
+	"github.com/sluice-stream/sluice/test/internal/bench/report"
 )
 
 var (

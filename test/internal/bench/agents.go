@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 
-	"github.com/sluice-stream/sluice/test/binary"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 
@@ -40,7 +40,7 @@ func (l *lab) flume(ctx context.Context, cluster *servers.HDFS) (agent, error) {
 	classes := l.path("classes")
 	if _, err := os.Stat(classes); err != nil {
 		javac := []string{"javac", "-proc:none", "-cp", jars, "-d", classes, "ParseAccessLog.java", "Sleepless.java"}
-		if err := command(ctx, binary.Checkout("test/bench/configs"), javac...); err != nil {
+		if err := command(ctx, binary.Checkout("test/internal/bench/configs"), javac...); err != nil {
 			return agent{}, err
 		}
 	}
