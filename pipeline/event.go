@@ -56,6 +56,14 @@ func (e Event) Fail(reason string) {
 	}
 }
 
+// FailCut is [Event.Fail] for a source that could keep only a part of an event, such as the start of a line over
+// its limit. A replay never passes that part off as the whole. The source must leave the whole where it came from:
+// it may not delete the file, or acknowledge the message.
+func (e Event) FailCut(reason string) {
+	e.Fail(reason)
+	e.SetHeader(DeadCut, []byte("true"))
+}
+
 // Restore undoes all that this stage did to the event, including a failure and the events emitted from it so far.
 // Only interceptors and selectors may call it, and not on an emitted event.
 func (e Event) Restore() {

@@ -12,7 +12,14 @@ const (
 	DeadStage  = "dead_letter.stage" // a kind and a name, such as "interceptor parse"
 	DeadReason = "dead_letter.reason"
 	DeadTime   = "dead_letter.time" // RFC 3339
+	// DeadCut is "true" on a letter that holds only a part of its event. Other letters lack it.
+	DeadCut = "dead_letter.cut"
+	// DeadRoutes and DeadOptionalRoutes list, with commas, the channels that earlier stages chose, if any.
+	DeadRoutes         = "dead_letter.routes"
+	DeadOptionalRoutes = "dead_letter.optional_routes"
 )
+
+var deadHeaders = []string{DeadSource, DeadStage, DeadReason, DeadTime, DeadCut, DeadRoutes, DeadOptionalRoutes}
 
 // recentHeaders is how far back a new header looks for its name.
 const recentHeaders = 8
@@ -66,8 +73,8 @@ func (e Event) SetHeader(name string, value []byte) {
 
 // headerLimit leaves room for any event to become a dead letter.
 func headerLimit(name string) int {
-	if slices.Contains([]string{DeadSource, DeadStage, DeadReason, DeadTime}, name) {
-		return MaxHeaders + 4
+	if slices.Contains(deadHeaders, name) {
+		return MaxHeaders + len(deadHeaders)
 	}
 	return MaxHeaders
 }

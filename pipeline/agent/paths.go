@@ -93,9 +93,9 @@ func (p *Path) judge(source *config.Source, channel *config.Channel, group *conf
 	case recovery == pipeline.Unrecoverable && !durable:
 		p.Guarantee = BestEffort
 		note("this source cannot read events again, so a crash loses those in memory; a file channel keeps them")
-	case recovery == pipeline.Resent && !durable && source.Ack != "delivered":
+	case recovery == pipeline.Resent && !durable && source.Ack == "committed":
 		p.Guarantee = BestEffort
-		note(`a crash loses the acknowledged events in memory; use a file channel, or ack = "delivered"`)
+		note(`a crash loses the acknowledged events in memory; use a file channel, or remove ack = "committed"`)
 	case recovery == pipeline.Unrecoverable:
 		note("from the channel on: this source cannot read events again, so a crash loses those not yet stored")
 	case !stateful && !competing && carriesBookmarks(source, channel, group):

@@ -66,7 +66,7 @@ type Source struct {
 	// IDSalt changes every event's id, so that input can be processed again on purpose.
 	IDSalt string `toml:"id_salt"`
 	// Ack says when a waiting sender gets its reply.
-	Ack string `toml:"ack" default:"committed" enum:"committed,delivered"`
+	Ack string `toml:"ack" default:"safe" enum:"safe,committed,delivered"`
 
 	// Steps are the interceptors, then the selector if there is one.
 	Steps []*Step

@@ -37,7 +37,7 @@ func (in intake) Lose(events int, why string) {
 func (in intake) Submit(ctx context.Context, b *pipeline.Batch) error {
 	f := in.flow
 	j := &job{batch: b, committed: make(chan error, 1)}
-	if f.Source().Ack == "delivered" {
+	if f.Source().Ack != "committed" {
 		j.safe = make(chan struct{})
 	}
 	if err := f.admit(ctx, j); err != nil {

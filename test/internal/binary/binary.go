@@ -44,9 +44,13 @@ var install = sync.OnceValue(func() (err error) {
 	return nil
 })
 
-// Path installs the binary, once, and returns where it is.
+// Path installs the binary, once, and returns where it is. SLUICE_BINARY names another one to test instead,
+// such as an earlier release.
 func Path(t testing.TB) string {
 	t.Helper()
+	if other := os.Getenv("SLUICE_BINARY"); other != "" {
+		return other
+	}
 	if err := install(); err != nil {
 		t.Fatalf("install sluice: %v", err)
 	}
