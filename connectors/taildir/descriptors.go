@@ -14,15 +14,6 @@ var (
 	errNoDescriptor = errors.New("every descriptor holds a deleted file")
 )
 
-// descriptorBudget leaves at least half of the process's descriptors to the rest of the agent.
-func descriptorBudget(configured int) int {
-	var limit unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) != nil {
-		return configured
-	}
-	return int(min(uint64(configured), max(limit.Cur/2, 1)))
-}
-
 // openRegular does not block if a named pipe has just taken the file's name.
 func openRegular(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
@@ -81,7 +72,17 @@ func (t *tailer) openAhead() {
 
 // makeRoom frees a descriptor if none is free. It closes the file that needs one least, of those that may be closed.
 func (t *tailer) makeRoom(mayClose func(*file) bool) bool {
-	for len(t.opened) >= t.maxOpen {
+	return t.closeDownTo(t.descriptors.Limit()-1, mayClose)
+}
+
+// keepToShare closes the files that are over the source's share, which shrinks when other components start.
+func (t *tailer) keepToShare() {
+	t.closeDownTo(t.descriptors.Limit(), func(*file) bool { return true })
+}
+
+// closeDownTo closes the idlest files until at most limit are open, and reports whether it got there.
+func (t *tailer) closeDownTo(limit int, mayClose func(*file) bool) bool {
+	for len(t.opened) > limit {
 		var idlest *file
 		for f := range t.opened {
 			// A file with no name could not be opened again.
@@ -120,6 +121,7 @@ func (t *tailer) closeAll() {
 	for f := range t.opened {
 		t.close(f)
 	}
+	t.descriptors.Release()
 	t.env.Metrics.Gauge("open_files").Store(0)
 	t.env.Metrics.Gauge("deleted_bytes").Store(0)
 }

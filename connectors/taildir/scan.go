@@ -72,6 +72,7 @@ func (t *tailer) scan() {
 		}
 	}
 	t.discover(slices.Collect(maps.Values(fresh)))
+	t.keepToShare()
 	t.openAhead()
 	t.publish()
 }

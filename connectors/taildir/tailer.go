@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice-stream/sluice/connectors/internal/descriptors"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -19,9 +20,9 @@ const (
 // tailer is one run of a source.
 type tailer struct {
 	*source
-	in      pipeline.Intake
-	maxOpen int
-	buffer  []byte
+	in          pipeline.Intake
+	descriptors *descriptors.Share
+	buffer      []byte
 
 	// mu guards the rest, and the files. The reader lets go of it only to send or to wait.
 	mu       sync.Mutex
@@ -42,7 +43,7 @@ type tailer struct {
 
 func newTailer(s *source, in pipeline.Intake) *tailer {
 	return &tailer{
-		source: s, in: in, maxOpen: descriptorBudget(s.MaxOpenFiles), buffer: make([]byte, markSize+blockSize),
+		source: s, in: in, descriptors: descriptors.Claim(s.MaxOpenFiles), buffer: make([]byte, markSize+blockSize),
 		byNode: map[node]*file{}, unplaced: map[node][]*file{}, opened: map[*file]bool{},
 		listings: map[string][]entry{}, warned: map[string]bool{}, problems: map[string]error{},
 	}
