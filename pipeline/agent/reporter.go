@@ -14,6 +14,7 @@ import (
 type Reporter interface {
 	// Report runs until ctx ends, which is after the agent's sinks have stopped. One that the config does not ask for
 	// returns nil at once. After an error, health shows it and a new value is run. status may be called at any time.
+	// Its problems and health hold no text that [pipeline.Private] has marked.
 	Report(ctx context.Context, env pipeline.Env, status func() Status) error
 }
 
@@ -61,6 +62,21 @@ func (r *running) report(ctx context.Context, s *stage.Stage) {
 		if err != nil {
 			return err
 		}
-		return errors.Join(s.Guard(func() error { return value.(Reporter).Report(ctx, s.Env, r.status) }), s.Close(value))
+		return errors.Join(s.Guard(func() error { return value.(Reporter).Report(ctx, s.Env, r.publicStatus) }), s.Close(value))
 	})
+}
+
+// publicStatus is the status for reporters, whose readers need not be the agent's owner.
+func (r *running) publicStatus() Status {
+	s := r.status()
+	for i, p := range s.Problems {
+		s.Problems[i].Reason = pipeline.Public(p.Reason)
+	}
+	for i, c := range s.Components {
+		if c.Health != nil {
+			// A new error, since the text of a wrapped one could be reached.
+			s.Components[i].Health = errors.New(pipeline.Public(c.Health.Error()))
+		}
+	}
+	return s
 }

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,45 @@ func TestAReporterRestartsOnlyWhenItsKeysChange(t *testing.T) {
 	stop(t, a)
 	if got := []string{<-said, <-said, <-said, <-said}; !slices.Equal(got, []string{"start a", "stop a", "start b", "stop b"}) || len(said) > 0 {
 		t.Errorf("got %q", got)
+	}
+}
+
+// observer hands over the status func that reporters get.
+type observer struct{ got chan func() agent.Status }
+
+func (r *observer) Report(_ context.Context, _ pipeline.Env, status func() agent.Status) error {
+	r.got <- status
+	return nil
+}
+
+// quoter fails with a text that quotes an event.
+type quoter struct{}
+
+func (*quoter) Write(context.Context, *pipeline.Batch) error {
+	return errors.New("refused: " + pipeline.Private("card 4111"))
+}
+
+func TestOnlyTheOwnerSeesPrivateText(t *testing.T) {
+	t.Parallel()
+	got := make(chan func() agent.Status, 1)
+	s := setup("", `agent.shutdown_timeout = "1ms"
+		sources.in = { type = "counter", to = 1, channels = "c" }
+		channels.c.type = "file"
+		sinks.out = { type = "quoter", channel = "c" }`)
+	s.Components = append(s.Components, pipeline.DefineSink[quoter]("quoter", ""))
+	s.Reporters = append(s.Reporters, func() agent.Reporter { return &observer{got} })
+	a := agenttest.Start(t, s)
+	agenttest.Eventually(t, "the sink is down", func() bool { return a.Component("out").Health != nil })
+
+	const want = "refused: (see the log)"
+	public := (<-got)()
+	if public.Problems[0].Reason != want || public.Components[2].Health.Error() != want {
+		t.Errorf("a reporter sees %+v", public)
+	}
+	owners, err := a.Remote().Status(t.Context())
+	must(t, err)
+	if !strings.Contains(owners.Problems[0].Reason, "card 4111") {
+		t.Errorf("the owner sees %+v", owners.Problems)
 	}
 }
 
