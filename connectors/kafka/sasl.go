@@ -50,10 +50,10 @@ func (s *sasl) check() error {
 		mistake("service_name", "it is empty; give the first part of the brokers' principal")
 	}
 	if _, err := os.Stat(string(s.Keytab)); s.Keytab != "" && err != nil {
-		mistake("keytab", err.Error())
+		mistakes = append(mistakes, &pipeline.KeyError{Key: "sasl.keytab", Err: err})
 	}
 	if _, err := os.Stat(string(s.KerberosConfig)); err != nil {
-		mistake("kerberos_config", err.Error())
+		mistakes = append(mistakes, &pipeline.KeyError{Key: "sasl.kerberos_config", Err: err})
 	}
 	return errors.Join(mistakes...)
 }

@@ -66,6 +66,8 @@ func (o Options) forConfig() config.Options {
 func Schema(options Options) any { return config.Schema(options.forConfig()) }
 
 // ConfigError is the error of [Load] and [Parse]: every mistake in the config, one to a line, each with its place.
+// It matches [io/fs.ErrNotExist] or [io/fs.ErrPermission] if the only mistakes are files that the config names, such as
+// a secret, which cannot be read.
 type ConfigError struct{ mistakes error }
 
 func (e *ConfigError) Error() string { return e.mistakes.Error() }

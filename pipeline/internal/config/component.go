@@ -71,15 +71,7 @@ func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 	l.inherit(t, head.Cluster)
 	t.fill(common)
 
-	var types []string
-	for _, d := range l.options.Definitions {
-		if d.Kind == kind {
-			types = append(types, d.Type)
-			if strings.EqualFold(d.Type, head.Type) {
-				c.Type, c.definition = d.Type, d
-			}
-		}
-	}
+	types := l.define(&c, head.Type)
 	switch {
 	case !t.has("type"):
 		t.report(n.path, `key "type" is missing; %s`, Suggest("", types))
@@ -101,6 +93,21 @@ func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 	}
 	c.Fingerprint = t.fingerprint(func(key string) bool { return kind != pipeline.KindSource || !slices.Contains(wiringKeys, key) })
 	return c
+}
+
+// define gives c the type of that name, if there is one. It returns the names of all types of c's kind.
+func (l *loader) define(c *Component, typeName string) (types []string) {
+	for _, d := range l.options.Definitions {
+		if d.Kind != c.Kind {
+			continue
+		}
+		types = append(types, d.Type)
+		if strings.EqualFold(d.Type, typeName) {
+			c.Type = d.Type
+			c.definition = d
+		}
+	}
+	return types
 }
 
 // inherit adds a cluster's keys to t, except those that t has.
@@ -136,7 +143,7 @@ func check(t *table, value any, env pipeline.Env) bool {
 		} else if mistake, ok := errors.AsType[*pipeline.KeyError](err); !ok {
 			t.report(t.path, "%v", err)
 		} else if !blamed[mistake.Key] {
-			t.blame(mistake.Key, "%v", mistake.Err)
+			t.blame(mistake.Key, "%w", mistake.Err)
 		}
 	}
 	err := checker.Check(env)

@@ -30,7 +30,7 @@ type sink struct {
 	Password pipeline.Secret `toml:"password"`
 	Params   map[string]any  `toml:"params"`
 	TLS      *struct {
-		CAFile pipeline.Path `toml:"ca_file"`
+		CAFile pipeline.Path `toml:"ca_file" watch:"true"`
 	} `toml:"tls"`
 }
 
@@ -39,6 +39,11 @@ func (*sink) Write(context.Context, *pipeline.Batch) error { return nil }
 func (s *sink) Check(pipeline.Env) error {
 	if s.URL == "bad" {
 		return errors.Join(pipeline.KeyErrorf("url", "not a URL"), pipeline.KeyErrorf("port", "not a port"))
+	}
+	if s.TLS != nil && s.TLS.CAFile != "" {
+		if _, err := os.Stat(string(s.TLS.CAFile)); err != nil {
+			return pipeline.KeyErrorf("tls.ca_file", "there is no such certificate")
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ type Mistake struct {
 	// Line is 0 when the mistake belongs to no line.
 	Line    int
 	Message string
+
+	// unreadable is [fs.ErrNotExist] or [fs.ErrPermission] if the mistake is only that a named file cannot be read.
+	unreadable error
 }
 
 func (m Mistake) String() string {
@@ -36,6 +40,32 @@ func (ms Mistakes) Error() string {
 		lines[i] = m.String()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Is matches [fs.ErrNotExist] and [fs.ErrPermission] if nothing is wrong except that files which the config names
+// cannot be read. Such a config may become right with no edit.
+func (ms Mistakes) Is(target error) bool {
+	found := false
+	for _, m := range ms {
+		if m.unreadable == nil {
+			return false
+		}
+		found = found || errors.Is(m.unreadable, target)
+	}
+	return found
+}
+
+// whyUnreadable returns [fs.ErrNotExist] or [fs.ErrPermission] if one of values is such an error.
+func whyUnreadable(values []any) error {
+	for _, value := range values {
+		err, _ := value.(error)
+		for _, why := range []error{fs.ErrNotExist, fs.ErrPermission} {
+			if errors.Is(err, why) {
+				return why
+			}
+		}
+	}
+	return nil
 }
 
 // maxMistakes bounds the report on a file that is not a config at all.
@@ -84,16 +114,16 @@ func (d *document) parse(text string) (root node, ok bool) {
 		_, err = toml.Decode(text, &values)
 	}
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-		d.mistakes = Mistakes{{d.file, syntax.Position.Line, "not valid TOML: " + syntax.Message}}
+		d.mistakes = Mistakes{{File: d.file, Line: syntax.Position.Line, Message: "not valid TOML: " + syntax.Message}}
 	} else if err != nil {
-		d.mistakes = Mistakes{{d.file, 0, err.Error()}}
+		d.mistakes = Mistakes{{File: d.file, Message: err.Error()}}
 	}
 	return node{value: values}, err == nil
 }
 
 func (d *document) report(path []string, format string, args ...any) {
 	if len(d.mistakes) < maxMistakes {
-		d.mistakes = append(d.mistakes, Mistake{d.file, d.line(path), fmt.Sprintf(format, args...)})
+		d.mistakes = append(d.mistakes, Mistake{d.file, d.line(path), fmt.Sprintf(format, args...), whyUnreadable(args)})
 	}
 }
 

@@ -2,9 +2,11 @@ package config
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +16,14 @@ import (
 var wiringKeys = []string{"channels", "interceptors", "selector", "ack"}
 
 var contentSeed = maphash.MakeSeed()
+
+// watch makes the content of the file that a key names a part of the config.
+func (t *table) watch(key, path string) {
+	t.doc.willRead(path)
+	t.state.contents = append(t.state.contents, contentOf(path))
+	_, err := os.Stat(path)
+	t.state.absent[key] = errors.Is(err, fs.ErrNotExist)
+}
 
 // contentOf hashes a regular file. Whoever needs the file reports why it cannot be read.
 func contentOf(path string) uint64 {

@@ -29,49 +29,45 @@ type Options struct {
 
 // Load reads and checks a file. Its error is [Mistakes], or that of [Options.Translate].
 func Load(file string, options Options) (*Config, error) {
-	if options.WillRead != nil {
-		options.WillRead(file)
-	}
-	text, err := readFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, Mistakes{{file, 0, "no such file; `sluice init DIR` writes a working one"}}
-	} else if err != nil {
-		return nil, Mistakes{{file, 0, err.Error()}}
-	}
-	if options.Translate == nil {
-		return Parse(file, text, options)
-	}
-	if text, err = options.Translate([]byte(text)); err != nil {
+	text, err := readTOML(file, options)
+	if err != nil {
 		return nil, err
 	}
 	return Parse(file, text, options)
 }
 
-// DataDirOf returns the data directory that a file names, whatever is wrong with its other tables.
-func DataDirOf(file string) (string, error) {
+func readTOML(file string, options Options) (string, error) {
+	if options.WillRead != nil {
+		options.WillRead(file)
+	}
 	text, err := readFile(file)
-	if err != nil {
-		return "", err
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", Mistakes{{File: file, Message: "no such file; `sluice init DIR` writes a working one"}}
+	case err != nil:
+		return "", Mistakes{{File: file, Message: err.Error()}}
+	case options.Translate != nil:
+		return options.Translate([]byte(text))
 	}
-	l, err := newLoader(file, Options{})
-	if err != nil {
-		return "", err
-	}
-	if root, ok := l.doc.parse(text); ok {
-		l.readAgent(l.doc.table(root, ""))
-	}
-	return string(l.Agent.DataDir), l.doc.err()
+	return text, nil
 }
 
 // Parse checks text as if it were the content of file. Its error is always [Mistakes].
 func Parse(file, text string, options Options) (*Config, error) {
+	return parse(file, text, options, func(l *loader, top *table) {
+		l.read(top)
+		l.connect()
+	})
+}
+
+// parse returns the config that read makes of the text's top table.
+func parse(file, text string, options Options, read func(l *loader, top *table)) (*Config, error) {
 	l, err := newLoader(file, options)
 	if err != nil {
 		return nil, err
 	}
 	if root, ok := l.doc.parse(text); ok {
-		l.read(l.doc.table(root, ""))
-		l.connect()
+		read(l, l.doc.table(root, ""))
 	}
 	if err := l.doc.err(); err != nil {
 		return nil, err
@@ -96,7 +92,7 @@ type loader struct {
 func newLoader(file string, options Options) (*loader, error) {
 	dir, err := filepath.Abs(filepath.Dir(file))
 	if err != nil {
-		return nil, Mistakes{{file, 0, err.Error()}}
+		return nil, Mistakes{{File: file, Message: err.Error()}}
 	}
 	doc := &document{file: file, dir: dir, willRead: options.WillRead}
 	return &loader{doc: doc, options: options, Config: Config{File: file, Dir: dir}}, nil
@@ -104,6 +100,10 @@ func newLoader(file string, options Options) (*loader, error) {
 
 func (l *loader) readAgent(top *table) {
 	l.settings(top, "agent", &l.Agent)
+	l.defaultDataDir()
+}
+
+func (l *loader) defaultDataDir() {
 	l.Agent.DataDir = cmp.Or(l.Agent.DataDir, pipeline.Path(filepath.Join(l.Dir, "data")))
 }
 
@@ -120,15 +120,19 @@ func (l *loader) readMonitoring(top *table) {
 	t.finish()
 }
 
-func (l *loader) read(top *table) {
-	l.readAgent(top)
-	l.readMonitoring(top)
-	l.deadLetters = l.settings(top, "dead_letters", &l.DeadLetters)
-
+func (l *loader) readClusters(top *table) {
 	l.clusters = map[string]node{}
 	for _, n := range named(top, "clusters") {
 		l.clusters[n.key()] = n
 	}
+}
+
+func (l *loader) read(top *table) {
+	l.readAgent(top)
+	l.readMonitoring(top)
+	l.deadLetters = l.settings(top, "dead_letters", &l.DeadLetters)
+	l.readClusters(top)
+
 	for _, n := range named(top, "sources") {
 		s := new(Source)
 		s.Component = l.component(pipeline.KindSource, n, s)

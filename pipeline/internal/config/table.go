@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"reflect"
 	"slices"
@@ -24,12 +25,13 @@ type table struct {
 // state is shared by a table and those inside it.
 type state struct {
 	blamed     map[string]bool // keys that already have a mistake
-	incomplete bool            // a required key has no usable value
+	absent     map[string]bool // keys that name a watched file which is not there
+	incomplete bool            // a required key or a secret has no usable value
 	contents   []uint64        // a hash of each watched file
 }
 
 func (d *document) table(n node, subject string) *table {
-	t := &table{doc: d, subject: subject, state: &state{blamed: map[string]bool{}}}
+	t := &table{doc: d, subject: subject, state: &state{blamed: map[string]bool{}, absent: map[string]bool{}}}
 	return t.inner(n, "")
 }
 
@@ -68,12 +70,26 @@ func (t *table) blame(key, format string, args ...any) {
 
 func (t *table) blameAt(path []string, key string, err error) {
 	t.state.blamed[key] = true
+	if t.state.absent[key] {
+		err = absentFileError{err}
+	}
 	t.report(path, "key %q: %v", key, err)
 }
+
+// absentFileError is what a component says, in its own words, of a file that is not there.
+type absentFileError struct{ error }
+
+func (absentFileError) Is(target error) bool { return target == fs.ErrNotExist }
 
 func (t *table) has(key string) bool {
 	_, ok := t.entries[key]
 	return ok
+}
+
+// only makes the table forget all other keys.
+func (t *table) only(keys ...string) *table {
+	maps.DeleteFunc(t.entries, func(key string, _ node) bool { return !slices.Contains(keys, key) })
+	return t
 }
 
 // fill sets the tagged fields of the struct that target points to.

@@ -32,7 +32,7 @@ func (t *table) set(target reflect.Value, n node, key string, tag reflect.Struct
 	case kind == reflect.Slice && !isText(target):
 		return t.setList(target, n, key, tag)
 	case kind != reflect.Map && !isTable(target):
-		err = t.setScalar(target, n.value, tag)
+		err = t.setScalar(target, n.value, key, tag)
 	case !isTableValue:
 		err = fmt.Errorf("expected a table, like { name = value }, but found %s", describe(n.value))
 	case kind == reflect.Map:
@@ -87,13 +87,14 @@ func (t *table) setSecretFromFile(target reflect.Value, n node, key string) bool
 	text, err := readFile(string(from.File))
 	if err != nil {
 		t.blameAt(n.path, key, err)
+		t.state.incomplete = true // or the component's Check would blame other keys for the missing secret
 		return false
 	}
 	target.SetString(strings.TrimRight(strings.TrimPrefix(text, "\uFEFF"), "\r\n"))
 	return true
 }
 
-func (t *table) setScalar(target reflect.Value, value any, tag reflect.StructTag) error {
+func (t *table) setScalar(target reflect.Value, value any, key string, tag reflect.StructTag) error {
 	text, err := t.scalarText(target, value)
 	if _, unset := errors.AsType[unsetError](err); unset && t.doc.decodeOnly {
 		text = "unset"
@@ -113,8 +114,7 @@ func (t *table) setScalar(target reflect.Value, value any, tag reflect.StructTag
 			text = filepath.Join(t.doc.dir, text)
 		}
 		if tag.Get("watch") != "" && t.doc.willRead != nil {
-			t.doc.willRead(text)
-			t.state.contents = append(t.state.contents, contentOf(text))
+			t.watch(key, text)
 		}
 	}
 	if err := parseText(target, text); err != nil {
