@@ -1,51 +1,33 @@
 package queue
 
 import (
+	"container/list"
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// Signal is a condition variable whose waits end with a context. Its owner's lock guards it.
-type Signal struct{ changed chan struct{} }
-
-// Wake ends every wait.
-func (s *Signal) Wake() {
-	if s.changed != nil {
-		close(s.changed)
-		s.changed = nil
-	}
-}
-
-// Until waits, with mu released, until done is true. It looks before it heeds ctx.
-func (s *Signal) Until(ctx context.Context, mu sync.Locker, done func() bool) error {
-	for !done() {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if s.changed == nil {
-			s.changed = make(chan struct{})
-		}
-		changed := s.changed
-		mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		mu.Lock()
-	}
-	return nil
-}
-
 // Room hands out a channel's capacity, first come first served, so that small puts cannot starve a large one.
+// Only the first in line is ever woken, so a reservation costs the same however many wait.
 // Its owner's lock guards it.
 type Room struct {
 	Signal
 	Capacity pipeline.Size
 	reserved pipeline.Size
-	line     []*pipeline.Size
+	line     list.List // of *Signal, one for each waiting reservation
+}
+
+// Wake ends the waits in Until, and lets the first waiting reservation look for room.
+func (r *Room) Wake() {
+	r.Signal.Wake()
+	r.wakeFirst()
+}
+
+func (r *Room) wakeFirst() {
+	if first := r.line.Front(); first != nil {
+		first.Value.(*Signal).Wake()
+	}
 }
 
 // Reserve waits until size fits beside what used returns. Anything fits an empty channel.
@@ -53,15 +35,14 @@ func (r *Room) Reserve(ctx context.Context, mu sync.Locker, size pipeline.Size, 
 	if size.Events == 0 {
 		return nil
 	}
-	turn := &size
-	r.line = append(r.line, turn)
-	err := r.Until(ctx, mu, func() bool {
+	turn := new(Signal)
+	place := r.line.PushBack(turn)
+	err := turn.Until(ctx, mu, func() bool {
 		taken := used().Plus(r.reserved)
-		return r.line[0] == turn && (taken.Events == 0 || taken.Plus(size).Within(r.Capacity))
+		return r.line.Front() == place && (taken.Events == 0 || taken.Plus(size).Within(r.Capacity))
 	})
-	if r.line = slices.DeleteFunc(r.line, func(s *pipeline.Size) bool { return s == turn }); len(r.line) > 0 {
-		r.Wake()
-	}
+	r.line.Remove(place)
+	r.wakeFirst()
 	if err == nil {
 		r.reserved = r.reserved.Plus(size)
 	}
@@ -70,6 +51,7 @@ func (r *Room) Reserve(ctx context.Context, mu sync.Locker, size pipeline.Size, 
 
 // Free ends a reservation, whether it was used or not, and zeroes it so that a second call does nothing.
 func (r *Room) Free(size *pipeline.Size) {
-	r.reserved, *size = r.reserved.Minus(*size), pipeline.Size{}
+	r.reserved = r.reserved.Minus(*size)
+	*size = pipeline.Size{}
 	r.Wake()
 }
