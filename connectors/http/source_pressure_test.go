@@ -35,7 +35,7 @@ func answerOn(t *testing.T, conn net.Conn) answer {
 
 func TestSourceStoresNothingOfARequestThatDoesNotFitYet(t *testing.T) {
 	t.Parallel()
-	a := listentest.Start(t, Source, "format = 'lines'", "capacity = 1000")
+	a := listentest.Start(t, Source, "format = 'lines'\nack = 'committed'", "capacity = 1000")
 	resume, first, second := a.Stall(), strings.Repeat("first\n", 600), strings.Repeat("second\n", 1000)
 	if got := postTo(t, a, "", first); got.status != 200 {
 		t.Fatalf("got %+v", got)

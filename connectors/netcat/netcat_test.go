@@ -56,7 +56,7 @@ func TestALineThatNoChannelCanHoldFailsAlone(t *testing.T) {
 
 func TestOKWaitsForRoomHoweverLongThatTakes(t *testing.T) {
 	t.Parallel()
-	a := listentest.Start(t, Source, "", "capacity = 1")
+	a := listentest.Start(t, Source, "ack = 'committed'", "capacity = 1")
 	resume, conn := a.Stall(), a.Dial("a\n")
 	if _, err := io.ReadFull(conn, make([]byte, len(stored))); err != nil {
 		t.Fatal(err)

@@ -94,7 +94,7 @@ func (p Protocol) tooLarge(t *testing.T) {
 }
 
 func (p Protocol) full(t *testing.T) {
-	receiver := listentest.Start(t, p.Source, "", "capacity = 10")
+	receiver := listentest.Start(t, p.Source, `ack = "committed"`, "capacity = 10")
 	resume, events, sender := receiver.Stall(), Events(30), p.Sender(t, receiver.Address, "batch_size = 10")
 	sender.Feed("in", events...)
 	agenttest.Eventually(t, "the sender is refused", func() bool { return strings.Contains(sender.Log(), "its channel is full") })

@@ -18,12 +18,17 @@ func (s *scope) address(host string) string {
 	return net.JoinHostPort(strings.Trim(host, "[]"), strconv.Itoa(s.integer("port", 0)))
 }
 
+// answerOnCommit keeps Flume's answer to a sender that waits: it comes once the channels have the events.
+func (s *scope) answerOnCommit() { s.Set("ack", "committed") }
+
 func netcatSource(s *scope) {
 	s.Set("listen", s.address(s.required("bind")))
 	s.Set("max_line_length", s.integer("max-line-length", 512))
 	s.eventSize(4 * s.integer("max-line-length", 512))
 	s.Set("keep", []string{"empty_lines", "cr", "bom"})
-	if !s.boolean("ack-every-event", true) {
+	if s.boolean("ack-every-event", true) {
+		s.answerOnCommit()
+	} else {
 		s.Set("ack_every_event", false)
 	}
 	s.encoding("encoding")
@@ -45,6 +50,7 @@ func (s *scope) eventSize(bytes int) {
 
 func httpSource(s *scope) {
 	s.Set("listen", s.address(s.text("bind", everyInterface)))
+	s.answerOnCommit()
 	switch handler := s.text("handler", "org.apache.flume.source.http.JSONHandler"); {
 	case isType(handler, "", "source.http.JSONHandler"):
 	case isType(handler, "", "sink.solr.morphline.BlobHandler"), isType(handler, "", "source.http.BLOBHandler"):

@@ -6,6 +6,7 @@ import (
 
 func avroSource(s *scope) {
 	s.Set("listen", s.address(s.required("bind")))
+	s.answerOnCommit()
 	s.avroCompression(s.serverTLS("ssl"))
 	s.tunes("threads")
 	if s.text("ipFilterRules", ""); s.boolean("ipFilter", false) {
@@ -31,6 +32,7 @@ func (s *scope) avroCompression(tls bool) {
 
 func thriftSource(s *scope) {
 	s.Set("listen", s.address(s.required("bind")))
+	s.answerOnCommit()
 	s.serverTLS("ssl")
 	s.thrift()
 	s.tunes("threads", "agent-principal", "agent-keytab")
