@@ -15,6 +15,9 @@ import (
 	w "github.com/sluice-stream/sluice/runtime/internal/wasmtest"
 )
 
+// maxTraps is how many traps in a row start a hold.
+const maxTraps = 20
+
 // A misbehaviour is a body that makes the guest fail, and what the reason must hold.
 type misbehaviour struct {
 	body   string
@@ -183,6 +186,42 @@ func TestBrokenModuleIsHeldUntilReleased(t *testing.T) {
 	}
 	if _, err := r.try(batchOf(bodies...)); err == nil {
 		t.Error("a release let more than one batch through")
+	}
+}
+
+func TestWhatAGuestSaidIsPrivateInEveryError(t *testing.T) {
+	const secret = "4111"
+	_, hold := newRig(t).open().try(batchOf(numbered("abort › "+secret+"\n", maxTraps)...))
+
+	program := newProgramRig(t, "flush")
+	program.Format = "json"
+	_, malformed := program.open().try(batchOf(slices.Repeat([]string{hide(`{"` + secret + `":1}`)}, maxTraps)...))
+
+	ticker := newRig(t)
+	ticker.Params = map[string]any{"tick_ms": 1000, "tick": "panic"}
+	ticker.open().run("tally")
+	tick := ticker.Tick(t.Context(), pipeline.NewBatch(), false)
+
+	refuser := newRig(t)
+	refuser.Params = map[string]any{"refuse": secret}
+	starter := newProgramRig(t, "unknown")
+
+	for _, c := range []struct {
+		err             error
+		private, public string
+	}{
+		{hold, "> " + secret, "trapped (abort)"},
+		{malformed, `"` + secret, "unknown key"},
+		{tick, "bad tick", "wasm stack"},
+		{refuser.Check(refuser.env), secret, "refuses its params"},
+		{starter.Check(starter.env), "no such style", "exit_code(2)"},
+	} {
+		text := fmt.Sprint(c.err, "; the next problem")
+		public := pipeline.Public(text)
+		if !strings.Contains(text, c.private) || strings.Contains(public, c.private) ||
+			!strings.Contains(public, c.public) || !strings.HasSuffix(public, "the next problem") {
+			t.Errorf("the owner sees %q\nothers see %q", text, public)
+		}
 	}
 }
 

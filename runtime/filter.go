@@ -16,9 +16,6 @@ import (
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
 
-// batchOutput limits what a filter may write for one batch.
-const batchOutput = 256 << 20
-
 // checked is what Check finds out.
 type checked struct {
 	module    *sandbox.Module
@@ -39,7 +36,7 @@ func (f *filter) Check(env pipeline.Env) error {
 		return err
 	}
 	unheard := pipeline.NewEnv(env.Name, slog.New(slog.DiscardHandler))
-	guest, err := f.starter(unheard, newHost(f.OnError, unheard))(ctx)
+	guest, err := f.starter(unheard, f.newHost(unheard))(ctx)
 	if refusal, ok := errors.AsType[reactor.Refusal](err); ok {
 		return &pipeline.KeyError{Key: "params", Err: refusal}
 	} else if err != nil {
@@ -49,6 +46,9 @@ func (f *filter) Check(env pipeline.Env) error {
 		f.traits = guest.Traits
 	}
 	guest.Close()
+	if f.traits.SingleInstance && f.Stateful != nil && !*f.Stateful {
+		return pipeline.KeyErrorf("stateful", "the filter declares state or ticks; remove this key")
+	}
 	return nil
 }
 
@@ -70,13 +70,15 @@ func (f *filter) load(ctx context.Context, env pipeline.Env) (err error) {
 
 // Open makes the pool. Instances start when there are events for them.
 func (f *filter) Open(_ context.Context, env pipeline.Env) error {
-	host := newHost(f.OnError, env)
+	if f.isProgram && f.Stateful == nil && f.Workers != nil && *f.Workers > 1 {
+		env.Log.Warn("the program gets one instance, since it may keep state; if it keeps none, set stateful = false")
+	}
+	host := f.newHost(env)
 	f.pool = pool.New(pool.Config{
-		Start:       f.starter(env, host),
-		Workers:     f.workers(),
-		BatchOutput: batchOutput,
-		Fail:        host.Fail,
-		Metrics:     env.Metrics,
+		Start:   f.starter(env, host),
+		Workers: f.workers(),
+		Fail:    host.Fail,
+		Metrics: env.Metrics,
 	})
 	return nil
 }
@@ -93,7 +95,7 @@ func (f *filter) starter(env pipeline.Env, host *host) func(context.Context) (po
 
 func (f *filter) workers() int {
 	switch {
-	case f.traits.SingleInstance:
+	case f.Sequential():
 		return 1
 	case f.Workers != nil:
 		return *f.Workers
@@ -106,9 +108,12 @@ func (f *filter) Intercept(ctx context.Context, b *pipeline.Batch) error {
 	return f.pool.Intercept(ctx, b)
 }
 
-// Sequential implements [pipeline.Sequential]. A lone worker sees events in order, whoever asked for it.
+// Sequential implements [pipeline.Sequential]. A program cannot declare its state, so it is taken to have some.
 func (f *filter) Sequential() bool {
-	return f.traits.SingleInstance || f.Workers != nil && *f.Workers == 1
+	if f.Stateful != nil {
+		return *f.Stateful
+	}
+	return f.traits.SingleInstance || f.isProgram
 }
 
 // TickInterval implements [pipeline.Ticker].

@@ -87,12 +87,63 @@ func TestLogsAreQuotedAndLimited(t *testing.T) {
 }
 
 func TestCountersAreNamedSafelyAndBounded(t *testing.T) {
-	r := newRig(t).open()
-	r.run("count Bad-Lines\n", "op 2;count Bad-Lines\n", "count "+strings.Repeat("x", maxCounterBytes+1))
+	r := newRig(t)
+	r.Counters = []string{"*"}
+	r.open().run("count Bad-Lines\n", "op 2;count Bad-Lines\n", "count "+strings.Repeat("x", maxCounterBytes+1))
 	r.run(numbered("count", maxCounters+9)...)
 	if counted, dropped := r.metric("filter_bad_lines_"), r.metric("wasm_counts_dropped"); counted != 4 || dropped != 11 {
 		t.Errorf("counted %d and dropped %d, want 4 and 11", counted, dropped)
 	}
+}
+
+func TestACounterNamedAfterAnEventIsLeftOut(t *testing.T) {
+	var logged bytes.Buffer
+	r := newRig(t)
+	r.env.Log = slog.New(slog.NewTextHandler(&logged, nil))
+	r.Counters = []string{"status_*"}
+	r.Params = map[string]any{"levels": "crit1,crit2"}
+	r.open().run("count was missing", "count Status-503", "count crit2", "count card 4111", "count card 4111")
+	var shown []string
+	for _, reading := range r.env.Metrics.Read() {
+		if name, ok := strings.CutPrefix(reading.Name, counterPrefix); ok {
+			shown = append(shown, name)
+		}
+	}
+	expect(t, shown, "crit2", "status_503", "was_missing")
+	if r.metric("wasm_counts_dropped") != 2 || strings.Count(logged.String(), "name=card_4111") != 1 {
+		t.Errorf("the metrics are %v, and the log is %s", r.env.Metrics.Read(), &logged)
+	}
+
+	r = newRig(t)
+	r.Counters = []string{"Status-*"}
+	expectMistake(r, "counters", "can match no counter")
+}
+
+func TestWhichFiltersAreStateful(t *testing.T) {
+	for name, c := range map[string]struct {
+		rig      rig
+		workers  int
+		stateful *bool
+		want     bool
+	}{
+		"a filter with one worker":       {newRig(t), 1, nil, false},
+		"a filter said to be stateful":   {newRig(t), 4, new(true), true},
+		"a program":                      {newProgramRig(t, "flush"), 4, nil, true},
+		"a program said to be stateless": {newProgramRig(t, "flush"), 4, new(false), false},
+	} {
+		r := c.rig
+		r.Workers = &c.workers
+		r.Stateful = c.stateful
+		r.open()
+		if r.Sequential() != c.want || (r.workers() == 1) != (c.want || c.workers == 1) {
+			t.Errorf("%s: sequential is %v, with %d workers", name, r.Sequential(), r.workers())
+		}
+	}
+
+	r := newRig(t)
+	r.Params = map[string]any{"flags": 1}
+	r.Stateful = new(false)
+	expectMistake(r, "stateful", "declares state")
 }
 
 func TestTicksSeeTheOneInstance(t *testing.T) {

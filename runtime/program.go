@@ -25,6 +25,9 @@ func (f *filter) checkProgramSettings() error {
 	if len(f.Files) > 0 {
 		mistakes = append(mistakes, pipeline.KeyErrorf("files", "a WASI program cannot read these; give it their directory in mounts"))
 	}
+	if len(f.Counters) > 0 {
+		mistakes = append(mistakes, pipeline.KeyErrorf("counters", "a WASI program has none; remove this key"))
+	}
 	if slices.ContainsFunc(f.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
 		mistakes = append(mistakes, pipeline.KeyErrorf("args", "an argument cannot hold NUL"))
 	}

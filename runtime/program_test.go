@@ -64,8 +64,12 @@ func TestProgramThatBuffersIsStartedForWholeRounds(t *testing.T) {
 	}
 }
 
+// hide returns a body to which the program gives this answer.
+func hide(answer string) string {
+	return "<<" + strings.Trim(fmt.Sprintf("%d", []byte(answer)), "[]") + ">>"
+}
+
 func TestProgramAnswersJSON(t *testing.T) {
-	hide := func(answer string) string { return "<<" + strings.Trim(fmt.Sprintf("%d", []byte(answer)), "[]") + ">>" }
 	for _, style := range styles {
 		r := newProgramRig(t, style)
 		r.Format = "json"

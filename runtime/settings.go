@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ type filter struct {
 	MemoryLimit pipeline.Bytes             `toml:"memory_limit" default:"256MiB" min:"64KiB" max:"2047MiB"`
 	MaxOutput   pipeline.Bytes             `toml:"max_output" default:"16MiB" min:"1KiB" max:"256MiB"`
 	Workers     *int                       `toml:"workers" min:"1" max:"1024"`
+	Stateful    *bool                      `toml:"stateful"`
+	Counters    []string                   `toml:"counters"`
 	Files       map[string]pipeline.Path   `toml:"files" watch:"true"`
 	Env         map[string]pipeline.Secret `toml:"env"`
 
@@ -36,6 +39,8 @@ type filter struct {
 	checked
 	opened
 }
+
+var counterPattern = regexp.MustCompile(`^[a-z0-9_*]+$`)
 
 // checkSettings finds the mistakes that show without running the module.
 func (f *filter) checkSettings() error {
@@ -56,6 +61,12 @@ func (f *filter) checkSettings() error {
 	for _, name := range slices.Sorted(maps.Keys(f.Env)) {
 		if !validVariable(name, string(f.Env[name])) {
 			mistakes = append(mistakes, pipeline.KeyErrorf("env."+name, `a variable needs a name without "=", and cannot hold NUL`))
+		}
+	}
+	for _, pattern := range f.Counters {
+		if !counterPattern.MatchString(pattern) {
+			mistakes = append(mistakes, pipeline.KeyErrorf("counters",
+				"%q can match no counter; use lower-case letters, digits and _, with * for any text", pattern))
 		}
 	}
 	if f.isProgram {

@@ -79,7 +79,7 @@ func first(data []byte) record {
 // Errors for a reply that is well formed, but too large.
 var (
 	ErrEventOutput = errors.New("wrote more than max_output for one event; fix the filter or raise max_output")
-	ErrBatchOutput = errors.New("wrote too much for one batch; fix the filter or lower the source's batch_size")
+	ErrCallOutput  = errors.New("wrote too much in one call")
 )
 
 // Bounds are what a reply is checked against.
@@ -139,7 +139,7 @@ func Parse(data []byte, bounds Bounds) (Reply, error) {
 			return before, ErrEventOutput
 		}
 		if total > bounds.TotalBytes {
-			return before, ErrBatchOutput
+			return before, ErrCallOutput
 		}
 	}
 	return Reply{bounds.Finished, total, data[:offset]}, nil

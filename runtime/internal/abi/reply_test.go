@@ -62,7 +62,7 @@ func TestOversizedReplyKeepsEarlierEvents(t *testing.T) {
 		events, kept int
 	}{
 		{slices.Concat(big(0), big(2), big(2)), ErrEventOutput, 2, 912},
-		{slices.Concat(big(0), big(1), big(3)), ErrBatchOutput, 3, 1824},
+		{slices.Concat(big(0), big(1), big(3)), ErrCallOutput, 3, 1824},
 		{slices.Repeat(rec(1, opEmit, "", ""), 8), ErrEventOutput, 1, 0},
 	} {
 		if reply, err := Parse(c.reply, bounds(Process)); !errors.Is(err, c.want) || reply.Events != c.events || len(reply.records) != c.kept {

@@ -2,10 +2,10 @@ package pool
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
 
 // maxStreak is how many events in a row may trap before the module, not the events, gets the blame.
@@ -42,11 +42,11 @@ func (k *breaker) trapped(b *pipeline.Batch, trap error) error {
 	if k.held != nil || b == k.culprit {
 		return k.held
 	}
-	if k.streak++; k.streak >= maxStreak {
-		summary, _, _ := strings.Cut(trap.Error(), "\n")
+	k.streak++
+	if k.streak >= maxStreak {
 		k.culprit = b
 		k.held = fmt.Errorf("the filter trapped on %d events in a row, so its source is held back; "+
-			"replace the module, or release it to give the held batch to on_error: %s", maxStreak, summary)
+			"replace the module, or release it to give the held batch to on_error: %s", maxStreak, sandbox.Summary(trap))
 	}
 	return k.held
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
 
 // Intercept runs every event of b through one worker.
@@ -13,16 +14,28 @@ import (
 // only if it fails alone on a fresh instance, so a leak or a batch that is slow in
 // total costs none. A guest that cannot say how far it got is narrowed down by the
 // same doubling, which also keeps the work linear when many events fail.
+//
+// Replayed dead letters respect a hold, but have no part in starting or averting one.
 func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
+	if err := p.breaker.err(); err != nil {
+		return err
+	}
 	w, err := p.acquire(ctx)
 	if err != nil {
 		return err
 	}
 	defer p.release(w)
 
-	job := &Job{Batch: b, Room: p.config.BatchOutput}
+	live := !pipeline.IsReplay(ctx)
+	job := &Job{Batch: b}
 	for stride := b.Len(); job.From < b.Len(); {
 		if err := p.breaker.err(); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := b.CheckGrowth(job.From); err != nil {
 			return err
 		}
 		if err := p.prepare(ctx, w); err != nil {
@@ -32,7 +45,8 @@ func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
 		alone := w.fresh && job.To-job.From == 1
 		w.fresh = false
 		finished, err := w.guest.Process(ctx, job)
-		if job.From += finished; finished > 0 {
+		job.From += finished
+		if live && finished > 0 {
 			p.breaker.worked()
 		}
 		if err == nil {
@@ -44,13 +58,17 @@ func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if stride = 1; alone && finished == 0 {
+		stride = 1
+		if !alone || finished > 0 {
+			continue
+		}
+		if live {
 			if err := p.breaker.trapped(b, err); err != nil {
 				return err
 			}
-			p.config.Fail(b.At(job.From), err.Error())
-			job.From++
 		}
+		p.config.Fail(b.At(job.From), sandbox.Reason(err))
+		job.From++
 	}
 	p.breaker.passed(b)
 	return nil

@@ -15,8 +15,7 @@ import (
 // A Guest is one instance of a filter. It takes one call at a time, and none but Close after an error.
 type Guest interface {
 	// Process runs some of the job's events, at least one. It returns how many it
-	// finished, even with an error, and leaves the others untouched. It takes
-	// what it wrote from job.Room.
+	// finished, even with an error, and leaves the others untouched.
 	Process(ctx context.Context, job *Job) (finished int, err error)
 	// Tick may add events to b.
 	Tick(ctx context.Context, b *pipeline.Batch, last bool) error
@@ -28,8 +27,6 @@ type Job struct {
 	Batch *pipeline.Batch
 	// From and To bound the events to run next.
 	From, To int
-	// Room is how many more bytes of output the batch may take.
-	Room int64
 }
 
 // Config is what a Pool needs.
@@ -37,8 +34,6 @@ type Config struct {
 	// Start makes an instance that is ready for events.
 	Start   func(context.Context) (Guest, error)
 	Workers int
-	// BatchOutput limits the bytes of output for one batch.
-	BatchOutput int64
 	// Fail settles an event that made the guest fail.
 	Fail    func(e pipeline.Event, reason string)
 	Metrics *pipeline.Metrics

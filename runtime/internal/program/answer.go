@@ -86,7 +86,8 @@ func (f *jsonFormat) readEdit() error {
 		case "error":
 			f.edit.reason, err = f.readString(plain, `"error"`)
 		default:
-			err = fmt.Errorf("unknown key %.40q; an event has body, body_base64, headers, headers_base64, channels or error", key)
+			err = fmt.Errorf("unknown key %s; an event has body, body_base64, headers, headers_base64, channels or error",
+				pipeline.Private(fmt.Sprintf("%.40q", key)))
 		}
 		return err
 	})

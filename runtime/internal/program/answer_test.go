@@ -98,7 +98,7 @@ func TestBadAnswersNameTheirFaultAndQuoteNoValue(t *testing.T) {
 		{"{\"body\":\"\xff\"}", "UTF-8"},
 		{`{"body":"a","body":"b"}`, "no name twice"},
 		{`{}{}`, "in an array"},
-		{`{"bdy":"secret"}`, `unknown key "bdy"`},
+		{`{"bdy":"secret"}`, `unknown key ‹"bdy"›`},
 		{`{"body":{"secret":1}}`, "a body must be a string"},
 		{`{"body_base64":"secret!"}`, "must be in base64"},
 		{`{"body":"","body_base64":""}`, "remove one"},

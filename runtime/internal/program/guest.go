@@ -91,7 +91,10 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 
 	defer g.process.follow(ctx)()
 	for ; job.From+finished < job.To && !g.process.exited; finished++ {
-		if err := g.processOne(job, job.Batch.At(job.From+finished)); err != nil {
+		if job.Batch.CheckGrowth(job.From+finished) != nil {
+			break // the pool finds that too
+		}
+		if err := g.processOne(job.Batch.At(job.From + finished)); err != nil {
 			return finished, err
 		}
 	}
@@ -99,7 +102,7 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 }
 
 // processOne sends a single line, so whatever the program writes before it asks for the next belongs to e.
-func (g *Guest) processOne(job *pool.Job, e pipeline.Event) error {
+func (g *Guest) processOne(e pipeline.Event) error {
 	if reason := g.format.refusal(e); reason != "" {
 		g.config.Fail(e, reason)
 		return nil
@@ -122,11 +125,11 @@ func (g *Guest) processOne(job *pool.Job, e pipeline.Event) error {
 		g.config.Slow("the program answers only at the end of its input, so it is started again and again; " +
 			"flush its stdout after each line (Python: -u)")
 	}
-	return g.settle(job, e, g.line, bytes.TrimSuffix(p.output, newline))
+	return g.settle(e, g.line, bytes.TrimSuffix(p.output, newline))
 }
 
 // settle carries out the answer to a line. After an error, e is untouched.
-func (g *Guest) settle(job *pool.Job, e pipeline.Event, line, answer []byte) error {
+func (g *Guest) settle(e pipeline.Event, line, answer []byte) error {
 	if bytes.Equal(answer, line[:len(line)-1]) {
 		return nil
 	}
@@ -134,18 +137,14 @@ func (g *Guest) settle(job *pool.Job, e pipeline.Event, line, answer []byte) err
 		e.Drop()
 		return nil
 	}
-	size, err := g.format.apply(e, answer, min(g.config.MaxOutput, job.Room))
-	switch {
-	case size > g.config.MaxOutput:
+	size, err := g.format.apply(e, answer, g.config.MaxOutput)
+	if size > g.config.MaxOutput {
 		err = abi.ErrEventOutput
-	case size > job.Room:
-		err = abi.ErrBatchOutput
 	}
 	if err != nil {
 		e.Restore()
 		return g.process.instance.Fault(err)
 	}
-	job.Room -= size
 	return nil
 }
 

@@ -51,12 +51,15 @@ func (g *Guest) processRound(ctx context.Context, job *pool.Job, lines [][]byte)
 	}
 
 	for n := 0; n < len(lines); finished++ {
+		if job.Batch.CheckGrowth(job.From+finished) != nil {
+			break // the pool finds that too
+		}
 		e := job.Batch.At(job.From + finished)
 		if reason := g.format.refusal(e); reason != "" {
 			g.config.Fail(e, reason)
 			continue
 		}
-		if err := g.settle(job, e, lines[n], answers[n]); err != nil {
+		if err := g.settle(e, lines[n], answers[n]); err != nil {
 			return finished, err
 		}
 		n++

@@ -13,9 +13,17 @@ import (
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
 
-// callBytes is the most input for one call, unless one event is larger. A big batch
-// takes several, so that the guest's memory stays small and in the processor's cache.
-const callBytes = 512 << 10
+// A big batch takes several calls, so that the guest's memory stays small and in the processor's cache.
+const (
+	// callBytes is the most input for one call, unless one event is larger.
+	callBytes = 512 << 10
+	// callOutput is the output to aim for. Each call gets as many events as would have made that in the last.
+	callOutput = 4 << 20
+	// firstCallEvents is the most events for a call when nothing is known of the output.
+	firstCallEvents = 32
+	// maxCallOutput is where a reply is cut off. It is no less than max_output, so no event passes it alone.
+	maxCallOutput = 256 << 20
+)
 
 // A Guest is a started instance. It implements [pool.Guest].
 type Guest struct {
@@ -27,6 +35,7 @@ type Guest struct {
 	controlPtr            uint32 // checked once, since memory never shrinks
 	inputPtr              uint32 // likewise
 	inputSize             int
+	callEvents            int // the most for the next call
 }
 
 // Process implements [pool.Guest].
@@ -38,9 +47,9 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 	if err != nil {
 		return 0, err
 	}
-	count := abi.WriteEvents(input, g.inputPtr, job.Batch, job.From, job.To)
+	count := abi.WriteEvents(input, g.inputPtr, job.Batch, job.From, min(job.To, job.From+g.callEvents))
 
-	bounds := abi.Bounds{Call: abi.Process, Events: count, Finished: count, TotalBytes: job.Room}
+	bounds := abi.Bounds{Call: abi.Process, Events: count, Finished: count, TotalBytes: maxCallOutput}
 	abi.ResetControl(g.control())
 	_, trap := g.instance.Call(ctx, g.process, uint64(g.inputPtr), uint64(count))
 	if trap != nil {
@@ -52,7 +61,7 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 	}
 	reply, err := g.reply(bounds)
 	reply.Apply(job.Batch, job.From, g.config.Host)
-	job.Room -= reply.Bytes
+	g.callEvents = int(max(1, min(callOutput*int64(reply.Events)/max(reply.Bytes, 1), callBytes)))
 	if trap != nil {
 		return reply.Events, trap
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
@@ -35,7 +36,9 @@ type Traits struct {
 // A Refusal is a filter's reason for not accepting its params.
 type Refusal string
 
-func (r Refusal) Error() string { return fmt.Sprintf("the filter refuses its params: %s", string(r)) }
+func (r Refusal) Error() string {
+	return "the filter refuses its params: " + pipeline.Private(string(r))
+}
 
 // Claimed reports whether m is meant to speak some version of the ABI.
 func Claimed(m *sandbox.Module) bool { return version(m) != "" }
@@ -92,7 +95,7 @@ func Start(ctx context.Context, m *sandbox.Module, config Config) (*Guest, error
 	in, err := m.Instantiate(ctx, config.Sandbox)
 	if err == nil {
 		g := &Guest{
-			config: config, instance: in,
+			config: config, instance: in, callEvents: firstCallEvents,
 			buffer: in.Function("sluice_buffer"), process: in.Function("sluice_process"), tick: in.Function("sluice_tick"),
 		}
 		if err = g.boot(ctx); err == nil {

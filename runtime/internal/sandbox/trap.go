@@ -9,6 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/tetratelabs/wazero/sys"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 const maxStackBytes = 4 << 10
@@ -47,15 +49,36 @@ type Trap struct {
 	Success bool
 }
 
-func (t *Trap) Error() string {
+// Error marks the guest's output as private, since that may quote any event that the instance has seen.
+func (t *Trap) Error() string { return t.describe(pipeline.Private(t.Output), t.Stack) }
+
+func (t *Trap) describe(output, stack string) string {
 	text := fmt.Sprintf("module %s: %v", t.Module, t.Cause)
 	if t.Output != "" {
-		text += ": " + t.Output
+		text += ": " + output
 	}
-	if t.Stack != "" {
-		text += "\nwasm stack:\n" + t.Stack
+	if stack != "" {
+		text += "\nwasm stack:\n" + stack
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// Reason returns the text of a guest's failure for the event that caused it. Like the event, all of it is private,
+// so the guest's output is not marked.
+func Reason(err error) string {
+	if t, ok := errors.AsType[*Trap](err); ok {
+		return t.describe(t.Output, t.Stack)
+	}
+	return err.Error()
+}
+
+// Summary returns the text of a guest's failure in one line, with the guest's output marked as private.
+func Summary(err error) string {
+	if t, ok := errors.AsType[*Trap](err); ok {
+		line, _, _ := strings.Cut(t.Output, "\n")
+		return t.describe(pipeline.Private(line), "")
+	}
+	return err.Error()
 }
 
 func (t *Trap) Unwrap() error { return t.Cause }

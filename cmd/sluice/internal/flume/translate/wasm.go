@@ -77,8 +77,13 @@ func wasmFilter(s *scope) {
 			params[strings.TrimPrefix(key, "params.")] = s.secret(key)
 		case slices.Contains([]string{"on_error", "timeout", "memory_limit", "max_output", "workers"}, setting):
 			s.Set(setting, values[key])
+		case setting == "stateful":
+			s.Set(setting, s.boolean(key, true))
+		case setting == "counters":
+			s.Set(setting, s.words(key))
 		default:
-			s.refuse(key, "%s is not a setting; use wasm.on_error, wasm.timeout, wasm.memory_limit, wasm.max_output or wasm.workers", key)
+			s.refuse(key, "%s is not a setting; use wasm.on_error, wasm.timeout, wasm.memory_limit, wasm.max_output, "+
+				"wasm.workers, wasm.stateful or wasm.counters", key)
 		}
 	}
 	if len(params) > 0 {
