@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
@@ -24,34 +23,30 @@ func (d disk) resolve(name string) string {
 	return filepath.Join(string(d), name)
 }
 
-func (disk) Parallel() int { return 1 }
+var _ rolling.Reopener = disk("")
 
-func (d disk) MkdirAll(_ context.Context, dir string) error {
+// Parallel lets the fsyncs of many files share one commit of the filesystem's journal.
+func (disk) Parallel() int { return 32 }
+
+func (d disk) MkdirAll(_ context.Context, dir string) (changed []string, err error) {
 	dir = d.resolve(dir)
-	var missing []string
 	for name := dir; name != filepath.Dir(name); name = filepath.Dir(name) {
 		if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
 			break
 		}
-		missing = append(missing, name)
-	}
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return classify(err)
-	}
-	for _, name := range missing {
-		if err := syncDir(filepath.Dir(name)); err != nil {
-			return err
+		parent, err := filepath.Abs(filepath.Dir(name)) // or SyncDir would resolve it again
+		if err != nil {
+			return nil, err
 		}
+		changed = append(changed, parent)
 	}
-	return nil
+	return changed, classify(os.MkdirAll(dir, 0o777))
 }
 
-func (d disk) SyncDir(_ context.Context, dir string) error { return classify(syncDir(d.resolve(dir))) }
-
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
+func (d disk) SyncDir(_ context.Context, dir string) error {
+	f, err := os.Open(d.resolve(dir))
 	if err != nil {
-		return err
+		return classify(err)
 	}
 	return errors.Join(f.Sync(), f.Close())
 }
@@ -65,11 +60,12 @@ func (d disk) Exists(_ context.Context, name string) (bool, error) {
 }
 
 func (d disk) Create(_ context.Context, name string) (rolling.File, error) {
-	f, err := os.OpenFile(d.resolve(name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	return diskFile{f}, nil
+	return openFile(d.resolve(name), os.O_CREATE|os.O_EXCL, 0)
+}
+
+func (d disk) Reopen(_ context.Context, name string, size int64) (rolling.File, error) {
+	f, err := openFile(d.resolve(name), 0, size)
+	return f, classify(err)
 }
 
 func (d disk) Reclaim(_ context.Context, name string) (int64, error) {
@@ -77,7 +73,19 @@ func (d disk) Reclaim(_ context.Context, name string) (int64, error) {
 	if err != nil {
 		return 0, classify(err)
 	}
+	if !info.Mode().IsRegular() {
+		return 0, fs.ErrNotExist // something else has taken the file's name
+	}
 	return info.Size(), nil
+}
+
+func (d disk) ReadAt(_ context.Context, name string, data []byte, offset int64) error {
+	f, err := os.Open(d.resolve(name))
+	if err != nil {
+		return classify(err)
+	}
+	_, err = f.ReadAt(data, offset)
+	return errors.Join(err, f.Close())
 }
 
 func (d disk) Truncate(_ context.Context, name string, size int64) error {
@@ -89,7 +97,7 @@ func (d disk) Truncate(_ context.Context, name string, size int64) error {
 }
 
 func (d disk) Rename(_ context.Context, from, to string) error {
-	return os.Rename(d.resolve(from), d.resolve(to))
+	return classify(os.Rename(d.resolve(from), d.resolve(to)))
 }
 
 func (d disk) Remove(_ context.Context, name string) error {
@@ -105,19 +113,3 @@ func classify(err error) error {
 	}
 	return err
 }
-
-type diskFile struct{ file *os.File }
-
-// Append writes in pieces, so that the disk works on one while the next is copied.
-func (f diskFile) Append(_ context.Context, data []byte) error {
-	for piece := range slices.Chunk(data, 512<<10) {
-		if _, err := f.file.Write(piece); err != nil {
-			return err
-		}
-		startWriteback(f.file)
-	}
-	return nil
-}
-
-func (f diskFile) Sync(context.Context) error  { return f.file.Sync() }
-func (f diskFile) Close(context.Context) error { return f.file.Close() }

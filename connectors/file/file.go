@@ -5,7 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"os"
 
 	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
@@ -25,26 +24,13 @@ type sink struct {
 	Path template.Template `toml:"path,required"`
 	format.Keys
 	rolling.Config
+	MaxOpenFiles int `toml:"max_open_files" default:"100000" min:"1" max:"100000"`
 
 	writer *rolling.Writer
 }
 
 func (s *sink) Check(env pipeline.Env) error {
 	return errors.Join(s.checkPath(env), s.CheckNames(), s.CheckFormat())
-}
-
-func (s *sink) checkPath(env pipeline.Env) error {
-	dir, constant := s.Path.Constant()
-	if !constant {
-		return nil
-	}
-	if dir == "" {
-		return pipeline.KeyErrorf("path", `it is empty; name a directory, such as "out"`)
-	}
-	if info, err := os.Stat(disk(env.ConfigDir).resolve(dir)); err == nil && !info.IsDir() {
-		return pipeline.KeyErrorf("path", "%q is a file; name a directory, and the sink makes files in it", dir)
-	}
-	return nil
 }
 
 // Traits asks for large batches, because each one costs an fsync.
@@ -57,7 +43,7 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	if err != nil {
 		return err
 	}
-	s.writer, err = rolling.New(s.Config, s.Path, encoder, disk(env.ConfigDir), env)
+	s.writer, err = rolling.New(s.Config, s.MaxOpenFiles, s.Path, encoder, disk(env.ConfigDir), env)
 	return err
 }
 

@@ -49,7 +49,7 @@ func must(t testing.TB, err error) {
 }
 
 func open(t testing.TB, dir, path string, l *ledger) *sink {
-	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp", MaxOpenFiles: 8}}
+	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
 	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
 	env.ConfigDir = dir
 	must(t, errors.Join(s.Path.UnmarshalText([]byte(path)), s.Prefix.UnmarshalText([]byte("events"))))
@@ -139,6 +139,20 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestPathMustBeLocal(t *testing.T) {
+	for path, want := range map[string]string{
+		"s3://bucket/%Y": "not to s3://", "GS://bucket": "not to gs://", "hdfs://nn/logs": `type = "hdfs"`, "file:/var/log": "leave out",
+		"~/out": "${HOME}", "$home/out": "${HOME}", `C:\logs`: "Windows",
+	} {
+		if err := checkLocal(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", path, err, want)
+		}
+	}
+	for _, path := range []string{"./s3://bucket", "./~", "/var/log/a:/b", "%{app:-x}/logs", "out/%H:%M/x"} {
+		must(t, checkLocal(path))
+	}
+}
+
 func TestNoAllocationPerEvent(t *testing.T) {
 	b := batch(strings.Fields(strings.Repeat("a b ", 5000))...)
 	for _, path := range []string{"out", "out/%Y/%{h}"} {
@@ -163,7 +177,7 @@ func BenchmarkWrite(b *testing.B) {
 
 func TestFlumesNamesOverwriteNothing(t *testing.T) {
 	dir := t.TempDir()
-	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{Numbering: "series", InUseSuffix: ".tmp", MaxOpenFiles: 8}}
+	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{Numbering: "series", InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
 	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
 	must(t, s.Path.UnmarshalText([]byte(dir)))
 	must(t, errors.Join(s.Check(env), s.Open(t.Context(), env), s.Recover(t.Context(), newLedger()), s.Write(t.Context(), batch("a"))))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"sync"
 	"time"
@@ -31,6 +32,7 @@ type file struct {
 
 	mu     sync.Mutex // a call that was given up on may still be running
 	writer *hdfs.FileWriter
+	id     uint64 // the namenode's number for it, which a rename keeps
 	size   int64
 }
 
@@ -53,8 +55,41 @@ func (f *file) call(ctx context.Context, work func() error) error {
 func (f *file) create(replication int) error {
 	c := f.cluster
 	writer, err := c.client.CreateFile(f.name, replication, c.blockSize, 0o666&^c.umask)
-	if err == nil {
-		f.writer = writer
+	if err != nil {
+		return err
+	}
+	f.writer = writer
+	f.id, err = c.fileID(f.name)
+	return err
+}
+
+func (c *cluster) fileID(name string) (uint64, error) {
+	info, err := c.client.Stat(name)
+	if err != nil {
+		return 0, err
+	}
+	return info.Sys().(*hdfs.FileStatus).GetFileId(), nil
+}
+
+// Check need not look at the size: nobody else can change that while the client holds the lease.
+func (f *file) Check(ctx context.Context) error {
+	return f.call(ctx, func() error {
+		id, err := f.cluster.fileID(f.name)
+		if err == nil && id == f.id {
+			return nil
+		}
+		if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && f.cluster.underFile(f.name) {
+			return rolling.ErrDisturbed
+		}
+		return err
+	})
+}
+
+// ReadAt finds a file that was moved, as to the trash. One that was deleted is gone, although it is open.
+func (f *file) ReadAt(ctx context.Context, data []byte, offset int64) error {
+	err := f.cluster.ReadAt(ctx, fmt.Sprint("/.reserved/.inodes/", f.id), data, offset)
+	if errors.Is(err, fs.ErrPermission) { // it is in another user's directory
+		return fs.ErrNotExist
 	}
 	return err
 }

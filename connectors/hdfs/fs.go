@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 
@@ -16,16 +18,18 @@ import (
 // A namenode's fixed limits on a path.
 const maxPathLength, maxPathDepth = 8000, 1000
 
+// A cluster is no [rolling.Reopener]: the client appends without giving the block a new generation stamp, so a
+// replica that missed the append could later cut delivered events off the file.
 var _ rolling.FS = (*cluster)(nil)
 
 // Parallel is high because the work is mostly waiting for datanodes' disks.
 func (c *cluster) Parallel() int { return 64 }
 
-func (c *cluster) MkdirAll(ctx context.Context, dir string) error {
+func (c *cluster) MkdirAll(ctx context.Context, dir string) (changed []string, err error) {
 	if err := checkLength(dir); err != nil {
-		return err
+		return nil, err
 	}
-	return c.call(ctx, func() error {
+	return nil, c.call(ctx, func() error {
 		err := c.client.MkdirAll(dir, 0o777&^c.umask)
 		// To the namenode, a path through a file is a matter of permission.
 		if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) && c.underFile(dir) {
@@ -75,6 +79,33 @@ func (c *cluster) Reclaim(ctx context.Context, name string) (int64, error) {
 		}
 		return info.Size(), nil
 	})
+}
+
+// ReadAt takes a file whose datanodes do not answer for busy.
+func (c *cluster) ReadAt(ctx context.Context, name string, data []byte, offset int64) error {
+	// A call that is given up on may go on writing, so it gets a buffer of its own.
+	buffer := make([]byte, len(data))
+	err := c.call(ctx, func() error {
+		reader, err := c.client.Open(path.Clean(name))
+		if err != nil {
+			return c.classify(err)
+		}
+		defer reader.Close()
+		if reader.Stat().Size() < offset+int64(len(buffer)) {
+			return io.EOF
+		}
+		if err := reader.SetDeadline(time.Now().Add(pipelineTimeout)); err != nil {
+			return err
+		}
+		if _, err := reader.ReadAt(buffer, offset); err != nil {
+			return fmt.Errorf("%w: %s", rolling.ErrBusy, err.Error()) // a datanode's EOF is not the file's
+		}
+		return nil
+	})
+	if err == nil {
+		copy(data, buffer)
+	}
+	return err
 }
 
 func (c *cluster) Truncate(ctx context.Context, name string, size int64) error {

@@ -28,6 +28,7 @@ type sink struct {
 	Kerberos    *kerberos       `toml:"kerberos"`
 	format.Keys
 	rolling.Config
+	MaxOpenFiles int `toml:"max_open_files" default:"512" min:"1" max:"100000"`
 
 	cluster *cluster
 	writer  *rolling.Writer
@@ -70,14 +71,14 @@ func (s *sink) Open(ctx context.Context, env pipeline.Env) error {
 		return err
 	}
 	s.cluster = &cluster{settings: settings, log: env.Log, pipelineRetries: env.Metrics.Counter("pipeline_retries")}
-	if s.writer, err = rolling.New(s.Config, s.Path.dir, encoder, s.cluster, env); err != nil {
-		return err
+	err = s.cluster.connect(ctx)
+	if err == nil {
+		s.writer, err = rolling.New(s.Config, s.MaxOpenFiles, s.Path.dir, encoder, s.cluster, env)
 	}
-	if err := s.cluster.connect(ctx); err != nil {
+	if err != nil {
 		s.cluster.close()
-		return err
 	}
-	return nil
+	return err
 }
 
 func (s *sink) Recover(ctx context.Context, ledger pipeline.Ledger) error {

@@ -26,7 +26,6 @@ type Config struct {
 	RollCount    int               `toml:"roll_count" min:"0"`
 	RollInterval time.Duration     `toml:"roll_interval" default:"5m" min:"0s"`
 	RollIdle     time.Duration     `toml:"roll_idle" default:"30s" min:"0s"`
-	MaxOpenFiles int               `toml:"max_open_files" default:"512" min:"1" max:"100000"`
 }
 
 // CheckNames returns the mistakes in the parts of a file's name, for a sink's Check.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-stream/sluice/connectors/internal/descriptors"
 	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -42,13 +43,17 @@ type scenario struct {
 	config  Config
 	buckets []string // of each event
 	batch   int
+	handles int // how many files may stay open
+	reopens bool
 }
 
 func newScenario(seed uint64) scenario {
 	r := rand.New(rand.NewPCG(seed, 1))
 	s := scenario{batch: 1 + r.IntN(8), config: Config{
-		InUseSuffix: ".tmp", RollCount: r.IntN(7), RollSize: pipeline.Bytes(r.IntN(3) * 7), MaxOpenFiles: 1 + r.IntN(4),
+		InUseSuffix: ".tmp", RollCount: r.IntN(7), RollSize: pipeline.Bytes(r.IntN(3) * 7),
 	}}
+	s.handles = 1 + r.IntN(4)
+	s.reopens = seed%2 == 1
 	if seed%4 == 0 {
 		s.config.InUseSuffix = ""
 	}
@@ -62,7 +67,10 @@ func newScenario(seed uint64) scenario {
 // run does what the agent does, until the stream ends or something fails.
 func (s scenario) run(t *testing.T, w *world) error {
 	ctx := context.Background()
+	w.reopens = s.reopens
 	writer := newWriter(t, s.config, "out/%{bucket}", w)
+	writer.descriptors.Release()
+	writer.descriptors = descriptors.Claim(s.handles + w.Parallel())
 	writer.encoder, w.staged = framed{writer.encoder}, nil
 	writer.header = writer.encoder.Header()
 	defer writer.Close()
@@ -101,8 +109,11 @@ func (s scenario) verify(w *world) error {
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		return fmt.Errorf("got %v, want %v", got, want)
 	}
-	if len(w.Bookmarks()) > 0 || w.handles != 0 || w.mostOpen > s.config.MaxOpenFiles {
+	if len(w.Bookmarks()) > 0 || w.handles != 0 || w.mostOpen > s.handles+w.Parallel() {
 		return fmt.Errorf("%d bookmarks and %d handles are left; %d were open", len(w.Bookmarks()), w.handles, w.mostOpen)
+	}
+	if w.lost > 0 {
+		return fmt.Errorf("%d events were reported lost", w.lost)
 	}
 	return nil
 }
@@ -138,7 +149,7 @@ func (s scenario) survive(t *testing.T, w *world, step int, fault int) error {
 }
 
 func TestExactlyOnceWhicheverStepFails(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(12) {
 		s, calm := newScenario(seed), newWorld(seed)
 		if err := errors.Join(s.run(t, calm), s.verify(calm)); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)

@@ -2,61 +2,60 @@ package rolling
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
-	"time"
 )
 
-// create makes new files and writes their events, as many at once as the filesystem and max_open_files allow.
-func (w *Writer) create(ctx context.Context, files []*file) error {
+// flush writes each file's part of the batch, and closes the sealed ones. It opens no more at once than it may.
+func (w *Writer) flush(ctx context.Context, files []*file) error {
+	var open, shut []*file
+	for _, f := range files {
+		if f.handle == nil {
+			shut = append(shut, f)
+		} else {
+			open = append(open, f)
+		}
+	}
+	// Open files go first, so that making room never closes one that still has events to take.
+	if err := w.flushGroup(ctx, open); err != nil {
+		return err
+	}
+	for group := range slices.Chunk(shut, w.handleLimit()) {
+		stayOpen := 0
+		for _, f := range group {
+			if f.cause == "" {
+				stayOpen++
+			}
+		}
+		if err := w.makeRoom(ctx, stayOpen); err != nil {
+			return err
+		}
+		w.open = append(w.open, group...)
+		if err := w.flushGroup(ctx, group); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// flushGroup flushes files that may all be open at once.
+func (w *Writer) flushGroup(ctx context.Context, files []*file) error {
 	if len(files) == 0 {
 		return nil
 	}
-	if err := w.record(entries(files), entry.bookmark); err != nil {
-		return err
-	}
-	for wave := range slices.Chunk(files, min(w.fs.Parallel(), w.config.MaxOpenFiles)) {
-		if err := w.makeRoom(ctx, len(wave)); err != nil {
-			return err
-		}
-		w.open = append(w.open, wave...)
-		w.openFiles.Add(int64(len(wave)))
-		if err := w.flush(ctx, wave); err != nil {
-			return err
-		}
-	}
-	return w.syncDirs(ctx, entries(files))
-}
-
-// makeRoom closes the files that have been idle longest, until n more may be open.
-func (w *Writer) makeRoom(ctx context.Context, n int) error {
-	excess := len(w.open) + n - w.config.MaxOpenFiles
-	if excess <= 0 {
-		return nil
-	}
-	stalest := slices.SortedStableFunc(slices.Values(w.open), func(x, y *file) int { return x.written.Compare(y.written) })[:excess]
-	for _, f := range stalest {
-		w.seal(f, "max_open_files")
-	}
-	return w.close(ctx, stalest)
-}
-
-// flush writes each file's part of the batch as one block, and stages its new length.
-func (w *Writer) flush(ctx context.Context, files []*file) error {
 	defer w.dropClosed()
 	blocks, err := w.encode(files)
 	if err != nil {
 		return err
 	}
-	if err := each(w.fs.Parallel(), len(files), func(i int) error { return w.deliver(ctx, files[i], blocks[i]) }); err != nil {
+	if err := each(w.parallel(), len(files), func(i int) error { return w.deliver(ctx, files[i], blocks[i]) }); err != nil {
 		return err
 	}
 	for _, f := range files {
 		if f.pending > 0 {
-			w.ledger.Stage(f.bookmark())
-			f.runs, f.pending, f.written = nil, 0, time.Now()
+			f.runs = nil
+			f.pending = 0
+			w.active.noteWrite(f)
 		}
 	}
 	return nil
@@ -94,26 +93,29 @@ func (w *Writer) gather(runs []run) []byte {
 	return w.gathered
 }
 
-// deliver makes f if it is new, makes its block durable, and closes it if it is sealed. It changes only f.
-func (w *Writer) deliver(ctx context.Context, f *file, block []byte) error {
-	if f.handle == nil {
-		handle, err := w.fs.Create(ctx, f.inUse)
-		if f.mayExist = !errors.Is(err, fs.ErrExist); err != nil {
-			return err
-		}
-		f.handle, f.created = handle, time.Now()
-		w.createdFiles.Add(1)
-		if err := w.append(ctx, f, w.header); err != nil {
-			return err
-		}
+// deliver opens f if need be, makes its block durable, and closes it if it is sealed. It changes only f.
+func (w *Writer) deliver(ctx context.Context, f *file, block []byte) (err error) {
+	switch {
+	case f.handle != nil:
+	case f.mayExist:
+		err = w.reopen(ctx, f)
+	default:
+		err = w.create(ctx, f, w.header)
+	}
+	if err != nil {
+		return err
 	}
 	if f.pending > 0 {
-		if err := w.append(ctx, f, block); err != nil {
+		if err := w.append(ctx, f, block, f.pending); err != nil {
 			return err
 		}
 		if err := f.handle.Sync(ctx); err != nil {
 			return err
 		}
+	}
+	// Writing and syncing succeed even on a file that was removed.
+	if err := f.handle.Check(ctx); err != nil {
+		return err
 	}
 	if f.cause != "" {
 		return f.close(ctx)
@@ -121,14 +123,14 @@ func (w *Writer) deliver(ctx context.Context, f *file, block []byte) error {
 	return nil
 }
 
-func (w *Writer) append(ctx context.Context, f *file, data []byte) error {
+func (w *Writer) append(ctx context.Context, f *file, data []byte, events int) error {
 	if len(data) == 0 {
 		return nil
 	}
 	if err := f.handle.Append(ctx, data); err != nil {
 		return err
 	}
-	f.length += int64(len(data))
+	f.synced.extend(data, events)
 	w.bytesWritten.Add(int64(len(data)))
 	return nil
 }

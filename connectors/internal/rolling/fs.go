@@ -9,16 +9,19 @@ import (
 // leads through a file. Such an error must not quote the name, which may come from an event.
 var ErrBadName = errors.New("the path cannot be made")
 
-// ErrBusy is what Reclaim and Truncate return when they have begun something that takes time. The file is reclaimed
-// again later.
+// ErrBusy is what Reclaim, ReadAt and Truncate wrap when the file needs more time. It is reclaimed again later.
 var ErrBusy = errors.New("the file is still being recovered")
+
+// ErrDisturbed says that an unfinished file is not as the writer left it.
+var ErrDisturbed = errors.New("another program removed, moved or changed an unfinished file")
 
 // FS is where the files go. Names have forward slashes. An error about a missing name wraps [io/fs.ErrNotExist].
 type FS interface {
 	// Parallel returns how many files may be worked on at once, each from a goroutine of its own.
 	Parallel() int
-	// MkdirAll makes a directory and its parents, so that they survive a crash.
-	MkdirAll(ctx context.Context, dir string) error
+	// MkdirAll makes a directory and its parents. They survive a crash once the directories that it returns are
+	// synced, and it returns those even when it fails.
+	MkdirAll(ctx context.Context, dir string) (changed []string, err error)
 	// SyncDir makes the creations, renames and removals in dir survive a crash.
 	SyncDir(ctx context.Context, dir string) error
 	// Exists reports whether the name is taken.
@@ -28,11 +31,20 @@ type FS interface {
 	// Reclaim takes a file back from a writer that is gone, which in HDFS means recovering its lease, and returns
 	// its size.
 	Reclaim(ctx context.Context, name string) (size int64, err error)
+	// ReadAt fills data from a file, and fails with [io.EOF] if the file is too short.
+	ReadAt(ctx context.Context, name string, data []byte, offset int64) error
 	// Truncate cuts a reclaimed file to size, which may be its size now, and makes it survive a crash.
 	Truncate(ctx context.Context, name string, size int64) error
 	// Rename is atomic. It stays in one directory, and the new name is free.
 	Rename(ctx context.Context, from, to string) error
 	Remove(ctx context.Context, name string) error
+}
+
+// Reopener is an [FS] that can safely append to a file that it has closed. Only there can a writer have more
+// unfinished files than descriptors.
+type Reopener interface {
+	// Reopen opens a file that was closed at this size.
+	Reopen(ctx context.Context, name string, size int64) (File, error)
 }
 
 // File is open for appending.
@@ -41,6 +53,10 @@ type File interface {
 	Append(ctx context.Context, data []byte) error
 	// Sync makes all that was appended survive a crash.
 	Sync(ctx context.Context) error
+	// Check fails with [ErrDisturbed] unless the file's name still leads to it, and nobody else has changed its size.
+	Check(ctx context.Context) error
+	// ReadAt is like that of [FS], but reads this file whatever became of its name, as far as the filesystem can.
+	ReadAt(ctx context.Context, data []byte, offset int64) error
 	// Close lets go of the file, even when it fails or ctx has ended. What was synced stays.
 	Close(ctx context.Context) error
 }

@@ -10,38 +10,74 @@ import (
 )
 
 const (
-	ledgerVersion = 1
+	ledgerVersion = 2
 	// unknownLength marks a file whose bookmark was once suspect: all of it is kept.
 	unknownLength = -1
 )
 
-// entry is a file in the ledger. The key is its in-use path. The value is the version byte, the committed length as
-// a little-endian int64, and the finished name without its directory.
+// Where each field starts in a bookmark's value, after the version byte. Numbers are little-endian. Version 1 has
+// only the length, and then the name.
+const (
+	lengthAt    = 1
+	eventsAt    = lengthAt + 8
+	tailHashAt  = eventsAt + 8
+	tailSizeAt  = tailHashAt + 8
+	finishingAt = tailSizeAt + 1
+	nameAt      = finishingAt + 1 // the finished name, without its directory
+)
+
+// entry is a file in the ledger. The key is its in-use path.
 type entry struct {
 	inUse, final string
-	length       int64
+	content      // what is committed
+	// finishing says that it may have been renamed, and then rightly taken away by a reader.
+	finishing bool
 }
 
 func (e entry) bookmark() pipeline.Bookmark {
-	value := binary.LittleEndian.AppendUint64([]byte{ledgerVersion}, uint64(e.length))
-	return pipeline.Bookmark{Key: e.inUse, Value: append(value, path.Base(e.final)...)}
+	name := path.Base(e.final)
+	value := make([]byte, nameAt, nameAt+len(name))
+	value[0] = ledgerVersion
+	binary.LittleEndian.PutUint64(value[lengthAt:], uint64(e.length))
+	binary.LittleEndian.PutUint64(value[eventsAt:], uint64(e.events))
+	binary.LittleEndian.PutUint64(value[tailHashAt:], e.tailHash)
+	value[tailSizeAt] = e.tailSize
+	if e.finishing {
+		value[finishingAt] = 1
+	}
+	return pipeline.Bookmark{Key: e.inUse, Value: append(value, name...)}
 }
 
 func (e entry) deletion() pipeline.Bookmark { return pipeline.Bookmark{Key: e.inUse} }
 
 func parseEntry(b pipeline.Bookmark) (entry, error) {
-	const nameAt = 1 + 8
-	if len(b.Value) > 0 && b.Value[0] != ledgerVersion {
-		return entry{}, fmt.Errorf("the bookmark of %s has version %d, and this Sluice reads %d; run the release that wrote it",
-			b.Key, b.Value[0], ledgerVersion)
+	value := b.Value
+	nameStart := nameAt
+	switch {
+	case len(value) == 0 || value[0] == ledgerVersion:
+	case value[0] == 1:
+		nameStart = eventsAt
+	default:
+		return entry{}, fmt.Errorf("the bookmark of %s has version %d, and this Sluice reads up to %d; run the release that wrote it",
+			b.Key, value[0], ledgerVersion)
 	}
-	if len(b.Value) <= nameAt || strings.Contains(string(b.Value[nameAt:]), "/") {
+	if len(value) <= nameStart || strings.Contains(string(value[nameStart:]), "/") {
 		return entry{}, fmt.Errorf("the bookmark of %s is damaged", b.Key)
 	}
+
 	dir, _ := path.Split(b.Key)
-	e := entry{inUse: b.Key, final: dir + string(b.Value[nameAt:]), length: int64(binary.LittleEndian.Uint64(b.Value[1:]))}
-	if b.Suspect || e.length < 0 {
-		e.length = unknownLength
+	e := entry{inUse: b.Key, final: dir + string(value[nameStart:])}
+	e.length = int64(binary.LittleEndian.Uint64(value[lengthAt:]))
+	if value[0] == 1 {
+		e.finishing = true // it does not say, so this cannot be ruled out
+	} else {
+		e.events = int64(binary.LittleEndian.Uint64(value[eventsAt:]))
+		e.tailHash = binary.LittleEndian.Uint64(value[tailHashAt:])
+		e.tailSize = value[tailSizeAt]
+		e.finishing = value[finishingAt] != 0
+	}
+	if b.Suspect || e.length < int64(e.tailSize) {
+		e.content = content{length: unknownLength}
 	}
 	return e, nil
 }
@@ -55,6 +91,9 @@ func entries(files []*file) []entry {
 }
 
 func (w *Writer) record(files []entry, as func(entry) pipeline.Bookmark) error {
+	if len(files) == 0 {
+		return nil
+	}
 	bookmarks := make([]pipeline.Bookmark, len(files))
 	for i, e := range files {
 		bookmarks[i] = as(e)

@@ -17,7 +17,7 @@ const (
 )
 
 var (
-	errTaken = errors.New("exists already, and is never overwritten; move it away")
+	errTaken = errors.New("the name is taken, and a file is never overwritten; move it away")
 	// lastMillis keeps the writers of one process from choosing the same number.
 	lastMillis atomic.Int64
 )
@@ -91,7 +91,7 @@ func (w *Writer) freeFinal(ctx context.Context, name string) (string, error) {
 func (w *Writer) checkFree(ctx context.Context, name string) error {
 	taken, err := w.fs.Exists(ctx, name)
 	if taken {
-		return fmt.Errorf("%s %w", name, errTaken)
+		return fmt.Errorf("%s: %w", name, errTaken)
 	}
 	return err
 }
@@ -104,7 +104,7 @@ func (w *Writer) disown(files []*file) error {
 			unmade = append(unmade, f.entry)
 		}
 	}
-	if unmade == nil || !w.config.mayClash() {
+	if !w.config.mayClash() {
 		return nil
 	}
 	return w.record(unmade, entry.deletion)

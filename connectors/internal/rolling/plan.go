@@ -22,7 +22,7 @@ func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline
 	for e := range b.All() {
 		changed, fault := r.route(e)
 		if changed {
-			f = w.current[string(r.bucket)]
+			f = w.active.byBucket[string(r.bucket)]
 		}
 		var records []byte
 		if fault == nil {
@@ -87,11 +87,11 @@ func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file,
 	dir, prefix := path.Split(bucket)
 	f = &file{bucket: bucket}
 	fixed := dir[:min(base, len(dir))]
-	if err := w.fs.MkdirAll(ctx, path.Clean(fixed)); err != nil {
+	if err := w.makeDir(ctx, fixed); err != nil {
 		return nil, nil, fmt.Errorf("make directory %q: %w", fixed, err)
 	}
 	if dir != fixed {
-		err = w.fs.MkdirAll(ctx, path.Clean(dir))
+		err = w.makeDir(ctx, dir)
 	}
 	if err == nil {
 		f.entry, err = w.freeEntry(ctx, dir, prefix)
@@ -102,7 +102,7 @@ func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file,
 	case err != nil:
 		return nil, nil, err
 	}
-	w.current[bucket] = f
+	w.active.add(f)
 	return f, nil, nil
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -29,12 +27,9 @@ func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 	for _, bookmark := range ledger.Bookmarks() {
 		e, err := parseEntry(bookmark)
 		if err != nil {
-			return err
+			return conceal(err)
 		}
 		files = append(files, e)
-	}
-	if len(files) == 0 {
-		return nil
 	}
 	// After an error rather than a crash, the last commit may not be durable yet.
 	if err := w.record(files, entry.bookmark); err != nil {
@@ -43,7 +38,8 @@ func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 	// Hadoop 2 starts a recovery over at each request, so they must end up more than a heartbeat apart.
 	w.leftovers = leftovers{files: files, backoff: pipeline.Backoff{Min: 500 * time.Millisecond, Max: 6 * time.Second}}
 	start := time.Now()
-	return w.sweepWhile(ctx, func() bool { return w.draining || time.Since(start) < patience })
+	// An earlier config may have made these names from headers.
+	return conceal(w.sweepWhile(ctx, func() bool { return w.draining || time.Since(start) < patience }))
 }
 
 // sweepWhile sweeps, with pauses, until there are no leftovers or it may wait no longer.
@@ -64,85 +60,96 @@ func (w *Writer) sweepWhile(ctx context.Context, mayWait func() bool) error {
 // sweep tries each leftover once. Those that are done leave the ledger even if another fails.
 func (w *Writer) sweep(ctx context.Context) error {
 	files := w.leftovers.files
-	recovered := make([]bool, len(files))
-	err := each(w.fs.Parallel(), len(files), func(i int) error {
-		err := w.recoverFile(ctx, files[i])
-		if recovered[i] = err == nil; err == nil || errors.Is(err, ErrBusy) {
+	restored := make([]bool, len(files))
+	kept := make([]bool, len(files))
+	failure := each(w.parallel(), len(files), func(i int) (err error) {
+		kept[i], err = w.restore(ctx, files[i])
+		restored[i] = err == nil
+		if err == nil || errors.Is(err, ErrBusy) {
 			return nil
 		}
 		return fmt.Errorf("recover %s: %w", files[i].inUse, err)
 	})
-	var done, left []entry
+	var toFinish, toForget, left []entry
 	for i, e := range files {
-		if recovered[i] {
-			done = append(done, e)
-		} else {
+		switch {
+		case !restored[i]:
 			left = append(left, e)
+		case kept[i]:
+			toFinish = append(toFinish, e)
+		default:
+			toForget = append(toForget, e)
 		}
 	}
-	w.leftovers.files, w.leftovers.due = left, time.Now().Add(w.leftovers.backoff.Next())
-	w.recoveringFiles.Store(int64(len(left)))
-	if len(done) == 0 {
-		return err
+	w.leftovers.files = left
+	w.leftovers.due = time.Now().Add(w.leftovers.backoff.Next())
+	defer w.recoveringFiles.Store(int64(len(left)))
+	if err := errors.Join(w.forget(ctx, toForget), w.finishAll(ctx, toFinish)); err != nil {
+		return errors.Join(failure, err)
 	}
-	return errors.Join(err, w.record(done, entry.deletion))
+	for _, e := range toFinish {
+		w.log.Info("recovered a file", "file", e.final, "bytes", e.length)
+	}
+	return failure
 }
 
-func (w *Writer) recoverFile(ctx context.Context, e entry) (err error) {
-	var size int64
+// restore puts a file back as it was at its last commit, and reports whether that leaves something to finish.
+func (w *Writer) restore(ctx context.Context, e entry) (kept bool, err error) {
 	if e.length == 0 { // nothing is kept, so it need not be reclaimed, which can be slow
-		err = w.fs.Remove(ctx, e.inUse)
-	} else if size, err = w.fs.Reclaim(ctx, e.inUse); err == nil {
-		if err := w.trim(ctx, e, size); err != nil {
-			return err
-		}
+		return false, w.remove(ctx, e)
 	}
+	size, err := w.fs.Reclaim(ctx, e.inUse)
 	if absent(err) {
-		err = w.checkRenamed(ctx, e)
+		return false, w.checkRenamed(ctx, e)
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	if err := w.fs.SyncDir(ctx, path.Dir(e.inUse)); !absent(err) {
+	if e.length == unknownLength {
+		if size == 0 {
+			return false, w.remove(ctx, e)
+		}
+		w.log.Warn("keeping a file whole, as its bookmark was damaged; its end may be torn or repeated", "file", e.final)
+		return true, w.fs.Truncate(ctx, e.inUse, size)
+	}
+
+	intact, err := e.foundBy(w.reader(ctx, e.inUse))
+	if err != nil {
+		return false, err
+	}
+	if !intact || size < e.length {
+		// What has its name is torn or is another program's, so it is neither cut nor offered to readers as finished.
+		w.lose(e, fateChanged)
+		if size == 0 {
+			return false, w.remove(ctx, e)
+		}
+		return false, nil
+	}
+	if size > e.length {
+		w.log.Info("cutting a file back to its last commit", "file", e.final, "uncommitted_bytes", size-e.length)
+	}
+	return true, w.fs.Truncate(ctx, e.inUse, e.length)
+}
+
+func (w *Writer) remove(ctx context.Context, e entry) error {
+	if err := w.fs.Remove(ctx, e.inUse); !absent(err) {
 		return err
 	}
 	return nil
 }
 
-// checkRenamed warns if a file that held events has neither of its names.
+// checkRenamed reports a file that held events and has neither of its names.
 func (w *Writer) checkRenamed(ctx context.Context, e entry) error {
+	if !e.finishing && e.length != unknownLength {
+		w.lose(e, fateGone)
+		return nil
+	}
 	found, err := w.fs.Exists(ctx, e.final)
 	if err != nil && !absent(err) {
 		return err
 	}
-	if !found && e.length > 0 {
-		w.log.Warn("another program moved or deleted a file that held delivered events", "file", e.inUse, "bytes", e.length)
+	if !found {
+		w.log.Warn("another program moved or deleted a file that may have been finished", "file", e.final, "bytes", e.length)
 	}
 	return nil
 }
-
-func (w *Writer) trim(ctx context.Context, e entry, size int64) error {
-	keep := min(size, e.length)
-	if e.length == unknownLength {
-		keep = size
-		w.log.Warn("keeping a file whole, as its bookmark was damaged; its end may be torn or repeated", "file", e.final)
-	} else if size < e.length {
-		w.log.Error("a file has lost delivered events", "file", e.final, "bytes", size, "expected", e.length)
-	}
-	if keep == 0 {
-		return w.fs.Remove(ctx, e.inUse)
-	}
-	if keep < size {
-		w.log.Info("cutting a file back to its last commit", "file", e.final, "uncommitted_bytes", size-keep)
-	}
-	if err := w.fs.Truncate(ctx, e.inUse, keep); err != nil {
-		return err
-	}
-	if err := w.finish(ctx, e); err != nil {
-		return err
-	}
-	w.log.Info("recovered a file", "file", e.final, "bytes", keep)
-	return nil
-}
-
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrBadName) }

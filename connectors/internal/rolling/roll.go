@@ -2,63 +2,95 @@ package rolling
 
 import (
 	"context"
+	"errors"
 	"time"
 )
 
 // Roll finishes the files that are due, or all of them. Every Write before it must have been committed.
 func (w *Writer) Roll(ctx context.Context, all bool) error {
-	now := time.Now()
-	var due []*file
-	for _, f := range w.open {
-		if cause := w.due(f, now, all); cause != "" {
-			w.seal(f, cause)
-			due = append(due, f)
-		}
+	if err := w.withRescue(ctx, func() error { return w.roll(ctx, all) }); err != nil {
+		return w.concealNames(err)
 	}
-	if err := w.close(ctx, due); err != nil {
-		return err
-	}
-	if err := w.finishClosed(ctx); err != nil {
-		return err
-	}
-	if len(w.leftovers.files) == 0 || !all && now.Before(w.leftovers.due) {
+	if len(w.leftovers.files) == 0 || !all && time.Now().Before(w.leftovers.due) {
 		return nil
 	}
-	return w.sweepWhile(ctx, func() bool { return all })
+	return conceal(w.sweepWhile(ctx, func() bool { return all }))
 }
 
-func (w *Writer) finishClosed(ctx context.Context) error {
-	if len(w.closed) == 0 {
+func (w *Writer) roll(ctx context.Context, all bool) error {
+	var due []*file
+	now := time.Now()
+	for w.active.count() > 0 {
+		f, cause := w.nextDue(now, all)
+		if f == nil {
+			break
+		}
+		w.seal(f, cause)
+		due = append(due, f)
+	}
+	if err := w.flush(ctx, due); err != nil {
+		return err
+	}
+	// The share of descriptors shrinks when a reload adds components.
+	if err := w.makeRoom(ctx, 0); err != nil {
+		return err
+	}
+	if err := w.finishAll(ctx, entries(w.sealed)); err != nil {
+		return err
+	}
+	for _, f := range w.sealed {
+		w.log.Debug("rolled a file", "file", f.final, "cause", f.cause, "events", f.count, "bytes", f.length)
+	}
+	w.sealed = nil
+	return w.checkIdleFiles(ctx)
+}
+
+// nextDue returns a file that should be finished, or nil.
+func (w *Writer) nextDue(now time.Time, all bool) (f *file, cause string) {
+	oldest := w.active.oldest()
+	idlest := w.active.idlest()
+	switch {
+	case w.config.RollInterval > 0 && now.Sub(oldest.created) >= w.config.RollInterval:
+		return oldest, "roll_interval"
+	case w.config.RollIdle > 0 && now.Sub(idlest.written) >= w.config.RollIdle:
+		return idlest, "roll_idle"
+	case w.active.count() > w.maxFiles:
+		return idlest, "max_open_files"
+	case all:
+		return oldest, "stop"
+	}
+	return nil, ""
+}
+
+// finishAll renames closed files, and takes them out of the ledger. Those that are done leave it even if another fails.
+func (w *Writer) finishAll(ctx context.Context, files []entry) error {
+	if len(files) == 0 {
 		return nil
 	}
-	// A commit may not be durable yet, and a finished file cannot take its events back.
-	files := entries(w.closed)
+	for i := range files {
+		files[i].finishing = true
+	}
+	// This also makes the last commit durable: a finished file cannot take its events back.
 	if err := w.record(files, entry.bookmark); err != nil {
 		return err
 	}
-	for _, f := range w.closed {
-		if err := w.finish(ctx, f.entry); err != nil {
-			return err
+	finished := make([]bool, len(files))
+	failure := each(w.parallel(), len(files), func(i int) error {
+		err := w.finish(ctx, files[i])
+		if absent(err) {
+			w.lose(files[i], fateGone)
+			err = nil
 		}
-		w.log.Debug("rolled a file", "file", f.final, "cause", f.cause, "events", f.count, "bytes", f.length)
-	}
-	if err := w.syncDirs(ctx, files); err != nil {
+		finished[i] = err == nil
 		return err
+	})
+	var done []entry
+	for i, e := range files {
+		if finished[i] {
+			done = append(done, e)
+		}
 	}
-	w.closed = nil
-	return w.record(files, entry.deletion)
-}
-
-func (w *Writer) due(f *file, now time.Time, all bool) (cause string) {
-	switch interval, idle := w.config.RollInterval, w.config.RollIdle; {
-	case interval > 0 && now.Sub(f.created) >= interval:
-		return "roll_interval"
-	case idle > 0 && now.Sub(f.written) >= idle:
-		return "roll_idle"
-	case all:
-		return "stop"
-	}
-	return ""
+	return errors.Join(failure, w.forget(ctx, done))
 }
 
 func (w *Writer) finish(ctx context.Context, e entry) error {
@@ -73,4 +105,12 @@ func (w *Writer) finish(ctx context.Context, e entry) error {
 	}
 	w.finishedFiles.Add(1)
 	return nil
+}
+
+// forget takes files out of the ledger, once their renaming or removal would survive a crash.
+func (w *Writer) forget(ctx context.Context, files []entry) error {
+	if err := w.syncDirs(ctx, files); err != nil {
+		return err
+	}
+	return w.record(files, entry.deletion)
 }

@@ -3,6 +3,7 @@ package rolling
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -27,6 +28,10 @@ type world struct {
 	records int
 	suspect bool
 	busy    bool // no file can be reclaimed yet
+	lost    int  // events that the writer reported
+
+	maxFiles int
+	reopens  bool
 }
 
 type node struct {
@@ -43,7 +48,7 @@ type commit struct {
 func newWorld(seed uint64) *world {
 	return &world{
 		random: rand.New(rand.NewPCG(seed, 0)), files: map[string]*node{}, durableFiles: map[string]*node{},
-		commits: []commit{{bookmarks: map[string][]byte{}}},
+		commits: []commit{{bookmarks: map[string][]byte{}}}, maxFiles: 100,
 	}
 }
 
@@ -113,9 +118,13 @@ func (w *world) Record(bookmarks ...pipeline.Bookmark) error {
 	})
 }
 
+func (w *world) Lose(events int, _ string) { w.lost += events }
+
 func (w *world) Parallel() int { return 1 }
 
-func (w *world) MkdirAll(context.Context, string) error { return w.step(func() error { return nil }) }
+func (w *world) MkdirAll(context.Context, string) ([]string, error) {
+	return nil, w.step(func() error { return nil })
+}
 
 func (w *world) SyncDir(_ context.Context, dir string) error {
 	return w.step(func() error {
@@ -138,9 +147,38 @@ func (w *world) Create(_ context.Context, name string) (File, error) {
 	if err := w.step(func() error { w.files[name] = n; return nil }); err != nil {
 		return nil, err
 	}
+	return w.open(name, 0), nil
+}
+
+func (w *world) open(name string, size int64) File {
 	w.handles++
 	w.mostOpen = max(w.mostOpen, w.handles)
-	return handle{w, n}, nil
+	return &handle{world: w, node: w.files[name], name: name, size: size}
+}
+
+// reopener is a world whose files can be opened again.
+type reopener struct{ *world }
+
+func (r reopener) Reopen(_ context.Context, name string, size int64) (File, error) {
+	if err := r.change(name, func(*node) {}); err != nil {
+		return nil, err
+	}
+	return r.open(name, size), nil
+}
+
+func (w *world) ReadAt(_ context.Context, name string, data []byte, offset int64) error {
+	if w.files[name] == nil {
+		return fs.ErrNotExist
+	}
+	return w.files[name].readAt(data, offset)
+}
+
+func (n *node) readAt(data []byte, offset int64) error {
+	if offset+int64(len(data)) > int64(len(n.data)) {
+		return io.EOF
+	}
+	copy(data, n.data[offset:])
+	return nil
 }
 
 func (w *world) change(name string, effect func(*node)) error {
@@ -176,21 +214,38 @@ func (w *world) Remove(_ context.Context, name string) error {
 type handle struct {
 	world *world
 	node  *node
+	name  string
+	size  int64
+}
+
+func (h *handle) Check(context.Context) error {
+	if h.world.files[h.name] != h.node || int64(len(h.node.data)) != h.size {
+		return ErrDisturbed
+	}
+	return nil
+}
+
+func (h *handle) ReadAt(_ context.Context, data []byte, offset int64) error {
+	return h.node.readAt(data, offset)
 }
 
 // Append takes two steps, so that a failure can tear it.
-func (h handle) Append(_ context.Context, data []byte) error {
+func (h *handle) Append(_ context.Context, data []byte) error {
 	add := func(part []byte) error {
-		return h.world.step(func() error { h.node.data = append(h.node.data, part...); return nil })
+		return h.world.step(func() error {
+			h.node.data = append(h.node.data, part...)
+			h.size += int64(len(part))
+			return nil
+		})
 	}
 	return errors.Join(add(data[:len(data)/2]), add(data[len(data)/2:]))
 }
 
-func (h handle) Sync(context.Context) error {
+func (h *handle) Sync(context.Context) error {
 	return h.world.step(func() error { h.node.synced = len(h.node.data); return nil })
 }
 
-func (h handle) Close(context.Context) error {
+func (h *handle) Close(context.Context) error {
 	h.world.handles--
 	return h.world.step(func() error { return nil })
 }

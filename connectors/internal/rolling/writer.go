@@ -3,12 +3,15 @@
 // A file passes through these steps, and each is durable before the next begins:
 //
 //  1. It is recorded in the ledger with length 0.
-//  2. It is created under its in-use name, appended to and synced.
+//  2. It is created under its in-use name, appended to, synced, and checked to be still there.
 //  3. Its length is committed along with the events. Steps 2 and 3 repeat.
-//  4. It is renamed.
+//  4. It is marked as finishing in the ledger, and renamed.
 //  5. It leaves the ledger.
 //
 // So every unfinished file is in the ledger, and its recorded length covers exactly the committed events.
+//
+// If another program disturbs a file, the writer copies its committed events from the open handle where it can, and
+// then recovers as after a crash. Recovery reports the events that it cannot find as lost.
 package rolling
 
 import (
@@ -17,11 +20,10 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"path"
-	"slices"
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice-stream/sluice/connectors/internal/descriptors"
 	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -34,6 +36,7 @@ const maxKeptBuffer = 32 << 20
 // called.
 type Writer struct {
 	config   Config
+	maxFiles int               // that are unfinished
 	buckets  template.Template // the directory, a slash and the prefix
 	encoder  format.Encoder
 	header   []byte
@@ -42,15 +45,21 @@ type Writer struct {
 	draining bool
 
 	log                      *slog.Logger
+	health                   *pipeline.Health
 	openFiles, finishedFiles *atomic.Int64
 	bytesWritten             *atomic.Int64
 	createdFiles             *atomic.Int64
 	recoveringFiles          *atomic.Int64
+	rescuedFiles, lostEvents *atomic.Int64
 
-	current   map[string]*file // by bucket: the file that takes its next event
-	open      []*file
-	closed    []*file // to be finished by the next Roll
+	active    *activeFiles
+	sealed    []*file // they take no more events, and the next Roll finishes them
 	leftovers leftovers
+
+	descriptors *descriptors.Share
+	open        []*file
+	lastCheck   time.Time // of the open files
+	changedDirs []string  // that are still to be synced
 
 	token     uint64 // keeps names apart from those of other writers
 	lastStamp int64
@@ -63,27 +72,9 @@ type Writer struct {
 	blocks   []byte // those that wait for their files
 }
 
-type file struct {
-	entry
-	bucket string
-	handle File // nil unless it is open
-	// mayExist is set once an attempt to make it may have succeeded.
-	mayExist bool
-	cause    string // why it takes no more events, or empty
-
-	count            int
-	size             int64 // of its records, before compression
-	bodies           int64 // the size of its events' bodies
-	created, written time.Time
-
-	runs    []run // its part of Writer.records
-	pending int   // the events in runs
-}
-
-type run struct{ start, end int }
-
-// New returns a writer of files in the directories that dir expands to.
-func New(config Config, dir template.Template, encoder format.Encoder, fs FS, env pipeline.Env) (*Writer, error) {
+// New returns a writer of files in the directories that dir expands to. It keeps at most maxFiles unfinished.
+// The caller closes it.
+func New(config Config, maxFiles int, dir template.Template, encoder format.Encoder, fs FS, env pipeline.Env) (*Writer, error) {
 	buckets, err := template.Parse(dir.String() + "/" + config.Prefix.String())
 	if err != nil {
 		return nil, fmt.Errorf("path and prefix: %w", err)
@@ -96,7 +87,12 @@ func New(config Config, dir template.Template, encoder format.Encoder, fs FS, en
 		createdFiles:    env.Metrics.Counter("files_created"),
 		finishedFiles:   env.Metrics.Counter("files_finished"),
 		bytesWritten:    env.Metrics.Counter("file_bytes"),
-		current:         map[string]*file{},
+		rescuedFiles:    env.Metrics.Counter("files_rescued"),
+		lostEvents:      env.Metrics.Counter("events_lost"),
+		health:          env.Health,
+		maxFiles:        maxFiles,
+		active:          newActiveFiles(),
+		descriptors:     claimDescriptors(maxFiles, fs),
 		token:           rand.Uint64() >> 16,
 		series:          nextMillis(),
 	}, nil
@@ -105,23 +101,16 @@ func New(config Config, dir template.Template, encoder format.Encoder, fs FS, en
 // Write appends b to its files, syncs them and stages their lengths.
 func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 	var outcomes pipeline.Outcomes
-	if err := w.plan(ctx, b, &outcomes); err != nil {
-		return err
+	err := w.withRescue(ctx, func() error {
+		outcomes = pipeline.Outcomes{}
+		return w.write(ctx, b, &outcomes)
+	})
+	if err != nil {
+		return w.concealNames(err)
 	}
-	// Open files go first, so that making room never closes one that still has events to take.
-	var open, fresh []*file
 	for _, f := range w.touched {
-		if f.handle == nil {
-			fresh = append(fresh, f)
-		} else {
-			open = append(open, f)
-		}
-	}
-	if err := w.flush(ctx, open); err != nil {
-		return err
-	}
-	if err := w.create(ctx, fresh); err != nil {
-		return errors.Join(err, w.disown(fresh))
+		f.content = f.synced
+		w.ledger.Stage(f.bookmark())
 	}
 	if cap(w.records) > maxKeptBuffer {
 		w.records, w.gathered, w.blocks = nil, nil, nil
@@ -129,57 +118,38 @@ func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 	return outcomes.Err()
 }
 
-// seal sends the bucket's later events to a new file.
-func (w *Writer) seal(f *file, cause string) {
-	f.cause = cause
-	delete(w.current, f.bucket)
-}
-
-// close closes open files, and leaves them for the next Roll to finish.
-func (w *Writer) close(ctx context.Context, files []*file) error {
-	defer w.dropClosed()
-	return each(w.fs.Parallel(), len(files), func(i int) error { return files[i].close(ctx) })
-}
-
-func (f *file) close(ctx context.Context) error {
-	handle := f.handle
-	f.handle = nil
-	return handle.Close(ctx)
-}
-
-// dropClosed moves the files that have no handle off the list of open ones.
-func (w *Writer) dropClosed() {
-	w.open = slices.DeleteFunc(w.open, func(f *file) bool {
-		if f.handle != nil {
-			return false
-		}
-		w.closed = append(w.closed, f)
-		w.openFiles.Add(-1)
-		return true
-	})
-}
-
-func (w *Writer) syncDirs(ctx context.Context, files []entry) error {
-	synced := map[string]bool{}
-	for _, f := range files {
-		if dir := path.Dir(f.inUse); !synced[dir] {
-			if err := w.fs.SyncDir(ctx, dir); err != nil {
-				return err
-			}
-			synced[dir] = true
+func (w *Writer) write(ctx context.Context, b *pipeline.Batch, outcomes *pipeline.Outcomes) error {
+	err := w.plan(ctx, b, outcomes)
+	// The next attempt would find the new directories, and take them for durable.
+	if err := errors.Join(err, w.syncDirs(ctx, nil)); err != nil {
+		return err
+	}
+	var fresh []*file
+	for _, f := range w.touched {
+		if !f.mayExist {
+			fresh = append(fresh, f)
 		}
 	}
-	return nil
+	if err := w.record(entries(fresh), entry.bookmark); err != nil {
+		return err
+	}
+	if err := w.flush(ctx, w.touched); err != nil {
+		return errors.Join(err, w.disown(fresh))
+	}
+	return w.syncDirs(ctx, entries(fresh))
+}
+
+// seal sends the bucket's later events to a new file. The caller sees to it that f is closed.
+func (w *Writer) seal(f *file, cause string) {
+	f.cause = cause
+	w.active.remove(f)
+	w.sealed = append(w.sealed, f)
 }
 
 // Close lets go of the open files without finishing them.
 func (w *Writer) Close() error {
+	defer w.descriptors.Release()
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()
-	var errs []error
-	for _, f := range w.open {
-		errs = append(errs, f.close(ended))
-	}
-	w.dropClosed()
-	return errors.Join(errs...)
+	return w.concealNames(w.closeAll(ended))
 }

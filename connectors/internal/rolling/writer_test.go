@@ -2,9 +2,12 @@ package rolling
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -26,7 +29,11 @@ func newWriter(t *testing.T, config Config, path string, w *world) *Writer {
 	must(t, err)
 	encoder, err := format.New("text", "none")
 	must(t, err)
-	writer, err := New(config, dir, encoder, w, pipeline.NewEnv("out", slog.New(slog.DiscardHandler)))
+	var filesystem FS = w
+	if w.reopens {
+		filesystem = reopener{w}
+	}
+	writer, err := New(config, w.maxFiles, dir, encoder, filesystem, pipeline.NewEnv("out", slog.New(slog.DiscardHandler)))
 	must(t, err)
 	return writer
 }
@@ -47,10 +54,8 @@ func newRig(t *testing.T, config Config, path string) *rig {
 
 func (r *rig) restart(config Config, path string) error {
 	config.InUseSuffix = ".tmp"
-	if config.MaxOpenFiles == 0 {
-		config.MaxOpenFiles = 100
-	}
 	r.writer, r.staged = newWriter(r.t, config, path, r.world), nil
+	r.t.Cleanup(r.writer.descriptors.Release)
 	r.writer.log = slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	return r.writer.Recover(r.t.Context(), r.world)
 }
@@ -133,7 +138,8 @@ func TestRollsByTime(t *testing.T) {
 
 func TestClosesTheStalestFile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, Config{MaxOpenFiles: 2}, "%{h}")
+		r := newRig(t, Config{}, "%{h}")
+		r.writer.maxFiles = 2
 		r.deliver("a b")
 		time.Sleep(time.Second)
 		r.deliver("c a c")
@@ -160,7 +166,7 @@ func TestRecoveryFollowsTheLedgerOnly(t *testing.T) {
 	delete(r.files, r.names()[3])
 	must(t, r.restart(Config{}, "elsewhere"))
 	r.want("a", "theirs*")
-	r.wantLog("moved or deleted")
+	r.wantLost(1)
 }
 
 func TestSuspectFileStaysWholeAcrossAnotherCrash(t *testing.T) {
@@ -178,14 +184,71 @@ func TestSuspectFileStaysWholeAcrossAnotherCrash(t *testing.T) {
 }
 
 func TestLedgerFormat(t *testing.T) {
-	const stored = "\x01\x02\x01\x00\x00\x00\x00\x00\x00a.log"
-	e := entry{"out/a.log.tmp", "out/a.log", 258}
+	const stored = "\x02" + "\x02\x01\x00\x00\x00\x00\x00\x00" + "\x03\x00\x00\x00\x00\x00\x00\x00" +
+		"\x05\x04\x00\x00\x00\x00\x00\x00" + "\x06" + "\x01" + "a.log"
+	e := entry{"out/a.log.tmp", "out/a.log", content{length: 258, events: 3, tailSize: 6, tailHash: 0x405}, true}
 	if back, err := parseEntry(e.bookmark()); string(e.bookmark().Value) != stored || back != e || err != nil {
 		t.Errorf("stored %q, read %v, %v", e.bookmark().Value, back, err)
 	}
-	for value, want := range map[string]string{"": "damaged", stored[:9]: "damaged", stored + "/b": "damaged", "\x02": "version 2"} {
+	for value, want := range map[string]string{"": "damaged", stored[:nameAt]: "damaged", stored + "/b": "damaged", "\x03": "version 3"} {
 		if _, err := parseEntry(pipeline.Bookmark{Value: []byte(value)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", value, err)
+		}
+	}
+}
+
+func TestRecoversFromABookmarkOfVersion1(t *testing.T) {
+	r := newRig(t, Config{}, "out")
+	r.files["out/a.log.tmp"] = &node{data: []byte("kept\ncut\n")}
+	must(t, r.Record(pipeline.Bookmark{Key: "out/a.log.tmp", Value: []byte("\x01\x05\x00\x00\x00\x00\x00\x00\x00a.log")}))
+	must(t, r.restart(Config{}, "out"))
+	r.want("kept")
+}
+
+func FuzzParseEntry(f *testing.F) {
+	f.Add(entry{final: "a.log", content: content{length: 9, tailSize: 4}}.bookmark().Value)
+	f.Add([]byte("\x01\x05\x00\x00\x00\x00\x00\x00\x00a.log"))
+	f.Fuzz(func(t *testing.T, value []byte) {
+		e, err := parseEntry(pipeline.Bookmark{Key: "out/a.tmp", Value: value})
+		if err != nil {
+			return
+		}
+		if again, err := parseEntry(e.bookmark()); again != e || err != nil {
+			t.Errorf("%+v came back as %+v, %v", e, again, err)
+		}
+	})
+}
+
+func TestMoreBucketsThanHandlesGetOneFileEach(t *testing.T) {
+	r := newRig(t, Config{}, "%{h}")
+	r.reopens = true
+	r.maxFiles = 10 * maxHandles
+	must(t, r.restart(Config{}, "%{h}"))
+	var words, want []string
+	for i := range 3 * maxHandles {
+		word := fmt.Sprintf("%04d", i)
+		words = append(words, word)
+		want = append(want, word+" "+word)
+	}
+	r.deliver(strings.Join(words, " "))
+	r.deliver(strings.Join(words, " "))
+	must(t, r.writer.Roll(t.Context(), true))
+	r.want(want...)
+	if r.mostOpen > maxHandles+r.Parallel() {
+		t.Errorf("%d files were open", r.mostOpen)
+	}
+}
+
+func TestErrorsShowOnlyTheCauseInPublic(t *testing.T) {
+	full := &fs.PathError{Op: "write", Path: "out/secret/a.tmp", Err: syscall.ENOSPC}
+	for err, want := range map[error]string{
+		full:                                   "(see the log): no space left on device",
+		fmt.Errorf("out/secret: %w", errTaken): "(see the log): " + errTaken.Error(),
+		errors.New("secret is over its quota"): "(see the log)",
+	} {
+		concealed := conceal(conceal(err))
+		if got := pipeline.Public(concealed.Error()); got != want || !strings.Contains(concealed.Error(), "secret") || !errors.Is(concealed, err) {
+			t.Errorf("%q is %q in public, want %q", concealed, got, want)
 		}
 	}
 }

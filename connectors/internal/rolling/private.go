@@ -1,0 +1,57 @@
+package rolling
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+	"syscall"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// concealedError is an error that may quote a path that was made from headers. Only its cause is public.
+type concealedError struct{ err error }
+
+func (c concealedError) Unwrap() error { return c.err }
+
+func (c concealedError) Error() string {
+	cause := publicCause(c.err)
+	if cause == "" {
+		return pipeline.Private(c.err.Error())
+	}
+	return pipeline.Private(strings.TrimSuffix(c.err.Error(), ": "+cause)) + ": " + cause
+}
+
+// publicCause returns the part of an error that is known to hold no name, or nothing.
+func publicCause(err error) string {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	// A namenode's refusals have the name of a Java class.
+	var remote interface{ Exception() string }
+	if errors.As(err, &remote) {
+		return remote.Exception()
+	}
+	for _, known := range []error{ErrDisturbed, ErrBadName, errTaken, fs.ErrPermission, fs.ErrNotExist, context.DeadlineExceeded} {
+		if errors.Is(err, known) {
+			return known.Error()
+		}
+	}
+	return ""
+}
+
+func conceal(err error) error {
+	if _, concealed := errors.AsType[concealedError](err); concealed || err == nil {
+		return err
+	}
+	return concealedError{err}
+}
+
+// concealNames conceals an error if headers have a part in this writer's paths.
+func (w *Writer) concealNames(err error) error {
+	if err == nil || len(w.buckets.Headers()) == 0 {
+		return err
+	}
+	return conceal(err)
+}
