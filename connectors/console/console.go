@@ -41,7 +41,11 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 		return errors.New("the agent was given no standard output")
 	}
 	file, isFile := env.Stdout.(*os.File)
-	s.out, s.terminal = env.Stdout, isFile && term.IsTerminal(int(file.Fd()))
+	if isFile && wasClosed(file) {
+		return errClosed
+	}
+	s.out = env.Stdout
+	s.terminal = isFile && term.IsTerminal(int(file.Fd()))
 	s.appendLine = format.AppendText
 	if s.Format == "json" {
 		s.appendLine = format.AppendJSON

@@ -4,7 +4,9 @@ package logger
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -26,7 +28,11 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
+// Write goes to the log's handler directly, because a [slog.Logger] hides a failed write.
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
+	if !s.log.Enabled(ctx, slog.LevelInfo) {
+		return nil
+	}
 	ctx = pipeline.Unthrottled(ctx)
 	for e := range b.All() {
 		var headers []slog.Attr
@@ -34,8 +40,12 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 			headers = append(headers, slog.String(string(name), string(value)))
 		}
 		body := e.Body()
-		s.log.LogAttrs(ctx, slog.LevelInfo, "event", slog.GroupAttrs("headers", headers...),
+		record := slog.NewRecord(time.Now(), slog.LevelInfo, "event", 0)
+		record.AddAttrs(slog.GroupAttrs("headers", headers...),
 			slog.Int("bytes", len(body)), slog.String("body", string(body[:min(len(body), int(s.MaxBytes))])))
+		if err := s.log.Handler().Handle(ctx, record); err != nil {
+			return fmt.Errorf("write to the log: %w", err)
+		}
 	}
 	return nil
 }

@@ -7,10 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -33,8 +30,9 @@ type UsageError struct{ error }
 func Usagef(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }
 
 // Execute runs the command that the arguments name, and returns the exit code.
-// The first interrupt ends the command's context, and a second ends the process.
+// The first interrupt ends the command's context, and a later one ends the process.
 func (app *App) Execute(root *cobra.Command, commands ...*cobra.Command) int {
+	abortOnCrash()
 	paceCollector(pace{})
 	root.AddCommand(append(commands, versionCommand())...)
 	// Setting any of cobra's templates would link in text/template, and with it every method of every type.
@@ -52,9 +50,8 @@ func (app *App) Execute(root *cobra.Command, commands ...*cobra.Command) int {
 		return err
 	}
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
+	ctx, cancel := context.WithCancel(untilInterrupted())
+	defer cancel()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0

@@ -2,6 +2,9 @@
 package run
 
 import (
+	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -34,7 +37,7 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 			options.Drain, options.Watch = drain, !noReload
 			a, err := agent.Load(args[0], options)
 			if err != nil {
-				return err
+				return loadFailure(err)
 			}
 			return Serve(app, cmd, a)
 		},
@@ -44,8 +47,19 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 	return cmd
 }
 
-// OutliveHangUps keeps SIGHUP from ending the process before [Serve]: loading a config can take seconds.
-func OutliveHangUps() { signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) }
+// OutliveHangUps keeps SIGHUP from ending the process before [Serve]: loading a config can take seconds. It also
+// turns the loss of the reader of stdout or stderr from SIGPIPE into a failed write. Ignoring the signals would not
+// do, as the programs of exec sources would inherit that.
+func OutliveHangUps() { signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE) }
+
+// loadFailure returns the error with which to end when an agent cannot be loaded. If all that is wrong is that files
+// which the config names cannot be read yet, that is no bad config: the exit code is 1, and a supervisor tries again.
+func loadFailure(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return errors.New(err.Error())
+	}
+	return err
+}
 
 // Serve runs an agent until the command is interrupted, reloads it on SIGHUP, and ends with its account.
 func Serve(app *cli.App, cmd *cobra.Command, a *agent.Agent) error {
@@ -59,7 +73,13 @@ func Serve(app *cli.App, cmd *cobra.Command, a *agent.Agent) error {
 	go trimWhenIdle(cmd.Context(), a.Status)
 	start := time.Now()
 	stopProgress := showProgress(cmd, app.Log, a.Status)
-	err := a.Run(cmd.Context())
+	ctx, stop := context.WithCancelCause(cmd.Context())
+	defer stop(nil)
+	go stopWhenOutputCloses(ctx, a.Status, stop)
+	err := a.Run(ctx)
+	if cause := context.Cause(ctx); errors.Is(cause, errOutputClosed) {
+		err = errors.Join(cause, err)
+	}
 	stopProgress()
 	if status := a.Status(); len(status.Components) > 0 {
 		app.Report(cmd, status, time.Since(start))
