@@ -42,6 +42,9 @@ func Parse(text string) (Template, error) {
 	if len(text) > maxTemplate {
 		return Template{}, fmt.Errorf("a template may have at most %d bytes", maxTemplate)
 	}
+	if err := checkForeign(text); err != nil {
+		return Template{}, err
+	}
 	t := Template{text: text}
 	for text != "" {
 		p, rest, err := parsePart(text)
@@ -68,8 +71,8 @@ func parsePart(text string) (p part, rest string, err error) {
 		return p, "", errors.New("a lone % ends the text; write %% for a percent sign")
 	}
 	switch verb, rest := text[1], text[2:]; {
-	case verb == '%':
-		return part{text: "%"}, rest, nil
+	case verb == '%' || verb == '$':
+		return part{text: string(verb)}, rest, nil
 	case verb == '{':
 		return parseHeader(rest)
 	case verb == '[':
@@ -78,6 +81,9 @@ func parsePart(text string) (p part, rest string, err error) {
 		return part{kind: millis}, rest, nil
 	case isCalendar(verb):
 		return part{kind: calendar, verb: verb}, rest, nil
+	}
+	if ours, ok := strftimeShorthands[text[1]]; ok {
+		return p, "", fmt.Errorf("unknown escape %q; write %s", text[:2], ours)
 	}
 	_, size := utf8.DecodeRuneInString(text[1:])
 	return p, "", fmt.Errorf("unknown escape %q; write %%%% for a percent sign, %%{name} for a header, "+

@@ -77,6 +77,34 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestOtherToolsSpellingsAreRefusedWithOurs(t *testing.T) {
+	for text, want := range map[string]string{
+		"logs-%{+YYYY.MM.dd}":      "write %Y.%m.%d",
+		"%{+yyyy/MM/dd-HH}":        "write %Y/%m/%d-%H",
+		"%{+xxxx.ww}":              "write time escapes",
+		"logs-%{{yyyy.MM}}":        "write %Y.%m",
+		"%{[host][name]}":          "write %{host.name}",
+		"%{[fields.app]:other}":    "write %{fields.app}",
+		"logs-{{ app }}-%Y":        "write %{app}",
+		"{{.kubernetes.pod_name}}": "write %{kubernetes.pod_name}",
+		"<logs-{now/d}>":           "write time escapes",
+		"<l-{now/M{yyyy.MM|UTC}}>": "write %Y.%m",
+		"$kubernetes['pod_name']":  "write %{kubernetes.pod_name}",
+		"/var/log/$HOST/":          "write %{host}",
+		"logs-%F":                  "write %Y-%m-%d",
+	} {
+		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %s", text, err, want)
+		}
+	}
+	for text, want := range map[string]string{"%$HOST": "$HOST", "%%{+x}": "%{+x}", "{a}$1": "{a}$1", "%{now}": "y"} {
+		e := event("now", "y")
+		if got := expand(t, parse(t, text).Expander(Clock{}), e); got != want {
+			t.Errorf("%q gave %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestEventAtFault(t *testing.T) {
 	x := parse(t, "%Y/%{app}").Expander(Clock{})
 	if out, err := x.Append([]byte("kept"), event()); string(out) != "kept" || err == nil || !strings.Contains(err.Error(), `"app"`) {

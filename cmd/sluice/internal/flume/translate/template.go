@@ -13,7 +13,7 @@ var escape = regexp.MustCompile(`%(?:[\w%]|\{[\w.-]+\}|\[\w+\])?`)
 
 // template rewrites a text with Flume's escapes, where a missing header is empty and a lone % is itself.
 func (s *scope) template(key, text string) string {
-	return escape.ReplaceAllStringFunc(text, func(match string) string {
+	text = escape.ReplaceAllStringFunc(text, func(match string) string {
 		switch {
 		case match == "%":
 			return "%%"
@@ -25,10 +25,16 @@ func (s *scope) template(key, text string) string {
 		s.warn(key, "%s is not an escape, and stands for nothing", match)
 		return ""
 	})
+	return escapeDollars(text)
 }
 
 // literal keeps a text from being read as a template.
-func literal(text string) string { return strings.ReplaceAll(text, "%", "%%") }
+func literal(text string) string { return escapeDollars(strings.ReplaceAll(text, "%", "%%")) }
+
+var dollarName = regexp.MustCompile(`\$\w`)
+
+// escapeDollars keeps $NAME as text, which it is in Flume. A template would refuse it as another tool's spelling.
+func escapeDollars(text string) string { return dollarName.ReplaceAllString(text, "%$0") }
 
 // localZone is the JVM's.
 func (t *translation) localZone() string { return zone(cmp.Or(t.System["user.timezone"], "local")) }
