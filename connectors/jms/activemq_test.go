@@ -75,7 +75,7 @@ func numbers(from, to int) (bodies []string) {
 
 func (mq activeMQ) kinds(t *testing.T) {
 	mq.send(t, "queue kinds kinds")
-	a := agenttest.Start(t, mq.setup("queue = 'kinds'\nmax_event_size = '1KiB'"))
+	a := agenttest.Start(t, mq.setup("queue = 'kinds'\nmax_event_size = '1KiB'\nprefetch = 2")) // fewer than are too large
 	events := a.Await("out", 7)
 	must(t, a.Stop())
 	wantBodies(t, events, "grüße\n😀", "\x00\n\xff\x00", "", "", "a\x00b\x00\nc", "a\x00b\x00\nc😀", "last")
@@ -99,15 +99,16 @@ func (mq activeMQ) kinds(t *testing.T) {
 		t.Fatalf("got %d dead letters, want 3", len(letters))
 	}
 	for i, reason := range []string{"max_event_size", "max_event_size", "headers"} {
-		if !strings.Contains(letters[i].Reason, reason) || letters[i].Headers["message-id"] == "" {
+		if !strings.Contains(letters[i].Reason, reason) || letters[i].Headers[pipeline.DeadCut] == "" || letters[i].Headers["message-id"] == "" {
 			t.Errorf("dead letter %d has the reason %q and the headers %v", i, letters[i].Reason, letters[i].Headers)
 		}
 	}
 
-	// Whatever was not acknowledged would come before this one.
+	// What was not acknowledged comes before this one: the two that a higher limit lets through.
 	mq.send(t, "queue kinds 0 1")
 	next := agenttest.Start(t, mq.setup("queue = 'kinds'"))
-	wantBodies(t, next.Await("out", 1), "0")
+	wantBodies(t, next.Await("out", 3), strings.Repeat("x", 200_000), strings.Repeat("\x00", 200_000), "0")
+	awaitHealth(t, next, "stay with the broker (1 so far)")
 }
 
 func (mq activeMQ) selector(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 const (
@@ -113,7 +115,8 @@ func (c *conn) receive() error {
 	err := c.next()
 	if err == nil && c.frame.command == "ERROR" {
 		// Its body is left out: it may quote a frame, and so a password.
-		return fmt.Errorf("the broker says %.300q", c.frame.get("message"))
+		said := fmt.Sprintf("%.300q", c.frame.get("message"))
+		return fmt.Errorf("the broker says %s", pipeline.Private(said))
 	}
 	return err
 }

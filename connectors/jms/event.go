@@ -21,12 +21,17 @@ type converter struct {
 	scratch []byte
 }
 
-// add appends a message's event to b, and its acknowledgement to acks.
-func (c *converter) add(b *pipeline.Batch, acks []byte, message *frame) ([]byte, error) {
+// ackID returns what a message is acknowledged by.
+func ackID(message *frame) ([]byte, error) {
 	ack := message.get("ack")
 	if len(ack) == 0 || bytes.IndexByte(ack, 0) >= 0 || len(message.get("message-id")) == 0 {
-		return acks, errAnonymous
+		return nil, errAnonymous
 	}
+	return ack, nil
+}
+
+// add appends a message's event to b.
+func (c *converter) add(b *pipeline.Batch, message *frame) {
 	e := b.Add(message.body)
 	e.SetID(c.id(message))
 	for _, field := range message.fields {
@@ -36,15 +41,14 @@ func (c *converter) add(b *pipeline.Batch, acks []byte, message *frame) ([]byte,
 	}
 	switch {
 	case message.longBody:
-		e.Fail(fmt.Sprintf("the message is larger than %d bytes, and only those were kept; "+
+		e.FailCut(fmt.Sprintf("the message is larger than %d bytes, and only those were kept; "+
 			"raise the source's max_event_size to accept such messages", c.maxSize))
 	case message.longHeaders:
-		e.Fail(fmt.Sprintf("the message has more than %d headers or %d bytes of them, and only those that fit were kept; "+
+		e.FailCut(fmt.Sprintf("the message has more than %d headers or %d bytes of them, and only those that fit were kept; "+
 			"have its sender put such data in the body", pipeline.MaxHeaders, maxHeaderBytes))
 	case len(message.body) == 0:
 		c.empty.Add(1)
 	}
-	return appendAck(acks, ack), nil
 }
 
 // id adds to the message id what tells apart a message's copies in several queues, and the

@@ -46,6 +46,8 @@ type source struct {
 
 	tls *tls.Config
 	env pipeline.Env
+	// lettered holds the messages that are too large and have a dead letter, so that a redelivery adds none.
+	lettered map[pipeline.ID]bool
 }
 
 func (s *source) Check(pipeline.Env) (err error) {
@@ -81,6 +83,7 @@ func (s *source) Check(pipeline.Env) (err error) {
 
 func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	s.env = env
+	s.lettered = map[pipeline.ID]bool{}
 	return nil
 }
 

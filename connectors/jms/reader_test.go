@@ -115,7 +115,8 @@ func BenchmarkMessages(b *testing.B) {
 		for range count {
 			err := r.next()
 			if err == nil {
-				acks, err = c.add(batch, acks, &r.frame)
+				c.add(batch, &r.frame)
+				acks = appendAck(acks, r.frame.get("ack"))
 			}
 			if err != nil {
 				b.Fatal(err)

@@ -25,6 +25,9 @@ type session struct {
 	convert converter
 	acks    acks
 
+	// left counts the messages that this connection leaves with the broker. The reading goroutine owns it.
+	left int
+
 	// sending is held while a batch goes into the pipeline.
 	sending sync.Mutex
 	// reading is true from a frame's first byte until its event is sent on.
@@ -50,6 +53,7 @@ func (s *session) run(ctx context.Context) error {
 	taking, stopTaking := context.WithCancel(alive)
 	defer stopTaking()
 
+	s.env.Health.Report(takingWhole, nil) // the broker sends again what an earlier connection left with it
 	s.reading.Store(true)
 	workers.Go(func() { end(s.read(taking)) })
 	workers.Go(func() { end(s.acks.run(alive)) })
@@ -116,7 +120,7 @@ func (s *session) read(taking context.Context) (err error) {
 		case f.command == "RECEIPT" && string(f.get("receipt-id")) == "left":
 			return errLeft
 		case f.command == "MESSAGE" && taking.Err() == nil:
-			if acks, err = s.convert.add(b, acks, f); err != nil {
+			if acks, err = s.take(b, acks, f); err != nil {
 				return err
 			}
 		}
@@ -137,6 +141,19 @@ func (s *session) read(taking context.Context) (err error) {
 			return err
 		}
 	}
+}
+
+// take adds a message's event to b, and its acknowledgement to acks.
+func (s *session) take(b *pipeline.Batch, acks []byte, message *frame) ([]byte, error) {
+	ack, err := ackID(message)
+	if err != nil {
+		return acks, err
+	}
+	if message.longBody || message.longHeaders {
+		return acks, s.leaveWithBroker(b, message, ack)
+	}
+	s.convert.add(b, message)
+	return appendAck(acks, ack), nil
 }
 
 // send takes b over, and holds its acknowledgements until it is safe.

@@ -100,7 +100,7 @@ func TestRefusalIsLoggedOnce(t *testing.T) {
 	for range 3 {
 		accept(t, l).answer("login:u\npasscode:hunter:2\n", "ERROR\nmessage:who are you\n\npasscode:hunter:2\x00")
 	}
-	awaitHealth(t, a, `log in: the broker says "who are you"`)
+	awaitHealth(t, a, `log in: the broker says ‹"who are you"›`)
 	accept(t, l).welcome(0, message("a"))
 	a.Await("out", 1)
 	if log := a.Log(); strings.Count(log, "who are you") != 1 || strings.Contains(log, "hunter") || a.Component("in").Health != nil {
@@ -138,5 +138,20 @@ func TestIDsNeverChange(t *testing.T) {
 	c := converter{origin: pipeline.DeriveID("origin")}
 	if got := c.id(&r.frame).String(); got != "0bab2693389d800dba99678dfb86aa10" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestARedeliveredMessageThatIsTooLargeGetsNoSecondLetter(t *testing.T) {
+	l := listen(t)
+	a := agenttest.Start(t, setup(l.Addr().String(), "queue = 'q'\nmax_event_size = '2B'"))
+	for _, id := range []string{"a", "b"} {
+		p := accept(t, l)
+		p.welcome(0, message("large")+message(id))
+		p.answer("ACK\nid:ack\\c"+id+"\n", "")
+		awaitHealth(t, a, "stay with the broker (1 so far)")
+		must(t, p.Close())
+	}
+	if letters := a.DeadLetters(); len(letters) != 1 || letters[0].Body != "la" {
+		t.Errorf("got the dead letters %+v", letters)
 	}
 }
