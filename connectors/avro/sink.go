@@ -97,7 +97,8 @@ func (c *caller) Call(b *pipeline.Batch, from, to int) (relay.Verdict, error) {
 	tooLarge := d.meta(metaTooLarge) != nil
 	if isError := d.present(); isError {
 		d.long()
-		return relay.Failed, fmt.Errorf("the other end failed: %.200q", d.bytes())
+		said := fmt.Sprintf("%.200q", d.bytes())
+		return relay.Failed, fmt.Errorf("the other end failed: %s", pipeline.Private(said))
 	}
 	switch status := d.long(); {
 	case status == statusOK:

@@ -57,3 +57,26 @@ func TestNothingIsAllocatedPerEvent(t *testing.T) {
 		t.Errorf("%v allocations for %d events", allocations, events)
 	}
 }
+
+func TestStalledRequestsDoNotStarveTheOthers(t *testing.T) {
+	t.Parallel()
+	a := listentest.Start(t, Source, `max_request_size = "1KiB"`, "")
+	whole := frame(1, strings.Repeat("x", 1024))
+	sender := rpc.Sender(t, a.Address, "")
+	agenttest.Eventually(t, "one gives way", func() bool {
+		a.Dial(whole[:len(whole)-1])
+		sent := len(a.Received("out"))
+		sender.Feed("in", agenttest.Lines("a")...)
+		a.Await("out", sent+1)
+		return strings.Contains(a.Log(), "had stalled")
+	})
+}
+
+func TestWhatTheOtherEndSaysIsPrivate(t *testing.T) {
+	const failure = "\x00\x02\x00" + "\x0csecret"
+	c := &caller{to: io.Discard, from: strings.NewReader(frame(1, failure))}
+	_, err := c.Call(agenttest.Batch(agenttest.Lines("secret")...), 0, 1)
+	if err == nil || !strings.Contains(err.Error(), "secret") || strings.Contains(pipeline.Public(err.Error()), "secret") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/sluice-stream/sluice/connectors/internal/listen"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -28,7 +26,7 @@ const (
 )
 
 type source struct {
-	listen.Config
+	listen.Requests
 	Format         string           `toml:"format" default:"json" enum:"json,ndjson,lines,blob"`
 	Token          *pipeline.Secret `toml:"token"`
 	Username       string           `toml:"username"`
@@ -39,7 +37,7 @@ type source struct {
 	RequestTimeout time.Duration    `toml:"request_timeout" default:"60s" min:"1ms"`
 
 	env    pipeline.Env
-	budget *semaphore.Weighted
+	budget *listen.Budget
 }
 
 func (s *source) Check(env pipeline.Env) error {
@@ -57,7 +55,8 @@ func (s *source) Check(env pipeline.Env) error {
 }
 
 func (s *source) Open(_ context.Context, env pipeline.Env) error {
-	s.env, s.budget = env, semaphore.NewWeighted(int64(s.MaxBuffered))
+	s.env = env
+	s.budget = listen.NewBudget(int64(s.MaxBuffered))
 	return nil
 }
 

@@ -8,20 +8,22 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/sluice-stream/sluice/connectors/internal/listen"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // eventOverhead is about what an event takes in a batch besides its text.
 const eventOverhead = 64
 
+var errNoMemory = refuse(http.StatusServiceUnavailable, "the source holds its max_buffered of requests; try again later")
+
 // text returns a request's body: decompressed, limited and, unless it is a blob, in UTF-8. What is read from it,
 // and the events that b gains meanwhile, are charged to held.
-func (s *source) text(w http.ResponseWriter, r *http.Request, held *allowance, b *pipeline.Batch) (io.Reader, error) {
+func (s *source) text(w http.ResponseWriter, r *http.Request, held *listen.Allowance, b *pipeline.Batch) (io.Reader, error) {
 	limit := int64(s.MaxRequestSize)
 	if r.ContentLength > limit {
 		return nil, &http.MaxBytesError{Limit: limit}
@@ -54,31 +56,10 @@ func (s *source) text(w http.ResponseWriter, r *http.Request, held *allowance, b
 	return &meter{Reader: transform.NewReader(body, unicode.BOMOverride(toUTF8)), held: held, batch: b}, nil
 }
 
-// allowance is one request's part of the memory that all share. It grows as bytes arrive, never on a sender's word,
-// and never waits: requests that each held a part could otherwise wait for each other.
-type allowance struct {
-	budget       *semaphore.Weighted
-	total, taken int64
-}
-
-// growTo reports whether the request may hold size bytes. One that is alone always may.
-func (a *allowance) growTo(size int64) bool {
-	size = min(size, a.total)
-	if size > a.taken {
-		if !a.budget.TryAcquire(size - a.taken) {
-			return false
-		}
-		a.taken = size
-	}
-	return true
-}
-
-func (a *allowance) release() { a.budget.Release(a.taken) }
-
 // meter charges a request for what it has brought so far. Its first error stands, since a decoder may read again.
 type meter struct {
 	io.Reader
-	held  *allowance
+	held  *listen.Allowance
 	batch *pipeline.Batch
 	bytes int64
 	err   error
@@ -89,8 +70,10 @@ func (m *meter) Read(p []byte) (n int, err error) {
 		return 0, m.err
 	}
 	n, m.err = m.Reader.Read(p)
-	if m.bytes += int64(n); !m.held.growTo(m.bytes + eventOverhead*int64(m.batch.Len())) {
-		n, m.err = 0, refuse(http.StatusServiceUnavailable, "the source holds its max_buffered of requests; try again later")
+	m.bytes += int64(n)
+	if !m.held.GrowTo(m.bytes+eventOverhead*int64(m.batch.Len()), m.bytes) {
+		m.err = errNoMemory
+		return 0, m.err
 	}
 	return n, m.err
 }

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,63 +22,116 @@ import (
 const maxRequestEvents = 1_000_000
 
 // decoder fills a batch from the text of one request.
+//
+// A bad event among good ones fails, and its dead letter holds all of it: a refusal would make the sender repeat or
+// drop the good ones too. A request of nothing but bad events is refused, so that its sender learns the cause.
 type decoder struct {
 	batch        *pipeline.Batch
 	maxEventSize pipeline.Bytes
+
+	failed     int
+	firstFault error
 }
 
-// checkLast refuses the request if the latest event took it past a limit.
-func (d decoder) checkLast() error {
-	switch n := d.batch.Len(); {
-	case n > maxRequestEvents:
+var (
+	errNotJSON = errors.New("it is not valid JSON; each line must be one whole value in UTF-8")
+
+	readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
+)
+
+// tooLarge is the fault of an event over this limit.
+type tooLarge pipeline.Bytes
+
+func (limit tooLarge) Error() string {
+	return fmt.Sprintf("it is larger than the source's max_event_size of %d bytes", int64(limit))
+}
+
+// checkCount refuses a request of too many events.
+func (d *decoder) checkCount() error {
+	if d.batch.Len() > maxRequestEvents {
 		return refuse(http.StatusRequestEntityTooLarge, "the request has more than %d events; send smaller ones", maxRequestEvents)
-	case n > 0 && d.batch.At(n-1).Bytes() > int64(d.maxEventSize):
-		return d.tooLarge(n)
 	}
 	return nil
 }
 
-func (d decoder) tooLarge(nth int) error {
-	return refuse(http.StatusRequestEntityTooLarge, "event %d is larger than the source's max_event_size of %d bytes", nth, d.maxEventSize)
+// sizeFault returns the fault of an event that is over the limit, or nil.
+func (d *decoder) sizeFault(e pipeline.Event) error {
+	if e.Bytes() > int64(d.maxEventSize) {
+		return tooLarge(d.maxEventSize)
+	}
+	return nil
+}
+
+// fail makes a dead letter of an event, which must hold all that was sent of it.
+func (d *decoder) fail(e pipeline.Event, fault error) {
+	e.Fail(fault.Error())
+	d.failed++
+	if d.firstFault == nil {
+		d.firstFault = fmt.Errorf("event %d: %w", e.Index()+1, fault)
+	}
+}
+
+// finish refuses a request that has events, but no good one.
+func (d *decoder) finish() error {
+	if d.failed == 0 || d.failed < d.batch.Len() {
+		return nil
+	}
+	if _, ok := errors.AsType[tooLarge](d.firstFault); ok {
+		return refuse(http.StatusRequestEntityTooLarge, "%v", d.firstFault)
+	}
+	return d.firstFault
 }
 
 // lines adds an event for each line.
-func (d decoder) lines(r io.Reader) error {
-	splitter, buffer := lines.Config{MaxEventSize: d.maxEventSize}.NewSplitter(0), make([]byte, 16<<10)
+func (d *decoder) lines(r io.Reader) error { return d.split(r, func([]byte) error { return nil }) }
+
+// ndjson adds an event for each line, which must be one JSON value.
+func (d *decoder) ndjson(r io.Reader) error {
+	return d.split(r, func(line []byte) error {
+		if !utf8.Valid(line) || !jsontext.Value(line).IsValid(lenient...) {
+			return errNotJSON
+		}
+		return nil
+	})
+}
+
+// split adds an event for each line, and fails those for which check returns a fault.
+func (d *decoder) split(r io.Reader, check func(line []byte) error) error {
+	// The request's own limit bounds a line, so that one over max_event_size is kept whole.
+	splitter := lines.Config{MaxEventSize: pipeline.MaxEventBytes}.NewSplitter(0)
+	buffer := readBuffers.Get().(*[16 << 10]byte)
+	defer readBuffers.Put(buffer)
 	for ended := false; !ended; {
-		n, err := r.Read(buffer)
-		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+		n, err := r.Read(buffer[:])
+		ended = errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return err
 		}
 		splitter.Split(d.batch, buffer[:n], pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64})
 		if ended {
 			splitter.Finish(d.batch)
 		}
-		if err := d.checkLast(); err != nil {
+		if err := d.checkCount(); err != nil {
 			return err
 		}
 	}
-	if failures := d.batch.Failures(); len(failures) > 0 {
-		return d.tooLarge(failures[0].Index + 1)
-	}
-	return nil
-}
-
-// ndjson adds an event for each line, which must be one JSON value.
-func (d decoder) ndjson(r io.Reader) error {
-	if err := d.lines(r); err != nil {
-		return err
+	if cut := d.batch.Failures(); len(cut) > 0 {
+		return refuse(http.StatusRequestEntityTooLarge, "event %d: %v", cut[0].Index+1, tooLarge(d.maxEventSize))
 	}
 	for e := range d.batch.All() {
-		if !jsontext.Value(e.Body()).IsValid(jsontext.AllowDuplicateNames(true)) {
-			return fmt.Errorf("event %d is not valid JSON; each line must be one whole value in UTF-8", e.Index()+1)
+		fault := d.sizeFault(e)
+		if fault == nil {
+			fault = check(e.Body())
+		}
+		if fault != nil {
+			d.fail(e, fault)
 		}
 	}
-	return nil
+	return d.finish()
 }
 
 // blob adds one event, with the query's parameters and the content type as its headers.
-func (d decoder) blob(r io.Reader, query, contentType string) error {
+func (d *decoder) blob(r io.Reader, query, contentType string) error {
 	headers, err := url.ParseQuery(query)
 	if err != nil {
 		return fmt.Errorf("read the query: %w", err)
@@ -95,5 +150,8 @@ func (d decoder) blob(r io.Reader, query, contentType string) error {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		e.SetHeader(name, []byte(headers.Get(name)))
 	}
-	return d.checkLast()
+	if fault := d.sizeFault(e); fault != nil {
+		d.fail(e, fault)
+	}
+	return d.finish()
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
-func decoded(format func(decoder, io.Reader) error, r io.Reader) ([]agenttest.Event, error) {
+func decoded(format func(*decoder, io.Reader) error, r io.Reader) ([]agenttest.Event, error) {
 	b := pipeline.NewBatch()
 	defer b.Release()
-	if err := format(decoder{b, 64 << 10}, r); err != nil {
+	if err := format(&decoder{batch: b, maxEventSize: 64 << 10}, r); err != nil {
 		return nil, err
 	}
 	events := agenttest.EventsOf(b)
@@ -31,7 +31,15 @@ const looseArray = ` [{"body": "a\n\u00e9", "headers": {"k": "v", "n": 1.5, "b":
 
 func TestSourceReadsArraysAsLooselyAsFlume(t *testing.T) {
 	want := []agenttest.Event{{Body: "a\né", Headers: map[string]string{"k": "v", "n": "1.5", "b": "true"}}, {}, {}, {Body: "7"}}
-	if got, err := decoded(decoder.json, strings.NewReader(looseArray)); !reflect.DeepEqual(got, want) {
+	if got, err := decoded((*decoder).json, strings.NewReader(looseArray)); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestSourceKeepsMembersThatFlumeDoesNotKnow(t *testing.T) {
+	const array = `[{"level": "info", "body": "a\ud83d b", "tags": [1, 2]}]`
+	want := []agenttest.Event{{Body: "a\ufffd b", Headers: map[string]string{"level": "info", "tags": "[1, 2]"}}}
+	if got, err := decoded((*decoder).json, strings.NewReader(array)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -46,7 +54,8 @@ func TestSourceNamesWhatIsWrongWithAnArray(t *testing.T) {
 		`{"body": "a"}`:                         "expected an array",
 		`[{"body": "a"}`:                        "unexpected EOF",
 		`[{}] []`:                               "text follows the array",
-		`[{}, "a"]`:                             "event 2: an event must be an object",
+		`[{"message": "a"}]`:                    `format = "ndjson"`,
+		`["a", "b"]`:                            "event 1: an event must be an object",
 		`[{"body": {}}]`:                        "the body must be a string",
 		`[{"headers": []}]`:                     `"headers" must be an object`,
 		`[{"headers": {"k": [1]}}]`:             "a header's value must be a string",
@@ -56,7 +65,7 @@ func TestSourceNamesWhatIsWrongWithAnArray(t *testing.T) {
 		"[" + strings.Repeat("{},", maxRequestEvents) + "{}]": "more than 1000000 events",
 	} {
 		b := pipeline.NewBatch()
-		if err := (decoder{b, 1 << 20}).json(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := (&decoder{batch: b, maxEventSize: 1 << 20}).json(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %.200v, want %q", text, err, want)
 		}
 	}
@@ -66,7 +75,7 @@ func FuzzSourceFormats(f *testing.F) {
 	f.Add(looseArray)
 	f.Add("{\"a\": 1}\r\n\n[2]")
 	f.Fuzz(func(t *testing.T, text string) {
-		for i, format := range []func(decoder, io.Reader) error{decoder.json, decoder.ndjson, decoder.lines} {
+		for i, format := range []func(*decoder, io.Reader) error{(*decoder).json, (*decoder).ndjson, (*decoder).lines} {
 			whole, err := decoded(format, strings.NewReader(text))
 			split, splitErr := decoded(format, iotest.OneByteReader(strings.NewReader(text)))
 			if !reflect.DeepEqual(whole, split) || (err == nil) != (splitErr == nil) {
@@ -87,7 +96,7 @@ func BenchmarkSourceArray(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		batch := pipeline.NewBatch()
-		if err := (decoder{batch, 1 << 20}).json(strings.NewReader(text)); err != nil {
+		if err := (&decoder{batch: batch, maxEventSize: 1 << 20}).json(strings.NewReader(text)); err != nil {
 			b.Fatal(err)
 		}
 		batch.Release()

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/sluice-stream/sluice/connectors/internal/listen"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -40,13 +41,15 @@ func (s *source) answer(stop context.Context, in pipeline.Intake, w http.Respons
 	control := http.NewResponseController(w)
 	uploaded := context.AfterFunc(stop, func() { _ = control.SetReadDeadline(time.Now().Add(uploadGrace)) })
 	defer uploaded()
-	held := allowance{budget: s.budget, total: int64(s.MaxBuffered)}
-	b, refused := s.receive(w, r, &held)
+	held := s.budget.NewAllowance(func() { _ = control.SetReadDeadline(time.Now()) })
+	defer held.Release()
+	b, refused := s.receive(w, r, held)
 	if refused == nil {
 		uploaded()
-		refused = submit(r.Context(), in, b)
+		// The request's context ends when its sender half-closes, which is no reason to stop waiting for the outcome.
+		refused = submit(context.WithoutCancel(r.Context()), in, b)
 	}
-	held.release()
+	held.Release()
 
 	_ = control.SetWriteDeadline(time.Now().Add(answerTimeout))
 	if refused == nil {
@@ -82,7 +85,7 @@ func (s *source) answer(stop context.Context, in pipeline.Intake, w http.Respons
 }
 
 // receive returns a request's events, or why it is refused.
-func (s *source) receive(w http.ResponseWriter, r *http.Request, held *allowance) (*pipeline.Batch, *refusal) {
+func (s *source) receive(w http.ResponseWriter, r *http.Request, held *listen.Allowance) (*pipeline.Batch, *refusal) {
 	switch {
 	case !s.authorized(r):
 		return nil, refuse(http.StatusUnauthorized, "the credentials are missing or wrong")
@@ -93,7 +96,8 @@ func (s *source) receive(w http.ResponseWriter, r *http.Request, held *allowance
 	b := pipeline.NewBatch()
 	text, err := s.text(w, r, held, b)
 	if err == nil {
-		switch d := (decoder{b, s.MaxEventSize}); s.Format {
+		d := &decoder{batch: b, maxEventSize: s.MaxEventSize}
+		switch s.Format {
 		case "json":
 			err = d.json(text)
 		case "ndjson":
@@ -103,6 +107,9 @@ func (s *source) receive(w http.ResponseWriter, r *http.Request, held *allowance
 		default:
 			err = d.blob(text, r.URL.RawQuery, r.Header.Get("Content-Type"))
 		}
+	}
+	if err == nil && !held.Keep() {
+		err = errNoMemory
 	}
 	if err == nil {
 		return b, nil
@@ -121,6 +128,8 @@ func (s *source) receive(w http.ResponseWriter, r *http.Request, held *allowance
 	return nil, refuse(http.StatusBadRequest, "%v", err)
 }
 
+// submit stores a request's events, or returns why none of them is stored. If the agent gives up on them while
+// stopping, they may still arrive: no answer would be true, so it ends the connection without one.
 func submit(ctx context.Context, in pipeline.Intake, b *pipeline.Batch) *refusal {
 	if b.Len() == 0 {
 		b.Release()
@@ -131,8 +140,10 @@ func submit(ctx context.Context, in pipeline.Intake, b *pipeline.Batch) *refusal
 		return nil
 	case errors.Is(err, pipeline.ErrTooLarge):
 		return refuse(http.StatusRequestEntityTooLarge, "%v", err)
-	default:
+	case errors.Is(err, pipeline.ErrFull):
 		return refuse(http.StatusServiceUnavailable, "%v", err)
+	default:
+		panic(http.ErrAbortHandler)
 	}
 }
 

@@ -88,14 +88,14 @@ func TestSourceRefusalsNameTheCauseAndStoreNothing(t *testing.T) {
 		why                  string
 	}{
 		{"json", "", `[{"body": "secret"}, {"secret"]`, 400, "event 2"},
-		{"ndjson", "", "{}\nsecret\n", 400, "event 2 is not valid JSON"},
+		{"ndjson", "", "secret\nsecret\n", 400, "event 1: it is not valid JSON"},
 		{"json", zip, "[{}]", 400, "gzip"},
 		{"json", zip, whole[:len(whole)-2], 400, "unexpected EOF"},
 		{"lines", zip, whole[:len(whole)-2], 400, "unexpected EOF"},
 		{"json", "Content-Encoding: br", "[{}]", 415, "gzip"},
 		{"json", "Content-Type: text/plain; charset=martian", "[{}]", 415, "martian"},
-		{"json", "", `[{}, {"body": "` + long + `"}]`, 413, "event 2 is larger"},
-		{"lines", "", "a\n" + long, 413, "event 2 is larger"},
+		{"json", "", `[{"body": "` + long + `"}]`, 413, "event 1: it is larger"},
+		{"lines", "", long, 413, "event 1: it is larger"},
 		{"blob", "", long, 413, "max_event_size"},
 		{"lines", "", strings.Repeat("\n", 5000), 413, "max_request_size"},
 		{"json", zip, gzipped("[{}" + strings.Repeat(" ", 1<<20) + "]"), 413, "max_request_size"},
@@ -105,6 +105,32 @@ func TestSourceRefusalsNameTheCauseAndStoreNothing(t *testing.T) {
 		got := postTo(t, a, c.header, c.body)
 		if got.status != c.status || !strings.Contains(got.text, c.why) || a.Component("in").In != 0 || strings.Contains(a.Log(), "secret") {
 			t.Errorf("%s %.30q: got %+v, and %d events", c.format, c.body, got, a.Component("in").In)
+		}
+	}
+}
+
+func TestSourceDeadLettersABadEventWholeAndTakesTheRest(t *testing.T) {
+	long := strings.Repeat("x", 101)
+	for format, bad := range map[string][]string{
+		"json":   {`"a"`, `{"message": "a"}`, `{"body": {}}`, `{"headers": {"k": []}}`, "{\"body\": \"\xe9\"}", `{"body": "` + long + `"}`},
+		"ndjson": {"{", "\"\xe9\"", `"` + long + `"`},
+		"lines":  {long},
+	} {
+		good := `{"body": "\ud83d"}`
+		body := strings.Join(slices.Concat([]string{good}, bad, []string{good}), "\n")
+		if format == "json" {
+			body = "[" + strings.ReplaceAll(body, "\n", " ,\n ") + "]"
+		}
+		a := listentest.Start(t, Source, "max_event_size = '100B'\nformat = '"+format+"'", "")
+		if got := postTo(t, a, "", body); got.status != 200 || len(a.Await("out", 2)) != 2 {
+			t.Fatalf("%s: got %+v", format, got)
+		}
+		var letters []string
+		for _, letter := range a.DeadLetters() {
+			letters = append(letters, letter.Body)
+		}
+		if !slices.Equal(letters, bad) {
+			t.Errorf("%s: the dead letters are %q", format, letters)
 		}
 	}
 }

@@ -6,9 +6,9 @@ import (
 	_ "embed"
 	"fmt"
 	"math"
-	"net"
 	"net/netip"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/sluice-stream/sluice/connectors/internal/lines"
@@ -22,15 +22,18 @@ var sample string
 // Source is the source of type "netcat".
 var Source = pipeline.DefineSource[source]("netcat", sample)
 
+var unlimited = pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}
+
 type source struct {
-	listen.Config
-	Protocol      string         `toml:"protocol" default:"tcp" enum:"tcp,udp"`
-	AckEveryEvent bool           `toml:"ack_every_event" default:"true"`
-	PeerHeader    string         `toml:"peer_header"`
-	MaxEventSize  pipeline.Bytes `toml:"max_event_size" default:"1MiB" min:"1B" max:"128MiB"`
-	MaxLineLength int            `toml:"max_line_length" min:"0"`
-	Keep          []string       `toml:"keep" enum:"empty_lines,cr,bom"`
-	Encoding      lines.Encoding `toml:"encoding"`
+	listen.Streams
+	Protocol        string         `toml:"protocol" default:"tcp" enum:"tcp,udp"`
+	AckEveryEvent   bool           `toml:"ack_every_event" default:"true"`
+	FirstReplyDelay time.Duration  `toml:"first_reply_delay" default:"500ms" min:"0s"`
+	PeerHeader      string         `toml:"peer_header"`
+	MaxEventSize    pipeline.Bytes `toml:"max_event_size" default:"1MiB" min:"1B" max:"128MiB"`
+	MaxLineLength   int            `toml:"max_line_length" min:"0"`
+	Keep            []string       `toml:"keep" enum:"empty_lines,cr,bom"`
+	Encoding        lines.Encoding `toml:"encoding"`
 
 	env pipeline.Env
 }
@@ -61,10 +64,25 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	case s.Protocol == "udp":
 		return listen.Datagrams(ctx, s.env, in, s.Listen, s.datagramAdder())
 	}
-	return s.Serve(ctx, s.env, func(conn net.Conn) {
-		peer := listen.Peer(conn).AppendTo(nil)
-		(&session{source: s, in: in, conn: conn, splitter: s.newSplitter(), peer: peer, replying: s.AckEveryEvent}).run(ctx)
+	until, release := newDeadlines(ctx)
+	defer release()
+	return s.Serve(ctx, s.env, listen.Protocol{
+		Replies:    s.AckEveryEvent,
+		MaxMessage: s.maxHeld(),
+		Handle:     func(stream *listen.Stream) { s.newSession(in, stream, until).run() },
 	})
+}
+
+// unit returns the size of the encoding's code units, which is that of a line feed.
+func (s *source) unit() int { return 2 - int(s.Encoding.Align(1)) }
+
+// maxKept returns the most bytes of a line that are kept, before decoding.
+func (s *source) maxKept() int { return int(s.MaxEventSize) * s.unit() }
+
+// maxHeld returns the length past which an unfinished line is too long, whatever it turns out to hold.
+func (s *source) maxHeld() int {
+	const markAndCarriageReturn = 4
+	return s.maxKept() + markAndCarriageReturn
 }
 
 // datagramAdder treats each datagram as a stream of its own.
@@ -80,7 +98,7 @@ func (s *source) datagramAdder() listen.AddDatagram {
 	return func(b *pipeline.Batch, data []byte, peer netip.Addr) {
 		address = peer.AppendTo(address[:0])
 		splitter.Reset(0)
-		splitter.Split(b, data, pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64})
+		splitter.Split(b, data, unlimited)
 		splitter.Finish(b)
 	}
 }

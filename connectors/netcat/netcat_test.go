@@ -1,14 +1,18 @@
 package netcat
 
 import (
+	"context"
+	"errors"
 	"io"
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/listen/listentest"
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -81,7 +85,7 @@ func TestAStopDeadLettersAnUnfinishedLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	replies, _ := io.ReadAll(conn)
-	if letters := a.DeadLetters(); reply(replies) != stored || len(letters) != 1 || letters[0].Body != "hal" {
+	if letters := a.DeadLetters(); reply(replies) != stored || len(letters) != 1 || letters[0].Body != "hal" || letters[0].Headers[pipeline.DeadCut] != "true" {
 		t.Errorf("replies %q and dead letters %+v", replies, letters)
 	}
 }
@@ -91,5 +95,89 @@ func TestEachLineOfADatagramIsAnEvent(t *testing.T) {
 	a.Dial("one", "\n", "two\r\nthree\n")
 	if got := a.Await("out", 3); !slices.Equal(agenttest.Bodies(got), []string{"one", "two", "three"}) || got[2].Headers["ip"] != "127.0.0.1" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestASenderThatWaitsForEachReplyGetsIt(t *testing.T) {
+	a := listentest.Start(t, Source, "first_reply_delay = '10ms'", "")
+	conn := a.Dial()
+	for range 3 {
+		a.Write(conn, "line\n")
+		got := make([]byte, len(stored))
+		if _, err := io.ReadFull(conn, got); err != nil || reply(got) != stored {
+			t.Fatalf("got %q, %v", got, err)
+		}
+	}
+}
+
+func TestLongLinesThatOverflowToDisk(t *testing.T) {
+	a := listentest.Start(t, Source, "max_buffered = '1B'\nmax_event_size = '100KiB'", "")
+	fits := strings.Repeat("0123456789", 10240)
+	if got := finish(t, a.Dial(fits+"\r\n", fits+fits+"\n", "next\n", fits)); got != stored+tooLong+stored+stored {
+		t.Errorf("replies %q", got)
+	}
+	if got := agenttest.Bodies(a.Await("out", 3)); !slices.Equal(got, []string{fits, "next", fits}) {
+		t.Errorf("got %.40q", got)
+	}
+	letters := a.DeadLetters()
+	if len(letters) != 1 || letters[0].Body != fits || letters[0].Headers[pipeline.DeadCut] != "true" {
+		t.Fatalf("got %d dead letters", len(letters))
+	}
+	if want := "the line at offset 102402 has 204800 bytes"; !strings.Contains(letters[0].Reason, want) {
+		t.Errorf("the reason is %q", letters[0].Reason)
+	}
+}
+
+func TestUTF16ThatArrivesByteByByte(t *testing.T) {
+	a := listentest.Start(t, Source, "encoding = 'UTF-16LE'", "")
+	const text = "\xff\xfe\x0a\x4e\n\x00b\x00\n\x00" // the first character has a line feed's byte in it
+	conn := a.Dial()
+	for i := range len(text) {
+		a.Write(conn, text[i:i+1])
+	}
+	if got := finish(t, conn); got != stored+stored {
+		t.Errorf("replies %q", got)
+	}
+	if got := agenttest.Bodies(a.Await("out", 2)); !slices.Equal(got, []string{"上", "b"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestLinesOutlastASinkThatIsDown(t *testing.T) {
+	a := listentest.Start(t, Source, "", "capacity = 10")
+	var recovered atomic.Bool
+	a.Intercept("out", func(context.Context, *pipeline.Batch) error {
+		if !recovered.Load() {
+			return errors.New("down")
+		}
+		return nil
+	})
+	lines := strings.Repeat("line\n", 10)
+	for range 3 {
+		_ = a.Dial(lines).Close()
+	}
+	agenttest.Eventually(t, "the pipeline refuses some", func() bool { return a.Metric("in", "refused_batches") > 0 })
+	recovered.Store(true)
+	a.Await("out", 30)
+	if err := a.Stop(); err != nil || len(a.Received("out")) != 30 {
+		t.Errorf("got %d events: %v", len(a.Received("out")), err)
+	}
+}
+
+func TestAStopReadsOnPastLinesThatAreNotYetSafe(t *testing.T) {
+	t.Parallel()
+	a := listentest.Start(t, Source, "", "")
+	resume := a.Stall()
+	conn := a.Dial("one\n")
+	agenttest.Eventually(t, "the first line waits", func() bool { return a.Component("in").In == 1 })
+	a.Write(conn, "two\n")
+	stopped := make(chan error, 1)
+	go func() { stopped <- a.Stop() }()
+	if got := finish(t, conn); got != "" {
+		t.Errorf("replies %q, though the outcome is open", got)
+	}
+	resume()
+	if err := <-stopped; err != nil || !slices.Equal(agenttest.Bodies(a.Received("out")), []string{"one", "two"}) {
+		t.Errorf("got %+v: %v", a.Received("out"), err)
 	}
 }

@@ -1,156 +1,192 @@
 package netcat
 
 import (
-	"bytes"
-	"context"
 	"errors"
+	"fmt"
 	"io"
-	"net"
-	"time"
+	"syscall"
 
 	"github.com/sluice-stream/sluice/connectors/internal/lines"
 	"github.com/sluice-stream/sluice/connectors/internal/listen"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-const (
-	readSize     = 32 << 10
-	replyTimeout = 10 * time.Second
-	fullPause    = 100 * time.Millisecond
-)
+const readSize = 32 << 10
 
-// reply is the answer to one line.
-type reply string
-
-const (
-	stored   reply = "OK\n"
-	tooLong  reply = "FAILED: Event exceeds the maximum length\n"
-	stopping reply = "FAILED: the agent is stopping, and the event may not arrive\n"
-)
-
-// session is one TCP connection.
+// session is one TCP connection. It gives the splitter only whole lines, so that unfinished ones stay within the
+// source's limit on memory.
 type session struct {
 	*source
 	in       pipeline.Intake
-	conn     net.Conn
+	stream   *listen.Stream
+	until    deadlines
 	splitter *lines.Splitter
+	size     pipeline.Size
 	peer     []byte
-	replying bool
+	skipped  int64 // bytes of the unfinished line that were too many to hold
 
-	replies []reply // one for each line of the batch in hand, blank lines included
-	lineOf  []int   // by event, its place in replies
-	text    []byte
+	batch   *pipeline.Batch
+	pending []reply // one for each line of the batch, blank lines included
+	lineOf  []int   // by event, its place in pending
+
+	// replying is false once lines get no reply. Earlier ones may still be owed theirs.
+	replying bool
+	// holding is true until the sender first pauses. One that closes without reading a reply resets the connection,
+	// and its kernel then drops what it has yet to send. So none is written while it may be in the middle of sending.
+	holding bool
+	owed    replyQueue
 }
 
-// run stores the lines that each read completes. A line that the sender did not finish is dead-lettered, unless
-// the sender itself ended the stream.
-func (s *session) run(ctx context.Context) {
-	buffer, size := make([]byte, readSize), s.in.BatchSize()
+func (s *source) newSession(in pipeline.Intake, stream *listen.Stream, until deadlines) *session {
+	return &session{
+		source:   s,
+		in:       in,
+		stream:   stream,
+		until:    until,
+		splitter: s.newSplitter(),
+		size:     in.BatchSize(),
+		peer:     listen.Peer(stream).AppendTo(nil),
+		replying: s.AckEveryEvent,
+		holding:  s.FirstReplyDelay > 0,
+	}
+}
+
+// run stores the lines that each read completes, until the stream ends.
+func (s *session) run() {
+	buffer := make([]byte, readSize)
+	filled := 0
 	var err error
 	for err == nil {
 		var n int
-		n, err = s.conn.Read(buffer)
-		b := s.newBatch(s.peer)
-		for line := range bytes.Lines(buffer[:n]) {
-			if s.splitter.Split(b, line, size); line[len(line)-1] == '\n' {
-				s.expect(b)
-			}
-			if b.Full(size) {
-				s.store(ctx, b)
-				b = s.newBatch(s.peer)
-			}
+		n, err = s.read(buffer[filled:])
+		filled += n
+		aligned := int(s.Encoding.Align(int64(filled)))
+		end := s.Encoding.LastLineEnd(buffer[:aligned])
+		s.addLines(buffer[:end])
+		s.store()
+		s.hold(buffer[end:aligned])
+		filled = copy(buffer, buffer[aligned:filled])
+		if !s.holding || len(s.owed) > maxRuns {
+			s.reply()
 		}
-		s.store(ctx, b)
 	}
+	if errors.Is(err, syscall.ECONNRESET) && s.AckEveryEvent && !s.holding {
+		s.env.Log.Warn("a sender reset its connection, and so dropped anything that it had yet to send; "+
+			"if it never reads its replies, set ack_every_event = false", "peer", string(s.peer))
+	}
+	s.hold(buffer[:filled])
+	s.finish(errors.Is(err, io.EOF))
+	s.reply()
+}
 
-	b := s.newBatch(s.peer)
-	s.splitter.Finish(b)
+func (s *session) read(p []byte) (int, error) {
+	if !s.holding || len(s.owed) == 0 {
+		return s.stream.Read(p)
+	}
+	n, err := s.stream.ReadWithin(p, s.FirstReplyDelay)
+	if errors.Is(err, listen.ErrPaused) {
+		s.holding = false
+		return n, nil
+	}
+	return n, err
+}
+
+// hold adds to the unfinished line.
+func (s *session) hold(part []byte) {
+	keep := min(len(part), s.maxHeld()-s.stream.Unfinished.Len())
+	s.stream.Unfinished.Append(part[:keep])
+	s.skipped += int64(len(part) - keep)
+}
+
+// addLines adds the unfinished line, which block ends, and the other lines of block.
+func (s *session) addLines(block []byte) {
+	if len(block) > 0 && s.stream.Unfinished.Len() > 0 {
+		end := s.firstLineEnd(block)
+		s.addUnfinished(block[:end], end-s.unit())
+		block = block[end:]
+	}
+	for len(block) > 0 {
+		if s.currentBatch().Full(s.size) {
+			s.store()
+		}
+		block = s.splitter.Split(s.currentBatch(), block, pipeline.Size{}) // any batch is full, so it takes one line
+		s.expect(stored)
+	}
+}
+
+// firstLineEnd returns the length of the first line of a block that has one.
+func (s *session) firstLineEnd(block []byte) int {
+	unit := s.unit()
+	end := unit
+	for s.Encoding.LastLineEnd(block[end-unit:end]) == 0 {
+		end += unit
+	}
+	return end
+}
+
+// addUnfinished adds the unfinished line, given its end and how much of that comes before any line feed.
+func (s *session) addUnfinished(end []byte, endText int) {
+	b := s.currentBatch()
+	offset := s.splitter.Consumed()
+	held := int64(s.stream.Unfinished.Len()) + s.skipped
+	whole := s.skipped == 0
+	s.skipped = 0
+
+	line, err := s.stream.Unfinished.Take(end)
+	answer := stored
 	switch {
-	case b.Len() == 0:
-	case errors.Is(err, io.EOF):
-		s.expect(b)
-		s.store(ctx, b)
-		return
+	case err != nil:
+		s.in.Lose(1, err.Error())
+		answer = lost
+	case whole:
+		s.splitter.Split(b, line, unlimited)
+		s.splitter.Finish(b)
 	default:
-		b.At(0).Fail("the connection was closed before the line's end came")
+		b.Add(line[:s.maxKept()]).FailCut(fmt.Sprintf("the line at offset %d has %d bytes, and only the first %d are kept here; "+
+			"raise the source's max_event_size to accept such lines", offset, held+int64(endText), s.maxKept()))
 	}
-	listen.Send(s.in, b)
+	s.splitter.Reset(offset + held + int64(len(end)))
+	s.expect(answer)
 }
 
-// expect notes that a line has ended, and is owed a reply.
-func (s *session) expect(b *pipeline.Batch) {
-	if b.Len() > len(s.lineOf) {
-		s.lineOf = append(s.lineOf, len(s.replies))
-	}
-	s.replies = append(s.replies, stored)
-}
-
-// store takes b over, and answers its lines.
-func (s *session) store(ctx context.Context, b *pipeline.Batch) {
-	defer func() { s.replies, s.lineOf = s.replies[:0], s.lineOf[:0] }()
-	if !s.replying {
-		listen.Send(s.in, b)
+// finish stores the last line. If the sender did not end the stream itself, that line is only a part.
+func (s *session) finish(endedBySender bool) {
+	if s.stream.Unfinished.Len() == 0 {
 		return
 	}
-	defer b.Release()
-	failures := b.Failures()
-	for i := len(failures) - 1; i >= 0; i-- { // backwards, so that the indexes hold
-		at := failures[i].Index
-		s.reject(failures[i].Event, failures[i].Reason, s.lineOf[at])
-		s.lineOf = append(s.lineOf[:at], s.lineOf[at+1:]...)
-	}
-	s.submit(ctx, b, 0, b.Len())
-
-	s.text = s.text[:0]
-	for _, r := range s.replies {
-		s.text = append(s.text, r...)
-	}
-	if len(s.text) == 0 {
-		return
-	}
-	_ = s.conn.SetWriteDeadline(time.Now().Add(replyTimeout)) // if this fails, so does the write
-	if _, err := s.conn.Write(s.text); err != nil {
+	s.addUnfinished(nil, 0)
+	if !endedBySender {
 		s.replying = false
-		s.env.Log.Warn("a sender does not take its replies, and gets no more; consider ack_every_event = false", "error", err)
+		for e := range s.batch.All() {
+			e.FailCut("the connection was closed before the line's end came")
+		}
 	}
+	s.store()
 }
 
-// submit commits some events of b. It waits out a full channel, since many senders never look at a reply.
-func (s *session) submit(ctx context.Context, b *pipeline.Batch, from, to int) {
-	if from == to {
+func (s *session) currentBatch() *pipeline.Batch {
+	if s.batch == nil {
+		s.batch = s.newBatch(s.peer)
+	}
+	return s.batch
+}
+
+// expect notes that a line has ended, and the reply that it gets unless its event fails.
+func (s *session) expect(r reply) {
+	for len(s.lineOf) < s.batch.Len() {
+		s.lineOf = append(s.lineOf, len(s.pending))
+	}
+	s.pending = append(s.pending, r)
+}
+
+// reply writes the replies that are owed.
+func (s *session) reply() {
+	if len(s.owed) == 0 {
 		return
 	}
-	part := func() *pipeline.Batch {
-		part := pipeline.NewBatch()
-		part.Append(b, from, to)
-		return part
+	s.holding = false
+	if err := s.owed.flush(s.stream); err != nil {
+		s.replying = false
+		s.env.Log.Debug("a sender does not take its replies, and gets no more", "peer", string(s.peer), "error", err)
 	}
-	err := s.in.Submit(context.WithoutCancel(ctx), part())
-	for errors.Is(err, pipeline.ErrFull) && ctx.Err() == nil {
-		time.Sleep(fullPause) // a channel that is failing refuses at once
-		err = s.in.Submit(context.WithoutCancel(ctx), part())
-	}
-	switch {
-	case err == nil:
-	case errors.Is(err, pipeline.ErrTooLarge) && to-from == 1:
-		s.reject(b.At(from), "the line is larger than a channel can ever hold", s.lineOf[from])
-	case errors.Is(err, pipeline.ErrTooLarge):
-		s.submit(ctx, b, from, (from+to)/2)
-		s.submit(ctx, b, (from+to)/2, to)
-	default:
-		if errors.Is(err, pipeline.ErrFull) {
-			listen.Send(s.in, part())
-		}
-		for _, line := range s.lineOf[from:to] {
-			s.replies[line] = stopping
-		}
-	}
-}
-
-// reject dead-letters a copy of an event that is too long.
-func (s *session) reject(e pipeline.Event, reason string, line int) {
-	b := pipeline.NewBatch()
-	b.AddCopy(e).Fail(reason)
-	listen.Send(s.in, b)
-	s.replies[line] = s.tooLong()
 }

@@ -30,7 +30,7 @@ func (u *builder) add(b *pipeline.Batch, f frame, peer netip.Addr, now time.Time
 	if f.fault != "" {
 		e := b.Add(f.text)
 		u.setPeer(e, peer)
-		e.Fail(f.fault)
+		e.FailCut(f.fault)
 		return
 	}
 	text := bytes.TrimRight(bytes.TrimPrefix(f.text, []byte("\ufeff")), "\r\n\x00")

@@ -1,17 +1,24 @@
 package syslog
 
 import (
+	"context"
 	"io"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/sluice-stream/sluice/connectors/internal/listen"
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // framesOf returns the text of each frame, after a "!" if it has a fault.
 func framesOf(r io.Reader, limit int) (frames []string) {
-	_ = newFramer(r, limit).each(func(f frame) {
+	held := listen.NewBuffers(context.Background(), pipeline.NewEnv("in", slog.Default()), 1<<20, maxHeld(limit)).NewUnfinished()
+	_ = newFramer(r, limit, held).each(func(f frame) {
+		held.Sent()
 		if f.fault != "" {
 			frames = append(frames, "!"+string(f.text))
 		} else {
@@ -26,6 +33,9 @@ var streams = []struct {
 	want         []string
 }{
 	{"lines", "<1>a\n<1>b\r\n\n\r\n<1>c", []string{"<1>a", "<1>b", "<1>c"}},
+	{"NULs", "<1>a\x00<1>b\x00\x00<1>c", []string{"<1>a", "<1>b", "<1>c"}},
+	{"NULs and no priority", "a\x00b\x00", []string{"a", "b"}},
+	{"a long message before a NUL", "<1>3456789x\x00<1>b\x00", []string{"!<1>3456789", "<1>b"}},
 	{"lengths", "6 <1>a\nb4 <1>c", []string{"<1>a\nb", "<1>c"}},
 	{"both", "4 <1>a\n<1>b\n4 <1>c", []string{"<1>a", "<1>b", "<1>c"}},
 	{"a line that starts with a number", "404 lost\n12\n7 ", []string{"404 lost", "12", "7 "}},
@@ -43,6 +53,24 @@ func TestFramesDoNotDependOnHowTheStreamArrives(t *testing.T) {
 			if got := framesOf(r, 10); !slices.Equal(got, c.want) {
 				t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 			}
+		}
+	}
+}
+
+func TestTheOtherTrailerIsPartOfAMessageUnlessAPriorityFollows(t *testing.T) {
+	for _, c := range []struct{ writes, want []string }{
+		{[]string{"<1>a\n b\x00", "<1>c\n", " d\x00"}, []string{"<1>a\n b", "<1>c\n d"}},
+		{[]string{"<1>a\x00b\n", "<1>c\x00d\n"}, []string{"<1>a\x00b", "<1>c\x00d"}},
+		{[]string{"<1>a\n", "b\x00", "<1>c\nd\x00"}, []string{"<1>a", "b", "<1>c\nd"}},
+		{[]string{"<1>a\x00<2>b\n<3>c\n", "d\n"}, []string{"<1>a", "<2>b", "<3>c", "d"}},
+	} {
+		var reads []io.Reader
+		for _, text := range c.writes {
+			reads = append(reads, strings.NewReader(text))
+		}
+		reads = append(reads, iotest.ErrReader(os.ErrClosed)) // so that a message that still waits has a fault
+		if got := framesOf(io.MultiReader(reads...), 100); !slices.Equal(got, c.want) {
+			t.Errorf("%q: got %q", c.writes, got)
 		}
 	}
 }
@@ -66,8 +94,9 @@ func FuzzFrames(f *testing.F) {
 		f.Add(c.stream[:min(len(c.stream), 100)])
 	}
 	f.Fuzz(func(t *testing.T, stream string) {
+		hasBothTrailers := strings.Contains(stream, "\n") && strings.Contains(stream, "\x00")
 		whole := framesOf(strings.NewReader(stream), 10)
-		if split := framesOf(iotest.OneByteReader(strings.NewReader(stream)), 10); !slices.Equal(whole, split) {
+		if split := framesOf(iotest.OneByteReader(strings.NewReader(stream)), 10); !slices.Equal(whole, split) && !hasBothTrailers {
 			t.Fatalf("%q at once, but %q byte by byte", whole, split)
 		}
 		for _, text := range whole {

@@ -5,7 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"net"
 	"net/netip"
 	"strings"
 	"sync/atomic"
@@ -23,7 +22,7 @@ var sample string
 var Source = pipeline.DefineSource[source]("syslog", sample)
 
 type source struct {
-	listen.Config
+	listen.Streams
 	Protocol       string         `toml:"protocol" default:"tcp" enum:"tcp,udp"`
 	KeepFields     []string       `toml:"keep_fields" enum:"all,priority,version,timestamp,hostname"`
 	PeerHeader     string         `toml:"peer_header"`
@@ -70,27 +69,37 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	case s.env.Drain:
 		return nil
 	case s.Protocol == "tcp":
-		return s.Serve(ctx, s.env, func(conn net.Conn) { s.receive(in, conn) })
+		return s.Serve(ctx, s.env, listen.Protocol{
+			MaxMessage: maxHeld(int(s.MaxEventSize)),
+			Handle:     func(stream *listen.Stream) { s.receive(in, stream) },
+		})
 	}
 	events, limit := &builder{source: s}, int(s.MaxEventSize)
 	return listen.Datagrams(ctx, s.env, in, s.Listen, func(b *pipeline.Batch, data []byte, peer netip.Addr) {
 		f := frame{text: data}
 		if len(data) > limit {
-			f = tooLong(data, limit)
+			f = f.tooLong(limit)
 		}
 		events.add(b, f, peer, time.Now())
 	})
 }
 
 // receive sends a connection's messages. How the stream ends matters only to a message that it cuts off.
-func (s *source) receive(in pipeline.Intake, conn net.Conn) {
-	events, peer, size := &builder{source: s}, listen.Peer(conn), in.BatchSize()
-	r := &batcher{conn: conn, in: in}
-	_ = newFramer(r, int(s.MaxEventSize)).each(func(f frame) {
+func (s *source) receive(in pipeline.Intake, stream *listen.Stream) {
+	events := &builder{source: s}
+	peer := listen.Peer(stream)
+	size := in.BatchSize()
+	r := &batcher{stream: stream, in: in}
+	_ = newFramer(r, int(s.MaxEventSize), stream.Unfinished).each(func(f frame) {
+		if f.lost != nil {
+			in.Lose(1, f.lost.Error())
+			return
+		}
 		if r.batch == nil {
 			r.batch = pipeline.NewBatch()
 		}
-		if events.add(r.batch, f, peer, r.arrival); r.batch.Full(size) {
+		events.add(r.batch, f, peer, r.arrival)
+		if r.batch.Full(size) {
 			r.flush()
 		}
 	})
@@ -100,7 +109,7 @@ func (s *source) receive(in pipeline.Intake, conn net.Conn) {
 // batcher reads a connection, and sends its batch before each read: no message waits for a later one, and a full
 // pipeline holds the sender back.
 type batcher struct {
-	conn    net.Conn
+	stream  *listen.Stream
 	in      pipeline.Intake
 	batch   *pipeline.Batch
 	arrival time.Time
@@ -108,7 +117,7 @@ type batcher struct {
 
 func (r *batcher) Read(p []byte) (int, error) {
 	r.flush()
-	n, err := r.conn.Read(p)
+	n, err := r.stream.Read(p)
 	r.arrival = time.Now()
 	return n, err
 }
@@ -118,4 +127,5 @@ func (r *batcher) flush() {
 		listen.Send(r.in, r.batch)
 		r.batch = nil
 	}
+	r.stream.Unfinished.Sent()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/listen/listentest"
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig/tlstest"
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -70,6 +71,9 @@ func TestALongFrameIsDeadLetteredAtOnceAndOthersGoOn(t *testing.T) {
 		if len(letter.Body) != 100 || !strings.Contains(letter.Reason, "max_event_size") || letter.Headers["peer"] != "127.0.0.1" {
 			t.Errorf("got %+v", letter)
 		}
+		if letter.Headers[pipeline.DeadCut] != "true" {
+			t.Errorf("it is not marked as cut: %+v", letter)
+		}
 	}
 	if got := agenttest.Bodies(a.Await("out", 1)); !slices.Equal(got, []string{"next"}) {
 		t.Errorf("got %q", got)
@@ -110,21 +114,42 @@ func TestDatagramsThatFindNoRoomAreCounted(t *testing.T) {
 	})
 }
 
-func TestConnectionLimits(t *testing.T) {
+func TestAConnectionPastTheLimitWaitsAndHealthSaysSo(t *testing.T) {
 	a := listentest.Start(t, Source, "max_connections = 1", "")
 	first := a.Dial(start + "one\n")
 	a.Await("out", 1)
-	if _, err := a.Dial().Read(make([]byte, 1)); !errors.Is(err, io.EOF) || a.Metric("in", "refused_connections") != 1 {
-		t.Errorf("one connection too many: %v", err)
-	}
-	_ = first.Close()
-	agenttest.Eventually(t, "its place is free", func() bool { return a.Metric("in", "connections") == 0 })
 	a.Dial(start + "two\n")
+	agenttest.Eventually(t, "health names the limit", func() bool {
+		return strings.Contains(fmt.Sprint(a.Component("in").Health), "raise max_connections")
+	})
+	_ = first.Close()
 	a.Await("out", 2)
+	if err := a.Component("in").Health; err != nil {
+		t.Errorf("health is still %v", err)
+	}
+}
 
-	idle := listentest.Start(t, Source, `idle_timeout = "20ms"`, "").Dial()
+func TestAnIdleConnectionGivesUpItsPlaceOnlyToAnother(t *testing.T) {
+	a := listentest.Start(t, Source, "max_connections = 1\nidle_timeout = '20ms'", "")
+	idle := a.Dial()
 	if _, err := idle.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 		t.Errorf("an idle connection: %v", err)
+	}
+	a.Write(idle, start+"one\n")
+	a.Await("out", 1)
+	a.Dial(start + "two\n")
+	a.Await("out", 2)
+}
+
+func TestLongMessagesThatOverflowToDiskArriveWhole(t *testing.T) {
+	a := listentest.Start(t, Source, `max_buffered = "1B"`, "")
+	first, second := strings.Repeat("0123456789", 20_000), strings.Repeat("abcdefg", 30_000)
+	byLine := a.Dial(start + first)
+	a.Dial(counted(second), counted(second))
+	a.Await("out", 2)
+	a.Write(byLine, "\n")
+	if got := agenttest.Bodies(a.Await("out", 3)); !slices.Equal(got, []string{second, second, first}) {
+		t.Errorf("got %.40q", got)
 	}
 }
 

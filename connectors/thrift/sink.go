@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 
@@ -98,10 +99,12 @@ func (c *caller) decodeAnswer(p thrift.TProtocol) (relay.Verdict, error) {
 		return err
 	})
 	switch {
+	case err != nil: // the library's error may quote the answer
+		return relay.Failed, fmt.Errorf("read the answer: %s", pipeline.Private(err.Error()))
 	case status == statusOK:
-		return relay.Stored, err
+		return relay.Stored, nil
 	case tooLarge:
-		return relay.TooLarge, err
+		return relay.TooLarge, nil
 	}
-	return relay.Failed, err
+	return relay.Failed, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/thrift/lib/go/thrift"
 
+	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
 	"github.com/sluice-stream/sluice/connectors/internal/relay"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -94,12 +95,14 @@ func decodeEvents(b *pipeline.Batch, p thrift.TProtocol, n int) (err error) {
 	}
 	for ; n > 0 && err == nil; n-- {
 		e := b.Add([]byte{})
-		err = readRecord(p, func(f field) error { return decodeField(e, p, f) })
+		headers := flumeevent.HeaderSetter{Event: e}
+		err = readRecord(p, func(f field) error { return decodeField(e, &headers, p, f) })
+		headers.Finish()
 	}
 	return err
 }
 
-func decodeField(e pipeline.Event, p thrift.TProtocol, f field) error {
+func decodeField(e pipeline.Event, headers *flumeevent.HeaderSetter, p thrift.TProtocol, f field) error {
 	switch f {
 	case field{eventHeaders, thrift.MAP}:
 		key, value, n, err := p.ReadMapBegin(inMemory)
@@ -109,7 +112,7 @@ func decodeField(e pipeline.Event, p thrift.TProtocol, f field) error {
 		for ; n > 0 && err == nil; n-- {
 			name, nameErr := p.ReadString(inMemory)
 			value, valueErr := p.ReadBinary(inMemory)
-			e.SetHeader(name, value)
+			headers.Set(name, value)
 			err = errors.Join(nameErr, valueErr)
 		}
 		return err

@@ -2,6 +2,8 @@ package thrift
 
 import (
 	"bytes"
+	"encoding/binary"
+	"fmt"
 	"runtime"
 	"testing"
 
@@ -34,4 +36,25 @@ func FuzzCall(f *testing.F) {
 			t.Errorf("%d bytes took %d, and became %d events", len(data), after.TotalAlloc-before.TotalAlloc, b.Len())
 		}
 	})
+}
+
+func TestAnEventWithTooManyHeadersFailsAloneAndKeepsThem(t *testing.T) {
+	const count = pipeline.MaxHeaders + 1
+	call := binary.AppendUvarint([]byte("\x19\x2c\x1b"), count)
+	call = append(call, 0x88)
+	for i := range count {
+		call = fmt.Appendf(call, "\x04%04d\x01&", i)
+	}
+	call = append(call, "\x18\x01a\x00"+"\x28\x01b\x00"+"\x00"...)
+	b := pipeline.NewBatch()
+	if err := decodeCall(b, dialect{}.over(bytes.NewBuffer(call))); err != nil {
+		t.Fatal(err)
+	}
+	failures := b.Failures()
+	if len(failures) != 1 || b.Len() != 1 {
+		t.Fatalf("%d events failed, and %d did not", len(failures), b.Len())
+	}
+	if got := failures[0].Event.Header("overflow_headers"); string(got) != "1024=%26&1023=%26" {
+		t.Errorf("the last headers are %q", got)
+	}
 }

@@ -46,11 +46,16 @@ type Event struct {
 	// Body is never nil.
 	Body    []byte
 	headers []byte
+	count   int // of headers
 }
 
 // Cut reads the event that data starts with, and returns what follows it.
 func Cut(data []byte) (e Event, rest []byte, err error) {
-	rest, err = walkHeaders(data, func(_, _ []byte) bool { return true })
+	count := 0
+	rest, err = walkHeaders(data, func(_, _ []byte) bool {
+		count++
+		return true
+	})
 	if err != nil {
 		return Event{}, nil, err
 	}
@@ -59,14 +64,17 @@ func Cut(data []byte) (e Event, rest []byte, err error) {
 	if !ok {
 		return Event{}, nil, errDamaged
 	}
-	return Event{body, headers}, rest, nil
+	return Event{body, headers, count}, rest, nil
 }
 
-// Parse reads data, which must be exactly one event.
+// Parse reads data, which must be exactly one event of at most [pipeline.MaxHeaders] headers.
 func Parse(data []byte) (Event, error) {
 	e, rest, err := Cut(data)
 	if len(rest) > 0 {
 		return Event{}, errTrailing
+	}
+	if e.count > pipeline.MaxHeaders {
+		return Event{}, errHeaders
 	}
 	return e, err
 }
@@ -76,27 +84,29 @@ func (e Event) Headers() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) { _, _ = walkHeaders(e.headers, yield) }
 }
 
-// AddTo adds a copy of the event to b.
+// AddTo adds a copy of the event to b. One with too many headers fails, as [HeaderSetter] describes.
 func (e Event) AddTo(b *pipeline.Batch) pipeline.Event {
 	added := b.Add(e.Body)
+	headers := HeaderSetter{Event: added}
 	for name, value := range e.Headers() {
-		added.SetHeader(string(name), value)
+		headers.Set(string(name), value)
 	}
+	headers.Finish()
 	return added
 }
 
 // walkHeaders reads an Avro map: blocks of entries, each led by its count, up to a count of zero.
 // A negative count stands for its opposite, and is followed by the block's size in bytes.
 func walkHeaders(data []byte, yield func(name, value []byte) bool) (rest []byte, err error) {
-	for room := int64(pipeline.MaxHeaders); ; {
+	for {
 		count, rest, ok := cutLong(data)
 		switch {
 		case !ok:
 			return nil, errDamaged
 		case count == 0:
 			return rest, nil
-		case count > room || count < -room:
-			return nil, errHeaders
+		case count > int64(len(rest)) || count < -int64(len(rest)):
+			return nil, errDamaged
 		case count < 0:
 			count = -count
 			if _, rest, ok = cutLong(rest); !ok {
@@ -114,7 +124,7 @@ func walkHeaders(data []byte, yield func(name, value []byte) bool) (rest []byte,
 			}
 			rest = afterValue
 		}
-		data, room = rest, room-count
+		data = rest
 	}
 }
 

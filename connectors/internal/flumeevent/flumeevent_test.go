@@ -59,8 +59,8 @@ func TestParseRefuses(t *testing.T) {
 		"\x00" + long(-1):            errDamaged,
 		"\x00" + long(math.MaxInt64): errDamaged,
 		strings.Repeat("\xff", 11):   errDamaged,
-		long(math.MaxInt64):          errHeaders,
-		long(math.MinInt64):          errHeaders,
+		long(math.MaxInt64):          errDamaged,
+		long(math.MinInt64):          errDamaged,
 		strings.Repeat("\x02\x00\x00", pipeline.MaxHeaders+1) + "\x00\x00": errHeaders,
 	}
 	for n := range len(golden) {

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -19,8 +17,8 @@ const (
 	socketBuffer = 4 << 20
 	// maxWaiting is how many batches may wait for the pipeline before datagrams are dropped.
 	maxWaiting = 32
-	// lastReads bounds the time spent, at a stop, on what the kernel still holds.
-	lastReads = time.Second
+	// datagramOverhead is less than what a datagram takes in the kernel's buffer besides its bytes.
+	datagramOverhead = 16
 )
 
 // AddDatagram adds a datagram's events to b. It must not keep data.
@@ -61,61 +59,48 @@ type receiver struct {
 }
 
 func (r *receiver) read(ctx context.Context) error {
-	woken := make(chan struct{})
-	defer context.AfterFunc(ctx, func() {
-		_ = r.conn.SetReadDeadline(time.Now()) // fails only once the socket is closed
-		close(woken)
-	})()
+	woken := interruptAtStop(ctx, r.conn.SetReadDeadline)
+	defer woken.cancel()
 	buffer := make([]byte, maxDatagram)
 	var err error
-	for err == nil {
-		err = r.readOne(buffer)
+	for err == nil && ctx.Err() == nil {
+		_, err = r.readOne(ctx, buffer)
 	}
 	if ctx.Err() == nil {
 		return fmt.Errorf("receive a datagram: %w", err)
 	}
-	<-woken
-	for err = r.conn.SetReadDeadline(time.Now().Add(lastReads)); err == nil && r.readable(); {
-		err = r.readOne(buffer)
+
+	// Read what the kernel holds. The bound ends this even if senders go on.
+	woken.wait()
+	for left := receiveBuffer(r.conn) + maxDatagram; left > 0 && readable(r.conn); {
+		_ = r.conn.SetReadDeadline(time.Now().Add(stopQuiet)) // a datagram can turn out to be damaged
+		n, _ := r.readOne(ctx, buffer)
+		left -= n + datagramOverhead
 	}
 	return nil
 }
 
-func (r *receiver) readOne(buffer []byte) error {
-	n, peer, err := r.conn.ReadFromUDPAddrPort(buffer)
+// readOne returns the size of the datagram that it has read. Once ctx has ended it drops none.
+func (r *receiver) readOne(ctx context.Context, buffer []byte) (int, error) {
+	size, peer, err := r.conn.ReadFromUDPAddrPort(buffer)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if n := len(r.waiting); n == 0 || r.waiting[n-1].Full(r.size) {
-		if n == maxWaiting {
+		if n >= maxWaiting && ctx.Err() == nil {
 			r.dropped++
-			return nil
+			return size, nil
 		}
 		r.waiting = append(r.waiting, pipeline.NewBatch())
 	}
-	r.add(r.waiting[len(r.waiting)-1], buffer[:n], peer.Addr().Unmap())
+	r.add(r.waiting[len(r.waiting)-1], buffer[:size], peer.Addr().Unmap())
 	select {
 	case r.arrived <- struct{}{}:
 	default:
 	}
-	return nil
-}
-
-func (r *receiver) readable() (ready bool) {
-	r.control(func(fd uintptr) {
-		n, _ := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0)
-		ready = n != 0 // when interrupted, let the read find out
-	})
-	return ready
-}
-
-// control calls use with the socket's descriptor, unless that is closed.
-func (r *receiver) control(use func(fd uintptr)) {
-	if raw, err := r.conn.SyscallConn(); err == nil {
-		_ = raw.Control(use)
-	}
+	return size, nil
 }
 
 func (r *receiver) forward() {
@@ -151,7 +136,7 @@ func (r *receiver) countLosses(env pipeline.Env, ended <-chan struct{}) {
 		if dropped > 0 {
 			r.in.Lose(dropped, "datagrams came while the pipeline was full")
 		}
-		r.control(func(fd uintptr) {
+		control(r.conn, func(fd uintptr) {
 			total, err := kernelDrops(fd)
 			if err != nil {
 				env.Log.Debug("the kernel does not say how many datagrams it drops", "error", err)

@@ -1,5 +1,8 @@
 // Package listen is the sockets of sources that senders connect to: the keys that they share, loopback by default,
-// TLS, and the limits on connections and idle time.
+// TLS, and the limits on connections, idle time and memory.
+//
+// There are two kinds of sender. One that waits for an answer notices a closed connection and sends again, so
+// [Requests] may turn it away. One that only writes does not notice, so [Streams] makes it wait instead.
 package listen
 
 import (
@@ -10,19 +13,16 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// Config holds the keys of every source that listens. Embed it; a source with a Check of its own must call this one.
+// Config holds the keys of everything that listens. A source embeds [Requests] or [Streams]; if it has a Check of
+// its own, that must call this one.
 type Config struct {
 	Listen         string            `toml:"listen,required"`
 	MaxConnections int               `toml:"max_connections" default:"4096" min:"1"`
-	IdleTimeout    time.Duration     `toml:"idle_timeout" default:"30m" min:"1ms"`
 	TLS            *tlsconfig.Server `toml:"tls"`
 
 	tls *tls.Config
@@ -45,77 +45,26 @@ func (c *Config) Check(pipeline.Env) (err error) {
 	return err
 }
 
-// Listener binds the TCP port, for a server that sets its own deadlines. It closes at once each connection past
-// the limit.
+// Listener binds the TCP port of a server that reports on the agent. It closes at once each connection past the
+// limit. Its connections are outside the budget of descriptors, so that it still answers when senders have used that up.
 func (c *Config) Listener(ctx context.Context, env pipeline.Env) (net.Listener, error) {
-	l, err := c.bind(ctx, env)
-	switch {
-	case err != nil:
-		return nil, err
-	case c.tls != nil:
-		return tls.NewListener(l, c.tls), nil
-	}
-	return l, nil
-}
-
-func (c *Config) bind(ctx context.Context, env pipeline.Env) (*limited, error) {
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	p, err := c.bind(ctx, env)
 	if err != nil {
 		return nil, err
 	}
-	env.Log.Info("listening", "protocol", "tcp", "address", l.Addr().String())
-	return &limited{l.(*net.TCPListener), env, int64(c.MaxConnections), env.Metrics.Gauge("connections")}, nil
+	p.outsideBudget = true
+	return c.secure(p), nil
+}
+
+func (c *Config) secure(l net.Listener) net.Listener {
+	if c.tls == nil {
+		return l
+	}
+	return tls.NewListener(l, c.tls)
 }
 
 // Peer returns the IP address of a connection's other end.
 func Peer(conn net.Conn) netip.Addr {
 	address, _ := conn.RemoteAddr().(*net.TCPAddr)
 	return address.AddrPort().Addr().Unmap()
-}
-
-type limited struct {
-	*net.TCPListener
-	env   pipeline.Env
-	limit int64
-	open  *atomic.Int64
-}
-
-func (l *limited) Accept() (net.Conn, error) {
-	conn, err := l.accept()
-	if err != nil {
-		return nil, err
-	}
-	return conn, nil
-}
-
-// accept fails only once the listener is closed: other faults, such as a lack of descriptors, pass.
-func (l *limited) accept() (*counted, error) {
-	backoff := pipeline.Backoff{Max: time.Second}
-	for {
-		conn, err := l.AcceptTCP()
-		if errors.Is(err, net.ErrClosed) {
-			return nil, err
-		}
-		switch l.env.Health.Report("accepting connections", err); {
-		case err != nil:
-			time.Sleep(backoff.Next())
-		case l.open.Load() < l.limit:
-			l.open.Add(1)
-			return &counted{conn, sync.OnceFunc(func() { l.open.Add(-1) })}, nil
-		default:
-			l.env.Metrics.Counter("refused_connections").Add(1)
-			l.env.Log.Warn("a connection was refused; raise max_connections", "peer", conn.RemoteAddr().String(), "limit", l.limit)
-			_ = conn.Close() // nothing was written
-		}
-	}
-}
-
-type counted struct {
-	*net.TCPConn
-	release func()
-}
-
-func (c *counted) Close() error {
-	c.release()
-	return c.TCPConn.Close()
 }

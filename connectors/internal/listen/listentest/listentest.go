@@ -44,7 +44,13 @@ func Setup(source pipeline.Definition, keys, channelKeys string) agenttest.Setup
 // Start returns once the source listens.
 func Start(t testing.TB, source pipeline.Definition, keys, channelKeys string) *Agent {
 	t.Helper()
-	a := agenttest.Start(t, Setup(source, keys, channelKeys))
+	return StartWith(t, Setup(source, keys, channelKeys))
+}
+
+// StartWith is Start for a setup that a test has added to.
+func StartWith(t testing.TB, setup agenttest.Setup) *Agent {
+	t.Helper()
+	a := agenttest.Start(t, setup)
 	agenttest.Eventually(t, "the source listens", func() bool { return listening.MatchString(a.Log()) })
 	found := listening.FindStringSubmatch(a.Log())
 	return &Agent{Agent: a, t: t, network: found[1], Address: found[2]}

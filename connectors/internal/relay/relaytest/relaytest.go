@@ -2,6 +2,7 @@
 package relaytest
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"reflect"
@@ -74,6 +75,7 @@ func (p Protocol) Contract(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"only an event that is too large alone is rejected": p.tooLarge,
 		"a full channel makes the sender wait":              p.full,
+		"a stop never refuses events that are queued":       p.stopped,
 		"junk costs only its connection":                    p.junk,
 		"a sender with no certificate is not heard":         p.stranger,
 	} {
@@ -100,6 +102,23 @@ func (p Protocol) full(t *testing.T) {
 	agenttest.Eventually(t, "the sender is refused", func() bool { return strings.Contains(sender.Log(), "its channel is full") })
 	resume()
 	same(t, receiver.Await("out", 30), events)
+}
+
+func (p Protocol) stopped(t *testing.T) {
+	setup := listentest.Setup(p.Source, "", "")
+	setup.Config += "\n[agent]\nshutdown_timeout = '50ms'"
+	receiver := listentest.StartWith(t, setup)
+	receiver.Intercept("out", func(ctx context.Context, _ *pipeline.Batch) error {
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	sender := p.Sender(t, receiver.Address, "")
+	sender.Feed("in", Events(1)...)
+	agenttest.Eventually(t, "the request is in", func() bool { return receiver.Component("in").In == 1 })
+	_ = receiver.Stop() // it may complain of what it could not deliver
+	if n := receiver.Metric("in", "refused_requests"); n != 0 {
+		t.Errorf("%d requests were refused", n)
+	}
 }
 
 func (p Protocol) junk(t *testing.T) {

@@ -1,0 +1,171 @@
+package listen
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+const (
+	handshakeTimeout = 10 * time.Second
+	writeTimeout     = 10 * time.Second
+	// idleRecheck is the longest that an idle connection takes to see that its place is wanted.
+	idleRecheck = 5 * time.Second
+	// sendBuffer is more than a sender's kernel holds for a connection.
+	sendBuffer = 8 << 20
+	// stopQuiet is the silence that, after a stop, shows that nothing more is on its way.
+	stopQuiet = 250 * time.Millisecond
+)
+
+var (
+	errStopping = errors.New("the source is stopping")
+	errIdle     = errors.New("nothing came within idle_timeout")
+	errTalking  = errors.New("the sender went on sending after the source had stopped")
+)
+
+// connection is an accepted connection, below any TLS.
+//
+// A read fails after the idle timeout and, once the source is stopping, when it has had what was already sent.
+// It returns io.EOF only if the sender ended the stream. After one failure all reads fail, while writes still work.
+type connection struct {
+	net.Conn
+	raw   *counted
+	stop  context.Context
+	woken interruption
+
+	idle  time.Duration // 0 for no limit
+	pause time.Duration // if not 0, a read times out after so long, and later ones still work
+	// linger is how long, in all, reads may still wait after a stop.
+	linger time.Duration
+	// halfClose says to end our side of the stream at a stop, which tells some senders to connect again.
+	halfClose bool
+	// placeWanted, if set, makes the idle timeout end only our side of the stream. Reading then goes on for a sender
+	// that does not notice, until this says that another connection needs the place.
+	placeWanted *atomic.Bool
+
+	stopping  bool
+	lateBytes int // that may still be read after a stop
+	err       error
+}
+
+func newConnection(ctx context.Context, raw *counted, idle time.Duration) *connection {
+	return &connection{Conn: raw, raw: raw, stop: ctx, woken: interruptAtStop(ctx, raw.SetReadDeadline), idle: idle}
+}
+
+// serve calls handle with the connection, inside TLS unless config is nil, and then closes it.
+func (c *connection) serve(env pipeline.Env, config *tls.Config, handle func(net.Conn)) {
+	defer c.raw.Close()
+	defer c.woken.cancel()
+	if config == nil {
+		handle(c)
+		return
+	}
+	secure := tls.Server(c, config)
+	defer secure.Close()
+	// A stop does not end the handshake: the sender may have finished its part, and sent events behind it.
+	limit, cancel := context.WithTimeout(context.WithoutCancel(c.stop), handshakeTimeout)
+	defer cancel()
+	err := secure.HandshakeContext(limit)
+	if err == nil {
+		handle(secure)
+	} else if !errors.Is(err, io.EOF) && !errors.Is(err, errStopping) { // a probe of the port
+		env.Log.Warn("a TLS handshake failed", "peer", c.RemoteAddr().String(), "error", err)
+	}
+}
+
+// Write fails if the sender does not take p in time.
+func (c *connection) Write(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // if this fails, so does the write
+	return c.raw.Write(p)
+}
+
+func (c *connection) Read(p []byte) (n int, err error) {
+	if c.err != nil {
+		return 0, c.err
+	}
+	n, err = c.read(p)
+	if !isTimeout(err) {
+		c.err = err
+	}
+	return n, err
+}
+
+func (c *connection) read(p []byte) (int, error) {
+	wait := c.idle
+	if c.pause > 0 {
+		wait = c.pause
+	}
+	for !c.stopping {
+		c.waitAtMost(wait)
+		// Looking only now makes sure that the stop's own deadline comes after the one above.
+		if c.stop.Err() != nil {
+			c.beginStop()
+			break
+		}
+		n, err := c.raw.Read(p)
+		switch {
+		case !isTimeout(err):
+			return n, err
+		case c.stop.Err() != nil:
+		case readable(c.raw): // it was this process that paused
+		case c.pause > 0:
+			return 0, err
+		case c.placeWanted == nil || c.placeWanted.CompareAndSwap(true, false):
+			return 0, errIdle
+		default:
+			_ = c.raw.CloseWrite() // if this fails, so does the read
+			wait = min(wait, idleRecheck)
+		}
+	}
+	return c.readLate(p)
+}
+
+// waitAtMost sets the deadline of the next read, or removes it if d is 0.
+func (c *connection) waitAtMost(d time.Duration) {
+	var deadline time.Time
+	if d > 0 {
+		deadline = time.Now().Add(d)
+	}
+	_ = c.SetReadDeadline(deadline) // if this fails, so does the read
+}
+
+func (c *connection) beginStop() {
+	c.woken.wait()
+	c.stopping = true
+	c.lateBytes = receiveBuffer(c.raw) + sendBuffer
+}
+
+// readLate reads what the kernels at both ends held at the stop.
+func (c *connection) readLate(p []byte) (n int, err error) {
+	if c.halfClose {
+		c.halfClose = false
+		_ = c.raw.CloseWrite() // if this fails, so does the read
+	}
+	if c.lateBytes <= 0 {
+		return 0, errTalking
+	}
+	defer func() { c.lateBytes -= n }()
+	if !readable(c.raw) {
+		if c.linger <= 0 {
+			return 0, errStopping
+		}
+		began := time.Now()
+		c.waitAtMost(stopQuiet)
+		n, err = c.raw.Read(p)
+		c.linger -= time.Since(began)
+		if !isTimeout(err) {
+			return n, err
+		}
+		if !readable(c.raw) {
+			return 0, errStopping
+		}
+	}
+	c.waitAtMost(0)
+	return c.raw.Read(p)
+}

@@ -1,0 +1,54 @@
+package syslog
+
+import "bytes"
+
+// trailer learns which byte ends a connection's messages: a line feed, or a NUL (RFC 6587, 3.4.2). The other of the
+// two is then part of a message, as the line feeds of a stack trace are, unless a priority follows it.
+type trailer struct {
+	known bool
+	nul   bool
+}
+
+// index returns where in block the current message ends, or -1. The block is all that has arrived.
+func (t *trailer) index(block []byte) int {
+	if !t.known && !t.guess(block) {
+		return -1
+	}
+	usual, other := byte('\n'), byte(0)
+	if t.nul {
+		usual, other = other, usual
+	}
+	end := bytes.IndexByte(block, usual)
+	message := block
+	if end >= 0 {
+		message = block[:end]
+	}
+	for from := 0; ; {
+		i := bytes.IndexByte(message[from:], other)
+		if i < 0 {
+			return end
+		}
+		from += i + 1
+		if startsWithPriority(block[from:]) {
+			t.nul = !t.nul
+			return from - 1
+		}
+		if other == 0 && from == len(block) { // with nothing behind it to tell, the message could wait for ever
+			t.known = false
+			return from - 1
+		}
+	}
+}
+
+// guess looks at the first bytes that hold either trailer, and reports whether block does.
+func (t *trailer) guess(block []byte) bool {
+	hasLineFeed := bytes.IndexByte(block, '\n') >= 0
+	_, afterNUL, hasNUL := bytes.Cut(block, []byte{0})
+	t.known = hasLineFeed || hasNUL
+	t.nul = hasNUL && (!hasLineFeed || len(afterNUL) == 0 || startsWithPriority(afterNUL))
+	return t.known
+}
+
+func startsWithPriority(text []byte) bool {
+	return len(text) >= 2 && text[0] == '<' && isDigit(text[1])
+}
