@@ -55,9 +55,10 @@ type Batch struct {
 	headers []header
 	events  []entry
 
-	shared   span // the headers that added events start with
-	editing  int  // 1 + the event that alone owns the end of headers, or 0
-	base     ID   // of the unique ids
+	shared   span        // the headers that added events start with
+	editing  int         // who alone owns the end of headers: 1 + an event, -1 - added for shared, or 0 for nobody
+	index    headerIndex // of the headers that editing owns
+	base     ID          // of the unique ids
 	added    int64
 	channels []string
 	learning bool // channels grows with each new name
@@ -134,8 +135,12 @@ func (b *Batch) AddCopy(e Event) Event {
 
 // Share gives a header to every event that is added from now on. It is stored once.
 func (b *Batch) Share(name string, value []byte) {
-	b.shared = b.withHeader(b.copyHeaders(b.shared), name, value)
-	b.editing = 0
+	owner := -1 - int(b.added) // an event that is added refers to shared, which then needs a new copy
+	if b.editing != owner {
+		b.shared = b.copyHeaders(b.shared)
+		b.editing = owner
+	}
+	b.shared = b.withHeader(b.shared, name, value)
 }
 
 // Append copies events from up to to of src onto the end of b, with their ids and headers.

@@ -26,11 +26,19 @@ const recentHeaders = 8
 
 // Header returns the value of a header, or nil if the event lacks it. An empty value is not nil.
 func (e Event) Header(name string) []byte {
-	list := e.b.list(e.entry().headers)
-	if i := e.b.find(list, name); i >= 0 {
-		return e.b.bytes(list[i].value)
+	i := e.findHeader(name)
+	if i < 0 {
+		return nil
 	}
-	return nil
+	return e.b.bytes(e.b.list(e.entry().headers)[i].value)
+}
+
+// findHeader returns the place of a header, or -1. It changes nothing, so readers can share a batch.
+func (e Event) findHeader(name string) int {
+	if e.b.index.built && e.b.editing == e.i+1 {
+		return e.b.index.find(name)
+	}
+	return e.b.find(e.b.list(e.entry().headers), name)
 }
 
 // Headers yields each header's name and value, in the order they were first set.
@@ -81,11 +89,13 @@ func headerLimit(name string) int {
 
 // RemoveHeader removes a header, if the event has it.
 func (e Event) RemoveHeader(name string) {
-	i := e.b.find(e.b.list(e.entry().headers), name)
+	i := e.findHeader(name)
 	if i < 0 || !e.hasRoom(0) {
 		return
 	}
 	own := e.ownHeaders()
+	e.b.index.noteEdit(e.b, e.b.list(own))
+	e.b.index.remove(name, i)
 	e.b.headers = slices.Delete(e.b.headers, int(own.off)+i, int(own.off)+i+1)
 	e.edit().headers = span{own.off, own.len - 1}
 }
@@ -117,7 +127,9 @@ func (b *Batch) headerBytes(s span) (n int64) {
 	return n
 }
 
+// copyHeaders puts a copy of s at the end of the table, to be edited.
 func (b *Batch) copyHeaders(s span) span {
+	b.index.reset()
 	off := len(b.headers)
 	b.headers = append(b.headers, b.list(s)...)
 	return span{uint32(off), s.len}
@@ -126,7 +138,14 @@ func (b *Batch) copyHeaders(s span) span {
 // withHeader sets a header in own, which must be the end of the table.
 func (b *Batch) withHeader(own span, name string, value []byte) span {
 	list := b.list(own)
-	if i := b.find(list, name); i >= 0 {
+	b.index.noteEdit(b, list)
+	var i int
+	if b.index.built {
+		i = b.index.find(name)
+	} else {
+		i = b.find(list, name)
+	}
+	if i >= 0 {
 		list[i].value = b.store(value)
 		return own
 	}
@@ -140,6 +159,7 @@ func (b *Batch) withHeader(own span, name string, value []byte) span {
 	}
 	h.value = b.store(value)
 	b.headers = append(b.headers, h)
+	b.index.add(b.bytes(h.name))
 	return span{own.off, own.len + 1}
 }
 

@@ -2,14 +2,13 @@ package program
 
 import (
 	"bytes"
-	"slices"
 	"unsafe"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // maxHeaders leaves room for those of a dead letter.
-const maxHeaders = pipeline.MaxHeaders + 4
+const maxHeaders = pipeline.MaxHeaders + 8
 
 // An edit is one object of a JSON answer. What it leaves out stays as it is.
 type edit struct {
@@ -38,25 +37,37 @@ func (f *jsonFormat) applyEdit(e pipeline.Event) {
 		e.SetBody(edit.body)
 	}
 
-	f.stale = f.stale[:0]
 	if edit.replaces != [2]bool{} {
-		for name, value := range e.Headers() {
-			listed := slices.ContainsFunc(edit.headers, func(h header) bool { return bytes.Equal(h.name, name) })
-			if !listed && edit.replaces[spellingOf(name, value)] {
-				f.stale = append(f.stale, name)
-			}
+		f.replaceHeaders(e)
+	}
+	for _, channel := range edit.channels {
+		e.Route(borrow(channel))
+	}
+}
+
+// replaceHeaders gives e the headers of the edit.
+func (f *jsonFormat) replaceHeaders(e pipeline.Event) {
+	changed := make(map[string][]byte, len(f.edit.headers))
+	for _, h := range f.edit.headers {
+		changed[borrow(h.name)] = h.value
+	}
+	f.stale = f.stale[:0]
+	for name, value := range e.Headers() {
+		wanted, listed := changed[string(name)]
+		switch {
+		case listed && bytes.Equal(wanted, value):
+			delete(changed, string(name))
+		case !listed && f.edit.replaces[spellingOf(name, value)]:
+			f.stale = append(f.stale, name)
 		}
 	}
 	for _, name := range f.stale {
 		e.RemoveHeader(borrow(name))
 	}
-	for _, h := range edit.headers {
-		if !same(e.Header(borrow(h.name)), h.value) {
-			e.SetHeader(borrow(h.name), h.value)
+	for _, h := range f.edit.headers {
+		if value, ok := changed[string(h.name)]; ok {
+			e.SetHeader(borrow(h.name), value)
 		}
-	}
-	for _, channel := range edit.channels {
-		e.Route(borrow(channel))
 	}
 }
 
