@@ -51,7 +51,7 @@ func (d *date) Check(pipeline.Env) (err error) {
 
 func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 	now, scratch := time.Now(), make([]byte, 0, 32)
-	d.Each(b, func(e pipeline.Event) error {
+	return d.Each(b, func(e pipeline.Event) error {
 		text, err := d.Read(e)
 		if err != nil {
 			return err
@@ -73,5 +73,4 @@ func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 		}
 		return err
 	})
-	return nil
 }

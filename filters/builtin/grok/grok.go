@@ -96,7 +96,7 @@ func (g *grok) compile(text string, known map[string]string) (*pattern, error) {
 
 func (g *grok) Intercept(_ context.Context, b *pipeline.Batch) error {
 	var out []byte
-	g.Each(b, func(e pipeline.Event) error {
+	return g.Each(b, func(e pipeline.Event) error {
 		text, err := g.Read(e)
 		if err != nil {
 			return err
@@ -121,7 +121,6 @@ func (g *grok) Intercept(_ context.Context, b *pipeline.Batch) error {
 		}
 		return errNoMatch
 	})
-	return nil
 }
 
 func (p *pattern) setHeaders(e pipeline.Event, text []byte, match []int) {

@@ -39,21 +39,35 @@ var (
 	Remove = pipeline.DefineInterceptor[remove]("remove_header", removeSample)
 )
 
-// setAll gives every event a header. Events that shared their headers still do.
-func setAll(b *pipeline.Batch, name string, value []byte, overwrite bool) {
+// A header is a name with its value.
+type header struct {
+	name  string
+	value []byte
+}
+
+// setAll gives every event some headers. Events that shared their headers still do.
+func setAll(b *pipeline.Batch, overwrite bool, headers ...header) error {
 	for i := 0; i < b.Len(); {
-		first, end := b.At(i), i+1
-		for end < b.Len() && first.HeaderCount() < pipeline.MaxHeaders && b.At(end).SharesHeaders(first) {
+		if err := b.CheckGrowth(i); err != nil {
+			return err
+		}
+		first := b.At(i)
+		end := i + 1
+		// An event that may fail for having too many is edited by itself.
+		fits := first.HeaderCount()+len(headers) <= pipeline.MaxHeaders
+		for fits && end < b.Len() && b.At(end).SharesHeaders(first) {
 			end++
 		}
-		if overwrite || first.Header(name) == nil {
-			first.SetHeader(name, value)
-			for i++; i < end; i++ {
-				b.At(i).CopyHeaders(first)
+		for _, h := range headers {
+			if overwrite || first.Header(h.name) == nil {
+				first.SetHeader(h.name, h.value)
 			}
 		}
-		i = end
+		for i++; i < end; i++ {
+			b.At(i).CopyHeaders(first)
+		}
 	}
+	return nil
 }
 
 type timestamp struct {
@@ -62,27 +76,27 @@ type timestamp struct {
 }
 
 func (t *timestamp) Intercept(_ context.Context, b *pipeline.Batch) error {
-	setAll(b, t.Header, strconv.AppendInt(make([]byte, 0, 20), time.Now().UnixMilli(), 10), t.Overwrite)
-	return nil
+	now := strconv.AppendInt(make([]byte, 0, 20), time.Now().UnixMilli(), 10)
+	return setAll(b, t.Overwrite, header{t.Header, now})
 }
 
 type static struct {
 	Headers   map[string]string `toml:"headers,required"`
 	Overwrite bool              `toml:"overwrite"`
 
-	names []string
+	sorted []header
 }
 
 func (s *static) Check(pipeline.Env) error {
-	if s.names = slices.Sorted(maps.Keys(s.Headers)); len(s.names) == 0 {
+	if len(s.Headers) == 0 {
 		return &pipeline.KeyError{Key: "headers", Err: errors.New(`it is empty; write it like { region = "eu" }`)}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		s.sorted = append(s.sorted, header{name, []byte(s.Headers[name])})
 	}
 	return nil
 }
 
 func (s *static) Intercept(_ context.Context, b *pipeline.Batch) error {
-	for _, name := range s.names {
-		setAll(b, name, []byte(s.Headers[name]), s.Overwrite)
-	}
-	return nil
+	return setAll(b, s.Overwrite, s.sorted...)
 }

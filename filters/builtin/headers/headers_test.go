@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,3 +76,11 @@ func BenchmarkStatic(b *testing.B) {
 	bt.Benchmark(b, Static, "headers = { a = '1' }", agenttest.Event{})
 }
 func BenchmarkUUID(b *testing.B) { bt.Benchmark(b, UUID, "", agenttest.Event{}) }
+
+func TestAHeaderThatCannotBeJudgedDoesNotGoOn(t *testing.T) {
+	const keys = "names = 'cookie'\nmatching = 'token|(?=a)(a|aa|a?a)+\\1'\nregex_timeout = '500ms'\n"
+	in := bt.H{"A": "kept", strings.Repeat("a", 200) + "!": "slow", "cookie": "secret", "token": "secret"}
+	bt.Check(t, Remove, keys, bt.Case{InHeaders: in, Fails: "regex_timeout"})
+	bt.Check(t, Remove, keys+"failure_header = 'f'",
+		bt.Case{InHeaders: in, Headers: bt.H{"A": "kept", "f": "the pattern ran out of time; simplify it or raise regex_timeout"}})
+}

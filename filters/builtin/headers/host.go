@@ -79,6 +79,5 @@ func address() (string, error) {
 }
 
 func (h *host) Intercept(_ context.Context, b *pipeline.Batch) error {
-	setAll(b, h.Header, h.value, h.Overwrite)
-	return nil
+	return setAll(b, h.Overwrite, header{h.Header, h.value})
 }

@@ -2,6 +2,7 @@ package headers
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
@@ -36,7 +37,7 @@ func (r *remove) Check(pipeline.Env) (err error) {
 
 func (r *remove) Intercept(_ context.Context, b *pipeline.Batch) error {
 	var matched [][]byte
-	r.Each(b, func(e pipeline.Event) error {
+	return r.Each(b, func(e pipeline.Event) error {
 		for _, name := range r.Names {
 			e.RemoveHeader(name)
 		}
@@ -44,17 +45,26 @@ func (r *remove) Intercept(_ context.Context, b *pipeline.Batch) error {
 			return nil
 		}
 		matched = matched[:0]
+		var unjudged error
 		for name := range e.Headers() {
-			if ok, err := r.re.Matches(name); err != nil {
-				return err
-			} else if ok {
+			// A header that cannot be judged may be a secret. So may the rest, which would each take as long.
+			matches := true
+			if unjudged == nil {
+				matches, unjudged = r.re.Matches(name)
+			}
+			if matches || unjudged != nil {
 				matched = append(matched, name)
 			}
 		}
-		for _, name := range matched {
+		if unjudged != nil && r.FailureHeader == "" {
+			return unjudged
+		}
+		for _, name := range slices.Backward(matched) { // so that no header moves before it is removed
 			e.RemoveHeader(string(name))
+		}
+		if unjudged != nil { // returning it would restore the event
+			e.SetHeader(r.FailureHeader, []byte(unjudged.Error()))
 		}
 		return nil
 	})
-	return nil
 }

@@ -50,7 +50,7 @@ func (x *extract) Check(pipeline.Env) error {
 }
 
 func (x *extract) Intercept(_ context.Context, b *pipeline.Batch) error {
-	x.Each(b, func(e pipeline.Event) error {
+	return x.Each(b, func(e pipeline.Event) error {
 		body := e.Body()
 		if body == nil && !x.Required {
 			return nil
@@ -67,5 +67,4 @@ func (x *extract) Intercept(_ context.Context, b *pipeline.Batch) error {
 		}
 		return nil
 	})
-	return nil
 }

@@ -86,7 +86,7 @@ func (l *lookup) read(limit int64) (content []byte, err error) {
 func (l *lookup) Intercept(_ context.Context, b *pipeline.Batch) error {
 	row := make([]string, len(l.names))
 	var scratch []byte
-	l.Each(b, func(e pipeline.Event) error {
+	return l.Each(b, func(e pipeline.Event) error {
 		key, err := l.Read(e)
 		if err != nil {
 			return err
@@ -111,5 +111,4 @@ func (l *lookup) Intercept(_ context.Context, b *pipeline.Batch) error {
 		}
 		return nil
 	})
-	return nil
 }

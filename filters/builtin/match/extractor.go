@@ -52,7 +52,7 @@ func (x *extractor) Check(env pipeline.Env) (err error) {
 
 func (x *extractor) Intercept(_ context.Context, b *pipeline.Batch) error {
 	now, millis := time.Now(), make([]byte, 0, 20)
-	x.Each(b, func(e pipeline.Event) error {
+	return x.Each(b, func(e pipeline.Event) error {
 		body := e.Body()
 		match, err := x.re.Find(body)
 		if match == nil {
@@ -74,5 +74,4 @@ func (x *extractor) Intercept(_ context.Context, b *pipeline.Batch) error {
 		}
 		return nil
 	})
-	return nil
 }

@@ -50,12 +50,11 @@ type filter struct {
 }
 
 func (f *filter) Intercept(_ context.Context, b *pipeline.Batch) error {
-	f.Each(b, func(e pipeline.Event) error {
+	return f.Each(b, func(e pipeline.Event) error {
 		matches, err := f.re.Matches(e.Body())
 		if err == nil && matches == (f.Action == "drop") {
 			e.Drop()
 		}
 		return err
 	})
-	return nil
 }

@@ -50,6 +50,18 @@ func TestReplaceInAnEncoding(t *testing.T) {
 		bt.Case{In: "a\x00", Body: "b\x00"}, bt.Case{In: "a\x00\x00\xd8", Fails: "encoding"})
 }
 
+func TestReplaceLetsNoEventThatFailsGoOn(t *testing.T) {
+	const tag = "failure_header = 'f'\n"
+	bt.Check(t, Replace, tag+"pattern = '4111|^(?=a)(a|aa|a?a)+\\1$'\nregex_timeout = '10ms'",
+		bt.Case{In: strings.Repeat("a", 200) + " 4111", Fails: "regex_timeout"})
+	bt.Check(t, Replace, tag+"pattern = '1'\nreplacement = '11'\nmax_growth = '1KiB'",
+		bt.Case{In: strings.Repeat("1", 1024), Body: strings.Repeat("1", 2048)}, bt.Case{In: strings.Repeat("1", 1025), Fails: "max_growth"})
+	bt.Check(t, Replace, tag+"pattern = '4111'\nreplacement = '€'\nencoding = 'ISO-8859-1'", bt.Case{In: "4111", Fails: "encoding"})
+	// A stray byte shifts all that follows, so the pattern finds nothing.
+	bt.Check(t, Replace, tag+"pattern = '41'\nencoding = 'UTF-16LE'",
+		bt.Case{In: "!4\x001\x00", Fails: "encoding"}, bt.Case{In: "\xfd\xff"})
+}
+
 func TestExtractor(t *testing.T) {
 	const keys = `pattern = '(\S+ \S+) (\w+)(?: (?<rest>.+))?'
 headers = ["timestamp", "level"]

@@ -13,19 +13,21 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 
-	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
+	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
 var (
-	errTooLarge = fmt.Errorf("the replacements make the body larger than %d MiB", pipeline.MaxEventBytes>>20)
+	errTooLarge = fmt.Errorf("the replacements add more than max_growth to the body, or take it past %d MiB; "+
+		"correct the pattern, or raise max_growth", pipeline.MaxEventBytes>>20)
 	errEncoding = errors.New("the body or the replacement does not fit the encoding")
 )
 
 type replace struct {
 	search
-	Replacement string `toml:"replacement"`
-	Encoding    string `toml:"encoding" default:"UTF-8"`
+	Replacement string         `toml:"replacement"`
+	Encoding    string         `toml:"encoding" default:"UTF-8"`
+	MaxGrowth   pipeline.Bytes `toml:"max_growth" default:"4MiB" min:"1KiB" max:"128MiB"`
 
 	pieces  []piece
 	charset encoding.Encoding // nil for UTF-8
@@ -83,64 +85,66 @@ func parseReplacement(text string, groups []string) (pieces []piece, err error) 
 	return append(pieces, piece{text, -1}), nil
 }
 
+// Open says so if the config expects events that fail to go on.
+func (r *replace) Open(_ context.Context, env pipeline.Env) error {
+	if r.FailureHeader != "" {
+		env.Log.Warn("failure_header is ignored: an event that fails becomes a dead letter, so that it cannot go on unmasked")
+	}
+	return nil
+}
+
 func (r *replace) Intercept(_ context.Context, b *pipeline.Batch) error {
 	w := &rewriter{pieces: r.pieces, out: make([]byte, 0, 512)}
 	found := w.replace
-	r.Each(b, func(e pipeline.Event) (err error) {
-		if w.text = e.Body(); w.text == nil {
+	var deadLetter failure.Policy // whatever the config says: the text that was to be replaced may be a secret
+	return deadLetter.Each(b, func(e pipeline.Event) error {
+		if e.Body() == nil {
 			return nil
 		}
-		if r.charset != nil {
-			if w.text, err = r.charset.NewDecoder().Bytes(w.text); err != nil {
-				return errEncoding
-			}
-		}
-		w.out, w.copied, w.matched = w.out[:0], 0, false
-		if err := r.re.Each(w.text, found); err != nil || !w.matched {
+		text, err := r.decode(e.Body())
+		if err != nil {
 			return err
 		}
-		if w.out = append(w.out, w.text[w.copied:]...); len(w.out) > pipeline.MaxEventBytes {
+		w.start(text, int(r.MaxGrowth))
+		if err := r.re.Each(text, found); err != nil || !w.matched {
+			return err
+		}
+		if !w.write(text[w.copied:]) {
 			return errTooLarge
 		}
-		if r.charset != nil {
-			return r.setEncoded(e, w.text, w.out)
+		body, err := r.encode(w.out, text, e.Body())
+		if err == nil {
+			e.SetBody(body)
 		}
-		e.SetBody(w.out)
-		return nil
+		return err
 	})
-	return nil
 }
 
-// setEncoded refuses a body that decoding has damaged.
-func (r *replace) setEncoded(e pipeline.Event, before, after []byte) error {
-	if again, err := r.charset.NewEncoder().Bytes(before); err != nil || !bytes.Equal(again, e.Body()) {
-		return errEncoding
+// decode refuses a body with bytes that are not of the encoding, since they can hide a match.
+func (r *replace) decode(body []byte) ([]byte, error) {
+	if r.charset == nil {
+		return body, nil
 	}
-	body, err := r.charset.NewEncoder().Bytes(after)
-	if err != nil {
-		return errEncoding
+	text, err := r.charset.NewDecoder().Bytes(body)
+	if err != nil || bytes.Contains(text, []byte("\uFFFD")) && !r.encodesAs(text, body) {
+		return nil, errEncoding
 	}
-	e.SetBody(body)
-	return nil
+	return text, nil
 }
 
-// rewriter builds one new body at a time.
-type rewriter struct {
-	pieces    []piece
-	text, out []byte
-	copied    int
-	matched   bool
+// encode refuses to replace a body that would not come back from its text as it was.
+func (r *replace) encode(replaced, text, body []byte) ([]byte, error) {
+	if r.charset == nil {
+		return replaced, nil
+	}
+	encoded, err := r.charset.NewEncoder().Bytes(replaced)
+	if err != nil || !r.encodesAs(text, body) {
+		return nil, errEncoding
+	}
+	return encoded, nil
 }
 
-func (w *rewriter) replace(match []int) {
-	if len(w.out) > pipeline.MaxEventBytes {
-		return
-	}
-	w.out = append(w.out, w.text[w.copied:match[0]]...)
-	w.copied, w.matched = match[1], true
-	for _, p := range w.pieces {
-		if w.out = append(w.out, p.text...); p.group >= 0 {
-			w.out = append(w.out, regex.Group(w.text, match, p.group)...)
-		}
-	}
+func (r *replace) encodesAs(text, body []byte) bool {
+	again, err := r.charset.NewEncoder().Bytes(text)
+	return err == nil && bytes.Equal(again, body)
 }

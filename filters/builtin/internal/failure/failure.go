@@ -10,8 +10,13 @@ type Policy struct {
 
 // Each calls edit for each event. An event for which that fails becomes a dead letter or, if there is a failure
 // header, goes on as it came, with the error's text in that header. The text must not quote the event.
-func (p Policy) Each(b *pipeline.Batch, edit func(pipeline.Event) error) {
+//
+// Intercept must return the result, which is that of [pipeline.Batch.CheckGrowth].
+func (p Policy) Each(b *pipeline.Batch, edit func(pipeline.Event) error) error {
 	for e := range b.All() {
+		if err := b.CheckGrowth(e.Index()); err != nil {
+			return err
+		}
 		switch err := edit(e); {
 		case err == nil:
 		case p.FailureHeader == "":
@@ -21,4 +26,5 @@ func (p Policy) Each(b *pipeline.Batch, edit func(pipeline.Event) error) {
 			e.SetHeader(p.FailureHeader, []byte(err.Error()))
 		}
 	}
+	return nil
 }

@@ -38,17 +38,13 @@ func newBacktracking(re *regexp2.Regexp) *backtracking {
 func (b *backtracking) Names() []string { return b.names }
 
 func (b *backtracking) Matches(text []byte) (found bool, err error) {
-	err = b.search(text, func([]int) bool { found = true; return false })
+	err = b.Each(text, func([]int) bool { found = true; return false })
 	return found, err
 }
 
 func (b *backtracking) Find(text []byte) (first []int, err error) {
-	err = b.search(text, func(match []int) bool { first = slices.Clone(match); return false })
+	err = b.Each(text, func(match []int) bool { first = slices.Clone(match); return false })
 	return first, err
-}
-
-func (b *backtracking) Each(text []byte, found func([]int)) error {
-	return b.search(text, func(match []int) bool { found(match); return true })
 }
 
 // decoded is a text as the engine wants it, with the way back to its bytes, which need not be UTF-8.
@@ -60,7 +56,7 @@ type decoded struct {
 
 var decodeds = sync.Pool{New: func() any { return new(decoded) }}
 
-func (b *backtracking) search(text []byte, more func([]int) bool) error {
+func (b *backtracking) Each(text []byte, more func([]int) bool) error {
 	d := decodeds.Get().(*decoded)
 	defer decodeds.Put(d)
 	d.runes, d.offsets = d.runes[:0], d.offsets[:0]

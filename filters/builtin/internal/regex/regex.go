@@ -18,8 +18,8 @@ type Regex interface {
 	Matches(text []byte) (bool, error)
 	// Find returns the first match, or nil.
 	Find(text []byte) ([]int, error)
-	// Each calls found for every match, which it must not keep.
-	Each(text []byte, found func(match []int)) error
+	// Each calls more for every match, which it must not keep, until that returns false.
+	Each(text []byte, more func(match []int) bool) error
 	// Names returns each group's name or "", starting with that of the whole match.
 	Names() []string
 }
@@ -36,7 +36,7 @@ var needsBacktracking = regexp.MustCompile(`\(\?(<?[=!]|>)|\\[1-9]|\\k<`)
 func (c Compiler) Compile(pattern string) (Regex, error) {
 	re, err := regexp.Compile(pattern)
 	if err == nil {
-		return linear{re}, nil
+		return newLinear(re), nil
 	}
 	if !needsBacktracking.MatchString(pattern) {
 		return nil, explain(err)
@@ -69,17 +69,4 @@ func Group(text []byte, match []int, n int) []byte {
 		return nil
 	}
 	return text[match[2*n]:match[2*n+1]]
-}
-
-type linear struct{ re *regexp.Regexp }
-
-func (l linear) Matches(text []byte) (bool, error) { return l.re.Match(text), nil }
-func (l linear) Find(text []byte) ([]int, error)   { return l.re.FindSubmatchIndex(text), nil }
-func (l linear) Names() []string                   { return l.re.SubexpNames() }
-
-func (l linear) Each(text []byte, found func([]int)) error {
-	for _, match := range l.re.FindAllSubmatchIndex(text, -1) {
-		found(match)
-	}
-	return nil
 }
