@@ -6,9 +6,7 @@ import (
 	"context"
 	_ "embed" // for the sample
 	"errors"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,7 +32,7 @@ type lookup struct {
 	Defaults  map[string]string `toml:"defaults"`
 	Required  bool              `toml:"required"`
 	KeyColumn string            `toml:"key_column"`
-	Delimiter string            `toml:"delimiter" default:","`
+	Delimiter string            `toml:"delimiter"`
 	failure.Policy
 
 	names []string // of Headers, sorted
@@ -63,24 +61,6 @@ func (l *lookup) Check(pipeline.Env) (err error) {
 		l.table, err = l.loadCSV()
 	}
 	return errors.Join(append(mistakes, err)...)
-}
-
-// read loads the whole file, so that replacing it cannot harm a running agent.
-func (l *lookup) read(limit int64) (content []byte, err error) {
-	info, err := os.Stat(string(l.File))
-	switch {
-	case err != nil:
-	case !info.Mode().IsRegular():
-		err = fmt.Errorf("%s is not a regular file", l.File)
-	case info.Size() > limit:
-		return nil, pipeline.KeyErrorf("file", "%s is larger than the limit of %d MiB; leave out what is not needed", l.File, limit>>20)
-	default:
-		content, err = os.ReadFile(string(l.File))
-	}
-	if err != nil {
-		return nil, pipeline.KeyErrorf("file", "%w; give the path of a readable table, counting from the config file", err)
-	}
-	return content, nil
 }
 
 func (l *lookup) Intercept(_ context.Context, b *pipeline.Batch) error {

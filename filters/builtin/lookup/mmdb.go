@@ -3,6 +3,7 @@ package lookup
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/netip"
 	"strconv"
 
@@ -25,15 +26,26 @@ type mmdbTable struct {
 	paths [][]any
 }
 
+var databases cache[maxminddb.Reader]
+
+func readMMDB(content *io.SectionReader) (*maxminddb.Reader, error) {
+	bytes := make([]byte, content.Size())
+	if _, err := io.ReadFull(fromStart(content), bytes); err != nil {
+		return nil, err
+	}
+	db, err := maxminddb.OpenBytes(bytes)
+	if err != nil {
+		return nil, fmt.Errorf("%w; if it is an archive, unpack it, or else download it again", err)
+	}
+	return db, nil
+}
+
 func (l *lookup) loadMMDB() (table, error) {
-	content, err := l.read(maxMMDB)
+	db, err := databases.get(l.File, maxMMDB, "", readMMDB)
 	if err != nil {
 		return nil, err
 	}
-	t := new(mmdbTable)
-	if t.db, err = maxminddb.OpenBytes(content); err != nil {
-		return nil, pipeline.KeyErrorf("file", "%s: %w; if it is an archive, unpack it, or else download it again", l.File, err)
-	}
+	t := &mmdbTable{db: db}
 	for _, header := range l.names {
 		names, err := field.Split(l.Headers[header])
 		if err != nil {
