@@ -8,15 +8,6 @@ import (
 // maxDataGap is the most zeros that are stored to join two data segments.
 const maxDataGap = 64
 
-// DataSection returns the part of wasm that holds its data segments, or nil if it has none or is damaged.
-func DataSection(wasm []byte) []byte {
-	m, err := split(wasm)
-	if err != nil {
-		return nil
-	}
-	return m.sections[dataSection].items
-}
-
 // joinData merges data segments that lie close together. Go's linker writes tens of thousands,
 // and placing them one by one is most of the cost of a new instance.
 //

@@ -20,6 +20,7 @@ const (
 	opGlobalSet          = 0x24
 	opMemoryGrow         = 0x40
 	opI32Const           = 0x41
+	opI64Const           = 0x42
 	opI32LeS             = 0x4c
 	opI32Sub             = 0x6b
 	opI32ShrU            = 0x76
@@ -34,6 +35,8 @@ const (
 	opTableCopy  = prefixMisc<<8 | 14
 	opTableGrow  = prefixMisc<<8 | 15
 	opTableFill  = prefixMisc<<8 | 17
+
+	opV128Const = 12 // after prefixVector
 )
 
 // readInstruction consumes one instruction and returns its opcode. It refuses any

@@ -4,7 +4,6 @@
 package sandbox
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -20,7 +19,6 @@ import (
 
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/sluice-stream/sluice/runtime/internal/codecache"
 	"github.com/sluice-stream/sluice/runtime/internal/guard"
@@ -30,9 +28,9 @@ const maxModuleBytes = 256 << 20
 
 // A Module is compiled code, shared by all who load the same bytes. It needs no closing.
 type Module struct {
-	code codecache.Code
-	hash [sha256.Size]byte
-	data []byte // its data section, where compilers put constant strings
+	code      codecache.Code
+	hash      [sha256.Size]byte
+	constants guard.Constants
 }
 
 // A moduleKey is much quicker to make than a SHA-256. Its seed is random, so nobody can aim at a clash.
@@ -63,7 +61,7 @@ func Load(ctx context.Context, path, cacheDir string, log *slog.Logger) (*Module
 	if m := loaded.modules[key].Value(); m != nil {
 		return m, nil
 	}
-	m := &Module{hash: sha256.Sum256(wasm), data: bytes.Clone(guard.DataSection(wasm))}
+	m := &Module{hash: sha256.Sum256(wasm), constants: guard.ConstantsOf(wasm)}
 	if m.code, err = codecache.Compile(ctx, wasm, m.hash, cacheDir, log); err == nil {
 		err = m.link(ctx)
 	}
@@ -122,12 +120,8 @@ func (m *Module) link(ctx context.Context) error {
 // String identifies the module by the start of its file's SHA-256.
 func (m *Module) String() string { return fmt.Sprintf("sha256:%x", m.hash[:8]) }
 
-// HasConstant reports whether the module's data holds text, in UTF-8 or in the UTF-16 of AssemblyScript.
-func (m *Module) HasConstant(text string) bool {
-	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(text) // it replaces bad bytes
-	wide = strings.TrimSuffix(wide, "\x00")                                                     // linkers leave out the zeros that end a segment
-	return bytes.Contains(m.data, []byte(text)) || bytes.Contains(m.data, []byte(wide))
-}
+// HasConstant reports whether the module spells text out.
+func (m *Module) HasConstant(text string) bool { return m.constants.Has(text) }
 
 // Exports returns the signature of each exported function, such as "(i32, i32) -> (i64)".
 func (m *Module) Exports() map[string]string {
