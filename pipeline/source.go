@@ -46,8 +46,8 @@ type Intake interface {
 	BatchSize() Size
 
 	// Send queues events that cannot be read again. It blocks while the pipeline is full, also after the source
-	// was told to stop, so that what was read still gets out. It fails only at the shutdown deadline, and then
-	// counts the events as lost.
+	// was told to stop, so that what was read still gets out. Past the shutdown deadline it keeps them on disk
+	// for the next start. It fails only if that does, and then counts the events as lost.
 	Send(b *Batch) error
 	// Submit stores a request whole or not at all, and returns nil when the sender may be told that it arrived.
 	// It refuses with [ErrFull] or [ErrTooLarge]. After any other error the events may still arrive.

@@ -37,6 +37,6 @@ func main() {
 		flume.ImportCommand(app),
 		filter.Command(app),
 		dlq.Command(app),
-		dlq.ChannelCommand(app),
+		dlq.ChannelCommand(app), dlq.StrandedCommand(app),
 	))
 }

@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"slices"
+
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
@@ -35,12 +37,29 @@ func accountOf(s *stage.Stage) Account {
 
 func (c *channel) account() (Account, pipeline.Backlog) {
 	a, backlog := accountOf(c.Stage), c.backlog()
-	a.Queued, a.Lost = int64(backlog.Events), backlog.Lost
+	a.Queued = int64(backlog.Events)
+	a.Lost = backlog.Lost
 	if c.Traits().Shared { // others fill and drain it too, so only this agent's net effect is known
 		net := a.In - a.Out - a.Lost
 		a.Opening, a.Queued = max(-net, 0), max(net, 0)
 	}
 	return a, backlog
+}
+
+// accountOf returns a channel's account and backlog together with those of the channels that it has replaced.
+func (p parts) accountOf(c *channel) (Account, pipeline.Backlog) {
+	account, backlog := c.account()
+	account = account.plus(p.drained[c.Name])
+	for _, earlier := range slices.Backward(p.backlogsOf(c.Name)) {
+		a, b := earlier.account()
+		account = account.plus(a)
+		backlog.Size = backlog.Plus(b.Size)
+		backlog.Lost += b.Lost
+		if !b.Oldest.IsZero() {
+			backlog.Oldest = b.Oldest
+		}
+	}
+	return account, backlog
 }
 
 // A component's share of the total is its account, less the events that only pass to another component.
@@ -67,7 +86,7 @@ func (p parts) total() (total Account) {
 	for _, s := range p.sources {
 		total = total.plus(s.share())
 	}
-	for _, c := range p.channels {
+	for _, c := range p.allChannels() {
 		total = total.plus(c.share())
 	}
 	for _, g := range p.groups {

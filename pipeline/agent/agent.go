@@ -80,6 +80,8 @@ type Agent struct {
 	loaded  atomic.Pointer[config.Config]
 	seen    atomic.Pointer[stamps]  // the files of the latest read, whether that succeeded or not
 	current atomic.Pointer[running] // the latest run that got as far as starting
+	// storageOnly says that loaded is not a whole config yet.
+	storageOnly bool
 }
 
 // Load reads and checks a config. It opens no channel and no connection.
@@ -92,16 +94,41 @@ func Parse(file, text string, options Options) (*Agent, error) {
 	return load(options, func(o config.Options) (*config.Config, error) { return config.Parse(file, text, o) })
 }
 
-func load(options Options, read func(config.Options) (*config.Config, error)) (*Agent, error) {
-	options.Log = cmp.Or(options.Log, slog.Default())
-	options.Stdin, options.Stdout = cmp.Or[io.Reader](options.Stdin, os.Stdin), cmp.Or[io.Writer](options.Stdout, os.Stdout)
-	a := &Agent{options: options, read: read}
-	c, err := a.readConfig()
+// LoadStorage is like [Load], but reads only the keys that say where data is stored. So it needs no secret and
+// no module. The rest of the config is read if the agent has to run.
+func LoadStorage(file string, options Options) (*Agent, error) {
+	a := newAgent(options, func(o config.Options) (*config.Config, error) { return config.Load(file, o) })
+	c, err := config.LoadStorage(file, options.forConfig())
 	if err != nil {
-		return nil, err
+		return nil, &ConfigError{err}
 	}
 	a.loaded.Store(c)
+	a.storageOnly = true
 	return a, nil
+}
+
+func newAgent(options Options, read func(config.Options) (*config.Config, error)) *Agent {
+	options.Log = cmp.Or(options.Log, slog.Default())
+	options.Stdin, options.Stdout = cmp.Or[io.Reader](options.Stdin, os.Stdin), cmp.Or[io.Writer](options.Stdout, os.Stdout)
+	return &Agent{options: options, read: read}
+}
+
+func load(options Options, read func(config.Options) (*config.Config, error)) (*Agent, error) {
+	a := newAgent(options, read)
+	if err := a.loadWhole(); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Agent) loadWhole() error {
+	c, err := a.readConfig()
+	if err != nil {
+		return err
+	}
+	a.loaded.Store(c)
+	a.storageOnly = false
+	return nil
 }
 
 func (a *Agent) readConfig() (*config.Config, error) {

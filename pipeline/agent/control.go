@@ -10,14 +10,16 @@ import (
 )
 
 // serveControl opens the control socket. The agent runs without it if it must, as on a full disk.
-func (r *running) serveControl() (stop func()) {
+func (r *running) serveControl() {
 	var server control.Server
-	control.Handle(&server, "replay", r.replay)
-	control.Handle(&server, "purge", func(_ context.Context, which DeadLetterQuery) (int, error) {
-		r.repairs.Lock()
-		defer r.repairs.Unlock()
-		return purge(r.dead, which)
+	control.HandleWithProgress(&server, "replay", func(ctx context.Context, request Replay, send func(Replayed) error) (Replayed, error) {
+		request.Progress = func(done Replayed) { _ = send(done) } // if the caller has gone, ctx ends
+		return r.replay(ctx, request)
 	})
+	control.Handle(&server, "purge", func(ctx context.Context, which DeadLetterQuery) (int, error) { return purge(ctx, r.dead, which) })
+	control.Handle(&server, "stranded", func(context.Context, struct{}) ([]Stranded, error) { return r.listStranded(), nil })
+	control.Handle(&server, "adopt", r.adopt)
+	control.Handle(&server, "discard", r.discard)
 	control.Handle(&server, "release", r.releaseFilter)
 	control.Handle(&server, "status", func(context.Context, struct{}) (Status, error) { return r.status(), nil })
 	control.Handle(&server, "reload", func(ctx context.Context, _ struct{}) (Reloaded, error) { return r.reload(ctx) })
@@ -26,9 +28,16 @@ func (r *running) serveControl() (stop func()) {
 	stop, err := server.Start(r.DataDir())
 	if err != nil {
 		r.options.Log.Error("the control socket cannot be opened; commands such as `sluice top` cannot reach the agent", "error", err)
-		return func() {}
 	}
-	return stop
+	r.closeControl = stop
+}
+
+// verifyControl opens the socket again if another program has removed it.
+func (r *running) verifyControl() {
+	if r.closeControl != nil && !control.Listening(r.DataDir()) {
+		r.closeControl()
+		r.serveControl()
+	}
 }
 
 func (r *running) releaseFilter(_ context.Context, name string) (reply struct{}, err error) {

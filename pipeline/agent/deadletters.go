@@ -12,7 +12,6 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/control"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
-	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 )
 
 // DeadLetter is an event that could not pass a stage.
@@ -23,6 +22,10 @@ type DeadLetter struct {
 	Stage  string
 	Reason string
 	Time   time.Time
+	// Routes and OptionalRoutes are the channels that earlier stages chose.
+	Routes, OptionalRoutes []string
+	// Cut says that the letter holds only a part of its event.
+	Cut bool
 	// Event is as it entered the stage. It is valid until the function that was given it returns.
 	Event pipeline.Event
 }
@@ -37,12 +40,28 @@ type DeadLetterQuery struct {
 	IDs          []pipeline.ID
 }
 
-func (q DeadLetterQuery) matches(l deadletter.Letter) bool {
-	_, stage, _ := strings.Cut(l.Stage, " ")
-	return (q.Component == "" || q.Component == stage || slices.Contains(strings.Split(l.Source, ","), q.Component)) &&
-		(q.Reason == "" || strings.Contains(strings.ToLower(l.Reason), strings.ToLower(q.Reason))) &&
-		!l.Time.Before(q.Since) && (q.Until.IsZero() || l.Time.Before(q.Until)) &&
-		(len(q.IDs) == 0 || slices.Contains(q.IDs, l.Event.ID()))
+// matcher returns the test of a letter.
+func (q DeadLetterQuery) matcher() func(deadletter.Letter) bool {
+	ids := map[pipeline.ID]bool{}
+	for _, id := range q.IDs {
+		ids[id] = true
+	}
+	reason := strings.ToLower(q.Reason)
+	return func(l deadletter.Letter) bool {
+		_, stage, _ := strings.Cut(l.Stage, " ")
+		return (q.Component == "" || q.Component == stage || slices.Contains(names(l.Source), q.Component)) &&
+			(reason == "" || strings.Contains(strings.ToLower(l.Reason), reason)) &&
+			!l.Time.Before(q.Since) && (q.Until.IsZero() || l.Time.Before(q.Until)) &&
+			(len(ids) == 0 || ids[l.Event.ID()])
+	}
+}
+
+// names splits a letter's list of sources or channels.
+func names(list string) []string {
+	if list == "" {
+		return nil
+	}
+	return strings.Split(list, ",")
 }
 
 // ChoosesAll reports whether the query has no condition.
@@ -57,11 +76,15 @@ func (a *Agent) DeadLetters(which DeadLetterQuery, visit func(DeadLetter) error)
 	if err != nil {
 		return err
 	}
+	chosen := which.matcher()
 	unreadable, err := store.Scan(func(l deadletter.Letter) error {
-		if !which.matches(l) {
+		if !chosen(l) {
 			return nil
 		}
-		return visit(DeadLetter{l.Source, l.Stage, l.Reason, l.Time, l.Event})
+		return visit(DeadLetter{
+			Source: l.Source, Stage: l.Stage, Reason: l.Reason, Time: l.Time,
+			Routes: names(l.Routes), OptionalRoutes: names(l.OptionalRoutes), Cut: l.Cut, Event: l.Event,
+		})
 	})
 	if n := unreadable.Len(); n > 0 {
 		a.options.Log.Error("some dead letters cannot be read; `sluice dlq purge --all` removes them with the rest", "letters", n)
@@ -75,33 +98,41 @@ func (a *Agent) Purge(ctx context.Context, which DeadLetterQuery) (int, error) {
 	if !errors.Is(err, control.ErrNotRunning) {
 		return n, err
 	}
-	unlock, err := disk.Lock(a.DataDir(), "a purge of dead letters")
+	lock, err := disk.LockDir(a.DataDir(), "a purge of dead letters")
 	if err != nil {
 		return 0, fmt.Errorf("data_dir %w", err)
 	}
 	store, _, err := a.openDeadLetters(false)
 	if err == nil {
-		n, err = purge(store, which)
+		n, err = purge(ctx, store, which)
 		err = errors.Join(err, store.Close())
 	}
-	return n, errors.Join(err, unlock())
+	return n, errors.Join(err, lock.Unlock())
 }
 
-func purge(store *deadletter.Store, which DeadLetterQuery) (int, error) {
-	var chosen queue.Set
+// purgeBatch is how many letters a purge deletes with one sync.
+const purgeBatch = 100_000
+
+// purge leaves the letters that a replay has in hand.
+func purge(ctx context.Context, store *deadletter.Store, which DeadLetterQuery) (purged int, err error) {
+	var claimed []deadletter.Ref
+	remove := func() error {
+		defer func() { claimed = nil }()
+		purged += len(claimed)
+		return store.Remove(claimed)
+	}
+	chosen := which.matcher()
 	unreadable, err := store.Scan(func(l deadletter.Letter) error {
-		if which.matches(l) {
-			chosen.Add(queue.Range{From: l.Number, To: l.Number + 1})
+		if chosen(l) && store.Claim(l.Ref) {
+			claimed = append(claimed, l.Ref)
 		}
-		return nil
+		if len(claimed) == purgeBatch {
+			return remove()
+		}
+		return ctx.Err()
 	})
-	if err != nil {
-		return 0, err
+	if err = errors.Join(err, remove()); err != nil || !which.ChoosesAll() {
+		return purged, err
 	}
-	if which.ChoosesAll() {
-		for _, r := range unreadable {
-			chosen.Add(r)
-		}
-	}
-	return int(chosen.Len()), store.Remove(chosen)
+	return purged + int(unreadable.Len()), store.RemoveUnreadable(unreadable)
 }

@@ -1,6 +1,8 @@
 package agent_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -149,4 +151,64 @@ func TestLettersCanGoToAChannel(t *testing.T) {
 	if letters := a.DeadLetters(); len(letters) != 1 || letters[0].Stage != "sink morgue" {
 		t.Errorf("a letter that the channel's own sink rejects must go to the store, which has %+v", letters)
 	}
+}
+
+func TestAReplayToASinkThatIsDownLeavesEachLetterOnce(t *testing.T) {
+	t.Parallel()
+	a := agenttest.Start(t, setup("", `
+		sources.in = { type = "feed", channels = "c" }
+		channels.c.type = "memory"
+		sinks.out = { type = "capture", channel = "c", max_backoff = "1ms" }`))
+	a.Intercept("out", rejecting)
+	a.Feed("in", agenttest.Lines("bad 1", "bad 2")...)
+	agenttest.Eventually(t, "they are stored", func() bool { return a.Status().Total.DeadLettered == 2 })
+
+	a.Intercept("out", func(_ context.Context, b *pipeline.Batch) error {
+		var outcomes pipeline.Outcomes
+		outcomes.Retry(b.Len()-1, errDown)
+		return outcomes.Err()
+	})
+	if _, err := a.Replay(t.Context(), agent.Replay{}); err == nil || !strings.Contains(err.Error(), errDown.Error()) {
+		t.Errorf("the replay: %v", err)
+	}
+	a.Intercept("out", nil)
+	a.Feed("in", agenttest.Lines("live")...)
+	a.Await("out", 2)
+	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 1})
+	wantBodies(t, a.Received("out"), "bad 1", "live", "bad 2")
+}
+
+func TestAnInterruptedReplayIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	a := withLetters(t)
+	a.Intercept("picky", down)
+	edit(t, a, failing("never"), "interceptor two")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	which := agent.DeadLetterQuery{Component: "two"}
+	if _, err := a.Replay(ctx, agent.Replay{Which: which, Progress: func(agent.Replayed) { interrupt() }}); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the replay: %v", err)
+	}
+	agenttest.Eventually(t, "the channel has them", func() bool { return a.Component("a").Queued == 2 })
+	replay(t, a, agent.Replay{Which: which}, agent.Replayed{Busy: 2})
+	a.Intercept("picky", nil)
+	agenttest.Eventually(t, "their letters are gone", func() bool { return a.Status().DeadLetters.Events == 1 })
+	stop(t, a)
+	wantBodies(t, a.Received("picky"), "fail12", "fixed")
+}
+
+func TestASinkThatAFullStoreHoldsStillTakesAReplay(t *testing.T) {
+	t.Parallel()
+	a := agenttest.Start(t, setup("", oneWay+`
+		dead_letters.max_bytes = "1KiB"
+		sources.in = { type = "feed", channels = "c" }`))
+	a.Intercept("out", rejecting)
+	first, second := "bad"+strings.Repeat("1", 600), "bad"+strings.Repeat("2", 600)
+	a.Feed("in", agenttest.Lines(first)...)
+	agenttest.Eventually(t, "the first is stored", func() bool { return a.Status().DeadLetters.Events == 1 })
+	a.Feed("in", agenttest.Lines(second)...)
+	agenttest.Eventually(t, "the sink is held", func() bool { return a.Component("out").Held })
+	a.Intercept("out", nil)
+	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 2})
+	wantBodies(t, a.Received("out"), first, second)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,8 +132,13 @@ func TestAFullChannelHoldsTheSourceBackUnlessItIsOptional(t *testing.T) {
 	if lost := a.Component("in").Lost; lost < 90 {
 		t.Errorf("%d events were lost", lost)
 	}
+	if problems := a.Status().Problems; !slices.ContainsFunc(problems, func(p agent.Problem) bool { return p.Name == "loss" }) {
+		t.Errorf("the problems are %v", problems)
+	}
 	a.Intercept("c", nil)
-	stop(t, a)
+	if err := a.Stop(); err == nil || !strings.Contains(err.Error(), "events were lost") {
+		t.Errorf("Run: %v", err)
+	}
 
 	a = agenttest.Start(t, setup("", threeWays+`selectors.s.type = "replicating"`))
 	a.Intercept("c", down)
@@ -147,7 +153,7 @@ func TestAFullChannelHoldsTheSourceBackUnlessItIsOptional(t *testing.T) {
 
 func TestARequestIsStoredWholeOrNotAtAll(t *testing.T) {
 	a := agenttest.Start(t, setup("", `
-		sources.in = { type = "requests", interceptors = "mark", channels = "c" }
+		sources.in = { type = "requests", ack = "committed", interceptors = "mark", channels = "c" }
 		interceptors.mark.type = "script"
 		channels.c = { type = "memory", capacity = 10 }
 		sinks.out = { type = "capture", channel = "c", max_backoff = "5ms" }`))
@@ -183,5 +189,29 @@ func TestAckDeliveredWaitsForTheSinks(t *testing.T) {
 	agenttest.Eventually(t, "the sink has failed twice", func() bool { return a.Metric("out", "failed_writes") > 1 })
 	if a.Intercept("out", nil); <-replied != 1 {
 		t.Error("the reply came before the delivery")
+	}
+}
+
+func TestASenderIsNotKeptWaitingForSinksThatAreDown(t *testing.T) {
+	for channel, want := range map[string]error{"memory": pipeline.ErrFull, "spillable": nil} {
+		a := agenttest.Start(t, setup("", `
+			sources.in = { type = "requests", channels = "c" }
+			channels.c.type = "`+channel+`"
+			sinks.out = { type = "capture", channel = "c", max_backoff = "5ms" }`))
+		in, replied := <-requestIntake, make(chan error)
+		a.Intercept("out", down)
+		go func() { replied <- in.Submit(t.Context(), agenttest.Batch(agenttest.Lines("first")...)) }()
+		agenttest.Eventually(t, "the sink has failed twice", func() bool { return a.Metric("out", "failed_writes") > 1 })
+		if err := in.Submit(t.Context(), agenttest.Batch(agenttest.Lines("second")...)); !errors.Is(err, want) {
+			t.Errorf("%s: the second request: %v", channel, err)
+		}
+		a.Intercept("out", nil)
+		must(t, <-replied)
+		if want == nil {
+			wantBodies(t, a.Await("out", 2), "first", "second")
+			continue
+		}
+		stop(t, a)
+		wantBodies(t, a.Received("out"), "first")
 	}
 }

@@ -20,16 +20,29 @@ type plan struct {
 	actions   []func()
 	undo      []func() error
 	changes   []string // the components that start or change
+	// restartLater are the sinks that restart once they have drained a backlog.
+	restartLater []*config.Component
 }
 
 func (r *running) plan(ctx context.Context, to *config.Config) (*plan, error) {
 	p := &plan{old: r.now(), next: parts{config: to}}
-	for _, add := range []func(context.Context, *plan) error{r.planChannels, r.planSources, r.planGroups, r.planReporters} {
-		if err := add(ctx, p); err != nil {
-			return nil, errors.Join(err, p.discard())
-		}
+	if err := p.build(ctx, r.planChannels, r.planBacklogs, r.planSources, r.planGroups, r.planReporters); err != nil {
+		return nil, err
+	}
+	for _, sink := range p.restartLater {
+		p.note(sink)
 	}
 	return p, nil
+}
+
+// build adds each part to the plan, and discards the plan if one fails.
+func (p *plan) build(ctx context.Context, parts ...func(context.Context, *plan) error) error {
+	for _, add := range parts {
+		if err := add(ctx, p); err != nil {
+			return errors.Join(err, p.discard())
+		}
+	}
+	return nil
 }
 
 func (p *plan) discard() (err error) {
@@ -46,48 +59,97 @@ func (p *plan) note(c *config.Component, actions ...func()) {
 	}
 }
 
-// apply never waits: what goes away does so in the background. It returns what that is.
+// apply never waits for events: what goes away does so in the background. It returns what that is.
 func (r *running) apply(p *plan) (removed []string) {
 	r.loaded.Store(p.next.config)
+	r.markIrreplaceable(p.next)
 	var letters *stage.Channel
-	for _, c := range p.next.channels {
-		if c.Name == p.next.config.DeadLetters.Channel {
-			letters = c.Channel
-		}
-		if c.Channel == letters || slices.ContainsFunc(p.next.config.SourcesOf(c.Name), func(s *config.Source) bool { return s.Recovery() < pipeline.Rewound }) {
-			c.irreplaceable.Store(true)
-		}
+	if c := p.next.channel(p.next.config.DeadLetters.Channel); c != nil {
+		letters = c.Channel
 	}
-	r.dead.Configure(int64(p.next.config.DeadLetters.MaxBytes), letters)
+	r.dead.Configure(int64(p.next.config.DeadLetters.MaxBytes), letterOwners(p.next.config), letters)
+	r.record(p.next) // before anything is stored under the new config
 	for _, action := range p.actions {
 		action()
 	}
 	r.mu.Lock()
-	defer r.mu.Unlock()
 	r.parts = p.next
-	return r.retire(p.old, p.next)
+	removed = r.retire(p.old, p.next)
+	r.mu.Unlock()
+	r.findStranded()
+	if len(p.next.backlogs) > 0 {
+		select {
+		case r.backlogged <- struct{}{}:
+		default: // it has yet to hear of an earlier change
+		}
+	}
+	return removed
+}
+
+// markIrreplaceable marks the channels that get events which no source could read again. A filter that keeps state
+// makes such events: the positions have moved over those that went into them.
+func (r *running) markIrreplaceable(p parts) {
+	forgets := func(s *config.Source) bool {
+		return s.Recovery() < pipeline.Rewound || slices.ContainsFunc(s.Steps, func(s *config.Step) bool { return flow.Stateful(s.Probe) })
+	}
+	for _, c := range p.channels {
+		if c.Name == p.config.DeadLetters.Channel || slices.ContainsFunc(p.config.SourcesOf(c.Name), forgets) {
+			c.irreplaceable.Store(true)
+		}
+	}
+}
+
+// letterOwners returns the labels of the components that share the room for dead letters.
+func letterOwners(c *config.Config) (labels []string) {
+	for _, source := range c.Sources {
+		labels = append(labels, source.Label())
+	}
+	for _, sink := range c.Sinks {
+		labels = append(labels, sink.Label())
+	}
+	return labels
 }
 
 func (r *running) planChannels(ctx context.Context, p *plan) error {
 	for _, c := range p.next.config.Channels {
 		ch := p.old.channel(c.Name)
 		if ch == nil || ch.fingerprint != c.Fingerprint && !p.resize(ch, c) {
-			replaces := ch != nil
-			err := r.awaitDeparture(ctx, &c.Component)
-			if err == nil {
-				ch, err = r.openChannel(ctx, c)
-			}
-			if err != nil && replaces {
-				return fmt.Errorf("%w; this change needs a restart, or a new name", err)
-			} else if err != nil {
+			var err error
+			if ch, err = r.planNewChannel(ctx, p, c); err != nil {
 				return err
 			}
-			p.undo = append(p.undo, func() error { return ch.Close(ch.Channel.Channel) })
-			p.note(&c.Component)
 		}
 		p.next.channels = append(p.next.channels, ch)
 	}
 	return nil
+}
+
+// planNewChannel opens a channel, unless the config has gone back to one that is still being drained.
+func (r *running) planNewChannel(ctx context.Context, p *plan, c *config.Channel) (*channel, error) {
+	for _, b := range p.old.backlogs {
+		if b.Name == c.Name && b.journals != nil && slices.Equal(b.journals, r.journalsOf(c)) && b.fingerprint != "" && p.resize(b.channel, c) {
+			return b.channel, nil
+		}
+	}
+	if err := r.awaitDeparture(ctx, &c.Component); err != nil {
+		return nil, err
+	}
+	ch, err := r.openChannel(ctx, c)
+	if err != nil && p.old.channel(c.Name) != nil {
+		return nil, fmt.Errorf("%w; this change needs a restart, or a new name", err)
+	} else if err != nil {
+		return nil, err
+	}
+	p.closeOnDiscard(r, ch)
+	p.note(&c.Component)
+	return ch, nil
+}
+
+func (p *plan) closeOnDiscard(r *running, ch *channel) {
+	p.undo = append(p.undo, func() error {
+		defer r.releaseDirs(ch)
+		return ch.Close(ch.Channel.Channel)
+	})
 }
 
 // resize plans to change a channel in place, if that can be done.
@@ -108,25 +170,30 @@ func (p *plan) resize(ch *channel, to *config.Channel) bool {
 }
 
 func (r *running) planSources(ctx context.Context, p *plan) error {
-	parts := flow.Parts{NewStage: r.newStage, Channels: map[string]*stage.Channel{}, Dead: r.dead, Abort: r.abort}
+	parts := flow.Parts{
+		NewStage: r.newStage, Dead: r.dead, Abort: r.abort, Release: r.release,
+		Channels: map[string]*stage.Channel{}, Backlogs: map[string][]*stage.Channel{},
+	}
 	for _, c := range p.next.channels {
 		parts.Channels[c.Name] = c.Channel
+	}
+	for _, b := range p.next.backlogs {
+		parts.Backlogs[b.successor] = append(parts.Backlogs[b.successor], b.Channel)
+	}
+	for _, s := range p.old.sources {
+		if s.inheriting() && !slices.ContainsFunc(p.next.config.Sources, func(c *config.Source) bool { return c.Name == s.Name }) {
+			return fmt.Errorf("%s is still taking over from its former name; reload again later", s.Component)
+		}
 	}
 	for _, c := range p.next.config.Sources {
 		parts.Source = c
 		s, start := p.old.source(c.Name), r.startReader
 		if s == nil || !s.canBecome(c) {
-			if s != nil && s.Source().Recovery() == pipeline.Bookmarked && c.Recovery() == pipeline.Bookmarked {
-				return fmt.Errorf("%s: a new type or id_salt needs a restart, because the source keeps positions", c)
-			}
-			if err := r.awaitDeparture(ctx, &c.Component); err != nil {
+			var err error
+			if s, err = r.planNewSource(ctx, p, parts); err != nil {
 				return err
 			}
-			f, err := flow.New(parts)
-			if err != nil {
-				return err
-			}
-			s, start = &source{Flow: f}, r.startSource
+			start = r.startSource
 		}
 		change, err := s.Prepare(ctx, parts)
 		if err != nil {
@@ -147,9 +214,29 @@ func (r *running) planSources(ctx context.Context, p *plan) error {
 	return nil
 }
 
+func (r *running) planNewSource(ctx context.Context, p *plan, parts flow.Parts) (*source, error) {
+	c := parts.Source
+	if old := p.old.source(c.Name); old != nil && old.Source().Recovery() == pipeline.Bookmarked && c.Recovery() == pipeline.Bookmarked {
+		return nil, fmt.Errorf("%s: a new type or id_salt needs a restart, because the source keeps positions", c)
+	}
+	if err := r.awaitDeparture(ctx, &c.Component); err != nil {
+		return nil, err
+	}
+	s := &source{Flow: flow.New(parts), positioned: make(chan struct{}), retired: make(chan struct{})}
+	if former, renamed := r.formerSource(p, c); renamed {
+		s.former.Store(&formerSource{Component: former, running: p.old.source(former.Name), parts: parts})
+		return s, nil
+	}
+	close(s.positioned)
+	return s, s.RestorePositions(parts)
+}
+
 func (r *running) planGroups(ctx context.Context, p *plan) error {
 	for _, c := range p.next.config.Groups {
 		from := p.next.channel(c.Channel())
+		if backlogs := p.next.backlogsOf(c.Channel()); backlogs != nil {
+			from = backlogs[0]
+		}
 		_, g := p.old.sink(c.Members[0].Name)
 		if g == nil || g.Channel != from.Channel || g.Config.Fingerprint() != c.Fingerprint() {
 			var err error
@@ -162,7 +249,7 @@ func (r *running) planGroups(ctx context.Context, p *plan) error {
 				}
 				p.note(&sink.Component)
 			}
-			p.actions = append(p.actions, func() { r.startGroup(g, p.old) })
+			p.actions = append(p.actions, func() { r.startGroup(g, p) })
 		}
 		p.next.groups = append(p.next.groups, g)
 	}

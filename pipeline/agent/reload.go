@@ -37,9 +37,11 @@ func (r *running) reload(ctx context.Context) (done Reloaded, err error) {
 	defer context.AfterFunc(r.stop, cancel)()
 
 	p, err := r.replan(ctx)
-	r.mu.Lock()
-	r.rejected = err
-	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.rejected = err
+	}()
 	if err != nil {
 		r.metrics.Counter("rejected_reloads").Add(1)
 		r.options.Log.Error("the reload was rejected; the agent goes on as it was", "error", err)

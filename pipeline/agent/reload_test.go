@@ -29,7 +29,6 @@ func chain(steps string) string {
 	return oneWay + `sources.in = { type = "feed", interceptors = ["one", "two"], channels = "c" }` + "\n" + steps
 }
 
-// R1.
 func TestACorrectedSinkGetsWhatTheChannelHeld(t *testing.T) {
 	t.Parallel()
 	const rest = `
@@ -47,7 +46,6 @@ func TestACorrectedSinkGetsWhatTheChannelHeld(t *testing.T) {
 	}
 }
 
-// R2.
 func TestAWatchedConfigIsRejectedWholeAndThenCorrected(t *testing.T) {
 	t.Parallel()
 	config := func(mark string) string {
@@ -160,38 +158,107 @@ func TestAChannelOfANewTypeTakesOverOnceTheOldIsDrained(t *testing.T) {
 	}
 }
 
-func TestARemovedChannelsEventsAreNeverDiscarded(t *testing.T) {
+func pipelineOf(channel, kind, sink, sinkType string) string {
+	return strings.NewReplacer("CHANNEL", channel, "KIND", kind, "SINK", sink, "TYPE", sinkType).Replace(`agent.shutdown_timeout = "20ms"
+		sources.in = { type = "feed", batch_size = 10, channels = "CHANNEL" }
+		channels.CHANNEL = { type = "KIND", capacity = 20 }
+		sinks.SINK = { type = "TYPE", channel = "CHANNEL", max_backoff = "5ms" }`)
+}
+
+// backedUp returns an agent whose sink is down, with 20 events in the channel and 20 more that wait for room.
+func backedUp(t *testing.T, kind string) *agenttest.Agent {
+	a := agenttest.Start(t, setup("", pipelineOf("old", kind, "out", "picky")))
+	a.Feed("in", agenttest.Lines(numbered(40)...)...)
+	agenttest.Eventually(t, "the channel is full", func() bool { return a.Component("old").Queued == 20 })
+	return a
+}
+
+func TestABacklogFollowsItsSinkThroughAnyNumberOfReloads(t *testing.T) {
 	t.Parallel()
-	config := func(name, kind, sink string) string {
-		return strings.NewReplacer("NAME", name, "KIND", kind, "SINK", sink).Replace(`agent.shutdown_timeout = "20ms"
-			sources.in = { type = "feed", batch_size = 10, channels = "NAME" }
-			channels.NAME = { type = "KIND", capacity = 20 }
-			sinks.out = { type = "SINK", channel = "NAME" }`)
+	for _, kinds := range [][3]string{{"file", "memory", "spillable"}, {"memory", "file", "memory"}, {"file", "memory", "file"}} {
+		for _, names := range [][2]string{{"old", "old"}, {"new", "newer"}, {"new", "old"}} {
+			if kinds[2] == "spillable" && names[1] == "old" { // it would need the directory that holds the backlog
+				continue
+			}
+			a := backedUp(t, kinds[0])
+			_, err := a.Edit(pipelineOf(names[0], kinds[1], "out", "picky"))
+			must(t, err)
+			a.Feed("in", agenttest.Lines(numbered(50)[40:]...)...)
+			agenttest.Eventually(t, "the backlog shows", func() bool { return a.Component(names[0]).Backlog.Events == 50 })
+			_, err = a.Edit(pipelineOf(names[1], kinds[2], "out", "capture"))
+			must(t, err)
+			got := agenttest.Bodies(a.Await("out", 50))
+			agenttest.Eventually(t, "all is accounted for", func() bool { return a.Status().Total == agent.Account{In: 50, Out: 50} })
+			stop(t, a)
+			if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(numbered(50)))) {
+				t.Errorf("%v %v: got %q", kinds, names, got)
+			}
+		}
 	}
-	for kind, want := range map[string]agent.Account{"memory": {In: 40, DeadLettered: 40}, "file": {In: 40, Queued: 20, DeadLettered: 20}} {
-		a := agenttest.Start(t, setup("", config("old", kind, "picky")))
-		a.Feed("in", agenttest.Lines(numbered(40)...)...) // half of them wait for room
-		agenttest.Eventually(t, "the channel is full", func() bool { return a.Component("old").Queued == 20 })
-		done := edit(t, a, config("new", "memory", "capture"), "channel new", "source in", "sink out")
-		agenttest.Eventually(t, "they are accounted for", func() bool { return a.Status().Total == want })
-		if !reflect.DeepEqual(done.Removed, []string{"channel old"}) {
+}
+
+func TestABacklogFollowsItsSinkThroughARestart(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{"file", "memory"} {
+		a := backedUp(t, kind)
+		_, err := a.Edit(pipelineOf("new", "memory", "out", "picky"))
+		must(t, err)
+		a.Feed("in", agenttest.Lines(numbered(50)[40:]...)...)
+		agenttest.Eventually(t, "all is stored", func() bool { return a.Component("new").Backlog.Events == 50 })
+		stop(t, a)
+		a = agenttest.Drain(t, setup(a.Dir, pipelineOf("new", "memory", "out", "capture")))
+		wantBodies(t, a.Received("out"), numbered(50)...)
+	}
+}
+
+func TestTheEventsOfARemovedPipelineAreNeverDiscarded(t *testing.T) {
+	t.Parallel()
+	for kind, want := range map[string]agent.Account{"memory": {In: 40, DeadLettered: 40}, "file": {In: 40, Queued: 40}} {
+		a := backedUp(t, kind)
+		done := edit(t, a, pipelineOf("new", "memory", "other", "capture"), "channel new", "source in", "sink other")
+		if !reflect.DeepEqual(done.Removed, []string{"channel old", "sink out"}) {
 			t.Errorf("%s: removed %q", kind, done.Removed)
 		}
+		agenttest.Eventually(t, "it is given up", func() bool { return strings.Contains(a.Log(), "removed before it was drained") })
+		agenttest.Eventually(t, "they are accounted for", func() bool {
+			total := a.Status().Total
+			return total == want || kind == "file" && total.Queued+total.DeadLettered == 40 // a put may miss the short timeout
+		})
 
-		edit(t, a, config("old", kind, "capture"), "channel old", "source in", "sink out")
-		if !strings.Contains(a.Log(), "removed before it was drained") {
-			t.Errorf("%s: the log is silent", kind)
+		if kind == "file" {
+			agenttest.Eventually(t, "health says so", func() bool {
+				return slices.ContainsFunc(a.Status().Problems, func(p agent.Problem) bool { return p.Name == "stranded" })
+			})
+			_, err := a.Adopt(t.Context(), "old", "new")
+			must(t, err)
 		}
-		_, err := a.Replay(t.Context(), agent.Replay{})
+		_, err := a.Replay(t.Context(), agent.Replay{To: "new"})
 		must(t, err)
-		var got []string
-		for _, e := range a.Await("out", 40) {
-			got = append(got, e.Body)
-		}
-		if stop(t, a); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(numbered(40)))) {
-			t.Errorf("%s: got %q", kind, got)
+		got := agenttest.Bodies(a.Await("other", 40))
+		stop(t, a)
+		if !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(numbered(40)))) || a.Status().Problems != nil {
+			t.Errorf("%s: got %q, and the problems %v", kind, got, a.Status().Problems)
 		}
 	}
+}
+
+func TestARenamedSourceGoesOnWhereItWas(t *testing.T) {
+	t.Parallel()
+	config := func(name, keys string) string {
+		return `sources.` + name + ` = { type = "counter", channels = "c", ` + keys + ` }
+			channels.c.type = "file"
+			sinks.out = { type = "capture", channel = "c" }`
+	}
+	a := agenttest.Start(t, setup("", config("first", "to = 10")))
+	a.Await("out", 10)
+	edit(t, a, config("second", "to = 10"), "source second")
+	edit(t, a, config("second", "to = 20"), "source second")
+	wantBodies(t, a.Await("out", 20), numbered(20)...)
+	stop(t, a)
+
+	wantBodies(t, agenttest.Drain(t, setup(a.Dir, config("first", "to = 20"))).Received("out"))
+	wantBodies(t, agenttest.Drain(t, setup(a.Dir, config("first", "to = 25"))).Received("out"), numbered(25)[20:]...)
+	wantBodies(t, agenttest.Drain(t, setup(a.Dir, config("third", "to = 25, id_salt = 'again'"))).Received("out"), numbered(25)...)
 }
 
 func TestASourceThatIsChangedOrPutBackGoesOnWhereItWas(t *testing.T) {

@@ -3,12 +3,18 @@ package agent
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/channels"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/journal"
+	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
@@ -21,17 +27,17 @@ type departure struct {
 
 // retire stops what old has and next lacks, and returns the names that are gone. The caller holds mu.
 func (r *running) retire(old, next parts) (removed []string) {
-	depart := func(st *stage.Stage, gone bool, share func() Account, finish func()) {
+	depart := func(st *stage.Stage, share func() Account, finish func()) {
 		d := &departure{st.Label(), share, make(chan struct{})}
-		if r.leaving = append(r.leaving, d); gone {
-			removed = append(removed, d.label)
-		}
+		r.leaving = append(r.leaving, d)
 		r.retirements.Go(func() {
 			defer close(d.done)
 			finish()
+			r.findStranded()
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			r.leaving, r.departed = slices.DeleteFunc(r.leaving, func(other *departure) bool { return other == d }), r.departed.plus(share())
+			r.leaving = without(r.leaving, []*departure{d})
+			r.departed = r.departed.plus(share())
 		})
 	}
 
@@ -39,20 +45,29 @@ func (r *running) retire(old, next parts) (removed []string) {
 		for _, name := range s.Source().Channels {
 			old.channel(name).irreplaceable.Store(true)
 		}
-		depart(s.Stage, next.source(s.Name) == nil, s.share, func() { r.retireSource(s) })
+		if next.source(s.Name) == nil {
+			removed = append(removed, s.Label())
+		}
+		depart(s.Stage, s.share, func() { r.retireSource(s) })
 	}
-	for _, c := range without(old.channels, next.channels) {
-		sources := sourceNames(old.config, c.Name)
-		depart(c.Stage, next.channel(c.Name) == nil, c.share, func() { r.retireChannel(c, old.groupsOf(c), sources) })
+	for _, c := range old.channels {
+		if next.channel(c.Name) == nil {
+			removed = append(removed, c.Label())
+		}
+	}
+	for _, c := range without(old.allChannels(), next.allChannels()) {
+		name := old.nameOf(c)
+		depart(c.Stage, c.share, func() { r.retireChannel(c, name, old.groupsOf(c), sourceNames(old.config, name)) })
 	}
 	for _, g := range without(old.groups, next.groups) {
-		if c := next.channel(g.Channel.Name); c != nil && c.Channel == g.Channel { // or else it first drains its channel
+		if slices.ContainsFunc(next.allChannels(), func(c *channel) bool { return c.Channel == g.Channel }) { // or else it first drains its channel
 			g.task.stop()
 		}
 		r.retirements.Go(func() { r.warn(g.task.wait()) })
 		for _, m := range g.Members {
-			if heir, _ := next.sink(m.Name); heir == nil {
-				depart(m.Stage, true, func() Account { return sinkShare(m.Stage) }, func() { <-g.task.done })
+			if successor, _ := next.sink(m.Name); successor == nil {
+				removed = append(removed, m.Label())
+				depart(m.Stage, func() Account { return sinkShare(m.Stage) }, func() { <-g.task.done })
 			}
 		}
 	}
@@ -83,6 +98,7 @@ func (r *running) awaitDeparture(ctx context.Context, c *config.Component) error
 
 // retireSource stores what the source has read, however long its channels take.
 func (r *running) retireSource(s *source) {
+	defer close(s.retired)
 	s.reader.stop()
 	s.finish()
 	grace, cancel := context.WithTimeout(context.Background(), r.shutdownTimeout()+sourceGrace)
@@ -92,20 +108,23 @@ func (r *running) retireSource(s *source) {
 	defer giveUp()
 	s.Settle(patience) // so that the positions that it saves are the last ones
 	r.warn(s.Close())
+	s.WithdrawBookmarks()
 }
 
-// retireChannel lets its sinks drain a channel until the shutdown timeout. What is left then stays on disk, or
-// becomes dead letters.
-func (r *running) retireChannel(c *channel, groups []*group, sources string) {
+// retireChannel lets its sinks drain a channel that has no successor, for as long as they make progress. What is left
+// then stays on disk, or becomes dead letters.
+func (r *running) retireChannel(c *channel, name string, groups []*group, sources string) {
+	defer r.releaseDirs(c)
+	c.overfill()
 	patience, cancel := context.WithTimeout(r.abort, r.shutdownTimeout())
 	defer cancel()
 	c.awaitWriters(patience)
-	traits := c.Traits()
-	if len(groups) > 0 && !traits.Shared {
-		_ = c.Drain(patience)
-	}
 	c.Refuse()
 	c.awaitWriters(context.Background())
+	traits := c.Traits()
+	if len(groups) > 0 && !traits.Shared {
+		r.drainWhileMoving(c)
+	}
 	for _, g := range groups {
 		g.task.stop()
 	}
@@ -113,13 +132,60 @@ func (r *running) retireChannel(c *channel, groups []*group, sources string) {
 		<-g.task.done
 	}
 
-	if left := c.Backlog().Events; left > 0 && !traits.KeptOnClose {
+	left := c.Backlog().Events
+	switch {
+	case left == 0:
+	case traits.Shared:
+		c.Env.Log.Warn("the channel was removed before it was drained; its events stay with the broker", "events", left)
+	case traits.KeptOnClose:
+		c.Env.Log.Warn("the channel was removed before it was drained; its events stay on disk", "events", left)
+	default:
 		c.Env.Log.Warn("the channel was removed before it was drained; its events become dead letters", "events", left)
 		r.warn(r.evict(c, sources))
-	} else if left > 0 && !traits.Shared {
-		c.Env.Log.Warn("the channel was removed before it was drained; its events stay on disk until it is put back", "events", left)
 	}
-	r.warn(c.close())
+	r.warn(r.closeChannel(c, name))
+	if left == 0 && c.journals != nil {
+		r.warn(r.deleteDrained(c))
+	}
+}
+
+// drainWhileMoving waits until a channel is empty, or its sinks have taken nothing for the shutdown timeout.
+func (r *running) drainWhileMoving(c *channel) {
+	for {
+		before := c.Out.Load()
+		patience, cancel := context.WithTimeout(r.abort, r.shutdownTimeout())
+		err := c.Drain(patience)
+		cancel()
+		if err == nil || r.abort.Err() != nil || c.Out.Load() == before {
+			return
+		}
+	}
+}
+
+// deleteDrained deletes the journals of a channel that has closed, unless they still have bookmarks that matter.
+func (r *running) deleteDrained(c *channel) error {
+	if stored, ok := c.Channel.Channel.(channels.Stored); ok && unfinishedIn(stored.Ledger(), manifest.Manifest{}) != nil {
+		return nil
+	}
+	for _, s := range r.now().sources {
+		if err := s.SavePositions(); err != nil {
+			return err
+		}
+	}
+	return r.deleteJournals(c.journals)
+}
+
+// deleteJournals also removes the directories that this empties, but not one that the user chose.
+func (a *Agent) deleteJournals(dirs []string) error {
+	for _, dir := range dirs {
+		if err := journal.Delete(dir); err != nil {
+			return err
+		}
+		if strings.HasPrefix(dir, a.channelsDir()+string(filepath.Separator)) {
+			_ = os.Remove(dir) // fails if it holds anything else
+		}
+	}
+	return nil
 }
 
 func (c *channel) awaitWriters(ctx context.Context) {
@@ -137,9 +203,9 @@ func (r *running) evict(c *channel, sources string) error {
 		}
 		var letters deadletter.Letters
 		for e := range take.Batch().All() {
-			letters.Add(stage.Removed(e, e.Index()), sources, c.Stage)
+			letters.Add(stage.Removed(e, e.Index()), sources, c.Stage, nil)
 		}
-		if err := r.dead.PutAndWait(r.abort, letters, c.Channel); err != nil {
+		if err := r.dead.PutAndWait(r.abort, letters, deadletter.PutOptions{Drains: c.Channel}); err != nil {
 			take.Rollback()
 			return err
 		}

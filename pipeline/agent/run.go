@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 )
 
@@ -17,13 +18,19 @@ const sourceGrace = 10 * time.Second
 var errInterrupted = errors.New("stopped before everything was delivered")
 
 // Run runs the agent until ctx ends or, with [Options.Drain], until all is delivered. It then stops the sources
-// and keeps delivering until the config's shutdown_timeout. It fails if it cannot start, if a drain is
-// interrupted, or if stopping lost events.
+// and keeps delivering until the config's shutdown_timeout. What is undelivered then is saved for the next run.
+// It fails if it cannot start, if any event was lost, or if a drain is interrupted or leaves stranded events.
 func (a *Agent) Run(ctx context.Context) error {
 	if a.options.Drain {
-		return a.run(ctx, shift{reads: true, backlog: ctx, mustFinish: true, work: func(*running) error { return nil }})
+		return a.run(ctx, shift{reads: true, backlog: ctx, mustFinish: true, work: func(r *running) error {
+			r.resumeStopped(ctx)
+			return nil
+		}})
 	}
 	return a.run(ctx, shift{reads: true, work: func(r *running) error {
+		var resuming sync.WaitGroup
+		defer resuming.Wait()
+		resuming.Go(func() { r.resumeStopped(ctx) })
 		if a.options.Watch {
 			r.watch(ctx)
 		}
@@ -47,64 +54,99 @@ type shift struct {
 
 // run holds the data directory for the duration of a shift.
 func (a *Agent) run(ctx context.Context, s shift) (err error) {
-	unlock, err := disk.Lock(a.DataDir(), "the agent of "+a.config().File)
+	if a.storageOnly {
+		if err := a.loadWhole(); err != nil {
+			return err
+		}
+	}
+	lock, err := disk.LockDir(a.DataDir(), "the agent of "+a.config().File)
 	if err != nil {
 		return fmt.Errorf("data_dir %w", err)
 	}
-	defer func() { err = errors.Join(err, unlock()) }()
+	defer func() { err = errors.Join(err, lock.Unlock()) }()
 
 	abort, giveUp := lagging(context.WithoutCancel(ctx), ctx, a.shutdownTimeout)
 	defer giveUp()
 	release, releaseSources := context.WithCancel(context.WithoutCancel(ctx))
 	defer releaseSources()
-	r := &running{Agent: a, started: time.Now(), reads: s.reads, stop: ctx, abort: abort, release: release, sealed: s.backlog != nil}
+	r := &running{
+		Agent: a, started: time.Now(), reads: s.reads, stop: ctx, abort: abort, release: release, sealed: s.backlog != nil,
+		lock: lock, storage: pipeline.NewEnv("data_dir", a.options.Log).Health, backlogged: make(chan struct{}, 1),
+	}
+	if r.manifest, err = a.readManifest(); err != nil {
+		return err
+	}
 	if r.dead, r.deadEnv, err = a.openDeadLetters(false); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, r.closeStores()) }()
+	if err := r.start(); err != nil {
+		return errors.Join(err, r.closeStores())
+	}
+	err = r.carry(s, releaseSources)
+	return errors.Join(err, r.closeStores(), lossError(r.status()))
+}
 
-	start, err := r.plan(ctx, a.config())
+func (r *running) start() error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	p, err := r.plan(r.stop, r.config())
 	if err != nil {
 		return err
 	}
+	// On a full disk the files stay unfinished until a later start, and the agent can still drain.
+	r.storage.Report("collecting unfinished files", r.collectUnfinished(p.next))
 	r.metrics.Counter("reloads")
 	r.metrics.Counter("rejected_reloads")
-	r.apply(start)
-	return r.carry(s, releaseSources)
+	r.apply(p)
+	return nil
 }
 
 // carry works until the sources finish or are stopped, and then stops the rest in order.
 func (r *running) carry(s shift, releaseSources func()) error {
-	stopControl := r.serveControl()
+	r.serveControl()
+	upkeep := startTask(r.release, func(ctx context.Context) error {
+		var both sync.WaitGroup
+		both.Go(func() { r.keepUp(ctx) })
+		both.Go(func() { r.keepAdvancing(ctx) })
+		both.Wait()
+		return nil
+	})
 	r.current.Store(r)
 	c := r.config()
 	r.options.Log.Info("the agent is running", "sources", len(c.Sources), "channels", len(c.Channels), "sinks", len(c.Sinks))
 	errs := []error{s.work(r)}
 
-	parts := r.seal()
-	var finishing sync.WaitGroup
-	for _, source := range parts.sources {
-		finishing.Go(source.finish)
-	}
-	finishing.Wait()
-	r.retirements.Wait()
-	r.drainChannels(s.backlog, parts)
+	r.seal()
+	defer context.AfterFunc(r.stop, r.overfill)()
+	r.finishSources()
+	r.drainChannels(s.backlog)
 	if s.mustFinish && r.stop.Err() != nil {
 		errs = append(errs, errInterrupted)
 	}
 
-	stopControl()
+	upkeep.stop()
+	<-upkeep.done
+	parts := r.halt()
+	r.retirements.Wait()
+	if s.mustFinish {
+		errs = append(errs, r.strandedError())
+	}
 	for _, g := range parts.groups {
 		g.task.stop()
 	}
 	for _, g := range parts.groups {
 		errs = append(errs, g.task.wait())
 	}
-	for _, c := range parts.channels {
-		errs = append(errs, c.close())
+	if r.closeControl != nil {
+		r.closeControl()
+	}
+	r.verifyStorage()
+	for _, c := range parts.allChannels() {
+		errs = append(errs, r.closeChannel(c, parts.nameOf(c)))
 	}
 
 	releaseSources()
+	r.exchanges.Wait()
 	grace, cancel := context.WithTimeout(context.Background(), sourceGrace)
 	defer cancel()
 	for _, source := range parts.sources {
@@ -116,29 +158,64 @@ func (r *running) carry(s shift, releaseSources func()) error {
 	return errors.Join(errs...)
 }
 
-// seal ends reloads, and returns what runs.
-func (r *running) seal() parts {
+// seal ends reloads.
+func (r *running) seal() {
 	r.changing.Lock()
 	defer r.changing.Unlock()
 	r.sealed = true
+}
+
+// halt ends every other change too, and returns what runs.
+func (r *running) halt() parts {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	r.halted = true
 	return r.now()
 }
 
-// drainChannels waits until the sinks have emptied the channels. For those whose events would otherwise be gone
-// it waits until the shutdown deadline, and for the others until backlog ends, or not at all if that is nil.
-func (r *running) drainChannels(backlog context.Context, parts parts) {
-	order := slices.Clone(parts.channels)
+// overfill lets full channels take what their sources have read and could not read again.
+func (r *running) overfill() {
+	for _, c := range r.now().channels {
+		if c.irreplaceable.Load() {
+			c.overfill()
+		}
+	}
+}
+
+// finishSources waits until the sources, and those that a reload has removed, have stored all that they will send.
+func (r *running) finishSources() {
+	var finishing sync.WaitGroup
+	for _, source := range r.now().sources {
+		finishing.Go(source.finish)
+	}
+	finishing.Wait()
+	r.mu.Lock()
+	leaving := slices.Clone(r.leaving)
+	r.mu.Unlock()
+	for _, d := range leaving {
+		<-d.done
+	}
+}
+
+// drainChannels waits until the sinks have emptied the channels. For those in memory it waits until the shutdown
+// deadline, and for the others until backlog ends, or not at all if that is nil.
+func (r *running) drainChannels(backlog context.Context) {
+	parts := r.now()
+	order := parts.allChannels()
 	if letters := parts.channel(r.config().DeadLetters.Channel); letters != nil {
 		order = append(order, letters) // the other channels' sinks may still add to it
 	}
 	for _, c := range order {
 		switch {
-		case len(parts.groupsOf(c)) == 0:
+		case sinksOf(parts.config, parts.nameOf(c)) == nil:
 		case !c.Traits().KeptOnClose:
-			_ = c.Drain(r.abort) // what is left is counted when it closes
+			_ = c.Drain(r.abort) // what is left is saved when it closes
 		case backlog != nil:
 			_ = c.Drain(backlog)
 		}
+	}
+	if backlog != nil {
+		r.storage.Report("moving on from a backlog", r.advance(r.abort)) // so that the drained ones are deleted
 	}
 }
 

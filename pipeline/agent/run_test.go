@@ -97,18 +97,41 @@ func TestStoppingWithTheSinkDownLosesNothingThatCanBeReadAgain(t *testing.T) {
 	}
 }
 
-func TestStoppingWithTheSinkDownCountsWhatMemoryLoses(t *testing.T) {
+func TestStoppingWithTheSinkDownSavesWhatCannotBeReadAgain(t *testing.T) {
 	t.Parallel()
-	a := stalled(t, "", `
-		sources.in = { type = "feed", batch_size = 10, channels = "c" }
-		channels.c = { type = "memory", capacity = 100 }`)
-	a.Feed("in", agenttest.Lines(numbered(140)...)...)
-	agenttest.Eventually(t, "the sink is down", func() bool { return a.Component("out").Health != nil })
-	if err := a.Stop(); err == nil || !strings.Contains(err.Error(), " undelivered events were lost") {
-		t.Errorf("Run: %v", err)
+	for _, channel := range []string{`type = "memory"`, `type = "file"`, `type = "spillable", memory_capacity = 1`} {
+		config := `
+			sources.in = { type = "feed", batch_size = 10, channels = "c" }
+			channels.c = { capacity = 100, ` + channel + ` }
+			`
+		a := stalled(t, "", config)
+		a.Feed("in", agenttest.Lines(numbered(140)...)...) // the last of them wait for room
+		agenttest.Eventually(t, "the sink is down", func() bool { return a.Component("out").Health != nil })
+		stop(t, a)
+
+		a = agenttest.Drain(t, setup(a.Dir, config+`sinks.out = { type = "capture", channel = "c" }`))
+		wantBodies(t, a.Received("out"), numbered(140)[20:]...)
+		if again := agenttest.Drain(t, setup(a.Dir, config+`sinks.out = { type = "capture", channel = "c" }`)); again.Received("out") != nil {
+			t.Errorf("%s: a third run delivered %d events", channel, len(again.Received("out")))
+		}
 	}
-	if got := a.Status().Total; got != (agent.Account{In: 140, Out: 20, Lost: 120}) {
-		t.Errorf("the account is %+v", got)
+}
+
+func TestEventsThatAFilterHoldsAtAStopGoOnAtTheNextStart(t *testing.T) {
+	t.Parallel()
+	config := func(held string) string {
+		return "agent.shutdown_timeout = '10ms'\n" +
+			chain(`interceptors = { one = { type = "script", mark = "1" }, two = { type = "script", mark = "2", held = `+held+` } }`)
+	}
+	a := agenttest.Start(t, setup("", config("true")))
+	a.Feed("in", agenttest.Lines("a", "b")...)
+	agenttest.Eventually(t, "the filter holds them", func() bool { return a.Component("two").Health != nil })
+	stop(t, a)
+
+	a = agenttest.Drain(t, setup(a.Dir, strings.Replace(config("false"), "10ms", "1h", 1)))
+	wantBodies(t, a.Received("out"), "a12", "b12")
+	if letters := a.DeadLetters(); letters != nil {
+		t.Errorf("left: %+v", letters)
 	}
 }
 

@@ -2,10 +2,12 @@ package agent
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/flow"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // source is a flow, and the tasks that run it.
@@ -14,6 +16,10 @@ type source struct {
 	carrier *task           // takes events from the intake to the channels
 	reader  *task           // runs the source's value; a reload may replace it
 	quiet   context.Context // ends when the reader will send no more
+
+	former     atomic.Pointer[formerSource]
+	positioned chan struct{} // closed once its positions are restored
+	retired    chan struct{} // closed once a reload has removed it, and it has saved them for the last time
 }
 
 // canBecome reports whether the flow's positions still hold under c.
@@ -24,6 +30,7 @@ func (s *source) canBecome(c *config.Source) bool {
 
 func (r *running) startSource(s *source) {
 	s.carrier = startTask(r.abort, func(finish context.Context) error {
+		_ = r.inheritPositions(finish, s) // fails only when stopping, and then the reader never starts
 		s.Run(finish)
 		return nil
 	})
@@ -42,6 +49,9 @@ func (r *running) startReader(s *source) {
 		if previous != nil {
 			r.warn(previous.wait())
 			s.Env.Health.Clear()
+		}
+		if stage.Await(stop, s.positioned) != nil {
+			return nil
 		}
 		if !r.reads || previous != nil && stop.Err() != nil {
 			return nil

@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
@@ -26,7 +28,7 @@ type Status struct {
 }
 
 // KindAgent is the kind of a [Problem] that is no component's. Its name is "config" for a rejected reload,
-// "dead_letters" or "monitoring".
+// "data_dir", "dead_letters", "monitoring", "stranded", "loss" or "stall".
 const KindAgent pipeline.Kind = "agent"
 
 // Problem says what is unwell, and why.
@@ -49,6 +51,8 @@ type ComponentStatus struct {
 	Account
 	// Health is what is wrong, or nil.
 	Health error `json:"-"`
+	// Held says that a source or a sink waits for room in the store of dead letters.
+	Held bool
 	// Metrics holds the component's own, and these counters of the agent's:
 	//
 	//	source   batches, accepted_batches, accepted_events (stored or filtered, counted as they came in),
@@ -91,26 +95,30 @@ func (r *running) status() Status {
 	r.mu.Lock()
 	parts, leaving, total, rejected := r.parts, slices.Clone(r.leaving), r.departed, r.rejected
 	r.mu.Unlock()
+	letters := r.dead.Backlog()
 	s := Status{
 		Time: time.Now(), Started: r.started, Ready: r.current.Load() == r && r.stop.Err() == nil && r.release.Err() == nil,
-		Components: parts.describe(), DeadLetters: r.dead.Backlog(), Metrics: r.metrics.Read(),
+		Components: parts.describe(), DeadLetters: letters.Size, Metrics: r.metrics.Read(),
 	}
 	if r.options.Metrics != nil {
 		s.Metrics = append(s.Metrics, r.options.Metrics.Read()...)
 	}
 
-	total = total.plus(parts.total()).plus(Account{Added: r.dead.Forwarded.Load()})
+	total = total.plus(parts.total()).plus(Account{Added: r.dead.Forwarded.Load(), Opening: letters.Lost, Lost: letters.Lost})
 	for _, d := range leaving {
 		total = total.plus(d.share())
 	}
 	s.Total = total
 
+	markHeld(s.Components, r.dead.Held())
 	note := func(kind pipeline.Kind, name, source string, err error) {
 		if err != nil {
 			s.Problems = append(s.Problems, Problem{kind, name, source, err.Error()})
 		}
 	}
 	note(KindAgent, "config", "", rejected)
+	note(KindAgent, "data_dir", "", r.storage.Err())
+	note(KindAgent, "stranded", "", r.strandedError())
 	note(KindAgent, "dead_letters", "", r.deadEnv.Health.Err())
 	for _, reporter := range parts.reporters {
 		note(KindAgent, "monitoring", "", reporter.Env.Health.Err())
@@ -118,7 +126,19 @@ func (r *running) status() Status {
 	for _, c := range s.Components {
 		note(c.Kind, c.Name, c.Source, c.Health)
 	}
+	note(KindAgent, "loss", "", r.watchdog.loss(s))
+	note(KindAgent, "stall", "", r.watchdog.stalls(s))
 	return s
+}
+
+// markHeld marks the components with these labels.
+func markHeld(components []ComponentStatus, labels []string) {
+	for i, c := range components {
+		if slices.Contains(labels, string(c.Kind)+" "+c.Name) {
+			components[i].Held = true
+			components[i].Health = errors.Join(errors.New(deadletter.FullReason), c.Health)
+		}
+	}
 }
 
 func (p parts) describe() (all []ComponentStatus) {
@@ -134,14 +154,14 @@ func (p parts) describe() (all []ComponentStatus) {
 	}
 	for _, channel := range p.channels {
 		c, traits := describe(channel.Stage), channel.Traits()
-		c.Account, c.Backlog = channel.account()
+		c.Account, c.Backlog = p.accountOf(channel)
 		c.Capacity, c.Shared = traits.Capacity.Plus(traits.Extra), traits.Shared
 		all = append(all, c)
 	}
 	for _, g := range p.groups {
 		for _, m := range g.Members {
 			c := describe(m.Stage)
-			if c.Channels, c.Group, c.Active = []string{g.Channel.Name}, g.Name, g.Active() == m; g.Name != "" {
+			if c.Channels, c.Group, c.Active = []string{g.Config.Channel()}, g.Name, g.Active() == m; g.Name != "" {
 				c.Processor = g.Config.Processor
 			}
 			c.Latency.Bounds = slices.Clone(stage.Bounds[:])

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"math"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
@@ -16,6 +17,8 @@ var fileSample string
 
 // File is the channel type "file".
 var File = pipeline.DefineChannel[file]("file", fileSample)
+
+var unbounded = pipeline.Size{Events: math.MaxInt / 2, Bytes: math.MaxInt64 / 2}
 
 // storage holds the keys of a channel that uses the disk.
 type storage struct {
@@ -34,12 +37,21 @@ func (s storage) dir(dataDir string) string { return cmp.Or(string(s.Path), data
 type Stored interface {
 	// Journals returns the directories that hold them, in the order they are taken. dataDir is the channel's.
 	Journals(dataDir string) []string
+	// Verify repairs, or counts as lost, what another program has removed while the channel is open.
+	Verify() error
+	// Ledger returns where sinks may have left bookmarks, also when the directory was that of another type.
+	Ledger() pipeline.Bookmarker
+}
+
+// FileAt returns a file channel, not yet open, on the journal that a directory holds.
+func FileAt(dir string) pipeline.Channel {
+	return &file{storage: storage{Capacity: unbounded.Events, MaxBytes: pipeline.Bytes(unbounded.Bytes), Path: pipeline.Path(dir)}}
 }
 
 type file struct {
 	storage
 	*journal.Journal
-	unlock func() error
+	lock *disk.Lock
 }
 
 func (c *file) Traits() pipeline.ChannelTraits {
@@ -50,11 +62,11 @@ func (c *file) Journals(dataDir string) []string { return []string{c.dir(dataDir
 
 func (c *file) Open(_ context.Context, env pipeline.Env) (err error) {
 	dir := c.dir(env.DataDir)
-	if c.unlock, err = disk.Lock(dir, "channel "+env.Name); err != nil {
+	if c.lock, err = disk.LockDir(dir, "channel "+env.Name); err != nil {
 		return err
 	}
 	if c.Journal, err = journal.Open(journal.Options{Dir: dir, Capacity: c.capacity(), Log: env.Log}); err != nil {
-		return errors.Join(err, c.unlock())
+		return errors.Join(err, c.lock.Unlock())
 	}
 	return nil
 }
@@ -66,4 +78,10 @@ func (c *file) Resizer(newer any) func() {
 	return nil
 }
 
-func (c *file) Close() error { return errors.Join(c.Journal.Close(), c.unlock()) }
+func (c *file) Overfill() { c.Resize(unbounded) }
+
+func (c *file) Verify() error { return errors.Join(c.lock.Renew(), c.Journal.Verify()) }
+
+func (c *file) Ledger() pipeline.Bookmarker { return c }
+
+func (c *file) Close() error { return errors.Join(c.Journal.Close(), c.lock.Unlock()) }

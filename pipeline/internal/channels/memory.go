@@ -20,7 +20,12 @@ type Resizable interface {
 	// Resizer returns what makes the channel like newer, which is checked but not open, or nil if they differ
 	// in more than size.
 	Resizer(newer any) func()
+	// Overfill lets the channel exceed its capacity from now on, so that a stop can store what the sources have read.
+	Overfill()
 }
+
+// overfillBytes is how far a memory channel may exceed its capacity at a stop.
+const overfillBytes = 256 << 20
 
 type memory struct {
 	Capacity int            `toml:"capacity" default:"100000" min:"1"`
@@ -36,6 +41,10 @@ func (c *memory) Traits() pipeline.ChannelTraits {
 func (c *memory) Open(context.Context, pipeline.Env) error {
 	c.Memory = queue.NewMemory(c.Traits().Capacity)
 	return nil
+}
+
+func (c *memory) Overfill() {
+	c.Resize(pipeline.Size{Events: unbounded.Events, Bytes: c.Backlog().Bytes + overfillBytes})
 }
 
 func (c *memory) Resizer(newer any) func() {

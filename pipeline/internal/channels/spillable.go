@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"math"
 	"path/filepath"
 	"sync"
 
@@ -20,6 +19,9 @@ var spillableSample string
 // Spillable is the channel type "spillable".
 var Spillable = pipeline.DefineChannel[spillable]("spillable", spillableSample)
 
+// SavedDir is where a stop saves a spillable channel's memory, within the channel's directory.
+const SavedDir = "saved"
+
 // spillable is three queues, taken in this order: what memory held at the last stop, memory, and the overflow.
 // Order is kept because nothing goes into memory while anything is on disk.
 type spillable struct {
@@ -29,7 +31,7 @@ type spillable struct {
 
 	saved, overflow *journal.Journal
 	memory          *queue.Memory
-	unlock          func() error
+	lock            *disk.Lock
 
 	taking  sync.Mutex // so that a queue that is busy reading is not passed over
 	mu      sync.Mutex
@@ -50,20 +52,19 @@ func (c *spillable) Traits() pipeline.ChannelTraits {
 }
 
 func (c *spillable) Journals(dataDir string) []string {
-	return []string{filepath.Join(c.dir(dataDir), "saved"), c.dir(dataDir)}
+	return []string{filepath.Join(c.dir(dataDir), SavedDir), c.dir(dataDir)}
 }
 
 func (c *spillable) Open(_ context.Context, env pipeline.Env) (err error) {
-	if c.unlock, err = disk.Lock(c.dir(env.DataDir), "channel "+env.Name); err != nil {
+	if c.lock, err = disk.LockDir(c.dir(env.DataDir), "channel "+env.Name); err != nil {
 		return err
 	}
 	dirs := c.Journals(env.DataDir)
 	if c.overflow, err = journal.Open(journal.Options{Dir: dirs[1], Capacity: c.capacity(), Log: env.Log}); err != nil {
-		return errors.Join(err, c.unlock())
+		return errors.Join(err, c.lock.Unlock())
 	}
-	unbounded := pipeline.Size{Events: math.MaxInt / 2, Bytes: math.MaxInt64 / 2}
 	if c.saved, err = journal.Open(journal.Options{Dir: dirs[0], Capacity: unbounded, Log: env.Log}); err != nil {
-		return errors.Join(err, c.overflow.Close(), c.unlock())
+		return errors.Join(err, c.overflow.Close(), c.lock.Unlock())
 	}
 	c.memory = queue.NewMemory(c.memorySize())
 	return nil
@@ -84,12 +85,25 @@ func (c *spillable) Resizer(newer any) func() {
 	}
 }
 
+func (c *spillable) Overfill() { c.overflow.Resize(unbounded) }
+
+func (c *spillable) Verify() error {
+	return errors.Join(c.lock.Renew(), c.overflow.Verify(), c.saved.Verify())
+}
+
+func (c *spillable) Ledger() pipeline.Bookmarker { return c.overflow }
+
 func (c *spillable) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
 	if c.saved.Backlog().Events+c.overflow.Backlog().Events == 0 {
 		if room, err := c.memory.Reserve(noWait, size); err == nil {
 			return spillablePut{room, c}, nil
 		}
 	}
+	return c.ReserveOnDisk(ctx, size)
+}
+
+// ReserveOnDisk passes memory over, so that the put is safe without waiting for the sinks.
+func (c *spillable) ReserveOnDisk(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
 	room, err := c.overflow.Reserve(ctx, size)
 	if err != nil {
 		return nil, err
@@ -187,26 +201,9 @@ func (c *spillable) Drain(ctx context.Context) error {
 }
 
 func (c *spillable) Close() error {
-	err := c.saveMemory()
+	err := save(c.memory, c.saved)
 	c.mu.Lock()
 	c.closed = true
 	c.mu.Unlock()
-	return errors.Join(err, c.saved.Close(), c.overflow.Close(), c.unlock())
-}
-
-func (c *spillable) saveMemory() error {
-	for {
-		take, empty := c.memory.Take(noWait, pipeline.Size{Events: math.MaxInt, Bytes: 4 << 20})
-		if empty != nil {
-			return nil
-		}
-		room, err := c.saved.Reserve(noWait, take.Batch().Size())
-		if err == nil {
-			err = room.Commit(context.Background(), pipeline.Put{Batches: []*pipeline.Batch{take.Batch()}})
-		}
-		if err != nil {
-			return err
-		}
-		take.Commit(nil) // tells the sources that these events are safe
-	}
+	return errors.Join(err, c.saved.Close(), c.overflow.Close(), c.lock.Unlock())
 }

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 )
 
 const (
@@ -45,19 +47,20 @@ type Server struct{ mux http.ServeMux }
 
 // Handle adds a call. Its request and reply travel as JSON.
 func Handle[Request, Reply any](s *Server, name string, handle func(context.Context, Request) (Reply, error)) {
-	serve(s, name, func(ctx context.Context, request Request, _ func(Reply) error) (Reply, error) {
+	HandleWithProgress(s, name, func(ctx context.Context, request Request, _ func(Reply) error) (Reply, error) {
 		return handle(ctx, request)
 	})
 }
 
 // HandleStream adds a call that sends any number of replies.
 func HandleStream[Request, Reply any](s *Server, name string, handle func(ctx context.Context, request Request, send func(Reply) error) error) {
-	serve(s, name, func(ctx context.Context, request Request, send func(Reply) error) (none Reply, err error) {
+	HandleWithProgress(s, name, func(ctx context.Context, request Request, send func(Reply) error) (none Reply, err error) {
 		return none, handle(ctx, request, send)
 	})
 }
 
-func serve[Request, Reply any](s *Server, name string, handle func(context.Context, Request, func(Reply) error) (Reply, error)) {
+// HandleWithProgress adds a call that may send replies before the one that it returns.
+func HandleWithProgress[Request, Reply any](s *Server, name string, handle func(context.Context, Request, func(Reply) error) (Reply, error)) {
 	s.mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
 		var request Request
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
@@ -86,10 +89,16 @@ type envelope[Reply any] struct {
 	More  bool
 }
 
+// Listening reports whether the socket of a data directory is in place.
+func Listening(dataDir string) bool {
+	_, err := os.Lstat(filepath.Join(dataDir, "control", "socket"))
+	return err == nil
+}
+
 // Start listens in a data directory that the caller has locked. stop cancels the calls, and waits for them.
 func (s *Server) Start(dataDir string) (stop func(), err error) {
 	dir := filepath.Join(dataDir, "control")
-	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), disk.OS.MakeDir(dir)); err != nil {
 		return nil, err
 	}
 	var listener *net.UnixListener

@@ -1,11 +1,9 @@
 // Package deadletter keeps the events that can never pass a stage, each with the reason.
-// A dead letter is the event as it entered the stage, plus four headers; the store is a journal of them.
+// A dead letter is the event as it entered the stage, plus a few headers; the store is a journal of them.
 package deadletter
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -15,16 +13,12 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
+	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-const (
-	maxReasonBytes = 8 << 10
-	logEvery       = 30 * time.Second
-)
-
-var errFull = errors.New("the store is full, which holds events back; " +
-	"use `sluice dlq replay` or `sluice dlq purge`, or raise max_bytes in [dead_letters]")
+// stoppedKey is a bookmark that is set while the store may hold letters with the [StopReason].
+const stoppedKey = "stopped"
 
 // Store takes an agent's dead letters. It is safe for concurrent use.
 type Store struct {
@@ -34,20 +28,27 @@ type Store struct {
 	env     pipeline.Env
 	options journal.Options
 
+	// measuring keeps removals out of a measurement of the store. It is taken before mu.
+	measuring sync.Mutex
+
 	mu      sync.Mutex
 	journal *journal.Journal // made at the first letter
 	channel *stage.Channel   // if set, takes them instead
 	logged  map[string]time.Time
+	claimed map[uint64]bool // the letters that a replay or a purge is working on
+	quota   quota
 }
 
 // Open opens the store in a data directory, if it has one.
 func Open(dataDir string, maxBytes int64, readOnly bool, env pipeline.Env) (*Store, error) {
-	s := &Store{env: env, logged: map[string]time.Time{}, options: journal.Options{
-		Dir:      filepath.Join(dataDir, "dead_letters"),
-		Capacity: pipeline.Size{Events: math.MaxInt / 2, Bytes: maxBytes},
-		Log:      env.Log,
-		ReadOnly: readOnly,
+	s := &Store{env: env, logged: map[string]time.Time{}, claimed: map[uint64]bool{}, options: journal.Options{
+		Dir:          filepath.Join(dataDir, "dead_letters"),
+		Capacity:     pipeline.Size{Events: math.MaxInt / 2, Bytes: math.MaxInt64 / 2}, // the quota bounds it
+		SegmentBytes: journal.SegmentBytesFor(maxBytes),
+		Log:          env.Log,
+		ReadOnly:     readOnly,
 	}}
+	s.quota = quota{maxBytes: maxBytes, waiting: map[*request]bool{}}
 	if _, err := os.Stat(s.options.Dir); errors.Is(err, os.ErrNotExist) {
 		return s, nil
 	}
@@ -55,23 +56,16 @@ func Open(dataDir string, maxBytes int64, readOnly bool, env pipeline.Env) (*Sto
 	return s, err
 }
 
-// Configure sets the size of the store, and the channel, if any, that takes the letters instead.
-func (s *Store) Configure(maxBytes int64, channel *stage.Channel) {
+// Configure sets the size of the store, the sources and sinks that share it, by label, and the channel, if any,
+// that takes the letters instead.
+func (s *Store) Configure(maxBytes int64, owners []string, channel *stage.Channel) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.channel, s.options.Capacity.Bytes = channel, maxBytes; s.journal != nil {
-		s.journal.Resize(s.options.Capacity)
-	}
-}
-
-// holdChannel returns the channel for letters, or nil. The caller is one of its Writers.
-func (s *Store) holdChannel() *stage.Channel {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.channel != nil {
-		s.channel.Writers.Add(1)
-	}
-	return s.channel
+	s.channel = channel
+	s.quota.maxBytes = maxBytes
+	s.quota.owners = owners
+	s.quota.changed.Wake()
+	clear(s.logged)
 }
 
 func (s *Store) make() (j *journal.Journal, err error) {
@@ -97,123 +91,95 @@ func (s *Store) Close() error {
 	return nil
 }
 
-// Backlog measures the stored letters.
-func (s *Store) Backlog() pipeline.Size {
+// Backlog measures the stored letters, and counts those that were lost since the store was opened.
+func (s *Store) Backlog() pipeline.Backlog {
 	if j := s.existing(); j != nil {
-		return j.Backlog().Size
+		return j.Backlog()
 	}
-	return pipeline.Size{}
+	return pipeline.Backlog{}
 }
 
-// Letters collects dead letters on their way to the store. The zero value is empty.
-type Letters struct {
-	batch *pipeline.Batch
-	from  *stage.Stage // the last stage that added one
+// Verify repairs, or counts as lost, what another program has removed.
+func (s *Store) Verify() error {
+	j := s.existing()
+	if j == nil {
+		return nil
+	}
+	lost := j.Backlog().Lost
+	err := j.Verify()
+	if j.Backlog().Lost > lost {
+		s.forgetUsage()
+	}
+	return err
 }
 
-// Add copies an event that came from a source and failed at a stage.
-func (l *Letters) Add(failure pipeline.Failure, source string, at *stage.Stage) {
-	if l.from = at; l.batch == nil {
-		l.batch = pipeline.NewBatch()
+// Scan shows visit the letters that are stored now, oldest first, until it returns an error.
+// It returns those that damage has made unreadable.
+func (s *Store) Scan(visit func(Letter) error) (unreadable queue.Set, err error) {
+	j := s.existing()
+	if j == nil {
+		return nil, nil
 	}
-	e := l.batch.AddCopy(failure.Event)
-	e.SetHeader(pipeline.DeadSource, []byte(source))
-	e.SetHeader(pipeline.DeadStage, []byte(at.Label()))
-	e.SetHeader(pipeline.DeadReason, []byte(failure.Reason[:min(len(failure.Reason), maxReasonBytes)]))
-	e.SetHeader(pipeline.DeadTime, time.Now().UTC().AppendFormat(nil, "2006-01-02T15:04:05.000Z"))
+	return j.Scan(func(e journal.Entry) error { return visit(letterOf(e)) })
 }
 
-// Len returns the number of letters.
-func (l *Letters) Len() int {
-	if l.batch == nil {
-		return 0
-	}
-	return l.batch.Len()
-}
-
-// Put stores the letters, waiting for room and trying until ctx ends, and calls safe once they are.
-// drains is the channel that the events were taken from, if any: a letter never goes back into that.
-func (s *Store) Put(ctx context.Context, letters Letters, drains *stage.Channel, safe func()) error {
-	put := pipeline.Put{Batches: []*pipeline.Batch{letters.batch}, Safe: safe}
-	size := letters.batch.Size()
-	s.announce(letters)
-	channel := s.holdChannel()
-	if channel != nil {
-		defer channel.Writers.Add(-1)
-	}
-	if channel != nil && channel != drains {
-		room, err := channel.Room(ctx, size)
-		if err != nil {
-			return err
-		}
-		defer room.Rollback()
-		rejected, err := channel.Store(ctx, room, put)
-		if err != nil {
-			return err
-		}
-		if s.Forwarded.Add(int64(size.Events - len(rejected))); rejected == nil {
-			return nil
-		}
-		put.Batches[0] = pipeline.NewBatch() // what the channel cannot take stays here
-		for _, failure := range rejected {
-			put.Batches[0].AddCopy(failure.Event)
-		}
-	}
-	return stage.Persist(ctx, s.env.Health, "storing dead letters", func() error { return s.write(ctx, size, put) })
-}
-
-func (s *Store) write(ctx context.Context, size pipeline.Size, put pipeline.Put) error {
-	j, err := s.make()
-	if err != nil {
-		return err
-	}
-	brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
-	defer cancel()
-	room, err := j.Reserve(brief, size)
-	if err != nil && ctx.Value(replaying{}) != nil {
-		room, err = j.Reserve(ctx, pipeline.Size{}) // they take the place of letters that are about to be removed
-	}
-	if err != nil {
-		return errFull
-	}
-	defer room.Rollback()
-	return room.Commit(ctx, put)
-}
-
-type replaying struct{}
-
-// Replaying marks a Put of events that are being replayed, which a full store must not hold back.
-func Replaying(ctx context.Context) context.Context { return context.WithValue(ctx, replaying{}, true) }
-
-// announce logs now and then. It leaves out the reason, which may quote the event.
-func (s *Store) announce(letters Letters) {
+// Claim reserves a letter for the caller, who must remove or release it. It fails if the letter is gone, or
+// someone else has it.
+func (s *Store) Claim(letter Ref) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Since(s.logged[letters.from.Label()]) < logEvery {
-		return
+	if s.claimed[letter.Number] || !s.journal.Waiting(letter.Number) {
+		return false
 	}
-	s.logged[letters.from.Label()] = time.Now()
-	where := "`sluice dlq list` shows why"
-	if s.channel != nil {
-		where = fmt.Sprintf("they go to %s", s.channel.Component)
-	}
-	letters.from.Env.Log.Warn("events are being dead-lettered; "+where, "events", letters.Len())
+	s.claimed[letter.Number] = true
+	return true
 }
 
-// PutAndWait is like [Store.Put], but returns once the letters are safe.
-func (s *Store) PutAndWait(ctx context.Context, letters Letters, drains *stage.Channel) error {
-	safe := make(chan struct{})
-	if err := s.Put(ctx, letters, drains, func() { close(safe) }); err != nil {
-		return err
-	}
-	select {
-	case <-safe:
-	case <-ctx.Done():
-	}
-	select {
-	case <-safe:
-		return nil
-	default:
-		return ctx.Err()
+// Release leaves claimed letters in the store.
+func (s *Store) Release(letters []Ref) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, letter := range letters {
+		delete(s.claimed, letter.Number)
 	}
 }
+
+// Remove deletes claimed letters, durably.
+func (s *Store) Remove(letters []Ref) error {
+	if len(letters) == 0 {
+		return nil
+	}
+	defer s.Release(letters)
+	var numbers queue.Set
+	for _, letter := range letters {
+		numbers.Add(queue.Range{From: letter.Number, To: letter.Number + 1})
+	}
+	s.measuring.Lock()
+	defer s.measuring.Unlock()
+	err := s.existing().Remove(numbers)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, letter := range letters {
+		s.quota.add(letter.owner, -letter.bytes)
+	}
+	return err
+}
+
+// RemoveUnreadable deletes what [Store.Scan] could not read.
+func (s *Store) RemoveUnreadable(numbers queue.Set) error {
+	if len(numbers) == 0 {
+		return nil
+	}
+	defer s.forgetUsage()
+	return s.existing().Remove(numbers)
+}
+
+// HasStopped reports whether the store may hold letters with the [StopReason].
+func (s *Store) HasStopped() bool {
+	j := s.existing()
+	return j != nil && len(j.Bookmarks(stoppedKey)) > 0
+}
+
+// ClearStopped notes that it holds none.
+func (s *Store) ClearStopped() error { return s.existing().Record(pipeline.Bookmark{Key: stoppedKey}) }

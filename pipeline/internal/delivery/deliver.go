@@ -25,20 +25,21 @@ type tally struct {
 }
 
 // deliver tries until each event is delivered or rejected, and then commits. The caller has joined the roster.
-func (g *Group) deliver(stop context.Context, b *pipeline.Batch, take pipeline.Take) (rejected int, err error) {
-	d := &delivery{Group: g, take: take, whole: b, pending: b}
+func (g *Group) deliver(stop context.Context, take pipeline.Take) {
+	d := &delivery{Group: g, take: take, whole: take.Batch(), pending: take.Batch()}
 	for {
 		m, err := g.roster.acquire(stop)
 		if err != nil {
-			return 0, err
+			return
 		}
-		if done, err := d.attempt(stop, m); done {
-			return d.letters.Len(), err
+		if done, _ := d.attempt(stop, m); done { // it fails only when stopping
+			return
 		}
 	}
 }
 
-// attempt gives the pending events to one sink, and releases it. If it is not done it has joined the roster again.
+// attempt gives the pending events to one sink, and releases it. If it is not done it has joined the roster again,
+// and returns why.
 func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err error) {
 	shift := d.shift(m)
 	defer shift.end()
@@ -84,7 +85,7 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 		m.Env.Health.Report("delivery", err)
 	}
 	d.roster.fail(m, madeProgress)
-	return false, nil
+	return false, err
 }
 
 // note keeps the outcomes of the pending events that need no other attempt.
@@ -95,7 +96,7 @@ func (d *delivery) note(m *Member, outcomes *pipeline.Outcomes) {
 			if outcomes.Pending[e.Index()] {
 				t.delivered--
 			} else if reason, rejected := outcomes.Rejected[e.Index()]; rejected {
-				d.letters.Add(pipeline.Failure{Event: e, Reason: reason}, d.Sources(), m.Stage)
+				d.letters.Add(pipeline.Failure{Event: e, Reason: reason}, d.Sources(), m.Stage, nil)
 				t.delivered, t.rejected = t.delivered-1, t.rejected+1
 			}
 		}
@@ -113,8 +114,10 @@ func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Ou
 		bookmarks = nil
 	}
 	d.note(m, outcomes)
-	if d.letters.Len() > 0 {
-		if err := d.Dead.PutAndWait(stop, d.letters, d.Channel); err != nil {
+	if d.letters.Len() > 0 && d.take != nil {
+		// A replay, which would make room for the letters, needs the sink that this delivery holds.
+		options := deadletter.PutOptions{Drains: d.Channel, Urgent: func() bool { return d.replays.Load() > 0 }}
+		if err := d.Dead.PutAndWait(stop, d.letters, options); err != nil {
 			return err
 		}
 	}
@@ -122,6 +125,16 @@ func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Ou
 	if m.Count("batches", 1); d.whole.Full(d.limit) {
 		m.Count("full_batches", 1)
 	}
+	d.count()
+	if d.take != nil {
+		d.Channel.Out.Add(int64(d.whole.Len()))
+		d.take.Commit(bookmarks)
+	}
+	return nil
+}
+
+// count adds the outcomes to the sinks' accounts.
+func (d *delivery) count() {
 	for _, t := range d.tallies {
 		t.member.In.Add(int64(t.delivered + t.rejected))
 		t.member.Out.Add(int64(t.delivered))
@@ -132,9 +145,4 @@ func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Ou
 			t.member.Latency.Observe(time.Since(put), t.delivered)
 		}
 	}
-	if d.take != nil {
-		d.Channel.Out.Add(int64(d.whole.Len()))
-		d.take.Commit(bookmarks)
-	}
-	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
@@ -23,7 +24,11 @@ type Group struct {
 	limit   pipeline.Size
 	roster  *roster
 	started chan struct{}
-	abort   context.Context // set once started
+	// stop and abort are set once started.
+	stop, abort context.Context
+
+	replaying sync.RWMutex // each replay is a reader
+	replays   atomic.Int32
 }
 
 // Parts is what a group is made from.
@@ -53,14 +58,18 @@ func New(parts Parts) (*Group, error) {
 		g.Members, g.limit = append(g.Members, m), g.limit.Min(sink.Limit())
 	}
 	g.NewStage = nil // it may hold on to a whole config
-	g.roster = newRoster(parts.Config, g.Members)
+	g.roster = newRoster(parts.Config, g.Members, &parts.Channel.FailingGroups)
 	return g, nil
 }
 
 // Run delivers until stop ends. It lets the writes in flight finish until abort ends, and then closes the sinks.
 func (g *Group) Run(stop, abort context.Context) error {
+	g.stop = stop
 	g.abort = abort
 	close(g.started)
+	g.Channel.Groups.Add(1)
+	defer g.Channel.Groups.Add(-1)
+	defer g.roster.close()
 	var running sync.WaitGroup
 	for _, m := range g.Members {
 		running.Go(func() { g.maintain(stop, m) })
@@ -78,10 +87,12 @@ func (g *Group) Run(stop, abort context.Context) error {
 		g.roster.join()
 		running.Go(func() {
 			defer take.Rollback()
-			_, _ = g.deliver(stop, take.Batch(), take) // fails only when stopping
+			g.deliver(stop, take)
 		})
 	}
 	running.Wait()
+	g.replaying.Lock() // waits for the replays, which end with stop
+	defer g.replaying.Unlock()
 
 	errs := make([]error, len(g.Members))
 	for i, m := range g.Members {
@@ -89,17 +100,6 @@ func (g *Group) Run(stop, abort context.Context) error {
 	}
 	running.Wait()
 	return errors.Join(errs...)
-}
-
-// Replay delivers dead letters that one of the sinks had rejected. It returns how many were rejected again.
-func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) (failed int, err error) {
-	select {
-	case <-g.started:
-	case <-ctx.Done():
-		return 0, ctx.Err()
-	}
-	g.roster.join()
-	return g.deliver(deadletter.Replaying(ctx), b, nil)
 }
 
 // Limit returns the bound on a batch.

@@ -16,8 +16,19 @@ type ledger struct {
 	staged    []pipeline.Bookmark
 }
 
+// LedgerPrefix returns what the keys of a sink's bookmarks start with.
+func LedgerPrefix(sink string) string { return "sink/" + sink + "/" }
+
+// LedgerStore returns where the sink keeps its bookmarks, or nil if it is no file sink.
+func (m *Member) LedgerStore() pipeline.Bookmarker {
+	if m.ledger == nil {
+		return nil
+	}
+	return m.ledger.store
+}
+
 func newLedger(sink string, parts Parts) (l *ledger, err error) {
-	l = &ledger{prefix: "sink/" + sink + "/"}
+	l = &ledger{prefix: LedgerPrefix(sink)}
 	if l.store, l.inChannel = parts.Channel.Channel.(pipeline.Bookmarker); !l.inChannel {
 		l.store, err = parts.Ledger()
 	}

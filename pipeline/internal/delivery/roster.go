@@ -26,6 +26,9 @@ type roster struct {
 	signal  queue.Signal
 	waiting int // batches that need a sink
 	turn    int
+
+	allFailing    bool
+	failingGroups *atomic.Int32 // the channel's, in which this group counts while allFailing
 }
 
 // standing is the roster's record of a member.
@@ -36,13 +39,13 @@ type standing struct {
 	penalty pipeline.Backoff
 }
 
-func newRoster(group *config.Group, members []*Member) *roster {
+func newRoster(group *config.Group, members []*Member, failingGroups *atomic.Int32) *roster {
 	for _, m := range members {
 		if m.penalty.Max = group.MaxPenalty; len(members) > 1 {
 			m.penalty.Min = firstPenalty
 		}
 	}
-	return &roster{config: group, members: members}
+	return &roster{config: group, members: members, failingGroups: failingGroups}
 }
 
 // pick returns the index of the member to use now, or -1 to wait. A failing one gets one trial at a time.
@@ -83,6 +86,32 @@ func (r *roster) join() {
 	r.waiting++
 }
 
+// leave withdraws a batch that has joined.
+func (r *roster) leave() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.waiting--
+	r.signal.Wake()
+}
+
+// setAllFailing tells the channel whether the group can take nothing. The caller holds mu.
+func (r *roster) setAllFailing(failing bool) {
+	switch {
+	case failing && !r.allFailing:
+		r.failingGroups.Add(1)
+	case !failing && r.allFailing:
+		r.failingGroups.Add(-1)
+	}
+	r.allFailing = failing
+}
+
+// close notes that the group has stopped.
+func (r *roster) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.setAllFailing(false)
+}
+
 // acquire waits for a sink, which the caller must release.
 func (r *roster) acquire(ctx context.Context) (*Member, error) {
 	r.mu.Lock()
@@ -121,6 +150,7 @@ func (r *roster) succeed(m *Member) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	m.failing = false
+	r.setAllFailing(false)
 	m.penalty.Reset()
 	if last := r.active.Swap(m); last != m && r.config.Processor == "failover" && (last != nil || slices.Index(r.members, m) > 0) {
 		m.Env.Log.Info("this is now the active sink of its group", "group", r.config.Name)
@@ -140,6 +170,7 @@ func (r *roster) fail(m *Member, madeProgress bool) {
 	}
 	penalty := m.penalty.Next()
 	m.failing, m.benched = true, time.Now().Add(penalty)
+	r.setAllFailing(!madeProgress && !slices.ContainsFunc(r.members, func(m *Member) bool { return !m.failing }))
 	time.AfterFunc(penalty, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()

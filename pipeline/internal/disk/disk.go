@@ -4,7 +4,6 @@ package disk
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -29,6 +28,8 @@ type File interface {
 	io.Closer
 	Size() (int64, error)
 	Sync() error
+	// IsAt reports whether path still names this file. It does not once the file was removed, renamed or replaced.
+	IsAt(path string) (bool, error)
 }
 
 // Create is the flag that opens a file empty, for writing.
@@ -66,60 +67,4 @@ func ReadFile(fsys FS, path string) ([]byte, error) {
 		return nil, err
 	}
 	return io.ReadAll(io.NewSectionReader(f, 0, size))
-}
-
-// OS is the real filesystem. What it creates is private to the agent's user, since it holds events.
-var OS FS = osFS{}
-
-type osFS struct{}
-
-func (o osFS) MakeDir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	parent := filepath.Dir(dir)
-	if err := o.MakeDir(parent); err != nil {
-		return err
-	}
-	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return o.SyncDir(parent)
-}
-
-func (osFS) List(dir string) (names []string, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names, err
-}
-
-func (osFS) Open(path string, flag int) (File, error) {
-	f, err := os.OpenFile(path, flag, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return osFile{f}, nil
-}
-
-func (osFS) Rename(from, to string) error { return os.Rename(from, to) }
-func (osFS) Remove(path string) error     { return os.Remove(path) }
-
-func (osFS) SyncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
-}
-
-type osFile struct{ *os.File }
-
-func (f osFile) Size() (int64, error) {
-	info, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
 }

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"context"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -17,60 +18,67 @@ func (f *Flow) process(j *job) {
 	for i, step := range j.steps {
 		step.turns.pass(j.number, func() {
 			switch {
-			case i < j.first || j.err != nil:
+			case i < j.first || j.stuckAt != nil:
 			case i == j.first && j.tick != noTick:
 				f.tick(j, step)
 			default:
-				j.err = f.apply(j, step)
+				f.apply(j, step)
 			}
 		})
 	}
-	if j.err == nil {
+	if j.stuckAt == nil {
 		f.route(j)
 	}
 }
 
 func (f *Flow) fail(j *job, failures []pipeline.Failure, at *stage.Stage) {
 	for _, failure := range failures {
-		j.letters.Add(failure, f.Name, at)
+		j.letters.Add(failure, f.Name, at, j.source.Channels)
 	}
 }
 
 // apply runs a step, trying until the shutdown deadline. If a reload retires a step that cannot work, its
 // stand-ins get the batch.
-func (f *Flow) apply(j *job, s *Step) error {
+func (f *Flow) apply(j *job, s *Step) {
 	events := int64(j.batch.Len())
 	if events == 0 {
-		return nil
+		return
 	}
 	s.In.Add(events)
 	s.Queued.Add(events)
 	var result pipeline.Result
-	err := stage.Persist(s.current, s.Env.Health, "filtering", func() error {
-		return s.Guard(func() (err error) {
-			defer s.clock(time.Now())
-			step := s.step
-			step.Trace = s.Tap.Wanted()
-			result, err = step.Apply(f.abort, j.batch)
-			s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name})
-			return err
-		})
+	err := stage.Persist(s.current, s.Env.Health, "filtering", func() (err error) {
+		result, err = f.attempt(f.abort, j, s)
+		return err
 	})
 	if err != nil && f.abort.Err() != nil {
-		return err
+		j.stuckAt = s
+		return
 	}
-	if s.Queued.Add(-events); err == nil {
+	s.Queued.Add(-events)
+	if err == nil {
 		f.account(j, s, result)
-		return nil
+		return
 	}
 
 	s.In.Add(-events)
 	for _, standIn := range f.standIns(j.wiring, s) {
-		if standIn.turns.cutIn(func() { err = f.apply(j, standIn) }); err != nil {
-			return err
+		if j.stuckAt == nil {
+			f.apply(j, standIn)
 		}
 	}
-	return nil
+}
+
+// attempt runs a step once.
+func (f *Flow) attempt(ctx context.Context, j *job, s *Step) (result pipeline.Result, err error) {
+	err = s.call(ctx, func() (err error) {
+		step := s.step
+		step.Trace = s.Tap.Wanted()
+		result, err = step.Apply(ctx, j.batch)
+		s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name})
+		return err
+	})
+	return result, err
 }
 
 func (f *Flow) account(j *job, s *Step, result pipeline.Result) {
@@ -107,8 +115,7 @@ func (f *Flow) pushLastTick(s *Step) {
 }
 
 func (f *Flow) tick(j *job, s *Step) {
-	defer s.clock(time.Now())
-	err := s.Guard(func() error { return s.Interceptor.(pipeline.Ticker).Tick(f.abort, j.batch, j.tick == lastTick) })
+	err := s.call(f.abort, func() error { return s.Interceptor.(pipeline.Ticker).Tick(f.abort, j.batch, j.tick == lastTick) })
 	if s.Env.Health.Report("ticking", err); err != nil {
 		j.batch.Release()
 		j.batch = pipeline.NewBatch()

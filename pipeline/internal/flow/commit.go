@@ -7,7 +7,6 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
-	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 const maxPutBytes = 2 << 20
@@ -49,37 +48,17 @@ func (f *Flow) gather(first *job) (group []*job, next *job) {
 // commit stores a group's dead letters, then its events. It fails only past the shutdown deadline, so that no
 // later group can be stored after one that was not.
 func (f *Flow) commit(group []*job) error {
-	for _, j := range group {
-		if j.err != nil {
-			return errStopped
-		}
-	}
 	if f.abort.Err() != nil {
 		return errStopped
 	}
-
-	var unsafe atomic.Int32
-	expect := func() (safe func()) {
-		unsafe.Add(1)
-		return func() {
-			if unsafe.Add(-1) == 0 {
-				f.settle(group)
-			}
-		}
-	}
+	expect := countdown(func() { f.settle(group) })
 	allStored := expect()
-
 	for _, j := range group {
-		if j.letters.Len() == 0 {
-			continue
-		}
-		if f.dead.Put(f.deadContext(j), j.letters, nil, expect()) != nil {
+		if f.putLetters(j, expect) != nil {
 			return errStopped
 		}
-		j.failed = j.letters.Len()
-		f.remove(j, j.failed, &f.DeadLettered)
 	}
-	if f.putRequired(group, expect) != nil {
+	if f.putRequired(f.abort, group, expect) != nil {
 		return errStopped
 	}
 	f.putOptional(group)
@@ -87,28 +66,46 @@ func (f *Flow) commit(group []*job) error {
 	return nil
 }
 
-func collect(group []*job, pick func(*job) part) (put pipeline.Put, size pipeline.Size) {
-	for _, j := range group {
-		if p := pick(j); p.batch != nil {
-			put.Batches, size = append(put.Batches, p.batch), size.Plus(p.size)
+// countdown returns a function that hands out callbacks. done is called when all of them have been.
+func countdown(done func()) (expect func() func()) {
+	var left atomic.Int32
+	return func() func() {
+		left.Add(1)
+		return func() {
+			if left.Add(-1) == 0 {
+				done()
+			}
 		}
 	}
-	return put, size
+}
+
+// putLetters stores the letters that a job has collected. A replay keeps them, to exchange them for the old ones.
+func (f *Flow) putLetters(j *job, expect func() func()) error {
+	if j.letters.Len() == 0 || j.replay {
+		return nil
+	}
+	if err := f.dead.Put(f.abort, j.letters, deadletter.PutOptions{Safe: expect()}); err != nil {
+		return err
+	}
+	f.remove(j, j.letters.Len(), &f.DeadLettered)
+	j.letters = deadletter.Letters{}
+	return nil
 }
 
 // putRequired reserves room in every required channel, and only then commits to each.
-func (f *Flow) putRequired(group []*job, expect func() func()) error {
+func (f *Flow) putRequired(ctx context.Context, group []*job, expect func() func()) error {
 	w, bookmarks := group[0].wiring, f.bookmarksOf(group)
+	awaited := group[0].safe != nil
 	puts, rooms := make([]pipeline.Put, len(w.channels)), make([]pipeline.Reservation, len(w.channels))
 	for _, i := range w.byName {
-		put, size := collect(group, func(j *job) part { return j.required[i] })
+		put, size := requiredOf(group, i)
 		if !w.source.Optional[w.channels[i].Name] {
 			put.Bookmarks = bookmarks
 		}
 		if size.Events+len(put.Bookmarks) == 0 {
 			continue
 		}
-		room, err := w.channels[i].Room(f.abort, size)
+		room, err := w.channels[i].Room(ctx, size, awaited)
 		if err != nil {
 			return err
 		}
@@ -120,47 +117,51 @@ func (f *Flow) putRequired(group []*job, expect func() func()) error {
 		if room == nil {
 			continue
 		}
-		puts[i].Safe, puts[i].AwaitSinks = expect(), w.source.Ack == "delivered"
-		rejected, err := w.channels[i].Store(f.abort, room, puts[i])
-		if err == nil {
-			err = f.stored(group, func(j *job) part { return j.required[i] }, w.channels[i], rejected, puts[i].Safe)
-		}
+		puts[i].Safe = expect()
+		puts[i].AwaitSinks = w.source.Ack == "delivered"
+		rejected, err := w.channels[i].Store(ctx, room, puts[i])
 		if err != nil {
 			return err
 		}
+		f.stored(group, i, rejected)
+		if rejected == nil {
+			continue
+		}
+		for _, j := range group {
+			if err := f.putLetters(j, expect); err != nil {
+				return err
+			}
+		}
+		puts[i].Safe() // a channel that rejects events does not call it
 	}
 	return nil
 }
 
-// stored accounts for a group's put, and dead-letters the events that the channel rejected.
-func (f *Flow) stored(group []*job, pick func(*job) part, into *stage.Channel, rejected []pipeline.Failure, safe func()) error {
-	if rejected != nil {
-		var letters deadletter.Letters
-		for _, failure := range rejected {
-			letters.Add(failure, f.Name, into.Stage)
-		}
-		if err := f.dead.Put(f.deadContext(group[0]), letters, nil, safe); err != nil {
-			return err
-		}
-	}
-	passed := 0
+// requiredOf returns a group's put into one of its channels.
+func requiredOf(group []*job, channel int) (put pipeline.Put, size pipeline.Size) {
 	for _, j := range group {
-		events, failed := pick(j).size.Events, 0
-		for passed += events; len(rejected) > 0 && rejected[0].Index < passed; rejected = rejected[1:] {
-			failed++
+		if p := j.required[channel]; p.batch != nil {
+			put.Batches = append(put.Batches, p.batch)
+			size = size.Plus(p.size)
 		}
-		j.failed += failed
-		f.remove(j, failed, &f.DeadLettered)
-		f.remove(j, events-failed, &f.Out)
 	}
-	return nil
+	return put, size
 }
 
-func (f *Flow) deadContext(j *job) context.Context {
-	if j.replay {
-		return deadletter.Replaying(f.abort)
+// stored accounts for a group's put into one of its channels, and makes letters of the events that it rejected.
+func (f *Flow) stored(group []*job, channel int, rejected []pipeline.Failure) {
+	end := 0
+	for _, j := range group {
+		p := &j.required[channel]
+		p.passed = true
+		out := p.size.Events
+		end += p.size.Events
+		for ; len(rejected) > 0 && rejected[0].Index < end; rejected = rejected[1:] {
+			j.letters.Add(rejected[0], f.Name, j.channels[channel].Stage, nil)
+			out--
+		}
+		f.remove(j, out, &f.Out)
 	}
-	return f.abort
 }
 
 // bookmarksOf returns none while events of an earlier wiring are only in memory: a restart would skip them.
@@ -168,7 +169,7 @@ func (f *Flow) bookmarksOf(group []*job) []pipeline.Bookmark {
 	f.mu.Lock()
 	unmarked := f.unmarked
 	f.mu.Unlock()
-	if !group[0].bookmarks || unmarked > 0 {
+	if group[0].bookmarkers == nil || group[0].replay || unmarked > 0 {
 		return nil
 	}
 	var marks []*position.Mark

@@ -10,16 +10,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
-	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
@@ -35,9 +32,14 @@ type Flow struct {
 	wiring    atomic.Pointer[wiring] // for the next job; replaced under mu
 	dead      *deadletter.Store
 	positions *position.Set
-	paused    map[string]time.Time // until when an optional channel is left alone; the committer's
+	optional  optionalPuts
 
-	abort context.Context // ends at the shutdown deadline
+	abort   context.Context // ends at the shutdown deadline
+	release context.Context // ends when the channels have closed
+
+	replays     sync.WaitGroup
+	open        context.Context // ends when the flow closes, and with it the replays
+	stopReplays context.CancelFunc
 
 	mu       sync.Mutex
 	room     queue.Room
@@ -60,30 +62,26 @@ type Parts struct {
 	// NewStage returns the stage of a component that is new.
 	NewStage func(*config.Component) *stage.Stage
 	Channels map[string]*stage.Channel
+	// Backlogs holds, by the name of a channel, the earlier ones whose events its sinks take first.
+	Backlogs map[string][]*stage.Channel
 	Dead     *deadletter.Store
-	// Abort ends when the agent gives up on the events in flight.
-	Abort context.Context
+	// Abort ends when the agent gives up on the events in flight, and Release when no more can become safe.
+	Abort, Release context.Context
 }
 
-// New restores a source's positions. The flow is ready after [Flow.Rewire], and until then needs no closing.
-func New(parts Parts) (*Flow, error) {
+// New returns a flow. It is ready once its positions are restored and it is wired, and until then needs no closing.
+func New(parts Parts) *Flow {
 	source := parts.Source
 	const depth = maxJobs + 2*config.MaxSteps
 	f := &Flow{
-		Stage: parts.NewStage(&source.Component), dead: parts.Dead, abort: parts.Abort,
+		Stage: parts.NewStage(&source.Component), dead: parts.Dead, abort: parts.Abort, release: parts.Release,
 		positions: position.NewSet(source.Name, source.IDSalt),
-		paused:    map[string]time.Time{},
 		work:      make(chan *job, depth), ordered: make(chan *job, depth),
 	}
+	f.open, f.stopReplays = context.WithCancel(context.Background())
 	f.Declare("batches", "accepted_batches", "accepted_events", "refused_batches", "refused_events", "restarts")
 	f.wiring.Store(new(wiring))
-	if source.Recovery() == pipeline.Bookmarked {
-		store := &position.Store{FS: disk.OS, Path: filepath.Join(f.Env.DataDir, "positions"), Log: f.Env.Log, Channels: bookmarkers(parts)}
-		if err := f.positions.Restore(store); err != nil {
-			return nil, fmt.Errorf("%s: %w", source, err)
-		}
-	}
-	return f, nil
+	return f
 }
 
 // Run carries events until finish ends, and then those still in flight, after a last tick of each step.
@@ -109,12 +107,16 @@ func (f *Flow) Run(finish context.Context) {
 	close(f.work)
 	close(f.ordered)
 	f.mu.Unlock()
+	f.stopReplays()
 	carriers.Wait()
+	f.replays.Wait()
+	f.optional.writers.Wait()
 	f.wiring.Load().letGo()
 }
 
 // Close saves the positions and closes the steps. It comes last, since positions move while sinks deliver.
 func (f *Flow) Close() error {
+	f.positions.Verify()
 	if err := errors.Join(f.positions.Save(), closeSteps(f.Steps())); err != nil {
 		return fmt.Errorf("%s: %w", f.Component, err)
 	}

@@ -22,8 +22,7 @@ func (in intake) BatchSize() pipeline.Size { return in.flow.Limit() }
 
 func (in intake) Send(b *pipeline.Batch) error {
 	if in.flow.enqueue(in.flow.abort, &job{batch: b}) != nil {
-		in.Lose(b.Len(), errStopped.Error())
-		return errStopped
+		return in.flow.rescueLate(b)
 	}
 	return nil
 }
@@ -59,7 +58,7 @@ func (f *Flow) admit(ctx context.Context, j *job) error {
 	defer cancel()
 	for _, channel := range w.channels {
 		if !w.source.Optional[channel.Name] {
-			if channel.Failing.Load() {
+			if channel.Failing.Load() || w.repliesAfterSinks(channel) && channel.SinksFailing() {
 				return pipeline.ErrFull
 			}
 			room, err := channel.Reserve(ctx, size)
@@ -73,6 +72,11 @@ func (f *Flow) admit(ctx context.Context, j *job) error {
 		return pipeline.ErrFull
 	}
 	return nil
+}
+
+// repliesAfterSinks reports whether a sender gets its reply only once the channel's sinks have the events.
+func (w *wiring) repliesAfterSinks(channel *stage.Channel) bool {
+	return w.source.Ack == "delivered" || w.source.Ack == "safe" && !channel.Traits().KeptOnClose && !channel.Traits().Durable
 }
 
 // await waits until a queued job is committed, and safe if it asks for that.
@@ -90,9 +94,12 @@ func (f *Flow) await(ctx context.Context, j *job) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-f.abort.Done():
+	case <-f.release.Done():
+	}
+	if stage.Await(f.release, j.safe) != nil { // a memory channel makes its events safe as it closes
 		return errStopped
 	}
+	return nil
 }
 
 func (in intake) Settle() {

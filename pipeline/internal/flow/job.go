@@ -23,10 +23,9 @@ const (
 // job is a batch on its way through the flow.
 type job struct {
 	batch  *pipeline.Batch
-	entry  *Step // where it enters, if not at the start
-	past   bool  // it enters after the last step
+	entry  *Step // the step that ticks
 	tick   tick
-	replay bool
+	replay bool // it is dead letters, and passes beside the flow's queue
 
 	tracker   *position.Tracker // nil if the batch has no origin
 	next      int64
@@ -48,8 +47,7 @@ type job struct {
 	letters            deadletter.Letters
 	required, optional []part // by channel
 	size               pipeline.Size
-	failed             int // dead letters stored
-	err                error
+	stuckAt            *Step // the step that could not work until the shutdown deadline
 }
 
 // enqueue waits for room in the flow, and takes over the job if it gets some.
@@ -70,9 +68,7 @@ func (f *Flow) enqueue(ctx context.Context, j *job) error {
 // push takes over a job. The caller holds mu.
 func (f *Flow) push(j *job) error {
 	j.wiring = f.wiring.Load()
-	if j.past {
-		j.first = len(j.steps)
-	} else if j.entry != nil {
+	if j.entry != nil {
 		j.first = slices.Index(j.steps, j.entry)
 	}
 	if f.closed || f.abort.Err() != nil || j.first < 0 {
@@ -84,7 +80,8 @@ func (f *Flow) push(j *job) error {
 	if j.tick != lastTick {
 		f.admitted++
 	}
-	if j.unmarked = !j.bookmarks; j.unmarked {
+	j.unmarked = j.bookmarkers == nil
+	if j.unmarked {
 		f.unmarked++
 	}
 	j.ready, j.number, j.events = make(chan struct{}), f.jobs, j.batch.Len()
@@ -120,17 +117,9 @@ func (f *Flow) start(j *job) {
 // leave ends a job's time in the flow. Events that are still its own were not stored.
 func (f *Flow) leave(j *job, err error) {
 	if j.queued > 0 && j.mark == nil && j.committed == nil { // nobody will send them again
-		f.Queued.Add(-j.queued)
-		f.Lost.Add(j.queued)
+		f.rescue(j)
 	}
-	for _, parts := range [][]part{j.required, j.optional} {
-		for _, p := range parts {
-			if p.batch != nil && p.batch != j.batch {
-				p.batch.Release()
-			}
-		}
-	}
-	j.batch.Release()
+	j.releaseBatches()
 	// The job lives on until it is safe.
 	j.batch, j.wiring, j.entry, j.required, j.optional, j.letters = nil, nil, nil, nil, nil, deadletter.Letters{}
 	if err == nil && j.events > 0 {
@@ -149,6 +138,15 @@ func (f *Flow) leave(j *job, err error) {
 	if replaced {
 		f.sweep()
 	}
+}
+
+func (j *job) releaseBatches() {
+	for _, p := range slices.Concat(j.required, j.optional) {
+		if p.batch != nil && p.batch != j.batch {
+			p.batch.Release()
+		}
+	}
+	j.batch.Release()
 }
 
 // settle notes that the jobs' events are safe.

@@ -2,42 +2,150 @@ package flow
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// Entrance is a place where dead letters come back into a flow. It holds until the flow is rewired.
+// Entrance says how dead letters come back into a flow.
 type Entrance struct {
-	flow    *Flow
-	step    *Step
-	channel string // if set, the events skip the steps and go only there
+	// Stage is the label of the source itself, one of its steps or one of its channels.
+	Stage string
+	// Routes and OptionalRoutes are the channels that the stages before it had chosen.
+	Routes, OptionalRoutes []string
 }
 
-// Entrance returns the way to the stage with this label: the source itself, a step or a channel.
-func (f *Flow) Entrance(label string) (Entrance, bool) {
-	for _, c := range f.wiring.Load().channels {
-		if c.Label() == label {
-			return Entrance{flow: f, channel: c.Name}, true
-		}
-	}
-	step := find(f.Steps(), label)
-	return Entrance{flow: f, step: step}, step != nil || label == f.Label()
+// Admits reports whether the flow has the entrance's stage and channels.
+func (f *Flow) Admits(in Entrance) bool {
+	_, _, ok := f.locate(f.wiring.Load(), in)
+	return ok
 }
 
-// Replay takes over b and sends it in. It returns once the events are safe, and how many failed again.
-func (in Entrance) Replay(ctx context.Context, b *pipeline.Batch) (failed int, err error) {
-	f := in.flow
-	if b.SetChannels(f.Source().Channels); in.channel != "" {
-		for e := range b.All() {
-			e.Route(in.channel)
+// locate returns the index of the first step that the events pass, and the routes that they start with.
+func (f *Flow) locate(w *wiring, in Entrance) (first int, routed Entrance, ok bool) {
+	for _, channel := range w.channels {
+		if channel.Label() == in.Stage {
+			return len(w.steps), Entrance{Routes: []string{channel.Name}}, true
 		}
 	}
-	j := &job{batch: b, entry: in.step, past: in.channel != "", replay: true, committed: make(chan error, 1), safe: make(chan struct{})}
-	if err = f.enqueue(ctx, j); err == nil {
-		err = f.await(ctx, j)
+	for _, name := range slices.Concat(in.Routes, in.OptionalRoutes) {
+		if !slices.Contains(w.source.Channels, name) {
+			return 0, in, false
+		}
+	}
+	if in.Stage == f.Label() {
+		return 0, in, true
+	}
+	first = slices.IndexFunc(w.steps, func(s *Step) bool { return s.Label() == in.Stage })
+	return first, in, first >= 0
+}
+
+// Replay takes over b, and carries it to the channels on the caller's goroutine. It passes beside the live batches,
+// so that neither waits in line behind the other, and it tries each step only once.
+func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in Entrance) (deadletter.Retry, error) {
+	j := &job{batch: b, replay: true, safe: make(chan struct{})}
+	defer j.releaseBatches()
+	if !f.beginReplay(j) {
+		return deadletter.Retry{}, stage.ErrStopped
+	}
+	defer f.endReplay(j)
+	first, in, ok := f.locate(j.wiring, in)
+	if !ok {
+		return deadletter.Retry{}, stage.ErrStopped
+	}
+	ctx, cancel := context.WithCancelCause(pipeline.WithReplay(ctx))
+	defer cancel(nil)
+	defer context.AfterFunc(f.open, func() { cancel(stage.ErrStopped) })()
+
+	f.enter(j, in)
+	err := f.carryReplay(ctx, j, j.steps[first:])
+	f.remove(j, int(j.queued), &f.DeadLettered) // they failed again, or their letters stay
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
 	}
 	if err != nil {
-		return 0, err
+		return deadletter.Retry{}, err
 	}
-	return j.failed, nil
+	return deadletter.Retry{Safe: j.safe, Failed: j.letters}, nil
+}
+
+// beginReplay gives the job the current wiring, which then stays open for it.
+func (f *Flow) beginReplay(j *job) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return false
+	}
+	j.wiring = f.wiring.Load()
+	j.replays++
+	f.replays.Add(1)
+	return true
+}
+
+func (f *Flow) endReplay(j *job) {
+	f.mu.Lock()
+	j.replays--
+	f.mu.Unlock()
+	f.sweep()
+	f.replays.Done()
+}
+
+// enter counts the events in, and gives them their routes back.
+func (f *Flow) enter(j *job, in Entrance) {
+	j.queued = int64(j.batch.Len())
+	f.In.Add(j.queued)
+	f.Queued.Add(j.queued)
+	j.batch.SetChannels(j.source.Channels)
+	for e := range j.batch.All() {
+		for _, name := range in.Routes {
+			e.Route(name)
+		}
+		for _, name := range in.OptionalRoutes {
+			e.RouteOptional(name)
+		}
+	}
+	f.fail(j, j.batch.Failures(), f.Stage)
+}
+
+func (f *Flow) carryReplay(ctx context.Context, j *job, steps []*Step) error {
+	for _, s := range steps {
+		events := int64(j.batch.Len())
+		if events == 0 {
+			break
+		}
+		result, err := f.attempt(ctx, j, s)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Component, err)
+		}
+		s.In.Add(events)
+		f.account(j, s, result)
+	}
+	f.route(j)
+
+	safe := j.safe
+	expect := countdown(func() { close(safe) })
+	allStored := expect()
+	if err := f.putRequired(ctx, []*job{j}, expect); err != nil {
+		return err
+	}
+	f.putOptional([]*job{j})
+	allStored()
+	return nil
+}
+
+// HasPassed reports whether every batch up to a count that [Flow.Entered] returned has left the flow.
+func (f *Flow) HasPassed(entered uint64) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.left >= entered
+}
+
+// Entered returns how many live batches have entered the flow.
+func (f *Flow) Entered() uint64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.jobs
 }

@@ -12,6 +12,8 @@ const unroutedReason = `no rule routes this event to a channel; add a default, o
 type part struct {
 	batch *pipeline.Batch // nil if there are none
 	size  pipeline.Size
+	// passed says that the channel has them.
+	passed bool
 }
 
 // route divides a job's events among the channels. With no selector, an event that chose none goes to all.
@@ -44,12 +46,12 @@ func (f *Flow) route(j *job) {
 	j.required, j.optional = make([]part, len(j.channels)), make([]part, len(j.channels))
 	view := func(keep func(pipeline.Event) bool) part {
 		b := j.batch.View(keep)
-		return part{b, b.Size()}
+		return part{batch: b, size: b.Size()}
 	}
 	for i := range j.channels {
 		bit := uint64(1) << i
 		if someRequire&allRequire&bit != 0 {
-			j.required[i] = part{j.batch, j.size}
+			j.required[i] = part{batch: j.batch, size: j.size}
 		} else if someRequire&bit != 0 {
 			j.required[i] = view(func(e pipeline.Event) bool { required, _ := routes(e); return required&bit != 0 })
 		}
@@ -69,5 +71,5 @@ func (f *Flow) unrouted(j *job, e pipeline.Event) {
 		return
 	}
 	selector.DeadLettered.Add(1)
-	j.letters.Add(pipeline.Failure{Event: e, Reason: unroutedReason}, f.Name, selector.Stage)
+	j.letters.Add(pipeline.Failure{Event: e, Reason: unroutedReason}, f.Name, selector.Stage, nil)
 }

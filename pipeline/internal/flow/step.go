@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
@@ -20,7 +22,9 @@ type Step struct {
 	step         pipeline.Step
 	dropUnrouted bool
 	interval     time.Duration // between ticks
-	turns        *turnstile    // nil unless the step is sequential
+	// A sequential step has turns, which keep live batches in order, and calls, which has room for one at a time.
+	turns *turnstile
+	calls *semaphore.Weighted
 
 	current context.Context // ends when the step is retired, or at the shutdown deadline
 	retire  context.CancelFunc
@@ -43,6 +47,7 @@ func openStep(ctx, abort context.Context, c *config.Step, st *stage.Stage) (*Ste
 	if Stateful(value) {
 		s.turns = new(turnstile)
 		s.turns.changed.L = &s.turns.mu
+		s.calls = semaphore.NewWeighted(1)
 	}
 	return s, nil
 }
@@ -77,8 +82,18 @@ func find(steps []*Step, label string) *Step {
 	return nil
 }
 
-// clock counts the time since start.
-func (s *Step) clock(start time.Time) { s.Count("busy_nanoseconds", int(time.Since(start))) }
+// call calls into the step, and counts the time that takes.
+func (s *Step) call(ctx context.Context, do func() error) error {
+	if s.calls != nil {
+		if err := s.calls.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer s.calls.Release(1)
+	}
+	start := time.Now()
+	defer func() { s.Count("busy_nanoseconds", int(time.Since(start))) }()
+	return s.Guard(do)
+}
 
 // Stateful reports whether an interceptor or selector keeps state between batches.
 func Stateful(value any) bool {

@@ -24,12 +24,3 @@ func (t *turnstile) pass(number uint64, do func()) {
 	t.next++
 	t.changed.Broadcast()
 }
-
-// cutIn lets through, alone, a job that is older than the turnstile.
-func (t *turnstile) cutIn(do func()) {
-	if t != nil {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-	}
-	do()
-}

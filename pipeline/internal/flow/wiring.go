@@ -13,25 +13,30 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// wiring is a flow's steps and channels under one config. It never changes, and a job keeps the one that it
+// wiring is a flow's steps and channels under one config. But for its count of replays it never changes, and a job keeps the one that it
 // entered with. That is what lets a reload take effect between two batches, with no pause.
 type wiring struct {
-	source    *config.Source
-	steps     []*Step
-	channels  []*stage.Channel // in the order of source.Channels
-	byName    []int            // the order in which every flow reserves room, so that none waits for another
-	capacity  pipeline.Size    // of the smallest required channel
-	putLimit  pipeline.Size
-	bookmarks bool // every put carries positions to every required channel
-	workers   int  // that have something to do
-	depth     int  // how many full batches may be in flight
+	source   *config.Source
+	steps    []*Step
+	channels []*stage.Channel // in the order of source.Channels
+	byName   []int            // the order in which every flow reserves room, so that none waits for another
+	capacity pipeline.Size    // of the smallest required channel
+	putLimit pipeline.Size
+	// bookmarkers are the required channels if every put carries positions to all of them, and otherwise nil.
+	bookmarkers []pipeline.Bookmarker
+	workers     int // that have something to do
+	depth       int // how many full batches may be in flight
+	replays     int // that are using it; guarded by the flow's lock
 }
 
 func newWiring(parts Parts, steps []*Step) *wiring {
 	source := parts.Source
 	w := &wiring{
-		source: source, steps: steps, bookmarks: source.Recovery() == pipeline.Bookmarked && bookmarkers(parts) != nil, workers: 1,
+		source: source, steps: steps, workers: 1,
 		capacity: pipeline.Size{Events: 1 << 30, Bytes: 1 << 30}, putLimit: pipeline.Size{Events: math.MaxInt, Bytes: maxPutBytes},
+	}
+	if source.Recovery() == pipeline.Bookmarked {
+		w.bookmarkers = bookmarkers(parts)
 	}
 	if len(steps) > 0 {
 		w.workers = runtime.GOMAXPROCS(0)
@@ -62,21 +67,6 @@ func (w *wiring) letGo() {
 	for _, channel := range w.channels {
 		channel.Writers.Add(-1)
 	}
-}
-
-// bookmarkers returns the source's required channels if all of them keep bookmarks, and otherwise none.
-func bookmarkers(parts Parts) (all []pipeline.Bookmarker) {
-	for _, name := range parts.Source.Channels {
-		bookmarker, ok := parts.Channels[name].Channel.(pipeline.Bookmarker)
-		switch {
-		case parts.Source.Optional[name]:
-		case !ok:
-			return nil
-		default:
-			all = append(all, bookmarker)
-		}
-	}
-	return all
 }
 
 // Change is a new wiring whose steps are open. It goes to [Flow.Rewire], or is discarded.
@@ -135,6 +125,7 @@ func (f *Flow) Rewire(change *Change) {
 		step.begin(f)
 	}
 	f.wiring.Store(w)
+	f.positions.UseBookmarks(w.bookmarkers != nil)
 	old.until = f.jobs
 	f.replaced = append(f.replaced, old)
 	f.room.Capacity = pipeline.Size{Events: w.depth * w.source.BatchSize, Bytes: int64(w.depth) * int64(w.source.BatchBytes)}
@@ -150,13 +141,14 @@ func (f *Flow) Rewire(change *Change) {
 func (f *Flow) sweep() {
 	f.mu.Lock()
 	n := 0
-	for n < len(f.replaced) && f.replaced[n].until <= f.left {
+	for n < len(f.replaced) && f.replaced[n].until <= f.left && f.replaced[n].replays == 0 {
 		n++
 	}
 	done := slices.Clone(f.replaced[:n])
 	f.replaced = slices.Delete(f.replaced, 0, n)
 	f.mu.Unlock()
 	for _, old := range done {
+		f.withdrawBookmarks(old.wiring, f.wiring.Load().bookmarkers)
 		old.letGo()
 		if err := closeSteps(old.retired); err != nil {
 			f.Env.Log.Warn("closing a replaced step failed", "error", err)

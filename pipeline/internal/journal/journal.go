@@ -5,6 +5,7 @@
 // What holds:
 //
 //   - A put is one record, and is acknowledged and readable only after an fsync.
+//   - A sync counts only if the segment still has its name. One that was removed is written again from the open file.
 //   - A take's commit and its bookmarks are one record. It is synced before anything relies on it: before a
 //     segment is deleted, and before Record returns.
 //   - Every segment starts with a checkpoint, so opening reads only the last one.
@@ -14,6 +15,7 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -103,6 +105,13 @@ func (j *Journal) Remove(events queue.Set, bookmarks ...pipeline.Bookmark) error
 	return j.await(new(request))
 }
 
+// Waiting reports whether an event that [Journal.Scan] showed has not been removed since.
+func (j *Journal) Waiting(number uint64) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.state.settled.CountMissing(queue.Range{From: number, To: number + 1}) == 1
+}
+
 // settle removes events and sets bookmarks in memory. The next write stores that.
 func (j *Journal) settle(events queue.Set, bookmarks []pipeline.Bookmark) {
 	j.state.apply(events, bookmarks)
@@ -139,7 +148,8 @@ func (j *Journal) Close() error {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	err := j.await(&request{shrink: true})
+	err := j.verify(true)
+	err = errors.Join(err, j.await(&request{shrink: true}))
 	j.closed = true
 	j.tidy.Stop()
 	_ = j.room.Until(context.Background(), &j.mu, func() bool { return !j.writing && !j.reading })

@@ -19,18 +19,21 @@ import (
 // copies the rest aside and logs that. It refuses a newer format, and then has changed nothing.
 func Open(options Options) (*Journal, error) {
 	options.FS = cmp.Or(options.FS, disk.OS)
-	options.SegmentBytes = cmp.Or(options.SegmentBytes, min(max(options.Capacity.Bytes/8, 64<<10), 16<<20))
+	options.SegmentBytes = cmp.Or(options.SegmentBytes, SegmentBytesFor(options.Capacity.Bytes))
 	j := &Journal{
 		options:   options,
 		room:      queue.Room{Capacity: options.Capacity},
 		unwritten: state{change: true},
-		writer:    writer{fs: options.FS, dir: options.Dir, spareBytes: min(4*options.SegmentBytes, 256<<10)},
+		writer:    writer{fs: options.FS, dir: options.Dir, log: options.Log, spareBytes: min(4*options.SegmentBytes, 256<<10)},
 	}
 	if err := j.open(); err != nil {
 		return nil, fmt.Errorf("open %s: %w", options.Dir, err)
 	}
 	return j, nil
 }
+
+// SegmentBytesFor returns the size of a segment that suits a capacity.
+func SegmentBytesFor(capacity int64) int64 { return min(max(capacity/8, 64<<10), 16<<20) }
 
 func (j *Journal) open() error {
 	if !j.options.ReadOnly {

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -37,7 +38,8 @@ func (s *state) empty() bool { return len(s.settled)+len(s.bookmarks) == 0 }
 
 // firstWaiting returns the first event at or after n that is not settled.
 func (s *state) firstWaiting(n uint64) uint64 {
-	if i := slices.IndexFunc(s.settled, func(r queue.Range) bool { return r.To > n }); i >= 0 && s.settled[i].From <= n {
+	i := sort.Search(len(s.settled), func(i int) bool { return s.settled[i].To > n })
+	if i < len(s.settled) && s.settled[i].From <= n {
 		return s.settled[i].To
 	}
 	return n

@@ -51,13 +51,18 @@ func (j *Journal) readAhead() error {
 	if s.batch != nil {
 		j.queue.Push(s.batch, s.first, s.put, s.waiting...)
 	} else if err == nil {
-		lost := int64(s.waiting.Len())
-		j.options.Log.Error("events could not be read, and are counted as lost", "dir", j.options.Dir, "events", lost)
-		j.backlog.Lost += lost
-		j.settle(s.waiting, nil)
-		j.flush()
+		j.lose(s.waiting)
 	}
 	return err
+}
+
+// lose gives up events that cannot be read.
+func (j *Journal) lose(events queue.Set) {
+	lost := int64(events.Len())
+	j.options.Log.Error("events could not be read, and are counted as lost", "dir", j.options.Dir, "events", lost)
+	j.backlog.Lost += lost
+	j.settle(events, nil)
+	j.flush()
 }
 
 type take struct {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -39,6 +40,7 @@ func parseSegmentName(name string, s *segment) bool {
 type writer struct {
 	fs         disk.FS
 	dir        string
+	log        *slog.Logger
 	spareBytes int64
 
 	segment    segment
@@ -58,7 +60,13 @@ func (w *writer) written() int64 { return w.segment.size - w.checkpoint }
 
 // roll starts a new segment, durably.
 func (w *writer) roll(first uint64, checkpoint []byte) error {
+	if w.usable() {
+		_ = w.confirm() // if it fails, the old segment's events are counted as lost later
+	}
 	w.abandon()
+	if err := w.fs.MakeDir(w.dir); err != nil {
+		return err
+	}
 	err := w.start(nextFile, disk.Create, first, checkpoint)
 	if err != nil && w.hasSpare {
 		_ = w.fs.Remove(w.path(nextFile))
@@ -128,6 +136,9 @@ func (w *writer) sync(next, oldest uint64) error {
 			return err
 		}
 		w.dirty = false
+	}
+	if err := w.confirm(); err != nil {
+		return err
 	}
 	// The witness only sharpens the report after damage, so it is never synced and may fail.
 	if w.witness == nil {

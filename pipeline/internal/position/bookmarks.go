@@ -9,6 +9,32 @@ import (
 
 func (s *Set) bookmarkPrefix() string { return "source/" + s.source + "/" }
 
+// UseBookmarks says whether the source's puts carry bookmarks from now on.
+func (s *Set) UseBookmarks(use bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hasBookmarks = use
+	if !use {
+		s.forgotten = nil
+	}
+}
+
+// Withdraw deletes the source's bookmarks from a channel that it no longer keeps them in, once the positions file
+// says as much.
+func (s *Set) Withdraw(from pipeline.Bookmarker) error {
+	var deletions []pipeline.Bookmark
+	for _, b := range from.Bookmarks(s.bookmarkPrefix()) {
+		deletions = append(deletions, pipeline.Bookmark{Key: b.Key})
+	}
+	if deletions == nil {
+		return nil
+	}
+	if err := s.Save(); err != nil {
+		return err
+	}
+	return from.Record(deletions...)
+}
+
 // Bookmarks returns what a put must carry if it holds the batches of these marks, which are in order.
 func (s *Set) Bookmarks(marks []*Mark) (bookmarks []pipeline.Bookmark) {
 	s.mu.Lock()
@@ -34,13 +60,25 @@ type stored struct {
 	suspect  bool
 }
 
+// furthest returns, for each key, the bookmark with the highest position.
+func (c Channel) furthest(prefix string) map[string]pipeline.Bookmark {
+	position := binary.LittleEndian.Uint64
+	found := map[string]pipeline.Bookmark{}
+	for _, store := range c {
+		for _, b := range store.Bookmarks(prefix) {
+			earlier, known := found[b.Key]
+			if len(b.Value) >= 16 && (!known || position(b.Value) > position(earlier.Value)) {
+				found[b.Key] = b
+			}
+		}
+	}
+	return found
+}
+
 func (s *Set) readBookmarks() map[string]stored {
 	all := map[string]stored{}
 	for _, channel := range s.store.Channels {
-		for _, b := range channel.Bookmarks(s.bookmarkPrefix()) {
-			if len(b.Value) < 16 {
-				continue
-			}
+		for _, b := range channel.furthest(s.bookmarkPrefix()) {
 			key := strings.TrimPrefix(b.Key, s.bookmarkPrefix())
 			position, revision := int64(binary.LittleEndian.Uint64(b.Value)), binary.LittleEndian.Uint64(b.Value[8:])
 			o := all[key]

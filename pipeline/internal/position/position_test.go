@@ -31,7 +31,11 @@ func restore(t *testing.T, file string, channels ...pipeline.Bookmarker) (*Set, 
 		}
 	}
 	s := NewSet("logs", "")
-	return s, fsys, s.Restore(&Store{FS: fsys, Path: "d/positions", Channels: channels, Log: slog.New(slog.DiscardHandler)})
+	store := &Store{FS: fsys, Path: "d/positions", Log: slog.New(slog.DiscardHandler)}
+	for _, channel := range channels {
+		store.Channels = append(store.Channels, Channel{channel})
+	}
+	return s, fsys, s.Restore(store)
 }
 
 func wantPositions(t *testing.T, what string, s *Set, want map[string]int64) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,12 +22,15 @@ type Store struct {
 	FS   disk.FS
 	Path string
 	// Channels are the source's required channels if all of them keep bookmarks, and otherwise none.
-	Channels []pipeline.Bookmarker
+	Channels []Channel
 	Log      *slog.Logger
 
 	saving  sync.Mutex
 	changes uint64 // the set's, at the last save
 }
+
+// Channel is the stores of one channel's bookmarks: the channel itself, and those that it has replaced.
+type Channel []pipeline.Bookmarker
 
 // Restore loads the set from store, and saves it there from now on.
 func (s *Set) Restore(store *Store) error {
@@ -52,7 +56,40 @@ func (s *Set) Restore(store *Store) error {
 		s.changed()
 	}
 	s.adoptBookmarks(whole)
+	s.hasBookmarks = len(store.Channels) > 0
+	store.Channels = nil // a reload may close them
 	return nil
+}
+
+// Inherit restores the set from the store of a source that had another name, and saves it at path from now on.
+func (s *Set) Inherit(formerName string, former *Store, path string) error {
+	old := NewSet(formerName, s.salt)
+	if err := old.Restore(former); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	for _, t := range old.trackers {
+		s.add(t.saved)
+	}
+	s.store = &Store{FS: former.FS, Path: path, Log: former.Log}
+	s.changed()
+	s.mu.Unlock()
+	return s.Save()
+}
+
+// Verify makes the next save write the positions file again, if another program has removed it.
+func (s *Set) Verify() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.store == nil || len(s.trackers) == 0 {
+		return
+	}
+	file, err := s.store.FS.Open(s.store.Path, os.O_RDONLY)
+	if err != nil {
+		s.changed()
+		return
+	}
+	_ = file.Close() // nothing was written
 }
 
 // Introduce makes sure that the origin outlives a crash, so that its events will have the same ids after one.
@@ -68,7 +105,9 @@ func (t *Tracker) Introduce() error {
 
 // Save stores the safe positions, if they are saved at all and have changed.
 func (s *Set) Save() error {
+	s.mu.Lock()
 	store := s.store
+	s.mu.Unlock()
 	if store == nil {
 		return nil
 	}

@@ -21,6 +21,8 @@ type Set struct {
 	forgotten []string // keys whose bookmarks the channels still hold
 	changes   uint64   // counts what a save would store
 	store     *Store   // nil if positions are not saved
+
+	hasBookmarks bool // puts carry them
 }
 
 // NewSet returns an empty set. Event ids derive from the source's name and salt.
@@ -167,7 +169,7 @@ func (t *Tracker) Forget() {
 	}
 	t.gone = true
 	delete(s.trackers, t.saved.Key)
-	if s.store != nil && len(s.store.Channels) > 0 {
+	if s.hasBookmarks {
 		s.forgotten = append(s.forgotten, t.saved.Key)
 	}
 	s.changed()

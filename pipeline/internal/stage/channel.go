@@ -23,6 +23,15 @@ type Channel struct {
 
 	accepting context.Context
 	traits    atomic.Pointer[pipeline.ChannelTraits]
+
+	// Groups counts the sink groups that drain it, and FailingGroups those in which every sink is failing.
+	Groups, FailingGroups atomic.Int32
+}
+
+// SinksFailing reports whether events wait in the channel because no sink can take them.
+func (c *Channel) SinksFailing() bool {
+	failing := c.FailingGroups.Load()
+	return failing > 0 && failing >= c.Groups.Load() && c.Backlog().Events > 0
 }
 
 // NewChannel wraps a channel that is open.
@@ -56,10 +65,19 @@ func (c *Channel) persist(ctx context.Context, activity string, attempt func(con
 	return false, err
 }
 
-// Room waits for a reservation, trying until ctx ends.
-func (c *Channel) Room(ctx context.Context, size pipeline.Size) (room pipeline.Reservation, err error) {
+// spiller is a channel that keeps events in memory or on disk.
+type spiller interface {
+	ReserveOnDisk(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error)
+}
+
+// Room waits for a reservation, trying until ctx ends. awaited says that a sender waits for the put to be safe.
+func (c *Channel) Room(ctx context.Context, size pipeline.Size, awaited bool) (room pipeline.Reservation, err error) {
+	reserve := c.Reserve
+	if spills, ok := c.Channel.(spiller); ok && awaited && c.SinksFailing() {
+		reserve = spills.ReserveOnDisk
+	}
 	refused, err := c.persist(ctx, "making room", func(ctx context.Context) error {
-		room, err = c.Reserve(ctx, size)
+		room, err = reserve(ctx, size)
 		return err
 	})
 	if refused {

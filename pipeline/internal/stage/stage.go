@@ -3,6 +3,7 @@ package stage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -72,10 +73,13 @@ func (s *Stage) Close(value any) error {
 	return nil
 }
 
+// ErrStopped is why a replay ends when its stage goes away.
+var ErrStopped = errors.New("a reload or a stop has ended the stage that the letters were going to")
+
 // Panic is the error of a component that panicked.
 type Panic struct{ Value any }
 
-func (p Panic) Error() string { return fmt.Sprintf("panic: %v", p.Value) }
+func (p Panic) Error() string { return "panic: " + pipeline.Private(fmt.Sprint(p.Value)) }
 
 // Guard calls into the component, and turns a panic into a [Panic].
 func (s *Stage) Guard(call func() error) (err error) {
@@ -99,5 +103,20 @@ func Persist(ctx context.Context, health *pipeline.Health, activity string, atte
 		if health.Report(activity, err); err == nil || backoff.Wait(ctx) != nil {
 			return err
 		}
+	}
+}
+
+// Await waits until done is closed, or ctx ends. If both have happened, it succeeds.
+func Await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+		return nil
+	default:
+		return ctx.Err()
 	}
 }

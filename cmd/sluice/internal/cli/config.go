@@ -22,12 +22,12 @@ func CompleteConfig(*cobra.Command, []string, string) ([]cobra.Completion, cobra
 }
 
 // OnAgent makes cmd a command that works on an agent, running or not, with from least to most arguments of its own.
-// The agent's config is named by --config, or by a first argument that ends in .toml.
+// It needs none of the config's secrets. The agent's config is named by --config, or by a first argument that ends in .toml.
 func (app *App) OnAgent(cmd *cobra.Command, least, most int, run func(a *agent.Agent, args []string) error) *cobra.Command {
 	return withConfig(cmd, "the agent's config `file`", least, most, func(file string, args []string) error {
 		options := app.Options(cmd)
 		options.ReadOnly = true
-		a, err := agent.Load(file, options)
+		a, err := agent.LoadStorage(file, options)
 		if err != nil {
 			return err
 		}

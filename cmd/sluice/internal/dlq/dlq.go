@@ -1,4 +1,4 @@
-// Package dlq holds the commands that look into and repair what an agent has stored: dlq and channel.
+// Package dlq holds the commands that look into and repair what an agent has stored: dlq, channel and stranded.
 package dlq
 
 import (
@@ -63,13 +63,16 @@ func showCommand(app *cli.App) *cobra.Command {
 		encoder := cli.JSONLines(out)
 		err := a.DeadLetters(which, func(l agent.DeadLetter) error {
 			n++
+			event := l.Event.Snapshot()
+			event.Routes, event.OptionalRoutes = l.Routes, l.OptionalRoutes
 			return encoder.Encode(struct {
 				Time   time.Time `json:"time"`
 				Source string    `json:"source"`
 				Stage  string    `json:"stage"`
 				Reason string    `json:"reason"`
+				Cut    bool      `json:"cut,omitempty"`
 				cli.Event
-			}{l.Time, l.Source, l.Stage, l.Reason, cli.EventOf(l.Event.Snapshot())})
+			}{l.Time, l.Source, l.Stage, l.Reason, l.Cut, cli.EventOf(event)})
 		})
 		if err == nil && n == 0 && len(which.IDs) > 0 {
 			return errors.New("there is no such dead letter; `sluice dlq list` prints their ids")

@@ -1,6 +1,7 @@
 package dlq
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -18,14 +19,21 @@ func replayCommand(app *cli.App) *cobra.Command {
 		Short: "Send dead letters in again where they failed",
 		Long: `Send dead letters in again at the stage where they failed, and delete each once its event is safe.
 A running agent does this itself. Otherwise the agent runs here meanwhile, without its sources.
-The exit code is 1 if any of them is still a dead letter.`,
+It reports its progress each second, and an interrupt ends it. The exit code is 1 if any of them is still a dead letter.`,
 		Example: `  sluice dlq replay agent.toml
-  sluice dlq replay agent.toml --component search --filter repair.wasm --param field=price`,
+  sluice dlq replay agent.toml --component search --filter repair.wasm --param field=price
+  sluice dlq replay agent.toml --component old_parse --to parse`,
 	}
 	module := cmd.Flags().String("filter", "", "pass each event through this Wasm `module` first")
 	params := cmd.Flags().StringArray("param", nil, "a param of that filter, as `name=value`; may be repeated")
+	var request agent.Replay
+	cmd.Flags().StringVar(&request.To, "to", "", "send them in at this `stage`: a source, filter, channel or sink")
+	cmd.Flags().StringVar(&request.ToSource, "to-source", "", "send them through the filters and channels of this `source`")
+	cmd.Flags().StringSliceVar(&request.Routes, "route", nil, "use this `channel` in place of those that earlier filters chose; may be repeated")
+	cmd.Flags().BoolVar(&request.Cut, "cut", false, "also send those that hold only a part of their event, with the header dead_letter.cut")
 	return onLetters(app, cmd, func(a *agent.Agent, which agent.DeadLetterQuery) (err error) {
-		request := agent.Replay{Which: which}
+		request.Which = which
+		request.Progress = func(done agent.Replayed) { cmd.PrintErrln("so far:", describe(done)) }
 		if *module != "" {
 			request.RepairType = runtime.Interceptor.Type
 			request.RepairKeys, err = repairKeys(*module, *params)
@@ -36,11 +44,18 @@ The exit code is 1 if any of them is still a dead letter.`,
 			return err
 		}
 
+		if err := becomeOwner(cmd.Context(), a); err != nil {
+			return err
+		}
+
 		result, err := a.Replay(cmd.Context(), request)
 		if err == nil || result != (agent.Replayed{}) {
 			fmt.Fprintln(cmd.OutOrStdout(), describe(result))
 		}
-		if left := result.FailedAgain + result.Unrepaired + result.Stranded; err == nil && left > 0 {
+		if err != nil && cmd.Context().Err() != nil {
+			return errors.New("the replay was interrupted; the letters that it had not sent stay")
+		}
+		if left := result.FailedAgain + result.Unrepaired + result.Stranded + result.Cut + result.Busy; err == nil && left > 0 {
 			return fmt.Errorf("%s did not pass; `sluice dlq list` shows why", letters(left))
 		}
 		return err
@@ -66,6 +81,8 @@ func describe(r agent.Replayed) string {
 	note(r.FailedAgain, "failed again")
 	note(r.Dropped, "dropped by the repair filter")
 	note(r.Unrepaired, "failed by the repair filter, and kept")
-	note(r.Stranded, "kept, since the config no longer has their stage")
+	note(r.Stranded, "kept, since the config no longer has their stage, source or channel (name another with --to, --to-source or --route)")
+	note(r.Cut, "kept, since they hold only a part of their event (--cut sends that part)")
+	note(r.Busy, "passed over, since another replay has sent them")
 	return strings.Join(parts, "; ")
 }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -17,7 +18,8 @@ func CheckCommand(app *cli.App) *cobra.Command {
 		Use:   "check CONFIG",
 		Short: "List a config's mistakes, or its paths and what each guarantees",
 		Long: `List every mistake in a config and exit with 2, or else print each path from a source to a sink with
-its delivery guarantee. It loads the filters, but opens no connection and writes nothing.`,
+its delivery guarantee. It loads the filters, but opens no network connection and writes nothing.
+It exits with 1 if the config would leave stored events without a channel.`,
 		Example:           "  sluice check agent.toml",
 		Args:              cli.Args(1, 1),
 		ValidArgsFunction: cli.CompleteConfig,
@@ -32,9 +34,25 @@ its delivery guarantee. It loads the filters, but opens no connection and writes
 			for _, path := range a.Paths() {
 				printPath(cmd.OutOrStdout(), path)
 			}
-			return nil
+			return reportStranded(cmd, a)
 		},
 	}
+}
+
+// reportStranded fails if a start would strand data. For a running agent it only warns, so that it never stands in
+// the way of a reload.
+func reportStranded(cmd *cobra.Command, a *agent.Agent) error {
+	all, running, err := a.Stranded(cmd.Context())
+	if err != nil {
+		cmd.PrintErrln("\nThe data directory could not be checked for stranded events:", cli.Printable(err.Error()))
+	}
+	for _, s := range all {
+		fmt.Fprintf(cmd.OutOrStdout(), "\nStranded: %s.\n", cli.Printable(s.Advice))
+	}
+	if all != nil && !running {
+		return errors.New("the data directory holds data that this config would never deliver")
+	}
+	return nil
 }
 
 func printPath(out io.Writer, p agent.Path) {

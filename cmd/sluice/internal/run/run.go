@@ -4,6 +4,7 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -18,7 +19,7 @@ import (
 
 // Command returns `sluice run`.
 func Command(app *cli.App) *cobra.Command {
-	var drain, noReload bool
+	var drain, noReload, strict bool
 	cmd := &cobra.Command{
 		Use:   "run CONFIG",
 		Short: "Run an agent",
@@ -39,12 +40,24 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 			if err != nil {
 				return loadFailure(err)
 			}
-			return Serve(app, cmd, a)
+			if err := Serve(app, cmd, a); err != nil || !drain && !strict {
+				return err
+			}
+			return deadLetterFailure(a.Status().Total, strict)
 		},
 	}
 	cmd.Flags().BoolVar(&drain, "drain", false, "deliver what the files, topics or stdin hold now, then exit")
+	cmd.Flags().BoolVar(&strict, "fail-on-dead-letters", false, "exit with 1 if any event became a dead letter")
 	cmd.Flags().BoolVar(&noReload, "no-reload", false, "do not watch the config and modules for changes; SIGHUP still reloads")
 	return cmd
+}
+
+// deadLetterFailure returns an error for a run that delivered nothing but dead letters or, if strict, made any.
+func deadLetterFailure(total agent.Account, strict bool) error {
+	if total.DeadLettered == 0 || !strict && total.Out > 0 {
+		return nil
+	}
+	return fmt.Errorf("%d events became dead letters, and %d were delivered; `sluice dlq list` shows why", total.DeadLettered, total.Out)
 }
 
 // OutliveHangUps keeps SIGHUP from ending the process before [Serve]: loading a config can take seconds. It also

@@ -62,6 +62,12 @@ func (f file) Size() (int64, error) {
 	return int64(len(f.cached)), nil
 }
 
+func (f file) IsAt(path string) (bool, error) {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	return f.fs.names[path] == f.inode, nil
+}
+
 func (f file) ReadAt(p []byte, offset int64) (int, error) {
 	f.fs.mu.Lock()
 	defer f.fs.mu.Unlock()

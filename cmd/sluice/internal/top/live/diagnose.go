@@ -52,6 +52,8 @@ func (v *View) diagnose() {
 // ownState is what can be said of a node without looking at its neighbours.
 func (n *Node) ownState() (string, Level) {
 	switch {
+	case n.held:
+		return "held back", Bad
 	case n.Problem != "":
 		return "failing", Bad
 	case n.Processor == "failover" && n.active:
@@ -125,6 +127,9 @@ func (v *View) diagnoseChannel(channel *Node) (explained []*Node) {
 // diagnoseFailure tells of a node's own problem. That is less grave for a sink if others do its work.
 func (v *View) diagnoseFailure(n *Node) {
 	f := Finding{Level: Bad, verdict: n.title() + " is failing", Cause: n.Problem}
+	if n.held {
+		f.verdict = n.title() + " is held back by its dead letters"
+	}
 	f.Text = f.verdict + "."
 	if n.Kind == pipeline.KindSink {
 		var others []string

@@ -11,13 +11,24 @@ import (
 var agentFindings = map[string]Finding{
 	"config":       {Level: Warn, verdict: "A reload was rejected", Text: "A reload was rejected, so the config before it still runs."},
 	"dead_letters": {Level: Bad, verdict: "Dead letters cannot be stored", Text: "Dead letters cannot be stored, which holds events back."},
+	"data_dir":     {Level: Bad, verdict: "The data directory cannot be used", Text: "The data directory cannot be used."},
+	"stranded":     {Level: Bad, verdict: "Events are stranded", Text: "Stored events belong to no component of the config."},
+	"loss":         {Level: Bad, verdict: "Events were lost", Text: "Events were lost in the last ten minutes."},
+	"stall":        {Level: Bad, verdict: "Events are not moving", Text: "Events are not moving, and no component says why."},
 	"monitoring":   {Level: Warn, verdict: "Monitoring is failing", Text: "Monitoring is failing."},
+}
+
+// explains reports whether a finding about a node already tells of one of the agent's problems.
+func (v *View) explains(problem string) bool {
+	return slices.ContainsFunc(v.Nodes, func(n *Node) bool {
+		return problem == "stall" && n.State == "stuck" || problem == "loss" && n.losing > 0
+	})
 }
 
 // conclude adds the agent's own problems, puts the gravest findings first, and takes the verdict from there.
 func (v *View) conclude(s agent.Status) {
 	for _, p := range s.Problems {
-		if p.Kind == agent.KindAgent {
+		if p.Kind == agent.KindAgent && !v.explains(p.Name) {
 			f := cmp.Or(agentFindings[p.Name], Finding{Level: Warn, verdict: "The agent is unwell", Text: "The agent's " + p.Name + " is unwell."})
 			f.Key, f.Cause = p.Name, reason(p.Reason)
 			v.Findings = append(v.Findings, f)

@@ -82,6 +82,7 @@ type Node struct {
 	waited            time.Duration // by a channel's oldest event
 	age               time.Duration // of the component
 	holding           bool          // a source has events in hand
+	held              bool          // by a full store of dead letters
 	active            bool
 }
 

@@ -99,7 +99,7 @@ func describe(c agent.ComponentStatus, now time.Time) *Node {
 		ID: strings.TrimSuffix(string(c.Kind)+"/"+c.Name+"/"+c.Source, "/"), Kind: c.Kind, Name: c.Name, Type: c.Type,
 		Source: c.Source, Channels: c.Channels, Group: c.Group, Processor: c.Processor,
 		Filtered: c.Filtered, Lost: c.Lost, Queued: c.Backlog.Events,
-		holding: c.Queued > 0, active: c.Active, age: now.Sub(c.Started),
+		holding: c.Queued > 0, held: c.Held, active: c.Active, age: now.Sub(c.Started),
 	}
 	if c.Health != nil {
 		n.Problem = cmp.Or(reason(c.Health.Error()), "no reason given")

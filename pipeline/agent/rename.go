@@ -1,0 +1,74 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/internal/flow"
+	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+)
+
+// formerSource is what a renamed source was, until it has taken over the positions.
+type formerSource struct {
+	manifest.Component
+	running *source // nil unless a reload is removing it
+	parts   flow.Parts
+}
+
+// inheriting reports whether the source has yet to take over the positions of its former name.
+func (s *source) inheriting() bool { return s.former.Load() != nil }
+
+func (p parts) awaitsPositionsOf(name string) bool {
+	return slices.ContainsFunc(p.sources, func(s *source) bool {
+		former := s.former.Load()
+		return former != nil && former.Name == name
+	})
+}
+
+// formerSource recognises a source that was renamed: its name is new, and one with the same type and keys is gone.
+func (r *running) formerSource(p *plan, c *config.Source) (former manifest.Component, renamed bool) {
+	recorded := r.recorded().Sources
+	if _, known := manifest.Find(recorded, c.Name); known || c.Recovery() != pipeline.Bookmarked {
+		return former, false
+	}
+	own := recordOf(&c.Component, c.IDSalt)
+	for _, former := range recorded {
+		stays := slices.ContainsFunc(p.next.config.Sources, func(s *config.Source) bool { return s.Name == former.Name })
+		if !stays && former.Type == own.Type && former.Keys == own.Keys && !p.next.awaitsPositionsOf(former.Name) {
+			return former, true
+		}
+	}
+	return former, false
+}
+
+// inheritPositions moves the positions of a source's former name to it, once that source has stopped.
+func (r *running) inheritPositions(ctx context.Context, s *source) error {
+	former := s.former.Load()
+	if former == nil {
+		return nil
+	}
+	if former.running != nil {
+		if err := stage.Await(ctx, former.running.retired); err != nil {
+			return err
+		}
+	}
+	dir := r.sourceDir(former.Name)
+	err := stage.Persist(ctx, s.Env.Health, "taking over positions", func() error { return s.InheritPositions(former.parts, former.Name, dir) })
+	if err != nil {
+		return err
+	}
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	s.former.Store(nil)
+	r.record(r.now())
+	if err := flow.DeletePositions(former.parts, former.Name, dir); err != nil {
+		s.Env.Log.Debug("the positions of the former name stay", "error", err)
+	}
+	r.record(r.now()) // which forgets the former name
+	s.Env.Log.Info("the source goes on where it was under its former name", "former_name", former.Name)
+	close(s.positioned)
+	return nil
+}

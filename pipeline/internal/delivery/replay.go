@@ -1,0 +1,79 @@
+package delivery
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+)
+
+// replayAttempts is how often in a row each sink may take nothing before a replay gives up.
+// Live events wait behind a batch that is being tried again, so a replay must not try for ever.
+const replayAttempts = 3
+
+// Replay delivers dead letters that one of the sinks had rejected. If it fails after some had an outcome, it
+// returns the others as failed, beside the error. Otherwise the result's Safe is nil.
+func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) (deadletter.Retry, error) {
+	if err := stage.Await(ctx, g.started); err != nil {
+		return deadletter.Retry{}, err
+	}
+	g.replaying.RLock()
+	defer g.replaying.RUnlock()
+	if g.stop.Err() != nil {
+		return deadletter.Retry{}, stage.ErrStopped
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(g.stop, func() { cancel(stage.ErrStopped) })()
+	g.replays.Add(1)
+	defer g.replays.Add(-1)
+
+	d := &delivery{Group: g, whole: b, pending: b}
+	last, err := d.retry(ctx)
+	if err != nil && d.pending.Len() == b.Len() {
+		return deadletter.Retry{}, err
+	}
+	if err != nil {
+		d.giveUp(last, err)
+	}
+	safe := make(chan struct{})
+	close(safe)
+	return deadletter.Retry{Safe: safe, Failed: d.letters}, err
+}
+
+// retry returns the sink that it tried last.
+func (d *delivery) retry(ctx context.Context) (last *Member, err error) {
+	d.roster.join()
+	for failures := 0; ; {
+		m, err := d.roster.acquire(ctx)
+		if err != nil {
+			return last, context.Cause(ctx)
+		}
+		last = m
+		before := d.pending.Len()
+		done, err := d.attempt(ctx, m)
+		if done {
+			return last, err
+		}
+		failures++
+		if d.pending.Len() < before {
+			failures = 0
+		}
+		if failures == replayAttempts*len(d.Members) {
+			d.roster.leave()
+			return last, fmt.Errorf("%s does not take them: %w", m.Component, err)
+		}
+	}
+}
+
+// giveUp makes letters of the pending events.
+func (d *delivery) giveUp(last *Member, cause error) {
+	var outcomes pipeline.Outcomes
+	for i := range d.pending.Len() {
+		outcomes.Reject(i, "a replay ended before this event was delivered: "+cause.Error())
+	}
+	d.note(last, &outcomes)
+	d.count()
+}

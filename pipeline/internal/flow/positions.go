@@ -1,0 +1,101 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+	"github.com/sluice-stream/sluice/pipeline/internal/position"
+)
+
+const positionsFile = "positions"
+
+// RestorePositions loads the positions of a source that keeps them.
+func (f *Flow) RestorePositions(parts Parts) error {
+	if parts.Source.Recovery() != pipeline.Bookmarked {
+		return nil
+	}
+	if err := f.positions.Restore(f.storeIn(f.Env.DataDir, parts)); err != nil {
+		return fmt.Errorf("%s: %w", f.Component, err)
+	}
+	return nil
+}
+
+// InheritPositions is RestorePositions for a source that had another name, and so another directory.
+func (f *Flow) InheritPositions(parts Parts, formerName, formerDir string) error {
+	return f.positions.Inherit(formerName, f.storeIn(formerDir, parts), filepath.Join(f.Env.DataDir, positionsFile))
+}
+
+// DeletePositions deletes what a source's former name has left, once its positions are inherited.
+func DeletePositions(parts Parts, formerName, formerDir string) error {
+	err := disk.OS.Remove(filepath.Join(formerDir, positionsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	_ = disk.OS.Remove(formerDir) // fails if it holds anything else
+	former := position.NewSet(formerName, "")
+	for _, channel := range bookmarkers(parts) {
+		err = errors.Join(err, former.Withdraw(channel))
+	}
+	return err
+}
+
+func (f *Flow) storeIn(dir string, parts Parts) *position.Store {
+	store := &position.Store{FS: disk.OS, Path: filepath.Join(dir, positionsFile), Log: f.Env.Log}
+	if bookmarkers(parts) == nil {
+		return store
+	}
+	for _, name := range parts.Source.Channels {
+		if parts.Source.Optional[name] {
+			continue
+		}
+		var stores position.Channel
+		for _, channel := range append(slices.Clone(parts.Backlogs[name]), parts.Channels[name]) {
+			if bookmarker, ok := channel.Channel.(pipeline.Bookmarker); ok {
+				stores = append(stores, bookmarker)
+			}
+		}
+		store.Channels = append(store.Channels, stores)
+	}
+	return store
+}
+
+// bookmarkers returns the source's required channels if all of them keep bookmarks, and otherwise none.
+func bookmarkers(parts Parts) (all []pipeline.Bookmarker) {
+	for _, name := range parts.Source.Channels {
+		bookmarker, ok := parts.Channels[name].Channel.(pipeline.Bookmarker)
+		switch {
+		case parts.Source.Optional[name]:
+		case !ok:
+			return nil
+		default:
+			all = append(all, bookmarker)
+		}
+	}
+	return all
+}
+
+// SavePositions stores the safe positions now.
+func (f *Flow) SavePositions() error { return f.positions.Save() }
+
+// VerifyPositions has the positions saved again, if another program has removed their file.
+func (f *Flow) VerifyPositions() { f.positions.Verify() }
+
+// withdrawBookmarks deletes the source's bookmarks from the channels of a wiring, except those in keep.
+func (f *Flow) withdrawBookmarks(from *wiring, keep []pipeline.Bookmarker) {
+	for _, channel := range from.bookmarkers {
+		if slices.Contains(keep, channel) {
+			continue
+		}
+		if err := f.positions.Withdraw(channel); err != nil {
+			f.Env.Log.Debug("bookmarks stay in a channel that the source has left", "error", err)
+		}
+	}
+}
+
+// WithdrawBookmarks deletes the bookmarks of a source that a reload has removed from its channels.
+func (f *Flow) WithdrawBookmarks() { f.withdrawBookmarks(f.wiring.Load(), nil) }

@@ -1,0 +1,60 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+)
+
+// rescue keeps a job's events that the shutdown deadline has caught in the flow. They become dead letters of the
+// stage that they had reached, and the next start sends them on from there.
+func (f *Flow) rescue(j *job) {
+	events := int64(j.batch.Len())
+	if j.stuckAt != nil {
+		f.addStopped(&j.letters, j.batch, j.stuckAt.Stage, j.source.Channels)
+		j.stuckAt.Queued.Add(-events)
+		j.stuckAt.DeadLettered.Add(events)
+	}
+	for i, p := range slices.Concat(j.required, j.optional) {
+		if p.batch != nil && !p.passed {
+			f.addStopped(&j.letters, p.batch, j.channels[i%len(j.channels)].Stage, nil)
+		}
+	}
+	f.Queued.Add(-j.queued)
+	_ = f.keepStopped(j.letters) // it counts and logs
+}
+
+// rescueLate keeps a batch that a source has sent after the shutdown deadline.
+func (f *Flow) rescueLate(b *pipeline.Batch) error {
+	defer b.Release()
+	f.In.Add(int64(b.Len()))
+	var letters deadletter.Letters
+	for _, failure := range b.Failures() {
+		letters.Add(failure, f.Name, f.Stage, nil)
+	}
+	f.addStopped(&letters, b, f.Stage, nil)
+	return f.keepStopped(letters)
+}
+
+func (f *Flow) addStopped(letters *deadletter.Letters, b *pipeline.Batch, at *stage.Stage, channels []string) {
+	for e := range b.All() {
+		letters.Add(pipeline.Failure{Event: e, Reason: deadletter.StopReason}, f.Name, at, channels)
+	}
+}
+
+// keepStopped stores the letters, or else counts them as lost.
+func (f *Flow) keepStopped(letters deadletter.Letters) error {
+	if letters.Len() == 0 {
+		return nil
+	}
+	if err := f.dead.Keep(letters); err != nil {
+		f.Lost.Add(int64(letters.Len()))
+		f.Env.Log.Error("events were lost", "events", letters.Len(), "why", err)
+		return err
+	}
+	f.DeadLettered.Add(int64(letters.Len()))
+	f.Env.Log.Warn("events that had not reached a channel wait among the dead letters for the next start", "events", letters.Len())
+	return nil
+}
