@@ -44,25 +44,20 @@ func (h *handle) Append(ctx context.Context, data []byte) error {
 }
 
 func (h *handle) Check(context.Context) error {
-	named, err := os.Stat(h.file.Name())
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return rolling.ErrDisturbed
-	}
-	opened, openedErr := h.file.Stat()
-	if openedErr != nil {
-		return openedErr
-	}
-	// A file with no links is gone even if its directory, which may have been replaced, cannot be searched.
-	if opened.Sys().(*syscall.Stat_t).Nlink == 0 && err != nil {
-		return rolling.ErrDisturbed
-	}
+	opened, err := h.file.Stat()
 	if err != nil {
 		return err
 	}
-	if !os.SameFile(named, opened) || opened.Size() != h.size {
+	named, err := os.Stat(h.file.Name())
+	// The name may lead into a new directory that cannot be searched, so the links are counted too.
+	unlinked := opened.Sys().(*syscall.Stat_t).Nlink == 0
+	switch {
+	case err == nil && os.SameFile(named, opened) && opened.Size() == h.size:
+		return nil
+	case err == nil, unlinked, errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return rolling.ErrDisturbed
 	}
-	return nil
+	return err
 }
 
 func (h *handle) ReadAt(_ context.Context, data []byte, offset int64) error {

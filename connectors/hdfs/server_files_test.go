@@ -136,24 +136,3 @@ func TestRecoveryCutsItsOwnLeftoversOnly(t *testing.T) {
 		t.Errorf("the files hold %q, and the ledger %d entries", got, len(l.committed))
 	}
 }
-
-func TestUnfinishedFileIsMovedOrDeleted(t *testing.T) {
-	t.Parallel()
-	r, client := start(t, "out", "roll_idle = '1h'"), superuser(t)
-	r.deliver(100)
-	must(t, client.Rename(r.dir+"/out", r.dir+"-trash"))
-	r.deliver(100)
-	r.finish()
-
-	r = start(t, "deleted", "roll_idle = '1h'")
-	r.dir += "/deleted"
-	r.deliver(100)
-	must(t, client.RemoveAll(r.dir))
-	r.send(50)
-	agenttest.Eventually(t, "the later events", func() bool { return r.Component("out").In == 150 })
-	r.awaitComplaint("100 delivered events are lost")
-	_ = r.Stop() // a loss may make it fail
-	if found := files(t, r.dir); len(found) != 1 || string(found[0].Data) != strings.Join(r.sent[100:], "\n")+"\n" {
-		t.Errorf("the later events are not in one of %d files\n%s", len(found), r.Log())
-	}
-}

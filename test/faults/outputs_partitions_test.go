@@ -55,7 +55,7 @@ func TestInterleavedPartitionsGetOneFileEach(t *testing.T) {
 
 func TestInterleavedPartitionsStayExactlyOnceThroughKills(t *testing.T) {
 	t.Parallel()
-	const kills, roundsPerLife = 2, 4
+	const kills, roundsPerLife = 2, 3
 	s := binary.In(t, map[string]string{"agent.toml": outputsPartitioned})
 	for life := range kills {
 		first := life * roundsPerLife

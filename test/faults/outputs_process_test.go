@@ -131,7 +131,10 @@ func TestRepeatedSignalCountsOnce(t *testing.T) {
 		start := time.Now()
 		p.Signal(syscall.SIGTERM)
 		p.AwaitLog("msg=stopping")
-		p.Signal(syscall.SIGTERM)
+		for range 10 {
+			p.Signal(syscall.SIGTERM)
+			outputsCommitted(t, s, 0) // a call to the agent, so that the signals do not arrive as one
+		}
 		release()
 		code := p.Wait()
 		if code != 0 && time.Since(start) >= time.Second {
