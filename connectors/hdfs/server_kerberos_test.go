@@ -73,7 +73,11 @@ func TestKerberos(t *testing.T) {
 		must(t, secured.Kill())
 		must(t, secured.Start(t.Context()))
 		agenttest.Eventually(t, "a new connection after the expiry", func() bool {
-			return time.Now().After(expiry) && s.cluster.MkdirAll(t.Context(), "/brief") == nil
+			if !time.Now().After(expiry) {
+				return false
+			}
+			_, err := s.cluster.MkdirAll(t.Context(), "/brief")
+			return err == nil
 		})
 		must(t, s.Write(t.Context(), agenttest.Batch(agenttest.Lines("late")...)))
 		must(t, s.Roll(t.Context(), true))
