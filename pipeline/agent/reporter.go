@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
@@ -71,6 +72,9 @@ func (r *running) publicStatus() Status {
 	s := r.status()
 	for i, p := range s.Problems {
 		s.Problems[i].Reason = pipeline.Public(p.Reason)
+		if p.Kind == KindAgent && p.Name == "config" {
+			s.Problems[i].Reason = r.publicRejection()
+		}
 	}
 	for i, c := range s.Components {
 		if c.Health != nil {
@@ -79,4 +83,19 @@ func (r *running) publicStatus() Status {
 		}
 	}
 	return s
+}
+
+// publicRejection says why a reload was rejected, and quotes no value of the config.
+func (r *running) publicRejection() string {
+	r.mu.Lock()
+	rejected := r.rejected
+	r.mu.Unlock()
+	if mistakes, ok := errors.AsType[config.Mistakes](rejected); ok {
+		return mistakes.Public()
+	}
+	_, untranslated := errors.AsType[*ConfigError](rejected)
+	if untranslated || rejected == nil { // nil if a reload has succeeded meanwhile
+		return "see the log"
+	}
+	return pipeline.Public(rejected.Error())
 }

@@ -42,7 +42,7 @@ func (c *Component) New(env pipeline.Env) (any, error) {
 	return value, doc.err()
 }
 
-// OwnKeys returns the keys that the component's type has, with variables expanded.
+// OwnKeys returns the keys that the component's type has, with variables expanded. Secret files stay names.
 func (c *Component) OwnKeys() (map[string]any, error) {
 	keys := map[string]any{}
 	for _, key := range Keys(c.Probe) {
@@ -50,7 +50,7 @@ func (c *Component) OwnKeys() (map[string]any, error) {
 			keys[key] = n.value
 		}
 	}
-	expanded, err := c.table.doc.expandAll(keys)
+	expanded, err := new(document).expandAll(keys, nil)
 	return expanded.(map[string]any), err
 }
 
@@ -116,8 +116,11 @@ func (l *loader) inherit(t *table, name string) {
 		return
 	}
 	cluster, ok := l.clusters[name]
-	if !ok {
+	if !ok && !t.doc.abandoned {
 		t.blame("cluster", "there is no [clusters.%s]; %s", name, Suggest(name, slices.Collect(maps.Keys(l.clusters))))
+		return
+	}
+	if t.doc.abandoned || !t.doc.grow(len(fmt.Sprint(cluster.value))) {
 		return
 	}
 	for key, n := range t.inner(cluster, "").entries {
@@ -130,7 +133,7 @@ func (l *loader) inherit(t *table, name string) {
 // check runs a value's own Check, if it has what that needs, and reports whether the value is sound.
 func check(t *table, value any, env pipeline.Env) bool {
 	checker, ok := value.(pipeline.Checker)
-	if !ok || t.state.incomplete || t.doc.decodeOnly {
+	if !ok || t.state.incomplete || t.doc.decodeOnly || t.doc.abandoned {
 		return !t.state.incomplete
 	}
 	blamed := maps.Clone(t.state.blamed)
@@ -141,7 +144,7 @@ func check(t *table, value any, env pipeline.Env) bool {
 				report(err)
 			}
 		} else if mistake, ok := errors.AsType[*pipeline.KeyError](err); !ok {
-			t.report(t.path, "%v", err)
+			t.reportError(t.path, "", err)
 		} else if !blamed[mistake.Key] {
 			t.blame(mistake.Key, "%w", mistake.Err)
 		}

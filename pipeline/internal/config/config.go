@@ -25,8 +25,13 @@ type Config struct {
 }
 
 // SourcesOf returns the sources that fill a channel.
-func (c *Config) SourcesOf(channel string) []*Source {
-	return slices.DeleteFunc(slices.Clone(c.Sources), func(s *Source) bool { return !slices.Contains(s.Channels, channel) })
+func (c *Config) SourcesOf(channel string) (sources []*Source) {
+	for _, s := range c.Sources {
+		if slices.Contains(s.Channels, channel) {
+			sources = append(sources, s)
+		}
+	}
+	return sources
 }
 
 // Agent is the table [agent].
@@ -72,6 +77,8 @@ type Source struct {
 	Steps []*Step
 	// Optional holds the channels that no event requires.
 	Optional map[string]bool
+	// Offered holds the channels that are optional for some events, or for all.
+	Offered map[string]bool
 }
 
 // Recovery returns how the source gets events back after a crash.

@@ -186,7 +186,7 @@ func TestAHugeFileIsRefused(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(sound + "wait = \"1s\"\nparams = { a = [[1], { b = 2 }] }\n[[sinks.out.tls]]\n[sink_groups.g]\nsinks = \"out\"")
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(strings.ToLower(text), "password") { // it would read any file that the fuzzer names
+		if strings.Contains(strings.ToLower(text), "file") || strings.Contains(text, `\`) { // it would read any file that the fuzzer names
 			return
 		}
 		if c, err := config.Parse("agent.toml", text, options); (c == nil) == (err == nil) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -24,6 +25,7 @@ func (l *loader) connect() {
 		l.connectSink(s, drained)
 	}
 	l.connectGroups()
+	l.countPaths()
 	if name := l.DeadLetters.Channel; name != "" {
 		lookUp(l.deadLetters, "channel", "channel", l.Channels, []string{name}, filled)
 		for _, s := range l.Sources {
@@ -45,23 +47,45 @@ func (l *loader) connect() {
 	}
 }
 
-// lookUp returns the components that a key names, and notes in used those that it names or seems to mean.
-func lookUp[T interface{ name() string }](t *table, key, kind string, all []T, names []string, used map[string]bool) (found []T) {
-	var known []string
-	for _, c := range all {
-		known = append(known, c.name())
+// countPaths refuses more ways from a source to a sink than `check` could print.
+func (l *loader) countPaths() {
+	sinks := map[string]int{}
+	for _, s := range l.Sinks {
+		sinks[s.Channel]++
 	}
-	for i, name := range names {
-		switch at := slices.Index(known, name); {
-		case name == "" && len(names) == 1: // absent
-		case at < 0:
+	paths := 0
+	for _, s := range l.Sources {
+		for _, name := range s.Channels {
+			paths += sinks[name]
+		}
+	}
+	if paths > maxPaths {
+		l.doc.report(nil, "there are %d ways from a source to a sink; the limit is %d, so divide them among several agents", paths, maxPaths)
+	}
+}
+
+// lookUp returns the components that a key names, and notes in used those that it names or seems to mean.
+// all is in order of name.
+func lookUp[T interface{ name() string }](t *table, key, kind string, all []T, names []string, used map[string]bool) (found []T) {
+	listed := map[string]bool{}
+	for _, name := range names {
+		at, exists := slices.BinarySearchFunc(all, name, func(c T, name string) int { return cmp.Compare(c.name(), name) })
+		switch {
+		case name == "" && len(names) == 1, t.doc.abandoned:
+		case !exists:
+			var known []string
+			for _, c := range all {
+				known = append(known, c.name())
+			}
 			t.blame(key, "there is no %s %q; %s", kind, name, Suggest(name, known))
 			used[nearest(name, known)] = true
-		case slices.Contains(names[:i], name):
+		case listed[name]:
 			t.blame(key, "%s %q is listed twice; list it once", kind, name)
 		default:
-			found, used[name] = append(found, all[at]), true
+			found = append(found, all[at])
+			used[name] = true
 		}
+		listed[name] = true
 	}
 	return found
 }
@@ -81,20 +105,48 @@ func (l *loader) connectSource(s *Source, filled map[string]bool) {
 	}
 
 	s.Steps = lookUp(t, "interceptors", "interceptor", l.interceptors, s.Interceptors, map[string]bool{})
-	s.Optional = map[string]bool{}
 	for _, selector := range lookUp(t, "selector", "selector", l.selectors, []string{s.Selector}, map[string]bool{}) {
 		s.Steps = append(s.Steps, selector)
-		router, ok := selector.Probe.(pipeline.Router)
-		if !ok {
-			continue
+		l.connectSelector(s, selector)
+	}
+}
+
+// routes are the channels that a selector's config names.
+type routes struct {
+	names []string
+	// optional and offered are as in [Source].
+	optional, offered map[string]bool
+}
+
+func routesOf(selector *Step) routes {
+	r := routes{optional: map[string]bool{}, offered: map[string]bool{}}
+	router, ok := selector.Probe.(pipeline.Router)
+	if !ok {
+		return r
+	}
+	required, optional := router.Channels()
+	for _, name := range optional {
+		r.optional[name] = true
+		r.offered[name] = true
+	}
+	for _, name := range required {
+		r.optional[name] = false
+	}
+	r.names = slices.Sorted(maps.Keys(r.optional))
+	return r
+}
+
+func (l *loader) connectSelector(s *Source, selector *Step) {
+	r := l.routes.get(selector.Name, func() routes { return routesOf(selector) })
+	s.Optional = r.optional
+	s.Offered = r.offered
+	for _, name := range r.names {
+		if s.table.state.blamed["channels"] || l.doc.abandoned {
+			return
 		}
-		required, optional := router.Channels()
-		for _, name := range slices.Concat(required, optional) {
-			s.Optional[name] = !slices.Contains(required, name)
-			if !slices.Contains(s.Channels, name) && !t.state.blamed["channels"] {
-				selector.table.report(selector.table.path, "it routes to channel %q, which is not among the channels of %s; %s",
-					name, s, Suggest(name, s.Channels))
-			}
+		if !slices.Contains(s.Channels, name) {
+			selector.table.report(selector.table.path, "it routes to channel %q, which is not among the channels of %s; %s",
+				name, s, Suggest(name, s.Channels))
 		}
 	}
 }

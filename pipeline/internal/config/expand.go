@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-var variable = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+// variable also matches a default that is never closed, or each of many would be followed to the end of the text.
+var variable = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_]\w*(:-[^}]*\}?|\})`)
 
 type unsetError string
 
@@ -28,6 +29,9 @@ func (d *document) expand(text string) (string, error) {
 		if match == "$${" {
 			return "${"
 		}
+		if !strings.HasSuffix(match, "}") {
+			return match
+		}
 		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
 		value, set := os.LookupEnv(name)
 		switch {
@@ -35,14 +39,17 @@ func (d *document) expand(text string) (string, error) {
 			return fallback
 		case !set && err == nil:
 			err = unsetError(name)
+		case !d.grow(len(value)):
+			return ""
 		}
 		return value
 	})
 	return text, err
 }
 
-// expandAll returns a copy of a TOML value with every string expanded.
-func (d *document) expandAll(value any) (any, error) {
+// expandAll returns a copy of a TOML value with every string expanded. If readSecret is set, it gives the text
+// that stands for each { file = "path" }.
+func (d *document) expandAll(value any, readSecret func(file any) string) (any, error) {
 	var errs []error
 	var walk func(any) any
 	walk = func(value any) any {
@@ -53,6 +60,9 @@ func (d *document) expandAll(value any) (any, error) {
 			errs = append(errs, err)
 			return text
 		case map[string]any:
+			if readSecret != nil && isSecretFile(value) {
+				return readSecret(value)
+			}
 			table := map[string]any{}
 			for key, item := range value {
 				table[key] = walk(item)

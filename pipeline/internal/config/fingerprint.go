@@ -20,7 +20,7 @@ var contentSeed = maphash.MakeSeed()
 // watch makes the content of the file that a key names a part of the config.
 func (t *table) watch(key, path string) {
 	t.doc.willRead(path)
-	t.state.contents = append(t.state.contents, contentOf(path))
+	t.state.contents = append(t.state.contents, t.doc.hashes.get(path, func() uint64 { return contentOf(path) }))
 	_, err := os.Stat(path)
 	t.state.absent[key] = errors.Is(err, fs.ErrNotExist)
 }

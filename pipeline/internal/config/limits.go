@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 )
 
 // MaxSteps bounds a source's interceptors and selector together.
@@ -12,8 +11,19 @@ const MaxSteps = 256
 
 const (
 	maxFileBytes = 1 << 20
-	maxNameBytes = 128
-	maxNesting   = 64
+	// maxFilledBytes bounds a config with its clusters, variables and secret files filled in.
+	maxFilledBytes = 16 << 20
+	maxNameBytes   = 128
+	maxNesting     = 64
+	// maxKeyBytes bounds a key together with the names of the tables around it.
+	maxKeyBytes  = 1024
+	maxListItems = 10_000
+	// maxNamedTables bounds the sources, the channels and so on, each by themselves.
+	maxNamedTables = 4096
+	// maxPaths bounds the pairs of a source and a sink that share a channel.
+	maxPaths = 100_000
+	// maxMistakes bounds the report on a file that is not a config at all.
+	maxMistakes = 100
 )
 
 // readFile reads a config or a secret, which may be a pipe.
@@ -30,26 +40,12 @@ func readFile(path string) (string, error) {
 	return string(text), err
 }
 
-// prose matches TOML's strings and comments, in which brackets and dots mean nothing.
-var prose = regexp.MustCompile(`(?s)"""(?:\\.|[^\\])*?"""|'''.*?'''|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|#[^\n]*`)
-
-// checkNesting refuses text that would cost the TOML parser quadratic time or a huge stack.
-func checkNesting(text string) error {
-	depth, dots := 0, 0
-	for _, c := range prose.ReplaceAllString(text, "") {
-		switch c {
-		case '[', '{':
-			depth++
-		case ']', '}':
-			depth = max(depth-1, 0)
-		case '.':
-			dots++
-		case '=', ',', '\n':
-			dots = 0
-		}
-		if depth+dots > maxNesting {
-			return fmt.Errorf("tables or arrays are nested more than %d deep; look for a missing ] or }", maxNesting)
-		}
+// grow counts text that is filled in, and reports whether the config is still within its limit.
+func (d *document) grow(bytes int) bool {
+	d.size += bytes
+	if d.size > maxFilledBytes {
+		d.abandon("with its clusters, variables and secret files filled in, the config is larger than the limit of %d MiB",
+			maxFilledBytes>>20)
 	}
-	return nil
+	return d.size <= maxFilledBytes
 }

@@ -86,7 +86,8 @@ type loader struct {
 	clusters                map[string]node
 	interceptors, selectors []*Step
 	deadLetters             *table
-	types                   []string // of the components read
+	types                   []string     // of the components read
+	routes                  memo[routes] // by selector
 }
 
 func newLoader(file string, options Options) (*loader, error) {
@@ -141,7 +142,7 @@ func (l *loader) read(top *table) {
 	for _, n := range named(top, "interceptors") {
 		var keys interceptorKeys
 		c := l.component(pipeline.KindInterceptor, n, &keys)
-		l.interceptors = append(l.interceptors, &Step{Component: c, When: keys.When})
+		l.interceptors = append(l.interceptors, &Step{Component: c, When: readWhen(c.table, keys.When)})
 	}
 	for _, n := range named(top, "selectors") {
 		var keys selectorKeys
@@ -194,6 +195,10 @@ var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
 // named returns the tables [key.NAME].
 func named(top *table, key string) (tables []node) {
 	children, _ := section(top, key).children()
+	if len(children) > maxNamedTables {
+		top.doc.abandon("there are %d %s; the limit is %d", len(children), key, maxNamedTables)
+		return nil
+	}
 	for _, n := range children {
 		if _, ok := n.value.(map[string]any); !ok {
 			top.report(n.path, "%s.%s is %s; each of the %[1]s is a table with a name: [%[1]s.NAME]", key, n.key(), describe(n.value))

@@ -11,6 +11,9 @@ import (
 
 type object = map[string]any
 
+// secretFileName is that of the definition of { file = "path" }.
+const secretFileName = "secret_file"
+
 // Schema returns the JSON Schema (draft 7) of a config. It is stricter than [Load] about letter case only.
 // Each key's title says what it takes, and its description is its line in the type's sample.
 func Schema(options Options) map[string]any {
@@ -26,7 +29,7 @@ func Schema(options Options) map[string]any {
 	}
 	top["monitoring"] = tableSchema("", reporters...)
 
-	types := object{}
+	types := object{secretFileName: tableSchema("", new(secretFile))}
 	for kind, common := range map[pipeline.Kind]any{
 		pipeline.KindSource: new(Source), pipeline.KindInterceptor: new(interceptorKeys), pipeline.KindSelector: new(selectorKeys),
 		pipeline.KindChannel: new(Channel), pipeline.KindSink: new(Sink),
@@ -110,7 +113,9 @@ func valueSchema(t reflect.Type, tag reflect.StructTag) object {
 	case t.Kind() == reflect.Interface:
 		return object{"title": "any value"}
 	case t == reflect.TypeFor[pipeline.Secret]():
-		return object{"title": "secret", "anyOf": []object{scalarSchema(t, tag), tableSchema("", new(secretFile))}}
+		return object{"title": "secret", "anyOf": []object{scalarSchema(t, tag), {"$ref": "#/definitions/" + secretFileName}}}
+	case takesText(zero, tag):
+		return object{"title": "text", "anyOf": []object{scalarSchema(t, tag), {"$ref": "#/definitions/" + secretFileName}}}
 	case t.Kind() == reflect.Slice && !isText(zero):
 		item := valueSchema(t.Elem(), tag)
 		return object{"title": "list of " + item["title"].(string), "anyOf": []object{item, {"type": "array", "items": item}}}

@@ -28,6 +28,7 @@ type state struct {
 	absent     map[string]bool // keys that name a watched file which is not there
 	incomplete bool            // a required key or a secret has no usable value
 	contents   []uint64        // a hash of each watched file
+	hidden     []hiddenText
 }
 
 func (d *document) table(n node, subject string) *table {
@@ -49,11 +50,25 @@ func (t *table) inner(n node, prefix string) *table {
 	return inner
 }
 
+// report adds a mistake whose message quotes no value.
 func (t *table) report(path []string, format string, args ...any) {
-	if t.subject != "" {
-		format, args = "%s: "+format, append([]any{t.subject}, args...)
+	t.doc.report(path, "%s%s", t.heading(), fmt.Sprintf(format, args...))
+}
+
+// reportError adds a mistake whose message is lead, and then an error that may quote values.
+func (t *table) reportError(path []string, lead string, err error) {
+	if t.doc.abandoned {
+		return
 	}
-	t.doc.report(path, format, args...)
+	detail := t.redact(err.Error())
+	t.doc.add(path, Mistake{Message: t.heading() + lead + detail, detail: detail, unreadable: whyUnreadable(err)})
+}
+
+func (t *table) heading() string {
+	if t.subject == "" {
+		return ""
+	}
+	return t.subject + ": "
 }
 
 // blame reports a mistake in a key's value. key is relative to the table, and may have dots.
@@ -73,7 +88,7 @@ func (t *table) blameAt(path []string, key string, err error) {
 	if t.state.absent[key] {
 		err = absentFileError{err}
 	}
-	t.report(path, "key %q: %v", key, err)
+	t.reportError(path, fmt.Sprintf("key %q: ", key), err)
 }
 
 // absentFileError is what a component says, in its own words, of a file that is not there.
@@ -129,6 +144,9 @@ func (t *table) setField(f field, n node) bool {
 // finish reports the keys that no call of fill wanted, and the required ones that are absent.
 func (t *table) finish() {
 	for _, key := range slices.Sorted(maps.Keys(t.entries)) {
+		if t.doc.abandoned {
+			return
+		}
 		if n := t.entries[key]; !slices.Contains(t.known, key) {
 			t.report(n.path, "unknown key %q; %s", t.prefix+n.key(), Suggest(key, t.known))
 			meant := nearest(key, t.known)

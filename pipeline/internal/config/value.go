@@ -23,12 +23,13 @@ func (t *table) set(target reflect.Value, n node, key string, tag reflect.Struct
 		target.Set(reflect.New(target.Type().Elem()))
 		return t.set(target.Elem(), n, key, tag)
 	case kind == reflect.Interface:
-		var value any
-		if value, err = t.doc.expandAll(n.value); err == nil {
-			target.Set(reflect.ValueOf(value))
+		return t.setAny(target, n, key)
+	case takesText(target, tag) && isSecretFile(n.value), target.Type() == reflect.TypeFor[pipeline.Secret]() && isTableValue:
+		text, ok := t.readSecret(n, key)
+		if !ok {
+			return false
 		}
-	case target.Type() == reflect.TypeFor[pipeline.Secret]() && isTableValue:
-		return t.setSecretFromFile(target, n, key)
+		err = parseText(target, text)
 	case kind == reflect.Slice && !isText(target):
 		return t.setList(target, n, key, tag)
 	case kind != reflect.Map && !isTable(target):
@@ -53,6 +54,10 @@ func (t *table) setList(target reflect.Value, n node, key string, tag reflect.St
 	if items.Kind() != reflect.Slice {
 		items = reflect.ValueOf([]any{n.value})
 	}
+	if items.Len() > maxListItems {
+		t.blameAt(n.path, key, fmt.Errorf("the list has %d items; the limit is %d", items.Len(), maxListItems))
+		return false
+	}
 	target.Set(reflect.MakeSlice(target.Type(), items.Len(), items.Len()))
 	ok := true
 	for i := range items.Len() {
@@ -72,26 +77,22 @@ func (t *table) setMap(target reflect.Value, children []node, key string, tag re
 	return ok
 }
 
-type secretFile struct {
-	File pipeline.Path `toml:"file,required" watch:"true"`
-}
-
-func (t *table) setSecretFromFile(target reflect.Value, n node, key string) bool {
-	var from secretFile
-	if t.set(reflect.ValueOf(&from).Elem(), n, key, ""); from.File == "" {
-		return false
-	}
-	if t.doc.decodeOnly {
-		return true
-	}
-	text, err := readFile(string(from.File))
+func (t *table) setAny(target reflect.Value, n node, key string) bool {
+	ok := true
+	value, err := t.doc.expandAll(n.value, func(file any) string {
+		text, read := t.readSecret(node{file, n.path}, key)
+		ok = ok && read
+		return text
+	})
 	if err != nil {
 		t.blameAt(n.path, key, err)
-		t.state.incomplete = true // or the component's Check would blame other keys for the missing secret
 		return false
 	}
-	target.SetString(strings.TrimRight(strings.TrimPrefix(text, "\uFEFF"), "\r\n"))
-	return true
+	if text, isString := value.(string); isString && !isSecretFile(n.value) {
+		t.hideAddress(text)
+	}
+	target.Set(reflect.ValueOf(value))
+	return ok
 }
 
 func (t *table) setScalar(target reflect.Value, value any, key string, tag reflect.StructTag) error {
@@ -100,6 +101,10 @@ func (t *table) setScalar(target reflect.Value, value any, key string, tag refle
 		text = "unset"
 	} else if err != nil {
 		return err
+	}
+	t.hideAddress(text)
+	if target.Type() == reflect.TypeFor[pipeline.Path]() && scheme.MatchString(text) {
+		return fmt.Errorf("%q is a URL; write the path of a file or folder on this machine", text)
 	}
 	if choices, ok := tag.Lookup("enum"); ok {
 		if text, err = choose(text, strings.Split(choices, ",")); err != nil {
