@@ -27,6 +27,9 @@ type SinkTraits struct {
 	Parallel int
 	// Idempotent means that delivering an event again adds nothing.
 	Idempotent bool
+	// Repeats says what becomes of an event that is delivered again with the same id, where Idempotent alone would
+	// say too much or too little. `sluice check` prints it, so it must hold for this very config.
+	Repeats string
 }
 
 // TunedSink is a sink with traits. They are asked for after Check.

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/sluice-stream/sluice/connectors/internal/redact"
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -70,9 +71,12 @@ func (c *cluster) parseNode(text string, authorization pipeline.Secret) (*node, 
 		return nil, errors.New("holds credentials, and so does username or api_key; remove one")
 	case u.User != nil:
 		password, _ := u.User.Password()
-		authorization, u.User = basicAuth(u.User.Username(), password), nil
+		authorization = basicAuth(u.User.Username(), password)
 	}
-	return &node{url: u.String(), authorization: authorization}, nil
+	n := &node{name: u.Scheme + "://" + u.Host, authorization: authorization, redactor: redact.New(u, authorization, c.Password)}
+	u.User = nil
+	n.url = pipeline.Secret(u.String())
+	return n, nil
 }
 
 // authorization returns the value of that HTTP header, if the keys give one.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // The status alone does not tell whose fault an error is: a closed index and a missing pipeline are 400, like a
@@ -98,8 +100,9 @@ func (r result) blamesEvent(suspect bool) bool {
 	}
 }
 
+// describe takes the index as [indexing.quote] gives it.
 func (r result) describe(index string) string {
-	return fmt.Sprintf("index %q answered %d: %v", index, r.Status, r.Error)
+	return fmt.Sprintf("index %s answered %d: %s", index, r.Status, pipeline.Private(r.Error.String()))
 }
 
 // refusal is the server's answer to a request that it did not carry out.
@@ -111,7 +114,7 @@ type refusal struct {
 func (r *refusal) Error() string {
 	text := fmt.Sprintf("answered %d %s", r.status, http.StatusText(r.status))
 	if r.problem != nil {
-		text += ": " + r.problem.String()
+		text += ": " + pipeline.Private(r.problem.String())
 	}
 	switch {
 	case r.status == http.StatusUnauthorized:

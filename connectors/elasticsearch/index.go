@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -63,6 +64,14 @@ func (x *indexing) checkName(name []byte) error {
 		return nil
 	}
 	return fmt.Errorf("%.255q cannot be an index name: %s", name, why)
+}
+
+// quote returns an index's name for a message. One that was made from an event is private.
+func (x *indexing) quote(name string) string {
+	if _, fixed := x.Index.Constant(); fixed {
+		return strconv.Quote(name)
+	}
+	return pipeline.Private(name)
 }
 
 // indexNames names the indexes of one batch. It checks and allocates each distinct name once.

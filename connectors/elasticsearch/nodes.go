@@ -7,11 +7,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice-stream/sluice/connectors/internal/redact"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
 type node struct {
-	url           string // without credentials
+	name          string          // its scheme and host, for messages
+	url           pipeline.Secret // without credentials, but a proxy's key may be in the path
+	redactor      redact.Redactor
 	authorization pipeline.Secret
 
 	// Guarded by nodes.mu.
@@ -58,13 +61,13 @@ func (ns *nodes) report(n *node, failure error) {
 		ns.down.Add(1)
 		n.rest = pipeline.Backoff{Min: 5 * time.Second, Max: 5 * time.Minute}
 		if len(ns.all) > 1 {
-			ns.log.Warn("passing over a node", "url", n.url, "error", failure)
+			ns.log.Warn("passing over a node", "url", n.name, "error", failure)
 		}
 	case failure == nil && !wasUp:
 		ns.down.Add(-1)
 		n.restUntil = time.Time{}
 		if len(ns.all) > 1 {
-			ns.log.Info("a node is back", "url", n.url)
+			ns.log.Info("a node is back", "url", n.name)
 		}
 	}
 	if failure != nil {

@@ -38,7 +38,7 @@ func (c *cluster) post(ctx context.Context, lines []byte, items int) (results []
 	for _, n := range c.nodes.inTurn() {
 		results, err = n.post(ctx, doer, request, items)
 		if err != nil {
-			err = fmt.Errorf("bulk request to %s: %w", n.url, err)
+			err = fmt.Errorf("bulk request to %s: %w", n.name, err)
 		}
 		if err == nil || blameRequest(err) != destinationFault || isBusy(err) {
 			c.nodes.report(n, nil)
@@ -62,7 +62,7 @@ func isBusy(err error) bool {
 
 func (n *node) post(ctx context.Context, doer doer, request elastic.PerformRequestOptions, items int) ([]result, error) {
 	// A client is only a struct, and one that has seen a failure refuses its next request unsent.
-	client, err := elastic.NewSimpleClient(elastic.SetURL(n.url), elastic.SetHttpClient(&doer))
+	client, err := elastic.NewSimpleClient(elastic.SetURL(string(n.url)), elastic.SetHttpClient(&doer))
 	if err != nil {
 		return nil, err
 	}
@@ -71,12 +71,12 @@ func (n *node) post(ctx context.Context, doer doer, request elastic.PerformReque
 	if refused, ok := errors.AsType[*elastic.Error](err); ok {
 		r := &refusal{status: doer.status} // the client's is whatever the body claims
 		if d := refused.Details; d != nil {
-			r.problem = &problem{Type: d.Type, Reason: d.Reason}
+			r.problem = &problem{Type: n.redactor.Text(d.Type), Reason: n.redactor.Text(d.Reason)}
 		}
 		return nil, r
 	}
 	if err != nil {
-		return nil, err
+		return nil, n.redactor.TransportError(err)
 	}
 	return parseReply(response.Body, items)
 }

@@ -27,6 +27,7 @@ func TestRealServer(t *testing.T) {
 				run  func(*testing.T, server)
 			}{
 				{"a redelivery adds nothing", testRedelivery},
+				{"what check says of repeats holds", testRepeats},
 				{"any body becomes one document", testBodies},
 				{"Flume's shapes", testFlumeShapes},
 				{"bad documents are rejected alone", testBadDocuments},

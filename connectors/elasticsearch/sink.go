@@ -46,7 +46,8 @@ func (s *sink) Traits() pipeline.SinkTraits {
 	traits := pipeline.SinkTraits{
 		Batch:      pipeline.Size{Events: 5000, Bytes: 4 << 20},
 		Parallel:   4,
-		Idempotent: !s.AutoID,
+		Idempotent: s.idempotent(),
+		Repeats:    s.describeRepeats(),
 	}
 	if s.ordered() {
 		traits.Parallel = 1

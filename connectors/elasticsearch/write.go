@@ -81,7 +81,8 @@ func (w *write) settle(items []item, results []result) (doubtful []item) {
 			}
 		case r.Error.says(noTimestamp) && !w.bulk.stamp:
 			w.sink.stamping.Store(true)
-			w.retry(it, fmt.Errorf("index %q is a data stream, so @timestamp is added from now on; data_stream = true does that from the start", it.index))
+			w.retry(it, fmt.Errorf("index %s is a data stream, so @timestamp is added from now on; data_stream = true does that from the start",
+				w.sink.quote(it.index)))
 		case r.Error.is(syntaxErrors...) && len(items) > 1:
 			// OpenSearch gives one document's syntax error to all that share its ingest pipeline.
 			if !obsolete {
@@ -89,10 +90,10 @@ func (w *write) settle(items []item, results []result) (doubtful []item) {
 			}
 		// A success on the same target clears the cluster's setup, and ingest processors fail in endless ways.
 		case r.blamesEvent(working[it.target] || w.sink.Pipeline != ""):
-			w.outcomes.Reject(it.event, r.describe(it.index))
+			w.outcomes.Reject(it.event, r.describe(w.sink.quote(it.index)))
 		case obsolete:
 		case w.outcomes.Cause == nil:
-			w.retry(it, errors.New(r.describe(it.index)))
+			w.retry(it, errors.New(r.describe(w.sink.quote(it.index))))
 		default:
 			w.retry(it, w.outcomes.Cause)
 		}

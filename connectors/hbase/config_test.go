@@ -73,14 +73,16 @@ func TestTraits(t *testing.T) {
 	for _, c := range []struct {
 		keying               keying
 		idempotent, parallel bool
+		repeats              string
 	}{
-		{keying{}, true, true},
-		{keying{RowPrefix: parse(t, "%Y")}, false, true},
-		{keying{RowKey: parse(t, "%{user}")}, true, false},
-		{keying{RowKey: parse(t, "%t")}, false, false},
-		{keying{RowKeyColumn: "id"}, true, false},
+		{keying{}, true, true, "overwrites the row with its event id"},
+		{keying{RowPrefix: parse(t, "%Y")}, false, true, "adds a second row"},
+		{keying{RowKey: parse(t, "%{user}")}, true, false, "unless a header in the key differs"},
+		{keying{RowKey: parse(t, "%t")}, false, false, "adds a second row"},
+		{keying{RowKeyColumn: "id"}, true, false, "writes the row with its key again"},
 	} {
-		if got := (&sink{keying: c.keying}).Traits(); got.Idempotent != c.idempotent || got.Parallel > 1 != c.parallel {
+		got := (&sink{keying: c.keying}).Traits()
+		if got.Idempotent != c.idempotent || got.Parallel > 1 != c.parallel || !strings.Contains(got.Repeats, c.repeats) {
 			t.Errorf("%+v has the traits %+v", c, got)
 		}
 	}

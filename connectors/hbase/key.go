@@ -25,6 +25,25 @@ type keying struct {
 // byID reports whether each event has a row of its own.
 func (k *keying) byID() bool { return k.RowKey.String() == "" && k.RowKeyColumn == "" }
 
+// timed reports whether keys hold a time. An event with no timestamp header takes the time of writing, which differs
+// on a redelivery.
+func (k *keying) timed() bool { return k.RowPrefix.Timed() || k.RowKey.Timed() }
+
+// describeRepeats says what becomes of an event that is delivered again, with these very keys.
+func (k *keying) describeRepeats() string {
+	if k.timed() {
+		return `a repeat adds a second row if the time in its key has moved on, unless the event brings a "timestamp" header that is the same each time`
+	}
+	effect := "a repeat overwrites the row with its event id"
+	if !k.byID() {
+		effect = "a repeat writes the row with its key again, and may undo later changes until they are repeated too"
+	}
+	if len(k.RowPrefix.Headers())+len(k.RowKey.Headers()) > 0 {
+		effect += ", unless a header in the key differs the second time"
+	}
+	return effect
+}
+
 func (k *keying) check(m *mapping) error {
 	var errs mistakes
 	if k.RowKeyColumn != "" {

@@ -38,10 +38,10 @@ func (s *sink) Close() error { return s.client.Close() }
 
 func (s *sink) Traits() pipeline.SinkTraits {
 	traits := pipeline.SinkTraits{
-		Batch:    pipeline.Size{Events: 2000, Bytes: 4 << 20},
-		Parallel: 4,
-		// An event with no timestamp header takes the time of writing, which differs on a redelivery.
-		Idempotent: !s.RowPrefix.Timed() && !s.RowKey.Timed(),
+		Batch:      pipeline.Size{Events: 2000, Bytes: 4 << 20},
+		Parallel:   4,
+		Idempotent: !s.timed(),
+		Repeats:    s.describeRepeats(),
 	}
 	if !s.byID() {
 		traits.Parallel = 1 // batches may change the same row

@@ -6,12 +6,14 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/sluice-stream/sluice/connectors/internal/redact"
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -37,13 +39,21 @@ type sink struct {
 	target    *url.URL
 	header    http.Header
 	transport *http.Transport
+	redactor  redact.Redactor
 }
 
 func (s *sink) Check(pipeline.Env) error {
 	tls, err := s.TLS.Config()
 	s.transport = http.DefaultTransport.(*http.Transport).Clone()
 	s.transport.TLSClientConfig = tls
-	return errors.Join(err, s.checkURL(), s.checkHeaders())
+	err = errors.Join(err, s.checkURL(), s.checkHeaders())
+	if err != nil {
+		return err
+	}
+	secrets := slices.Collect(maps.Values(s.Headers))
+	secrets = append(secrets, s.Password, pipeline.Secret(s.header.Get("Authorization")))
+	s.redactor = redact.New(s.target, secrets...)
+	return nil
 }
 
 func (s *sink) checkURL() (err error) {
@@ -136,7 +146,7 @@ func (s *sink) send(ctx context.Context, events []pipeline.Event, outcomes *pipe
 			outcomes.Retry(e.Index(), err)
 		}
 	case len(events) == 1:
-		outcomes.Reject(events[0].Index(), fmt.Sprintf("%v: %s", refusal, refusal.text))
+		outcomes.Reject(events[0].Index(), fmt.Sprintf("%v: %s", refusal, pipeline.Private(refusal.text)))
 	default:
 		s.send(ctx, events[:len(events)/2], outcomes)
 		s.send(ctx, events[len(events)/2:], outcomes)

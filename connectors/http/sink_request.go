@@ -14,14 +14,18 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// maxAnswerBytes is how much of a server's answer is read, and goes into a dead letter's reason.
-const maxAnswerBytes = 1024
+const (
+	// maxAnswerBytes is how much of a server's answer goes into a dead letter's reason.
+	maxAnswerBytes = 1024
+	// maxReadBytes is how much is read: more, so that a secret is recognized before the cut goes through it.
+	maxReadBytes = 16 * maxAnswerBytes
+)
 
 // statusError is an answer other than 2xx. Its text may quote an event, so it stays out of logs.
 type statusError struct {
 	host string
 	code int
-	text []byte
+	text string
 }
 
 func (e *statusError) Error() string {
@@ -79,12 +83,13 @@ func (s *sink) post(ctx context.Context, events []pipeline.Event) error {
 	request.Header, request.Host = s.header.Clone(), s.header.Get("Host")
 	response, err := s.transport.RoundTrip(request)
 	if err != nil {
-		return fmt.Errorf("post to %s: %w", s.target.Host, err)
+		return fmt.Errorf("post to %s: %w", s.target.Host, s.redactor.TransportError(err))
 	}
 	defer response.Body.Close()
-	text, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // the status alone decides
-	if response.StatusCode/100 != 2 {
-		return &statusError{s.target.Host, response.StatusCode, bytes.TrimSpace(text)}
+	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxReadBytes)) // the status alone decides
+	if response.StatusCode/100 == 2 {
+		return nil
 	}
-	return nil
+	text := s.redactor.Text(string(bytes.TrimSpace(answer)))
+	return &statusError{s.target.Host, response.StatusCode, text[:min(len(text), maxAnswerBytes)]}
 }

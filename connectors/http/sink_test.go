@@ -85,7 +85,7 @@ func TestSinkBlamesOnlyTheEventThatTheServerRefuses(t *testing.T) {
 	if all := strings.ReplaceAll(strings.Join(got, ""), "POST text/plain |", ""); all != "a\nb\nc\nd\ne\n" || len(faults) > 0 {
 		t.Errorf("the server got %q", got)
 	}
-	if letters := a.DeadLetters(); len(letters) != 1 || !strings.HasSuffix(letters[0].Reason, "answered 400 Bad Request: about bad") {
+	if letters := a.DeadLetters(); len(letters) != 1 || !strings.HasSuffix(letters[0].Reason, "answered 400 Bad Request: ‹about bad›") {
 		t.Errorf("the dead letters are %+v", letters)
 	}
 	if log := a.Log(); strings.Contains(log, "s3cret") || strings.Contains(log, "about") || !strings.Contains(log, "302 Found") {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"net"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -49,7 +50,7 @@ func (c *cluster) check() error {
 	}
 	for _, broker := range c.Brokers {
 		_, port, _ := net.SplitHostPort(broker)
-		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 {
+		if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || strings.ContainsAny(broker, "@/") {
 			mistakes = append(mistakes, pipeline.KeyErrorf("brokers",
 				`%q is not one host and port; write a list such as ["kafka-1:9092", "kafka-2:9092"]`, broker))
 		}

@@ -29,7 +29,7 @@ func (p *producer) deliver() {
 	byLeader := map[*sarama.Broker][]*lane{}
 	for _, l := range p.busy {
 		if leader, err := p.client.Leader(l.topic, l.index); err != nil {
-			l.postpone(fmt.Errorf("find the leader of %v: %w", l.partition, err))
+			l.postpone(fmt.Errorf("find the leader of %s: %w", p.showLane(l), withoutTopic{err, l.topic}))
 		} else {
 			byLeader[leader] = append(byLeader[leader], l)
 		}
@@ -41,7 +41,7 @@ func (p *producer) deliver() {
 	for leader, lanes := range byLeader {
 		senders.Go(func() {
 			p.send(leader, lanes, func(l *lane, err error) {
-				err = fmt.Errorf("write to %v at %s: %w", l.partition, leader.Addr(), err)
+				err = fmt.Errorf("write to %s at %s: %w", p.showLane(l), leader.Addr(), err)
 				for _, r := range l.queue {
 					p.refuse(r, err)
 				}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/IBM/sarama"
+
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/zeebo/xxh3"
 )
 
@@ -170,7 +172,7 @@ func explain(code sarama.KError, detail *string) error {
 	if detail == nil {
 		return code
 	}
-	return fmt.Errorf("%w: %s", code, *detail)
+	return fmt.Errorf("%w: %s", code, pipeline.Private(*detail))
 }
 
 // dropSettled takes the chunk's delivered and rejected records out of the queue, in time linear in the chunk.

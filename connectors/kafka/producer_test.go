@@ -5,9 +5,13 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strings"
 	"testing"
 
+	"github.com/IBM/sarama"
+
 	"github.com/sluice-stream/sluice/connectors/internal/template"
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -45,5 +49,34 @@ func TestWriteHangsUpOnASilentBrokerWhenItsContextEnds(t *testing.T) {
 	}
 	if err := <-hungUp; err != nil {
 		t.Error(err)
+	}
+}
+
+func TestATopicThatAnEventChoseIsPrivate(t *testing.T) {
+	t.Parallel()
+	scripted := sarama.NewMockBroker(t, 1)
+	t.Cleanup(scripted.Close)
+	scripted.SetHandlerByMap(map[string]sarama.MockResponse{
+		"ApiVersionsRequest":    sarama.NewMockApiVersionsResponse(t).SetApiKeys(nil),
+		"InitProducerIDRequest": sarama.NewMockInitProducerIDResponse(t),
+		"MetadataRequest":       sarama.NewMockMetadataResponse(t).SetBroker(scripted.Addr(), 1).SetLeader("full-4111", 0, 1),
+		"ProduceRequest":        sarama.NewMockProduceResponse(t).SetError("full-4111", 0, sarama.ErrNotEnoughReplicas),
+	})
+	for topic, private := range map[string]bool{"full-%{card}": true, "absent-%{card}": true, "full-4111": false} {
+		t.Run(topic, func(t *testing.T) {
+			t.Parallel()
+			event := agenttest.Event{Headers: map[string]string{"card": "4111"}}
+			err := newProducer(t, scripted.Addr(), topic).write(t.Context(), agenttest.Batch(event))
+			if err == nil || !strings.Contains(err.Error(), "4111") || strings.Contains(pipeline.Public(err.Error()), "4111") == private {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestWhatABrokerSaysIsPrivate(t *testing.T) {
+	err := explain(sarama.ErrInvalidRecord, new("key 4111 is invalid"))
+	if want := sarama.ErrInvalidRecord.Error() + ": (see the log)"; pipeline.Public(err.Error()) != want {
+		t.Errorf("got %v", err)
 	}
 }

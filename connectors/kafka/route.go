@@ -83,7 +83,7 @@ func (p *producer) route() {
 			}
 		case p.Partition != nil && *p.Partition >= t.partitions:
 			t.seen = time.Time{} // it may grow
-			p.refuse(r, fmt.Errorf("topic %s has no partition %d; correct the key partition", t.name, *p.Partition))
+			p.refuse(r, fmt.Errorf("topic %s has no partition %d; correct the key partition", p.showTopic(t.name), *p.Partition))
 			continue
 		case p.Partition != nil:
 			index = *p.Partition
@@ -137,7 +137,7 @@ func (p *producer) refresh(t *topic) {
 		err = sarama.ErrLeaderNotAvailable
 	}
 	if err != nil {
-		t.err = fmt.Errorf("look up topic %s: %w", t.name, err)
+		t.err = fmt.Errorf("look up topic %s: %w", p.showTopic(t.name), withoutTopic{err, t.name})
 		return
 	}
 	t.seen, t.partitions, t.err = time.Now(), int32(len(partitions)), nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"strings"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -29,6 +30,9 @@ func (s *source) Check(pipeline.Env) error {
 	s.discovers, s.topicAs = s.ZooKeeper != "", s.TopicHeader
 	if s.discovers && len(s.Brokers) > 0 {
 		return pipeline.KeyErrorf("zookeeper", "set brokers or zookeeper, not both")
+	}
+	if strings.Contains(s.ZooKeeper, "://") || strings.Contains(s.ZooKeeper, "@") {
+		return pipeline.KeyErrorf("zookeeper", `it takes no scheme and no user; write it like "zk1:2181,zk2:2181/kafka"`)
 	}
 	return errors.Join(s.cluster.check(), s.subscription.check(), s.membership.check(), s.codec.check())
 }

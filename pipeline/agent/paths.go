@@ -1,12 +1,6 @@
 package agent
 
-import (
-	"slices"
-
-	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/internal/config"
-	"github.com/sluice-stream/sluice/pipeline/internal/flow"
-)
+import "github.com/sluice-stream/sluice/pipeline/internal/config"
 
 // Guarantee is what a path promises when the agent is killed. docs/guarantees.md explains each.
 type Guarantee string
@@ -38,25 +32,24 @@ type Path struct {
 
 // Paths returns every way from a source, through a channel, to a sink or sink group.
 func (a *Agent) Paths() (paths []Path) {
-	for _, channel := range a.config().Channels {
-		sources := a.config().SourcesOf(channel.Name)
-		groups := slices.DeleteFunc(slices.Clone(a.config().Groups), func(g *config.Group) bool { return g.Channel() != channel.Name })
-		competing := len(groups) > 1
+	c := a.config()
+	groupsOf := map[string][]*config.Group{}
+	for _, group := range c.Groups {
+		groupsOf[group.Channel()] = append(groupsOf[group.Channel()], group)
+	}
+	for _, channel := range c.Channels {
+		sources := c.SourcesOf(channel.Name)
 		if len(sources) == 0 {
-			sources = append(sources, nil)
+			sources = []*config.Source{nil}
 		}
+		groups := groupsOf[channel.Name]
 		if len(groups) == 0 {
-			groups = append(groups, new(config.Group))
+			groups = []*config.Group{{}}
 		}
 		for _, source := range sources {
 			for _, group := range groups {
 				p := pathOf(source, channel, group)
-				if source != nil {
-					p.judge(source, channel, group, competing)
-				}
-				if competing {
-					p.Notes = append(p.Notes, "several sinks drain this channel, and each event goes to only one of them")
-				}
+				p.judge(pathConfig{source, channel, group, len(groups) > 1})
 				paths = append(paths, p)
 			}
 		}
@@ -65,7 +58,7 @@ func (a *Agent) Paths() (paths []Path) {
 }
 
 func pathOf(source *config.Source, channel *config.Channel, group *config.Group) Path {
-	p := Path{Channel: Node{channel.Name, channel.Type}, Guarantee: AtLeastOnce}
+	p := Path{Channel: Node{channel.Name, channel.Type}}
 	if source != nil {
 		p.Source = Node{source.Name, source.Type}
 		for _, step := range source.Steps {
@@ -79,41 +72,4 @@ func pathOf(source *config.Source, channel *config.Channel, group *config.Group)
 		p.Sinks = append(p.Sinks, Node{sink.Name, sink.Type})
 	}
 	return p
-}
-
-func (p *Path) judge(source *config.Source, channel *config.Channel, group *config.Group, competing bool) {
-	note := func(text string) { p.Notes = append(p.Notes, text) }
-	recovery, durable := source.Recovery(), channel.Traits.Durable
-	stateful := slices.ContainsFunc(source.Steps, func(s *config.Step) bool { return flow.Stateful(s.Probe) })
-
-	switch {
-	case source.Optional[channel.Name]:
-		p.Guarantee = BestEffort
-		note("the channel is optional: what it has no room for is counted as lost")
-	case recovery == pipeline.Unrecoverable && !durable:
-		p.Guarantee = BestEffort
-		note("this source cannot read events again, so a crash loses those in memory; a file channel keeps them")
-	case recovery == pipeline.Resent && !durable && source.Ack == "committed":
-		p.Guarantee = BestEffort
-		note(`a crash loses the acknowledged events in memory; use a file channel, or remove ack = "committed"`)
-	case recovery == pipeline.Unrecoverable:
-		note("from the channel on: this source cannot read events again, so a crash loses those not yet stored")
-	case !stateful && !competing && carriesBookmarks(source, channel, group):
-		p.Guarantee = ExactlyOnce
-	case recovery >= pipeline.Rewound && len(group.Members) == 1 && group.Members[0].Traits().Idempotent:
-		note("the sink discards repeats by event id")
-	}
-	if stateful {
-		note("a filter keeps state, which a crash or a trap resets")
-	}
-}
-
-// carriesBookmarks reports whether the source's position and the sink's file lengths are in one channel's commits.
-func carriesBookmarks(source *config.Source, channel *config.Channel, group *config.Group) bool {
-	_, keeps := channel.Probe.(pipeline.Bookmarker)
-	if !keeps || source.Recovery() != pipeline.Bookmarked || len(group.Members) != 1 {
-		return false
-	}
-	_, appends := group.Members[0].Probe.(pipeline.FileSink)
-	return appends && !slices.ContainsFunc(source.Channels, func(name string) bool { return name != channel.Name && !source.Optional[name] })
 }

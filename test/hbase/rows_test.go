@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
@@ -94,6 +95,32 @@ func TestIDsSpreadAndARedeliveryAddsNothing(t *testing.T) {
 	}
 	if slices.Min(perRegion[:]) < n/5 {
 		t.Errorf("the regions hold %v rows", perRegion)
+	}
+}
+
+func TestARedeliveryAddsARowOnlyIfItsKeyHoldsTheTimeOfWriting(t *testing.T) {
+	t.Parallel()
+	for table, c := range map[string]struct {
+		keys string
+		rows int
+	}{
+		"undated":  {"row_prefix = '%t-'", 2},
+		"prefixed": {"row_prefix = '%{key}-'", 1},
+		"named":    {"row_key = '%{key}'", 1},
+	} {
+		create(t, table, "d")
+		a := start(t, table, c.keys)
+		event := keyed("k", "body")
+		event.ID = pipeline.DeriveID(table)
+		for n := range 2 {
+			a.Feed("in", event)
+			a.settled(n+1, 0)
+			now := time.Now().UnixMilli()
+			agenttest.Eventually(t, "the clock moves on", func() bool { return time.Now().UnixMilli() > now })
+		}
+		if got := scan(t, table); len(got) != c.rows {
+			t.Errorf("with %s the table holds %v", c.keys, got)
+		}
 	}
 }
 

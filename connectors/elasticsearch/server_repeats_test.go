@@ -1,0 +1,57 @@
+//go:build integration
+
+package elasticsearch
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
+)
+
+// testRepeats delivers an event twice, and holds the documents against what the sink says of its config.
+func testRepeats(t *testing.T, es server) {
+	const body = `{"@timestamp":1}`
+	twice := func(name, index string, e event, between func(), documents int, says string, options ...func(*sink)) {
+		t.Run(name, func(t *testing.T) {
+			s := open(t, es.URL, "twice-"+name+index, options...)
+			b := batchOf(e)
+			wantDelivered(t, attempt(t, s, b))
+			between()
+			wantDelivered(t, attempt(t, s, b))
+			es.wantDocuments(t, "twice-"+name+"*", slices.Repeat([]string{body}, documents)...)
+			if got := s.Traits().Repeats; !strings.Contains(got, says) {
+				t.Errorf("the sink says: %s", got)
+			}
+		})
+	}
+	nothing := func() {}
+	later := func() {
+		now := time.Now().UnixMilli()
+		agenttest.Eventually(t, "the clock moves on", func() bool { return time.Now().UnixMilli() > now })
+	}
+	rollOver := func(name string) func() {
+		return func() { es.do(t, "POST /twice-"+name+"/_rollover", "") }
+	}
+	plain := event{body}
+	withKey := event{body, "key", "k", "offset", "1"}
+
+	twice("fixed", "", plain, nothing, 1, "discards repeats by event id")
+	twice("named", "-%{key}", withKey, nothing, 1, "discards repeats by event id, unless a header in the index's name differs")
+	twice("undated", "-%t", plain, later, 2, "adds a second document if the index's name has moved on")
+	twice("dated", "-%t", event{body, "timestamp", "1"}, later, 1, `unless the event brings a "timestamp" header`)
+	twice("auto", "", plain, nothing, 2, "adds a second document", func(s *sink) { s.AutoID = true })
+	twice("replaced", "", plain, nothing, 1, "replaces the document", func(s *sink) { s.Action = "index" })
+	twice("keyed", "", withKey, nothing, 1, `changes the document with its header "key" again`, keyed)
+	twice("created", "", withKey, nothing, 1, `discards any event whose header "key"`, func(s *sink) { s.IDHeader, s.Action = "key", "create" })
+	twice("versioned", "", withKey, nothing, 1, `discards a change whose header "offset"`, keyed, func(s *sink) { s.VersionHeader = "offset" })
+
+	es.do(t, "PUT /twice-alias-000001", `{"aliases":{"twice-alias":{"is_write_index":true}}}`)
+	twice("alias", "", plain, rollOver("alias"), 2, "unless the index is an alias or data stream that has rolled over")
+	if !strings.HasPrefix(string(es.do(t, "GET /_cat/nodes?h=version", "")), "7") { // this distribution of 7 has no data streams
+		es.do(t, "PUT /_index_template/twice", `{"index_patterns":["twice-stream"],"data_stream":{}}`)
+		twice("stream", "", plain, rollOver("stream"), 2, "if the data stream has rolled over", func(s *sink) { s.DataStream = true })
+	}
+}
