@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/channels"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/flow"
+	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
@@ -224,9 +225,12 @@ func (r *running) planNewSource(ctx context.Context, p *plan, parts flow.Parts) 
 	}
 	s := &source{Flow: flow.New(parts), positioned: make(chan struct{}), retired: make(chan struct{})}
 	if former, renamed := r.formerSource(p, c); renamed {
+		parts.EarlierChannels = r.earlierChannels(p, c, former)
 		s.former.Store(&formerSource{Component: former, running: p.old.source(former.Name), parts: parts})
 		return s, nil
 	}
+	recorded, _ := manifest.Find(r.recorded().Sources, c.Name)
+	parts.EarlierChannels = r.earlierChannels(p, c, recorded)
 	close(s.positioned)
 	return s, s.RestorePositions(parts)
 }

@@ -59,7 +59,9 @@ func (r *running) record(p parts) {
 
 	for _, c := range p.config.Sources {
 		if c.Recovery() == pipeline.Bookmarked && !p.source(c.Name).inheriting() {
-			m.Sources = append(m.Sources, recordOf(&c.Component, c.IDSalt))
+			source := recordOf(&c.Component, c.IDSalt)
+			source.Journals = p.bookmarkJournals(c)
+			m.Sources = append(m.Sources, source)
 		}
 	}
 	for _, c := range r.manifest.Sources {

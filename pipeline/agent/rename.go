@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/flow"
+	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
@@ -42,6 +43,36 @@ func (r *running) formerSource(p *plan, c *config.Source) (former manifest.Compo
 		}
 	}
 	return former, false
+}
+
+// bookmarkJournals returns the directories of a source's required channels, if all of those keep bookmarks.
+func (p parts) bookmarkJournals(c *config.Source) (dirs []string) {
+	for _, name := range c.Channels {
+		if c.Optional[name] {
+			continue
+		}
+		if _, keeps := p.channel(name).Channel.Channel.(pipeline.Bookmarker); !keeps {
+			return nil
+		}
+		dirs = append(dirs, p.channel(name).journals...)
+	}
+	return dirs
+}
+
+// earlierChannels returns where a source last kept its bookmarks, if a start finds that its channels have changed.
+// After a crash those are ahead of its positions file.
+func (r *running) earlierChannels(p *plan, c *config.Source, recorded manifest.Component) (earlier []pipeline.Bookmarker) {
+	if p.old.config != nil || slices.Equal(recorded.Journals, p.next.bookmarkJournals(c)) {
+		return nil
+	}
+	for _, dir := range recorded.Journals {
+		stored, err := r.readJournal(dir)
+		if err != nil || !journal.Exists(dir) {
+			return nil
+		}
+		earlier = append(earlier, stored)
+	}
+	return earlier
 }
 
 // inheritPositions moves the positions of a source's former name to it, once that source has stopped.

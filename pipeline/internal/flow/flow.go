@@ -64,7 +64,9 @@ type Parts struct {
 	Channels map[string]*stage.Channel
 	// Backlogs holds, by the name of a channel, the earlier ones whose events its sinks take first.
 	Backlogs map[string][]*stage.Channel
-	Dead     *deadletter.Store
+	// EarlierChannels, if set, are those in which the source kept its bookmarks before a change of config.
+	EarlierChannels []pipeline.Bookmarker
+	Dead            *deadletter.Store
 	// Abort ends when the agent gives up on the events in flight, and Release when no more can become safe.
 	Abort, Release context.Context
 }

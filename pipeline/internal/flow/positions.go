@@ -46,7 +46,10 @@ func DeletePositions(parts Parts, formerName, formerDir string) error {
 
 func (f *Flow) storeIn(dir string, parts Parts) *position.Store {
 	store := &position.Store{FS: disk.OS, Path: filepath.Join(dir, positionsFile), Log: f.Env.Log}
-	if bookmarkers(parts) == nil {
+	for _, earlier := range parts.EarlierChannels {
+		store.Channels = append(store.Channels, position.Channel{earlier})
+	}
+	if store.Channels != nil || bookmarkers(parts) == nil {
 		return store
 	}
 	for _, name := range parts.Source.Channels {

@@ -44,6 +44,8 @@ type Component struct {
 	Type string `json:"type"`
 	// Keys is a hash of its type's keys, by which it is known under another name.
 	Keys string `json:"keys"`
+	// Journals are the directories in which a source keeps its bookmarks, written as [Journal.Dir] is.
+	Journals []string `json:"journals,omitempty"`
 }
 
 // Find returns the component with a name.
@@ -75,23 +77,39 @@ func Read(dataDir string) (Manifest, error) {
 	case err != nil || m.Version == 0:
 		return Manifest{}, fmt.Errorf("read %s: %w", Path(dataDir), ErrDamaged)
 	}
+	return m.withDirs(func(dir string) string {
+		if filepath.IsAbs(dir) {
+			return dir
+		}
+		return filepath.Join(dataDir, dir)
+	}), nil
+}
+
+// withDirs returns a copy in which each directory is spelled another way.
+func (m Manifest) withDirs(spell func(string) string) Manifest {
+	m.Journals = slices.Clone(m.Journals)
 	for i, j := range m.Journals {
-		if !filepath.IsAbs(j.Dir) {
-			m.Journals[i].Dir = filepath.Join(dataDir, j.Dir)
+		m.Journals[i].Dir = spell(j.Dir)
+	}
+	m.Sources = slices.Clone(m.Sources)
+	for i, source := range m.Sources {
+		m.Sources[i].Journals = nil
+		for _, dir := range source.Journals {
+			m.Sources[i].Journals = append(m.Sources[i].Journals, spell(dir))
 		}
 	}
-	return m, nil
+	return m
 }
 
 // Write replaces the manifest of a data directory, durably.
 func Write(dataDir string, m Manifest) error {
 	m.Version = Version
-	m.Journals = slices.Clone(m.Journals)
-	for i, j := range m.Journals {
-		if inside, err := filepath.Rel(dataDir, j.Dir); err == nil && filepath.IsLocal(inside) {
-			m.Journals[i].Dir = inside
+	m = m.withDirs(func(dir string) string {
+		if inside, err := filepath.Rel(dataDir, dir); err == nil && filepath.IsLocal(inside) {
+			return inside
 		}
-	}
+		return dir
+	})
 	text, err := json.MarshalIndent(m, "", "  ")
 	if err != nil {
 		return err

@@ -26,7 +26,10 @@ const version1 = `{
     {
       "name": "in",
       "type": "taildir",
-      "keys": "01"
+      "keys": "01",
+      "journals": [
+        "/var/queue"
+      ]
     }
   ],
   "sinks": [
@@ -53,8 +56,8 @@ func TestVersion1IsReadAndWrittenByteForByte(t *testing.T) {
 	want := Manifest{
 		Version:  1,
 		Journals: []Journal{{filepath.Join(dir, "channels/old"), "queue", true}, {"/var/queue", "queue", false}},
-		Sources:  []Component{{"in", "taildir", "01"}},
-		Sinks:    []Component{{"out", "file", "02"}},
+		Sources:  []Component{{"in", "taildir", "01", []string{"/var/queue"}}},
+		Sinks:    []Component{{"out", "file", "02", nil}},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("read %+v: %v", got, err)
