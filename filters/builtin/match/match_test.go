@@ -62,6 +62,11 @@ func TestReplaceLetsNoEventThatFailsGoOn(t *testing.T) {
 		bt.Case{In: "!4\x001\x00", Fails: "encoding"}, bt.Case{In: "\xfd\xff"})
 }
 
+func TestReplaceTakesAnyNumberOfMatches(t *testing.T) {
+	many := strings.Repeat("a ", 10_000)
+	bt.Check(t, Replace, `pattern = '\ba'`, bt.Case{In: many + "ba", Body: strings.Repeat(" ", 10_000) + "ba"})
+}
+
 func TestExtractor(t *testing.T) {
 	const keys = `pattern = '(\S+ \S+) (\w+)(?: (?<rest>.+))?'
 headers = ["timestamp", "level"]

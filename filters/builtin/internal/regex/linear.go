@@ -1,6 +1,7 @@
 package regex
 
 import (
+	"bytes"
 	"errors"
 	"regexp"
 	"regexp/syntax"
@@ -8,10 +9,16 @@ import (
 	"unicode/utf8"
 )
 
-// matchesAtOnce is the most matches to ask package regexp for. It holds them all, at 40 bytes or more each.
-const matchesAtOnce = 4096
+const (
+	// matchesAtOnce is the most matches to ask package regexp for. It holds them all, at 40 bytes or more each.
+	matchesAtOnce = 4096
+	// One search takes linear time, but a pattern such as a.*b|a reads to the end of the text for each match.
+	// So the searches in one text may read it maxPasses times, and spareBytes more.
+	maxPasses  = 8
+	spareBytes = 16 << 20
+)
 
-var errTooComplex = errors.New("the pattern is too complex for a text with so many matches; simplify it")
+var errTooComplex = errors.New("the pattern reads too far past each of its many matches; put a limit on its repeats, as in .{0,100}")
 
 type linear struct {
 	re *regexp.Regexp
@@ -35,10 +42,12 @@ func (l linear) Find(text []byte) ([]int, error)   { return l.re.FindSubmatchInd
 func (l linear) Names() []string                   { return l.re.SubexpNames() }
 
 func (l linear) Each(text []byte, more func([]int) bool) error {
-	return l.each(text, matchesAtOnce, more)
+	atOnce := min(matchesAtOnce, 1+spareBytes/(1+len(text)))
+	return l.each(text, atOnce, maxPasses*len(text)+spareBytes, more)
 }
 
-func (l linear) each(text []byte, atOnce int, more func([]int) bool) error {
+// each finds atOnce matches together, and the others one at a time, reading about budget bytes for them at most.
+func (l linear) each(text []byte, atOnce, budget int, more func([]int) bool) error {
 	matches := l.re.FindAllSubmatchIndex(text, atOnce)
 	for _, match := range matches {
 		if !more(match) {
@@ -48,17 +57,18 @@ func (l linear) each(text []byte, atOnce int, more func([]int) bool) error {
 	if len(matches) < atOnce {
 		return nil
 	}
-	return l.eachAfter(text, matches[atOnce-1], more)
+	return l.eachAfter(text, matches[atOnce-1], budget, more)
 }
 
 // eachAfter finds the matches that follow last, one at a time. As in package regexp, an empty match just after
 // another match does not count.
-func (l linear) eachAfter(text []byte, last []int, more func([]int) bool) error {
+func (l linear) eachAfter(text []byte, last []int, budget int, more func([]int) bool) error {
 	re, err := l.resumed()
 	if err != nil {
 		return errTooComplex
 	}
-	for {
+	reader := new(bytes.Reader)
+	for budget > 0 {
 		from := last[1]
 		if last[0] == last[1] {
 			_, size := utf8.DecodeRune(text[from:])
@@ -68,7 +78,9 @@ func (l linear) eachAfter(text []byte, last []int, more func([]int) bool) error 
 			return nil
 		}
 		// The last byte of a longer character counts as a character, and like it is no letter or line end.
-		match := re.FindSubmatchIndex(text[from-1:])
+		reader.Reset(text[from-1:])
+		match := re.FindReaderSubmatchIndex(reader)
+		budget -= int(reader.Size()) - reader.Len()
 		if match == nil {
 			return nil
 		}
@@ -83,4 +95,5 @@ func (l linear) eachAfter(text []byte, last []int, more func([]int) bool) error 
 		}
 		last = match
 	}
+	return errTooComplex
 }

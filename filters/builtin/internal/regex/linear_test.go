@@ -1,10 +1,22 @@
 package regex
 
 import (
+	"bytes"
+	"errors"
 	"reflect"
 	"regexp"
 	"testing"
 )
+
+func TestOnlyAPatternThatReadsTheTextOverAndOverIsStopped(t *testing.T) {
+	text := bytes.Repeat([]byte("a"), 5000)
+	for pattern, want := range map[string]error{`a`: nil, `a??`: nil, `a.*b|a`: errTooComplex} {
+		err := newLinear(regexp.MustCompile(pattern)).each(text, 1, maxPasses*len(text), func([]int) bool { return true })
+		if !errors.Is(err, want) {
+			t.Errorf("%s gives %v", pattern, err)
+		}
+	}
+}
 
 func FuzzMatchesOneAtATimeAreThoseFoundAtOnce(f *testing.F) {
 	for _, pattern := range []string{``, `a*`, `\b\w`, `^.|$`, `(?m)^(a)|(b)?$`, `\B`, `.`, `(?i)É|\Qa`, `(?U)a+`, `[^a]*?`} {
@@ -16,7 +28,7 @@ func FuzzMatchesOneAtATimeAreThoseFoundAtOnce(f *testing.F) {
 			t.Skip()
 		}
 		var got [][]int
-		err = newLinear(re).each(text, 1, func(match []int) bool {
+		err = newLinear(re).each(text, 1, 1<<20, func(match []int) bool {
 			got = append(got, match)
 			return true
 		})
