@@ -16,6 +16,8 @@ type agent struct {
 	dir, program string
 	settings     settings
 	swaps        int
+	removals     int
+	senders      senders
 
 	lives   int
 	process *meter.Process
@@ -51,6 +53,9 @@ func (a *agent) close() {
 	}
 }
 
+// descriptors leaves out those of the senders' connections.
+func (a *agent) descriptors() int { return max(a.process.Descriptors()-len(a.senders.conns), 1) }
+
 func (a *agent) logged(text string) int { return strings.Count(a.process.Printed(), text) }
 
 // until waits for a condition, and reads the gauges meanwhile. It fails if the agent ends, or after some minutes.
@@ -58,7 +63,7 @@ func (a *agent) until(ctx context.Context, done func() bool) error {
 	return meter.Group{a.process}.Until(ctx, func() (bool, error) {
 		if time.Since(a.sampled) >= sampleEvery {
 			a.sampled = time.Now()
-			a.gauges.add(a.process.Resident(), a.process.Descriptors())
+			a.gauges.add(a.process.Resident(), a.descriptors())
 		}
 		return done(), nil
 	})

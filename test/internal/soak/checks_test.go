@@ -71,7 +71,7 @@ func TestEverySeedGivesItsOwnScheduleWithEveryKindOfFault(t *testing.T) {
 		if !reflect.DeepEqual(s, newSchedule(seed, time.Minute)) || reflect.DeepEqual(s, newSchedule(seed+1, time.Minute)) {
 			t.Fatalf("seed %d does not decide the schedule", seed)
 		}
-		for _, kind := range []faultKind{kill, killTwice, editConfig, badConfig, swapModule} {
+		for _, kind := range []faultKind{kill, killTwice, editConfig, badConfig, swapModule, rename, removeFolder, replayLetters, connect} {
 			if !slices.ContainsFunc(s.faults, func(f fault) bool { return f.kind == kind }) {
 				t.Errorf("seed %d lacks %q", seed, kind)
 			}

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -20,6 +22,9 @@ const stalledAfter = 3 * time.Minute
 func catchUp(ctx context.Context, a *agent, c *cluster, sent int) error {
 	for fewest, moved := math.MaxInt, time.Now(); ; {
 		asked := time.Now()
+		if err := a.replayLetters(ctx); err != nil {
+			return err
+		}
 		tallies, err := compare(ctx, a, c, sent)
 		missing := 0
 		for _, t := range tallies {
@@ -50,21 +55,43 @@ func compare(ctx context.Context, a *agent, c *cluster, sent int) ([]*tally, err
 		"direct": newTally("log to dead letters", atLeastOnce, sent, fail, trap),
 		"topic":  newTally("Kafka to dead letters", atLeastOnce, sent, fail, trap),
 	}
-	return []*tally{direct, search, copies, dead["direct"], dead["topic"]},
-		errors.Join(c.readFiles("/direct", direct), c.readIndex(ctx, search), c.readFiles("/relayed", copies), a.readDeadLetters(ctx, dead))
+	renamed := newTally("renamed components", inOrder, sent, keep)
+	removed := newTally("removed folders, replays", atLeastOnce, sent, keep, fail, trap)
+	connected := newTally("connections", exactlyOnce, a.senders.sent, keep, drop, fail, trap)
+	connected.unfiltered = true
+	dead["renamed"] = newTally("renamed to dead letters", atLeastOnce, sent, fail, trap)
+	dead["removed"] = newTally("", atLeastOnce, sent, fail, trap) // they are replayed
+	return []*tally{direct, search, copies, dead["direct"], dead["topic"], renamed, dead["renamed"], removed, connected}, errors.Join(
+		c.readFiles("/direct", direct), c.readIndex(ctx, search), c.readFiles("/relayed", copies), a.readDeadLetters(ctx, dead),
+		a.readFiles("renamed/*", renamed), a.readFiles("removed/*/*", removed), a.readFiles("connected/*", connected))
 }
 
 func (c *cluster) readFiles(dir string, into *tally) error {
 	files, err := c.hdfs.Files(dir)
 	for _, file := range files {
-		if strings.HasSuffix(file.Name, ".tmp") {
-			into.strays = append(into.strays, "the unfinished file "+file.Name)
-		}
-		for body := range bytes.Lines(file.Data) {
-			into.add(strings.TrimSuffix(string(body), "\n"))
-		}
+		into.addFile(file.Name, file.Data)
 	}
 	return err
+}
+
+// readFiles reads local files, in order of name.
+func (a *agent) readFiles(pattern string, into *tally) error {
+	names, err := filepath.Glob(a.path(pattern))
+	for _, name := range names {
+		data, readErr := os.ReadFile(name)
+		into.addFile(name, data)
+		err = errors.Join(err, readErr)
+	}
+	return err
+}
+
+func (t *tally) addFile(name string, data []byte) {
+	if strings.HasSuffix(name, ".tmp") {
+		t.strays = append(t.strays, "the unfinished file "+name)
+	}
+	for body := range bytes.Lines(data) {
+		t.add(strings.TrimSuffix(string(body), "\n"))
+	}
 }
 
 func (c *cluster) readIndex(ctx context.Context, into *tally) error {
@@ -94,10 +121,12 @@ func (a *agent) readDeadLetters(ctx context.Context, bySource map[string]*tally)
 	}
 	for text := range bytes.Lines(output) {
 		var letter struct{ Source, Body string }
-		if err := json.Unmarshal(text, &letter); err != nil || bySource[letter.Source] == nil {
+		err := json.Unmarshal(text, &letter)
+		into := bySource[strings.TrimRight(letter.Source, "0123456789")] // a renamed source has a number
+		if err != nil || into == nil {
 			return errors.Join(fmt.Errorf("unexpected dead letter: %.300s", text), err)
 		}
-		bySource[letter.Source].add(letter.Body)
+		into.add(letter.Body)
 	}
 	return nil
 }

@@ -4,6 +4,10 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -21,7 +25,7 @@ func (a *agent) suffer(ctx context.Context, start time.Time, faults []fault, pro
 		if err := a.until(ctx, func() bool { return time.Since(start) >= f.at }); err != nil {
 			return err
 		}
-		progress.Printf("agent, at %d MiB and %d descriptors: %s %s", a.process.Resident()>>20, a.process.Descriptors(), f.kind, f.part)
+		progress.Printf("agent, at %d MiB and %d descriptors: %s %s", a.process.Resident()>>20, a.descriptors(), f.kind, f.part)
 		if err := a.inflict(ctx, f); err != nil {
 			return fmt.Errorf("%s: %w", f.kind, err)
 		}
@@ -45,6 +49,20 @@ func (a *agent) inflict(ctx context.Context, f fault) error {
 			return err
 		}
 		return a.reload(ctx, f, writeConfig, func() int { return a.logged(unchanged) })
+	case rename:
+		for _, names := range []string{"names", "sinkNames"} {
+			a.settings.Edits[names]++
+			if err := a.reload(ctx, f, writeConfig, changes); err != nil {
+				return err
+			}
+		}
+		return nil
+	case removeFolder:
+		return a.removeFolder(ctx)
+	case replayLetters:
+		return a.replayLetters(ctx)
+	case connect:
+		return a.connect(ctx)
 	case killTwice:
 		if err := a.launch(); err != nil {
 			return err
@@ -67,4 +85,43 @@ func (a *agent) reload(ctx context.Context, f fault, change func() error, count 
 		a.process.Signal(syscall.SIGHUP)
 	}
 	return a.until(ctx, func() bool { return count() > before })
+}
+
+// removeFolder takes a sink's folder away, with its unfinished file. The finished ones are kept for the comparison.
+func (a *agent) removeFolder(ctx context.Context) error {
+	current := a.path("removed/current")
+	writing := func() bool {
+		files, _ := filepath.Glob(filepath.Join(current, "*")) // the pattern is valid
+		return files != nil
+	}
+	if err := a.until(ctx, writing); err != nil {
+		return err
+	}
+	a.removals++
+	kept := a.path(fmt.Sprintf("removed/%03d", a.removals))
+	if err := os.Rename(current, kept); err != nil {
+		return err
+	}
+	unfinished, _ := filepath.Glob(filepath.Join(kept, "*.tmp"))
+	for _, file := range unfinished {
+		if err := os.Remove(file); err != nil {
+			return err
+		}
+	}
+	return a.until(ctx, writing) // until then only the agent's open descriptor has the events, and a kill would lose them
+}
+
+// replayLetters sends one source's letters past the filter, and has another's fail again.
+func (a *agent) replayLetters(ctx context.Context) error {
+	replay := func(args ...string) (string, error) {
+		output, err := exec.CommandContext(ctx, a.program, append([]string{"dlq", "replay", a.path("agent.toml")}, args...)...).CombinedOutput()
+		return string(output), err
+	}
+	if output, err := replay("--component", "removed", "--to", "channel/removed"); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	if output, err := replay("--component", "direct"); err != nil && !strings.Contains(output, "did not pass") {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return nil
 }

@@ -25,6 +25,11 @@ const (
 	editConfig faultKind = "edit the config"
 	badConfig  faultKind = "break the config, and mend it"
 	swapModule faultKind = "swap the module"
+
+	rename        faultKind = "rename a source and a channel, and then their sink"
+	removeFolder  faultKind = "remove an output folder"
+	replayLetters faultKind = "replay dead letters"
+	connect       faultKind = "open the connections"
 )
 
 // parts are the counts of edits that agent.toml.tmpl reads.
@@ -48,16 +53,23 @@ func newSchedule(seed uint64, length time.Duration) (s schedule) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	within := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d))) }
 
-	early := deck(random, kill, kill, killTwice, editConfig, swapModule)
-	late := deck(random, editConfig, editConfig, editConfig, editConfig, editConfig, swapModule, swapModule, badConfig)
+	early := deck(random, kill, kill, killTwice, editConfig, swapModule, rename, removeFolder, replayLetters)
+	late := deck(random, editConfig, editConfig, editConfig, editConfig, editConfig, swapModule, swapModule, badConfig,
+		rename, removeFolder, replayLetters)
 	part := deck(random, parts...)
-	slot := min(length/15, 10*time.Second)
+	slot := min(length/20, 10*time.Second)
+	connected := false
 	for at := time.Duration(0); at+slot <= length; at += slot {
-		draw := late
-		if at < length*2/5 {
-			draw = early
+		f := fault{at: at + slot/4 + within(slot/2), hangUp: random.IntN(2) == 0, again: within(time.Second)}
+		switch {
+		case at < length*2/5:
+			f.kind = early()
+		case !connected: // a kill would lose what they had sent
+			f.kind = connect
+			connected = true
+		default:
+			f.kind = late()
 		}
-		f := fault{at: at + slot/4 + within(slot/2), kind: draw(), hangUp: random.IntN(2) == 0, again: within(time.Second)}
 		if f.kind == editConfig {
 			f.part = part()
 		}
@@ -90,6 +102,6 @@ func (s schedule) String() string {
 	for _, f := range s.faults {
 		n[f.kind]++
 	}
-	return fmt.Sprintf("%d kills, %d config edits, %d rejected configs, %d module swaps, %d server restarts",
-		n[kill]+2*n[killTwice], n[editConfig], n[badConfig], n[swapModule], len(s.outages))
+	return fmt.Sprintf("%d kills, %d config edits, %d rejected configs, %d module swaps, %d renames, %d removed folders, %d replays, %d server restarts",
+		n[kill]+2*n[killTwice], n[editConfig], n[badConfig], n[swapModule], n[rename], n[removeFolder], n[replayLetters], len(s.outages))
 }

@@ -72,17 +72,18 @@ func runIn(ctx context.Context, dir string, o Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
 	defer a.close()
+	defer func() { err = errors.Join(err, a.senders.close()) }()
 	if err := a.install(ctx, c); err != nil {
 		return err
 	}
 
 	plan := newSchedule(o.Seed, o.Duration)
 	sent, err := disturb(ctx, o, plan, a, c, progress)
-	if err != nil {
+	if err = errors.Join(err, a.senders.finish()); err != nil {
 		return err
 	}
 	used := a.gauges // from here on it has no load
-	fmt.Fprintf(o.Report, "Seed %d: %d lines in each of two logs; %s.\n", o.Seed, sent, plan)
+	fmt.Fprintf(o.Report, "Seed %d: %d lines in each of two logs, and %d on %d connections; %s.\n", o.Seed, sent, a.senders.sent, connections, plan)
 
 	progress.Print("the load has ended: waiting for the agent to catch up")
 	late := catchUp(ctx, a, c, sent)

@@ -23,6 +23,8 @@ type tally struct {
 	promise promise
 	// fates are those of the lines that belong here.
 	fates []string
+	// unfiltered says that no filter stamps them.
+	unfiltered bool
 
 	copies            []int32 // by line
 	repeats, disorder int
@@ -46,7 +48,7 @@ func (t *tally) add(body string) {
 	}
 	digits, _, _ := strings.Cut(strings.TrimPrefix(original, `{"n":`), ",")
 	n, err := strconv.Atoi(digits)
-	if err != nil || n < 0 || n >= len(t.copies) || !t.wants(n) || original != line(n) || (stamp != "") != (fate(n) == keep) {
+	if err != nil || n < 0 || n >= len(t.copies) || !t.wants(n) || original != line(n) || (stamp != "") != (fate(n) == keep && !t.unfiltered) {
 		t.strays = append(t.strays, fmt.Sprintf("%.100q", body))
 		return
 	}
