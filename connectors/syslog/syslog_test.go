@@ -104,8 +104,9 @@ func TestDatagramsThatFindNoRoomAreCounted(t *testing.T) {
 	a := listentest.Start(t, Source, "protocol = 'udp'\nbatch_size = 1", "capacity = 2")
 	resume, conn, sent := a.Stall(), a.Dial(), int64(0)
 	agenttest.Eventually(t, "some are lost", func() bool {
-		a.Write(conn, start+"a", start+"b", start+"c")
-		sent += 3
+		large := start + strings.Repeat("x", 8000) // to fill the kernel's buffer
+		a.Write(conn, slices.Repeat([]string{large}, 30)...)
+		sent += 30
 		return strings.Contains(a.Log(), "while the pipeline was full")
 	})
 	resume()

@@ -15,7 +15,7 @@ const (
 	maxDatagram = 64 << 10
 	// socketBuffer is asked of the kernel, which may grant less.
 	socketBuffer = 4 << 20
-	// maxWaiting is how many batches may wait for the pipeline before datagrams are dropped.
+	// maxWaiting is how many batches may wait for the pipeline before datagrams are left in the kernel, or dropped.
 	maxWaiting = 32
 	// datagramOverhead is less than what a datagram takes in the kernel's buffer besides its bytes.
 	datagramOverhead = 16
@@ -32,7 +32,14 @@ func Datagrams(ctx context.Context, env pipeline.Env, in pipeline.Intake, addres
 		return err
 	}
 	defer socket.Close()
-	r := &receiver{conn: socket.(*net.UDPConn), in: in, add: add, size: in.BatchSize(), arrived: make(chan struct{}, 1)}
+	r := &receiver{
+		conn:    socket.(*net.UDPConn),
+		in:      in,
+		add:     add,
+		size:    in.BatchSize(),
+		arrived: make(chan struct{}, 1),
+		taken:   make(chan struct{}, 1),
+	}
 	_ = r.conn.SetReadBuffer(socketBuffer) // a smaller one works too, and its drops are counted
 	env.Log.Info("listening", "protocol", "udp", "address", socket.LocalAddr().String())
 
@@ -52,10 +59,12 @@ type receiver struct {
 	add     AddDatagram
 	size    pipeline.Size
 	arrived chan struct{}
+	taken   chan struct{} // signals that a waiting batch has gone to the pipeline
 
 	mu      sync.Mutex
 	waiting []*pipeline.Batch // the last one is being filled
 	dropped int
+	wasFull bool // since losses were last counted
 }
 
 func (r *receiver) read(ctx context.Context) error {
@@ -64,6 +73,14 @@ func (r *receiver) read(ctx context.Context) error {
 	buffer := make([]byte, maxDatagram)
 	var err error
 	for err == nil && ctx.Err() == nil {
+		// The kernel's buffer adds room, but only where its drops can be counted.
+		if kernelCountsDrops && r.isFull() {
+			select {
+			case <-r.taken:
+			case <-ctx.Done():
+			}
+			continue
+		}
 		_, err = r.readOne(ctx, buffer)
 	}
 	if ctx.Err() == nil {
@@ -80,6 +97,18 @@ func (r *receiver) read(ctx context.Context) error {
 	return nil
 }
 
+func (r *receiver) isFull() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.isFullLocked()
+}
+
+func (r *receiver) isFullLocked() bool {
+	full := len(r.waiting) >= maxWaiting && r.waiting[len(r.waiting)-1].Full(r.size)
+	r.wasFull = r.wasFull || full
+	return full
+}
+
 // readOne returns the size of the datagram that it has read. Once ctx has ended it drops none.
 func (r *receiver) readOne(ctx context.Context, buffer []byte) (int, error) {
 	size, peer, err := r.conn.ReadFromUDPAddrPort(buffer)
@@ -88,24 +117,22 @@ func (r *receiver) readOne(ctx context.Context, buffer []byte) (int, error) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.isFullLocked() && ctx.Err() == nil {
+		r.dropped++
+		return size, nil
+	}
 	if n := len(r.waiting); n == 0 || r.waiting[n-1].Full(r.size) {
-		if n >= maxWaiting && ctx.Err() == nil {
-			r.dropped++
-			return size, nil
-		}
 		r.waiting = append(r.waiting, pipeline.NewBatch())
 	}
 	r.add(r.waiting[len(r.waiting)-1], buffer[:size], peer.Addr().Unmap())
-	select {
-	case r.arrived <- struct{}{}:
-	default:
-	}
+	signal(r.arrived)
 	return size, nil
 }
 
 func (r *receiver) forward() {
 	for range r.arrived {
 		for b := r.oldest(); b != nil; b = r.oldest() {
+			signal(r.taken)
 			Send(r.in, b)
 		}
 	}
@@ -132,16 +159,21 @@ func (r *receiver) countLosses(env pipeline.Env, ended <-chan struct{}) {
 		r.mu.Lock()
 		dropped := r.dropped
 		r.dropped = 0
+		why := "the kernel's receive buffer overflowed; raise net.core.rmem_max"
+		if r.isFullLocked() || r.wasFull {
+			why = "datagrams came while the pipeline was full"
+		}
+		r.wasFull = false
 		r.mu.Unlock()
 		if dropped > 0 {
-			r.in.Lose(dropped, "datagrams came while the pipeline was full")
+			r.in.Lose(dropped, why)
 		}
 		control(r.conn, func(fd uintptr) {
 			total, err := kernelDrops(fd)
 			if err != nil {
 				env.Log.Debug("the kernel does not say how many datagrams it drops", "error", err)
 			} else if total != before {
-				r.in.Lose(int(total-before), "the kernel's receive buffer overflowed; raise net.core.rmem_max")
+				r.in.Lose(int(total-before), why)
 				before = total
 			}
 		})

@@ -6,6 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const kernelCountsDrops = true
+
 // kernelDrops returns how many datagrams the socket has dropped. Unlike SO_RXQ_OVFL, SO_MEMINFO tells without
 // waiting for the next one to arrive.
 func kernelDrops(fd uintptr) (uint32, error) {

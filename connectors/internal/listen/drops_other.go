@@ -4,4 +4,6 @@ package listen
 
 import "errors"
 
+const kernelCountsDrops = false
+
 func kernelDrops(uintptr) (uint32, error) { return 0, errors.ErrUnsupported }

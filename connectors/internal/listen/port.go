@@ -149,10 +149,7 @@ func (p *port) release() {
 		descriptors.RemoveConnection()
 	}
 	p.open.Add(-1)
-	select {
-	case p.closed <- struct{}{}:
-	default:
-	}
+	signal(p.closed)
 }
 
 // counted is a connection that frees its place when it is closed.

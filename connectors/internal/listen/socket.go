@@ -57,3 +57,11 @@ func interruptAtStop(ctx context.Context, setDeadline func(time.Time) error) int
 
 // wait returns once the interruption has happened, and so cannot undo a later deadline.
 func (i interruption) wait() { <-i.done }
+
+// signal wakes the goroutine that waits on a channel of capacity one, now or later.
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
