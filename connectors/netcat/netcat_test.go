@@ -181,3 +181,18 @@ func TestAStopReadsOnPastLinesThatAreNotYetSafe(t *testing.T) {
 		t.Errorf("got %+v: %v", a.Received("out"), err)
 	}
 }
+
+func TestALineThatAResetCutsOffIsNotTakenForWhole(t *testing.T) {
+	a := listentest.Start(t, Source, "first_reply_delay = '0s'", "")
+	resume := a.Stall()
+	conn := a.Dial("whole\nhal")
+	agenttest.Eventually(t, "the first line waits", func() bool { return a.Component("in").In == 1 })
+	if err := errors.Join(conn.(*net.TCPConn).SetLinger(0), conn.Close()); err != nil {
+		t.Fatal(err)
+	}
+	resume() // so it is the reply that meets the reset
+	agenttest.Eventually(t, "the rest is in", func() bool { return a.Component("in").In == 2 })
+	if err := a.Stop(); err != nil || len(a.DeadLetters()) != 1 || !strings.Contains(a.Log(), "ack_every_event = false") {
+		t.Errorf("got %+v: %v\n%s", a.Received("out"), err, a.Log())
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -29,7 +30,7 @@ var (
 	errTalking  = errors.New("the sender went on sending after the source had stopped")
 )
 
-// connection is an accepted connection, below any TLS.
+// connection is an accepted connection, below any TLS. One goroutine reads and writes.
 //
 // A read fails after the idle timeout and, once the source is stopping, when it has had what was already sent.
 // It returns io.EOF only if the sender ended the stream. After one failure all reads fail, while writes still work.
@@ -52,6 +53,8 @@ type connection struct {
 	stopping  bool
 	lateBytes int // that may still be read after a stop
 	err       error
+	// reset is what a write has learnt. The kernel reports a reset once, and reads then see a plain end of the stream.
+	reset error
 }
 
 func newConnection(ctx context.Context, raw *counted, idle time.Duration) *connection {
@@ -82,7 +85,11 @@ func (c *connection) serve(env pipeline.Env, config *tls.Config, handle func(net
 // Write fails if the sender does not take p in time.
 func (c *connection) Write(p []byte) (int, error) {
 	_ = c.SetWriteDeadline(time.Now().Add(writeTimeout)) // if this fails, so does the write
-	return c.raw.Write(p)
+	n, err := c.raw.Write(p)
+	if errors.Is(err, syscall.ECONNRESET) {
+		c.reset = err
+	}
+	return n, err
 }
 
 func (c *connection) Read(p []byte) (n int, err error) {
@@ -90,6 +97,9 @@ func (c *connection) Read(p []byte) (n int, err error) {
 		return 0, c.err
 	}
 	n, err = c.read(p)
+	if errors.Is(err, io.EOF) && c.reset != nil {
+		err = c.reset
+	}
 	if !isTimeout(err) {
 		c.err = err
 	}
