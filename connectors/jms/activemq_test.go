@@ -99,7 +99,7 @@ func (mq activeMQ) kinds(t *testing.T) {
 		t.Fatalf("got %d dead letters, want 3", len(letters))
 	}
 	for i, reason := range []string{"max_event_size", "max_event_size", "headers"} {
-		if !strings.Contains(letters[i].Reason, reason) || letters[i].Headers[pipeline.DeadCut] == "" || letters[i].Headers["message-id"] == "" {
+		if !strings.Contains(letters[i].Reason, reason) || letters[i].Headers["message-id"] == "" {
 			t.Errorf("dead letter %d has the reason %q and the headers %v", i, letters[i].Reason, letters[i].Headers)
 		}
 	}

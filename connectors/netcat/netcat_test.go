@@ -85,7 +85,7 @@ func TestAStopDeadLettersAnUnfinishedLine(t *testing.T) {
 		t.Fatal(err)
 	}
 	replies, _ := io.ReadAll(conn)
-	if letters := a.DeadLetters(); reply(replies) != stored || len(letters) != 1 || letters[0].Body != "hal" || letters[0].Headers[pipeline.DeadCut] != "true" {
+	if letters := a.DeadLetters(); reply(replies) != stored || len(letters) != 1 || letters[0].Body != "hal" || a.CutLetters() != 1 {
 		t.Errorf("replies %q and dead letters %+v", replies, letters)
 	}
 }
@@ -120,7 +120,7 @@ func TestLongLinesThatOverflowToDisk(t *testing.T) {
 		t.Errorf("got %.40q", got)
 	}
 	letters := a.DeadLetters()
-	if len(letters) != 1 || letters[0].Body != fits || letters[0].Headers[pipeline.DeadCut] != "true" {
+	if len(letters) != 1 || letters[0].Body != fits || a.CutLetters() != 1 {
 		t.Fatalf("got %d dead letters", len(letters))
 	}
 	if want := "the line at offset 102402 has 204800 bytes"; !strings.Contains(letters[0].Reason, want) {

@@ -13,7 +13,6 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/listen/listentest"
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig/tlstest"
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -71,9 +70,9 @@ func TestALongFrameIsDeadLetteredAtOnceAndOthersGoOn(t *testing.T) {
 		if len(letter.Body) != 100 || !strings.Contains(letter.Reason, "max_event_size") || letter.Headers["peer"] != "127.0.0.1" {
 			t.Errorf("got %+v", letter)
 		}
-		if letter.Headers[pipeline.DeadCut] != "true" {
-			t.Errorf("it is not marked as cut: %+v", letter)
-		}
+	}
+	if n := a.CutLetters(); n != 2 {
+		t.Errorf("%d letters are marked as cut", n)
 	}
 	if got := agenttest.Bodies(a.Await("out", 1)); !slices.Equal(got, []string{"next"}) {
 		t.Errorf("got %q", got)

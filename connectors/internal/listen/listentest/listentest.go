@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -87,4 +88,19 @@ func (a *Agent) Stall() (resume func()) {
 		return nil
 	})
 	return resume
+}
+
+// CutLetters returns how many dead letters hold only a part of their event.
+func (a *Agent) CutLetters() (n int) {
+	a.t.Helper()
+	err := a.Agent.Agent.DeadLetters(agent.DeadLetterQuery{}, func(letter agent.DeadLetter) error {
+		if letter.Cut {
+			n++
+		}
+		return nil
+	})
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	return n
 }
