@@ -82,7 +82,7 @@ func claimsMonitoring(t *testing.T, p *binary.Process) string {
 			t.Fatal(err)
 		}
 		_, err = io.Copy(&all, response.Body)
-		response.Body.Close()
+		_ = response.Body.Close()
 		if err != nil || response.StatusCode == http.StatusNotFound {
 			t.Fatalf("%s: %s, %v", path, response.Status, err)
 		}

@@ -29,7 +29,7 @@ func TestMonitoringShowsNothingThatAServerSaidOfAnEvent(t *testing.T) {
 	malformed := func(w http.ResponseWriter, _ *http.Request, _ string) {
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
 			fmt.Fprint(conn, "ann-4111\r\n\r\n")
-			conn.Close()
+			_ = conn.Close()
 		}
 	}
 	for name, c := range map[string]struct {
