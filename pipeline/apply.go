@@ -15,6 +15,8 @@ type Step struct {
 	When func(Event) bool
 	// Trace asks for [Result.Effects] on this many events.
 	Trace int
+	// Divisible, if set, lets a step whose output is large stop before an event that it accepts; see [Result.Rest].
+	Divisible func(Event) bool
 }
 
 // Result is what a step did to a batch.
@@ -24,6 +26,8 @@ type Result struct {
 	Failures []Failure
 	// Effects describes the first events that the step saw: as many as [Step.Trace], or fewer if they are large.
 	Effects []Effect
+	// Rest, if set, holds the events from where the step stopped. They have left the batch, and have yet to enter the step.
+	Rest *Batch
 }
 
 // Failure is an event that can never pass a stage.
@@ -60,11 +64,21 @@ func (s Step) Apply(ctx context.Context, b *Batch) (Result, error) {
 		b.spare = [2][]entry{free, b.events}
 		b.events, b.data, b.headers = kept, data, headers
 		b.emitted, b.editing, b.reasons, b.marked = 0, 0, nil, marked
+		b.divisible = nil
 	}()
+	b.divisible = s.Divisible
+	b.partLimit = b.memory() + partBytes
+	var result Result
 	if err := s.Interceptor.Intercept(ctx, b); err != nil {
-		return Result{}, err
+		result.Rest = b.divide(err, entered)
+		if result.Rest == nil {
+			return Result{}, err
+		}
+		entered = entered[:len(entered)-result.Rest.Len()]
+		chosen = b.events[:b.Len()]
+		kept = entered
 	}
-	result := Result{Effects: b.effects(entered, s.Trace)}
+	result.Effects = b.effects(entered, s.Trace)
 	if !b.edited {
 		return result, nil
 	}

@@ -70,6 +70,9 @@ type Batch struct {
 	places  []int32    // where the events that When chose stood
 	spare   [2][]entry // Apply's scratch space
 
+	divisible func(Event) bool // the running step's [Step.Divisible]
+	partLimit int              // the memory past which it should stop
+
 	pool *sync.Pool // where Release puts it; nil if nowhere
 }
 

@@ -16,12 +16,24 @@ import (
 
 const filtersWasm = `type = "wasm", module = "filter.wasm"`
 
+func filtersHasOutput(sh binary.Shell) bool {
+	files, _ := filepath.Glob(filepath.Join(sh.Dir, "out", "*"))
+	return len(files) > 0
+}
+
 func TestNoEventIsBlamedForTheOutputOfItsBatch(t *testing.T) {
 	t.Parallel()
 	const inputs = 1110 // whose output counts as just over 256 MiB
 	sh := binary.In(t, map[string]string{
 		"agent.toml": filtersConfig(filtersWasm), "filter.wasm": filtersSDKModule(t), "in.log": filtersLines("split %04d", inputs),
 	})
+	// The batch is stored in parts, and a kill between two of them repeats none.
+	p := sh.Start(t, "run", "agent.toml")
+	p.Until("the sink has begun a file", func() bool { return filtersHasOutput(sh) })
+	if peak := filtersPeakMiB(t, p); peak > 400 {
+		t.Fatalf("the agent took %d MiB", peak)
+	}
+	p.Kill()
 	filtersDrain(t, sh)
 	lines := sh.Finished(t, "out")
 	if len(lines) != inputs*1000 {
@@ -98,10 +110,7 @@ func TestOneWorkerWithoutStateIsExactlyOnce(t *testing.T) {
 	}
 
 	p := sh.Start(t, "run", "agent.toml")
-	p.Until("the sink has begun a file", func() bool {
-		files, _ := filepath.Glob(filepath.Join(sh.Dir, "out", "*"))
-		return len(files) > 0
-	})
+	p.Until("the sink has begun a file", func() bool { return filtersHasOutput(sh) })
 	p.Kill()
 	filtersDrain(t, sh)
 	binary.SameLines(t, "after a kill", sh.Finished(t, "out"), binary.Lines(input))

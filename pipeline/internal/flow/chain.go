@@ -40,9 +40,21 @@ func (f *Flow) fail(j *job, failures []pipeline.Failure, at *stage.Stage) {
 // apply runs a step, trying until the shutdown deadline. If a reload retires a step that cannot work, its
 // stand-ins get the batch.
 func (f *Flow) apply(j *job, s *Step) {
+	for rest := f.applyToStart(j, s); rest != nil; rest = f.applyToStart(j, s) {
+		if !f.sendAhead(j, s, rest) {
+			s.In.Add(int64(rest.Len()))
+			s.Queued.Add(int64(rest.Len()))
+			j.stuckAt = s
+			return
+		}
+	}
+}
+
+// applyToStart runs a step on as much of a job as it will take at once, and returns the rest, if any.
+func (f *Flow) applyToStart(j *job, s *Step) *pipeline.Batch {
 	events := int64(j.batch.Len())
 	if events == 0 {
-		return
+		return nil
 	}
 	s.In.Add(events)
 	s.Queued.Add(events)
@@ -53,12 +65,15 @@ func (f *Flow) apply(j *job, s *Step) {
 	})
 	if err != nil && f.abort.Err() != nil {
 		j.stuckAt = s
-		return
+		return nil
 	}
 	s.Queued.Add(-events)
 	if err == nil {
+		if result.Rest != nil {
+			s.In.Add(-int64(result.Rest.Len()))
+		}
 		f.account(j, s, result)
-		return
+		return result.Rest
 	}
 
 	s.In.Add(-events)
@@ -67,12 +82,14 @@ func (f *Flow) apply(j *job, s *Step) {
 			f.apply(j, standIn)
 		}
 	}
+	return nil
 }
 
 // attempt runs a step once.
 func (f *Flow) attempt(ctx context.Context, j *job, s *Step) (result pipeline.Result, err error) {
 	err = s.call(ctx, func() (err error) {
 		step := s.step
+		step.Divisible = j.divisible(s)
 		step.Trace = s.Tap.Wanted()
 		result, err = step.Apply(ctx, j.batch)
 		s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name})

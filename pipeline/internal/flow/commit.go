@@ -48,11 +48,23 @@ func (f *Flow) gather(first *job) (group []*job, next *job) {
 // commit stores a group's dead letters, then its events. It fails only past the shutdown deadline, so that no
 // later group can be stored after one that was not.
 func (f *Flow) commit(group []*job) error {
+	expect := countdown(func() { f.settle(group) })
+	allStored := expect()
+	if err := f.store(group, expect); err != nil {
+		return err
+	}
+	for _, j := range group {
+		j.awaitParts(expect)
+	}
+	allStored()
+	return nil
+}
+
+// store puts a group's dead letters and events, and takes a callback from expect for each put.
+func (f *Flow) store(group []*job, expect func() func()) error {
 	if f.abort.Err() != nil {
 		return errStopped
 	}
-	expect := countdown(func() { f.settle(group) })
-	allStored := expect()
 	for _, j := range group {
 		if f.putLetters(j, expect) != nil {
 			return errStopped
@@ -62,7 +74,6 @@ func (f *Flow) commit(group []*job) error {
 		return errStopped
 	}
 	f.putOptional(group)
-	allStored()
 	return nil
 }
 

@@ -47,7 +47,8 @@ type job struct {
 	letters            deadletter.Letters
 	required, optional []part // by channel
 	size               pipeline.Size
-	stuckAt            *Step // the step that could not work until the shutdown deadline
+	stuckAt            *Step     // the step that could not work until the shutdown deadline
+	division           *division // nil unless its output is stored in parts
 }
 
 // enqueue waits for room in the flow, and takes over the job if it gets some.

@@ -3,6 +3,7 @@ package position
 
 import (
 	"context"
+	"encoding/binary"
 	"maps"
 	"slices"
 	"sync"
@@ -98,6 +99,17 @@ func (t *Tracker) Mark(position int64) *Mark {
 	m := &Mark{tracker: t, position: t.next}
 	t.pending = append(t.pending, m)
 	return m
+}
+
+// Before returns a mark for the events of m's batch that precede the one with this id, or nil if the id does not
+// name a position in the origin. The mark is only for [Set.Bookmarks].
+func (m *Mark) Before(id pipeline.ID) *Mark {
+	origin := m.tracker.id
+	position := int64(binary.BigEndian.Uint64(id[8:]) - binary.BigEndian.Uint64(origin[8:]))
+	if origin.At(position) != id || position >= m.position {
+		return nil
+	}
+	return &Mark{tracker: m.tracker, position: position}
 }
 
 // Settle notes that the mark's batch is safe.

@@ -1,0 +1,84 @@
+package flow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+)
+
+// division is the state of a job whose output is stored in parts, so that it need not all be in memory at once.
+// The job's worker stores every part but the last, which goes the usual way.
+type division struct {
+	whole *job
+	// expect hands out a callback for each put of an early part, and last is the one that stands for the last part.
+	expect func() func()
+	last   func()
+	// safe is called once all of those have been.
+	safe func()
+}
+
+// divisible returns the test of where a step may divide a job's batch, or nil if it may not.
+func (j *job) divisible(s *Step) func(pipeline.Event) bool {
+	switch {
+	case j.replay || !slices.Contains(j.steps, s):
+		return nil
+	case j.mark == nil || j.bookmarkers == nil:
+		return func(pipeline.Event) bool { return true }
+	}
+	// Each put must say where reading goes on, or a crash would repeat it.
+	return func(e pipeline.Event) bool { return j.mark.Before(e.ID()) != nil }
+}
+
+// sendAhead takes what step s has made of the start of a job through the later steps and into the channels.
+// It leaves the job with rest, and reports false past the shutdown deadline.
+func (f *Flow) sendAhead(j *job, s *Step, rest *pipeline.Batch) bool {
+	if j.division == nil {
+		d := &division{whole: j}
+		d.expect = countdown(func() { d.safe() })
+		d.last = d.expect()
+		j.division = d
+	}
+	whole := j.division.whole
+	head := &job{
+		batch: j.batch, letters: j.letters, queued: j.queued - int64(rest.Len()),
+		wiring: j.wiring, safe: j.safe, division: j.division,
+	}
+	defer head.releaseBatches()
+	if j.mark != nil {
+		head.mark = j.mark.Before(rest.At(0).ID())
+	}
+	j.batch = rest
+	j.letters = deadletter.Letters{}
+	j.queued = int64(rest.Len())
+
+	// Once the earlier jobs have left, the committer and every later step wait for this one.
+	f.mu.Lock()
+	_ = f.room.Until(context.Background(), &f.mu, func() bool { return f.left == whole.number }) // they leave by the deadline
+	f.mu.Unlock()
+
+	for _, later := range j.steps[slices.Index(j.steps, s)+1:] {
+		if head.stuckAt == nil {
+			f.apply(head, later)
+		}
+	}
+	if head.stuckAt == nil {
+		f.route(head)
+	}
+	if f.store([]*job{head}, j.division.expect) == nil {
+		return true
+	}
+	if whole.mark == nil && whole.committed == nil { // nobody will send them again
+		f.rescue(head)
+	}
+	return false
+}
+
+// awaitParts makes the commit of a job's last part wait until the earlier ones are safe too.
+func (j *job) awaitParts(expect func() func()) {
+	if d := j.division; d != nil {
+		d.safe = expect()
+		d.last()
+	}
+}
