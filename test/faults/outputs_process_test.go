@@ -52,8 +52,10 @@ func outputsReadUntil(t *testing.T, cmd *exec.Cmd, stream *io.Writer, text strin
 	*stream = writer
 	outputsMust(t, cmd.Start())
 	outputsMust(t, writer.Close())
-	lines := bufio.NewScanner(reader)
-	for lines.Scan() && !strings.Contains(lines.Text(), text) {
+	for lines := bufio.NewScanner(reader); lines.Scan(); {
+		if strings.Contains(lines.Text(), text) {
+			break
+		}
 	}
 	outputsMust(t, reader.Close())
 	// A process that another test is starting holds a copy of the pipe until it has executed its program.
