@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -80,5 +81,35 @@ func TestReadErrorKeepsWhatWasRead(t *testing.T) {
 	_, wait := start(t.Context(), t, io.MultiReader(strings.NewReader("one\nhalf"), iotest.ErrReader(broken)))
 	if got, err := wait(); !errors.Is(err, broken) || !slices.Equal(got, []string{"one", "half"}) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestStopLeavesAPipeAtTheStartOfALine(t *testing.T) {
+	const line = "12345678\n"
+	input, feed, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	defer feed.Close()
+	write := func(text string) {
+		if _, err := feed.WriteString(text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	write(line + line + line[:4])
+	events, wait := start(ctx, t, input)
+	<-events // the source is now held in its send
+	write(line[4:] + "next\n")
+	stop()
+	if got, err := wait(); err != nil || !slices.Equal(got, []string{line[:8], line[:8]}) {
+		t.Errorf("got %q, %v", got, err)
+	}
+	write("last\n")
+	_ = feed.Close()
+	if rest, _ := io.ReadAll(input); string(rest) != "next\nlast\n" {
+		t.Errorf("the pipe is left with %q", rest)
 	}
 }

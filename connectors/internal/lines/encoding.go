@@ -58,6 +58,12 @@ func (e Encoding) LastLineEnd(data []byte) int {
 	return end
 }
 
+// MayEndLine reports whether data has the bytes of an LF or a CR.
+func (e Encoding) MayEndLine(data []byte) bool {
+	e = e.orBytes()
+	return bytes.Contains(data, e.lf) || bytes.Contains(data, e.cr)
+}
+
 // decoder decodes the lines of one stream.
 type decoder struct {
 	Encoding

@@ -1,7 +1,7 @@
 // Package lines turns a stream of bytes into events, one for each line or for each run of joined lines.
 //
-// A line ends with LF or CRLF. A byte order mark at the start of the stream is removed, and empty lines are skipped,
-// unless [Text.Keep] says otherwise.
+// A line ends with LF or CRLF, or in some streams with CR (cr.go). A byte order mark at the start of the stream
+// is removed, and empty lines are skipped, unless [Text.Keep] says otherwise.
 // A line over the size limit becomes a failed event that holds its first part, and one that does not decode becomes
 // a failed event that holds its bytes. Offsets count the bytes of the stream, before decoding.
 package lines
@@ -65,8 +65,10 @@ type Splitter struct {
 	last     [4]byte // its last bytes so far, which held may lack
 	decoder  decoder
 	trace    trace
+	state    State
 
 	keepEmpty, keepCR, keepMark bool
+	detectCR                    bool
 }
 
 // Offset returns where the first byte is that has yet to go into an event: the place to resume from.
@@ -80,10 +82,14 @@ func (s *Splitter) Offset() int64 {
 // Consumed returns the offset of the next block.
 func (s *Splitter) Consumed() int64 { return s.consumed }
 
+// InLine reports whether a line has begun and has yet to end.
+func (s *Splitter) InLine() bool { return s.consumed > s.start }
+
 // Reset drops all that is unfinished. The next block is at offset.
 func (s *Splitter) Reset(offset int64) {
 	s.start, s.consumed, s.held, s.last = offset, offset, nil, [4]byte{}
-	s.trace = trace{rule: s.trace.rule}
+	s.decoder.text = nil
+	s.trace = trace{rule: s.trace.rule, overflow: s.state.FirstPart < offset && offset <= s.state.LastPart}
 }
 
 // Split adds the events that end in block to b, and stops after a line that brings b to size.
@@ -91,6 +97,10 @@ func (s *Splitter) Reset(offset int64) {
 func (s *Splitter) Split(b *pipeline.Batch, block []byte, size pipeline.Size) (rest []byte) {
 	for {
 		n := s.lineEnd(block)
+		if n == 0 && s.startsWithCRLine(block) {
+			s.switchToCR(b)
+			continue
+		}
 		if n == 0 {
 			s.hold(block)
 			return nil
@@ -118,8 +128,11 @@ func (s *Splitter) Finish(b *pipeline.Batch) {
 	s.Flush(b)
 }
 
-// lineEnd returns how many bytes of block it takes to complete an LF, or 0 if none does.
+// lineEnd returns how many bytes of block it takes to complete a line, or 0 if none does.
 func (s *Splitter) lineEnd(block []byte) int {
+	if s.state.EndsInCR {
+		return s.crOrLFEnd(block)
+	}
 	lf := s.decoder.lf
 	if len(lf) == 1 {
 		return bytes.IndexByte(block, lf[0]) + 1
@@ -157,6 +170,7 @@ func (s *Splitter) addHeld(b *pipeline.Batch, lf int) {
 // add adds the line at s.start, given its first part, its length up to the LF, and its last part.
 func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byte) {
 	d := &s.decoder
+	next := s.start + length + int64(len(d.lf))
 	if s.start == 0 && !s.keepMark && bytes.HasPrefix(first, d.mark) {
 		first, length = first[len(d.mark):], length-int64(len(d.mark))
 	}
@@ -164,7 +178,7 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 		length -= int64(len(d.cr))
 	}
 	if length <= 0 {
-		if s.keepEmpty {
+		if s.keepEmpty && !s.state.EndsInCR { // there, a CRLF would look like an empty line
 			s.emit(b, []byte{}, s.start)
 		}
 		return
@@ -176,8 +190,9 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 	}
 
 	var fault string
+	cut := length > int64(len(raw))
 	switch {
-	case length > int64(len(raw)):
+	case cut:
 		fault = fmt.Sprintf("has %d bytes, and only the first %d are kept here; %s", length, len(raw), raiseLimit)
 	case !valid:
 		fault = fmt.Sprintf("is not valid %s; set the source's encoding to the one that it was written in", d.name)
@@ -188,6 +203,9 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 		s.Flush(b)
 	}
 	switch {
+	case cut:
+		s.overflowAt(b, next)
+		s.failCut(s.emit(b, raw, s.start), fmt.Sprintf("the line at offset %d %s", s.start, fault))
 	case fault != "":
 		s.emit(b, raw, s.start).Fail(fmt.Sprintf("the line at offset %d %s", s.start, fault))
 	case s.trace.rule != nil:
@@ -205,6 +223,11 @@ func (s *Splitter) emit(b *pipeline.Batch, body []byte, offset int64) pipeline.E
 		s.Added(e, offset)
 	}
 	return e
+}
+
+func (s *Splitter) failCut(e pipeline.Event, reason string) {
+	e.FailCut(reason)
+	s.state.Cut = true
 }
 
 // emptied returns a buffer for reuse, unless one long line has made it large.

@@ -48,7 +48,7 @@ func (s *Splitter) Flush(b *pipeline.Batch) {
 	t := &s.trace
 	if s.Joining() {
 		if e := s.emit(b, t.body, t.offset); t.overflow {
-			e.Fail(fmt.Sprintf("the lines from offset %d are part of a multi-line event of more than %d bytes; "+
+			s.failCut(e, fmt.Sprintf("the lines from offset %d are part of a multi-line event of more than %d bytes; "+
 				"correct the source's multiline pattern, or raise its max_event_size", t.offset, s.limit))
 		}
 	}
@@ -59,9 +59,7 @@ func (s *Splitter) Flush(b *pipeline.Batch) {
 func (s *Splitter) join(b *pipeline.Batch, line []byte) {
 	t := &s.trace
 	if s.Joining() && len(t.body)+1+len(line) > s.limit {
-		t.overflow = true
-		s.Flush(b)
-		t.overflow = true
+		s.overflowAt(b, s.start)
 	}
 	if s.Joining() {
 		t.body = append(t.body, '\n')
@@ -69,4 +67,19 @@ func (s *Splitter) join(b *pipeline.Batch, line []byte) {
 		t.offset = s.start
 	}
 	t.body = append(t.body, line...)
+}
+
+// overflowAt fails the lines that have been joined so far. Those that continue them, from next on, will fail too.
+func (s *Splitter) overflowAt(b *pipeline.Batch, next int64) {
+	t := &s.trace
+	if t.rule == nil {
+		return
+	}
+	if !t.overflow {
+		s.state.FirstPart = s.Offset()
+	}
+	s.state.LastPart = next
+	t.overflow = true
+	s.Flush(b)
+	t.overflow = true
 }

@@ -1,0 +1,51 @@
+package lines
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// crWindow is how far into a stream its first CR may be, for that to count as a line's end.
+const crWindow = 64 << 10
+
+// startsWithCRLine reports whether the stream's first line ends in CR alone. Neither what is held nor block has an LF.
+func (s *Splitter) startsWithCRLine(block []byte) bool {
+	if !s.detectCR || s.state.EndsInCR || s.consumed != int64(len(s.held)) || s.consumed > crWindow {
+		return false
+	}
+	cr := s.decoder.cr
+	seen := slices.Concat(s.held, block[:min(len(block), crWindow)])
+	for i := 0; i+2*len(cr) <= len(seen); i += len(cr) { // an LF may yet follow the last character
+		if bytes.HasPrefix(seen[i:], cr) {
+			return true
+		}
+	}
+	return false
+}
+
+// switchToCR makes CR end lines, and splits what is held again.
+func (s *Splitter) switchToCR(b *pipeline.Batch) {
+	held := s.held
+	s.state.EndsInCR = true
+	s.Reset(0)
+	s.Split(b, held, pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64})
+}
+
+// crOrLFEnd returns how many bytes of block it takes to complete a CR or an LF, or 0 if none does.
+func (s *Splitter) crOrLFEnd(block []byte) int {
+	cr, lf := s.decoder.cr, s.decoder.lf
+	endsLine := func(unit []byte) bool { return bytes.Equal(unit, cr) || bytes.Equal(unit, lf) }
+	odd := int(s.consumed % int64(len(lf)))
+	if odd == 1 && len(block) > 0 && endsLine([]byte{s.last[3], block[0]}) {
+		return 1
+	}
+	for end := odd + len(lf); end <= len(block); end += len(lf) {
+		if endsLine(block[end-len(lf) : end]) {
+			return end
+		}
+	}
+	return 0
+}
