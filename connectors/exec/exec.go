@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ type source struct {
 	Command         any           `toml:"command,required"`
 	Shell           []string      `toml:"shell" default:"/bin/sh,-c"`
 	Dir             pipeline.Path `toml:"dir"`
-	Restart         string        `toml:"restart" default:"on_failure" enum:"on_failure,always,never"`
+	Restart         string        `toml:"restart" default:"on_early_failure" enum:"on_early_failure,on_failure,always,never"`
 	RestartDelay    time.Duration `toml:"restart_delay" default:"1s" min:"1ms"`
 	MaxRestartDelay time.Duration `toml:"max_restart_delay" default:"30s" min:"1ms"`
 	StopTimeout     time.Duration `toml:"stop_timeout" default:"2s" min:"1ms"`
@@ -79,12 +80,15 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	for {
 		began := time.Now()
 		steady := time.AfterFunc(steadyAfter, func() { s.env.Health.Report(activity, nil) })
-		err := s.runOnce(ctx, in)
+		printed, err := s.runOnce(ctx, in)
 		if steady.Stop(); ctx.Err() != nil {
 			return nil
 		}
+		if err != nil && printed && s.Restart == "on_early_failure" {
+			err = fmt.Errorf(`%w; it is not run again, since that could repeat its lines; if it would not, set restart = "on_failure"`, err)
+		}
 		s.env.Health.Report(activity, err)
-		if s.env.Drain || s.Restart == "never" || s.Restart == "on_failure" && err == nil {
+		if !s.runsAgain(printed, err) {
 			return nil
 		}
 		if time.Since(began) >= backoff.Max {
@@ -94,4 +98,17 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 			return nil
 		}
 	}
+}
+
+// runsAgain reports whether another run follows one that ended with err.
+func (s *source) runsAgain(printed bool, err error) bool {
+	switch {
+	case s.env.Drain:
+		return false
+	case s.Restart == "on_early_failure":
+		return err != nil && !printed
+	case s.Restart == "on_failure":
+		return err != nil
+	}
+	return s.Restart == "always"
 }

@@ -15,7 +15,8 @@ const pipeCapacity = 1 << 20
 // process that has left the group keeps it open.
 type pipe struct {
 	reader, writer *os.File
-	afterFinish    int // bytes read
+	afterFinish    int  // bytes read
+	used           bool // it has carried a byte
 }
 
 func newPipe() (*pipe, error) {
@@ -30,6 +31,12 @@ func (p *pipe) handOver() { _ = p.writer.Close() }
 func (p *pipe) finish() { _ = p.reader.SetReadDeadline(time.Now()) }
 
 func (p *pipe) Read(buffer []byte) (int, error) {
+	n, err := p.read(buffer)
+	p.used = p.used || n > 0
+	return n, err
+}
+
+func (p *pipe) read(buffer []byte) (int, error) {
 	n, err := p.reader.Read(buffer)
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return n, err

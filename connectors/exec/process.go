@@ -20,15 +20,15 @@ import (
 const stderrLine = 1024
 
 // runOnce runs the command until it or ctx ends. It returns once the process group is gone and its output is sent.
-func (s *source) runOnce(ctx context.Context, in pipeline.Intake) error {
+func (s *source) runOnce(ctx context.Context, in pipeline.Intake) (printed bool, _ error) {
 	stdout, err := newPipe()
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer stdout.Close()
 	stderr, err := newPipe()
 	if err != nil {
-		return err
+		return false, err
 	}
 	defer stderr.Close()
 
@@ -38,7 +38,7 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) error {
 	cmd := exec.Command(s.arguments[0], s.arguments[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = cmp.Or(string(s.Dir), s.env.ConfigDir), stdout.writer, stderr.writer, attributes()
 	if err := cmd.Start(); err != nil {
-		return err
+		return false, err
 	}
 	s.env.Metrics.Counter("command_starts").Add(1)
 	stdout.handOver()
@@ -71,7 +71,7 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) error {
 	if exitErr != nil {
 		exitErr = fmt.Errorf("the command ended with %w; its standard error is in the log", exitErr)
 	}
-	return errors.Join(exitErr, readErr)
+	return stdout.used, errors.Join(exitErr, readErr)
 }
 
 func signalGroup(cmd *exec.Cmd, signal syscall.Signal) {
