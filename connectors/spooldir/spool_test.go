@@ -48,13 +48,16 @@ func (s *spool) drop(name, content string) {
 	s.must(os.Rename(staged, s.path(name)))
 }
 
-func (s *spool) grow(name string) {
-	handle, err := os.OpenFile(s.path(name), os.O_WRONLY|os.O_APPEND, 0)
+// write appends to a file, and leaves it open.
+func (s *spool) write(name, content string) *os.File {
+	handle, err := os.OpenFile(s.path(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 	s.must(err)
-	_, err = handle.WriteString("late\n")
+	_, err = handle.WriteString(content)
 	s.must(err)
-	s.must(handle.Close())
+	return handle
 }
+
+func (s *spool) grow(name, content string) { s.must(s.write(name, content).Close()) }
 
 func (s *spool) names() (names []string) {
 	s.must(fs.WalkDir(os.DirFS(s.path("")), ".", func(path string, e fs.DirEntry, err error) error {
@@ -99,6 +102,7 @@ type = "spooldir"
 channels = ["main"]
 path = "spool"
 poll_interval = "2ms"
+writer_wait = "0s"
 %s`, channel, keys)}
 }
 

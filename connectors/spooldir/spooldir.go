@@ -1,13 +1,15 @@
 // Package spooldir reads finished files that are dropped into a directory.
 //
 // Each file is found (list.go), becomes an origin (identity.go), is sent (read.go), and is marked once it is safe
-// (mark.go). The next files are read while it waits for that. The tracker directory is shared with Flume (tracker.go).
+// (mark.go) and finished (finished.go). The next files are read while it waits for that.
+// The tracker directory is shared with Flume (tracker.go).
 package spooldir
 
 import (
 	"context"
 	_ "embed"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,12 +32,16 @@ type source struct {
 	Recursive      bool          `toml:"recursive"`
 	PollInterval   time.Duration `toml:"poll_interval" default:"500ms" min:"1ms"`
 	MinAge         time.Duration `toml:"min_age" default:"1s" min:"0s"`
+	LastLineWait   time.Duration `toml:"last_line_wait" default:"5s" min:"0s"`
+	WriterWait     time.Duration `toml:"writer_wait" default:"1m" min:"0s"`
 	WhenDone       string        `toml:"when_done" default:"rename" enum:"rename,delete,track"`
 	TrackerDir     pipeline.Path `toml:"tracker_dir"`
 	DoneSuffix     string        `toml:"done_suffix" default:".COMPLETED"`
 	BadSuffix      string        `toml:"bad_suffix" default:".BAD"`
 	FileHeader     string        `toml:"file_header"`
 	BasenameHeader string        `toml:"basename_header"`
+
+	UnfinishedSuffixes []string `toml:"unfinished_suffixes" default:".tmp,.temp,.part,.partial,.filepart,.crdownload,.download,.inprogress,._COPYING_"`
 	inputfile.Names
 	lines.Text
 
@@ -51,6 +57,9 @@ func (s *source) Check(env pipeline.Env) error {
 	}
 	checkSuffix("done_suffix", s.DoneSuffix)
 	checkSuffix("bad_suffix", s.BadSuffix)
+	for _, suffix := range s.UnfinishedSuffixes {
+		checkSuffix("unfinished_suffixes", suffix)
+	}
 	if s.DoneSuffix == s.BadSuffix {
 		errs = append(errs, pipeline.KeyErrorf("bad_suffix", "it is the same as done_suffix; use another"))
 	}
@@ -73,14 +82,14 @@ type spooler struct {
 	in     pipeline.Intake
 	buffer []byte
 
-	recalled map[string]*file // by path: begun in earlier runs
+	begun    map[string]*file // by path: to be looked at again, or from earlier runs
 	unmarked []*file          // in the order they were read
 	flume    flumesPlace
 	warned   map[string]bool // paths
 }
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
-	sp := &spooler{source: s, in: in, buffer: make([]byte, blockSize), recalled: map[string]*file{}, warned: map[string]bool{}}
+	sp := &spooler{source: s, in: in, buffer: make([]byte, blockSize), begun: map[string]*file{}, warned: map[string]bool{}}
 	if err := sp.recall(); err != nil {
 		return err
 	}
@@ -90,7 +99,10 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 		return err
 	}
 	in.Settle()
-	sp.markSafe()
+	sp.markSafe(ctx)
+	for _, f := range sp.unmarked {
+		sp.leave(f)
+	}
 	if ctx.Err() == nil { // a drain leaves no file half read
 		return nil
 	}
@@ -99,21 +111,36 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 
 // poll reads the files that are there now.
 func (s *spooler) poll(ctx context.Context) error {
-	s.markSafe()
-	paths, err := s.list()
-	if s.env.Health.Report("listing files", err); err == nil {
+	s.markSafe(ctx)
+	entries, err := s.list()
+	s.env.Health.Report("listing files", err)
+	s.followRenames(entries)
+	if err == nil {
 		s.forgetMissing()
 	}
+	read := map[string]bool{}
+	for _, f := range s.unmarked {
+		read[f.path()] = true
+	}
+	entries = slices.DeleteFunc(entries, func(e entry) bool {
+		return read[e.path] || !s.env.Drain && e.info != nil && age(e.info) < s.MinAge
+	})
 	waiting := s.env.Metrics.Gauge("waiting_files")
-	waiting.Store(int64(len(paths)))
-	for _, path := range paths {
+	waiting.Store(int64(len(entries)))
+	for _, e := range entries {
 		if !s.makeRoom(ctx) {
 			break
 		}
-		if err := s.read(ctx, path); err != nil {
+		switch err := s.read(ctx, e.path); {
+		case err == nil:
+			waiting.Add(-1)
+		case errors.Is(err, errTooYoung) && !s.env.Drain: // the wait is short, and keeps the files in order
+			return nil
+		case errors.Is(err, errTooYoung), errors.Is(err, errBeingWritten), errors.Is(err, errModified):
+			s.postpone(e.path, err)
+		default:
 			return err
 		}
-		waiting.Add(-1)
 	}
 	return nil
 }
@@ -126,7 +153,7 @@ func (s *spooler) makeRoom(ctx context.Context) bool {
 				return false
 			}
 		}
-		s.markSafe()
+		s.markSafe(ctx)
 	}
 	return len(s.unmarked) < maxUnmarked && ctx.Err() == nil
 }

@@ -20,7 +20,7 @@ func TestDrainReadsOldestFirstAndMarks(t *testing.T) {
 		s.drop(name, name+"\n")
 	}
 	s.drop("empty", "")
-	setup := s.setup("memory", "recursive = true\nexclude_regex = '.*tmp'\nfile_header = 'f'\nbasename_header = 'b'")
+	setup := s.setup("memory", "recursive = true\nfile_header = 'f'\nbasename_header = 'b'")
 	got := agenttest.Drain(t, setup).Received("out")
 	s.expectBodies(got, "one", "two", "three", "four", "a.log")
 	if h := got[2].Headers; h["f"] != s.path("sub/m.GZ") || h["b"] != "m.GZ" {
@@ -95,7 +95,7 @@ func TestBadFilesAreSetAsideAndTheRestGoOn(t *testing.T) {
 	s.drop("sum.gz", whole[:len(whole)-8]+"XXXX"+whole[len(whole)-4:])
 	s.must(os.Symlink("loop", s.path("loop"))) // not even root can open it
 	s.drop("used.COMPLETED", "old\n")
-	s.drop("used", "new\n")
+	s.drop("used", "old\n")
 	s.drop("good", "good\n")
 	setup := s.setup("memory", "")
 	setup.Drain = true
@@ -106,28 +106,28 @@ func TestBadFilesAreSetAsideAndTheRestGoOn(t *testing.T) {
 	s.expectBodies(a.Received("out"), "good")
 	s.expectNames("cut.gz.BAD", "empty.gz.BAD", "good.COMPLETED", "loop.BAD", "plain.gz.BAD", "sum.gz.BAD", "used.BAD", "used.COMPLETED")
 
-	s.drop("used", "newer\n")
+	s.drop("used", "old\n")
 	if err := agenttest.Start(t, setup).Wait(); err == nil || !strings.Contains(err.Error(), "completed before") || len(s.names()) != 9 {
 		t.Errorf("got %v, and the files %q", err, s.names())
 	}
 }
 
-func TestChangedFileIsSetAside(t *testing.T) {
+func TestRewrittenFileIsSetAside(t *testing.T) {
 	lines, content := long()
 	for _, when := range []string{"while read", "before it is safe", "while stopped"} {
 		s, content := newSpool(t), content
 		if when == "before it is safe" {
-			content = lines[0]
+			content = strings.Join(lines[:100], "\n")
 		}
 		setup := s.setup("memory", "when_done = 'delete'\nmin_age = '0s'")
 		a, release := s.startHeld(setup, "a", content)
 		var got []agenttest.Event
 		if when == "while stopped" {
 			s.stopMidway(a, release)
-			s.grow("a")
+			s.must(os.Truncate(s.path("a"), hashedSize+1))
 			got, a = a.Received("out"), agenttest.Start(t, setup)
 		} else {
-			s.grow("a")
+			s.must(os.Truncate(s.path("a"), hashedSize+1))
 			release()
 		}
 		s.awaitNames("a.BAD")
@@ -135,7 +135,7 @@ func TestChangedFileIsSetAside(t *testing.T) {
 		s.awaitNames("a.BAD")
 		got = append(got, a.Received("out")...)
 		s.expectBodies(got, append(slices.Clone(lines[:len(got)-1]), "next")...)
-		if !strings.Contains(a.Log(), "changed after reading began") {
+		if !strings.Contains(a.Log(), "rewritten after reading began") {
 			t.Errorf("%s: the log does not say why", when)
 		}
 	}

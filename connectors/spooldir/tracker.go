@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
@@ -28,7 +28,7 @@ func (s *source) donePath(path string) string {
 	return path + s.DoneSuffix
 }
 
-// tracked reports whether an empty file in the tracker directory says that the file at path is completed.
+// tracked reports whether a file in the tracker directory says that the file at path is completed, as it is now.
 func (s *spooler) tracked(path string) bool {
 	if s.WhenDone != "track" {
 		return false
@@ -37,11 +37,34 @@ func (s *spooler) tracked(path string) bool {
 	if err != nil {
 		return false
 	}
-	if info, err := os.Stat(path); err == nil && info.ModTime().After(marker.ModTime()) && !s.warned[path] {
+	info, err := os.Stat(path)
+	if err != nil {
+		return true
+	}
+	if marker.Size() > 0 {
+		id, found := s.trackedAs(path)
+		return found && id.unchanged(info)
+	}
+	if info.ModTime().After(marker.ModTime()) && !s.warned[path] {
 		s.warned[path] = true
 		s.env.Log.Warn("a file has changed since it was completed; to have it read again, give it a new name", "path", path)
 	}
 	return true
+}
+
+// trackedAs returns what the file at path was when it was completed. Flume's marks are empty, and do not tell.
+func (s *source) trackedAs(path string) (id identity, found bool) {
+	const maxMarker = 64 << 10
+	if s.WhenDone != "track" {
+		return id, false
+	}
+	marker, err := open(s.donePath(path))
+	if err != nil {
+		return id, false
+	}
+	defer marker.Close()
+	err = json.NewDecoder(io.LimitReader(marker, maxMarker)).Decode(&id)
+	return id, err == nil && id.Version == identityVersion && id.End >= 0 && id.Size >= 0
 }
 
 // flumesPlace is the file that Flume was in the middle of.
@@ -51,7 +74,7 @@ type flumesPlace struct {
 }
 
 func (s *spooler) recallFlumesPlace() {
-	handle, err := os.OpenFile(s.progressPath(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	handle, err := open(s.progressPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return
 	}
@@ -81,9 +104,9 @@ func (p flumesPlace) isAt(f *file) bool {
 }
 
 // takeOver moves f forward to where Flume left it.
-func (s *spooler) takeOver(f *file) {
-	if p := s.flume; p.isAt(f) && p.offset > f.origin.Next() && p.offset <= f.Size && !gzipped(f.path()) &&
-		!f.info.ModTime().After(p.written) {
+func (s *spooler) takeOver(f *file, handle *os.File) {
+	if p := s.flume; p.isAt(f) && p.offset > f.origin.Next() && p.offset <= f.Size &&
+		!inputfile.IsCompressed(f.path(), handle) && !f.info.ModTime().After(p.written) {
 		f.origin.Skip(p.offset)
 	}
 }
@@ -105,7 +128,7 @@ func (s *spooler) handBack() error {
 	var oldest *file
 	for _, origin := range s.in.Origins() {
 		f := &file{origin: origin}
-		if json.Unmarshal(origin.State(), &f.identity) == nil && origin.Safe() > 0 && !gzipped(f.path()) &&
+		if json.Unmarshal(origin.State(), &f.identity) == nil && origin.Safe() > 0 && !inputfile.HasCompressedName(f.path()) &&
 			(oldest == nil || f.Modified < oldest.Modified) {
 			oldest = f
 		}

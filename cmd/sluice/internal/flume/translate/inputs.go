@@ -73,6 +73,7 @@ func spooldirSource(s *scope) {
 		}
 	}
 	s.Set("poll_interval", max(s.duration("pollDelay", 500, time.Millisecond), time.Millisecond))
+	s.Set("unfinished_suffixes", []string{}) // Flume reads files of any name
 	s.spoolMarks(dir)
 	s.optionalHeader("file_header", "fileHeader", s.text("fileHeaderKey", "file"))
 	s.optionalHeader("basename_header", "basenameHeader", s.text("basenameHeaderKey", "basename"))
