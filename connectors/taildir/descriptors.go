@@ -54,7 +54,20 @@ func (t *tailer) openInPlace(f *file) error {
 		return err
 	}
 	f.handle, t.opened[f] = handle, true
+	f.noteHead()
 	return nil
+}
+
+// noteHead marks the start of an open file before its first turn, so that a copy can be told if it goes before that.
+func (f *file) noteHead() {
+	if f.id.Head.End > 0 || f.started() || f.compressed() || f.truncated {
+		return
+	}
+	if head, _ := readAt(f.handle, make([]byte, markSize), 0); len(head) > 0 { // its turn meets any error again
+		f.id.Head = newMark(head, 0)
+		f.id.Size = max(f.id.Size, int64(len(head)))
+		f.save()
+	}
 }
 
 // openAhead opens the files that wait for a turn, so that they can be read even if they are deleted first.
@@ -112,12 +125,19 @@ func (t *tailer) close(f *file) {
 	if f.handle != nil {
 		_ = f.handle.Close() // nothing was written
 		f.handle = nil
-		f.splitter.Reset(f.splitter.Offset())
 		delete(t.opened, f)
 	}
+	t.dropUnfinished(f)
 }
 
+// closeAll ends a run. It saves how much is left unread, so that the next can count what goes away meanwhile.
 func (t *tailer) closeAll() {
+	for _, f := range t.files {
+		if !f.retired && !f.compressed() {
+			f.id.Size = f.length()
+			f.save()
+		}
+	}
 	for f := range t.opened {
 		t.close(f)
 	}

@@ -23,7 +23,6 @@ type file struct {
 	status   status    // the latest known
 	caughtUp stamp     // the content that has been read to its end
 	drainTo  int64     // the size at which a drain stops
-	size     int64     // at its last turn, when it was certain to be this generation
 	hole     int64     // how many zeros it starts with
 	changed  time.Time // when it last grew or moved
 	scan     int       // the last scan in which a pattern matched it
@@ -38,6 +37,16 @@ type file struct {
 	joining  bool      // its last event waits for more lines, even if closing it has reset the splitter
 	retry    int       // the scan after which to try again
 	retired  bool
+
+	truncated bool      // status no longer describes this generation
+	nextTurn  time.Time // when it is due even if it does not change, or zero
+	keptOpen  time.Time // when it was last found to have a writer
+	saved     time.Time // when its identity was
+	held      int       // the splitter's memory, as the tailer has counted it
+	searched  int64     // how far the splitter had got when it dropped what was unfinished
+	plain     bool      // it is known not to be compressed
+	survey    *survey   // the latest, of a compressed file
+	copyOf    *file     // the original of a compressed file, while that is read instead
 }
 
 // unread differs from the stamp of every file.
@@ -48,7 +57,24 @@ func (f *file) location() string { return string(f.id.Location) }
 func (f *file) dir() string      { return filepath.Dir(f.location()) }
 func (f *file) behind() bool     { return f.status.stamp != f.caughtUp }
 func (f *file) started() bool    { return f.id.Tail.End > 0 || f.splitter.Consumed() > 0 }
-func (f *file) save()            { f.origin.SetState(f.id.encode()) }
+
+func (f *file) save() {
+	f.saved = time.Now()
+	f.origin.SetState(f.id.encode())
+}
+
+// length returns how many bytes of text the generation is known to have had.
+func (f *file) length() int64 {
+	switch a := f.id.Archive; {
+	case a.Examined:
+		return a.Length
+	case a.OnlyAsCopy || f.copyOf != nil:
+		return 0
+	case f.truncated:
+		return max(f.id.Size, f.id.Tail.End)
+	}
+	return max(f.id.Size, f.id.Tail.End, f.status.size)
+}
 
 func (f *file) quietFor(d time.Duration) bool { return time.Since(f.changed) >= d }
 
@@ -56,12 +82,16 @@ func (f *file) observe(st status) {
 	if st.stamp != f.status.stamp {
 		f.changed = time.Now()
 	}
+	if st.node == f.status.node && st.size < f.status.size && !f.compressed() {
+		f.id.Size = f.length()
+		f.truncated = true
+	}
 	f.status = st
 }
 
 // track starts following the file of an origin. It has yet to be placed.
 func (t *tailer) track(origin pipeline.Origin, id identity) *file {
-	f := &file{id: id, origin: origin, splitter: t.NewSplitter(origin.Next()), caughtUp: unread, changed: time.Now()}
+	f := &file{id: id, origin: origin, splitter: t.Resume(origin.Next(), id.Text), caughtUp: unread, changed: time.Now()}
 	f.status.node = node{inode: id.Inode, born: id.Born}
 	base, offsetHeader := origin.ID(), t.OffsetHeader
 	var digits [20]byte
@@ -79,6 +109,7 @@ func (t *tailer) track(origin pipeline.Origin, id identity) *file {
 func (t *tailer) add(path, location string, st status) *file {
 	f := t.track(t.in.Origin(rand.Text()), identity{
 		Version: identityVersion, Path: name(path), Home: name(location), Matched: t.scanned.UnixNano(),
+		Modified: st.modified, Size: st.size,
 	})
 	t.place(f, location, st)
 	return f
@@ -110,11 +141,36 @@ func (t *tailer) retire(f *file) {
 	f.retired = true
 }
 
-// abandon retires a file that had reached size and can no longer be read, and counts what is known to be lost with it.
-func (t *tailer) abandon(f *file, size int64, what string) {
-	if lost := max(size, f.id.Tail.End) - f.splitter.Offset(); lost > 0 {
-		t.env.Metrics.Counter("lost_bytes").Add(lost)
-		t.in.Lose(1, fmt.Sprintf("%q %s, which leaves a gap of at least %d bytes; that counts as one event", f.path(), what, lost))
+// succeed starts the generation that has taken the place of f in its open file.
+func (t *tailer) succeed(f *file, st status) *file {
+	next := t.add(f.path(), f.location(), st)
+	next.scan, next.rotated, next.id.Matched = f.scan, f.rotated, f.id.Matched
+	next.handle, f.handle = f.handle, nil
+	t.opened[next] = true
+	delete(t.opened, f)
+	next.noteHead()
+	return next
+}
+
+// abandon retires a file that can no longer be read, and counts what is known to be lost with it.
+func (t *tailer) abandon(f *file, what string) {
+	if t.isSpareCopy(f) {
+		t.retire(f)
+		return
+	}
+	gap := f.length() - f.splitter.Offset()
+	t.countGap(f, gap, what)
+	if gap <= 0 && !f.id.Finished && !f.compressed() {
+		t.env.Metrics.Counter("vanished_files").Add(1)
+		t.env.Log.Warn("a file's content went away with no copy; lines written after the offset, if any, could not be read",
+			"path", f.path(), "offset", f.splitter.Offset())
 	}
 	t.retire(f)
+}
+
+func (t *tailer) countGap(f *file, gap int64, what string) {
+	if gap > 0 {
+		t.env.Metrics.Counter("lost_bytes").Add(gap)
+		t.in.Lose(1, fmt.Sprintf("%q %s, which leaves a gap of at least %d bytes; that counts as one event", f.path(), what, gap))
+	}
 }

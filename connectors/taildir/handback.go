@@ -62,6 +62,14 @@ func (t *tailer) safePositions() (positions []position) {
 		p := position{int64(f.id.Inode), f.origin.Safe(), f.path()}
 		switch {
 		case f.retired:
+		case f.compressed():
+			if f.scan == t.scans && p.Pos >= f.length() {
+				p.Pos = f.status.size // Flume would read its raw bytes
+				positions = append(positions, p)
+			} else if p.Pos < f.length() {
+				t.env.Log.Warn("Flume cannot read the rest of a compressed file; before going back to it, let Sluice catch up",
+					"path", f.location())
+			}
 		case f.scan == t.scans:
 			if t.open(f) == nil {
 				if fits, err := f.id.fits(f.handle); err == nil && !fits {

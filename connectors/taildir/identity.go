@@ -9,11 +9,15 @@ import (
 	"sync"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/sluice-stream/sluice/connectors/internal/lines"
 )
 
 const (
 	identityVersion = 1
-	markSize        = 1024
+	// archiveVersion is that of a compressed file, whose position means nothing to a reader of version 1.
+	archiveVersion = 2
+	markSize       = 1024
 )
 
 // identity is what is saved beside a file's position, as JSON. Files only grow, so an identity that is older or
@@ -36,14 +40,23 @@ type identity struct {
 	// Home is its Location then. Left is that time, for as long as later generations are looked for beside Home.
 	Home name  `json:"home"`
 	Left int64 `json:"left"`
+
+	// Size is the most bytes that the generation is known to have had.
+	Size int64 `json:"size,omitempty"`
+	// Unchanged is a time at which it had nothing unread. Finished says that no more was expected.
+	Unchanged int64 `json:"unchanged,omitempty"`
+	Finished  bool  `json:"finished,omitempty"`
+
+	Text    lines.State `json:"text,omitzero"`
+	Archive archive     `json:"archive,omitzero"`
 }
 
 func parseIdentity(state []byte) (id identity, err error) {
 	if err := json.Unmarshal(state, &id); err != nil {
 		return id, err
 	}
-	if id.Version != identityVersion {
-		return id, fmt.Errorf("it has version %d, and this Sluice reads version %d", id.Version, identityVersion)
+	if id.Version != identityVersion && id.Version != archiveVersion {
+		return id, fmt.Errorf("it has version %d, and this Sluice reads up to version %d", id.Version, archiveVersion)
 	}
 	return id, nil
 }

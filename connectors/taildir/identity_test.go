@@ -130,7 +130,7 @@ func TestSavedIdentity(t *testing.T) {
 	if got, err := parseIdentity([]byte(golden)); err != nil || got != id {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	if _, err := parseIdentity([]byte(`{"version":2}`)); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if _, err := parseIdentity([]byte(`{"version":3}`)); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("a later version gave %v", err)
 	}
 }

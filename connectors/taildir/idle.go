@@ -35,7 +35,7 @@ func (t *tailer) idle(f *file) bool {
 // so a write at the last moment is still read.
 func (t *tailer) putAwayIdle() {
 	for _, f := range t.files {
-		if !f.retired && t.idle(f) && !f.behind() && f.origin.Safe() >= f.status.size {
+		if !f.retired && t.idle(f) && !f.behind() && f.origin.Safe() >= f.length() {
 			f.idleErr = t.putAway(f)
 		}
 	}
@@ -49,6 +49,21 @@ func (t *tailer) putAway(f *file) error {
 	if st, err := statPath(path); err != nil || st != f.status {
 		return nil // the next scan finds out what has happened
 	}
+	if a := f.id.Archive; a.Compressed && (!a.Examined || a.Skipped) {
+		return nil // it has not been read
+	}
+	if t.WhenIdle == "delete" && f.id.Text.Cut {
+		if !t.warned[path] {
+			t.warned[path] = true
+			t.env.Log.Warn("a file is not deleted, because a dead letter holds only a part of one of its events", "path", path)
+		}
+		return nil
+	}
+	if time.Since(f.keptOpen) < t.RotateWait || t.open(f) != nil || t.keptOpen(f) {
+		return nil
+	}
+	f.id.Finished = true
+	f.save()
 	if t.WhenIdle == "delete" {
 		return errors.Join(os.Remove(path), inputfile.SyncDir(dir))
 	}

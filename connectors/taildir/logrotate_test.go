@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -110,5 +111,52 @@ func TestLogrotateUnderLoad(t *testing.T) {
 				t.Errorf("%d lines were written, and %d arrived, of which %d differ", len(w.written), len(got), len(slices.Compact(got)))
 			}
 		})
+	}
+}
+
+// Lines are written between the runs of logrotate, since copytruncate itself loses those that come during one.
+func TestEachWayOfLogrotate(t *testing.T) {
+	ways := []string{
+		"create\ncompress", "create\ncompress\ndelaycompress", "create\ncompress\ndateext\ndateformat -%s",
+		"copytruncate", "copytruncate\ncompress", "copytruncate\ncompress\ndelaycompress",
+	}
+	for _, way := range ways {
+		for _, pattern := range []string{"a.log", "*"} {
+			t.Run(strings.ReplaceAll(way, "\n", " ")+" "+strings.Replace(pattern, "*", "all", 1), func(t *testing.T) {
+				t.Parallel()
+				r := newRig(t, "rotate_wait = '1s'\npaths = ['logs/"+pattern+"']")
+				r.write("../logrotate.conf", fmt.Sprintf("%q {\nrotate 20\n%s\n}\n", r.path("a.log"), way))
+				r.write("a.log", "")
+				r.drain()
+				var unread []string
+				rotated := int64(0)
+				// Each letter is a step: write, rotate, start, check, or quit.
+				for i, step := range "swcrwcrwcqwrwrwscrwcqrswcrqwrsc" {
+					switch step {
+					case 'w':
+						lines := numbered(fmt.Sprint("step ", i), 300)
+						r.tick()
+						r.write("a.log", text(lines))
+						unread = append(unread, lines...)
+					case 'r':
+						r.await("a new date", func() bool { return !strings.Contains(way, "dateext") || time.Now().Add(-clockLag).Unix() > rotated })
+						rotate := exec.Command("logrotate", "--force", "--state", r.path("../state"), r.path("../logrotate.conf"))
+						if output, err := rotate.CombinedOutput(); err != nil {
+							t.Fatalf("logrotate: %v\n%s", err, output)
+						}
+						rotated = time.Now().Unix()
+					case 's':
+						r.start()
+					case 'c':
+						r.expect(unread...)
+						unread = nil
+					case 'q':
+						r.stop()
+					}
+				}
+				r.finish()
+				r.expectLosses(0)
+			})
+		}
 	}
 }

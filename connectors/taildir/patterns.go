@@ -59,6 +59,11 @@ func (p patterns) admits(path string) bool {
 }
 func (p patterns) selects(path string) bool { return matchesAny(p.include, path) && p.admits(path) }
 
+// selectsCompressed reports whether a compressed copy of the file at path would be selected.
+func (p patterns) selectsCompressed(path string) bool {
+	return slices.ContainsFunc(inputfile.CompressedExtensions(), func(extension string) bool { return p.selects(path + extension) })
+}
+
 // spell returns a path as the patterns select it, which may be through other links, or "" if they do not.
 func (p patterns) spell(path string) string {
 	if clean := filepath.Clean(path); p.selects(clean) {

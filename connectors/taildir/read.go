@@ -2,9 +2,11 @@ package taildir
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -14,7 +16,10 @@ const (
 	blocksPerTurn = 8
 )
 
-var errTruncated = errors.New("the file no longer holds what was read from it")
+var (
+	errTruncated = errors.New("the file no longer holds what was read from it")
+	errShrunk    = errors.New("the file has lost its unread end during its turn")
+)
 
 // catchUp gives the files turns until none has anything to read.
 func (t *tailer) catchUp(ctx context.Context) error {
@@ -41,11 +46,18 @@ func (t *tailer) catchUp(ctx context.Context) error {
 	return ctx.Err()
 }
 
+func (t *tailer) mayRead(f *file) bool { return !f.retired && f.retry <= t.scans && f.reachable() }
+
 func (t *tailer) due(f *file) bool {
-	if f.retired || f.retry > t.scans || f.handle == nil && !f.missing.IsZero() {
+	switch {
+	case !t.mayRead(f):
 		return false
+	case f.behind(), !f.nextTurn.IsZero() && !time.Now().Before(f.nextTurn):
+		return true
+	case f.compressed():
+		return f.copyOf != nil && (f.copyOf.retired || f.copyOf.compressed() || !f.copyOf.reachable())
 	}
-	return f.behind() || t.finished(f) || f.joining && t.joined(f)
+	return t.finished(f) || f.joining && t.joined(f)
 }
 
 // joined reports whether the last multi-line event of a file has waited long enough for more lines.
@@ -53,39 +65,66 @@ func (t *tailer) joined(f *file) bool { return t.Multiline != nil && f.quietFor(
 
 // finished reports whether the writer of a rotated or idle file seems to be done with it.
 func (t *tailer) finished(f *file) bool {
+	if time.Since(f.keptOpen) < t.RotateWait {
+		return false
+	}
 	return (f.rotated || f.handle != nil && f.status.deleted) && f.quietFor(t.RotateWait) ||
 		t.idle(f) && f.splitter.Offset() < f.status.size
 }
 
 // turn reads a share of f, and reports whether another round is needed. Only a failure to send is an error.
 func (t *tailer) turn(ctx context.Context, f *file) (more bool, err error) {
-	t.reading = f
+	t.reading, t.resumed = f, nil
 	defer func() { t.reading = nil }()
+	f.nextTurn = time.Time{}
 	out := output{t: t, f: f}
 	more, f.err = t.read(ctx, &out)
-	if out.send(ctx); out.err != nil {
-		return false, out.err
+	out.send(ctx)
+	if err := cmp.Or(out.err, ctx.Err()); err != nil {
+		f.err = nil
+		return false, err
 	}
 	switch {
 	case errors.Is(f.err, errTruncated):
 		f.err = nil
 		return true, t.restart(ctx, f)
-	case errors.Is(f.err, errMoved), errors.Is(f.err, errNoDescriptor):
+	case errors.Is(f.err, errMoved), errors.Is(f.err, errNoDescriptor), errors.Is(f.err, errShrunk):
 		f.err = nil
 	case f.err != nil:
 		f.retry = t.scans + 1
-	case !f.behind() && !f.retired && t.finished(f) && f.splitter.Offset() == f.splitter.Consumed():
+	case f.retired:
+	case f.compressed():
+		t.releaseArchive(f)
+	case !f.behind() && t.finished(f) && f.splitter.Offset() >= f.status.size && !t.keptOpen(f):
 		t.release(f)
 	}
-	return more, ctx.Err()
+	t.limitMemory(f)
+	if original := t.resumed; original != nil && f.retired && t.due(original) { // it goes before later generations
+		_, err := t.turn(ctx, original)
+		return true, err
+	}
+	return more, nil
 }
 
 // release lets go of a finished file. One that still has a name is watched for late writes.
 func (t *tailer) release(f *file) {
 	f.rotated = false
+	f.id.Finished = true
+	f.save()
+	switch {
+	case !f.status.deleted && f.scan != t.scans:
+		t.close(f)
+	case f.status.deleted && !f.missing.IsZero() && !t.awaitsArchive(f): // a scan has looked for its compressed copy
+		t.forget(f)
+	}
+}
+
+// releaseArchive closes a compressed file after its turn.
+func (t *tailer) releaseArchive(f *file) {
+	f.rotated = false
 	if f.status.deleted {
-		t.retire(f)
-	} else if f.scan != t.scans {
+		t.abandon(f, "was deleted")
+	} else {
 		t.close(f)
 	}
 }
@@ -101,31 +140,48 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 		return false, err
 	}
 	f.observe(before)
-	if f.newcomer && !f.started() && !f.quietFor(t.RotateWait) && t.mayBeCopy(f) {
+	f.detectCompression()
+	if f.compressed() {
+		return t.readArchive(ctx, out)
+	}
+	if wait := t.RotateWait - f.age(); wait > 0 && !f.started() && t.mayBeCopy(f) {
+		f.nextTurn = time.Now().Add(wait)
 		return false, nil
 	}
-	end, finished, joined := before.size, t.finished(f), t.joined(f)
-	if t.env.Drain {
-		// In a file that has grown since the start, the last line is not the last, and waits for the next run.
-		end, finished, joined = min(end, f.drainTo), end <= f.drainTo, false
+	if f.truncated && f.id.Head.End == 0 && f.id.Size > 0 { // it has no mark that could tell
+		return false, errTruncated
 	}
-	for range blocksPerTurn {
+	if t.yieldToCopies(f) {
+		return true, nil
+	}
+	end := before.size
+	if t.env.Drain {
+		end = min(end, f.drainTo)
+	}
+	if t.stillUnfinished(f, end) {
+		f.caughtUp = before.stamp
+		return false, nil
+	}
+	// A turn must get past one event, since what is unfinished at its end may be dropped.
+	from := f.splitter.Offset()
+	for blocks := 0; blocks < blocksPerTurn || f.splitter.Offset() == from && ctx.Err() == nil; blocks++ {
 		block, err := t.readBlock(f, end)
 		if err != nil {
 			return false, err
 		}
-		f.id.Modified, f.size = before.modified, before.size
+		if blocks == 0 {
+			f.truncated = false
+			f.id.Modified, f.id.Size = before.modified, before.size
+		}
+		f.id.Finished = f.id.Finished && len(block) == 0
 		f.save()
-		if out.split(ctx, block); out.err != nil || f.retired {
+		out.split(ctx, block)
+		if out.err != nil || f.retired {
 			return false, nil
 		}
 		if f.splitter.Consumed() >= end {
-			if f.caughtUp = before.stamp; finished && !f.behind() {
-				f.splitter.Finish(out.batch())
-			} else if joined && !f.behind() {
-				f.splitter.Flush(out.batch())
-			}
-			f.joining = f.splitter.Joining()
+			f.caughtUp = before.stamp
+			t.endText(out)
 			return false, nil
 		}
 	}
@@ -147,19 +203,28 @@ func (t *tailer) readBlock(f *file, end int64) ([]byte, error) {
 		return nil, errTruncated
 	}
 	block := data[overlap:]
+	if len(block) == 0 && offset < end {
+		return nil, errShrunk
+	}
 	if len(block) == 0 {
 		return nil, nil
 	}
-	f.id.note(data, offset-overlap)
-
-	// A writer that does not append goes on at its old offset after a truncation, and leaves zeros before that.
-	if offset == f.hole {
-		zeros := t.Encoding.Align(int64(len(block) - len(bytes.TrimLeft(block, "\x00"))))
-		f.hole += zeros
-		f.splitter.Reset(f.hole)
-		return block[zeros:], nil
+	if offset+int64(len(block)) >= f.id.Tail.End { // reading a dropped line again must not move the mark back
+		f.id.note(data, offset-overlap)
 	}
-	return block, nil
+	return t.skipHole(f, block), nil
+}
+
+// skipHole returns the next block of f without the zeros at the file's start. A writer that does not append goes on
+// at its old offset after a truncation, and leaves zeros before that.
+func (t *tailer) skipHole(f *file, block []byte) []byte {
+	if f.splitter.Consumed() != f.hole {
+		return block
+	}
+	zeros := t.Encoding.Align(int64(len(block) - len(bytes.TrimLeft(block, "\x00"))))
+	f.hole += zeros
+	f.splitter.Reset(f.hole)
+	return block[zeros:]
 }
 
 // output gathers the lines of one turn into batches, and sends them.
@@ -208,7 +273,9 @@ func (o *output) send(ctx context.Context) {
 		b.Release()
 		return
 	}
-	o.t.mu.Unlock()
-	defer o.t.mu.Lock()
-	o.err = f.origin.Send(ctx, b, next)
+	if state := f.splitter.State(); state != f.id.Text {
+		f.id.Text = state
+		f.save()
+	}
+	o.t.unlocked(func() { o.err = f.origin.Send(ctx, b, next) })
 }

@@ -69,7 +69,7 @@ func withAndWithoutBirths(t *testing.T, test func(t *testing.T)) {
 
 func (r *rig) start() {
 	s := &source{
-		PollInterval: 2 * time.Millisecond, RotateWait: time.Minute, MaxOpenFiles: 512,
+		PollInterval: 2 * time.Millisecond, RotateWait: time.Minute, IdleTimeout: time.Hour, MaxOpenFiles: 512,
 		Text: lines.Text{Config: lines.Config{MaxEventSize: 1 << 20}},
 	}
 	_, err := toml.Decode(r.keys, s)

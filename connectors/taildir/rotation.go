@@ -3,7 +3,6 @@ package taildir
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,9 +16,6 @@ const (
 	clockLag = 20 * time.Millisecond
 )
 
-// rotationSuffix is what rotation adds to a name: a number or a date.
-var rotationSuffix = regexp.MustCompile(`^[._-][0-9][0-9T._-]*$`)
-
 // followUnmatched keeps up with a file that no pattern matches now.
 func (t *tailer) followUnmatched(f *file) {
 	if f.id.Matched != 0 {
@@ -31,8 +27,8 @@ func (t *tailer) followUnmatched(f *file) {
 		f.refresh()
 	}
 	if (f.handle == nil || !f.status.deleted) && t.locate(f) {
-		if f.quietFor(remember) && !f.behind() && !f.rotated && f.origin.Safe() >= f.origin.Next() {
-			t.retire(f)
+		if t.mayForget(f) {
+			t.forget(f)
 		}
 		return
 	}
@@ -40,13 +36,25 @@ func (t *tailer) followUnmatched(f *file) {
 	case f.missing.IsZero(): // a scan can miss a file that is being renamed, so once is not enough
 		f.missing = time.Now()
 	case f.handle == nil:
-		if gone := time.Since(f.missing); gone >= remember || gone >= t.RotateWait && !t.mayReturn(f) {
-			t.abandon(f, f.status.size, "is gone")
+		if gone := time.Since(f.missing); gone >= remember || gone >= t.RotateWait && t.beyondReach(f) {
+			t.abandon(f, "is gone")
 		}
 	case t.DeletedTimeout > 0 && f.status.deleted && f.behind() && time.Since(f.missing) >= t.DeletedTimeout:
-		t.abandon(f, f.status.size, "was deleted, and deleted_timeout has passed")
+		t.abandon(f, "was deleted, and deleted_timeout has passed")
 	}
 }
+
+// mayForget reports whether a file that no pattern matches has been watched for long enough.
+func (t *tailer) mayForget(f *file) bool {
+	if !f.quietFor(remember) || f.behind() || f.rotated || f == t.reading || f.origin.Safe() < f.origin.Next() {
+		return false
+	}
+	// If a pattern will match its compressed copy, that must be known for one.
+	return f.compressed() || !t.patterns.selectsCompressed(f.location())
+}
+
+// beyondReach reports whether there is no point in waiting for a missing file, or for a copy of it.
+func (t *tailer) beyondReach(f *file) bool { return !t.mayReturn(f) && !t.awaitsArchive(f) }
 
 // mayReturn reports whether a missing file's directory looks as if it were only out of reach.
 func (t *tailer) mayReturn(f *file) bool {
@@ -73,7 +81,9 @@ func (t *tailer) foundAt(f *file, e entry) bool {
 			f.save()
 		}
 		f.missing = time.Time{}
-		f.observe(e.status)
+		if e.modified > f.status.modified || e.size >= f.status.size { // a listing can be older than the status
+			f.observe(e.status)
+		}
 	case !f.placed && e.anywhere() == f.status.node && t.byNode[e.node] == nil && t.claim(e.path, e.status) == f:
 		t.place(f, resolve(e.path), e.status)
 		f.rotated = true
@@ -85,19 +95,53 @@ func (t *tailer) foundAt(f *file, e entry) bool {
 
 // list returns the regular files of a directory, in order of name. The answer is kept until the next scan.
 func (t *tailer) list(dir string) []entry {
-	entries, known := t.listings[dir]
-	if known {
-		return entries
+	if known, found := t.listings[dir]; found {
+		return known.entries
 	}
-	names, _ := os.ReadDir(dir) // a file in a directory that cannot be listed stays missing
-	for _, n := range names {
-		path := filepath.Join(dir, n.Name())
-		if st, err := statPath(path); err == nil && n.Type().IsRegular() {
-			entries = append(entries, entry{path, st})
+	// A rotation that is under way renames files between the two steps of a listing.
+	const attempts = 3
+	var l listing
+	for range attempts {
+		var whole bool
+		l, whole = listOnce(dir)
+		if whole {
+			break
 		}
 	}
-	t.listings[dir] = entries
-	return entries
+	t.listings[dir] = l
+	return l.entries
+}
+
+// listOnce also reports whether each name was still there when it was looked at.
+func listOnce(dir string) (l listing, whole bool) {
+	l.began = time.Now()
+	whole = true
+	names, _ := os.ReadDir(dir) // a file in a directory that cannot be listed stays missing
+	for _, n := range names {
+		if !n.Type().IsRegular() {
+			continue
+		}
+		path := filepath.Join(dir, n.Name())
+		st, err := statPath(path)
+		if err == nil {
+			l.entries = append(l.entries, entry{path, st})
+		}
+		whole = whole && !absent(err)
+	}
+	return l, whole
+}
+
+// listing is what a directory held at some time.
+type listing struct {
+	entries []entry
+	began   time.Time
+}
+
+// dropStaleListing makes the next listing of dir a fresh one, if names have come or gone since the last.
+func (t *tailer) dropStaleListing(dir string) {
+	if st, err := statPath(dir); err != nil || time.Unix(0, st.modified).Add(clockLag).After(t.listings[dir].began) {
+		delete(t.listings, dir)
+	}
 }
 
 // withPrefix returns the regular files whose paths are prefix and then more of a name.
@@ -109,40 +153,4 @@ func (t *tailer) withPrefix(prefix string) []entry {
 		to++
 	}
 	return entries[from:to]
-}
-
-// adoptMissed follows the generations that came after f and were rotated away too before any scan saw them.
-// It leaves alone the fresh files, which the patterns match.
-func (t *tailer) adoptMissed(f *file, fresh map[node]entry) {
-	var missed []entry
-	for _, e := range t.withPrefix(string(f.id.Home)) {
-		suffix := e.path[len(f.id.Home):]
-		_, matches := fresh[e.node]
-		if f.precedes(e) && rotationSuffix.MatchString(suffix) && !matches && !t.patterns.excludes(e.path) {
-			missed = append(missed, e)
-		}
-	}
-	oldestFirst(missed)
-	for _, e := range missed {
-		if t.byNode[e.node] == nil && len(t.unplaced[e.anywhere()]) == 0 {
-			generation := t.add(f.path(), e.path, e.status)
-			generation.rotated, generation.id.Matched = true, 0
-			generation.save()
-		}
-	}
-	if f.sought.IsZero() { // a listing can miss a file that is being renamed, so once is not enough
-		f.sought = time.Now()
-	} else if time.Since(f.sought) >= t.RotateWait {
-		f.id.Left = 0
-		f.save()
-	}
-}
-
-// precedes reports whether e was made after f was last seen under its name, or with no time of birth, written to.
-func (f *file) precedes(e entry) bool {
-	left := f.id.Left - int64(clockLag)
-	if e.born == 0 {
-		return e.modified >= max(f.id.Modified, left)
-	}
-	return e.born >= max(f.id.Born, left)
 }

@@ -58,7 +58,7 @@ func TestGenerationsThatWereNeverSeenAreRead(t *testing.T) {
 		r.write("a.log", "two\n")
 		r.rename("a.log", "a.log.2")
 		r.write("a.log.1", "three\n")
-		r.write("a.log.4.gz", "compressed\n")
+		r.write("a.log.bak", "no generation\n")
 		r.write("a.log", "four\n")
 		r.drainInOrder("two", "three", "four")
 		r.drain()

@@ -7,7 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 )
+
+// saveQuietEvery keeps the saved times of a quiet file later than the generations before it that are forgotten.
+const saveQuietEvery = remember / 4
 
 // entry is a regular file under one of its names.
 type entry struct {
@@ -22,8 +27,16 @@ func older(bornA, modifiedA, bornB, modifiedB int64) int {
 
 func oldestFirst(entries []entry) {
 	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(older(a.born, a.modified, b.born, b.modified), cmp.Compare(a.path, b.path))
+		return cmp.Or(older(a.began(), a.modified, b.began(), b.modified), cmp.Compare(a.path, b.path))
 	})
+}
+
+// began stands in for the birth of an entry's content. A compressed file is younger than that.
+func (e entry) began() int64 {
+	if inputfile.HasCompressedName(e.path) {
+		return min(e.born, e.modified-int64(clockLag))
+	}
+	return e.born
 }
 
 // scan finds the files that match, and what has become of those that no longer do.
@@ -67,7 +80,7 @@ func (t *tailer) scan() {
 		}
 	}
 	for _, f := range t.files {
-		if f.id.Left != 0 && !f.retired {
+		if !f.retired && (f.id.Left != 0 || !f.missing.IsZero()) {
 			t.adoptMissed(f, fresh)
 		}
 	}
@@ -97,6 +110,12 @@ func (t *tailer) recognize(e entry) bool {
 	}
 	f.scan, f.id.Matched, f.missing = t.scans, t.scanned.UnixNano(), time.Time{}
 	f.observe(e.status)
+	if !f.behind() {
+		f.id.Unchanged = t.scanned.Add(-clockLag).UnixNano()
+		if t.scanned.Sub(f.saved) >= saveQuietEvery {
+			f.save()
+		}
+	}
 	return true
 }
 
@@ -129,7 +148,7 @@ func (t *tailer) publish() {
 			continue
 		}
 		files++
-		unreadBytes += max(f.status.size-f.splitter.Consumed(), 0)
+		unreadBytes += max(f.length()-max(f.splitter.Consumed(), f.searched), 0)
 		if f.handle != nil && f.status.deleted {
 			deletedBytes += f.status.size
 		}

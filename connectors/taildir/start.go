@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -67,6 +68,12 @@ func (t *tailer) claim(location string, st status) *file {
 	for _, f := range t.unplaced[st.anywhere()] {
 		// With no time of birth, an inode alone could belong to any file on any device.
 		sameFile := st.born != 0 || f.location() == location
+		if f.compressed() { // its marks are not of its raw bytes
+			if sameFile || f.id.Archive.stamp() == st.stamp {
+				return f
+			}
+			continue
+		}
 		if (sameFile || f.started()) && f.id.Head.foundIn(location) && f.id.Tail.foundIn(location) {
 			return f
 		}
@@ -80,7 +87,7 @@ func (t *tailer) claim(location string, st status) *file {
 // skipToEnd moves the position to the end of the last whole line, or of the file if that cannot be read.
 func (t *tailer) skipToEnd(f *file) {
 	end := f.status.size
-	if t.open(f) == nil {
+	if t.open(f) == nil && !inputfile.IsCompressed(f.location(), f.handle) {
 		end = t.lineStart(f, end)
 	}
 	t.skipTo(f, end)

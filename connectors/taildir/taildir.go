@@ -1,10 +1,10 @@
 // Package taildir follows growing files across rotation and restarts.
 //
 // A file is known by what it is, not by its name (identity.go), and each generation of it is one origin. A watcher
-// finds out where the files are and which have changed (scan.go, rotation.go). A reader gives those their turns
-// (read.go, truncation.go, idle.go). The watcher goes on while a full channel blocks the reader, so that it can open
-// a file before rotation takes it away. Positions can come from Flume and go back to it (takeover.go,
-// resume.go, handback.go).
+// finds out where the files are and which have changed (scan.go, rotation.go, missed.go). A reader gives those their
+// turns (read.go, unfinished.go, truncation.go, idle.go), also the compressed ones (archive.go, original.go).
+// The watcher goes on while a full channel blocks the reader, so that it can open a file before rotation takes it
+// away. Positions can come from Flume and go back to it (takeover.go, resume.go, handback.go).
 package taildir
 
 import (

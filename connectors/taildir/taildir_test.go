@@ -96,7 +96,7 @@ func TestHalfALineWaitsForItsOtherHalf(t *testing.T) {
 }
 
 func TestWindowsFileGivesCleanLines(t *testing.T) {
-	r := newRig(t, logs)
+	r := newRig(t, logs+"rotate_wait = '10ms'")
 	r.write("a.log", "\ufeff{\"n\":1}\r\n\r\n{\"n\":2}\r\n{\"n\":3}")
 	r.drainInOrder(`{"n":1}`, `{"n":2}`, `{"n":3}`)
 	r.drain()

@@ -2,6 +2,7 @@ package taildir
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,19 +25,21 @@ type tailer struct {
 	descriptors *descriptors.Share
 	buffer      []byte
 
-	// mu guards the rest, and the files. The reader lets go of it only to send or to wait.
+	// mu guards the rest, and the files. The reader lets go of it only to send, to decompress or to wait.
 	mu       sync.Mutex
 	files    []*file // oldest first
 	byNode   map[node]*file
 	unplaced map[node][]*file // files of earlier runs that have yet to be found
 	opened   map[*file]bool
 	reading  *file
+	resumed  *file // it has just moved into its compressed copy
+	held     int   // the sum of the files'
 	flume    inheritance
 
 	scans    int
 	scanned  time.Time // when the latest scan began
-	listings map[string][]entry
-	warned   map[string]bool  // patterns
+	listings map[string]listing
+	warned   map[string]bool  // patterns, and paths
 	problems map[string]error // what the latest scan could not look at, by path
 	reported map[string]error
 }
@@ -45,7 +48,7 @@ func newTailer(s *source, in pipeline.Intake) *tailer {
 	return &tailer{
 		source: s, in: in, descriptors: descriptors.Claim(s.MaxOpenFiles), buffer: make([]byte, markSize+blockSize),
 		byNode: map[node]*file{}, unplaced: map[node][]*file{}, opened: map[*file]bool{},
-		listings: map[string][]entry{}, warned: map[string]bool{}, problems: map[string]error{},
+		listings: map[string]listing{}, warned: map[string]bool{}, problems: map[string]error{},
 	}
 }
 
@@ -75,23 +78,55 @@ func (t *tailer) run(ctx context.Context) error {
 
 // drain reads what the first scan found.
 func (t *tailer) drain(ctx context.Context) error {
-	if err := t.catchUp(ctx); err != nil {
+	if err := t.catchUpAndWait(ctx); err != nil {
 		return err
 	}
 	clear(t.listings)
 	for _, f := range t.files {
-		if !f.retired && !f.missing.IsZero() && !t.locate(f) && !t.mayReturn(f) {
-			t.abandon(f, f.status.size, "is gone")
+		if !f.retired && !f.missing.IsZero() && !t.locate(f) {
+			t.adoptMissed(f, nil)
+		}
+	}
+	if err := t.catchUpAndWait(ctx); err != nil {
+		return err
+	}
+	for _, f := range t.files {
+		if !f.retired && !f.missing.IsZero() && t.beyondReach(f) {
+			t.abandon(f, "is gone")
 		}
 	}
 	t.publish()
-	if err := t.catchUp(ctx); err != nil || !t.putsAway() {
-		return err
+	if !t.putsAway() {
+		return nil
 	}
 	t.in.Settle()
 	t.putAwayIdle()
 	t.publish()
 	return nil
+}
+
+// catchUpAndWait also gives their turns to the files that must first be quiet for a little longer.
+func (t *tailer) catchUpAndWait(ctx context.Context) error {
+	for {
+		if err := t.catchUp(ctx); err != nil {
+			return err
+		}
+		i := slices.IndexFunc(t.files, func(f *file) bool { return !f.nextTurn.IsZero() && t.mayRead(f) })
+		if i < 0 {
+			return nil
+		}
+		select {
+		case <-time.After(time.Until(t.files[i].nextTurn)):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// unlocked lets the watcher run during some slow work of the reader.
+func (t *tailer) unlocked(work func()) {
+	t.mu.Unlock()
+	defer t.mu.Lock()
+	work()
 }
 
 // watch keeps the files' status current until ctx ends, and signals after each poll.

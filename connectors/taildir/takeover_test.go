@@ -63,7 +63,7 @@ func handoverTest(t *testing.T, keys string, test func(r *rig)) {
 }
 
 func TestSwitchingBackAndForth(t *testing.T) {
-	handoverTest(t, logs+`start_at = "end"`, func(r *rig) {
+	handoverTest(t, logs+"start_at = 'end'\nrotate_wait = '10ms'", func(r *rig) {
 		r.write("a.log", "flume\none\n")
 		r.flumeStops(r.at("a.log", 6))
 		r.write("b.log", "new\n")

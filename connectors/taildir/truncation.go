@@ -2,9 +2,11 @@ package taildir
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // restart handles a file that was truncated or overwritten: what it holds now is a new generation. The old one
@@ -18,16 +20,31 @@ func (t *tailer) restart(ctx context.Context, f *file) error {
 	t.env.Metrics.Counter("truncations").Add(1)
 	t.env.Log.Info("a file was truncated; reading it from its start", "path", f.path(), "offset", f.splitter.Offset())
 
-	duplicate, found := t.findCopy(f)
-	next := t.add(f.path(), f.location(), st)
-	next.scan, next.rotated, next.id.Matched = f.scan, f.rotated, f.id.Matched
-	next.handle, f.handle, t.opened[next] = f.handle, nil, true
-	delete(t.opened, f)
+	f.truncated = true
+	delete(t.listings, f.dir())
+	duplicate, handle, found := t.findCopy(f)
+	if found {
+		t.byNode[duplicate.node] = f // so that it is not taken for a later copy
+	}
+	copied := t.adoptCopies(f, !found)
+	t.succeed(f, st)
+	f.id.Matched = 0
 
 	if found {
-		f.splitter.Reset(f.splitter.Offset())
-		f.rotated, f.caughtUp, f.id.Matched = true, unread, 0
-		t.place(f, duplicate.path, duplicate.status)
+		t.countGap(f, f.length()-duplicate.size, "was written to between its copying and its truncation")
+		t.moveToCopy(f, duplicate, handle)
+		return nil
+	}
+	if copied && f.id.Head.End == 0 { // it was never opened, so its copy is read from the start anyway
+		t.retire(f)
+		return nil
+	}
+	f.missing = time.Now()
+	if t.awaitsArchive(f) {
+		t.dropUnfinished(f)
+		f.status.node = node{born: f.id.Born} // no file has inode 0
+		f.id.Inode, f.id.Size = 0, f.length()
+		f.save()
 		return nil
 	}
 	out := output{t: t, f: f}
@@ -36,37 +53,87 @@ func (t *tailer) restart(ctx context.Context, f *file) error {
 	if out.send(ctx); out.err != nil {
 		return out.err
 	}
-	t.abandon(f, f.size, "was truncated")
+	t.abandon(f, "was truncated")
 	return nil
+}
+
+// moveToCopy lets f go on in a plain copy, which handle has open unless it is nil.
+func (t *tailer) moveToCopy(f *file, duplicate entry, handle *os.File) {
+	t.dropUnfinished(f)
+	f.rotated, f.truncated = true, false
+	f.caughtUp = unread
+	f.id.Size = duplicate.size
+	t.place(f, duplicate.path, duplicate.status)
+	if handle != nil {
+		f.handle = handle
+		t.opened[f] = true
+	}
+}
+
+// yieldToCopies looks for copies of a file that was empty at its last turn and has changed: it may have been filled
+// and truncated meanwhile. It reports whether there are any, which then go before f.
+func (t *tailer) yieldToCopies(f *file) bool {
+	if f.started() || f.id.Modified == f.status.modified || !f.holds(f.id.Head) {
+		return false
+	}
+	t.dropStaleListing(f.dir())
+	if !t.adoptCopies(f, false) {
+		return false
+	}
+	others := slices.DeleteFunc(slices.Clone(t.files), func(other *file) bool { return other == f })
+	t.files = append(others, f)
+	return true
 }
 
 // findCopy returns the newest file beside f that has a name like f's and holds what was read from f.
 // If a pattern matches that file too, it takes it off the list: it is not to be read from its start.
-func (t *tailer) findCopy(f *file) (entry, bool) {
+// It also returns the handle of such a copy that is open, which compression may have deleted already.
+func (t *tailer) findCopy(f *file) (_ entry, _ *os.File, found bool) {
 	if f.id.Head.End == 0 {
-		return entry{}, false
+		return entry{}, nil, false
 	}
-	delete(t.listings, f.dir())
+	if known := t.findOpenCopy(f); known != nil {
+		handle := known.handle
+		known.handle = nil
+		delete(t.opened, known)
+		t.retire(known)
+		return entry{known.location(), known.status}, handle, true
+	}
 	candidates := slices.Clone(t.withPrefix(stem(f.location())))
 	oldestFirst(candidates)
 	for _, e := range slices.Backward(candidates) {
 		known := t.byNode[e.node]
-		if known != nil && known.started() || !f.id.Head.foundIn(e.path) {
+		if known == f || known != nil && (known.started() || known.compressed()) || !f.id.Head.foundIn(e.path) {
 			continue
 		}
 		if e.modified >= f.id.Modified && f.id.Tail.foundIn(e.path) {
 			if known != nil {
 				t.retire(known)
 			}
-			return e, true
+			return e, nil, true
 		}
 		// Reading went on between the copying and the truncation, so all of the copy has been sent.
-		if e.size < f.id.Tail.End && known != nil && known.newcomer {
+		if e.size < f.id.Tail.End && known != nil && (known.newcomer || !known.nextTurn.IsZero()) {
 			known.observe(e.status)
 			t.skipToEnd(known)
 		}
 	}
-	return entry{}, false
+	return entry{}, nil, false
+}
+
+// findOpenCopy is findCopy among the files that are open and have yet to be read.
+func (t *tailer) findOpenCopy(f *file) (newest *file) {
+	for other := range t.opened {
+		if other == f || other.started() || other.compressed() || !strings.HasPrefix(other.location(), stem(f.location())) {
+			continue
+		}
+		other.refresh()
+		isCopy := other.status.modified >= f.id.Modified && other.holds(f.id.Head) && other.holds(f.id.Tail)
+		if isCopy && (newest == nil || other.status.modified > newest.status.modified) {
+			newest = other
+		}
+	}
+	return newest
 }
 
 // mayBeCopy reports whether the open file f looks like the copy that rotation makes of another before truncating
@@ -79,11 +146,11 @@ func (t *tailer) mayBeCopy(f *file) bool {
 	}
 	end := newMark(data, from)
 	return slices.ContainsFunc(t.files, func(other *file) bool {
-		if other.retired || other.id.Matched == 0 || !other.started() ||
+		if other.retired || other.id.Matched == 0 || other.compressed() ||
 			len(f.location()) <= len(other.location()) || !strings.HasPrefix(f.location(), stem(other.location())) {
 			return false
 		}
-		return end.foundIn(other.location()) || !other.id.Tail.foundIn(other.location())
+		return end.foundIn(other.location()) || !other.id.Tail.foundIn(other.location()) || !other.id.Head.foundIn(other.location())
 	})
 }
 

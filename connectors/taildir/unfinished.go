@@ -1,0 +1,113 @@
+package taildir
+
+import (
+	"math"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
+)
+
+const (
+	// maxHeld is the most memory that a source keeps between turns for the unfinished lines and events of all files.
+	maxHeld = 16 << 20
+	never   = time.Duration(math.MaxInt64)
+)
+
+// endText deals with what is unfinished at the end of a file that has been read to there.
+func (t *tailer) endText(out *output) {
+	f := out.f
+	switch {
+	case f.behind():
+	case t.env.Drain:
+		t.endDrain(out)
+	case t.finished(f) && !t.keptOpen(f):
+		f.splitter.Finish(out.batch())
+	case t.joined(f):
+		f.splitter.Flush(out.batch())
+	}
+	f.joining = f.splitter.Joining()
+}
+
+// keptOpen reports whether a program still has f open for writing. If so, f is not finished for another while.
+func (t *tailer) keptOpen(f *file) bool {
+	if f.status.deleted && f.age() >= remember { // a leak in that program must not use up our descriptors
+		return false
+	}
+	open := inputfile.WriterOf(f.handle) == inputfile.WriterOpen
+	if open {
+		f.keptOpen = time.Now()
+	}
+	return open
+}
+
+// endDrain sends the last line of a finished file. A line that is still being written waits for the next run.
+func (t *tailer) endDrain(out *output) {
+	f := out.f
+	if f.splitter.Offset() == f.splitter.Consumed() || f.status.size > f.drainTo {
+		return
+	}
+	needed := t.quietNeeded(f)
+	if !f.splitter.InLine() {
+		needed = min(needed, t.Multiline.Timeout)
+	}
+	switch wait := needed - f.age(); {
+	case wait <= 0:
+		f.splitter.Finish(out.batch())
+	case needed <= t.RotateWait:
+		f.nextTurn = time.Now().Add(wait)
+	default:
+		t.env.Log.Warn("the end of a file may still be being written, so it waits for the next run", "path", f.location(),
+			"offset", f.splitter.Offset())
+	}
+}
+
+// quietNeeded returns how long the open file f must be unchanged to count as finished.
+func (t *tailer) quietNeeded(f *file) time.Duration {
+	switch writer := inputfile.WriterOf(f.handle); {
+	case writer == inputfile.WriterOpen:
+		return never
+	case writer == inputfile.WriterClosed, f.id.Matched == 0 && !f.compressed():
+		return t.RotateWait
+	}
+	return t.IdleTimeout
+}
+
+// age returns how long f has been unchanged. Its time of change may come from a clock that is ahead.
+func (f *file) age() time.Duration {
+	return max(time.Since(time.Unix(0, f.status.modified)), time.Since(f.changed))
+}
+
+// limitMemory keeps what is unfinished in f only if the source has room for it.
+func (t *tailer) limitMemory(f *file) {
+	t.held += f.splitter.Held() - f.held
+	f.held = f.splitter.Held()
+	if t.held > maxHeld {
+		t.dropUnfinished(f)
+	}
+}
+
+// dropUnfinished lets go of an unfinished line or event, which will be read again.
+func (t *tailer) dropUnfinished(f *file) {
+	f.searched = max(f.searched, f.splitter.Consumed())
+	f.splitter.Reset(f.splitter.Offset())
+	t.held -= f.held
+	f.held = 0
+}
+
+// stillUnfinished reports whether a line that was dropped has no end before end either, and so need not be read again.
+func (t *tailer) stillUnfinished(f *file, end int64) bool {
+	if f.searched <= f.splitter.Consumed() || f.searched > end || t.env.Drain || t.finished(f) || f.joining && t.joined(f) {
+		return false
+	}
+	for from := t.Encoding.Align(f.searched); from < end; from += blockSize {
+		data, err := readAt(f.handle, t.buffer[:min(end-from, blockSize)], from)
+		if err != nil || t.Encoding.MayEndLine(data) {
+			return false
+		}
+	}
+	if fits, _ := f.id.fits(f.handle); !fits {
+		return false
+	}
+	f.searched = end
+	return true
+}
