@@ -101,4 +101,6 @@ type Ledger interface {
 	Stage(bookmark Bookmark)
 	// Record stores bookmarks now, and returns once they, and every earlier commit, would survive a crash.
 	Record(bookmarks ...Bookmark) error
+	// Lose counts committed events whose file is gone. Unlike the other methods, it is safe for concurrent use.
+	Lose(events int)
 }

@@ -21,6 +21,8 @@ type ledger struct {
 	staged []pipeline.Bookmark
 }
 
+func (l *ledger) Lose(int) {}
+
 func (l *ledger) Stage(b pipeline.Bookmark) { l.staged = append(l.staged, b) }
 
 func (l *ledger) Bookmarks() (list []pipeline.Bookmark) {

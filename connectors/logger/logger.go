@@ -28,11 +28,9 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-// Write goes to the log's handler directly, because a [slog.Logger] hides a failed write.
+// Write goes to the log's handler directly, because a [slog.Logger] hides a failed write, and would discard the
+// events when the log's level is above info.
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
-	if !s.log.Enabled(ctx, slog.LevelInfo) {
-		return nil
-	}
 	ctx = pipeline.Unthrottled(ctx)
 	for e := range b.All() {
 		var headers []slog.Attr

@@ -122,9 +122,9 @@ func TestTruncatedOutputFileIsReportedAndNotAppendedTo(t *testing.T) {
 	s.Append(t, "in.log", outputsLines(100, 200))
 	outputsAwaitCommit(t, s, p, 200)
 	p.Signal(syscall.SIGTERM)
-	p.Wait()
+	code := p.Wait()
 	binary.SameLines(t, "finished files", s.Finished(t, "out"), binary.Lines(outputsLines(100, 200)))
-	if !strings.Contains(p.Stderr(), "100 delivered events are lost") {
+	if code != 1 || !strings.Contains(p.Stderr(), `100 events were lost, 100 at sink "out"`) {
 		t.Error("the loss was not reported")
 	}
 }

@@ -8,11 +8,6 @@ const (
 	fateChanged = "was cut short or replaced"
 )
 
-// lossCounter is a ledger that moves events from delivered to lost in the agent's account.
-type lossCounter interface {
-	Lose(events int, why string)
-}
-
 // lose reports the committed events of a file that will never be finished. It is safe for concurrent use.
 func (w *Writer) lose(e entry, fate string) {
 	events := max(e.events, 1) // a bookmark of version 1 has no count
@@ -20,7 +15,5 @@ func (w *Writer) lose(e entry, fate string) {
 	w.log.Error("delivered events are lost: "+why, "file", e.inUse, "events", events, "bytes", e.length)
 	total := w.lostEvents.Add(events)
 	w.health.Report("keeping delivered events", fmt.Errorf("%d delivered events are lost: %s", total, why))
-	if account, ok := w.ledger.(lossCounter); ok {
-		account.Lose(int(events), why)
-	}
+	w.ledger.Lose(int(events))
 }

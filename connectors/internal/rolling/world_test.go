@@ -118,7 +118,7 @@ func (w *world) Record(bookmarks ...pipeline.Bookmark) error {
 	})
 }
 
-func (w *world) Lose(events int, _ string) { w.lost += events }
+func (w *world) Lose(events int) { w.lost += events }
 
 func (w *world) Parallel() int { return 1 }
 

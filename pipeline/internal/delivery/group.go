@@ -51,7 +51,7 @@ func New(parts Parts) (*Group, error) {
 		m.Declare("attempted_events", "batches", "full_batches", "failed_writes", "busy_nanoseconds", "opens", "failed_opens", "closes")
 		if _, ok := sink.Probe.(pipeline.FileSink); ok {
 			var err error
-			if m.ledger, err = newLedger(sink.Name, parts); err != nil {
+			if m.ledger, err = newLedger(m.Stage, parts); err != nil {
 				return nil, err
 			}
 		}

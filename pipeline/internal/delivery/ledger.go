@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // ledger is a file sink's part of a store of bookmarks. Only the holder of the sink's one slot uses it.
@@ -14,6 +16,9 @@ type ledger struct {
 	inChannel bool // so staged bookmarks go with the take's commit
 	prefix    string
 	staged    []pipeline.Bookmark
+
+	losing  sync.Mutex
+	account *stage.Record
 }
 
 // LedgerPrefix returns what the keys of a sink's bookmarks start with.
@@ -27,8 +32,8 @@ func (m *Member) LedgerStore() pipeline.Bookmarker {
 	return m.ledger.store
 }
 
-func newLedger(sink string, parts Parts) (l *ledger, err error) {
-	l = &ledger{prefix: LedgerPrefix(sink)}
+func newLedger(sink *stage.Stage, parts Parts) (l *ledger, err error) {
+	l = &ledger{prefix: LedgerPrefix(sink.Name), account: sink.Record}
 	if l.store, l.inChannel = parts.Channel.Channel.(pipeline.Bookmarker); !l.inChannel {
 		l.store, err = parts.Ledger()
 	}
@@ -60,6 +65,16 @@ func (l *ledger) Record(bookmarks ...pipeline.Bookmark) error {
 		owned[i] = l.own(b)
 	}
 	return l.store.Record(owned...)
+}
+
+// Lose takes events back from those that count as delivered. Any beyond that are an earlier run's.
+func (l *ledger) Lose(events int) {
+	l.losing.Lock()
+	defer l.losing.Unlock()
+	delivered := min(int64(events), l.account.Out.Load())
+	l.account.Out.Add(-delivered)
+	l.account.Opening.Add(int64(events) - delivered)
+	l.account.Lost.Add(int64(events))
 }
 
 func (l *ledger) own(b pipeline.Bookmark) pipeline.Bookmark {

@@ -12,6 +12,8 @@ const (
 	rollEvery = 250 * time.Millisecond
 	// finishWithin bounds a sink's closing, which comes on top of the shutdown timeout.
 	finishWithin = 5 * time.Second
+	// finishEachWithin is added for each unfinished file.
+	finishEachWithin = 2 * time.Millisecond
 )
 
 // maintain recovers a file sink at the start, and lets it roll while no events come.
@@ -39,7 +41,11 @@ func (g *Group) finish(m *Member) error {
 	if !g.roster.borrow(m) {
 		return fmt.Errorf("%s: a write still hangs", m.Component)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), finishWithin)
+	limit := finishWithin
+	if m.ledger != nil {
+		limit += time.Duration(len(m.ledger.Bookmarks())) * finishEachWithin
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	shift := g.shift(m)
 	defer shift.end()
