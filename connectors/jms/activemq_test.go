@@ -104,10 +104,11 @@ func (mq activeMQ) kinds(t *testing.T) {
 		}
 	}
 
-	// What was not acknowledged comes before this one: the two that a higher limit lets through.
+	// What was not acknowledged comes with this one: the two that a higher limit lets through.
 	mq.send(t, "queue kinds 0 1")
 	next := agenttest.Start(t, mq.setup("queue = 'kinds'"))
-	wantBodies(t, next.Await("out", 3), strings.Repeat("x", 200_000), strings.Repeat("\x00", 200_000), "0")
+	got := slices.SortedFunc(slices.Values(next.Await("out", 3)), func(a, b agenttest.Event) int { return strings.Compare(a.Body, b.Body) })
+	wantBodies(t, got, strings.Repeat("\x00", 200_000), "0", strings.Repeat("x", 200_000))
 	awaitHealth(t, next, "stay with the broker (1 so far)")
 }
 

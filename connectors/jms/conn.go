@@ -52,7 +52,7 @@ func (s *source) subscribe(ctx context.Context, broker string) (*conn, error) {
 	stop := context.AfterFunc(ctx, c.close)
 	if err = c.login(s, broker); err != nil {
 		err = fmt.Errorf("log in: %w", err)
-	} else if err = c.ask(s.subscribeFrame()); err != nil {
+	} else if err = c.ask(s.subscribeFrame(0)); err != nil {
 		err = fmt.Errorf("subscribe to %q: %w", s.destination(), err)
 	}
 	if !stop() {
@@ -65,9 +65,9 @@ func (s *source) subscribe(ctx context.Context, broker string) (*conn, error) {
 	return c, nil
 }
 
-func (s *source) subscribeFrame() []byte {
+func (s *source) subscribeFrame(id int) []byte {
 	return encode("SUBSCRIBE",
-		header{"id", "0"},
+		header{"id", strconv.Itoa(id)},
 		header{"destination", s.destination()},
 		header{"ack", "client-individual"},
 		header{"selector", strings.TrimSpace(s.Selector)},

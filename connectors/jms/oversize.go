@@ -9,15 +9,13 @@ import (
 const (
 	// takingWhole is the activity under which health reports on messages that are past the limits.
 	takingWhole = "taking messages whole"
-	// neverCommitted names a transaction that the end of the connection rolls back.
-	neverCommitted = "too-large"
 	// maxLettered bounds how many such messages are remembered.
 	maxLettered = 1 << 16
 )
 
 // leaveWithBroker handles a message that is past the limits. Its dead letter holds only a part, so it is never
 // acknowledged. A NACK would not do: brokers discard what they have no dead-letter queue for.
-func (s *session) leaveWithBroker(b *pipeline.Batch, message *frame, ack []byte) error {
+func (s *session) leaveWithBroker(b *pipeline.Batch, message *frame) error {
 	if id := s.convert.id(message); !s.lettered[id] {
 		if len(s.lettered) == maxLettered {
 			clear(s.lettered)
@@ -28,16 +26,10 @@ func (s *session) leaveWithBroker(b *pipeline.Batch, message *frame, ack []byte)
 	s.left++
 	s.env.Health.Report(takingWhole, fmt.Errorf("messages that are past the source's limits stay with the broker (%d so far), "+
 		"and the dead letters say which; raise max_event_size, or remove them there", s.left))
-	if !s.conn.classic {
-		return nil
-	}
 
-	// An unacknowledged message takes up a place of prefetch. ActiveMQ frees that for an acknowledgement inside a
-	// transaction, and keeps the message until a commit. Other brokers may ignore the transaction.
-	var frames []byte
-	if s.left == 1 {
-		frames = encode("BEGIN", header{"transaction", neverCommitted})
+	// Each takes up a place of prefetch. Once a subscription has none left, another takes over the queue.
+	if s.conn.classic && s.Queue != "" && s.left%s.Prefetch == 0 {
+		return s.conn.write(s.subscribeFrame(s.left / s.Prefetch))
 	}
-	frames = append(frames, encode("ACK", header{"id", string(ack)}, header{"transaction", neverCommitted})...)
-	return s.conn.write(frames)
+	return nil
 }

@@ -150,7 +150,7 @@ func (s *session) take(b *pipeline.Batch, acks []byte, message *frame) ([]byte, 
 		return acks, err
 	}
 	if message.longBody || message.longHeaders {
-		return acks, s.leaveWithBroker(b, message, ack)
+		return acks, s.leaveWithBroker(b, message)
 	}
 	s.convert.add(b, message)
 	return appendAck(acks, ack), nil
