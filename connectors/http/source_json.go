@@ -1,6 +1,7 @@
 package http
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -32,17 +33,20 @@ var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.Al
 
 // json adds the events of Flume's array. The dead letter of a bad one has its JSON text as the body.
 func (d *decoder) json(r io.Reader) error {
-	text := &recorder{Reader: r}
-	a := arrayReader{Decoder: jsontext.NewDecoder(text, lenient...), name: []byte{}, value: []byte{}}
-	if token, err := a.ReadToken(); token.Kind() != '[' {
+	array := jsontext.NewDecoder(r, lenient...)
+	if token, err := array.ReadToken(); token.Kind() != '[' {
 		return because(errNotArray, err)
 	}
-	for a.PeekKind() != ']' {
+	a := elementReader{name: []byte{}, value: []byte{}}
+	for array.PeekKind() != ']' {
 		e := d.batch.Add([]byte{})
-		if err := a.event(e); err != nil {
+		element, err := array.ReadValue()
+		if err == nil {
+			err = a.event(e, element)
+		}
+		if err != nil {
 			return fmt.Errorf("event %d: %w", d.batch.Len(), err)
 		}
-		element := text.takeElement(a.InputOffset())
 		if !utf8.Valid(element) {
 			a.blame(errNotUTF8)
 		}
@@ -55,10 +59,10 @@ func (d *decoder) json(r io.Reader) error {
 			return err
 		}
 	}
-	if _, err := a.ReadToken(); err != nil {
+	if _, err := array.ReadToken(); err != nil {
 		return err
 	}
-	if _, err := a.ReadToken(); !errors.Is(err, io.EOF) {
+	if _, err := array.ReadToken(); !errors.Is(err, io.EOF) {
 		return because(errors.New("text follows the array"), err)
 	}
 	return d.finish()
@@ -72,22 +76,25 @@ func because(mistake, cause error) error {
 	return fmt.Errorf("%w: %w", mistake, cause)
 }
 
-// arrayReader reads the events of an array, with buffers that they share. Its methods return an error only if the
-// text is not JSON, or cannot be read.
-type arrayReader struct {
-	*jsontext.Decoder
+// elementReader reads the events of an array, with buffers that they share. Its methods return an error only if
+// the text is not JSON.
+type elementReader struct {
+	jsontext.Decoder
+	element     bytes.Buffer // which the decoder reads without a copy
 	name, value []byte
 	fault       error // the first of the current event
 }
 
-func (a *arrayReader) blame(fault error) {
+func (a *elementReader) blame(fault error) {
 	if a.fault == nil {
 		a.fault = fault
 	}
 }
 
 // event fills e from an object. Members that Flume does not know become headers, so that nothing of it is dropped.
-func (a *arrayReader) event(e pipeline.Event) error {
+func (a *elementReader) event(e pipeline.Event, element []byte) error {
+	a.element = *bytes.NewBuffer(element)
+	a.Reset(&a.element, lenient...)
 	a.fault = nil
 	var hasBody, hasOthers bool
 	err := a.members(errNotObject, func() error {
@@ -115,7 +122,7 @@ func (a *arrayReader) event(e pipeline.Event) error {
 }
 
 // header reads the value of the header a.name.
-func (a *arrayReader) header(e pipeline.Event, ifNested error) error {
+func (a *elementReader) header(e pipeline.Event, ifNested error) error {
 	if a.PeekKind() == 'n' {
 		return a.SkipValue()
 	}
@@ -129,7 +136,7 @@ func (a *arrayReader) header(e pipeline.Event, ifNested error) error {
 }
 
 // members reads an object. For each member it sets a.name and calls read, which must consume the value.
-func (a *arrayReader) members(ifNotObject error, read func() error) error {
+func (a *elementReader) members(ifNotObject error, read func() error) error {
 	if a.PeekKind() != '{' {
 		a.blame(ifNotObject)
 		return a.SkipValue()
@@ -150,7 +157,7 @@ func (a *arrayReader) members(ifNotObject error, read func() error) error {
 }
 
 // text reads a string into dst, and any other value as it is written. ifNested is the fault of an object or an array.
-func (a *arrayReader) text(dst *[]byte, ifNested error) error {
+func (a *elementReader) text(dst *[]byte, ifNested error) error {
 	value, err := a.ReadValue()
 	if err != nil {
 		return err
