@@ -11,7 +11,13 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-const readSize = 32 << 10
+const (
+	readSize = 32 << 10
+	// A sender that has written bulkBytes without waiting for a reply is unlikely to be waiting now, so its pause
+	// must be bulkPatience times as long.
+	bulkBytes    = 32 << 10
+	bulkPatience = 10
+)
 
 // session is one TCP connection. It gives the splitter only whole lines, so that unfinished ones stay within the
 // source's limit on memory.
@@ -83,7 +89,11 @@ func (s *session) read(p []byte) (int, error) {
 	if !s.holding || len(s.owed) == 0 {
 		return s.stream.Read(p)
 	}
-	n, err := s.stream.ReadWithin(p, s.FirstReplyDelay)
+	pause := s.FirstReplyDelay
+	if s.splitter.Consumed() >= bulkBytes {
+		pause *= bulkPatience
+	}
+	n, err := s.stream.ReadWithin(p, pause)
 	if errors.Is(err, listen.ErrPaused) {
 		s.holding = false
 		return n, nil

@@ -150,13 +150,19 @@ func (a *listenersAgent) sockets() (n int) {
 	return n
 }
 
-// sendAndClose writes text and closes, as a program that never reads does. It returns once the agent has closed too.
-func (a *listenersAgent) sendAndClose(text string) {
+// sendAndClose writes each part, a second apart, and closes as a program that never reads does. It returns once the
+// agent has closed too.
+func (a *listenersAgent) sendAndClose(parts ...string) {
 	a.t.Helper()
 	before := a.sockets()
 	conn := a.dial("")
 	a.Until("it accepts", func() bool { return a.sockets() > before })
-	a.write(conn, text)
+	for i, part := range parts {
+		if i > 0 {
+			time.Sleep(time.Second)
+		}
+		a.write(conn, part)
+	}
 	_ = conn.Close()
 	a.Until("it closes the connection", func() bool { return a.sockets() == before })
 }

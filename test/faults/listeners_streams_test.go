@@ -24,6 +24,14 @@ func TestNetcatGetsEveryLineOfASenderThatNeverReads(t *testing.T) {
 	a.stopAndWant(want)
 }
 
+func TestNetcatGetsEveryLineOfABulkSenderThatStalls(t *testing.T) {
+	t.Parallel()
+	a := listenersStart(t, "netcat", "")
+	want := listenersBodies("line", 21_000)
+	a.sendAndClose(listenersJoin("", want[:1000], "\n"), listenersJoin("", want[1000:], "\n"))
+	a.stopAndWant(want)
+}
+
 func TestSyslogTakesMessagesThatEndWithNUL(t *testing.T) {
 	t.Parallel()
 	a := listenersStart(t, "syslog", "")
