@@ -2,7 +2,9 @@ package netcat
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -12,6 +14,8 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/listen/listentest"
+	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
+	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig/tlstest"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
@@ -100,7 +104,12 @@ func TestEachLineOfADatagramIsAnEvent(t *testing.T) {
 
 func TestASenderThatWaitsForEachReplyGetsIt(t *testing.T) {
 	a := listentest.Start(t, Source, "first_reply_delay = '10ms'", "")
-	conn := a.Dial()
+	inLockStep(t, a, a.Dial())
+}
+
+// inLockStep sends some lines, each after the reply to the one before.
+func inLockStep(t *testing.T, a *listentest.Agent, conn net.Conn) {
+	t.Helper()
 	for range 3 {
 		a.Write(conn, "line\n")
 		got := make([]byte, len(stored))
@@ -195,4 +204,15 @@ func TestALineThatAResetCutsOffIsNotTakenForWhole(t *testing.T) {
 	if err := a.Stop(); err != nil || len(a.DeadLetters()) != 1 || !strings.Contains(a.Log(), "ack_every_event = false") {
 		t.Errorf("got %+v: %v\n%s", a.Received("out"), err, a.Log())
 	}
+}
+
+func TestTLSGoesOnAfterThePauseForTheFirstReply(t *testing.T) {
+	ca := tlstest.NewCA(t)
+	cert, key := ca.Issue("agent")
+	a := listentest.Start(t, Source, fmt.Sprintf("first_reply_delay = '10ms'\ntls = { cert_file = %q, key_file = %q }", cert, key), "")
+	config, err := (&tlsconfig.Client{CAFile: ca.File, ServerName: "agent"}).Config()
+	if err != nil {
+		t.Fatal(err)
+	}
+	inLockStep(t, a, tls.Client(a.Dial(), config))
 }

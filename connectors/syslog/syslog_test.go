@@ -172,3 +172,23 @@ func TestMutualTLS(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestATLSSenderIsSentNothingThatItCouldLeaveUnread(t *testing.T) {
+	ca := tlstest.NewCA(t)
+	cert, key := ca.Issue("agent")
+	a := listentest.Start(t, Source, fmt.Sprintf("tls = { cert_file = %q, key_file = %q }", cert, key), "")
+	config, err := (&tlsconfig.Client{CAFile: ca.File, ServerName: "agent"}).Config()
+	if err != nil {
+		t.Fatal(err)
+	}
+	config.ClientSessionCache = tls.NewLRUClientSessionCache(1) // so that it asks for a ticket
+	sender := tls.Client(a.Dial(), config)
+	a.Write(sender, start+"one\n")
+	if err := sender.CloseWrite(); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = io.ReadAll(sender) // this would store a ticket
+	if _, got := config.ClientSessionCache.Get("agent"); got || len(a.Await("out", 1)) != 1 {
+		t.Error("the sender got a session ticket")
+	}
+}
