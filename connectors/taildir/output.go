@@ -1,0 +1,60 @@
+package taildir
+
+import (
+	"context"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// output gathers the lines of one turn into batches, and sends them.
+type output struct {
+	t   *tailer
+	f   *file
+	b   *pipeline.Batch
+	err error
+}
+
+func (o *output) batch() *pipeline.Batch {
+	if o.b == nil {
+		o.b = pipeline.NewBatch()
+		for _, header := range o.t.headerNames {
+			o.b.Share(header, []byte(o.t.Headers[header]))
+		}
+		group, _ := o.t.patterns.choiceFor(string(o.f.id.Path))
+		for _, header := range group.headerNames {
+			o.b.Share(header, []byte(group.headers[header]))
+		}
+		if o.t.FileHeader != "" {
+			o.b.Share(o.t.FileHeader, []byte(o.f.id.Path))
+		}
+	}
+	return o.b
+}
+
+func (o *output) split(ctx context.Context, block []byte) {
+	size := o.t.in.BatchSize()
+	for len(block) > 0 && o.err == nil && !o.f.retired {
+		if block = o.f.splitter.Split(o.batch(), block, size); o.b.Full(size) {
+			o.send(ctx)
+		}
+	}
+}
+
+// send sends the lines gathered so far. The watcher may run meanwhile.
+func (o *output) send(ctx context.Context) {
+	b, f := o.b, o.f
+	if b == nil {
+		return
+	}
+	o.b = nil
+	next := f.splitter.Offset()
+	if b.Len() == 0 && next == f.origin.Next() {
+		b.Release()
+		return
+	}
+	if state := f.splitter.State(); state != f.id.Text {
+		f.id.Text = state
+		f.save()
+	}
+	o.t.unlocked(func() { o.err = f.origin.Send(ctx, b, next) })
+}
