@@ -2,16 +2,16 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 )
 
-// Sink delivers events. Each event has one of three outcomes:
+// Sink delivers events. Each event has one of four outcomes:
 //
 //   - delivered;
 //   - the destination's fault: it is tried again, here or at another sink of the group, and never discarded;
+//   - the fault of its own index, topic or directory: it waits, and other events go past it;
 //   - the event's fault: it becomes a dead letter.
 //
-// When unsure, it is the destination's.
+// A sink that cannot tell the event's fault from the destination's calls [Outcomes.Suspect].
 type Sink interface {
 	// Write borrows b, which it must not edit. It returns nil when every event is delivered, [Outcomes.Err] when
 	// they differ, and any other error when none is known to be delivered. ctx carries the sink's deadline.
@@ -30,6 +30,10 @@ type SinkTraits struct {
 	// Repeats says what becomes of an event that is delivered again with the same id, where Idempotent alone would
 	// say too much or too little. `sluice check` prints it, so it must hold for this very config.
 	Repeats string
+	// OrderKey, if set, returns the same text for events that must arrive in order, such as those of one topic, and
+	// "" for an event whose order does not matter. While an event is postponed or suspect, later ones with its key
+	// wait behind it. It is called only while some event is, and must be safe for concurrent use.
+	OrderKey func(Event) string
 }
 
 // TunedSink is a sink with traits. They are asked for after Check.
@@ -37,51 +41,11 @@ type TunedSink interface {
 	Traits() SinkTraits
 }
 
-// Outcomes collects the events of one Write that were not delivered. The zero value is ready for use.
-type Outcomes struct {
-	// Rejected holds the reason for each event that is itself at fault, by index in the batch.
-	Rejected map[int]string
-	// Pending holds the indexes of the events to try again, and Cause the first reason why.
-	Pending map[int]bool
-	Cause   error
-}
-
-// Reject says that event i can never be delivered.
-func (o *Outcomes) Reject(i int, reason string) {
-	if o.Rejected == nil {
-		o.Rejected = map[int]string{}
-	}
-	o.Rejected[i] = reason
-}
-
-// Retry says that the destination did not take event i.
-func (o *Outcomes) Retry(i int, cause error) {
-	if o.Pending == nil {
-		o.Pending, o.Cause = map[int]bool{}, cause
-	}
-	o.Pending[i] = true
-}
-
-// Err returns what Write should: nil if every event was delivered, or else o.
-func (o *Outcomes) Err() error {
-	if len(o.Rejected)+len(o.Pending) == 0 {
-		return nil
-	}
-	return o
-}
-
-func (o *Outcomes) Error() string {
-	if o.Cause == nil {
-		return fmt.Sprintf("%d events rejected", len(o.Rejected))
-	}
-	return fmt.Sprintf("%d events rejected, %d not taken: %v", len(o.Rejected), len(o.Pending), o.Cause)
-}
-
 // FileSink is a sink that appends to files and finishes them later. No two of its methods run at once.
 //
 // It records a file in the ledger before creating it; syncs, and stages each file's length, in every Write; and
-// renames only in Roll, after a Record. Write may reject events, but never asks to retry only some. After any error
-// the agent closes the sink, which only lets go of its handles, and starts over with a new value and Recover.
+// renames only in Roll, after a Record. Write may reject, postpone or suspect events, having written and staged the
+// others, but never asks to retry only some. After any other error the agent closes the sink, which only lets go of its handles, and starts over with a new value and Recover.
 type FileSink interface {
 	Sink
 	// Recover comes after Open and before any Write. It cuts each file in the ledger back to its recorded length,
