@@ -21,7 +21,7 @@ const StopReason = "the agent stopped before this event could pass; the next sta
 
 // cutReason recognises a cut letter that was stored without the header [pipeline.DeadCut].
 var cutReason = regexp.MustCompile(`only (the first \d+|those) (are|were|that fit were) kept|part of a multi-line event of more than|` +
-	`the connection (ended after|was closed before)`)
+	`the connection (ended after|was closed before)|^the event has more than 1024 headers$`)
 
 // Letters collects dead letters on their way to the store. The zero value is empty.
 type Letters struct {
