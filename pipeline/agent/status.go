@@ -59,7 +59,8 @@ type ComponentStatus struct {
 	//	         refused_batches, refused_events (their sender was told to try again; not part of In), restarts
 	//	step     busy_nanoseconds
 	//	channel  failed_puts
-	//	sink     attempted_events, batches, full_batches, failed_writes, busy_nanoseconds, opens, failed_opens, closes
+	//	sink     attempted_events, batches, full_batches, failed_writes, busy_nanoseconds, opens, failed_opens, closes,
+	//	         and the gauge postponed_events
 	Metrics []pipeline.Reading
 
 	// Backlog and Capacity describe a channel. Shared says that other programs use it too, so both are nominal.

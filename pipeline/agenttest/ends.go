@@ -66,7 +66,7 @@ func (c *capture) Write(ctx context.Context, b *pipeline.Batch) error {
 	c.ends.mu.Lock()
 	defer c.ends.mu.Unlock()
 	for e := range b.All() {
-		if !partial || outcomes.Rejected[e.Index()] == "" && !outcomes.Pending[e.Index()] {
+		if !partial || outcomes.Rejected[e.Index()] == "" && !outcomes.Pending[e.Index()] && outcomes.Postponed[e.Index()].Cause == nil {
 			c.ends.received[c.env.Name] = append(c.ends.received[c.env.Name], EventOf(e))
 		}
 	}

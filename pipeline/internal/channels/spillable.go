@@ -171,6 +171,17 @@ type spillableTake struct {
 
 func (t spillableTake) Commit([]pipeline.Bookmark) { t.Take.Commit(nil) }
 
+func (t spillableTake) Postpone(indexes []int, _ []pipeline.Bookmark) {
+	t.Take.(queue.Postponer).Postpone(indexes, nil)
+}
+
+func (c *spillable) Resume() {
+	c.saved.Resume()
+	c.memory.Resume()
+	c.overflow.Resume()
+	c.changed()
+}
+
 func (t spillableTake) Rollback() {
 	t.Take.Rollback()
 	t.from.changed()

@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -15,6 +16,9 @@ type delivery struct {
 	take    pipeline.Take // nil for a replay
 	whole   *pipeline.Batch
 	pending *pipeline.Batch // the events that have no outcome yet
+	places  []int           // where those stand in whole; nil if they are all of it
+	waiting []int           // the events of whole that are to be postponed
+	offers  int             // how many sinks have been passed over because they postponed events
 	letters deadletter.Letters
 	tallies []tally // counted only once the take is committed
 }
@@ -24,11 +28,10 @@ type tally struct {
 	delivered, rejected int
 }
 
-// deliver tries until each event is delivered or rejected, and then commits. The caller has joined the roster.
-func (g *Group) deliver(stop context.Context, take pipeline.Take) {
-	d := &delivery{Group: g, take: take, whole: take.Batch(), pending: take.Batch()}
+// deliver tries until each event is delivered, postponed or rejected, and then commits. The caller has joined the roster.
+func (d *delivery) deliver(stop context.Context) {
 	for {
-		m, err := g.roster.acquire(stop)
+		m, err := d.roster.acquire(stop)
 		if err != nil {
 			return
 		}
@@ -46,7 +49,7 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 	batch, before := d.pending, d.pending.Len()
 	m.Count("attempted_events", before)
 	m.Tap.Show(batch)
-	start := time.Now()
+	start, evidence := time.Now(), d.postponed.evidence()
 	err = shift.call(d.abort, func(ctx context.Context, sink pipeline.Sink) error {
 		m.ledger.forget()
 		return sink.Write(ctx, batch)
@@ -60,19 +63,28 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 	if !partial {
 		outcomes = new(pipeline.Outcomes)
 	}
+	if err == nil || partial {
+		d.judge(m, outcomes, evidence)
+	}
 	if err == nil || partial && len(outcomes.Pending) == 0 {
+		tookSome := len(outcomes.Postponed) < before
 		if err = d.commit(stop, m, outcomes); err == nil {
-			d.roster.succeed(m)
+			if tookSome {
+				d.roster.succeed(m)
+			}
 			m.Env.Health.Report("delivery", nil)
+			d.reportPostponed(m)
 			if m.ledger != nil {
 				m.Env.Health.Report("finishing files", shift.roll(d.abort, false))
 			}
 			return true, nil
 		}
-	} else if partial && m.ledger == nil {
-		d.note(m, outcomes)
-		d.pending = d.pending.View(func(e pipeline.Event) bool { return outcomes.Pending[e.Index()] })
+	} else if partial {
 		err = outcomes.Cause
+		if m.ledger == nil {
+			d.note(m, outcomes)
+			d.keepPending(func(i int) bool { return outcomes.Pending[i] })
+		}
 	}
 
 	shift.spoilt = shift.spoilt || m.ledger != nil
@@ -88,16 +100,81 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 	return false, err
 }
 
-// note keeps the outcomes of the pending events that need no other attempt.
+// judge decides which of the events that a sink has postponed are rejected, and which are tried again at once.
+func (d *delivery) judge(m *Member, outcomes *pipeline.Outcomes, evidence int) {
+	if d.take == nil { // a replayed letter waits in the store
+		for i, why := range outcomes.Postponed {
+			outcomes.Reject(i, why.Cause.Error())
+		}
+		outcomes.Postponed = nil
+		return
+	}
+	patient := d.canPostpone() && !d.postponed.crowded(d.Channel.Traits().Capacity)
+	d.postponed.judge(d.pending, outcomes, evidence, patient)
+	if len(outcomes.Postponed) == 0 {
+		return
+	}
+	// Another sink of the group may take them, unless a file sink has written a part that must be committed first.
+	failsOver := d.offers < len(d.Members)-1 && (m.ledger == nil || len(outcomes.Postponed) == d.pending.Len())
+	if failsOver || !d.canPostpone() {
+		d.offers++
+		for i, why := range outcomes.Postponed {
+			outcomes.Retry(i, why.Cause)
+		}
+		outcomes.Postponed = nil
+	}
+}
+
+// place returns where a pending event stands in the whole batch.
+func (d *delivery) place(i int) int {
+	if d.places == nil {
+		return i
+	}
+	return d.places[i]
+}
+
+// keepPending narrows the pending events down.
+func (d *delivery) keepPending(keep func(index int) bool) {
+	places := []int{}
+	d.pending = d.pending.View(func(e pipeline.Event) bool {
+		kept := keep(e.Index())
+		if kept {
+			places = append(places, d.place(e.Index()))
+		}
+		return kept
+	})
+	d.places = places
+}
+
+// holdBack postpones some events of a new take without trying them.
+func (d *delivery) holdBack(indexes []int) {
+	if len(indexes) == 0 {
+		return
+	}
+	d.waiting = indexes
+	d.keepPending(func(i int) bool {
+		_, held := slices.BinarySearch(indexes, i)
+		return !held
+	})
+}
+
+// note keeps the outcomes of the pending events that need no other attempt now.
 func (d *delivery) note(m *Member, outcomes *pipeline.Outcomes) {
 	t := tally{member: m, delivered: d.pending.Len()}
-	if len(outcomes.Pending)+len(outcomes.Rejected) > 0 {
+	if outcomes.Err() != nil {
+		t.delivered = 0
 		for e := range d.pending.All() {
-			if outcomes.Pending[e.Index()] {
-				t.delivered--
-			} else if reason, rejected := outcomes.Rejected[e.Index()]; rejected {
+			reason, rejected := outcomes.Rejected[e.Index()]
+			_, postponed := outcomes.Postponed[e.Index()]
+			switch {
+			case outcomes.Pending[e.Index()]:
+			case postponed:
+				d.waiting = append(d.waiting, d.place(e.Index()))
+			case rejected:
 				d.letters.Add(pipeline.Failure{Event: e, Reason: reason}, d.Sources(), m.Stage, nil)
-				t.delivered, t.rejected = t.delivered-1, t.rejected+1
+				t.rejected++
+			default:
+				t.delivered++
 			}
 		}
 	}
@@ -126,10 +203,16 @@ func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Ou
 		m.Count("full_batches", 1)
 	}
 	d.count()
-	if d.take != nil {
-		d.Channel.Out.Add(int64(d.whole.Len()))
-		d.take.Commit(bookmarks)
+	if d.take == nil {
+		return nil
 	}
+	d.Channel.Out.Add(int64(d.whole.Len() - len(d.waiting)))
+	if len(d.waiting) == 0 {
+		d.take.Commit(bookmarks)
+		return nil
+	}
+	slices.Sort(d.waiting)
+	d.postpone(d.take, d.waiting, bookmarks)
 	return nil
 }
 

@@ -27,6 +27,10 @@ type Group struct {
 	// stop and abort are set once started.
 	stop, abort context.Context
 
+	postponed     *postponed
+	order         func(pipeline.Event) string
+	interruptTake atomic.Pointer[context.CancelFunc]
+
 	replaying sync.RWMutex // each replay is a reader
 	replays   atomic.Int32
 }
@@ -49,6 +53,10 @@ func New(parts Parts) (*Group, error) {
 	for _, sink := range parts.Config.Members {
 		m := &Member{Stage: parts.NewStage(&sink.Component), config: sink}
 		m.Declare("attempted_events", "batches", "full_batches", "failed_writes", "busy_nanoseconds", "opens", "failed_opens", "closes")
+		m.postponedEvents = m.Env.Metrics.Gauge("postponed_events")
+		if g.order == nil {
+			g.order = sink.Traits().OrderKey
+		}
 		if _, ok := sink.Probe.(pipeline.FileSink); ok {
 			var err error
 			if m.ledger, err = newLedger(m.Stage, parts); err != nil {
@@ -57,6 +65,7 @@ func New(parts Parts) (*Group, error) {
 		}
 		g.Members, g.limit = append(g.Members, m), g.limit.Min(sink.Limit())
 	}
+	g.postponed = newPostponed(min(parts.Config.MaxPenalty, maxRoundPause))
 	g.NewStage = nil // it may hold on to a whole config
 	g.roster = newRoster(parts.Config, g.Members, &parts.Channel.FailingGroups)
 	return g, nil
@@ -76,21 +85,24 @@ func (g *Group) Run(stop, abort context.Context) error {
 	}
 	// A take starts only when a sink is ready and no earlier one is waiting. That keeps a lone sink's order.
 	for g.roster.awaitIdle(stop) == nil {
-		var take pipeline.Take
-		err := stage.Persist(stop, g.Channel.Env.Health, "taking events", func() (err error) {
-			take, err = g.Channel.Take(stop, g.limit)
-			return err
-		})
-		if err != nil {
-			break
+		take := g.nextTake(stop)
+		if take == nil {
+			continue
+		}
+		d := &delivery{Group: g, take: take, whole: take.Batch(), pending: take.Batch()}
+		d.holdBack(g.postponed.screen(d.whole, g.orderKey))
+		if d.pending.Len() == 0 {
+			g.postpone(take, d.waiting, nil)
+			continue
 		}
 		g.roster.join()
 		running.Go(func() {
 			defer take.Rollback()
-			g.deliver(stop, take)
+			d.deliver(stop)
 		})
 	}
 	running.Wait()
+	g.resume()
 	g.replaying.Lock() // waits for the replays, which end with stop
 	defer g.replaying.Unlock()
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -19,6 +20,8 @@ type Member struct {
 	config   *config.Sink
 	ledger   *ledger // nil unless it is a file sink
 	standing         // guarded by the roster
+
+	postponedEvents *atomic.Int64 // a gauge
 
 	opening sync.Mutex
 	current *instance

@@ -71,14 +71,24 @@ type take struct {
 }
 
 // Commit does not wait for an fsync: if a crash loses it, the events come again, with the bookmarks of before.
-func (t take) Commit(bookmarks []pipeline.Bookmark) {
+func (t take) Commit(bookmarks []pipeline.Bookmark) { t.Postpone(nil, bookmarks) }
+
+func (t take) Postpone(indexes []int, bookmarks []pipeline.Bookmark) {
 	j := t.from
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if events := j.queue.Commit(t.Take); len(events) > 0 {
+	if events, _ := j.queue.Commit(t.Take, indexes); len(events) > 0 {
 		j.settle(events, bookmarks)
 		j.flush()
 	}
+}
+
+// Resume implements [queue.Resumer].
+func (j *Journal) Resume() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.queue.Resume()
+	j.room.Wake()
 }
 
 func (t take) Rollback() {

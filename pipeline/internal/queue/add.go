@@ -33,7 +33,7 @@ func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipel
 
 // startChunk queues an empty chunk for b's events from one on, and returns how much of them it has room for.
 func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.Time) (fit pipeline.Size) {
-	c := &chunk{first: first, put: put, spare: q.limit.Min(largestChunk)}
+	c := &chunk{put: put, spare: q.limit.Min(largestChunk)}
 	fit = b.Fit(from, c.spare)
 	if c.wholeTake = fit.Events > 0 && q.size.Bytes+fit.Bytes >= gatherFrom; c.wholeTake {
 		// Only one of the two limits will bind, unless the events change in size by more than an eighth.
@@ -46,7 +46,7 @@ func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.T
 		c.spare = fit
 	}
 	c.batch = pipeline.NewBatchFor(c.spare)
-	q.pieces = append(q.pieces, piece{chunk: c, Range: Range{first, first}})
+	q.pieces = append(q.pieces, piece{chunk: c, Range: Range{first, first}, first: first})
 	return fit
 }
 

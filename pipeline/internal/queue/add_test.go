@@ -45,7 +45,7 @@ func TestAddAgainstAList(t *testing.T) {
 					q.Rollback(open)
 				} else {
 					list = list[b.Len():]
-					q.Commit(open)
+					q.Commit(open, nil)
 				}
 				open = nil
 			case len(list) > 0:
@@ -65,7 +65,7 @@ func TestABacklogIsLentInFullTakes(t *testing.T) {
 	}
 	var q Queue
 	q.Add(b, 0, time.Time{})
-	q.Commit(q.Take(limit))
+	q.Commit(q.Take(limit), nil)
 	for put := range uint64(10) {
 		q.Add(b, 300+300*put, time.Time{})
 	}

@@ -81,17 +81,25 @@ type memoryTake struct {
 	from *Memory
 }
 
-func (t memoryTake) Commit([]pipeline.Bookmark) {
+func (t memoryTake) Commit([]pipeline.Bookmark) { t.Postpone(nil, nil) }
+
+func (t memoryTake) Postpone(indexes []int, _ []pipeline.Bookmark) {
 	m := t.from
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	committed := m.queue.Commit(t.Take)
-	if len(committed) > 0 {
-		m.held = m.held.Minus(t.Size)
-	}
+	committed, size := m.queue.Commit(t.Take, indexes)
+	m.held = m.held.Minus(size)
 	for _, r := range committed {
 		m.receipts.Settle(r)
 	}
+	m.room.Wake()
+}
+
+// Resume implements [Resumer].
+func (m *Memory) Resume() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.queue.Resume()
 	m.room.Wake()
 }
 

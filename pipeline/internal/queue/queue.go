@@ -3,8 +3,8 @@
 package queue
 
 import (
+	"cmp"
 	"slices"
-	"sort"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -12,16 +12,16 @@ import (
 
 // Queue is the events in memory that wait for a take.
 type Queue struct {
-	pieces []piece
-	open   map[*Take]bool
-	size   pipeline.Size
-	limit  pipeline.Size // of the latest take
+	pieces    []piece
+	open      map[*Take]bool
+	size      pipeline.Size
+	limit     pipeline.Size // of the latest take
+	postponed []piece       // which no take gets until they are resumed
 }
 
 // chunk is a batch that the queue owns until all its pieces are committed.
 type chunk struct {
 	batch *pipeline.Batch
-	first uint64 // the number of its first event
 	put   time.Time
 	left  int
 
@@ -33,18 +33,27 @@ type chunk struct {
 type piece struct {
 	*chunk
 	Range
+	first uint64 // the number that the chunk's first event would have, if the run reached back to it
 	bytes int64
 }
 
 func (p piece) size() pipeline.Size { return pipeline.Size{Events: int(p.Len()), Bytes: p.bytes} }
 func (p piece) start() int          { return int(p.From - p.first) }
 
+// release gives up the piece's part of its chunk.
+func (p piece) release() {
+	p.left -= int(p.Len())
+	if p.left == 0 {
+		p.batch.Release()
+	}
+}
+
 // Push takes over b, whose first event is numbered first, and queues the given parts of it.
 // They must follow all that was pushed before.
 func (q *Queue) Push(b *pipeline.Batch, first uint64, put time.Time, parts ...Range) {
-	c := &chunk{batch: b, first: first, put: put}
+	c := &chunk{batch: b, put: put}
 	for _, r := range parts {
-		p := piece{chunk: c, Range: r}
+		p := piece{chunk: c, Range: r, first: first}
 		p.bytes = b.Fit(p.start(), pipeline.Size{Events: int(r.Len()), Bytes: 1 << 62}).Bytes
 		c.left += int(r.Len())
 		q.pieces, q.size = append(q.pieces, p), q.size.Plus(p.size())
@@ -62,6 +71,7 @@ func (q *Queue) Oldest() (oldest time.Time) {
 		}
 	}
 	note(q.pieces)
+	note(q.postponed)
 	for t := range q.open {
 		note(t.pieces)
 	}
@@ -125,23 +135,18 @@ func (t *Take) Batch() *pipeline.Batch {
 // Oldest returns when the first of the events was put.
 func (t *Take) Oldest() time.Time { return t.pieces[0].put }
 
-// Commit ends a take for good, and returns its events. It returns none if the take had ended.
-func (q *Queue) Commit(t *Take) (committed Set) {
-	for _, p := range q.end(t) {
-		committed.Add(p.Range)
-		if p.left -= int(p.Len()); p.left == 0 {
-			p.batch.Release()
-		}
-	}
-	return committed
-}
-
 // Rollback puts a take's events back in their place, unless it has ended.
-func (q *Queue) Rollback(t *Take) {
-	for _, p := range slices.Backward(q.end(t)) {
-		at := sort.Search(len(q.pieces), func(i int) bool { return q.pieces[i].From > p.From })
-		q.pieces, q.size = slices.Insert(q.pieces, at, p), q.size.Plus(p.size())
+func (q *Queue) Rollback(t *Take) { q.putBack(q.end(t)) }
+
+func (q *Queue) putBack(pieces []piece) {
+	if len(pieces) == 0 {
+		return
 	}
+	for _, p := range pieces {
+		q.size = q.size.Plus(p.size())
+	}
+	q.pieces = slices.Concat(pieces, q.pieces)
+	slices.SortFunc(q.pieces, func(a, b piece) int { return cmp.Compare(a.From, b.From) })
 }
 
 func (q *Queue) end(t *Take) []piece {

@@ -1,0 +1,203 @@
+package delivery
+
+import (
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// Past these bounds on postponed events, no newer ones are taken.
+var maxPostponed = pipeline.Size{Events: 200_000, Bytes: 32 << 20}
+
+const (
+	// maxPassedInMemory bounds what may pass an event that is postponed in a memory channel. A crash repeats all of
+	// that. On disk the bound is the channel's capacity, since the segments in between cannot be deleted.
+	maxPassedInMemory = 10 << 30
+	// batchCost is what each batch adds to that, for the record of its position.
+	batchCost = 1 << 10
+	// trust is how many suspects a delivery just before their refusal is evidence against.
+	trust = 10
+)
+
+// postponed is what a group knows of the events that wait in its channel while newer ones go past. They are tried
+// again in rounds: the channel puts them all back in their place, and they are taken like any others.
+type postponed struct {
+	mu     sync.Mutex
+	events map[pipeline.ID]*refusal
+	keys   map[string]bool // the order keys of those that were postponed in this round
+	size   pipeline.Size   // of those
+	cause  error           // of the latest
+
+	round    int
+	began    time.Time
+	lastSize pipeline.Size // of the round before
+	backoff  pipeline.Backoff
+	delay    time.Duration
+	due      time.Time // of the next round; zero if none is needed
+
+	deliveries int   // the writes that have delivered something
+	trust      int   // what is left of the latest one's
+	passed     int64 // the bytes that have been taken for the first time
+	oldest     int64 // what passed was when the oldest of the events was refused
+}
+
+// refusal is the history of one event.
+type refusal struct {
+	since      time.Time
+	round      int
+	deliveries int
+	passed     int64
+	// alone says that the sink was taking other events when it refused this one.
+	alone bool
+}
+
+func newPostponed(maxBackoff time.Duration) *postponed {
+	return &postponed{backoff: pipeline.Backoff{Max: maxBackoff}, events: map[pipeline.ID]*refusal{}, keys: map[string]bool{}}
+}
+
+// evidence returns how many writes have delivered something. Ask before a write, and give the answer to judge.
+func (p *postponed) evidence() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.deliveries
+}
+
+// judge notes the outcomes of a write, and rejects the suspects that the evidence is against. patient says that
+// they may be given their time.
+func (p *postponed) judge(b *pipeline.Batch, outcomes *pipeline.Outcomes, evidence int, patient bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delivered := b.Len() > len(outcomes.Rejected)+len(outcomes.Pending)+len(outcomes.Postponed)
+	if delivered {
+		p.deliveries++
+		p.trust = trust
+	}
+	trusted := len(outcomes.Postponed) <= p.trust
+	for i, why := range outcomes.Postponed {
+		r, known := p.refusalOf(b.At(i).ID())
+		if !known && !delivered {
+			p.trust = max(p.trust-1, 0)
+		}
+		r.alone = r.alone || delivered || evidence > r.deliveries || !known && trusted
+		if why.Suspect && r.alone && (!patient || time.Since(r.since) >= why.Wait) {
+			delete(outcomes.Postponed, i)
+			outcomes.Reject(i, why.Cause.Error())
+		} else {
+			p.cause = why.Cause
+		}
+	}
+	if len(p.events) == 0 {
+		return
+	}
+	for e := range b.All() {
+		if _, waits := outcomes.Postponed[e.Index()]; !waits && !outcomes.Pending[e.Index()] {
+			delete(p.events, e.ID())
+		}
+	}
+}
+
+func (p *postponed) refusalOf(id pipeline.ID) (r *refusal, known bool) {
+	if r, known = p.events[id]; !known {
+		if len(p.events) == 0 {
+			p.oldest = p.passed
+			p.backoff.Reset()
+			p.delay = p.backoff.Next()
+		}
+		r = &refusal{since: time.Now(), deliveries: p.deliveries, passed: p.passed}
+		p.events[id] = r
+	}
+	r.round = p.round
+	return r, known
+}
+
+// screen notes a take, and returns the indexes of its events that must wait behind postponed ones with the same key.
+func (p *postponed) screen(b *pipeline.Batch, key func(pipeline.Event) string) (behind []int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.events) == 0 {
+		return nil
+	}
+	p.passed += batchCost
+	for e := range b.All() {
+		if p.events[e.ID()] == nil {
+			p.passed += e.Bytes()
+		}
+		if len(p.keys) > 0 && p.keys[key(e)] {
+			behind = append(behind, e.Index())
+		}
+	}
+	return behind
+}
+
+// add notes that the events at these indexes of b now wait for the next round.
+func (p *postponed) add(b *pipeline.Batch, indexes []int, key func(pipeline.Event) string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, i := range indexes {
+		e := b.At(i)
+		r, _ := p.refusalOf(e.ID())
+		p.size = p.size.Plus(pipeline.Size{Events: 1, Bytes: e.Bytes()})
+		if k := key(e); k != "" {
+			p.keys[k] = true
+		}
+		// The pause counts from the end of a round, so that rounds never take all of the sink's time.
+		if p.due.IsZero() || r.since.Before(p.began) {
+			p.due = time.Now().Add(p.delay)
+		}
+	}
+}
+
+// next returns when the next round is due, or zero, and whether newer events must wait until then.
+func (p *postponed) next(maxPassed int64) (due time.Time, full bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.size.Events == 0 {
+		return p.due, false
+	}
+	return p.due, !p.size.Within(maxPostponed) || p.passed-p.oldest > maxPassed
+}
+
+// crowded reports whether the postponed events are about to hold back the others, or were in the last round.
+func (p *postponed) crowded(capacity pipeline.Size) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	limit := maxPostponed.Min(capacity)
+	return max(p.size.Events, p.lastSize.Events) > limit.Events/2 || max(p.size.Bytes, p.lastSize.Bytes) > limit.Bytes/2
+}
+
+// beginRound is called as the channel resumes the events. It forgets those that did not come back in the last
+// round, such as those that another group took.
+func (p *postponed) beginRound() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.oldest = p.passed
+	for id, r := range p.events {
+		if r.round < p.round {
+			delete(p.events, id)
+		} else {
+			p.oldest = min(p.oldest, r.passed)
+		}
+	}
+	clear(p.keys)
+	p.lastSize = p.size
+	p.size = pipeline.Size{}
+	p.round++
+	p.began = time.Now()
+	p.delay = p.backoff.Next()
+	p.due = time.Time{}
+	if len(p.events) > 0 {
+		p.due = p.began.Add(p.delay)
+	}
+}
+
+// problem says why events wait, or is nil.
+func (p *postponed) problem() (events int, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.events) == 0 {
+		return 0, nil
+	}
+	return len(p.events), fmt.Errorf("%d events are postponed: %w", len(p.events), p.cause)
+}
