@@ -83,6 +83,9 @@ func (t *tailer) addRotated(f *file, e entry) *file {
 	return generation
 }
 
+// plainInfix is one number, or starts with a date. In "app-2-2026-01-31.log.gz" the 2 is part of another log's name.
+var plainInfix = regexp.MustCompile(`^[-._](\d+$|\d{4}-?\d\d|\d\d-\d\d-\d{4})`)
+
 // isGenerationName reports whether rotation gives such names to f's log: "app.log.2" or "app.log-20260131.gz".
 // "app-2.log" could be another log, so it counts only if it is compressed, or if f has got such a name itself.
 func (f *file) isGenerationName(path string) bool {
@@ -90,7 +93,7 @@ func (f *file) isGenerationName(path string) bool {
 	hasInfix := func(path string) bool {
 		infix, starts := strings.CutPrefix(path, stem(home))
 		infix, ends := strings.CutSuffix(infix, home[len(stem(home)):])
-		return starts && ends && rotationSuffix.MatchString(infix)
+		return starts && ends && rotationSuffix.MatchString(infix) && plainInfix.MatchString(infix)
 	}
 	plain := uncompressedName(path)
 	if suffix, found := strings.CutPrefix(plain, home); found && rotationSuffix.MatchString(suffix) {

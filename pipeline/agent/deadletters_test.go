@@ -212,3 +212,24 @@ func TestASinkThatAFullStoreHoldsStillTakesAReplay(t *testing.T) {
 	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 2})
 	wantBodies(t, a.Received("out"), first, second)
 }
+
+func TestASinkThatRejectsSavedLettersDoesNotWaitForItself(t *testing.T) {
+	t.Parallel()
+	config := func(morgue string) string {
+		return oneWay + `
+			dead_letters.channel = "dead"
+			sources.in = { type = "feed", channels = "c" }
+			channels.dead.type = "memory"
+			sinks.morgue = { type = "` + morgue + `", channel = "dead" }`
+	}
+	a := agenttest.Start(t, setup("", "agent.shutdown_timeout = '1ms'\n"+config("picky")))
+	a.Intercept("out", rejecting)
+	a.Intercept("morgue", rejecting)
+	a.Feed("in", agenttest.Lines("bad")...)
+	agenttest.Eventually(t, "the channel has the letter", func() bool { return a.Component("dead").Queued == 1 })
+	_, err := a.Edit(strings.NewReplacer(`"dead"`, `"renamed"`, "channels.dead", "channels.renamed").Replace(config("capture")))
+	must(t, err)
+	agenttest.Eventually(t, "the store has it", func() bool { return a.Status().DeadLetters.Events == 1 })
+	a.Feed("in", agenttest.Lines("good")...)
+	wantBodies(t, a.Await("out", 1), "good")
+}

@@ -87,14 +87,16 @@ func (r *running) apply(p *plan) (removed []string) {
 	return removed
 }
 
-// markIrreplaceable marks the channels that get events which no source could read again. A filter that keeps state
-// makes such events: the positions have moved over those that went into them.
+// markIrreplaceable marks the channels whose events a stop must keep. The only others are those whose sources all
+// read again from a broker. A file may be gone by the next start, and a position moves on over the events that a
+// filter has taken into its state, or has routed to a channel as optional.
 func (r *running) markIrreplaceable(p parts) {
-	forgets := func(s *config.Source) bool {
-		return s.Recovery() < pipeline.Rewound || slices.ContainsFunc(s.Steps, func(s *config.Step) bool { return flow.Stateful(s.Probe) })
-	}
 	for _, c := range p.channels {
-		if c.Name == p.config.DeadLetters.Channel || slices.ContainsFunc(p.config.SourcesOf(c.Name), forgets) {
+		mayNotReturn := func(s *config.Source) bool {
+			stateful := slices.ContainsFunc(s.Steps, func(s *config.Step) bool { return flow.Stateful(s.Probe) })
+			return s.Recovery() != pipeline.Rewound || stateful || len(s.Channels) > 1 && len(s.Steps) > 0
+		}
+		if c.Name == p.config.DeadLetters.Channel || slices.ContainsFunc(p.config.SourcesOf(c.Name), mayNotReturn) {
 			c.irreplaceable.Store(true)
 		}
 	}

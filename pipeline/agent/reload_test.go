@@ -290,9 +290,11 @@ func TestBookmarksDoNotRunAheadOfEventsThatAnEarlierWiringLeftInMemory(t *testin
 	agenttest.Eventually(t, "memory holds ten", func() bool { return a.Component("m").Queued == 10 })
 	edit(t, a, config("20", "f", "picky"), "source in")
 	agenttest.Eventually(t, "the file holds ten", func() bool { return a.Component("f").Queued == 10 })
+	crashed := filepath.Join(t.TempDir(), "copy") // a copy of the directory is what a crash would leave
+	must(t, os.CopyFS(filepath.Join(crashed, "data/channels"), os.DirFS(filepath.Join(a.Dir, "data/channels"))))
 	stop(t, a)
 
-	a = agenttest.Drain(t, setup(a.Dir, config("20", "f", "capture")))
+	a = agenttest.Drain(t, setup(crashed, config("20", "f", "capture")))
 	wantBodies(t, a.Received("f"), append(numbered(20)[10:], numbered(20)...)...)
 }
 

@@ -155,8 +155,11 @@ func (p *replayer) count(change func(*Replayed)) Replayed {
 
 // run replays the stored letters. If the store was full, it goes on with those that were waiting for room.
 func (p *replayer) run(ctx context.Context) error {
-	began := time.Now().Truncate(time.Millisecond) // as a letter's time is
+	began := time.Now()
 	wasFull := p.dead.Held() != nil
+	if wasFull {
+		sleep(ctx, time.Millisecond) // a letter's time is no finer, and those that fail again must be later
+	}
 	entered := map[*source]uint64{}
 	for _, s := range p.now().sources {
 		entered[s] = s.Entered()

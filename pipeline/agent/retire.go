@@ -205,7 +205,7 @@ func (r *running) evict(c *channel, sources string) error {
 		for e := range take.Batch().All() {
 			letters.Add(stage.Removed(e, e.Index()), sources, c.Stage, nil)
 		}
-		if err := r.dead.PutAndWait(r.abort, letters, deadletter.PutOptions{Drains: c.Channel}); err != nil {
+		if err := r.dead.PutAndWait(r.abort, letters, deadletter.PutOptions{Drains: c.Name}); err != nil {
 			take.Rollback()
 			return err
 		}

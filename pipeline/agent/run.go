@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 )
 
@@ -141,6 +142,7 @@ func (r *running) carry(s shift, releaseSources func()) error {
 		r.closeControl()
 	}
 	r.verifyStorage()
+	freezeUpstreamPositions(parts)
 	for _, c := range parts.allChannels() {
 		errs = append(errs, r.closeChannel(c, parts.nameOf(c)))
 	}
@@ -175,9 +177,24 @@ func (r *running) halt() parts {
 
 // overfill lets full channels take what their sources have read and could not read again.
 func (r *running) overfill() {
-	for _, c := range r.now().channels {
-		if c.irreplaceable.Load() {
+	parts := r.now()
+	for _, c := range parts.channels {
+		readOnce := func(s *config.Source) bool { return s.Recovery() < pipeline.Rewound }
+		if c.Name == parts.config.DeadLetters.Channel || slices.ContainsFunc(parts.config.SourcesOf(c.Name), readOnce) {
 			c.overfill()
+		}
+	}
+}
+
+// freezeUpstreamPositions keeps a source from telling its broker of events that are only saved from memory. Whoever
+// chose a memory channel behind a broker may have no disk that outlives the agent.
+func freezeUpstreamPositions(parts parts) {
+	for _, s := range parts.sources {
+		inMemory := func(c *channel) bool {
+			return !c.Traits().KeptOnClose && c.Backlog().Events > 0 && slices.Contains(s.Source().Channels, parts.nameOf(c))
+		}
+		if s.Source().Recovery() == pipeline.Rewound && slices.ContainsFunc(parts.allChannels(), inMemory) {
+			s.FreezePositions()
 		}
 	}
 }

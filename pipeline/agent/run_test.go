@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
@@ -89,11 +91,51 @@ func TestStoppingWithTheSinkDownLosesNothingThatCanBeReadAgain(t *testing.T) {
 		}
 
 		a = agenttest.Drain(t, setup(dir, config+`sinks.out = { type = "capture", channel = "c" }`))
-		got, from := a.Received("out"), 20
-		if channel == `type = "memory"` { // a put that was delivered only in part is read again whole
-			from = min(from, 1000-len(got))
-		}
-		wantBodies(t, got, numbered(1000)[from:]...)
+		wantBodies(t, a.Received("out"), numbered(1000)[20:]...)
+	}
+}
+
+func TestAStopKeepsAnOptionalMemoryChannel(t *testing.T) {
+	t.Parallel()
+	config := func(sink string) string {
+		return `sources.in = { type = "counter", to = 3, selector = "s", channels = ["c", "debug"] }
+			selectors.s = { type = "replicating", optional = "debug" }
+			channels = { c.type = "file", debug.type = "memory" }
+			sinks = { out = { type = "capture", channel = "c" }, debug = { type = "` + sink + `", channel = "debug" } }`
+	}
+	a := agenttest.Start(t, setup("", "agent.shutdown_timeout = '1ms'\n"+config("picky")))
+	agenttest.Eventually(t, "memory holds them", func() bool { return a.Component("debug").Queued == 3 })
+	stop(t, a)
+	wantBodies(t, agenttest.Drain(t, setup(a.Dir, config("capture"))).Received("debug"), numbered(3)...)
+}
+
+// broker is a source whose position is kept upstream, in brokerPosition.
+type broker struct{}
+
+var brokerPosition = make(chan int64, 1)
+
+func (*broker) Recovery() pipeline.Recovery { return pipeline.Rewound }
+
+func (*broker) Run(ctx context.Context, in pipeline.Intake) error {
+	origin := in.Origin("partition")
+	err := origin.Send(ctx, agenttest.Batch(agenttest.Lines("record")...), 1)
+	<-ctx.Done()
+	in.Settle()
+	brokerPosition <- origin.Safe()
+	return err
+}
+
+func TestABrokerIsNotToldOfEventsThatAreOnlySavedFromMemory(t *testing.T) {
+	s := setup("", `agent.shutdown_timeout = "1ms"
+		sources = { in = { type = "feed", channels = "c" }, topic = { type = "broker", channels = "c" } }
+		channels.c.type = "memory"
+		sinks.out = { type = "picky", channel = "c" }`)
+	s.Components = append(s.Components, pipeline.DefineSource[broker]("broker", ""))
+	a := agenttest.Start(t, s)
+	agenttest.Eventually(t, "memory holds the record", func() bool { return a.Component("c").Queued == 1 })
+	stop(t, a)
+	if position := <-brokerPosition; position != 0 {
+		t.Errorf("the broker was told %d", position)
 	}
 }
 

@@ -15,8 +15,9 @@ const logEvery = 30 * time.Second
 type PutOptions struct {
 	// Safe is called once the letters are safe.
 	Safe func()
-	// Drains is the channel that the events were taken from. A letter never goes back into that.
-	Drains *stage.Channel
+	// Drains names the channel that the events were taken from, or whose backlog they were. A letter never goes
+	// back into that.
+	Drains string
 	// Urgent is asked while the put waits for room. Once it is true, the letters are stored all the same.
 	Urgent func() bool
 }
@@ -26,7 +27,7 @@ func (s *Store) Put(ctx context.Context, letters Letters, options PutOptions) er
 	s.announce(letters)
 	if channel := s.holdChannel(); channel != nil {
 		defer channel.Writers.Add(-1)
-		if channel != options.Drains {
+		if channel.Name != options.Drains {
 			rejected, err := s.forward(ctx, channel, letters, options.Safe)
 			if err != nil || rejected == nil {
 				return err

@@ -116,7 +116,7 @@ func (d *delivery) commit(stop context.Context, m *Member, outcomes *pipeline.Ou
 	d.note(m, outcomes)
 	if d.letters.Len() > 0 && d.take != nil {
 		// A replay, which would make room for the letters, needs the sink that this delivery holds.
-		options := deadletter.PutOptions{Drains: d.Channel, Urgent: func() bool { return d.replays.Load() > 0 }}
+		options := deadletter.PutOptions{Drains: d.Config.Channel(), Urgent: func() bool { return d.replays.Load() > 0 }}
 		if err := d.Dead.PutAndWait(stop, d.letters, options); err != nil {
 			return err
 		}

@@ -85,6 +85,9 @@ func bookmarkers(parts Parts) (all []pipeline.Bookmarker) {
 // SavePositions stores the safe positions now.
 func (f *Flow) SavePositions() error { return f.positions.Save() }
 
+// FreezePositions keeps the positions where they are, whatever becomes safe from now on.
+func (f *Flow) FreezePositions() { f.positions.Freeze() }
+
 // VerifyPositions has the positions saved again, if another program has removed their file.
 func (f *Flow) VerifyPositions() { f.positions.Verify() }
 

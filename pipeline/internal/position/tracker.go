@@ -24,6 +24,7 @@ type Set struct {
 	store     *Store   // nil if positions are not saved
 
 	hasBookmarks bool // puts carry them
+	frozen       bool
 }
 
 // NewSet returns an empty set. Event ids derive from the source's name and salt.
@@ -81,6 +82,13 @@ func (s *Set) changed() {
 	s.signal.Wake()
 }
 
+// Freeze keeps the safe positions where they are.
+func (s *Set) Freeze() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.frozen = true
+}
+
 // All returns the trackers, in order of key.
 func (s *Set) All() (all []*Tracker) {
 	s.mu.Lock()
@@ -117,7 +125,8 @@ func (m *Mark) Settle() {
 	t := m.tracker
 	t.set.mu.Lock()
 	defer t.set.mu.Unlock()
-	for m.safe = true; len(t.pending) > 0 && t.pending[0].safe; t.pending = t.pending[1:] {
+	m.safe = !t.set.frozen
+	for ; len(t.pending) > 0 && t.pending[0].safe; t.pending = t.pending[1:] {
 		t.Position = t.pending[0].position
 		t.set.changed()
 	}
