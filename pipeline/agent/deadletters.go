@@ -123,7 +123,10 @@ func purge(ctx context.Context, store *deadletter.Store, which DeadLetterQuery) 
 	}
 	chosen := which.matcher()
 	unreadable, err := store.Scan(func(l deadletter.Letter) error {
-		if chosen(l) && store.Claim(l.Ref) {
+		if !chosen(l) {
+			return ctx.Err()
+		}
+		if ours, _ := store.Claim(l.Ref); ours {
 			claimed = append(claimed, l.Ref)
 		}
 		if len(claimed) == purgeBatch {

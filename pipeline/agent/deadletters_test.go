@@ -233,3 +233,16 @@ func TestASinkThatRejectsSavedLettersDoesNotWaitForItself(t *testing.T) {
 	a.Feed("in", agenttest.Lines("good")...)
 	wantBodies(t, a.Await("out", 1), "good")
 }
+
+func TestAReplayEndsWhenTheSinksBehindAMemoryChannelKeepFailing(t *testing.T) {
+	t.Parallel()
+	a := withLetters(t)
+	a.Intercept("picky", down)
+	edit(t, a, failing("never"), "interceptor two")
+	_, err := a.Replay(t.Context(), agent.Replay{Which: agent.DeadLetterQuery{Component: "two"}})
+	if err == nil || !strings.Contains(err.Error(), `the sinks of channel "a" are failing`) {
+		t.Errorf("the replay: %v", err)
+	}
+	a.Intercept("picky", nil)
+	wantBodies(t, a.Await("picky", 2), "fail12", "fixed")
+}

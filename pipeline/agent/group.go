@@ -61,7 +61,7 @@ func (r *running) startGroup(g *group, p *plan) {
 		}
 		for _, m := range g.Members {
 			if store := m.LedgerStore(); store != nil {
-				err = errors.Join(err, r.setAsideUnfinished(store, recordOf(m.Component, "")))
+				err = errors.Join(err, r.setAsideUnfinished(store, recordOf(m.Component)))
 			}
 		}
 		return err

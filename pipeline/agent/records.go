@@ -17,12 +17,19 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 )
 
-// recordOf describes a source or a sink for the manifest.
-func recordOf(c *config.Component, idSalt string) manifest.Component {
-	keys, _ := c.OwnKeys()                       // they were expanded when the config was loaded
-	text, _ := json.Marshal([]any{keys, idSalt}) // so were these values, from TOML
+// recordOf describes a sink, or the part of a source that it has in common with one, for the manifest.
+func recordOf(c *config.Component) manifest.Component {
+	keys, _ := c.OwnKeys()        // they were expanded when the config was loaded
+	text, _ := json.Marshal(keys) // values from TOML always marshal
 	sum := sha256.Sum256(text)
 	return manifest.Component{Name: c.Name, Type: c.Type, Keys: hex.EncodeToString(sum[:8])}
+}
+
+func recordOfSource(c *config.Source) manifest.Component {
+	source := recordOf(&c.Component)
+	source.Paths = c.Paths()
+	source.IDSalt = c.IDSalt
+	return source
 }
 
 // readManifest goes on without a manifest that is damaged, since the directory itself tells most of it.
@@ -59,7 +66,7 @@ func (r *running) record(p parts) {
 
 	for _, c := range p.config.Sources {
 		if c.Recovery() == pipeline.Bookmarked && !p.source(c.Name).inheriting() {
-			source := recordOf(&c.Component, c.IDSalt)
+			source := recordOfSource(c)
 			source.Journals = p.bookmarkJournals(c)
 			m.Sources = append(m.Sources, source)
 		}
@@ -72,7 +79,7 @@ func (r *running) record(p parts) {
 	}
 	for _, c := range p.config.Sinks {
 		if r.appendsToFiles(c.Type) {
-			m.Sinks = append(m.Sinks, recordOf(&c.Component, ""))
+			m.Sinks = append(m.Sinks, recordOf(&c.Component))
 		}
 	}
 	r.manifest = m

@@ -29,20 +29,26 @@ func (p parts) awaitsPositionsOf(name string) bool {
 	})
 }
 
-// formerSource recognises a source that was renamed: its name is new, and one with the same type and keys is gone.
+// formerSource recognises a source that was renamed: its name is new, and one of its type and id_salt is gone that
+// had the same keys or, failing that, one of the same paths.
 func (r *running) formerSource(p *plan, c *config.Source) (former manifest.Component, renamed bool) {
 	recorded := r.recorded().Sources
 	if _, known := manifest.Find(recorded, c.Name); known || c.Recovery() != pipeline.Bookmarked {
 		return former, false
 	}
-	own := recordOf(&c.Component, c.IDSalt)
-	for _, former := range recorded {
+	own := recordOfSource(c)
+	gone := slices.DeleteFunc(slices.Clone(recorded), func(former manifest.Component) bool {
 		stays := slices.ContainsFunc(p.next.config.Sources, func(s *config.Source) bool { return s.Name == former.Name })
-		if !stays && former.Type == own.Type && former.Keys == own.Keys && !p.next.awaitsPositionsOf(former.Name) {
-			return former, true
-		}
+		return stays || former.Type != own.Type || former.IDSalt != own.IDSalt || p.next.awaitsPositionsOf(former.Name)
+	})
+	i := slices.IndexFunc(gone, func(former manifest.Component) bool { return former.Keys == own.Keys })
+	if i < 0 {
+		i = slices.IndexFunc(gone, func(former manifest.Component) bool { return len(without(own.Paths, former.Paths)) < len(own.Paths) })
 	}
-	return former, false
+	if i < 0 {
+		return former, false
+	}
+	return gone[i], true
 }
 
 // bookmarkJournals returns the directories of a source's required channels, if all of those keep bookmarks.

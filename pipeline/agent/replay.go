@@ -51,7 +51,7 @@ type Replayed struct {
 	Stranded int
 	// Cut stay because they hold only a part of their event.
 	Cut int
-	// Busy were passed over because another replay has them.
+	// Busy were passed over because another replay or a purge has them.
 	Busy int
 }
 

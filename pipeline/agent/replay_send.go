@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
@@ -11,6 +13,9 @@ import (
 )
 
 var replayBatch = pipeline.Size{Events: 1000, Bytes: 1 << 20}
+
+// sinksPatience is how long a replay waits for a batch before it asks whether the sinks are failing.
+const sinksPatience = 5 * time.Second
 
 // maxGathered bounds the letters that a replay holds for all its targets together.
 const maxGathered = 16 << 20
@@ -25,8 +30,11 @@ func (p *replayer) gather(ctx context.Context, l deadletter.Letter) error {
 	case target == nil:
 		p.count(func(r *Replayed) { r.Stranded++ })
 		return nil
-	case !p.dead.Claim(l.Ref):
-		p.count(func(r *Replayed) { r.Busy++ })
+	}
+	if claimed, busy := p.dead.Claim(l.Ref); !claimed {
+		if busy {
+			p.count(func(r *Replayed) { r.Busy++ })
+		}
 		return nil
 	}
 	if target.batch == nil {
@@ -82,6 +90,9 @@ func (p *replayer) send(ctx context.Context, target *replayTarget) error {
 	if sent == 0 {
 		return p.dead.Remove(letters)
 	}
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	go p.giveUpOnFailingSinks(ctx, target, giveUp)
 	retry, err := target.send(ctx, b)
 	if retry.Safe == nil {
 		p.dead.Release(letters)
@@ -98,13 +109,24 @@ func (p *replayer) send(ctx context.Context, target *replayTarget) error {
 			return errors.Join(err, failure)
 		}
 	case <-ctx.Done():
-		return ctx.Err()
+		return context.Cause(ctx)
 	}
 	p.count(func(r *Replayed) {
 		r.Sent += sent
 		r.FailedAgain += retry.Failed.Len()
 	})
 	return err
+}
+
+// giveUpOnFailingSinks ends the wait for a batch when the sinks of one of its channels keep failing.
+func (p *replayer) giveUpOnFailingSinks(ctx context.Context, target *replayTarget, giveUp context.CancelCauseFunc) {
+	for sleep(ctx, sinksPatience) {
+		for _, c := range p.now().allChannels() {
+			if name := p.now().nameOf(c); slices.Contains(target.channels, name) && c.SinksFailing() {
+				giveUp(fmt.Errorf("the sinks of channel %q are failing; a letter that has reached it is deleted once it is delivered", name))
+			}
+		}
+	}
 }
 
 // exchange deletes letters once their events are safe, and stores those that failed again in their place.

@@ -19,9 +19,10 @@ type targetKey struct{ source, stage, routes, optionalRoutes string }
 type replayTarget struct {
 	limit pipeline.Size
 	// send takes over the batch. If it fails with no Safe in its result, nothing was sent.
-	send    func(context.Context, *pipeline.Batch) (deadletter.Retry, error)
-	batch   *pipeline.Batch
-	letters []deadletter.Ref
+	send     func(context.Context, *pipeline.Batch) (deadletter.Retry, error)
+	channels []string // that the events may have to pass
+	batch    *pipeline.Batch
+	letters  []deadletter.Ref
 }
 
 // checkDestination checks the names that the request gives.
@@ -80,7 +81,7 @@ func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
 		return nil
 	}
 	send := func(ctx context.Context, b *pipeline.Batch) (deadletter.Retry, error) { return s.Replay(ctx, b, in) }
-	return &replayTarget{limit: replayBatch.Min(s.Limit()), send: send}
+	return &replayTarget{limit: replayBatch.Min(s.Limit()), send: send, channels: s.Source().Channels}
 }
 
 // sourceFor returns the source whose flow takes a letter. It does not guess: another source that shares a filter

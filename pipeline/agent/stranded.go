@@ -74,8 +74,8 @@ func (a *Agent) strandedEvents(m manifest.Manifest, isOpen func(dir string) bool
 		}
 		if events := stored.Backlog().Events; events > 0 {
 			all = append(all, Stranded{Name: j.Channel, Dir: j.Dir, Events: events, Advice: fmt.Sprintf(
-				"%d events that channel %q stored in %s belong to no channel of the config; deliver them with `%s CHANNEL`, or delete them with `%s`",
-				events, j.Channel, j.Dir, a.strandedCommand("adopt", j.Channel), a.strandedCommand("discard", j.Channel))})
+				"%d events that channel %q stored in %s belong to no channel of the config; deliver them with `%s %s`, or delete them with `%s`",
+				events, j.Channel, j.Dir, a.strandedCommand("adopt", j.Channel), a.adopter(j.Channel), a.strandedCommand("discard", j.Channel))})
 		}
 	}
 	return all, err
@@ -92,6 +92,17 @@ func (a *Agent) strandedFiles(found []unfinished) (all []Stranded) {
 			u.sink.Name, len(u.files), pipeline.Private(u.files[0]), a.strandedCommand("discard", name))})
 	}
 	return all
+}
+
+// adopter returns the channel to advise for stranded events: their namesake, or the only one, or else a placeholder.
+func (a *Agent) adopter(name string) string {
+	switch channels := a.config().Channels; {
+	case channelNamed(a.config(), name) != nil:
+		return name
+	case len(channels) == 1:
+		return channels[0].Name
+	}
+	return "CHANNEL"
 }
 
 var plainWord = regexp.MustCompile(`^[\w./][\w./-]*$`)

@@ -63,7 +63,7 @@ func (a *Agent) successorSink(c *config.Config, earlier manifest.Component) *con
 	if namesake := first(sinks, func(s *config.Sink) bool { return s.Name == earlier.Name }); namesake != nil {
 		return namesake
 	}
-	if alike := first(sinks, func(s *config.Sink) bool { return recordOf(&s.Component, "").Keys == earlier.Keys }); alike != nil {
+	if alike := first(sinks, func(s *config.Sink) bool { return recordOf(&s.Component).Keys == earlier.Keys }); alike != nil {
 		return alike
 	}
 	// Bookmarks that no manifest describes are of an unknown type.

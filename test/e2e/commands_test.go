@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
@@ -155,14 +154,14 @@ func TestStoppingWithTheServerDown(t *testing.T) {
 	p := s.Start(t, "run", "memory.toml")
 	p.AwaitLog("delivery is failing")
 	wantText(t, s.Run(t, 1, "run", "agent.toml").Stderr(), fmt.Sprintf("is in use by process %d", p.PID()), "memory.toml")
-	if p.Signal(syscall.SIGTERM); p.Wait() != 1 {
-		t.Errorf("losing events exits with %d", p.Wait())
-	}
-	wantText(t, p.Stderr(), "2 undelivered events were lost")
+	p.Stop()
+	wantText(t, s.Run(t, 0, "channel", "inspect", "memory.toml", "queue").Stdout(), "events      2\n")
 
 	p = s.Start(t, "run", "agent.toml")
 	p.AwaitLog("delivery is failing")
-	wantText(t, s.Run(t, 0, "channel", "inspect", "queue").Stdout(), "events      2\n")
+	p.Until("the file channel has two more", func() bool {
+		return strings.Contains(s.Run(t, 0, "channel", "inspect", "queue").Stdout(), "events      4\n")
+	})
 	p.Stop()
 	wantText(t, s.Run(t, 0, "channel", "inspect", "agent.toml", "queue", "--events").Stdout(), `"body":"one"`, `"body":"\u001b[2Jtwo"`)
 	wantText(t, s.Run(t, 2, "channel", "inspect", "qeue").Stderr(), `did you mean "queue"?`)
@@ -177,7 +176,7 @@ func TestDeadLettersAreListedRepairedAndReplayed(t *testing.T) {
 	s := withParser(t, map[string]string{
 		"agent.toml": config, "mended.toml": strings.Replace(config, "%{team}", "%{team:-none}", 1), "a.log": line.Line() + "\njunk\n",
 	})
-	s.Run(t, 0, "run", "agent.toml", "--drain")
+	s.Run(t, 1, "run", "agent.toml", "--drain")
 	listed := binary.Lines(s.Run(t, 0, "dlq", "list", "--component", "out", "--since", "1h").Stdout())
 	if len(listed) != 2 {
 		t.Fatalf("listed %q", listed)

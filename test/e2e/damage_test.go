@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -73,17 +74,21 @@ func runDamaged(t *testing.T, original binary.Shell, path, content string, store
 		s.Append(t, path, content)
 	}
 
-	log := binary.Lines(s.Run(t, 0, "run", "agent.toml", "--drain", "--log-format", "json").Stderr())
+	p := s.Start(t, "run", "agent.toml", "--drain", "--log-format", "json")
+	code := p.Wait()
 	var account struct {
 		Out, Lost int
 		Balanced  bool
 	}
-	if err := json.Unmarshal([]byte(log[len(log)-1]), &account); err != nil {
+	if err := json.Unmarshal(regexp.MustCompile(`(?m)^.*"msg":"account".*$`).Find([]byte(p.Stderr())), &account); err != nil {
 		t.Fatal(err)
 	}
 	segment := strings.HasPrefix(path, "data/channels/") && strings.HasSuffix(path, ".seg")
 	if delivered := len(s.Finished(t, "held")); !account.Balanced || delivered+account.Lost != stored || account.Lost > 0 && !segment {
 		t.Errorf("%d events were delivered, and the account is %+v", delivered, account)
+	}
+	if want := min(account.Lost, 1); code != want {
+		t.Errorf("with %d events lost, the exit code is %d", account.Lost, code)
 	}
 	s.Run(t, 0, "dlq", "list")
 }

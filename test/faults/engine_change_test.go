@@ -57,13 +57,13 @@ func TestAChannelThatIsRetypedWhileStoppedStillDeliversItsBacklog(t *testing.T) 
 }
 
 // advised returns the arguments of the command that a message advises.
-func advised(t *testing.T, message, verb, channel string) []string {
+func advised(t *testing.T, message, verb string) []string {
 	t.Helper()
 	command := regexp.MustCompile("`sluice (stranded " + verb + " [^`]+)`").FindStringSubmatch(message)
 	if command == nil {
 		t.Fatalf("no command to %s in %q", verb, message)
 	}
-	return strings.Fields(strings.Replace(command[1], "CHANNEL", channel, 1))
+	return strings.Fields(command[1])
 }
 
 func TestEventsThatNoChannelOwnsAreReportedUntilTheyAreAdopted(t *testing.T) {
@@ -82,7 +82,7 @@ func TestEventsThatNoChannelOwnsAreReportedUntilTheyAreAdopted(t *testing.T) {
 		if health := healthOf(t, p); !strings.Contains(health, "200 events") || !strings.Contains(p.Stderr(), "sluice stranded adopt") {
 			t.Errorf("health is %q", health)
 		}
-		s.Run(t, 0, advised(t, advice, "adopt", c.name)...)
+		s.Run(t, 0, advised(t, advice, "adopt")...)
 		to.await(p, len(want))
 		p.Until("health is ok", func() bool { return healthOf(t, p) == "" })
 		p.Stop()
@@ -98,7 +98,7 @@ func TestAStoppedAgentsStrandedEventsCanBeAdoptedOrDiscarded(t *testing.T) {
 		s := queuedOnDisk(t, to, "type = 'file'", []string{"old"})
 		s.Append(t, "in.log", "new\n")
 		setConfig(t, s, strings.Replace(tailed, "'c'", "'d'", 1)+"channels.d.type = 'memory'"+to.sink("out", "d"))
-		s.Run(t, 0, advised(t, s.Run(t, 1, "check", "agent.toml").Stdout(), verb, "d")...)
+		s.Run(t, 0, advised(t, s.Run(t, 1, "check", "agent.toml").Stdout(), verb)...)
 		s.Run(t, 0, "run", "agent.toml", "--drain")
 		binary.SameLines(t, verb, to.received(), want)
 	}
@@ -119,6 +119,7 @@ func TestAFileIsFinishedWhateverIsRenamedAfterACrash(t *testing.T) {
 	for name, edit := range map[string]*strings.Replacer{
 		"sink":            strings.NewReplacer("sinks.out", "sinks.archive"),
 		"source":          strings.NewReplacer("sources.in", "sources.logs"),
+		"edited source":   strings.NewReplacer("sources.in", "sources.logs", "'10ms'", "'20ms'", "'in.log'", "['in.log', 'more.log']"),
 		"channel's type":  strings.NewReplacer("c.type = 'file'", "c.type = 'spillable'"),
 		"sink and source": strings.NewReplacer("sinks.out", "sinks.archive", "sources.in", "sources.logs", "c.type = 'file'", "c.type = 'memory'"),
 		"channel":         strings.NewReplacer("'c'", "'d'", "channels.c", "channels.d"),

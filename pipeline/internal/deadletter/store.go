@@ -123,16 +123,19 @@ func (s *Store) Scan(visit func(Letter) error) (unreadable queue.Set, err error)
 	return j.Scan(func(e journal.Entry) error { return visit(letterOf(e)) })
 }
 
-// Claim reserves a letter for the caller, who must remove or release it. It fails if the letter is gone, or
-// someone else has it.
-func (s *Store) Claim(letter Ref) bool {
+// Claim reserves a letter for the caller, who must remove or release it. It fails if the letter is gone, or if
+// someone else has it, which busy then says.
+func (s *Store) Claim(letter Ref) (claimed, busy bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.claimed[letter.Number] || !s.journal.Waiting(letter.Number) {
-		return false
+	if !s.journal.Waiting(letter.Number) {
+		return false, false
+	}
+	if s.claimed[letter.Number] {
+		return false, true
 	}
 	s.claimed[letter.Number] = true
-	return true
+	return true, false
 }
 
 // Release leaves claimed letters in the store.

@@ -27,6 +27,10 @@ const version1 = `{
       "name": "in",
       "type": "taildir",
       "keys": "01",
+      "paths": [
+        "/var/log/*.log"
+      ],
+      "id_salt": "again",
       "journals": [
         "/var/queue"
       ]
@@ -56,8 +60,8 @@ func TestVersion1IsReadAndWrittenByteForByte(t *testing.T) {
 	want := Manifest{
 		Version:  1,
 		Journals: []Journal{{filepath.Join(dir, "channels/old"), "queue", true}, {"/var/queue", "queue", false}},
-		Sources:  []Component{{"in", "taildir", "01", []string{"/var/queue"}}},
-		Sinks:    []Component{{"out", "file", "02", nil}},
+		Sources:  []Component{{"in", "taildir", "01", []string{"/var/log/*.log"}, "again", []string{"/var/queue"}}},
+		Sinks:    []Component{{Name: "out", Type: "file", Keys: "02"}},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Fatalf("read %+v: %v", got, err)

@@ -55,7 +55,7 @@ It reports its progress each second, and an interrupt ends it. The exit code is 
 		if err != nil && cmd.Context().Err() != nil {
 			return errors.New("the replay was interrupted; the letters that it had not sent stay")
 		}
-		if left := result.FailedAgain + result.Unrepaired + result.Stranded + result.Cut + result.Busy; err == nil && left > 0 {
+		if left := result.FailedAgain + result.Unrepaired + result.Stranded + result.Cut; err == nil && left > 0 {
 			return fmt.Errorf("%s did not pass; `sluice dlq list` shows why", letters(left))
 		}
 		return err
@@ -83,6 +83,6 @@ func describe(r agent.Replayed) string {
 	note(r.Unrepaired, "failed by the repair filter, and kept")
 	note(r.Stranded, "kept, since the config no longer has their stage, source or channel (name another with --to, --to-source or --route)")
 	note(r.Cut, "kept, since they hold only a part of their event (--cut sends that part)")
-	note(r.Busy, "passed over, since another replay has sent them")
+	note(r.Busy, "passed over, since another replay or a purge has them in hand")
 	return strings.Join(parts, "; ")
 }
