@@ -33,6 +33,13 @@ type Recoverable interface {
 	Recovery() Recovery
 }
 
+// FileSource is a [Bookmarked] source that says which files it reads, so that it keeps its positions when it is
+// renamed and edited at once.
+type FileSource interface {
+	// Reads returns its patterns or directories, as its config gives them. It is asked after Check.
+	Reads() []string
+}
+
 // Why [Intake.Submit] refuses a request. Nothing of it is stored.
 var (
 	ErrFull     = errors.New("a channel is full; try again later")

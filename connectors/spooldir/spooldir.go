@@ -157,3 +157,6 @@ func (s *spooler) makeRoom(ctx context.Context) bool {
 	}
 	return len(s.unmarked) < maxUnmarked && ctx.Err() == nil
 }
+
+// Reads implements [pipeline.FileSource].
+func (s *source) Reads() []string { return []string{string(s.Path)} }

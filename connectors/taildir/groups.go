@@ -60,3 +60,12 @@ func (p patterns) choiceFor(path string) (c choice, found bool) {
 	}
 	return c, p.choices == nil
 }
+
+// Reads implements [pipeline.FileSource].
+func (s *source) Reads() []string {
+	patterns := slices.Clone(s.Paths)
+	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
+		patterns = append(patterns, s.Groups[name].Paths...)
+	}
+	return patterns
+}

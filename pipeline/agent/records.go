@@ -27,7 +27,9 @@ func recordOf(c *config.Component) manifest.Component {
 
 func recordOfSource(c *config.Source) manifest.Component {
 	source := recordOf(&c.Component)
-	source.Paths = c.Paths()
+	if files, ok := c.Probe.(pipeline.FileSource); ok {
+		source.Paths = files.Reads()
+	}
 	source.IDSalt = c.IDSalt
 	return source
 }

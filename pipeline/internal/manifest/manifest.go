@@ -44,7 +44,7 @@ type Component struct {
 	Type string `json:"type"`
 	// Keys is a hash of its type's keys, by which it is known under another name.
 	Keys string `json:"keys"`
-	// Paths are the files and directories that a source's keys name. With IDSalt, they make it known too.
+	// Paths are the patterns or directories that a source reads. With IDSalt, they make it known too.
 	Paths  []string `json:"paths,omitempty"`
 	IDSalt string   `json:"id_salt,omitempty"`
 	// Journals are the directories in which a source keeps its bookmarks, written as [Journal.Dir] is.
