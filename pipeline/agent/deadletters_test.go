@@ -212,3 +212,37 @@ func TestASinkThatAFullStoreHoldsStillTakesAReplay(t *testing.T) {
 	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 2})
 	wantBodies(t, a.Received("out"), first, second)
 }
+
+func TestASinkThatRejectsSavedLettersDoesNotWaitForItself(t *testing.T) {
+	t.Parallel()
+	config := func(morgue string) string {
+		return oneWay + `
+			dead_letters.channel = "dead"
+			sources.in = { type = "feed", channels = "c" }
+			channels.dead.type = "memory"
+			sinks.morgue = { type = "` + morgue + `", channel = "dead" }`
+	}
+	a := agenttest.Start(t, setup("", "agent.shutdown_timeout = '1ms'\n"+config("picky")))
+	a.Intercept("out", rejecting)
+	a.Intercept("morgue", rejecting)
+	a.Feed("in", agenttest.Lines("bad")...)
+	agenttest.Eventually(t, "the channel has the letter", func() bool { return a.Component("dead").Queued == 1 })
+	_, err := a.Edit(strings.NewReplacer(`"dead"`, `"renamed"`, "channels.dead", "channels.renamed").Replace(config("capture")))
+	must(t, err)
+	agenttest.Eventually(t, "the store has it", func() bool { return a.Status().DeadLetters.Events == 1 })
+	a.Feed("in", agenttest.Lines("good")...)
+	wantBodies(t, a.Await("out", 1), "good")
+}
+
+func TestAReplayEndsWhenTheSinksBehindAMemoryChannelKeepFailing(t *testing.T) {
+	t.Parallel()
+	a := withLetters(t)
+	a.Intercept("picky", down)
+	edit(t, a, failing("never"), "interceptor two")
+	_, err := a.Replay(t.Context(), agent.Replay{Which: agent.DeadLetterQuery{Component: "two"}})
+	if err == nil || !strings.Contains(err.Error(), `the sinks of channel "a" are failing`) {
+		t.Errorf("the replay: %v", err)
+	}
+	a.Intercept("picky", nil)
+	wantBodies(t, a.Await("picky", 2), "fail12", "fixed")
+}
