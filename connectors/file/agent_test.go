@@ -1,6 +1,7 @@
 package file
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -49,4 +50,23 @@ func TestAgentWaitsForTheDestination(t *testing.T) {
 	must(t, os.Remove(out))
 	agenttest.Eventually(t, "a finished file", func() bool { return a.Metric("out", "files_finished") == 1 })
 	wantTree(t, out, `logs/events.N.jsonl: {"headers":{},"body":"a"}`+"\n")
+}
+
+func TestAFileInTheWayHoldsBackOnlyItsDirectory(t *testing.T) {
+	a := start(t, "file", "path = 'out/%Y'\nroll_idle = '1ms'\nmax_backoff = '10ms'")
+	out := filepath.Join(a.Dir, "out")
+	must(t, os.Mkdir(out, 0o700))
+	must(t, os.WriteFile(filepath.Join(out, "1970"), nil, 0o600))
+	late := map[string]string{"timestamp": "0"}
+	a.Feed("in",
+		agenttest.Event{Body: "late 1", Headers: late},
+		agenttest.Event{Body: "on time", Headers: map[string]string{"timestamp": "2024-03-05T20:00:00Z"}},
+		agenttest.Event{Body: "late 2", Headers: late})
+	agenttest.Eventually(t, "a finished file", func() bool { return a.Metric("out", "files_finished") == 1 })
+	agenttest.Eventually(t, "the complaint", func() bool { return strings.Contains(fmt.Sprint(a.Component("out").Health), "not a directory") })
+	wantTree(t, out, "1970: 2024/events.N.log: on time\n")
+
+	must(t, os.Remove(filepath.Join(out, "1970")))
+	agenttest.Eventually(t, "another", func() bool { return a.Metric("out", "files_finished") == 2 })
+	wantTree(t, out, "1970/events.N.log: late 1\nlate 2\n2024/events.N.log: on time\n")
 }

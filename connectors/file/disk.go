@@ -40,7 +40,11 @@ func (d disk) MkdirAll(_ context.Context, dir string) (changed []string, err err
 		}
 		changed = append(changed, parent)
 	}
-	return changed, classify(os.MkdirAll(dir, 0o777))
+	err = os.MkdirAll(dir, 0o777)
+	if errors.Is(err, fs.ErrExist) { // a link that leads nowhere
+		return changed, rolling.ErrNotDirectory
+	}
+	return changed, classify(err)
 }
 
 func (d disk) SyncDir(_ context.Context, dir string) error {
@@ -106,7 +110,10 @@ func (d disk) Remove(_ context.Context, name string) error {
 
 // classify marks the errors that are the name's fault rather than the disk's.
 func classify(err error) error {
-	for _, errno := range []syscall.Errno{syscall.ENAMETOOLONG, syscall.ENOTDIR, syscall.EILSEQ} {
+	if errors.Is(err, syscall.ENOTDIR) {
+		return rolling.ErrNotDirectory
+	}
+	for _, errno := range []syscall.Errno{syscall.ENAMETOOLONG, syscall.EILSEQ} {
 		if errors.Is(err, errno) {
 			return fmt.Errorf("%w: %w", rolling.ErrBadName, errno)
 		}

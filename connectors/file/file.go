@@ -35,7 +35,7 @@ func (s *sink) Check(env pipeline.Env) error {
 
 // Traits asks for large batches, because each one costs an fsync.
 func (s *sink) Traits() pipeline.SinkTraits {
-	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 50_000, Bytes: 4 << 20}}
+	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 50_000, Bytes: 4 << 20}, OrderKey: s.OrderKey(s.Path)}
 }
 
 func (s *sink) Open(_ context.Context, env pipeline.Env) error {

@@ -115,10 +115,13 @@ func TestWhoseFault(t *testing.T) {
 	b.Add([]byte("no header"))
 
 	var outcomes *pipeline.Outcomes
-	if err := open(t, dir, "%{h}%{h}%{h}", newLedger()).Write(t.Context(), b); !errors.As(err, &outcomes) || len(outcomes.Rejected) != 3 {
-		t.Fatalf("got %v, want three events rejected", err)
+	if err := open(t, dir, "%{h}%{h}%{h}", newLedger()).Write(t.Context(), b); !errors.As(err, &outcomes) || len(outcomes.Rejected) != 2 {
+		t.Fatalf("got %v, want two events rejected", err)
 	}
-	for i, want := range map[int]string{0: "not a directory", 1: "too long", 3: `no header "h"`} {
+	if why := outcomes.Postponed[0]; !why.Suspect || !errors.Is(why.Cause, rolling.ErrNotDirectory) {
+		t.Errorf("the event whose header names a file: %+v", why)
+	}
+	for i, want := range map[int]string{1: "too long", 3: `no header "h"`} {
 		if reason := outcomes.Rejected[i]; !strings.Contains(reason, want) || strings.Contains(reason, "yyy") {
 			t.Errorf("event %d: %q, want %q", i, reason, want)
 		}

@@ -9,13 +9,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 )
-
-// namenodeTimeout leaves a sink's default timeout room to get past a namenode that hangs.
-const namenodeTimeout = 20 * time.Second
 
 // cluster is one client of HDFS, and so one holder of leases. Once a call's context has ended it is of no more use.
 type cluster struct {
@@ -23,17 +19,21 @@ type cluster struct {
 	log             *slog.Logger
 	pipelineRetries *atomic.Int64
 
-	client *hdfs.Client
-	wires  wires
-	calls  sync.WaitGroup
+	client   *hdfs.Client
+	wires    wires
+	timeouts timeouts
+	calls    sync.WaitGroup
 	// addingBlock is held while a file gets a block, because the client then stores its encryption key unguarded.
 	addingBlock sync.Mutex
 }
 
 func (c *cluster) connect(ctx context.Context) error {
 	c.wires = newWires()
-	c.options.NamenodeDialFunc, c.options.DatanodeDialFunc = c.wires.dial, c.wires.dial
-	c.options.NamenodeReadTimeout, c.options.NamenodeWriteTimeout = namenodeTimeout, namenodeTimeout
+	c.timeouts = timeoutsWithin(ctx, len(c.options.Addresses))
+	c.options.NamenodeDialFunc = c.wires.dialer(c.timeouts.namenode)
+	c.options.DatanodeDialFunc = c.wires.dialer(c.timeouts.pipeline)
+	c.options.NamenodeReadTimeout = c.timeouts.namenode
+	c.options.NamenodeWriteTimeout = c.timeouts.namenode
 	defaults, err := ask(ctx, c, func() (defaults hdfs.ServerDefaults, err error) {
 		if c.login != nil {
 			if c.options.KerberosClient, err = c.login.start(); err != nil {
@@ -92,7 +92,7 @@ func ask[T any](ctx context.Context, c *cluster, work func() (T, error)) (none T
 		return answer, explain(err)
 	case <-ctx.Done():
 		c.wires.cut()
-		return none, fmt.Errorf("wait for HDFS: %w", ctx.Err())
+		return none, fmt.Errorf("no answer from HDFS: %w", ctx.Err())
 	}
 }
 

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// pipelineTimeout bounds the setup of a file's first pipeline, where a host that is down would hang.
-	pipelineTimeout = 15 * time.Second
 	// A new file gets this many pipelines, of which the first fullAttempts have every replica.
 	pipelineAttempts, fullAttempts = 40, 3
+	// After each attemptsPerStep, a pipeline gets more time, as the datanodes may be slow rather than silent.
+	attemptsPerStep = 10
 	// leastReplicas is as far as a pipeline is ever shortened.
 	leastReplicas = 2
 )
@@ -34,6 +34,7 @@ type file struct {
 	writer *hdfs.FileWriter
 	id     uint64 // the namenode's number for it, which a rename keeps
 	size   int64
+	broken bool // a write has failed, so the namenode may never take it for complete
 }
 
 func (c *cluster) Create(ctx context.Context, name string) (rolling.File, error) {
@@ -59,23 +60,30 @@ func (f *file) create(replication int) error {
 		return err
 	}
 	f.writer = writer
-	f.id, err = c.fileID(f.name)
-	return err
+	status, err := c.status(f.name)
+	if err != nil {
+		return err
+	}
+	f.id = status.GetFileId()
+	if status.EcPolicy != nil {
+		return errors.Join(errErasureCoded, c.client.Remove(f.name))
+	}
+	return nil
 }
 
-func (c *cluster) fileID(name string) (uint64, error) {
+func (c *cluster) status(name string) (*hdfs.FileStatus, error) {
 	info, err := c.client.Stat(name)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return info.Sys().(*hdfs.FileStatus).GetFileId(), nil
+	return info.Sys().(*hdfs.FileStatus), nil
 }
 
 // Check need not look at the size: nobody else can change that while the client holds the lease.
 func (f *file) Check(ctx context.Context) error {
 	return f.call(ctx, func() error {
-		id, err := f.cluster.fileID(f.name)
-		if err == nil && id == f.id {
+		status, err := f.cluster.status(f.name)
+		if err == nil && status.GetFileId() == f.id {
 			return nil
 		}
 		if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && f.cluster.underFile(f.name) {
@@ -99,6 +107,7 @@ func (f *file) Append(ctx context.Context, data []byte) error {
 		for len(data) > 0 {
 			n, err := f.write(data)
 			if err != nil {
+				f.broken = true
 				return fmt.Errorf("write %s: %w", f.name, err)
 			}
 			data, f.size = data[n:], f.size+int64(n)
@@ -125,14 +134,14 @@ func (f *file) write(data []byte) (n int, err error) {
 	return f.writer.Write(data[:1])
 }
 
-// begin writes the file's first bytes. For ten minutes a namenode goes on offering a datanode that has died, and the
-// client cannot ask it not to. So begin makes the file anew until it draws live ones. A small cluster may have too few
+// begin writes the file's first bytes. For ten minutes a namenode goes on offering a datanode that has died or hangs,
+// and the client cannot ask it not to. So begin makes the file anew until it draws live ones. A small cluster may have too few
 // of those: then the file starts one replica short, as with Hadoop's own client, and the namenode adds it later.
 func (f *file) begin(first []byte) error {
 	c := f.cluster
 	replication := c.replication
 	for attempt := 1; ; attempt++ {
-		err := f.setUpPipeline(first)
+		err := f.setUpPipeline(first, c.timeouts.pipeline*time.Duration(1+attempt/attemptsPerStep))
 		if err == nil && replication < c.replication {
 			c.log.Debug("a file starts one replica short, as a datanode is down", "file", f.name)
 			return c.client.SetReplication(f.name, uint16(c.replication))
@@ -153,14 +162,14 @@ func (f *file) begin(first []byte) error {
 	}
 }
 
-func (f *file) setUpPipeline(first []byte) error {
+func (f *file) setUpPipeline(first []byte, timeout time.Duration) error {
 	f.cluster.addingBlock.Lock()
 	_, err := f.writer.Write(nil) // gets the block, and dials nobody
 	f.cluster.addingBlock.Unlock()
 	if err != nil {
 		return err
 	}
-	if err := f.writer.SetDeadline(time.Now().Add(pipelineTimeout)); err != nil {
+	if err := f.writer.SetDeadline(time.Now().Add(timeout)); err != nil {
 		return err
 	}
 	if _, err := f.writer.Write(first); err != nil {
@@ -178,7 +187,13 @@ func (f *file) Sync(ctx context.Context) error {
 
 // Close waits until the namenode has heard of the last block. If ctx has ended already, it only lets go.
 func (f *file) Close(ctx context.Context) error {
-	closeWriter := func() error { return f.writer.Close() }
+	closeWriter := func() error {
+		err := f.writer.Close()
+		if f.broken {
+			return nil // it is left to be reclaimed
+		}
+		return err
+	}
 	if ctx.Err() != nil {
 		f.cluster.wires.cut()
 		_ = f.call(ctx, closeWriter) // ends the writer's goroutines; the file is left to be reclaimed

@@ -33,7 +33,7 @@ func (c *cluster) MkdirAll(ctx context.Context, dir string) (changed []string, e
 		err := c.client.MkdirAll(dir, 0o777&^c.umask)
 		// To the namenode, a path through a file is a matter of permission.
 		if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) && c.underFile(dir) {
-			return errThroughFile
+			return rolling.ErrNotDirectory
 		}
 		return c.classify(err)
 	})
@@ -70,14 +70,18 @@ func (c *cluster) Exists(ctx context.Context, name string) (bool, error) {
 func (c *cluster) Reclaim(ctx context.Context, name string) (int64, error) {
 	name = path.Clean(name)
 	return ask(ctx, c, func() (int64, error) {
+		before, err := c.status(name)
+		if err != nil {
+			return 0, c.classify(err)
+		}
+		if before.EcPolicy != nil { // the namenode would drop its block, which is not striped
+			return 0, fmt.Errorf("is erasure-coded, and %w; it is left as it is", rolling.ErrUnrecoverable)
+		}
 		if err := c.unlessBusy(c.client.RecoverLease(name)); err != nil {
 			return 0, err
 		}
-		info, err := c.client.Stat(name)
-		if err != nil {
-			return 0, err
-		}
-		return info.Size(), nil
+		after, err := c.status(name)
+		return int64(after.GetLength()), c.classify(err)
 	})
 }
 
@@ -94,7 +98,7 @@ func (c *cluster) ReadAt(ctx context.Context, name string, data []byte, offset i
 		if reader.Stat().Size() < offset+int64(len(buffer)) {
 			return io.EOF
 		}
-		if err := reader.SetDeadline(time.Now().Add(pipelineTimeout)); err != nil {
+		if err := reader.SetDeadline(time.Now().Add(c.timeouts.read)); err != nil {
 			return err
 		}
 		if _, err := reader.ReadAt(buffer, offset); err != nil {
@@ -124,13 +128,10 @@ func (c *cluster) Rename(ctx context.Context, from, to string) error {
 }
 
 func (c *cluster) Remove(ctx context.Context, name string) error {
-	return c.call(ctx, func() error { return c.client.Remove(path.Clean(name)) })
+	return c.call(ctx, func() error { return c.classify(c.client.Remove(path.Clean(name))) })
 }
 
-var (
-	errThroughFile = fmt.Errorf("%w: it leads through a file", rolling.ErrBadName)
-	errTooLong     = fmt.Errorf("%w: it is too long", rolling.ErrBadName)
-)
+var errTooLong = fmt.Errorf("%w: it is too long", rolling.ErrBadName)
 
 // checkLength applies the limits that a namenode enforces only when it makes a name. That of one name is its default.
 func checkLength(name string) error {
@@ -140,8 +141,12 @@ func checkLength(name string) error {
 	return nil
 }
 
-// classify marks the errors that are the name's fault rather than the cluster's, and names the user who was refused.
+// classify marks the errors that are the fault of a name or a directory rather than the cluster's, and names the user
+// who was refused.
 func (c *cluster) classify(err error) error {
+	if isKeyFailure(err) {
+		return fmt.Errorf("%w: %w", err, errNoKey)
+	}
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("%w for user %s", err, c.client.User())
 	}
@@ -153,7 +158,13 @@ func (c *cluster) classify(err error) error {
 	case "org.apache.hadoop.hdfs.protocol.FSLimitException$PathComponentTooLongException":
 		return errTooLong
 	case "org.apache.hadoop.fs.ParentNotDirectoryException":
-		return errThroughFile
+		return rolling.ErrNotDirectory
+	case "org.apache.hadoop.hdfs.protocol.NSQuotaExceededException",
+		"org.apache.hadoop.hdfs.protocol.DSQuotaExceededException",
+		"org.apache.hadoop.hdfs.protocol.QuotaByStorageTypeExceededException",
+		"org.apache.hadoop.hdfs.protocol.FSLimitException$MaxDirectoryItemsExceededException",
+		"org.apache.hadoop.hdfs.protocol.SnapshotAccessControlException":
+		return fmt.Errorf("%w: %w", rolling.ErrRefused, err)
 	}
 	return err
 }

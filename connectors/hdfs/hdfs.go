@@ -57,7 +57,7 @@ func (s *sink) checkColons() error {
 
 // Traits asks for large batches, because each one costs a disk sync on every replica.
 func (s *sink) Traits() pipeline.SinkTraits {
-	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 50_000, Bytes: 8 << 20}}
+	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 50_000, Bytes: 8 << 20}, OrderKey: s.OrderKey(s.Path.dir)}
 }
 
 // Open reads Hadoop's files and the keytab anew, so a sink that fails picks up changes to them.

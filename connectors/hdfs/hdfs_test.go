@@ -67,7 +67,7 @@ func TestGivingUpHangsUp(t *testing.T) {
 	if err := <-opened; !errors.Is(err, context.Canceled) {
 		t.Errorf("Open returned %v", err)
 	}
-	must(t, conn.SetDeadline(time.Now().Add(namenodeTimeout/2)))
+	must(t, conn.SetDeadline(time.Now().Add(usualTimeout/6)))
 	if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Error("the connection is still open")
 	}

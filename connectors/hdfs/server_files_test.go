@@ -57,24 +57,28 @@ func TestBadEventsDoNotHoldUpTheOthers(t *testing.T) {
 	r.Feed("in",
 		event("no app"),
 		event("bad time", "app", "web", "timestamp", "noon"),
-		event("through a file", "app", "taken"),
+		event("through a file", "app", "taken", "timestamp", "0"),
 		event("too long", "app", "web", "a", strings.Repeat("n", 100)),
 		event("climbs", "app", "../../a:b", "timestamp", "0"),
 		event("reserved", "app", ".snapshot", "timestamp", "0"),
 		event("no time", "app", "web"))
-	agenttest.Eventually(t, "the batch", func() bool { return r.Component("out").Out == 3 && len(r.DeadLetters()) == 4 })
-	must(t, r.Stop())
+	agenttest.Eventually(t, "the batch", func() bool { return r.Component("out").Out == 3 && len(r.DeadLetters()) == 3 })
+	r.awaitComplaint("through a file")
 	must(t, client.Remove(r.dir+"/taken"))
+	agenttest.Eventually(t, "the event that waited", func() bool { return r.Component("out").Out == 4 })
+	must(t, r.Stop())
 
 	var got string
 	for _, f := range files(t, r.dir) {
 		got += fmt.Sprintf("%s: %s", strings.TrimPrefix(path.Dir(f.Name), r.dir), f.Data)
 	}
 	got = strings.ReplaceAll(got, time.Now().UTC().Format("20060102"), before)
-	if want := "/%2E.%2F..%2Fa%3Ab/xxx/19700101: climbs\n/%2Esnapshot/xxx/19700101: reserved\n/web/xxx/" + before + ": no time\n"; got != want {
+	want := "/%2E.%2F..%2Fa%3Ab/xxx/19700101: climbs\n/%2Esnapshot/xxx/19700101: reserved\n" +
+		"/taken/xxx/19700101: through a file\n/web/xxx/" + before + ": no time\n"
+	if got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	reasons := map[string]string{"no app": `"app"`, "bad time": "timestamp", "through a file": "through a file", "too long": "too long"}
+	reasons := map[string]string{"no app": `"app"`, "bad time": "timestamp", "too long": "too long"}
 	for _, letter := range r.DeadLetters() {
 		if !strings.Contains(letter.Reason, reasons[letter.Body]) {
 			t.Errorf("%q: %s", letter.Body, letter.Reason)
@@ -86,9 +90,10 @@ func TestBadEventsDoNotHoldUpTheOthers(t *testing.T) {
 type ledger struct {
 	committed map[string]pipeline.Bookmark
 	staged    []pipeline.Bookmark
+	lost      int
 }
 
-func (l *ledger) Lose(int) {}
+func (l *ledger) Lose(events int) { l.lost += events }
 
 func (l *ledger) Stage(b pipeline.Bookmark) { l.staged = append(l.staged, b) }
 

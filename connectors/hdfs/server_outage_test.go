@@ -5,10 +5,12 @@ package hdfs
 import (
 	"context"
 	"fmt"
+	"syscall"
 	"testing"
 
 	"github.com/colinmarc/hdfs/v2"
 
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/test/servers"
 )
 
@@ -50,6 +52,36 @@ func TestDatanodeIsKilledMidStream(t *testing.T) {
 	}
 }
 
+// freeze stops a process until the test ends, or until thaw is called.
+func freeze(t *testing.T, pid int) (thaw func()) {
+	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	thaw = func() { must(t, syscall.Kill(pid, syscall.SIGCONT)) }
+	t.Cleanup(thaw)
+	return thaw
+}
+
+// Every full pipeline has the silent datanode in it.
+func TestDeliveryGoesOnPastASilentDatanode(t *testing.T) {
+	r := start(t, "", "timeout = '5s'\nmax_backoff = '100ms'")
+	r.deliver(100)
+	thaw := freeze(t, shared.DatanodePID())
+	r.send(100)
+	r.awaitComplaint("no answer")
+	r.awaitDelivery()
+	thaw()
+	r.finish()
+}
+
+func TestDeliveryGoesOnWhenASilentNamenodeIsBack(t *testing.T) {
+	r := start(t, "", "timeout = '5s'\nmax_backoff = '100ms'")
+	r.deliver(100)
+	thaw := freeze(t, shared.NamenodePID())
+	r.send(100)
+	agenttest.Eventually(t, "health to say so", func() bool { return r.Component("out").Health != nil })
+	thaw()
+	r.finish()
+}
+
 func status(t *testing.T, name string) *hdfs.FileStatus {
 	info, err := superuser(t).Stat(name)
 	must(t, err)
@@ -78,24 +110,9 @@ func TestEventsWaitForPermission(t *testing.T) {
 	}
 }
 
-func TestEventsWaitForQuota(t *testing.T) {
-	t.Parallel()
-	for _, quota := range []string{"Quota", "SpaceQuota"} {
-		t.Run(quota, func(t *testing.T) {
-			r := start(t, "%{part}", "")
-			must(t, superuser(t).MkdirAll(r.dir, 0o755))
-			must(t, shared.Admin(t.Context(), "-set"+quota, "3", r.dir))
-			r.send(100)
-			r.awaitComplaint("is exceeded")
-			must(t, shared.Admin(t.Context(), "-clr"+quota, r.dir))
-			r.finish()
-		})
-	}
-}
-
 func TestNamenodeThatHangsIsPassedOver(t *testing.T) {
 	t.Parallel()
-	r := startWith(t, fmt.Sprintf("path = 'hdfs://%s,%s/%s'\nuser = '%s'",
+	r := startWith(t, fmt.Sprintf("path = 'hdfs://%s,%s/%s'\nuser = '%s'\ntimeout = '9s'",
 		silentServer(t).Addr(), shared.Addrs[shared.Active()], t.Name(), servers.HDFSUser))
 	r.dir = "/" + t.Name()
 	r.deliver(10)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -22,8 +23,14 @@ import (
 var shared *servers.HDFS
 
 func TestMain(m *testing.M) {
+	kms := httptest.NewServer(kmsHandler())
+	defer kms.Close()
+	config := servers.HDFSConfig{Datanodes: 3, Standby: true, Properties: map[string]string{
+		"hadoop.security.key.provider.path":     "kms://http@" + kms.Listener.Addr().String() + "/kms",
+		"dfs.namenode.ec.system.default.policy": "XOR-2-1-1024k",
+	}}
 	var err error
-	if shared, err = servers.StartHDFS(context.Background(), servers.HDFSConfig{Datanodes: 3, Standby: true}); err != nil {
+	if shared, err = servers.StartHDFS(context.Background(), config); err != nil {
 		log.Fatal(err)
 	}
 	defer shared.Close()
@@ -63,6 +70,17 @@ func (r *rig) send(n int) {
 		r.sent = append(r.sent, body)
 	}
 	r.Feed("in", events...)
+}
+
+// awaitParts waits until n of the five parts have all their events, and fails if the others have any.
+func (r *rig) awaitParts(n int) {
+	r.t.Helper()
+	defer r.logOnFailure()
+	want := int64(len(r.sent) / 5 * n)
+	agenttest.Eventually(r.t, "the other directories", func() bool { return r.Component("out").Out >= want })
+	if got := r.Component("out").Out; got != want {
+		r.t.Fatalf("%d events count as delivered, want %d", got, want)
+	}
 }
 
 func (r *rig) awaitDelivery() {

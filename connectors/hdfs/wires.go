@@ -6,8 +6,6 @@ import (
 	"time"
 )
 
-const dialTimeout = 10 * time.Second
-
 // wires makes a client's connections. The client takes no contexts, so cutting them is what interrupts it.
 type wires struct {
 	intact context.Context
@@ -20,12 +18,17 @@ func newWires() wires {
 	return wires{intact, cut}
 }
 
-func (w wires) dial(_ context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(w.intact, network, address)
-	if err != nil {
-		return nil, err
+// dialer returns a function that dials within timeout. The same goes for the handshake that follows, after which the
+// client sets deadlines of its own.
+func (w wires) dialer(timeout time.Duration) func(context.Context, string, string) (net.Conn, error) {
+	return func(_ context.Context, network, address string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: timeout}).DialContext(w.intact, network, address)
+		if err != nil {
+			return nil, err
+		}
+		_ = conn.SetDeadline(time.Now().Add(timeout)) // it fails only once the connection is closed
+		return wire{conn, context.AfterFunc(w.intact, func() { _ = conn.Close() })}, nil
 	}
-	return wire{conn, context.AfterFunc(w.intact, func() { _ = conn.Close() })}, nil
 }
 
 type wire struct {

@@ -30,6 +30,8 @@ type HDFSConfig struct {
 	Standby bool
 	// KDC, if set, makes the cluster demand Kerberos and encryption.
 	KDC *KDC
+	// Properties add to and override hdfs-site.xml.
+	Properties map[string]string
 }
 
 // HDFS is a cluster with Hadoop's defaults: it wants three replicas, and takes
@@ -92,6 +94,12 @@ func (h *HDFS) Active() int { return h.active }
 // KillDatanode ends the last datanode as a crash would.
 func (h *HDFS) KillDatanode() error { return h.processes[len(h.processes)-1].end(syscall.SIGKILL) }
 
+// DatanodePID returns the id of the last datanode's process.
+func (h *HDFS) DatanodePID() int { return h.processes[len(h.processes)-1].pid }
+
+// NamenodePID returns the id of the active namenode's process.
+func (h *HDFS) NamenodePID() int { return h.processes[h.active].pid }
+
 // Shell runs `hdfs dfs` as the superuser, and returns what it prints on stdout.
 func (h *HDFS) Shell(ctx context.Context, args ...string) (string, error) {
 	return h.tool(ctx, shellClass, args...)
@@ -103,6 +111,18 @@ func (h *HDFS) ShellCommand() []string { return h.java(namenodeID(0), shellClass
 // Admin runs `hdfs dfsadmin` as the superuser.
 func (h *HDFS) Admin(ctx context.Context, args ...string) error {
 	_, err := h.tool(ctx, "org.apache.hadoop.hdfs.tools.DFSAdmin", args...)
+	return err
+}
+
+// ErasureCode runs `hdfs ec` as the superuser.
+func (h *HDFS) ErasureCode(ctx context.Context, args ...string) error {
+	_, err := h.tool(ctx, "org.apache.hadoop.hdfs.tools.ECAdmin", args...)
+	return err
+}
+
+// Crypto runs `hdfs crypto` as the superuser.
+func (h *HDFS) Crypto(ctx context.Context, args ...string) error {
+	_, err := h.tool(ctx, "org.apache.hadoop.hdfs.tools.CryptoAdmin", args...)
 	return err
 }
 
@@ -149,7 +169,7 @@ func (h *HDFS) prepare(ctx context.Context, config HDFSConfig) error {
 	for _, port := range ports[:namenodes] {
 		h.Addrs = append(h.Addrs, loopback(port))
 	}
-	if err := h.configure(ctx, config.KDC, ports[namenodes:]); err != nil {
+	if err := h.configure(ctx, config, ports[namenodes:]); err != nil {
 		return err
 	}
 	if _, err := h.tool(ctx, namenodeClass, append(h.identity(0), "-format", "-force")...); err != nil {

@@ -19,7 +19,7 @@ log4j.appender.console.layout.ConversionPattern=%d %p %c{1}: %m%n
 `
 
 // configure fills ConfDir. httpPorts has one port for each namenode.
-func (h *HDFS) configure(ctx context.Context, kdc *KDC, httpPorts []int) error {
+func (h *HDFS) configure(ctx context.Context, config HDFSConfig, httpPorts []int) error {
 	h.ConfDir = filepath.Join(h.dir, "conf")
 	// The daemons look for their web pages on the class path. A pair of namenodes shares its edits in a directory.
 	for _, dir := range []string{"conf/webapps/hdfs", "conf/webapps/datanode", "conf/webapps/static", "edits"} {
@@ -40,9 +40,10 @@ func (h *HDFS) configure(ctx context.Context, kdc *KDC, httpPorts []int) error {
 		core["fs.defaultFS"] = "hdfs://" + HDFSNameservice
 		maps.Copy(site, h.pairProperties(httpPorts))
 	}
-	if kdc == nil {
+	maps.Copy(site, config.Properties)
+	if config.KDC == nil {
 		h.env = []string{"HADOOP_USER_NAME=" + HDFSUser}
-	} else if err := h.secure(ctx, kdc, core, site); err != nil {
+	} else if err := h.secure(ctx, config.KDC, core, site); err != nil {
 		return err
 	}
 	return errors.Join(

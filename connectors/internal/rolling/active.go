@@ -14,6 +14,7 @@ type file struct {
 	// mayExist is set once an attempt to make it may have succeeded.
 	mayExist bool
 	cause    string // why it takes no more events, or empty
+	fault    error  // of its directory; once set, the file is left to recovery
 
 	count            int
 	size             int64 // of its records, before compression

@@ -48,7 +48,7 @@ func (w *Writer) flushGroup(ctx context.Context, files []*file) error {
 	if err != nil {
 		return err
 	}
-	if err := each(w.parallel(), len(files), func(i int) error { return w.deliver(ctx, files[i], blocks[i]) }); err != nil {
+	if err := w.eachFile(ctx, files, func(i int) error { return w.deliver(ctx, files[i], blocks[i]) }); err != nil {
 		return err
 	}
 	for _, f := range files {

@@ -5,9 +5,19 @@ import (
 	"errors"
 )
 
-// ErrBadName is what an [FS] wraps when a name can never be made: it is too long, holds a forbidden character, or
-// leads through a file. Such an error must not quote the name, which may come from an event.
+// ErrBadName is what an [FS] wraps when a name can never be made: it is too long, or holds a forbidden character.
+// Such an error must not quote the name, which may come from an event.
 var ErrBadName = errors.New("the path cannot be made")
+
+// ErrNotDirectory is what an [FS] wraps when a name leads through a file.
+var ErrNotDirectory = errors.New("the path leads through a file, which is not a directory")
+
+// ErrRefused is what an [FS] or a [File] wraps when one directory takes no files or data for now, while others may.
+// The system's own errors for permissions and quotas need no wrapping.
+var ErrRefused = errors.New("the directory cannot be written")
+
+// ErrUnrecoverable is what Reclaim wraps when taking a file back would destroy what it holds.
+var ErrUnrecoverable = errors.New("cannot be recovered")
 
 // ErrBusy is what Reclaim, ReadAt and Truncate wrap when the file needs more time. It is reclaimed again later.
 var ErrBusy = errors.New("the file is still being recovered")

@@ -42,7 +42,7 @@ func (w *Writer) makeRoom(ctx context.Context, n int) error {
 		}
 	}
 	defer w.dropClosed()
-	return each(w.parallel(), len(idlest), func(i int) error {
+	return w.eachFile(ctx, idlest, func(i int) error {
 		// This is the last chance to rescue its events through the handle.
 		if err := idlest[i].handle.Check(ctx); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -17,6 +18,9 @@ func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline
 	if size := int(b.Size().Bytes) + b.Len(); size > cap(w.records) {
 		w.records = make([]byte, 0, 2*size) // what is never touched costs no memory
 	}
+	clear(w.placed)
+	w.placed = slices.Grow(w.placed[:0], b.Len())[:b.Len()]
+	refused := map[string]refusal{} // by bucket
 	r := newRouter(w.buckets, w.config.Clock)
 	var f *file
 	for e := range b.All() {
@@ -40,14 +44,16 @@ func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline
 			w.seal(f, "roll_size")
 		}
 		if f == nil || f.cause != "" {
-			if f, fault, err = w.newFile(ctx, string(r.bucket), r.base); err != nil {
+			f, err = w.startFile(ctx, e.Index(), &r, refused, outcomes)
+			if err != nil {
 				return err
-			} else if fault != nil {
-				outcomes.Reject(e.Index(), fault.Error())
+			}
+			if f == nil {
 				continue
 			}
 		}
 
+		w.placed[e.Index()] = f
 		w.records = records
 		w.touch(f)
 		f.add(record)
@@ -81,29 +87,50 @@ func (f *file) add(record run) {
 	}
 }
 
-// newFile names a bucket's next file and makes its directory. Headers had no part in bucket[:base], so only a bad
-// name past that is the event's fault.
-func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file, fault, err error) {
+// startFile returns a new file for the bucket that r has found for event i. If there can be none, it gives the event
+// its outcome and returns nil, or returns an error that is the whole destination's.
+func (w *Writer) startFile(ctx context.Context, i int, r *router, refused map[string]refusal, outcomes *pipeline.Outcomes) (*file, error) {
+	if known, ok := refused[string(r.bucket)]; ok {
+		known.apply(outcomes, i)
+		return nil, nil
+	}
+	bucket := string(r.bucket)
+	f, byHeader, err := w.newFile(ctx, bucket, r.base)
+	switch {
+	case byHeader && errors.Is(err, ErrBadName):
+		outcomes.Reject(i, fmt.Sprintf("with this event's headers %q, %v", w.buckets.Headers(), err))
+		return nil, nil
+	case !w.holdsBackOnlyItsOwn(err):
+		return f, err
+	}
+	if err := w.makeDir(ctx, w.root); err != nil {
+		return nil, fmt.Errorf("make directory %q: %w", w.root, err)
+	}
+	refused[bucket] = refusal{cause: w.describe(path.Dir(bucket), err), byHeader: byHeader}
+	refused[bucket].apply(outcomes, i)
+	return nil, nil
+}
+
+// newFile names a bucket's next file and makes its directory. Headers had no part in bucket[:base], and byHeader says
+// that an error is about what follows that.
+func (w *Writer) newFile(ctx context.Context, bucket string, base int) (f *file, byHeader bool, err error) {
 	dir, prefix := path.Split(bucket)
-	f = &file{bucket: bucket}
 	fixed := dir[:min(base, len(dir))]
 	if err := w.makeDir(ctx, fixed); err != nil {
-		return nil, nil, fmt.Errorf("make directory %q: %w", fixed, err)
+		return nil, false, fmt.Errorf("make directory %q: %w", fixed, err)
 	}
+	f = &file{bucket: bucket}
 	if dir != fixed {
 		err = w.makeDir(ctx, dir)
 	}
 	if err == nil {
 		f.entry, err = w.freeEntry(ctx, dir, prefix)
 	}
-	switch {
-	case errors.Is(err, ErrBadName) && base < len(bucket):
-		return nil, fmt.Errorf("with this event's headers %q, %w", w.buckets.Headers(), err), nil
-	case err != nil:
-		return nil, nil, err
+	if err != nil {
+		return nil, base < len(bucket), err
 	}
 	w.active.add(f)
-	return f, nil, nil
+	return f, false, nil
 }
 
 // router finds the buckets of one batch's events.

@@ -10,6 +10,16 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
+// PublicError is an error of an [FS] whose text holds no name, so that anyone may see it.
+type PublicError struct{ Err error }
+
+func (p PublicError) Error() string { return p.Err.Error() }
+func (p PublicError) Unwrap() error { return p.Err }
+
+var publicErrors = []error{
+	ErrDisturbed, ErrBadName, ErrNotDirectory, ErrRefused, errTaken, fs.ErrPermission, fs.ErrNotExist, context.DeadlineExceeded,
+}
+
 // concealedError is an error that may quote a path that was made from headers. Only its cause is public.
 type concealedError struct{ err error }
 
@@ -33,7 +43,10 @@ func publicCause(err error) string {
 	if errors.As(err, &remote) {
 		return remote.Exception()
 	}
-	for _, known := range []error{ErrDisturbed, ErrBadName, errTaken, fs.ErrPermission, fs.ErrNotExist, context.DeadlineExceeded} {
+	if public, ok := errors.AsType[PublicError](err); ok {
+		return public.Error()
+	}
+	for _, known := range publicErrors {
 		if errors.Is(err, known) {
 			return known.Error()
 		}

@@ -4,19 +4,42 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// patience is how long new events wait for the recovery of old files.
-const patience = 15 * time.Second
+const (
+	// patience is the longest that new events wait for the recovery of old files.
+	patience = 15 * time.Second
+	// recovering is the activity under which health reports on leftovers that their directory holds back.
+	recovering = "finishing the files of a directory"
+)
 
-// leftovers are the files of an earlier writer that are still to be recovered.
+// leftovers are the files that are still to be recovered: an earlier writer's, and those that have failed.
 type leftovers struct {
 	files   []entry
+	busy    int   // how many of them only need more time
+	fault   error // why the first of the others cannot be recovered now
 	backoff pipeline.Backoff
 	due     time.Time // of the next sweep
+}
+
+func newLeftovers(files []entry) leftovers {
+	// Hadoop 2 starts a recovery over at each request, so they must end up more than a heartbeat apart.
+	return leftovers{files: files, backoff: pipeline.Backoff{Min: 500 * time.Millisecond, Max: 6 * time.Second}}
+}
+
+func (l *leftovers) add(e entry) { l.files = append(l.files, e) }
+
+// putOff keeps a file whose directory is at fault for the next sweep.
+func (w *Writer) putOff(e entry, fault error) {
+	w.leftovers.add(e)
+	if w.leftovers.fault == nil {
+		w.leftovers.fault = conceal(fmt.Errorf("finish %s: %w", e.inUse, fault))
+		w.health.Report(recovering, w.leftovers.fault)
+	}
 }
 
 // Recover finishes the files in the ledger, less what was never committed. It touches no others. Unless the agent is
@@ -35,17 +58,20 @@ func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 	if err := w.record(files, entry.bookmark); err != nil {
 		return err
 	}
-	// Hadoop 2 starts a recovery over at each request, so they must end up more than a heartbeat apart.
-	w.leftovers = leftovers{files: files, backoff: pipeline.Backoff{Min: 500 * time.Millisecond, Max: 6 * time.Second}}
-	start := time.Now()
+	w.leftovers = newLeftovers(files)
+	wait := patience
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/4) // the rest is for the write
+	}
+	until := time.Now().Add(wait)
 	// An earlier config may have made these names from headers.
-	return conceal(w.sweepWhile(ctx, func() bool { return w.draining || time.Since(start) < patience }))
+	return conceal(w.sweepWhile(ctx, func() bool { return w.draining || w.leftovers.due.Before(until) }))
 }
 
-// sweepWhile sweeps, with pauses, until there are no leftovers or it may wait no longer.
+// sweepWhile sweeps, with pauses, until no leftover is busy or it may wait no longer.
 func (w *Writer) sweepWhile(ctx context.Context, mayWait func() bool) error {
 	for {
-		if err := w.sweep(ctx); err != nil || len(w.leftovers.files) == 0 || !mayWait() {
+		if err := w.sweep(ctx); err != nil || w.leftovers.busy == 0 || !mayWait() {
 			return err
 		}
 		select {
@@ -60,37 +86,44 @@ func (w *Writer) sweepWhile(ctx context.Context, mayWait func() bool) error {
 // sweep tries each leftover once. Those that are done leave the ledger even if another fails.
 func (w *Writer) sweep(ctx context.Context) error {
 	files := w.leftovers.files
-	restored := make([]bool, len(files))
+	results := slices.Repeat([]error{ErrBusy}, len(files)) // for those that are not reached
 	kept := make([]bool, len(files))
-	failure := each(w.parallel(), len(files), func(i int) (err error) {
-		kept[i], err = w.restore(ctx, files[i])
-		restored[i] = err == nil
-		if err == nil || errors.Is(err, ErrBusy) {
-			return nil
+	failure := each(w.parallel(), len(files), func(i int) error {
+		kept[i], results[i] = w.restore(ctx, files[i])
+		if err := results[i]; err != nil && !errors.Is(err, ErrBusy) && !isDirectoryFault(err) {
+			return fmt.Errorf("recover %s: %w", files[i].inUse, err)
 		}
-		return fmt.Errorf("recover %s: %w", files[i].inUse, err)
+		return nil
 	})
-	var toFinish, toForget, left []entry
+	w.leftovers = leftovers{backoff: w.leftovers.backoff}
+	var toFinish, toForget []entry
 	for i, e := range files {
 		switch {
-		case !restored[i]:
-			left = append(left, e)
+		case isDirectoryFault(results[i]):
+			w.putOff(e, results[i])
+		case results[i] != nil:
+			w.leftovers.add(e)
+			w.leftovers.busy++
 		case kept[i]:
 			toFinish = append(toFinish, e)
 		default:
 			toForget = append(toForget, e)
 		}
 	}
-	w.leftovers.files = left
-	w.leftovers.due = time.Now().Add(w.leftovers.backoff.Next())
-	defer w.recoveringFiles.Store(int64(len(left)))
-	if err := errors.Join(w.forget(ctx, toForget), w.finishAll(ctx, toFinish)); err != nil {
-		return errors.Join(failure, err)
-	}
-	for _, e := range toFinish {
+	failure = errors.Join(failure, w.forget(ctx, toForget))
+	finished, err := w.finishAll(ctx, toFinish)
+	for _, e := range finished {
 		w.log.Info("recovered a file", "file", e.final, "bytes", e.length)
 	}
-	return failure
+
+	if len(w.leftovers.files) == 0 {
+		w.leftovers.backoff.Reset()
+	} else {
+		w.leftovers.due = time.Now().Add(w.leftovers.backoff.Next())
+	}
+	w.recoveringFiles.Store(int64(len(w.leftovers.files)))
+	w.health.Report(recovering, w.leftovers.fault)
+	return errors.Join(failure, err)
 }
 
 // restore puts a file back as it was at its last commit, and reports whether that leaves something to finish.
@@ -101,6 +134,10 @@ func (w *Writer) restore(ctx context.Context, e entry) (kept bool, err error) {
 	size, err := w.fs.Reclaim(ctx, e.inUse)
 	if absent(err) {
 		return false, w.checkRenamed(ctx, e)
+	}
+	if errors.Is(err, ErrUnrecoverable) {
+		w.lose(e, err.Error())
+		return false, nil
 	}
 	if err != nil {
 		return false, err
@@ -118,11 +155,8 @@ func (w *Writer) restore(ctx context.Context, e entry) (kept bool, err error) {
 		return false, err
 	}
 	if !intact || size < e.length {
-		// What has its name is torn or is another program's, so it is neither cut nor offered to readers as finished.
+		// What has its name is torn or is another program's, so it is not cut, removed or offered to readers as finished.
 		w.lose(e, fateChanged)
-		if size == 0 {
-			return false, w.remove(ctx, e)
-		}
 		return false, nil
 	}
 	if size > e.length {

@@ -29,7 +29,11 @@ func (w *Writer) checkIdleFiles(ctx context.Context) error {
 		return nil
 	}
 	w.lastCheck = time.Now()
-	return each(w.parallel(), len(w.open), func(i int) error { return w.open[i].handle.Check(ctx) })
+	if err := w.eachFile(ctx, w.open, func(i int) error { return w.open[i].handle.Check(ctx) }); err != nil {
+		return err
+	}
+	w.setAside()
+	return nil
 }
 
 // withRescue runs work, which stages nothing if it fails. If it fails and files have been disturbed, the writer
@@ -52,6 +56,7 @@ func (w *Writer) withRescue(ctx context.Context, work func() error) error {
 	_ = w.closeAll(ctx) // recovery reclaims a file that did not close
 	w.active = newActiveFiles()
 	w.sealed = nil
+	w.failed = nil
 	if err := w.Recover(ctx, w.ledger); err != nil {
 		return err
 	}
@@ -150,7 +155,8 @@ func (w *Writer) copyFile(ctx context.Context, to, from *file) (err error) {
 	if err := to.handle.Sync(ctx); err != nil {
 		return err
 	}
-	if err := w.syncDirs(ctx, []entry{to.entry}); err != nil {
+	refused, err := w.syncDirs(ctx, []entry{to.entry})
+	if err := errors.Join(err, refused[path.Dir(to.inUse)]); err != nil {
 		return err
 	}
 	return to.handle.Check(ctx)
@@ -160,4 +166,6 @@ func (w *Writer) reader(ctx context.Context, name string) reader {
 	return func(data []byte, offset int64) error { return w.fs.ReadAt(ctx, name, data, offset) }
 }
 
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrBadName) }
+func absent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrBadName) || errors.Is(err, ErrNotDirectory)
+}

@@ -35,8 +35,8 @@ var disturbances = map[string]struct {
 		open: []string{"a b"}, closed: []string{"a b"},
 	},
 	"emptied": {
-		do:       func(w *world, name string) { w.files[name].data = nil },
-		lostOpen: 2, lostClosed: 2,
+		do:   func(w *world, name string) { w.files[name].data = nil },
+		open: []string{"*"}, closed: []string{"*"}, lostOpen: 2, lostClosed: 2,
 	},
 	"cut short": {
 		do:   func(w *world, name string) { w.files[name].data = []byte("a") },

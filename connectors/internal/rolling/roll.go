@@ -3,6 +3,7 @@ package rolling
 import (
 	"context"
 	"errors"
+	"path"
 	"time"
 )
 
@@ -14,7 +15,10 @@ func (w *Writer) Roll(ctx context.Context, all bool) error {
 	if len(w.leftovers.files) == 0 || !all && time.Now().Before(w.leftovers.due) {
 		return nil
 	}
-	return conceal(w.sweepWhile(ctx, func() bool { return all }))
+	if err := w.sweepWhile(ctx, func() bool { return all }); err != nil || !all {
+		return conceal(err)
+	}
+	return w.leftovers.fault
 }
 
 func (w *Writer) roll(ctx context.Context, all bool) error {
@@ -35,7 +39,8 @@ func (w *Writer) roll(ctx context.Context, all bool) error {
 	if err := w.makeRoom(ctx, 0); err != nil {
 		return err
 	}
-	if err := w.finishAll(ctx, entries(w.sealed)); err != nil {
+	w.setAside()
+	if _, err := w.finishAll(ctx, entries(w.sealed)); err != nil {
 		return err
 	}
 	for _, f := range w.sealed {
@@ -62,35 +67,46 @@ func (w *Writer) nextDue(now time.Time, all bool) (f *file, cause string) {
 	return nil, ""
 }
 
-// finishAll renames closed files, and takes them out of the ledger. Those that are done leave it even if another fails.
-func (w *Writer) finishAll(ctx context.Context, files []entry) error {
+// finishAll renames closed files, takes them out of the ledger, and returns them. Those that are done leave it even if
+// another fails. A file whose directory refuses the renaming becomes a leftover.
+func (w *Writer) finishAll(ctx context.Context, files []entry) (done []entry, err error) {
 	if len(files) == 0 {
-		return nil
+		return nil, nil
 	}
 	for i := range files {
 		files[i].finishing = true
 	}
 	// This also makes the last commit durable: a finished file cannot take its events back.
 	if err := w.record(files, entry.bookmark); err != nil {
-		return err
+		return nil, err
 	}
 	finished := make([]bool, len(files))
+	faults := make([]error, len(files))
 	failure := each(w.parallel(), len(files), func(i int) error {
 		err := w.finish(ctx, files[i])
-		if absent(err) {
+		switch {
+		case absent(err):
 			w.lose(files[i], fateGone)
-			err = nil
+		case isDirectoryFault(err):
+			faults[i] = err
+			return nil
+		case err != nil:
+			return err
 		}
-		finished[i] = err == nil
-		return err
+		finished[i] = true
+		return nil
 	})
-	var done []entry
+	var refused []entry
 	for i, e := range files {
 		if finished[i] {
 			done = append(done, e)
+		} else if faults[i] != nil {
+			e.finishing = false // so it is missed if it goes
+			refused = append(refused, e)
+			w.putOff(e, faults[i])
 		}
 	}
-	return errors.Join(failure, w.forget(ctx, done))
+	return done, errors.Join(failure, w.record(refused, entry.bookmark), w.forget(ctx, done))
 }
 
 func (w *Writer) finish(ctx context.Context, e entry) error {
@@ -109,8 +125,17 @@ func (w *Writer) finish(ctx context.Context, e entry) error {
 
 // forget takes files out of the ledger, once their renaming or removal would survive a crash.
 func (w *Writer) forget(ctx context.Context, files []entry) error {
-	if err := w.syncDirs(ctx, files); err != nil {
+	refused, err := w.syncDirs(ctx, files)
+	if err != nil {
 		return err
 	}
-	return w.record(files, entry.deletion)
+	var settled []entry
+	for _, e := range files {
+		if fault := refused[path.Dir(e.inUse)]; fault != nil && e.finishing {
+			w.putOff(e, fault)
+		} else {
+			settled = append(settled, e)
+		}
+	}
+	return w.record(settled, entry.deletion)
 }

@@ -30,6 +30,8 @@ type world struct {
 	busy    bool // no file can be reclaimed yet
 	lost    int  // events that the writer reported
 
+	refusing func(dir string) bool // reports whether a directory refuses the next step
+
 	maxFiles int
 	reopens  bool
 }
@@ -62,6 +64,14 @@ func (w *world) step(effect func() error) error {
 		_ = effect()
 	}
 	return errCrash
+}
+
+// stepIn is a step that the directory may refuse.
+func (w *world) stepIn(dir string, effect func() error) error {
+	if w.refusing != nil && w.refusing(dir) {
+		return fs.ErrPermission
+	}
+	return w.step(effect)
 }
 
 // kill loses any number of the commits that are not durable.
@@ -122,12 +132,12 @@ func (w *world) Lose(events int) { w.lost += events }
 
 func (w *world) Parallel() int { return 1 }
 
-func (w *world) MkdirAll(context.Context, string) ([]string, error) {
-	return nil, w.step(func() error { return nil })
+func (w *world) MkdirAll(_ context.Context, dir string) ([]string, error) {
+	return nil, w.stepIn(dir, func() error { return nil })
 }
 
 func (w *world) SyncDir(_ context.Context, dir string) error {
-	return w.step(func() error {
+	return w.stepIn(dir, func() error {
 		maps.DeleteFunc(w.durableFiles, func(name string, _ *node) bool { return path.Dir(name) == dir })
 		for name, n := range w.files {
 			if path.Dir(name) == dir {
@@ -144,7 +154,7 @@ func (w *world) Exists(_ context.Context, name string) (bool, error) {
 
 func (w *world) Create(_ context.Context, name string) (File, error) {
 	n := new(node)
-	if err := w.step(func() error { w.files[name] = n; return nil }); err != nil {
+	if err := w.stepIn(path.Dir(name), func() error { w.files[name] = n; return nil }); err != nil {
 		return nil, err
 	}
 	return w.open(name, 0), nil
@@ -182,7 +192,7 @@ func (n *node) readAt(data []byte, offset int64) error {
 }
 
 func (w *world) change(name string, effect func(*node)) error {
-	return w.step(func() error {
+	return w.stepIn(path.Dir(name), func() error {
 		if w.files[name] == nil {
 			return fs.ErrNotExist
 		}
@@ -222,6 +232,9 @@ func (h *handle) Check(context.Context) error {
 	if h.world.files[h.name] != h.node || int64(len(h.node.data)) != h.size {
 		return ErrDisturbed
 	}
+	if h.world.refusing != nil && h.world.refusing(path.Dir(h.name)) {
+		return fs.ErrPermission
+	}
 	return nil
 }
 
@@ -232,7 +245,7 @@ func (h *handle) ReadAt(_ context.Context, data []byte, offset int64) error {
 // Append takes two steps, so that a failure can tear it.
 func (h *handle) Append(_ context.Context, data []byte) error {
 	add := func(part []byte) error {
-		return h.world.step(func() error {
+		return h.world.stepIn(path.Dir(h.name), func() error {
 			h.node.data = append(h.node.data, part...)
 			h.size += int64(len(part))
 			return nil

@@ -12,6 +12,8 @@
 //
 // If another program disturbs a file, the writer copies its committed events from the open handle where it can, and
 // then recovers as after a crash. Recovery reports the events that it cannot find as lost.
+//
+// If one directory of several refuses a step, only its file goes to recovery, and only its events are postponed.
 package rolling
 
 import (
@@ -20,6 +22,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"path"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +41,8 @@ type Writer struct {
 	config   Config
 	maxFiles int               // that are unfinished
 	buckets  template.Template // the directory, a slash and the prefix
+	root     string            // the directories that all buckets start with
+	manyDirs bool
 	encoder  format.Encoder
 	header   []byte
 	fs       FS
@@ -54,6 +59,7 @@ type Writer struct {
 
 	active    *activeFiles
 	sealed    []*file // they take no more events, and the next Roll finishes them
+	failed    []*file // those with a fault that are not yet among the leftovers
 	leftovers leftovers
 
 	descriptors *descriptors.Share
@@ -68,6 +74,7 @@ type Writer struct {
 
 	records  []byte  // the running batch, encoded
 	touched  []*file // the files that it goes to
+	placed   []*file // the file of each of its events, or nil
 	gathered []byte
 	blocks   []byte // those that wait for their files
 }
@@ -80,6 +87,7 @@ func New(config Config, maxFiles int, dir template.Template, encoder format.Enco
 		return nil, fmt.Errorf("path and prefix: %w", err)
 	}
 	config.Present = config.PathTime == "now"
+	_, oneDir := dir.Constant()
 	return &Writer{
 		config: config, buckets: buckets, encoder: encoder, header: encoder.Header(), fs: fs, log: env.Log, draining: env.Drain,
 		recoveringFiles: env.Metrics.Gauge("recovering_files"),
@@ -90,6 +98,8 @@ func New(config Config, maxFiles int, dir template.Template, encoder format.Enco
 		rescuedFiles:    env.Metrics.Counter("files_rescued"),
 		lostEvents:      env.Metrics.Counter("events_lost"),
 		health:          env.Health,
+		root:            rootOf(dir),
+		manyDirs:        !oneDir,
 		maxFiles:        maxFiles,
 		active:          newActiveFiles(),
 		descriptors:     claimDescriptors(maxFiles, fs),
@@ -121,7 +131,8 @@ func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 func (w *Writer) write(ctx context.Context, b *pipeline.Batch, outcomes *pipeline.Outcomes) error {
 	err := w.plan(ctx, b, outcomes)
 	// The next attempt would find the new directories, and take them for durable.
-	if err := errors.Join(err, w.syncDirs(ctx, nil)); err != nil {
+	_, syncErr := w.syncDirs(ctx, nil)
+	if err := errors.Join(err, syncErr); err != nil {
 		return err
 	}
 	var fresh []*file
@@ -136,7 +147,18 @@ func (w *Writer) write(ctx context.Context, b *pipeline.Batch, outcomes *pipelin
 	if err := w.flush(ctx, w.touched); err != nil {
 		return errors.Join(err, w.disown(fresh))
 	}
-	return w.syncDirs(ctx, entries(fresh))
+	refused, err := w.syncDirs(ctx, entries(fresh))
+	if err != nil {
+		return err
+	}
+	if len(refused) > 0 {
+		if err := w.eachFile(ctx, fresh, func(i int) error { return refused[path.Dir(fresh[i].inUse)] }); err != nil {
+			return err
+		}
+	}
+	w.postponeFailed(ctx, outcomes)
+	w.setAside()
+	return nil
 }
 
 // seal sends the bucket's later events to a new file. The caller sees to it that f is closed.
