@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -46,6 +47,9 @@ func TestActiveMQ(t *testing.T) {
 	}
 
 	t.Run("kinds of message", mq.kinds)
+	t.Run("content that STOMP leaves out", mq.opaque)
+	t.Run("a content-length property", mq.lengths)
+	t.Run("silence", mq.silence)
 	t.Run("selector", mq.selector)
 	t.Run("durable topic", mq.durableTopic)
 	t.Run("stalled sink", mq.stalledSink)
@@ -76,23 +80,18 @@ func numbers(from, to int) (bodies []string) {
 func (mq activeMQ) kinds(t *testing.T) {
 	mq.send(t, "queue kinds kinds")
 	a := agenttest.Start(t, mq.setup("queue = 'kinds'\nmax_event_size = '1KiB'\nprefetch = 2")) // fewer than are too large
-	events := a.Await("out", 7)
+	events := a.Await("out", 5)
 	must(t, a.Stop())
-	wantBodies(t, events, "grüße\n😀", "\x00\n\xff\x00", "", "", "a\x00b\x00\nc", "a\x00b\x00\nc😀", "last")
+	wantBodies(t, events, "grüße\n😀", "\x00\n\xff\x00", "a\x00b\x00\nc", "a\x00b\x00\nc😀", "last")
 	for i, want := range []map[string]string{
 		{"note": "a:b\\n\r\nc é", "total": "42", "paid": "true", "correlation-id": "order-7", "destination": "/queue/kinds", "ack": ""},
 		{"ratio": "0.5", "content-length": ""},
-		{"kind": "map"},
-		{"kind": "object"},
 	} {
 		for name, value := range want {
 			if got := events[i].Headers[name]; got != value {
 				t.Errorf("event %d has %s = %q, want %q", i, name, got, value)
 			}
 		}
-	}
-	if n := a.Metric("in", "empty_messages"); n != 2 {
-		t.Errorf("empty_messages = %d, want 2", n)
 	}
 	letters := a.DeadLetters()
 	if len(letters) != 3 {
@@ -110,6 +109,46 @@ func (mq activeMQ) kinds(t *testing.T) {
 	got := slices.SortedFunc(slices.Values(next.Await("out", 3)), func(a, b agenttest.Event) int { return strings.Compare(a.Body, b.Body) })
 	wantBodies(t, got, strings.Repeat("\x00", 200_000), "0", strings.Repeat("x", 200_000))
 	awaitHealth(t, next, "stay with the broker (1 so far)")
+}
+
+func (mq activeMQ) opaque(t *testing.T) {
+	mq.send(t, "queue opaque opaque")
+	a := agenttest.Start(t, mq.setup("queue = 'opaque'\nprefetch = 2"))
+	agenttest.Eventually(t, "the last message", func() bool { return slices.Contains(agenttest.Bodies(a.Received("out")), "last") })
+	must(t, a.Stop())
+	wantBodies(t, a.Received("out"), "", "last")
+	if letters := a.DeadLetters(); len(letters) != 3 || !strings.Contains(letters[0].Reason, "Map, Object and Stream") {
+		t.Errorf("got the dead letters %+v", letters)
+	}
+	// The broker still has all three.
+	wantBodies(t, mq.finish(t, "queue = 'opaque'\naccept_empty = true", 3), "", "", "")
+}
+
+func (mq activeMQ) lengths(t *testing.T) {
+	mq.send(t, "queue lengths lengths")
+	a := agenttest.Start(t, mq.setup("queue = 'lengths'"))
+	agenttest.Eventually(t, "all have come", func() bool { return len(a.Received("out")) == 7 || a.Component("in").Health != nil })
+	must(t, a.Component("in").Health)
+	must(t, a.Stop())
+	wantBodies(t, a.Received("out"), "a\x00\nMESSAGE\nack:1\n\nb\x00\n", "text 2", "text many", "text 300", "text 6", "text 0", "text 1000000")
+
+	mq.send(t, "queue lengths 0 1")
+	wantBodies(t, mq.finish(t, "queue = 'lengths'", 1), "0")
+}
+
+func (mq activeMQ) silence(t *testing.T) {
+	a := agenttest.Start(t, mq.setup("queue = 'silence'\nheartbeat = '300ms'"))
+	mq.send(t, "queue silence 0 1")
+	a.Await("out", 1)
+	must(t, syscall.Kill(mq.PID(), syscall.SIGSTOP))
+	thaw := func() { must(t, syscall.Kill(mq.PID(), syscall.SIGCONT)) }
+	t.Cleanup(thaw)
+	awaitHealth(t, a, "no heartbeat")
+	thaw()
+	mq.send(t, "queue silence 1 2")
+	agenttest.Eventually(t, "the next message", func() bool {
+		return slices.Contains(agenttest.Bodies(a.Received("out")), "1") && a.Component("in").Health == nil
+	})
 }
 
 func (mq activeMQ) selector(t *testing.T) {

@@ -3,6 +3,7 @@ package jms
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -52,7 +53,7 @@ func (s *source) subscribe(ctx context.Context, broker string) (*conn, error) {
 	stop := context.AfterFunc(ctx, c.close)
 	if err = c.login(s, broker); err != nil {
 		err = fmt.Errorf("log in: %w", err)
-	} else if err = c.ask(s.subscribeFrame(0)); err != nil {
+	} else if err = c.ask(s.subscribeFrame(c, 0)); err != nil {
 		err = fmt.Errorf("subscribe to %q: %w", s.destination(), err)
 	}
 	if !stop() {
@@ -65,15 +66,24 @@ func (s *source) subscribe(ctx context.Context, broker string) (*conn, error) {
 	return c, nil
 }
 
-func (s *source) subscribeFrame(id int) []byte {
+func (s *source) subscribeFrame(c *conn, id int) []byte {
 	return encode("SUBSCRIBE",
-		header{"id", strconv.Itoa(id)},
+		header{"id", strconv.Itoa(id) + string(c.mark)},
 		header{"destination", s.destination()},
 		header{"ack", "client-individual"},
 		header{"selector", strings.TrimSpace(s.Selector)},
 		header{"activemq.prefetchSize", strconv.Itoa(s.Prefetch)},
 		header{"activemq.subscriptionName", s.Subscription},
-		header{"receipt", "subscribed"})
+		c.receipt("subscribed"))
+}
+
+// receipt returns the header that asks for a receipt.
+func (c *conn) receipt(name string) header { return header{"receipt", name + string(c.mark)} }
+
+// askForReceipt makes the broker send a frame, and has no other effect.
+func (c *conn) askForReceipt() error {
+	empty := header{"transaction", "empty"}
+	return c.write(append(encode("BEGIN", empty), encode("ABORT", empty, c.receipt("prompted"))...))
 }
 
 func (c *conn) login(s *source, broker string) error {
@@ -94,6 +104,10 @@ func (c *conn) login(s *source, broker string) error {
 		return errors.New("the broker does not speak version 1.2 of STOMP")
 	}
 	c.classic = bytes.HasPrefix(c.frame.get("server"), []byte("ActiveMQ/"))
+	if c.classic {
+		c.mark = []byte("-" + rand.Text())
+		c.prompt = c.askForReceipt
+	}
 	c.beat = s.Heartbeat
 	sends, _, _ := bytes.Cut(c.frame.get("heart-beat"), []byte(","))
 	if ms, err := strconv.ParseUint(string(sends), 10, 32); err == nil && ms > 0 {

@@ -3,7 +3,6 @@ package jms
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -16,7 +15,6 @@ var errAnonymous = errors.New("the broker sent a message without a usable messag
 // converter makes events of messages.
 type converter struct {
 	origin  pipeline.ID
-	maxSize pipeline.Bytes
 	empty   *atomic.Int64
 	scratch []byte
 }
@@ -24,14 +22,14 @@ type converter struct {
 // ackID returns what a message is acknowledged by.
 func ackID(message *frame) ([]byte, error) {
 	ack := message.get("ack")
-	if len(ack) == 0 || bytes.IndexByte(ack, 0) >= 0 || len(message.get("message-id")) == 0 {
+	if len(ack) == 0 || bytes.IndexByte(ack, 0) >= 0 || message.get("message-id") == nil {
 		return nil, errAnonymous
 	}
 	return ack, nil
 }
 
 // add appends a message's event to b.
-func (c *converter) add(b *pipeline.Batch, message *frame) {
+func (c *converter) add(b *pipeline.Batch, message *frame) pipeline.Event {
 	e := b.Add(message.body)
 	e.SetID(c.id(message))
 	for _, field := range message.fields {
@@ -39,16 +37,10 @@ func (c *converter) add(b *pipeline.Batch, message *frame) {
 			e.SetHeader(string(field.name), field.value)
 		}
 	}
-	switch {
-	case message.longBody:
-		e.FailCut(fmt.Sprintf("the message is larger than %d bytes, and only those were kept; "+
-			"raise the source's max_event_size to accept such messages", c.maxSize))
-	case message.longHeaders:
-		e.FailCut(fmt.Sprintf("the message has more than %d headers or %d bytes of them, and only those that fit were kept; "+
-			"have its sender put such data in the body", pipeline.MaxHeaders, maxHeaderBytes))
-	case len(message.body) == 0:
+	if len(message.body) == 0 {
 		c.empty.Add(1)
 	}
+	return e
 }
 
 // id adds to the message id what tells apart a message's copies in several queues, and the
@@ -57,6 +49,9 @@ func (c *converter) id(message *frame) pipeline.ID {
 	c.scratch = append(c.scratch[:0], c.origin[:]...)
 	for _, name := range [...]string{"message-id", "destination", "timestamp"} {
 		c.scratch = append(appendEscaped(c.scratch, message.get(name)), '\n')
+	}
+	if len(message.get("message-id")) == 0 { // a property of that name has taken its place
+		c.scratch = append(c.scratch, message.get("ack")...)
 	}
 	return xxh3.Hash128(c.scratch).Bytes()
 }

@@ -41,12 +41,13 @@ type source struct {
 	Prefetch     int               `toml:"prefetch" default:"1000" min:"1" max:"32766"`
 	Heartbeat    time.Duration     `toml:"heartbeat" default:"10s" min:"100ms" max:"1h"`
 	MaxEventSize pipeline.Bytes    `toml:"max_event_size" default:"8MiB" min:"1B" max:"128MiB"`
+	AcceptEmpty  bool              `toml:"accept_empty"`
 	DrainQuiet   time.Duration     `toml:"drain_quiet" default:"2s" min:"10ms"`
 	TLS          *tlsconfig.Client `toml:"tls"`
 
 	tls *tls.Config
 	env pipeline.Env
-	// lettered holds the messages that are too large and have a dead letter, so that a redelivery adds none.
+	// lettered holds the messages that stay with the broker and have a dead letter, so that a redelivery adds none.
 	lettered map[pipeline.ID]bool
 }
 
@@ -60,6 +61,10 @@ func (s *source) Check(pipeline.Env) (err error) {
 	}
 	refuse(len(s.Brokers) == 0, "brokers", `list at least one broker, such as "mq-1:61613"`)
 	for _, broker := range s.Brokers {
+		if strings.Contains(broker, "@") {
+			refuse(true, "brokers", "a login does not go in an address; set the keys username and password")
+			continue
+		}
 		_, port, _ := net.SplitHostPort(broker)
 		n, err := strconv.ParseUint(port, 10, 16)
 		refuse(err != nil || n == 0 || strings.ContainsAny(broker, frameBreakers), "brokers",

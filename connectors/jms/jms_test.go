@@ -55,6 +55,8 @@ func TestMistakes(t *testing.T) {
 	for _, c := range []struct{ broker, keys, want string }{
 		{"tcp://127.0.0.1:61616", "queue = 'q'", "no scheme"},
 		{"a\nb:61613", "queue = 'q'", "host and port"},
+		{"u:hunter2@mq:61613", "queue = 'q'", "set the keys username"},
+		{"hunter2@mq:61613", "queue = 'q'", "set the keys username"},
 		{broker, "", "either queue or topic"},
 		{broker, "queue = 'q'\ntopic = 't'", "either queue or topic"},
 		{broker, "topic = 't'\nclient_id = 'c'", "durable subscription"},

@@ -36,6 +36,9 @@ type reader struct {
 	// classic says that the broker is ActiveMQ Classic. It declares no length for text, and sends the
 	// NULs of compressed text as they are, but it follows every frame with a line feed.
 	classic bool
+	// With such a broker, mark is random text in the headers of each frame, and prompt makes it send one.
+	mark   []byte
+	prompt func() error
 
 	frame frame
 	lines []byte // behind frame.fields
@@ -89,10 +92,14 @@ func (r *reader) next() error {
 	if err := r.readHeaders(); err != nil {
 		return err
 	}
-	if length := r.frame.get("content-length"); length != nil {
+	switch length := r.frame.get("content-length"); {
+	case length == nil:
+		return r.readText()
+	case r.classic:
+		return r.readClassic(length)
+	default:
 		return r.readCounted(length)
 	}
-	return r.readText()
 }
 
 // mayBeginFrame reports whether text agrees with some command, as far as both go.
@@ -158,12 +165,17 @@ func (r *reader) readText() error {
 		if err != nil || !r.classic {
 			return err
 		}
-		after, err := r.in.Peek(1)
-		if err != nil || after[0] == '\n' && mayBeginFrame(bytes.TrimLeft(r.arrived(), "\n")) {
+		if ended, err := r.textEnds(); ended || err != nil {
 			f.body = fromJavaUTF8(f.body)
 			return err
 		}
 	}
+}
+
+// textEnds reports whether the NUL that was just read ends a text of ActiveMQ Classic.
+func (r *reader) textEnds() (bool, error) {
+	after, err := r.in.Peek(1)
+	return err == nil && after[0] == '\n' && mayBeginFrame(bytes.TrimLeft(r.arrived(), "\n")), err
 }
 
 // keep adds to the body as much of part as fits.

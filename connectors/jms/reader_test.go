@@ -15,8 +15,17 @@ import (
 
 const (
 	testMaxBody = 8
-	sentinel    = "RECEIPT\nreceipt-id:next\n\n\x00\n"
+	testMark    = "-K7Q"
+	sentinel    = "RECEIPT\nreceipt-id:next\nmark:" + testMark + "\n\n\x00\n"
 )
+
+func newTestReader(in io.Reader, maxBody int, classic bool) *reader {
+	r := newReader(in, maxBody)
+	r.classic = classic
+	r.mark = []byte(testMark)
+	r.prompt = func() error { return nil }
+	return r
+}
 
 func TestFrames(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -32,6 +41,9 @@ func TestFrames(t *testing.T) {
 		"long counted":        {wire: "MESSAGE\ncontent-length:9\n\n123456789\x00", body: "12345678", longBody: true},
 		"NUL in text":         {wire: "MESSAGE\n\na\x00b\x00\x00\n", body: "a\x00b\x00", classic: true},
 		"Java's UTF-8":        {wire: "MESSAGE\n\n\xed\xa0\xbd\xed\xb8\x80\xc0\x80\x00\n", body: "😀\x00", classic: true},
+		"length too low":      {wire: "MESSAGE\ncontent-length:1\n\nabc\x00\n", body: "abc", classic: true},
+		"length too high":     {wire: "MESSAGE\ncontent-length:999\n\nabc\x00\n\n", body: "abc", classic: true},
+		"length no number":    {wire: "MESSAGE\ncontent-length:many\n\nabc\x00\n", body: "abc", classic: true},
 		"long header":         {wire: "MESSAGE\na:" + strings.Repeat("x", maxHeaderBytes) + "\nack:1\n\n\x00", ack: "1", longHeaders: true},
 		"many headers":        {wire: "MESSAGE\n" + strings.Repeat("a:b\n", 2*pipeline.MaxHeaders) + "ack:1\n\n\x00", ack: "1", longHeaders: true},
 	} {
@@ -39,8 +51,7 @@ func TestFrames(t *testing.T) {
 			wire := c.wire + sentinel
 			inputs := []io.Reader{strings.NewReader(wire), iotest.OneByteReader(strings.NewReader(wire))}
 			for _, in := range inputs {
-				r := newReader(in, testMaxBody)
-				r.classic = c.classic
+				r := newTestReader(in, testMaxBody, c.classic)
 				must(t, r.next())
 				f := &r.frame
 				if string(f.get("ack")) != c.ack || string(f.body) != c.body || f.longBody != c.longBody || f.longHeaders != c.longHeaders {
@@ -75,8 +86,7 @@ func FuzzReader(f *testing.F) {
 	f.Add([]byte("MESSAGE\nack:a\\c\ncontent-length:2\n\nhi\x00\n"+sentinel), false)
 	f.Add([]byte("MESSAGE\r\n\r\n\xed\xa0\xbd\xed\xb8\x80\x00 and more\x00\n"+sentinel), true)
 	f.Fuzz(func(t *testing.T, wire []byte, classic bool) {
-		r := newReader(bytes.NewReader(wire), testMaxBody)
-		r.classic = classic
+		r := newTestReader(bytes.NewReader(wire), testMaxBody, classic)
 		for r.next() == nil {
 			if f := r.frame; f.body == nil || len(f.body) > testMaxBody || len(f.fields) > pipeline.MaxHeaders+len(vital) {
 				t.Fatalf("a frame has %d headers and the body %q", len(f.fields), f.body)
@@ -84,6 +94,23 @@ func FuzzReader(f *testing.F) {
 		}
 		if utf8.Valid(wire) && !bytes.Equal(fromJavaUTF8(append(bytes.Clone(wire), 0xC0, 0x80)), append(bytes.Clone(wire), 0)) {
 			t.Error("valid UTF-8 was changed")
+		}
+	})
+}
+
+func FuzzBytesAreNeverTakenForTheEndOfTheirFrame(f *testing.F) {
+	for _, body := range []string{"", "\x00\n", "\x00\nMESSAGE\nack:1", "a\x00\nRECEIPT\nreceipt-id:left\n\n\x00\n", "\x00\n\n\nMESS"} {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		body = strings.ReplaceAll(body, testMark, "mark")
+		wire := fmt.Sprintf("MESSAGE\ncontent-length:%d\n\n%s\x00\n%s", len(body), body, sentinel)
+		for _, in := range []io.Reader{strings.NewReader(wire), iotest.OneByteReader(strings.NewReader(wire))} {
+			r := newTestReader(in, len(body), true)
+			must(t, r.next())
+			if string(r.frame.body) != body || r.frame.longBody {
+				t.Fatalf("%q came as %q", body, r.frame.body)
+			}
 		}
 	})
 }

@@ -3,6 +3,7 @@ package jms
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -37,7 +38,7 @@ type session struct {
 func newSession(s *source, c *conn, in pipeline.Intake, origin pipeline.Origin) *session {
 	return &session{
 		source: s, conn: c, in: in, origin: origin,
-		convert: converter{origin: origin.ID(), maxSize: s.MaxEventSize, empty: s.env.Metrics.Counter("empty_messages")},
+		convert: converter{origin: origin.ID(), empty: s.env.Metrics.Counter("empty_messages")},
 		acks:    acks{origin: origin, conn: c, added: make(chan struct{}, 1), lastAt: time.Now()},
 	}
 }
@@ -65,7 +66,11 @@ func (s *session) run(ctx context.Context) error {
 	s.sending.Lock()
 	s.in.Settle()
 	s.sending.Unlock()
-	if err := s.leave(alive); err != nil {
+	err := s.leave(alive)
+	if err != nil && ctx.Err() == nil {
+		return fmt.Errorf("the broker does not answer, so it may hold more messages: %w", err)
+	}
+	if err != nil {
 		s.env.Log.Warn("the broker did not confirm the last acknowledgements, and may deliver those messages again", "error", err)
 	}
 	return nil
@@ -100,7 +105,7 @@ func (s *session) leave(alive context.Context) error {
 	defer cancel()
 	defer context.AfterFunc(alive, s.conn.close)()
 	if s.acks.flush() == nil {
-		_ = s.conn.write(encode("DISCONNECT", header{"receipt", "left"})) // if this fails, no receipt comes
+		_ = s.conn.write(encode("DISCONNECT", s.conn.receipt("left"))) // if this fails, no receipt comes
 	}
 	<-alive.Done()
 	if err := context.Cause(alive); !errors.Is(err, errLeft) {
@@ -117,7 +122,7 @@ func (s *session) read(taking context.Context) (err error) {
 	var acks []byte
 	for f := &s.conn.frame; ; {
 		switch {
-		case f.command == "RECEIPT" && string(f.get("receipt-id")) == "left":
+		case f.command == "RECEIPT" && string(f.get("receipt-id")) == s.conn.receipt("left").value:
 			return errLeft
 		case f.command == "MESSAGE" && taking.Err() == nil:
 			if acks, err = s.take(b, acks, f); err != nil {
@@ -149,8 +154,8 @@ func (s *session) take(b *pipeline.Batch, acks []byte, message *frame) ([]byte, 
 	if err != nil {
 		return acks, err
 	}
-	if message.longBody || message.longHeaders {
-		return acks, s.leaveWithBroker(b, message)
+	if reason := s.whyIncomplete(message); reason != "" {
+		return acks, s.leaveWithBroker(b, message, reason)
 	}
 	s.convert.add(b, message)
 	return appendAck(acks, ack), nil

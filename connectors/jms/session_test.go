@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -154,4 +155,22 @@ func TestARedeliveredMessageThatIsTooLargeGetsNoSecondLetter(t *testing.T) {
 	if letters := a.DeadLetters(); len(letters) != 1 || letters[0].Body != "la" {
 		t.Errorf("got the dead letters %+v", letters)
 	}
+}
+
+func TestADrainDoesNotTakeALostBrokerForAnEmptyQueue(t *testing.T) {
+	l := listen(t)
+	s := setup(l.Addr().String(), "queue = 'q'\ndrain_quiet = '10ms'")
+	var broker sync.WaitGroup
+	broker.Go(func() {
+		p := accept(t, l)
+		p.welcome(0, "")
+		p.answer("DISCONNECT\n", "")
+		_ = p.Close()
+		p = accept(t, l)
+		p.welcome(0, message("a"))
+		p.answer("ACK\n", "")
+		p.answer("DISCONNECT\n", "RECEIPT\nreceipt-id:left\n\n\x00")
+	})
+	wantBodies(t, agenttest.Drain(t, s).Received("out"), "a")
+	broker.Wait()
 }

@@ -60,6 +60,9 @@ func StartActiveMQ(ctx context.Context, config ActiveMQConfig) (*ActiveMQ, error
 	return a, nil
 }
 
+// PID returns the id of its process.
+func (a *ActiveMQ) PID() int { return a.processes[0].pid }
+
 // Client returns a command that runs a Java source file with the JMS client's jars.
 func (a *ActiveMQ) Client(ctx context.Context, file string, args ...string) *exec.Cmd {
 	java := javaArgs(filepath.Join(activeMQHome, "lib"), "-Xmx256m", activeMQIDPort, file)

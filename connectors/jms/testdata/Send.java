@@ -10,13 +10,14 @@ import javax.jms.MapMessage;
 import javax.jms.Message;
 import javax.jms.MessageProducer;
 import javax.jms.Session;
+import javax.jms.StreamMessage;
 import org.apache.activemq.ActiveMQConnectionFactory;
 import org.apache.activemq.ActiveMQSession;
 import org.apache.activemq.command.ActiveMQTextMessage;
 
 /**
  * A JMS producer. Its arguments are a broker's URL, a user and a password. For each line of input,
- * "queue|topic NAME kinds" or "queue|topic NAME FROM TO", it commits messages and prints "sent".
+ * "queue|topic NAME kinds|opaque|lengths" or "queue|topic NAME FROM TO", it commits messages and prints "sent".
  */
 final class Send {
   private Send() {}
@@ -38,8 +39,12 @@ final class Send {
   private static void send(Session session, String[] words) throws JMSException {
     MessageProducer producer =
         session.createProducer(words[0].equals("topic") ? session.createTopic(words[1]) : session.createQueue(words[1]));
-    List<Message> messages =
-        words[2].equals("kinds") ? kinds(session) : numbers(session, Integer.parseInt(words[2]), Integer.parseInt(words[3]));
+    List<Message> messages = switch (words[2]) {
+      case "kinds" -> kinds(session);
+      case "opaque" -> opaque(session);
+      case "lengths" -> lengths(session);
+      default -> numbers(session, Integer.parseInt(words[2]), Integer.parseInt(words[3]));
+    };
     for (Message message : messages) {
       producer.send(message);
     }
@@ -53,6 +58,30 @@ final class Send {
       message.setIntProperty("n", n);
       message.setStringProperty("path", "c:\\new");
       messages.add(message);
+    }
+    return messages;
+  }
+
+  /** Returns the kinds whose content STOMP does not carry, and then two that it does. */
+  private static List<Message> opaque(Session session) throws JMSException {
+    MapMessage map = session.createMapMessage();
+    map.setString("key", "value");
+    StreamMessage stream = session.createStreamMessage();
+    stream.writeString("value");
+    return List.of(map, session.createObjectMessage("value"), stream, session.createBytesMessage(), session.createTextMessage("last"));
+  }
+
+  /** Returns messages with a property that STOMP takes for the length of the body. */
+  private static List<Message> lengths(Session session) throws JMSException {
+    var messages = new ArrayList<Message>();
+    BytesMessage bytes = session.createBytesMessage();
+    bytes.writeBytes("a\0\nMESSAGE\nack:1\n\nb\0\n".getBytes(StandardCharsets.UTF_8));
+    bytes.setStringProperty("content-length", "1");
+    messages.add(bytes);
+    for (String length : List.of("2", "many", "300", "6", "0", "1000000")) {
+      Message text = session.createTextMessage("text " + length);
+      text.setStringProperty("content-length", length);
+      messages.add(text);
     }
     return messages;
   }
@@ -74,13 +103,6 @@ final class Send {
     Message longProperty = session.createTextMessage("crowded");
     longProperty.setStringProperty("blob", "x".repeat(2_000_000));
 
-    MapMessage map = session.createMapMessage();
-    map.setString("key", "value");
-    map.setStringProperty("kind", "map");
-
-    Message object = session.createObjectMessage("value");
-    object.setStringProperty("kind", "object");
-
     var compressing = ((ActiveMQSession) session).getConnection();
     var compressed = (ActiveMQTextMessage) session.createTextMessage("a\0b\0\nc\ud83d\ude00");
     compressing.setUseCompression(true);
@@ -88,6 +110,6 @@ final class Send {
     compressing.setUseCompression(false);
 
     return List.of(text, bytes, session.createTextMessage("x".repeat(200_000)), longBytes, longProperty,
-        map, object, session.createTextMessage("a\0b\0\nc"), compressed, session.createTextMessage("last"));
+        session.createTextMessage("a\0b\0\nc"), compressed, session.createTextMessage("last"));
   }
 }
