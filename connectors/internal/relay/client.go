@@ -8,13 +8,22 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// MaxAnswerBytes bounds what a server may answer.
-const MaxAnswerBytes = 1 << 20
+const (
+	// MaxAnswerBytes bounds what a server may answer.
+	MaxAnswerBytes = 1 << 20
+
+	// An event of more than largeEvent bytes travels alone by default. Flume gives no sign that one is too large for
+	// it: it hangs up, or says that its channel is full. So such an event is suspect, and is tried for largeEventWait.
+	largeEvent     = 1 << 20
+	largeEventWait = time.Minute
+)
 
 var errFailed = errors.New("the other end did not take the events: its channel is full, " +
 	"or, if it is Flume, call_size is above its transactionCapacity")
@@ -36,6 +45,7 @@ type Client struct {
 	tls     *tls.Config
 	conn    net.Conn
 	caller  Caller
+	sluice  bool // the other end was known to be Sluice at the latest answer
 	metrics *pipeline.Metrics
 }
 
@@ -43,6 +53,10 @@ type Client struct {
 func (c *Client) Check(env pipeline.Env) (err error) {
 	c.metrics = env.Metrics
 	c.tls, err = c.TLS.Config()
+	if strings.Contains(c.Address, "@") { // it is not quoted, as it may hold a password
+		return errors.Join(err, pipeline.KeyErrorf("address", `a login does not go in the address, and the protocol has none; `+
+			`write a host and a port, such as "collector:4141", and use tls with a certificate`))
+	}
 	host, port, _ := net.SplitHostPort(c.Address) // after a mistake there is no port
 	if n, _ := strconv.ParseUint(port, 10, 64); host == "" || n == 0 || n > 65535 {
 		return errors.Join(err, pipeline.KeyErrorf("address", `%q is not a host and a port, such as "collector:4141"`, c.Address))
@@ -55,7 +69,7 @@ func (c *Client) Check(env pipeline.Env) (err error) {
 
 // Traits implements [pipeline.TunedSink].
 func (*Client) Traits() pipeline.SinkTraits {
-	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 4096, Bytes: 1 << 20}}
+	return pipeline.SinkTraits{Batch: pipeline.Size{Events: 4096, Bytes: largeEvent}}
 }
 
 // Secure adds TLS to a connection, if that is configured.
@@ -84,6 +98,11 @@ func (c *Client) Send(ctx context.Context, b *pipeline.Batch, greet func(net.Con
 		to, verdict, err := c.call(ctx, b, from, size, greet)
 		switch {
 		case err != nil && reused && ctx.Err() == nil: // the other end may merely have closed an idle connection
+		case (err != nil || verdict == Failed) && ctx.Err() == nil && !c.sluice && to == from+1 && b.At(from).Bytes() > largeEvent:
+			err = fmt.Errorf("%s did not take an event of %d bytes, which may be too large for it: %w",
+				c.Address, b.At(from).Bytes(), cmp.Or(err, errFailed))
+			outcomes.Suspect(from, err, largeEventWait)
+			from = to
 		case err != nil || verdict == Failed:
 			err = fmt.Errorf("%s: %w", c.Address, cmp.Or(err, errFailed))
 			for i := from; i < b.Len(); i++ {
@@ -116,7 +135,7 @@ func (c *Client) call(ctx context.Context, b *pipeline.Batch, from, size int, gr
 	inTime := context.AfterFunc(ctx, func() { _ = conn.Close() })
 	defer func() {
 		if !inTime() && err != nil {
-			err = ctx.Err()
+			err = fmt.Errorf("no answer: %w", ctx.Err())
 		}
 		if err != nil || ctx.Err() != nil {
 			_ = c.Close()
@@ -132,5 +151,8 @@ func (c *Client) call(ctx context.Context, b *pipeline.Batch, from, size int, gr
 	}
 	to = min(from+size, b.Len())
 	verdict, err = c.caller.Call(b, from, to)
+	if err == nil {
+		c.sluice = c.caller.ReachesSluice()
+	}
 	return to, verdict, err
 }

@@ -76,6 +76,9 @@ func (p Protocol) Contract(t *testing.T) {
 		"only an event that is too large alone is rejected": p.tooLarge,
 		"a full channel makes the sender wait":              p.full,
 		"a stop never refuses events that are queued":       p.stopped,
+		"a silent agent is given up":                        p.silent,
+		"a large event that is hung up on stops no other":   p.hungUpOn,
+		"a login in the address is refused unquoted":        p.login,
 		"junk costs only its connection":                    p.junk,
 		"a sender with no certificate is not heard":         p.stranger,
 	} {
