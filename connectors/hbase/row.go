@@ -54,7 +54,7 @@ func newBuilder(s *sink) *builder {
 // release ends the life of the rows.
 func (b *builder) release() {
 	if cap(b.text) <= maxPooledText && cap(b.cells) <= maxPooledCells {
-		clear(b.cells[:cap(b.cells)])
+		clear(b.cells)
 		*b = builder{text: b.text[:0], cells: b.cells[:0]}
 		builders.Put(b)
 	}
@@ -76,6 +76,7 @@ func (b *builder) row(e pipeline.Event) (row client.Row, err error) {
 	default:
 		return row, nil
 	}
+	clear(b.cells[b.first:])
 	b.cells = b.cells[:b.first]
 	return client.Row{}, err
 }

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/sluice-stream/sluice/connectors/hbase/internal/client"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -16,6 +17,9 @@ var sample string
 
 // Sink is the sink of type "hbase".
 var Sink = pipeline.DefineSink[sink]("hbase", sample)
+
+// refusalWait is how long a row that the server refuses is tried again, before it may be taken for the one at fault.
+const refusalWait = 10 * time.Second
 
 type sink struct {
 	destination
@@ -45,6 +49,7 @@ func (s *sink) Traits() pipeline.SinkTraits {
 	}
 	if !s.byID() {
 		traits.Parallel = 1 // batches may change the same row
+		traits.OrderKey = s.orderKey
 	}
 	return traits
 }
@@ -67,15 +72,34 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 		s.client.Put(ctx, sendable)
 	}
 	for i, row := range rows {
-		switch {
-		case row.Err == nil:
-		case errors.Is(row.Err, client.ErrTooLarge):
-			outcomes.Reject(i, row.Err.Error())
-		case outcomes.Cause == nil:
-			outcomes.Retry(i, fmt.Errorf("write to %s, family %q: %w", s.Table, s.ColumnFamily, row.Err))
-		default:
-			outcomes.Retry(i, outcomes.Cause)
+		if row.Err != nil {
+			s.settle(&outcomes, i, row.Err)
 		}
 	}
 	return outcomes.Err()
+}
+
+// settle gives its outcome to an event whose row was not stored.
+func (s *sink) settle(outcomes *pipeline.Outcomes, i int, err error) {
+	if errors.Is(err, client.ErrTooLarge) {
+		outcomes.Reject(i, err.Error())
+		return
+	}
+	err = fmt.Errorf("write to %s, family %q: %w", s.Table, s.ColumnFamily, err)
+	switch {
+	case errors.Is(err, client.ErrRefused):
+		outcomes.Suspect(i, err, refusalWait)
+	case errors.Is(err, client.ErrRegion), errors.Is(err, client.ErrBehind):
+		outcomes.Postpone(i, err)
+	default:
+		outcomes.Retry(i, err)
+	}
+}
+
+// orderKey returns an event's row key, or "" if it gives no row.
+func (s *sink) orderKey(e pipeline.Event) string {
+	builder := newBuilder(s)
+	defer builder.release()
+	row, _ := builder.row(e)
+	return string(row.Key)
 }

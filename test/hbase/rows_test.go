@@ -184,3 +184,22 @@ func TestALargeCellSparesItsNeighbours(t *testing.T) {
 	a.settled(4, 1)
 	expect(t, "large", rows{"a": {"payload": "1"}, "z": {"payload": "2"}, "c": {"payload": "3"}, "b": {"payload": "4"}})
 }
+
+func TestARequestOverTheServersLimitIsSplit(t *testing.T) {
+	t.Parallel()
+	create(t, "split", "d")
+	a := start(t, "split", "mapping = 'json'\nrow_key = '%{key}'")
+	value := strings.Repeat("x", maxCell/2)
+	var events []agenttest.Event
+	var fields []string
+	want := rows{}
+	for n := range 2 * maxRequest / len(value) {
+		key := strconv.Itoa(n)
+		events = append(events, keyed(key, fmt.Sprintf(`{"v":%q}`, value)))
+		want[key] = map[string]string{"v": value}
+		fields = append(fields, fmt.Sprintf("%q:%q", key, value))
+	}
+	a.Feed("in", append(events, keyed("too large alone", "{"+strings.Join(fields, ",")+"}"))...)
+	a.settled(len(want), 1)
+	expect(t, "split", want)
+}

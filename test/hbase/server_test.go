@@ -27,11 +27,19 @@ import (
 // maxCell is low, so that a cell over it shares its request with others.
 const maxCell = 100_000
 
+// maxRequest is below the size of a batch.
+const maxRequest = 1 << 20
+
 var server *servers.HBase
 
 func TestMain(m *testing.M) {
 	logrus.SetOutput(io.Discard)
-	config := servers.HBaseConfig{Properties: map[string]string{"hbase.server.keyvalue.maxsize": fmt.Sprint(maxCell)}}
+	config := servers.HBaseConfig{Properties: map[string]string{
+		"hbase.server.keyvalue.maxsize": fmt.Sprint(maxCell),
+		"hbase.ipc.max.request.size":    fmt.Sprint(maxRequest),
+		// It must outlast being stopped by a signal.
+		"zookeeper.session.timeout.localHBaseCluster": "90000",
+	}}
 	var err error
 	if server, err = servers.StartHBase(context.Background(), config); err != nil {
 		log.Fatal(err)

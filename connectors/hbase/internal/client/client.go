@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 )
 
 // Config says where rows go.
@@ -27,10 +28,13 @@ type Client struct {
 	mu      sync.Mutex
 	regions layout // nil when it must be looked up
 	idle    map[string][]*conn
+	silent  map[string]time.Time // when each server last failed to answer, unless it has answered since
 }
 
 // New returns a client, which connects when it is first used.
-func New(config Config) *Client { return &Client{config: config, idle: map[string][]*conn{}} }
+func New(config Config) *Client {
+	return &Client{config: config, idle: map[string][]*conn{}, silent: map[string]time.Time{}}
+}
 
 // Close closes the connections. No Put may be running.
 func (c *Client) Close() error {

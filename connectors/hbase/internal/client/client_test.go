@@ -33,6 +33,29 @@ func TestAFailedChangeTakesTheLaterOnesToItsRowWithIt(t *testing.T) {
 	}
 }
 
+func TestWhoseFaultAnExceptionIs(t *testing.T) {
+	for class, want := range map[string]error{
+		"ConstraintException":         ErrRefused,
+		"RegionTooBusyException":      ErrRegion,
+		"IOException":                 ErrRegion,
+		"NoSuchColumnFamilyException": nil,
+	} {
+		server := regionServer(t, func(value string) string { return map[string]string{"a1": class}[value] })
+		regions := layout{{name: []byte("1"), end: []byte("m"), server: server}, {name: []byte("2"), start: []byte("m"), server: server}}
+		for _, regions := range []layout{regions, regions[:1]} {
+			rows := rowsOf("a1", "b1")
+			newClient(t).scatter(t.Context(), regions, rows)
+			blameRegions(regions, unsettled(rows))
+			for _, mark := range []error{ErrRefused, ErrRegion, ErrTooLarge} {
+				wholeTable := len(regions) == 1 && errors.Is(mark, ErrRegion)
+				if errors.Is(rows[0].Err, mark) != (errors.Is(want, mark) && !wholeTable) || rows[0].Err == nil || rows[1].Err != nil {
+					t.Errorf("%s in %d regions: got %v and %v", class, len(regions), rows[0].Err, rows[1].Err)
+				}
+			}
+		}
+	}
+}
+
 func TestASilentServerDoesNotOutlastTheContext(t *testing.T) {
 	for _, role := range []string{"ZooKeeper", "region server"} {
 		t.Run(role, func(t *testing.T) {

@@ -53,6 +53,9 @@ func newRequest(family []byte, rows []*Row) *pb.MultiRequest {
 		p.index, p.families[0] = uint32(i), &p.family
 		p.family.Family, p.family.QualifierValue = family, pointers[first:]
 		p.mutation.Row, p.mutation.MutateType, p.mutation.ColumnValue = row.Key, mutationPut, p.families[:]
+		if row.Time != 0 {
+			p.mutation.Timestamp = &row.Time
+		}
 		p.action.Index, p.action.Mutation = &p.index, &p.mutation
 
 		actions := byRegion[row.region]

@@ -19,12 +19,27 @@ const (
 	cellOverhead  = 24
 )
 
-var errNoRegion = errors.New("a region has no server yet")
+var (
+	errNoRegion = errors.New("a region has no server yet")
+	// ErrBehind marks a change that must be put again only because an earlier one to its row was refused.
+	ErrBehind = errors.New("an earlier change to the row was refused")
+)
+
+// serverError is a request's failure as a whole.
+type serverError struct {
+	server string
+	err    error
+}
+
+func (s serverError) Error() string { return fmt.Sprintf("region server %s: %v", s.server, s.err) }
+func (s serverError) Unwrap() error { return s.err }
 
 // Row is one change to a row. Of two cells with one name, the later wins.
 type Row struct {
 	Key   []byte
 	Cells []Cell
+	// Time is the cells' timestamp, in milliseconds since 1970. Zero leaves it to the server.
+	Time uint64
 	// Err is set by Put. It is nil if the row is stored.
 	Err error
 
@@ -47,19 +62,50 @@ func (r *Row) Size() (size int) {
 // Changes to one row are applied in order. When one fails, so do the later ones, even if they were stored: putting
 // all the failed ones again then leaves the latest on top.
 func (c *Client) Put(ctx context.Context, rows []*Row) {
-	for range 2 {
+	for attempt := 1; ; attempt++ {
 		regions, remembered, err := c.layout(ctx)
 		if err != nil {
 			fail(rows, err)
-		} else {
-			c.scatter(ctx, regions, rows)
+			return
 		}
-		if rows = unsettled(rows); len(rows) == 0 {
+		c.scatter(ctx, regions, rows)
+		rows = unsettled(rows)
+		if !slices.ContainsFunc(rows, failedByServer) {
 			return
 		}
 		// Regions move and servers drop idle connections in the course of things. That is worth no report.
-		if c.forget(); !remembered || ctx.Err() != nil {
+		c.forget()
+		if !remembered || attempt == 2 || ctx.Err() != nil {
+			blameRegions(regions, rows)
 			return
+		}
+	}
+}
+
+func failedByServer(row *Row) bool {
+	return !errors.Is(row.Err, ErrRefused) && !errors.Is(row.Err, ErrBehind)
+}
+
+// blameRegions marks the rows that failed for their region's sake, unless no region is left that may work.
+func blameRegions(regions layout, rows []*Row) {
+	failedRegions := map[*region]bool{}
+	failedServers := map[string]bool{}
+	for _, row := range rows {
+		if !failedByServer(row) {
+			continue
+		}
+		failedRegions[row.region] = true
+		if failure, ok := errors.AsType[serverError](row.Err); ok {
+			failedServers[failure.server] = true
+		}
+	}
+	othersMayWork := false
+	for i := range regions {
+		othersMayWork = othersMayWork || !failedRegions[&regions[i]] && !failedServers[regions[i].server]
+	}
+	for _, row := range rows {
+		if othersMayWork && failedByServer(row) && scopeOf(row.Err) != ofTable {
+			row.Err = fmt.Errorf("%w: %w", ErrRegion, row.Err)
 		}
 	}
 }
@@ -71,6 +117,8 @@ func unsettled(rows []*Row) (again []*Row) {
 		switch {
 		case errors.Is(row.Err, ErrTooLarge):
 			continue
+		case row.Err == nil && errors.Is(failed[string(row.Key)], ErrRefused):
+			row.Err = ErrBehind
 		case row.Err == nil:
 			row.Err = failed[string(row.Key)]
 		default:
@@ -123,17 +171,31 @@ func nextRequest(rows []*Row) (n int) {
 
 // send makes one request, and sets each row's Err. It returns an error if the server failed the request as a whole.
 func (c *Client) send(ctx context.Context, server string, rows []*Row) error {
-	if err := c.multi(ctx, server, rows); err != nil {
-		// Not wrapped: that a whole request was too large would be no one row's fault.
-		err = fmt.Errorf("region server %s: %v", server, err) //nolint:errorlint // see above
+	err := c.multi(ctx, server, rows)
+	switch {
+	case scopeOf(err) == ofRequest || errors.Is(err, ErrTooLarge):
+		fail(rows, fmt.Errorf("%w: %w", ErrTooLarge, err))
+	case err != nil:
+		err = serverError{server, err}
 		fail(rows, err)
 		return err
 	}
-	if len(rows) > 1 {
-		// For one cell that is too large, the server refuses all that the request had for that region.
-		suspects := slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return !errors.Is(row.Err, ErrTooLarge) })
-		for half := range slices.Chunk(suspects, max(1, (len(suspects)+1)/2)) {
-			_ = c.send(ctx, server, half) // it is in the rows
+	if len(rows) == 1 {
+		if scopeOf(rows[0].Err) == ofSomeRow {
+			rows[0].Err = fmt.Errorf("%w: %w", ErrRefused, rows[0].Err)
+		}
+		return nil
+	}
+	// For one bad row, the server refuses all that the request had for that region.
+	suspects := slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool {
+		return !errors.Is(row.Err, ErrTooLarge) && scopeOf(row.Err) != ofSomeRow
+	})
+	size := max(1, (len(suspects)+1)/2)
+	for start := 0; start < len(suspects); start += size {
+		end := min(start+size, len(suspects))
+		if err := c.send(ctx, server, suspects[start:end]); err != nil {
+			fail(suspects[end:], err)
+			return err
 		}
 	}
 	return nil

@@ -50,14 +50,16 @@ func dial(ctx context.Context, server, user string) (*conn, error) {
 	return &conn{socket: socket, greeting: append(greeting, header...)}, nil
 }
 
-// call makes one request of a region server. It returns as soon as ctx ends.
-func (c *Client) call(ctx context.Context, server, method string, request, response proto.Message) error {
+// exchange makes one request of a region server. It returns as soon as ctx ends.
+func (c *Client) exchange(ctx context.Context, server, method string, request, response proto.Message) error {
 	conn, err := c.borrow(ctx, server)
 	if err != nil {
 		return err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = conn.socket.Close() })
-	if err = conn.send(ctx, method, request); err == nil {
+	err = conn.send(ctx, method, request)
+	if _, hungUp := errors.AsType[*net.OpError](err); err == nil || hungUp {
+		// A server that finds a request too large says so, and hangs up without reading it.
 		err = conn.receive(response)
 	}
 	switch open := stop(); {

@@ -10,6 +10,7 @@ import (
 	"net"
 	"path"
 	"strconv"
+	"time"
 
 	"github.com/go-zookeeper/zk"
 	"github.com/tsuna/gohbase/pb"
@@ -21,9 +22,13 @@ import (
 // findMeta returns the address of the region server that holds hbase:meta.
 func (c *Client) findMeta(ctx context.Context) (server string, err error) {
 	znode := path.Join(c.config.Znode, "meta-region-server")
+	timeout := connectTimeout
+	if deadline, ok := ctx.Deadline(); ok { // each server gets its turn, and so does the write
+		timeout = min(timeout, time.Until(deadline)/time.Duration(len(c.config.ZooKeeper)+1))
+	}
 	for _, i := range rand.Perm(len(c.config.ZooKeeper)) {
 		var data []byte
-		if data, err = readZnode(ctx, c.config.ZooKeeper[i], znode); err == nil {
+		if data, err = readZnode(ctx, c.config.ZooKeeper[i], znode, timeout); err == nil {
 			return parseMetaZnode(data)
 		} else if errors.Is(err, zk.ErrNoNode) {
 			return "", fmt.Errorf("ZooKeeper has no %s; start HBase, or correct znode_parent", znode)
@@ -33,8 +38,8 @@ func (c *Client) findMeta(ctx context.Context) (server string, err error) {
 	return "", err
 }
 
-func readZnode(ctx context.Context, server, znode string) (data []byte, err error) {
-	err = zookeeper.Ask(ctx, server, connectTimeout, func(session *zk.Conn) (err error) {
+func readZnode(ctx context.Context, server, znode string, timeout time.Duration) (data []byte, err error) {
+	err = zookeeper.Ask(ctx, server, timeout, func(session *zk.Conn) (err error) {
 		data, _, err = session.Get(znode)
 		return err
 	})
