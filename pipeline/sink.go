@@ -34,7 +34,26 @@ type SinkTraits struct {
 	// "" for an event whose order does not matter. While an event is postponed or suspect, later ones with its key
 	// wait behind it. It is called only while some event is, and must be safe for concurrent use.
 	OrderKey func(Event) string
+	// Arrival says which events should come with [ArrivalHeader]. The sink must not write that header out. Events lack
+	// it if they were stored under another config, or if a sink that does not ask for it drains the same channel.
+	Arrival Arrival
 }
+
+// ArrivalHeader holds the moment when an event entered the agent, in nanoseconds since 1970. It is stored with the
+// event, so it is the same in a retry, after a restart and in a replay of dead letters.
+const ArrivalHeader = "sluice.arrival"
+
+// Arrival is a sink's need for [ArrivalHeader]. Each value includes those before it.
+type Arrival int
+
+const (
+	// NoArrival is for a sink that has no use for the header.
+	NoArrival Arrival = iota
+	// ArrivalTime gives it to events that have no header "timestamp".
+	ArrivalTime
+	// ArrivalOrder gives it to every event, before any interceptor, and a later event gets a higher value.
+	ArrivalOrder
+)
 
 // TunedSink is a sink with traits. They are asked for after Check.
 type TunedSink interface {

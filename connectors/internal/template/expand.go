@@ -45,6 +45,9 @@ func (t Template) PathExpander(clock Clock) *Expander {
 	return x
 }
 
+// SetNow replaces the present, which is the time of events that have no header "timestamp".
+func (x *Expander) SetNow(now time.Time) { x.now = now.UnixMilli() }
+
 // Append adds the expansion for e to dst, and allocates nothing once buffers have grown. An error is the event's
 // fault; it names the header, and dst comes back as it was.
 func (x *Expander) Append(dst []byte, e pipeline.Event) ([]byte, error) {

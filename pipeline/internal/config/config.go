@@ -79,6 +79,8 @@ type Source struct {
 	Optional map[string]bool
 	// Offered holds the channels that are optional for some events, or for all.
 	Offered map[string]bool
+	// Arrivals holds what the sinks of each channel need, in the order of Channels.
+	Arrivals []pipeline.Arrival
 }
 
 // Recovery returns how the source gets events back after a crash.

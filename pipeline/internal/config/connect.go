@@ -25,6 +25,7 @@ func (l *loader) connect() {
 		l.connectSink(s, drained)
 	}
 	l.connectGroups()
+	l.connectArrivals()
 	l.countPaths()
 	if name := l.DeadLetters.Channel; name != "" {
 		lookUp(l.deadLetters, "channel", "channel", l.Channels, []string{name}, filled)
@@ -44,6 +45,28 @@ func (l *loader) connect() {
 	}
 	if len(l.Sources)+len(l.Channels)+len(l.doc.mistakes) == 0 {
 		l.doc.report(nil, "there is nothing to run; add [sources.NAME], [channels.NAME] and [sinks.NAME], or see `sluice init`")
+	}
+}
+
+// connectArrivals tells each source which channels take [pipeline.ArrivalHeader]. One sink that does not ask for it
+// would write it out, so its channel gets none.
+func (l *loader) connectArrivals() {
+	needs := map[string]pipeline.Arrival{}
+	unwanted := map[string]bool{}
+	for _, s := range l.Sinks {
+		need := s.Traits().Arrival
+		needs[s.Channel] = max(needs[s.Channel], need)
+		if need == pipeline.NoArrival {
+			unwanted[s.Channel] = true
+		}
+	}
+	for name := range unwanted {
+		delete(needs, name)
+	}
+	for _, s := range l.Sources {
+		for _, name := range s.Channels {
+			s.Arrivals = append(s.Arrivals, needs[name])
+		}
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 func (f *Flow) process(j *job) {
 	defer close(j.ready)
 	j.batch.SetChannels(j.source.Channels)
+	j.stampOrder()
 	f.fail(j, j.batch.Failures(), f.Stage)
 	f.Tap.Show(j.batch)
 	for i, step := range j.steps {

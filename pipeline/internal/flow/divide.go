@@ -43,7 +43,7 @@ func (f *Flow) sendAhead(j *job, s *Step, rest *pipeline.Batch) bool {
 	whole := j.division.whole
 	head := &job{
 		batch: j.batch, letters: j.letters, queued: j.queued - int64(rest.Len()),
-		wiring: j.wiring, safe: j.safe, division: j.division,
+		wiring: j.wiring, arrived: j.arrived, safe: j.safe, division: j.division,
 	}
 	defer head.releaseBatches()
 	if j.mark != nil {

@@ -37,6 +37,7 @@ type job struct {
 	first    int // the index of the step where it enters
 	events   int // that it entered with
 	number   uint64
+	arrived  int64 // the stamp of its first event; 0 if no channel needs one
 	weight   pipeline.Size
 	mark     *position.Mark
 	unmarked bool
@@ -81,6 +82,7 @@ func (f *Flow) push(j *job) error {
 	if j.tick != lastTick {
 		f.admitted++
 	}
+	j.arrive()
 	j.unmarked = j.bookmarkers == nil
 	if j.unmarked {
 		f.unmarked++

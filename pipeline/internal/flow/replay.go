@@ -98,6 +98,7 @@ func (f *Flow) enter(j *job, in Entrance) {
 	j.queued = int64(j.batch.Len())
 	f.In.Add(j.queued)
 	f.Queued.Add(j.queued)
+	j.arriveAgain()
 	j.batch.SetChannels(j.source.Channels)
 	for e := range j.batch.All() {
 		for _, name := range in.Routes {

@@ -30,6 +30,9 @@ func (f *Flow) rescue(j *job) {
 func (f *Flow) rescueLate(b *pipeline.Batch) error {
 	defer b.Release()
 	f.In.Add(int64(b.Len()))
+	late := job{batch: b, wiring: f.wiring.Load()}
+	late.arrive()
+	late.stampOrder()
 	var letters deadletter.Letters
 	for _, failure := range b.Failures() {
 		letters.Add(failure, f.Name, f.Stage, nil)

@@ -42,6 +42,7 @@ func (f *Flow) route(j *job) {
 	}
 	f.add(j, copies)
 
+	j.stampRest()
 	j.size = j.batch.Size()
 	j.required, j.optional = make([]part, len(j.channels)), make([]part, len(j.channels))
 	view := func(keep func(pipeline.Event) bool) part {
@@ -57,6 +58,10 @@ func (f *Flow) route(j *job) {
 		}
 		if someOffer&bit != 0 {
 			j.optional[i] = view(func(e pipeline.Event) bool { _, optional := routes(e); return optional&bit != 0 })
+		}
+		if j.arrival != pipeline.NoArrival && j.source.Arrivals[i] == pipeline.NoArrival {
+			j.unstamp(&j.required[i])
+			j.unstamp(&j.optional[i])
 		}
 	}
 }

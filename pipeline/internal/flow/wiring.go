@@ -24,9 +24,10 @@ type wiring struct {
 	putLimit pipeline.Size
 	// bookmarkers are the required channels if every put carries positions to all of them, and otherwise nil.
 	bookmarkers []pipeline.Bookmarker
-	workers     int // that have something to do
-	depth       int // how many full batches may be in flight
-	replays     int // that are using it; guarded by the flow's lock
+	arrival     pipeline.Arrival // the most that any channel needs
+	workers     int              // that have something to do
+	depth       int              // how many full batches may be in flight
+	replays     int              // that are using it; guarded by the flow's lock
 }
 
 func newWiring(parts Parts, steps []*Step) *wiring {
@@ -37,6 +38,9 @@ func newWiring(parts Parts, steps []*Step) *wiring {
 	}
 	if source.Recovery() == pipeline.Bookmarked {
 		w.bookmarkers = bookmarkers(parts)
+	}
+	for _, need := range source.Arrivals {
+		w.arrival = max(w.arrival, need)
 	}
 	if len(steps) > 0 {
 		w.workers = runtime.GOMAXPROCS(0)
