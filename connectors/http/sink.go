@@ -1,18 +1,18 @@
 package http
 
 import (
-	"context"
 	_ "embed"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/sluice-stream/sluice/connectors/internal/bisect"
 	"github.com/sluice-stream/sluice/connectors/internal/redact"
 	"github.com/sluice-stream/sluice/connectors/internal/tlsconfig"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -34,18 +34,22 @@ type sink struct {
 	Username       string                     `toml:"username"`
 	Password       pipeline.Secret            `toml:"password"`
 	RejectStatuses []int                      `toml:"reject_statuses" default:"400,413,422" min:"400" max:"599"`
+	MaxWait        time.Duration              `toml:"max_wait" default:"1m" min:"1ms"`
 	TLS            *tlsconfig.Client          `toml:"tls"`
 
 	target    *url.URL
 	header    http.Header
 	transport *http.Transport
 	redactor  redact.Redactor
+	doubtful  bisect.Spell
 }
 
 func (s *sink) Check(pipeline.Env) error {
 	tls, err := s.TLS.Config()
 	s.transport = http.DefaultTransport.(*http.Transport).Clone()
 	s.transport.TLSClientConfig = tls
+	// Pings end a silent connection that the sink has left behind, and find one that fell silent while idle.
+	s.transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 30 * time.Second, WriteByteTimeout: time.Minute}
 	err = errors.Join(err, s.checkURL(), s.checkHeaders())
 	if err != nil {
 		return err
@@ -109,46 +113,4 @@ func (s *sink) Traits() pipeline.SinkTraits {
 func (s *sink) Close() error {
 	s.transport.CloseIdleConnections()
 	return nil
-}
-
-// Write sends in order, and stops at the first fault of the server.
-func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
-	var outcomes pipeline.Outcomes
-	var events []pipeline.Event
-	for e := range b.All() {
-		if fault := s.fault(e); fault != "" {
-			outcomes.Reject(e.Index(), fault)
-		} else {
-			events = append(events, e)
-		}
-	}
-	size := max(len(events), 1)
-	if s.Format == "blob" {
-		size = 1
-	}
-	for part := range slices.Chunk(events, size) {
-		s.send(ctx, part, &outcomes)
-	}
-	return outcomes.Err()
-}
-
-// send halves a request that the server blames, until the event at fault stands alone.
-func (s *sink) send(ctx context.Context, events []pipeline.Event, outcomes *pipeline.Outcomes) {
-	err := outcomes.Cause
-	if err == nil {
-		err = s.post(ctx, events)
-	}
-	refusal, refused := errors.AsType[*statusError](err)
-	switch {
-	case err == nil:
-	case !refused || !slices.Contains(s.RejectStatuses, refusal.code):
-		for _, e := range events {
-			outcomes.Retry(e.Index(), err)
-		}
-	case len(events) == 1:
-		outcomes.Reject(events[0].Index(), fmt.Sprintf("%v: %s", refusal, pipeline.Private(refusal.text)))
-	default:
-		s.send(ctx, events[:len(events)/2], outcomes)
-		s.send(ctx, events[len(events)/2:], outcomes)
-	}
 }

@@ -3,6 +3,7 @@ package http
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,7 +22,7 @@ const (
 	maxReadBytes = 16 * maxAnswerBytes
 )
 
-// statusError is an answer other than 2xx. Its text may quote an event, so it stays out of logs.
+// statusError is an answer other than 2xx. Its text may quote an event, so Error leaves it out.
 type statusError struct {
 	host string
 	code int
@@ -82,14 +83,30 @@ func (s *sink) post(ctx context.Context, events []pipeline.Event) error {
 	}
 	request.Header, request.Host = s.header.Clone(), s.header.Get("Host")
 	response, err := s.transport.RoundTrip(request)
+	if ctx.Err() != nil {
+		s.abandonConnections()
+	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return fmt.Errorf("post to %s: no answer within the sink's timeout", s.target.Host)
+	}
 	if err != nil {
 		return fmt.Errorf("post to %s: %w", s.target.Host, s.redactor.TransportError(err))
 	}
 	defer response.Body.Close()
-	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxReadBytes)) // the status alone decides
+	answer, err := io.ReadAll(io.LimitReader(response.Body, maxReadBytes))
+	if err != nil { // the status alone decides
+		s.abandonConnections()
+	}
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
 	text := s.redactor.Text(string(bytes.TrimSpace(answer)))
 	return &statusError{s.target.Host, response.StatusCode, text[:min(len(text), maxAnswerBytes)]}
+}
+
+// abandonConnections makes the next request dial anew. A timeout ends only one stream of an HTTP/2 connection, which
+// would be used again however dead it is.
+func (s *sink) abandonConnections() {
+	s.transport.CloseIdleConnections()
+	s.transport = s.transport.Clone()
 }
