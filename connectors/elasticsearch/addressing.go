@@ -7,11 +7,18 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sluice-stream/sluice/connectors/internal/recordid"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // maxIDBytes is the server's limit. One longer id would fail its whole request.
 const maxIDBytes = 512
+
+// The headers of a Kafka record.
+const (
+	offsetHeader    = "offset"
+	partitionHeader = "partition"
+)
 
 type action string
 
@@ -34,6 +41,7 @@ type addressing struct {
 	Action        string `toml:"action" enum:"create,index,update"`
 	ActionHeader  string `toml:"action_header"`
 	VersionHeader string `toml:"version_header"`
+	ChangesIndex  string `toml:"changes_index" default:"sluice-changes"`
 
 	usual action
 }
@@ -41,8 +49,25 @@ type addressing struct {
 // ordered reports whether different events may change one document.
 func (a *addressing) ordered() bool { return a.IDHeader != "" }
 
+// changes reports whether a later event with a document's id is meant to change it.
+func (a *addressing) changes() bool {
+	return a.ordered() && (a.usual != actionCreate || a.ActionHeader != "")
+}
+
+// ownVersions reports whether every event brings its document's version. The header "offset" may be a Kafka record's,
+// which starts again with its topic, and so cannot be one.
+func (a *addressing) ownVersions() bool {
+	return a.VersionHeader != "" && a.VersionHeader != offsetHeader
+}
+
+// replacesRepeats reports whether an event that finds its own document should replace it.
+func (a *addressing) replacesRepeats() bool {
+	return !a.ordered() && !a.DataStream && action(a.Action) != actionCreate
+}
+
 func (a *addressing) check() error {
-	switch a.usual = action(a.Action); {
+	a.usual = action(a.Action)
+	switch {
 	case a.usual != "":
 	case a.ordered() && !a.DataStream:
 		a.usual = actionIndex
@@ -51,6 +76,11 @@ func (a *addressing) check() error {
 	}
 
 	errs := []error{a.indexing.check()}
+	if a.ChangesIndex != "" {
+		if err := a.checkName([]byte(a.ChangesIndex)); err != nil {
+			errs = append(errs, pipeline.KeyErrorf("changes_index", "%w", err))
+		}
+	}
 	refuse := func(wrong bool, key, why string) {
 		if wrong {
 			errs = append(errs, pipeline.KeyErrorf(key, "%s", why))
@@ -65,6 +95,7 @@ func (a *addressing) check() error {
 	refuse(a.VersionHeader != "" && a.ordered() && a.usual != actionIndex, "version_header", `needs action = "index"`)
 	refuse(a.DataStream && a.usual != actionCreate, "action", onlyCreate)
 	refuse(a.DataStream && a.ActionHeader != "", "action_header", onlyCreate)
+	refuse(a.changes() && a.ChangesIndex == a.Index.String() && a.ChangesIndex != "", "changes_index", "is the same as index; give it another name")
 	return errors.Join(errs...)
 }
 
@@ -108,10 +139,38 @@ func (a *addressing) idOf(e pipeline.Event) ([]byte, error) {
 	}
 }
 
-func (a *addressing) versionOf(e pipeline.Event) (uint64, error) {
-	version, err := strconv.ParseUint(string(e.Header(a.VersionHeader)), 10, 63)
-	if err != nil {
-		return 0, fmt.Errorf("header %q, the document's version, is missing or not a whole number below 2^63", a.VersionHeader)
+// placeOf returns where a change stands among those to its document.
+func (a *addressing) placeOf(e pipeline.Event) (place, error) {
+	p := place{version: none, position: none, arrival: arrivalOf(e)}
+	if !a.changes() {
+		return p, nil
 	}
-	return version, nil
+	p.version = p.arrival
+	if a.VersionHeader == "" {
+		return p, nil
+	}
+	number, err := strconv.ParseUint(string(e.Header(a.VersionHeader)), 10, 63)
+	if err != nil {
+		return p, fmt.Errorf("header %q, the document's version, is missing or not a whole number below 2^63", a.VersionHeader)
+	}
+	if a.VersionHeader == offsetHeader && e.Header(partitionHeader) != nil {
+		p.position = recordid.Version(e.ID(), int64(number))
+	} else {
+		p.version = int64(number)
+		p.own = true
+	}
+	return p, nil
+}
+
+// arrivalOf returns the event's [pipeline.ArrivalHeader], or none.
+func arrivalOf(e pipeline.Event) int64 {
+	header := e.Header(pipeline.ArrivalHeader)
+	if header == nil {
+		return none
+	}
+	stamp, err := strconv.ParseUint(string(header), 10, 63)
+	if err != nil {
+		return none
+	}
+	return int64(stamp)
 }

@@ -12,13 +12,19 @@ import (
 // maxPooledBytes keeps one huge batch from pinning its memory for good.
 const maxPooledBytes = 32 << 20
 
-// item is one event's part of a bulk request: an action line and, unless it deletes, a document line.
+// item is a part of a bulk request: an action line and, unless it deletes, a document line.
 type item struct {
 	target
+	place
+	purpose  purpose
 	event    int         // index in the batch
-	from, to int         // place in bulk.lines
+	lines    span        // all of it
+	id       span        // as a JSON string; empty if the server makes it
+	source   span        // the document line
 	document documentKey // with event ids, only the id is set
 	round    int
+	// landed is the index that the server chose, which differs from the target's for an alias or a data stream.
+	landed string
 }
 
 type target struct {
@@ -26,7 +32,20 @@ type target struct {
 	action action
 }
 
-func (it item) size() int { return it.to - it.from }
+// purpose is what an item does for its event.
+type purpose uint8
+
+const (
+	deliver      purpose = iota
+	replaceFirst         // the document of an earlier delivery
+	removeCopy           // that a delivery after a rollover has made
+	recordChange         // in the index changes_index
+)
+
+// span is a place in bulk.lines.
+type span struct{ from, to int }
+
+func (it *item) size() int { return it.lines.to - it.lines.from }
 
 // bulk is a batch encoded for the bulk API.
 type bulk struct {
@@ -38,6 +57,7 @@ type bulk struct {
 	names    indexNames
 	scanner  scanner
 	gathered []byte
+	id       []byte
 }
 
 var bulks = sync.Pool{New: func() any { return new(bulk) }}
@@ -55,19 +75,24 @@ func (b *bulk) release() {
 	}
 }
 
+func (b *bulk) bytes(s span) []byte { return b.lines[s.from:s.to] }
+
 // add encodes an event, or says why it can never be delivered.
 func (b *bulk) add(e pipeline.Event) (err error) {
-	it := item{event: e.Index(), from: len(b.lines)}
+	it := item{event: e.Index()}
 	if it.index, err = b.names.of(e); err != nil {
 		return err
 	}
 	if it.action, err = b.sink.actionOf(e); err != nil {
 		return err
 	}
-	lines, err := b.appendAction(b.lines, &it, e)
-	if err != nil {
+	if err = b.identify(&it, e); err != nil {
 		return err
 	}
+	if it.place, err = b.sink.placeOf(e); err != nil {
+		return err
+	}
+	lines := it.appendAction(b.lines, b.id)
 	if it.action == actionUpdate {
 		lines = append(lines, `{"doc_as_upsert":true,"doc":`...)
 	}
@@ -80,59 +105,93 @@ func (b *bulk) add(e pipeline.Event) (err error) {
 		}
 		lines = append(lines, '\n')
 	}
-	it.to = len(lines)
-	b.lines, b.items = lines, append(b.items, it)
+	it.end(lines)
+	b.lines = lines
+	b.items = append(b.items, it)
 	return nil
 }
 
-func (b *bulk) appendAction(dst []byte, it *item, e pipeline.Event) ([]byte, error) {
-	s := b.sink
-	dst = append(append(append(dst, `{"`...), it.action...), `":{"_index":"`...)
-	dst = append(append(dst, it.index...), '"') // a valid name needs no escapes
+// identify leaves the document's id in b.id.
+func (b *bulk) identify(it *item, e pipeline.Event) error {
+	b.id = b.id[:0]
 	switch {
-	case s.ordered():
-		id, err := s.idOf(e)
+	case b.sink.ordered():
+		id, err := b.sink.idOf(e)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		it.document = keyOf(it.index, id)
-		dst = appendString(append(dst, `,"_id":`...), id)
-	case !s.AutoID:
-		dst = append(dst, `,"_id":"`...)
-		start := len(dst)
-		dst = e.ID().Append(dst)
-		it.document.id = xxh3.Hash128(dst[start:])
-		dst = append(dst, '"')
+		b.id = appendString(b.id, id)
+	case !b.sink.AutoID:
+		b.id = e.ID().Append(append(b.id, '"'))
+		it.document.id = xxh3.Hash128(b.id[1:])
+		b.id = append(b.id, '"')
 	}
-	if s.VersionHeader != "" {
-		version, err := s.versionOf(e)
-		if err != nil {
-			return nil, err
-		}
-		dst = strconv.AppendUint(append(dst, `,"version_type":"external","version":`...), version, 10)
+	return nil
+}
+
+// encode adds the lines of an item that was derived from another, and returns it with its new place.
+func (b *bulk) encode(it item, id, source []byte) item {
+	b.lines = it.appendAction(b.lines, id)
+	if it.action != actionDelete {
+		b.lines = append(b.lines, source...)
+	}
+	it.end(b.lines)
+	return it
+}
+
+// encodeAgain is encode for an item that keeps its id and document.
+func (b *bulk) encodeAgain(it item) item { return b.encode(it, b.bytes(it.id), b.bytes(it.source)) }
+
+// appendAction starts the item's lines at the end of dst.
+func (it *item) appendAction(dst, id []byte) []byte {
+	it.lines.from = len(dst)
+	dst = append(append(append(dst, `{"`...), it.action...), `":{"_index":"`...)
+	dst = append(append(dst, it.index...), '"') // a valid name needs no escapes
+	if len(id) > 0 {
+		dst = append(dst, `,"_id":`...)
+		it.id = span{len(dst), len(dst) + len(id)}
+		dst = append(dst, id...)
+	}
+	if it.versioned() {
+		dst = strconv.AppendInt(append(dst, `,"version_type":"external_gte","version":`...), it.version, 10)
 	}
 	if it.action == actionUpdate {
 		dst = append(dst, `,"retry_on_conflict":3`...)
 	}
-	return append(dst, "}}\n"...), nil
+	if it.purpose == recordChange {
+		dst = append(dst, `,"pipeline":"_none"`...)
+	}
+	dst = append(dst, "}}\n"...)
+	it.source.from = len(dst)
+	return dst
 }
+
+// end says that the item's lines reach to the end of these.
+func (it *item) end(lines []byte) {
+	it.source.to = len(lines)
+	it.lines.to = len(lines)
+}
+
+// versioned reports whether the server compares the item's version with the document's.
+func (it *item) versioned() bool { return it.version != none && it.action.replaces() }
 
 // request returns the body of a request for items. It is valid until the next call.
 func (b *bulk) request(items []item) []byte {
-	end := items[0].from
-	for _, it := range items {
-		if it.from != end {
+	end := items[0].lines.from
+	for i := range items {
+		if items[i].lines.from != end {
 			return b.gather(items)
 		}
-		end = it.to
+		end = items[i].lines.to
 	}
-	return b.lines[items[0].from:end]
+	return b.lines[items[0].lines.from:end]
 }
 
 func (b *bulk) gather(items []item) []byte {
 	b.gathered = b.gathered[:0]
-	for _, it := range items {
-		b.gathered = append(b.gathered, b.lines[it.from:it.to]...)
+	for i := range items {
+		b.gathered = append(b.gathered, b.bytes(items[i].lines)...)
 	}
 	return b.gathered
 }

@@ -106,8 +106,12 @@ func basicAuth(username, password string) pipeline.Secret {
 }
 
 func (c *cluster) connect(env pipeline.Env) {
-	c.nodes.log, c.nodes.down = env.Log, env.Metrics.Gauge("nodes_down")
+	c.nodes.health = env.Health
+	c.nodes.down = env.Metrics.Gauge("nodes_down")
 	c.nodes.down.Store(0)
+	for _, n := range c.nodes.all {
+		c.nodes.report(n, nil) // health outlives the sink's value
+	}
 }
 
 func (c *cluster) Close() error {

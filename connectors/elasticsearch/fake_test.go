@@ -45,7 +45,7 @@ func parseBulk(body []byte) (changes []change, err error) {
 }
 
 const (
-	accepted   = `{"_id":"0123456789abcdef0123456789abcdef","status":201}`
+	accepted   = `{"_index":"logs","_id":"0123456789abcdef0123456789abcdef","status":201}`
 	overloaded = `{"status":429,"error":{"type":"es_rejected_execution_exception","reason":"queue is full"}}`
 )
 

@@ -12,31 +12,19 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// The status alone does not tell whose fault an error is: a closed index and a missing pipeline are 400, like a
-// mapping conflict. So an event is blamed only for the errors listed here.
+// documentErrors are the types that speak of a document, though a wrong mapping or pipeline gives them to all.
+var documentErrors = []string{
+	"document_parsing_exception", // version 8
+	"mapper_parsing_exception",   // version 7
+	"strict_dynamic_mapping_exception",
+	"fail_processor_exception",
+}
+
+// syntaxErrors say that a document is not acceptable JSON, which can fail others in its request too.
+var syntaxErrors = []string{"parse_exception", "x_content_parse_exception", "json_parse_exception"}
+
 var (
-	eventErrors = []string{
-		"document_parsing_exception", // version 8
-		"mapper_parsing_exception",   // version 7
-		"strict_dynamic_mapping_exception",
-		"invalid_index_name_exception",
-		"timestamp_error", // outside a time series' writable range
-		// From an ingest pipeline:
-		"fail_processor_exception", "script_exception", "find_match", "class_cast_exception",
-	}
-	// The document is not acceptable JSON. In an update, or with an ingest pipeline, that can fail the whole request.
-	syntaxErrors = []string{"parse_exception", "x_content_parse_exception", "json_parse_exception"}
-
-	// illegal_argument_exception covers faults of both kinds, which only its reason tells apart.
-	eventReasons = regexp.MustCompile(`immense term|^Limit of |^mapper \[|^can't merge |^cannot change field|` +
-		`^DocValuesField |^Field name \[|^(object )?field |^failed to parse (field|date)|^startOffset |` +
-		`^Inconsistency of field|^Error extracting |timestamp field |^the document timestamp |` +
-		`^unable to (convert|parse) |^Provided Grok expressions|is not an IP string literal`)
-	// These would fail every event, whatever the error's type.
-	setupReasons = regexp.MustCompile(`(?i)^(pipeline with id |final pipeline |no write index |only write ops |alias \[|` +
-		`validation failed|failed to parse mapping|compile error|unknown (setting|\w+ type) |composable template|` +
-		`(custom )?(analyzer|normalizer) |_id must be unset)`)
-
+	currentVersion = regexp.MustCompile(`current version \[(\d+)\]`)
 	// A data stream's refusal, in Elasticsearch's words and OpenSearch's.
 	noTimestamp      = regexp.MustCompile(`timestamp field \[@timestamp\] is missing|must contain a single-valued timestamp field '@timestamp'`)
 	indexingPressure = regexp.MustCompile(`coordinating_operation_bytes=(\d+), max_coordinating_(?:and_primary_)?bytes=(\d+)`)
@@ -75,9 +63,12 @@ func (p *problem) String() string {
 
 // result is the server's answer on one item.
 type result struct {
-	ID     string   `json:"_id"`
-	Status int      `json:"status"`
-	Error  *problem `json:"error"`
+	Index string `json:"_index"`
+	// FailureStore is "used" on a success that only means that a data stream has put a refused document aside.
+	FailureStore string   `json:"failure_store"`
+	ID           string   `json:"_id"`
+	Status       int      `json:"status"`
+	Error        *problem `json:"error"`
 }
 
 func (r result) failed() bool { return r.Status/100 != 2 || r.Error != nil }
@@ -87,17 +78,28 @@ func (r result) absent() bool {
 	return r.Status == http.StatusNotFound && (r.Error == nil || r.Error.is("index_not_found_exception"))
 }
 
-// blamesEvent reports whether a failed item can never succeed. suspect settles the doubt about an
-// illegal_argument_exception whose reason is not known.
-func (r result) blamesEvent(suspect bool) bool {
-	switch p := r.Error; {
-	case r.Status != http.StatusBadRequest && r.Status != http.StatusInternalServerError, p.says(setupReasons):
-		return false
-	case p.is("illegal_argument_exception"):
-		return suspect || p.says(eventReasons)
-	default:
-		return p.is(eventErrors...) || p.is(syntaxErrors...)
+// busy reports whether the cluster asks for a pause. A full disk has the same status, but blocks only some indexes.
+func (r result) busy() bool {
+	return r.Status == http.StatusTooManyRequests && !r.Error.is("cluster_block_exception")
+}
+
+// passing reports whether the index is only unable to answer for now, which no event can be blamed for.
+func (r result) passing() bool {
+	return r.Status < http.StatusBadRequest || r.Status > http.StatusInternalServerError ||
+		r.Status == http.StatusTooManyRequests || r.Status == http.StatusConflict
+}
+
+// storedVersion returns the version that a conflict was with, or none.
+func (r result) storedVersion() int64 {
+	match := currentVersion.FindStringSubmatch(r.Error.Reason)
+	if match == nil {
+		return none
 	}
+	version, err := strconv.ParseInt(match[1], 10, 64)
+	if err != nil {
+		return none
+	}
+	return version
 }
 
 // describe takes the index as [indexing.quote] gives it.
@@ -133,14 +135,23 @@ const (
 	contentFault
 )
 
-// blameRequest says why a whole request failed.
+// statusOf returns the status with which a request was refused, or 0.
+func statusOf(err error) int {
+	r, ok := errors.AsType[*refusal](err)
+	if !ok {
+		return 0
+	}
+	return r.status
+}
+
+// blameRequest says why a whole request may have failed.
 func blameRequest(err error) fault {
 	switch r, ok := errors.AsType[*refusal](err); {
 	case !ok:
 		return destinationFault
 	case r.status == http.StatusRequestEntityTooLarge, r.exceedsIndexingMemory():
 		return sizeFault
-	case r.status == http.StatusBadRequest && r.problem.is(syntaxErrors...):
+	case r.status == http.StatusBadRequest && r.problem != nil:
 		return contentFault
 	}
 	return destinationFault

@@ -45,6 +45,9 @@ func openDynamic(dst []byte, e pipeline.Event, scan *scanner, stamp bool) ([]byt
 
 func appendHeaders(dst []byte, e pipeline.Event, scan *scanner) (_ []byte, err error) {
 	for name, value := range e.Headers() {
+		if string(name) == pipeline.ArrivalHeader {
+			continue
+		}
 		if dst, err = appendFlumeValue(appendName(dst, name), value, scan); err != nil {
 			return nil, err
 		}

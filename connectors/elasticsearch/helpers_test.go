@@ -23,7 +23,8 @@ func must(t testing.TB, err error) {
 
 // configured returns a sink as the agent would fill it from a config with only urls and index.
 func configured(t testing.TB, url, index string) *sink {
-	s := &sink{RequestBytes: 5 << 20}
+	s := &sink{RequestBytes: 5 << 20, MaxWait: time.Minute, RolloverLookback: 10}
+	s.ChangesIndex = "sluice-changes"
 	s.URLs, s.Format, s.TextField = []pipeline.Secret{pipeline.Secret(url)}, "json", "message"
 	must(t, s.Index.UnmarshalText([]byte(index)))
 	return s
@@ -88,12 +89,66 @@ func attempt(t testing.TB, s *sink, b *pipeline.Batch) pipeline.Outcomes {
 
 // pendingOf returns what the agent would write next.
 func pendingOf(b *pipeline.Batch, o pipeline.Outcomes) *pipeline.Batch {
-	return b.View(func(e pipeline.Event) bool { return o.Pending[e.Index()] })
+	return b.View(func(e pipeline.Event) bool {
+		_, postponed := o.Postponed[e.Index()]
+		return postponed || o.Pending[e.Index()]
+	})
+}
+
+// convicted returns the outcomes as the agent would judge them once the sink has delivered other events.
+func convicted(o pipeline.Outcomes) pipeline.Outcomes {
+	for i, why := range o.Postponed {
+		if why.Suspect {
+			o.Reject(i, why.Cause.Error())
+			delete(o.Postponed, i)
+		}
+	}
+	return o
+}
+
+// fateOf names the outcome of event i.
+func fateOf(o pipeline.Outcomes, i int) string {
+	switch why, postponed := o.Postponed[i]; {
+	case o.Pending[i]:
+		return "retried"
+	case o.Rejected[i] != "":
+		return "rejected"
+	case !postponed:
+		return "delivered"
+	case !why.Suspect:
+		return "postponed"
+	case why.Wait > 0:
+		return "suspect after a wait"
+	}
+	return "suspect"
+}
+
+// wantFate checks that n events have this fate, for a cause that holds this text, and that the rest were delivered.
+func wantFate(t testing.TB, o pipeline.Outcomes, n int, fate, cause string) {
+	t.Helper()
+	if len(o.Rejected)+len(o.Pending)+len(o.Postponed) != n {
+		t.Fatalf("%v; want %d %s", &o, n, fate)
+	}
+	if fate == "retried" {
+		wantPending(t, o, n, cause)
+		return
+	}
+	if len(o.Postponed) != n {
+		t.Fatalf("%v; want %d %s", &o, n, fate)
+	}
+	for i, why := range o.Postponed {
+		if fateOf(o, i) != fate || !strings.Contains(why.Cause.Error(), cause) {
+			t.Fatalf("event %d is %s for %v; want it %s for %q", i, fateOf(o, i), why.Cause, fate, cause)
+		}
+	}
 }
 
 // wantRejected checks that just these events were rejected, for reasons that hold these texts, and the rest delivered.
 func wantRejected(t testing.TB, o pipeline.Outcomes, want map[int]string) {
 	t.Helper()
+	if len(o.Postponed) > 0 {
+		t.Fatalf("postponed %v, want none", o.Postponed)
+	}
 	if len(o.Pending) > 0 || !slices.Equal(slices.Sorted(maps.Keys(o.Rejected)), slices.Sorted(maps.Keys(want))) {
 		t.Fatalf("%d pending (%v) and rejected %#v; want none pending and rejected %#v", len(o.Pending), o.Cause, o.Rejected, want)
 	}
@@ -111,7 +166,7 @@ func wantDelivered(t testing.TB, o pipeline.Outcomes) {
 
 func wantPending(t testing.TB, o pipeline.Outcomes, n int, cause string) {
 	t.Helper()
-	if len(o.Rejected) > 0 || len(o.Pending) != n || !strings.Contains(fmt.Sprint(o.Cause), cause) {
+	if len(o.Rejected)+len(o.Postponed) > 0 || len(o.Pending) != n || !strings.Contains(fmt.Sprint(o.Cause), cause) {
 		t.Fatalf("%d pending (%v) and rejected %v; want %d pending for %q and none rejected", len(o.Pending), o.Cause, o.Rejected, n, cause)
 	}
 }

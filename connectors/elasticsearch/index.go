@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -80,18 +81,22 @@ type indexNames struct {
 	expander *template.Expander
 	scratch  []byte
 	valid    map[string]string
+	now      time.Time
 
 	last     pipeline.Event // the latest event that got a name
 	lastName string
 }
 
 func (n *indexNames) reset(x *indexing) {
-	*n = indexNames{indexing: x, expander: x.Index.Expander(x.Clock), scratch: n.scratch, valid: map[string]string{}}
+	*n = indexNames{indexing: x, expander: x.Index.Expander(x.Clock), scratch: n.scratch, valid: map[string]string{}, now: time.Now()}
 }
 
 func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
 	if e.SharesHeaders(n.last) {
 		return n.lastName, nil
+	}
+	if n.indexing.Index.Timed() && e.Header(timeHeader) == nil {
+		n.expander.SetNow(n.timeOf(e))
 	}
 	if n.scratch, err = n.expander.Append(n.scratch[:0], e); err != nil {
 		return "", fmt.Errorf("index %q: %w", n.indexing.Index, err)
@@ -106,4 +111,13 @@ func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
 	}
 	n.last, n.lastName = e, name
 	return name, nil
+}
+
+// timeOf returns the time of an event that has no header for it. Its arrival, unlike the present, is the same in a retry.
+func (n *indexNames) timeOf(e pipeline.Event) time.Time {
+	stamp := arrivalOf(e)
+	if stamp == none {
+		return n.now
+	}
+	return time.Unix(0, stamp)
 }

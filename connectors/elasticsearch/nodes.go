@@ -1,7 +1,6 @@
 package elasticsearch
 
 import (
-	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,9 +23,9 @@ type node struct {
 
 // nodes shares requests among a cluster's nodes, and rests those that fail.
 type nodes struct {
-	all  []*node
-	log  *slog.Logger
-	down *atomic.Int64
+	all    []*node
+	health *pipeline.Health
+	down   *atomic.Int64
 
 	mu   sync.Mutex
 	turn int
@@ -52,7 +51,7 @@ func (ns *nodes) inTurn() []*node {
 	return slices.Concat(ready[first:], ready[:first], resting)
 }
 
-// report records whether a node could serve a request. The failure of a lone node is the sink's, which the agent logs.
+// report records whether a node could serve a request. The failure of a lone node is the sink's, which the agent reports.
 func (ns *nodes) report(n *node, failure error) {
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
@@ -60,15 +59,12 @@ func (ns *nodes) report(n *node, failure error) {
 	case failure != nil && wasUp:
 		ns.down.Add(1)
 		n.rest = pipeline.Backoff{Min: 5 * time.Second, Max: 5 * time.Minute}
-		if len(ns.all) > 1 {
-			ns.log.Warn("passing over a node", "url", n.name, "error", failure)
-		}
 	case failure == nil && !wasUp:
 		ns.down.Add(-1)
 		n.restUntil = time.Time{}
-		if len(ns.all) > 1 {
-			ns.log.Info("a node is back", "url", n.name)
-		}
+	}
+	if len(ns.all) > 1 {
+		ns.health.Report("the node "+n.name, failure)
 	}
 	if failure != nil {
 		n.restUntil = time.Now().Add(n.rest.Next())

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // documentKey stands for an index and an id.
@@ -30,4 +32,12 @@ func planRounds(items []item) {
 		it.round, latest[it.document] = round, round
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.round, b.round) })
+}
+
+// orderKey names the document that an event changes.
+func (s *sink) orderKey(e pipeline.Event) string {
+	var names indexNames
+	names.reset(&s.indexing)
+	index, _ := names.of(e) // an event that has no index is rejected
+	return index + "/" + string(e.Header(s.IDHeader))
 }

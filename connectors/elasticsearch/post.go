@@ -9,17 +9,27 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/klauspost/compress/gzip"
 	"github.com/olivere/elastic/v7"
 )
 
-// post sends a bulk request to the first node that serves it, and returns what [parseReply] does.
-func (c *cluster) post(ctx context.Context, lines []byte, items int) (results []result, err error) {
+// maxShardWait is how long the server may wait for a shard that is missing. Its default of a minute would let one
+// broken index time out every request that has an item for it.
+const maxShardWait = 5 * time.Second
+
+// post sends a bulk request, and returns what [parseReply] does.
+func (c *cluster) post(ctx context.Context, lines []byte, items []item) (results []result, err error) {
+	shardWait := maxShardWait
+	if deadline, ok := ctx.Deadline(); ok {
+		shardWait = min(shardWait, max(time.Until(deadline)/4, 0))
+	}
 	request := elastic.PerformRequestOptions{
 		Method:      http.MethodPost,
 		Path:        "/_bulk",
-		Params:      url.Values{"filter_path": {replyFields}},
+		Params:      url.Values{"filter_path": {replyFields}, "timeout": {fmt.Sprintf("%dms", shardWait.Milliseconds())}},
 		ContentType: "application/x-ndjson",
 	}
 	if c.Pipeline != "" {
@@ -28,19 +38,54 @@ func (c *cluster) post(ctx context.Context, lines []byte, items int) (results []
 	// The client sends only a string as it is. Being a copy, that is also safe from a transport that is still
 	// writing after an early reply.
 	if c.Compression == "gzip" {
-		request.Body, request.Headers = compress(lines), http.Header{"Content-Encoding": {"gzip"}}
+		request.Body = compress(lines)
+		request.Headers = http.Header{"Content-Encoding": {"gzip"}}
 	} else {
 		request.Body = string(lines)
 	}
 	// A reason may quote its document, escaped.
-	doer := doer{transport: c.transport, maxReply: 1<<20 + 4096*int64(items) + 16*int64(len(lines))}
+	maxReply := 1<<20 + 4096*int64(len(items)) + 16*int64(len(lines))
+	err = c.call(ctx, "bulk request", request, maxReply, func(body []byte) (err error) {
+		results, err = parseReply(body, items)
+		return err
+	})
+	return results, err
+}
 
-	for _, n := range c.nodes.inTurn() {
-		results, err = n.post(ctx, doer, request, items)
-		if err != nil {
-			err = fmt.Errorf("bulk request to %s: %w", n.name, err)
+// maxAnswerBytes bounds the reply to a request other than a bulk one.
+const maxAnswerBytes = 32 << 20
+
+// ask makes a request other than a bulk one, and decodes its reply into answer. body may be nil.
+func (c *cluster) ask(ctx context.Context, method, path string, params url.Values, body []byte, answer any) error {
+	request := elastic.PerformRequestOptions{Method: method, Path: path, Params: params}
+	if body != nil {
+		request.Body = string(body)
+	}
+	return c.call(ctx, "request", request, maxAnswerBytes, func(reply []byte) error {
+		if json.Unmarshal(reply, answer) != nil {
+			return errors.New("the reply is not Elasticsearch's; check urls")
 		}
-		if err == nil || blameRequest(err) != destinationFault || isBusy(err) {
+		return nil
+	})
+}
+
+// call sends a request to the first node that serves it, and hands its reply to parse.
+func (c *cluster) call(ctx context.Context, what string, request elastic.PerformRequestOptions, maxReply int64, parse func([]byte) error) error {
+	var err error
+	nodes := c.nodes.inTurn()
+	for i, n := range nodes {
+		var body []byte
+		body, err = n.call(ctx, doer{transport: c.transport, maxReply: maxReply}, request, i == len(nodes)-1)
+		if err == nil {
+			err = parse(body)
+		}
+		if errors.Is(err, errSilent) {
+			c.transport.CloseIdleConnections() // they may be as dead
+		}
+		if err != nil {
+			err = fmt.Errorf("%s to %s: %w", what, n.name, err)
+		}
+		if !blamesNode(err, request) {
 			c.nodes.report(n, nil)
 			break
 		}
@@ -51,16 +96,30 @@ func (c *cluster) post(ctx context.Context, lines []byte, items int) (results []
 			break
 		}
 	}
-	return results, err
+	return err
 }
 
-// isBusy reports whether the cluster asks for a pause, which trying the next node would deny it.
-func isBusy(err error) bool {
-	r, ok := errors.AsType[*refusal](err)
-	return ok && r.status == http.StatusTooManyRequests
+// blamesNode reports whether another node might do better. A cluster that asks for a pause would be denied it so.
+func blamesNode(err error, request elastic.PerformRequestOptions) bool {
+	switch status := statusOf(err); {
+	case err == nil, status == http.StatusTooManyRequests:
+		return false
+	case request.Path != "/_bulk":
+		return status/100 != 4
+	}
+	return blameRequest(err) == destinationFault
 }
 
-func (n *node) post(ctx context.Context, doer doer, request elastic.PerformRequestOptions, items int) ([]result, error) {
+var errSilent = errors.New("no answer")
+
+// call leaves half of the remaining time to the other nodes, unless this is the last.
+func (n *node) call(ctx context.Context, doer doer, request elastic.PerformRequestOptions, last bool) ([]byte, error) {
+	start := time.Now()
+	if deadline, ok := ctx.Deadline(); ok && !last {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, deadline.Sub(start)/2)
+		defer cancel()
+	}
 	// A client is only a struct, and one that has seen a failure refuses its next request unsent.
 	client, err := elastic.NewSimpleClient(elastic.SetURL(string(n.url)), elastic.SetHttpClient(&doer))
 	if err != nil {
@@ -75,10 +134,13 @@ func (n *node) post(ctx context.Context, doer doer, request elastic.PerformReque
 		}
 		return nil, r
 	}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, fmt.Errorf("%w within %s", errSilent, time.Since(start).Round(10*time.Millisecond))
+	}
 	if err != nil {
 		return nil, n.redactor.TransportError(err)
 	}
-	return parseReply(response.Body, items)
+	return response.Body, nil
 }
 
 // doer makes the client's HTTP calls. It follows no redirect, which could turn the POST into an empty GET or take

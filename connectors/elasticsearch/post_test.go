@@ -38,10 +38,9 @@ func TestStrangeRepliesDeliverAndRejectNothing(t *testing.T) {
 		{replying(200, "<html>Sign in</html>"), "not the bulk API's"},
 		{replying(200, `{"errors":false}`), "not the bulk API's"},
 		{replying(200, `{"items":[{"create":{"status":201}}]}`), "1 items for the 2"},
-		{replying(200, `{"items":[{},{"create":{}}]}`), "no reason given"},
 		{replying(200, strings.Repeat(" ", 2<<20)), "too large"},
 		{replying(400, "The plain HTTP request was sent to an HTTPS port"), "400"},
-		{replying(400, `{"error":{"type":"illegal_argument_exception","reason":"unrecognized parameter"}}`), "unrecognized parameter"},
+		{replying(500, ""), "500"},
 		{replying(429, `{"error":{"type":"circuit_breaking_exception"}}`), "circuit_breaking_exception"},
 		{replying(429, `{"error":{"reason":"coordinating_operation_bytes=90, max_coordinating_and_primary_bytes=100"}}`), "429"},
 		{replying(502, `{"status":413}`), "502"},
@@ -98,21 +97,46 @@ func TestNodesTakeTurnsAndADeadOneIsPassedOver(t *testing.T) {
 	}
 }
 
-func TestANodeThatHangsIsPassedOverNextTime(t *testing.T) {
-	hung := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+func TestAServerThatRefusesEveryRequestGetsFewAndBlamesNoEvent(t *testing.T) {
+	for _, handler := range []http.HandlerFunc{replying(400, `{"error":{"type":"illegal_argument_exception"}}`), replying(413, "")} {
+		server := serve(t, handler)
+		s := open(t, server.URL, "logs")
+		o := attempt(t, s, batchOf(numbered(5000)...))
+		if len(o.Postponed) != 5000 || server.requests.Load() > 40 || s.requestLimit.Load() != int64(s.RequestBytes) {
+			t.Errorf("%v after %d requests, whose limit is now %d", &o, server.requests.Load(), s.requestLimit.Load())
+		}
+	}
+}
+
+func TestAnEventThatAFirewallKeepsRefusingIsFound(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte(`{"n":3}`)) {
+			replying(403, "blocked")(w, r)
+			return
+		}
+		accepting(t)(w, r)
+	})
+	s := open(t, server.URL, "logs")
+	b := batchOf(numbered(10)...)
+	wantPending(t, attempt(t, s, b), 10, "403")
+	s.MaxWait = time.Nanosecond
+	wantFate(t, attempt(t, s, b), 1, "suspect after a wait", "403")
+}
+
+func TestASilentNodeIsGivenUpWithinTheTimeout(t *testing.T) {
+	silent := serve(t, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		<-r.Context().Done()
 	})
-	s := open(t, hung.URL, "logs", also(serve(t, accepting(t)).URL))
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	s := open(t, silent.URL, "logs", also(serve(t, accepting(t)).URL))
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
 	defer cancel()
-	if err := s.Write(ctx, batchOf(event{"x"})); err == nil {
-		t.Fatal("a request with no reply counted as delivered")
+	must(t, s.Write(ctx, batchOf(event{"x"})))
+	if health := fmt.Sprint(s.env.Health.Err()); s.nodes.down.Load() != 1 || !strings.Contains(health, silent.URL+": no answer within") {
+		t.Errorf("%d nodes are down, and health says: %s", s.nodes.down.Load(), health)
 	}
-	if down := s.nodes.down.Load(); down != 1 {
-		t.Errorf("%d nodes are down, want 1", down)
-	}
-	wantDelivered(t, attempt(t, s, batchOf(event{"x"})))
 }
 
 func TestNodesComeBackAtOnceAndTheirPasswordsStayHidden(t *testing.T) {
@@ -129,7 +153,7 @@ func TestNodesComeBackAtOnceAndTheirPasswordsStayHidden(t *testing.T) {
 	url := strings.Replace(server.URL, "//", "//ann:s3%2Fcret@", 1) + "/es/"
 	s := open(t, url, "logs", also(url))
 	var log bytes.Buffer
-	s.nodes.log = slog.New(slog.NewTextHandler(&log, nil))
+	s.nodes.health = pipeline.NewEnv("search", slog.New(slog.NewTextHandler(&log, nil))).Health
 
 	var outcomes pipeline.Outcomes
 	for range 3 {
@@ -139,7 +163,7 @@ func TestNodesComeBackAtOnceAndTheirPasswordsStayHidden(t *testing.T) {
 	up.Store(true)
 	wantDelivered(t, attempt(t, s, batchOf(event{"x"})))
 	said := log.String() + outcomes.Error()
-	if strings.Contains(said, "cret") || strings.Count(said, "passing over") != 2 || strings.Count(said, "is back") != 1 {
+	if strings.Contains(said, "cret") || strings.Count(said, "is failing") != 1 || strings.Count(said, "works again") != 1 {
 		t.Errorf("want each change of state once, and no password:\n%s", said)
 	}
 }

@@ -1,6 +1,9 @@
 package elasticsearch
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // idempotent reports whether an event that is delivered again is sure to find its own document.
 func (s *sink) idempotent() bool {
@@ -11,35 +14,48 @@ func (s *sink) idempotent() bool {
 // describeRepeats says what becomes of an event that is delivered again, with these very keys. The server knows an
 // id only within one index, so each sentence also says how a repeat can get into another.
 func (s *sink) describeRepeats() string {
-	switch {
-	case s.AutoID:
+	if s.AutoID {
 		return "a repeat adds a second document, since the server makes the ids"
-	case s.Index.Timed():
-		return "a repeat adds a second document if the index's name has moved on in between, " +
-			`unless the event brings a "timestamp" header that is the same each time`
-	case s.DataStream:
-		return "a repeat adds a second document if the data stream has rolled over in between"
 	}
-
-	effect := "the sink discards repeats by event id"
-	switch {
-	case s.VersionHeader != "":
-		effect = fmt.Sprintf("the sink discards a change whose header %q is no higher than the last with that %q", s.VersionHeader, s.IDHeader)
-	case s.ordered() && s.usual == actionCreate && s.ActionHeader == "":
-		effect = fmt.Sprintf("the sink discards any event whose header %q is already a document's id", s.IDHeader)
-	case s.ordered():
-		effect = fmt.Sprintf("a repeat changes the document with its header %q again, and may undo later changes until they are repeated too",
-			s.IDHeader)
-	case s.usual == actionIndex:
-		effect = "a repeat replaces the document with its event id"
+	var exceptions []string
+	if s.Index.Timed() {
+		exceptions = append(exceptions, `the source reads it again once the index's name has moved on, and it has no "timestamp" header that stays the same`)
 	}
-
-	exception := "the index is an alias or data stream that has rolled over in between"
 	if len(s.Index.Headers()) > 0 {
-		exception = "a header in the index's name differs the second time, or " + exception
+		exceptions = append(exceptions, "a header in the index's name differs the second time")
 	}
 	if s.Pipeline != "" {
-		exception = "the ingest pipeline changes the id or index, or " + exception
+		exceptions = append(exceptions, "the ingest pipeline changes the id or index")
 	}
-	return effect + ", unless " + exception
+	if s.changes() || s.RolloverLookback == 0 {
+		exceptions = append(exceptions, "the index is an alias or data stream that has rolled over in between")
+	} else {
+		exceptions = append(exceptions, fmt.Sprintf("the index is an alias or data stream that has rolled over in between, "+
+			"and either more than %d times or the user may not search and delete there", s.RolloverLookback))
+	}
+	return s.effectOfRepeat() + ", unless " + strings.Join(exceptions, ", or ")
+}
+
+func (s *sink) effectOfRepeat() string {
+	switch {
+	case s.VersionHeader != "" && s.ChangesIndex != "":
+		effect := fmt.Sprintf("the sink discards a change whose header %q is lower than the last with that %q", s.VersionHeader, s.IDHeader)
+		if !s.ownVersions() {
+			effect += " (from Kafka, if both events kept the ids of records of one log)"
+		}
+		return effect
+	case s.ownVersions():
+		return fmt.Sprintf("the sink discards a change whose header %q is lower than that of the document with its %q, if there is one",
+			s.VersionHeader, s.IDHeader)
+	case s.changes():
+		return fmt.Sprintf("a repeat changes the document with its header %q again, "+
+			"and one that the source reads again may undo later changes until they are repeated too", s.IDHeader)
+	case s.ordered():
+		return fmt.Sprintf("the sink discards any event whose header %q is already a document's id", s.IDHeader)
+	case s.usual == actionIndex:
+		return "a repeat replaces the document with its event id"
+	case s.replacesRepeats():
+		return "a repeat replaces the document with its event id, or is discarded where the index only takes new ones"
+	}
+	return "the sink discards repeats by event id"
 }

@@ -11,30 +11,53 @@ import (
 )
 
 // replyFields keeps replies small. Every item has a status, so none vanishes and their positions hold.
-const replyFields = "items.*._id,items.*.status,items.*.error.type,items.*.error.reason," +
+const replyFields = "items.*._index,items.*._id,items.*.status,items.*.failure_store,items.*.error.type,items.*.error.reason," +
 	"items.*.error.caused_by.type,items.*.error.caused_by.reason"
 
 var errNotBulkReply = errors.New("the reply is not the bulk API's; check that urls lead to Elasticsearch")
 
-// parseReply returns one result for each item that was sent, or none if they plainly all succeeded.
-func parseReply(body []byte, items int) ([]result, error) {
+// parseReply returns one result for each item that was sent, or none if they plainly all succeeded. It notes in each
+// item where it landed.
+func parseReply(body []byte, items []item) ([]result, error) {
 	if allSucceeded(body, items) {
 		return nil, nil
 	}
-	return decodeReply(body, items)
+	results, err := decodeReply(body, len(items))
+	if err != nil {
+		return nil, err
+	}
+	realign(results, items)
+	for i, r := range results {
+		items[i].landed = cmp.Or(r.Index, items[i].index)
+	}
+	return results, nil
 }
 
 // allSucceeded recognizes the usual reply, which is far cheaper than decoding it:
 //
-//	{"items":[{"create":{"_id":"a","status":201}},{"delete":{"_id":"b","status":200}}]}
-func allSucceeded(body []byte, items int) bool {
+//	{"items":[{"create":{"_index":"i","_id":"a","status":201}},{"delete":{"_index":"i","_id":"b","status":200}}]}
+func allSucceeded(body []byte, items []item) bool {
+	var landed string
 	i := skipWord(body, 0, `{"items":[`)
 	for n := range items {
 		if n > 0 {
 			i = skipWord(body, i, ",")
 		}
-		i = skipOneOf(body, i, `{"create":{"_id":`, `{"index":{"_id":`, `{"update":{"_id":`, `{"delete":{"_id":`)
-		i = skipOneOf(body, skipString(body, i), `,"status":201}}`, `,"status":200}}`)
+		start := skipOneOf(body, i, `{"create":{"_index":`, `{"index":{"_index":`, `{"update":{"_index":`, `{"delete":{"_index":`)
+		i = skipString(body, start)
+		if i == invalid {
+			return false
+		}
+		switch name := body[start+1 : i-1]; {
+		case string(name) == landed:
+		case string(name) == items[n].index:
+			landed = items[n].index
+		default:
+			landed = string(name)
+		}
+		items[n].landed = landed
+		i = skipString(body, skipWord(body, i, `,"_id":`))
+		i = skipOneOf(body, i, `,"status":201}}`, `,"status":200}}`)
 	}
 	return skipWord(body, i, "]}") == len(body)
 }

@@ -10,40 +10,56 @@ import (
 	"testing"
 )
 
-func TestItemErrorsAreBlamedByType(t *testing.T) {
+func TestItemErrorsAreJudgedByWhatTheIndexTakes(t *testing.T) {
 	const vague = `400,"error":{"type":"illegal_argument_exception","reason":"something new"}`
-	for _, c := range []struct {
-		result, neighbour string
-		rejected          bool
-	}{
-		{vague, "same", true},
-		{vague, "other", false},
-		{`400,"error":{"type":"new_exception"}`, "same", false},
-		{`400,"error":{"type":"mapper_parsing_exception","reason":"Failed to parse mapping: no analyzer"}`, "other", false},
-		{`503,"error":{"type":"unavailable_shards_exception"}`, "same", false},
-		{`400,"error":{"type":"illegal_argument_exception","reason":"Unknown filter type [x] for [y]"}`, "same", false},
-		{`400,"error":{"type":"illegal_argument_exception","reason":"unable to convert [x] to integer"}`, "other", true},
-		{`400,"error":{"type":"script_exception","reason":"runtime error"}`, "other", true},
-		{`400,"error":{"type":"script_exception","reason":"compile error"}`, "other", false},
-		{`500,"error":{"type":"fail_processor_exception"}`, "other", true},
-		{`500,"error":{"type":"illegal_state_exception","reason":"Pipeline processor configured for non-existent pipeline"}`, "same", false},
+	for _, c := range []struct{ result, neighbour, fate string }{
+		{vague, "same", "rejected"},
+		{vague, "other", "suspect after a wait"},
+		{`400,"error":{"type":"new_exception"}`, "same", "rejected"},
+		{`400,"error":{"type":"index_closed_exception"}`, "same", "suspect after a wait"},
+		{`400,"error":{"type":"mapper_parsing_exception"}`, "other", "suspect"},
+		{`403,"error":{"type":"cluster_block_exception"}`, "same", "suspect after a wait"},
+		{`404,"error":{"type":"index_not_found_exception"}`, "other", "suspect after a wait"},
+		{`429,"error":{"type":"cluster_block_exception"}`, "other", "postponed"},
+		{`429,"error":{"type":"es_rejected_execution_exception"}`, "other", "retried"},
+		{`500,"error":{"type":"fail_processor_exception"}`, "other", "suspect"},
+		{`500,"error":{"type":"illegal_state_exception"}`, "same", "suspect after a wait"},
+		{`503,"error":{"type":"unavailable_shards_exception"}`, "same", "postponed"},
 	} {
 		server := serve(t, answering(t, func(item change) string {
 			if item.document["good"] != nil {
-				return accepted
+				return `{"status":201}`
 			}
 			return `{"status":` + c.result + "}"
 		}))
 		o := attempt(t, open(t, server.URL, "%{to}"), batchOf(event{"{}", "to", "same"}, event{`{"good":1}`, "to", c.neighbour}))
-		if (o.Rejected[0] != "") != c.rejected || len(o.Rejected)+len(o.Pending) != 1 {
-			t.Errorf("%s beside a success in the %s index: %v; want rejected = %t", c.result, c.neighbour, &o, c.rejected)
+		if fateOf(o, 0) != c.fate || fateOf(o, 1) != "delivered" {
+			t.Errorf("%s beside a success in the %s index is %s, want %s", c.result, c.neighbour, fateOf(o, 0), c.fate)
 		}
 	}
 }
 
-func TestAPipelinesOwnErrorsAreTheEvents(t *testing.T) {
-	server := serve(t, replying(200, `{"items":[{"create":{"status":400,"error":{"type":"illegal_argument_exception","reason":"odd"}}}]}`))
-	wantRejected(t, attempt(t, open(t, server.URL, "logs", func(s *sink) { s.Pipeline = "p" }), batchOf(event{"x"})), map[int]string{0: "odd"})
+func TestADocumentInTheFailureStoreIsCountedAndReported(t *testing.T) {
+	var untimed atomic.Int64
+	server := serve(t, answering(t, func(c change) string {
+		if c.document[timestampField] == nil {
+			untimed.Add(1)
+		} else if c.document["bad"] == nil {
+			return accepted
+		}
+		return `{"_index":".fs-logs-2025.05.01-000002","_id":"its own","failure_store":"used","status":201}`
+	}))
+	s := open(t, server.URL, "logs")
+	good := batchOf(event{"{}"})
+	wantPending(t, attempt(t, s, good), 1, "is a data stream")
+	wantDelivered(t, attempt(t, s, batchOf(event{`{"bad":1}`})))
+	if s.failureStore.Load() != 1 || s.env.Health.Err() == nil {
+		t.Errorf("counted %d, with the health %v; want 1 and a problem", s.failureStore.Load(), s.env.Health.Err())
+	}
+	wantDelivered(t, attempt(t, s, good))
+	if untimed.Load() != 1 || s.env.Health.Err() != nil {
+		t.Errorf("%d documents lacked a time, and the health is %v; want 1 and no problem", untimed.Load(), s.env.Health.Err())
+	}
 }
 
 func TestASharedSyntaxErrorIsTracedToItsEvent(t *testing.T) {
@@ -56,12 +72,12 @@ func TestASharedSyntaxErrorIsTracedToItsEvent(t *testing.T) {
 				return `{"status":400,"error":{"type":"parse_exception"}}`
 			}
 			delivered.Add(1)
-			return accepted
+			return `{"status":201}`
 		})(w, r)
 	})
 	events := numbered(10, "to", "piped")
 	events[2][2], events[7][2] = "direct", "direct"
-	wantRejected(t, attempt(t, open(t, server.URL, "%{to}"), batchOf(events...)), map[int]string{4: "parse_exception"})
+	wantRejected(t, convicted(attempt(t, open(t, server.URL, "%{to}"), batchOf(events...))), map[int]string{4: "parse_exception"})
 	if n := delivered.Load(); n != 9 {
 		t.Errorf("%d documents arrived, want 9", n)
 	}
@@ -71,7 +87,7 @@ func TestShuffledResultsAreMatchedByID(t *testing.T) {
 	b := batchOf(numbered(3)...)
 	server := serve(t, replying(200, fmt.Sprintf(`{"items":[{"create":{"_id":"%s","status":200}},{"create":{"_id":"renamed","status":201}},`+
 		`{"create":{"_id":"%s","status":500,"error":{"type":"fail_processor_exception"}}}]}`, b.At(2).ID(), b.At(0).ID())))
-	wantRejected(t, attempt(t, open(t, server.URL, "logs"), b), map[int]string{0: "fail_processor_exception"})
+	wantRejected(t, convicted(attempt(t, open(t, server.URL, "logs"), b)), map[int]string{0: "fail_processor_exception"})
 }
 
 func FuzzReply(f *testing.F) {
@@ -80,7 +96,7 @@ func FuzzReply(f *testing.F) {
 	f.Add(`{"items":[{"create":` + overloaded + `}]}`)
 	f.Add(`{"items":[{"index":{"status":400,"error":{"reason":"a\nb","caused_by":{"caused_by":null}}}}]}`)
 	f.Fuzz(func(t *testing.T, reply string) {
-		results, err := parseReply([]byte(reply), 1)
+		results, err := parseReply([]byte(reply), make([]item, 1))
 		if err != nil {
 			return
 		}
@@ -88,7 +104,7 @@ func FuzzReply(f *testing.F) {
 			if slow, err := decodeReply([]byte(reply), 1); err != nil || slow[0].failed() {
 				t.Errorf("taken for a success, but it decodes to %v, %v", slow, err)
 			}
-		} else if r := results[0]; len(results) != 1 || strings.Contains(r.describe("logs"), "\n") || r.blamesEvent(true) && !r.failed() {
+		} else if r := results[0]; len(results) != 1 || strings.Contains(r.describe("logs"), "\n") {
 			t.Errorf("read %q", r.describe("logs"))
 		}
 	})

@@ -4,6 +4,7 @@ package elasticsearch
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -16,9 +17,17 @@ func testRedelivery(t *testing.T, es server) {
 	wantDelivered(t, attempt(t, s, b))
 	es.wantDocuments(t, "again", bodies(events)...)
 	es.do(t, "GET /again/_doc/"+b.At(7).ID().String(), "")
+	if got := s.replaced.Load(); got != 1000 {
+		t.Errorf("counted %d as replaced, want 1000", got)
+	}
+	s = open(t, es.URL, "again", func(s *sink) { s.Action = "create" })
+	b.At(0).SetBody([]byte(`{"mended":true}`))
+	wantDelivered(t, attempt(t, s, b))
+	es.wantDocuments(t, "again", bodies(events)...)
 	if got := s.repeats.Load(); got != 1000 {
 		t.Errorf("counted %d repeats, want 1000", got)
 	}
+	b = batchOf(events...)
 
 	s = open(t, es.URL, "copies", func(s *sink) { s.AutoID = true })
 	wantDelivered(t, attempt(t, s, b))
@@ -72,13 +81,13 @@ func testBadDocuments(t *testing.T, es server) {
 	}
 	want := []string{`{"user":"ann"}`}
 	for i, c := range bad {
-		alone := attempt(t, s, batchOf(event{c.body}))
+		alone := convicted(attempt(t, s, batchOf(event{c.body})))
 		wantRejected(t, alone, map[int]string{0: c.reason})
 		if strings.Contains(alone.Rejected[0], "private") {
 			t.Errorf("the reason quotes the document: %s", alone.Rejected[0])
 		}
 		good := fmt.Sprintf(`{"n":%d}`, i)
-		wantRejected(t, attempt(t, s, batchOf(event{good}, event{c.body}, event{good})), map[int]string{1: c.reason})
+		wantRejected(t, convicted(attempt(t, s, batchOf(event{good}, event{c.body}, event{good}))), map[int]string{1: c.reason})
 		want = append(want, good, good)
 	}
 	es.wantDocuments(t, "bad", want...)
@@ -88,8 +97,8 @@ func testBadDocumentsInAPipeline(t *testing.T, es server) {
 	es.do(t, "PUT /_ingest/pipeline/plain", `{"processors":[]}`)
 	es.do(t, "PUT /ingested", `{"settings":{"default_pipeline":"plain"}}`)
 	s, twice := open(t, es.URL, "ingested"), event{`{"n":1,"n":2}`}
-	wantRejected(t, attempt(t, s, batchOf(twice)), map[int]string{0: "400"})
-	wantRejected(t, attempt(t, s, batchOf(event{`{"n":0}`}, twice, event{`{"n":3}`})), map[int]string{1: "400"})
+	wantRejected(t, convicted(attempt(t, s, batchOf(twice))), map[int]string{0: "400"})
+	wantRejected(t, convicted(attempt(t, s, batchOf(event{`{"n":0}`}, twice, event{`{"n":3}`}))), map[int]string{1: "400"})
 	es.wantDocuments(t, "ingested", `{"n":0}`, `{"n":3}`)
 }
 
@@ -119,7 +128,7 @@ func testLargeRequests(t *testing.T, es server) {
 		events = slices.Insert(events, 10, sized(-1, 2<<20))   // over the limit of a request: 413
 		events = slices.Insert(events, 30, sized(-2, 900<<10)) // over that of indexing memory: 429 for ever
 		s := open(t, es.URL, "large", func(s *sink) { s.Compression = compression })
-		wantRejected(t, attempt(t, s, batchOf(events...)), map[int]string{10: "413", 30: "429"})
+		wantRejected(t, convicted(attempt(t, s, batchOf(events...))), map[int]string{10: "413", 30: "429"})
 	}
 	es.wantDocuments(t, "large", want...)
 }
@@ -138,7 +147,7 @@ func testDataStreams(t *testing.T, es server) {
 	s := open(t, es.URL, "stream-found", func(s *sink) { s.DataStream = true })
 	wantRejected(t, attempt(t, s, batchOf(event{`{"@timestamp":null}`}, event{`{"@timestamp":"soon"}`}, event{"timed now"})),
 		map[int]string{0: "@timestamp", 1: "@timestamp"})
-	wantPending(t, attempt(t, open(t, es.URL, "stream-found", keyed), batchOf(event{`{"@timestamp":1}`, "key", "a"})), 1, "op_type of create")
+	wantFate(t, attempt(t, open(t, es.URL, "stream-found", keyed), batchOf(event{`{"@timestamp":1}`, "key", "a"})), 1, "suspect after a wait", "op_type of create")
 }
 
 func writeStream(t *testing.T, es server, name string, declared bool) {
@@ -174,12 +183,24 @@ func testChanges(t *testing.T, es server) {
 		event{`{"v":` + strings.Repeat("9", 5000) + "}", "key", "replaced", "op", "update"},
 	)
 	for range 2 {
-		wantRejected(t, attempt(t, s, b), map[int]string{5: "400", 9: "513 bytes", 10: "not UTF-8", 13: "failed to parse", 14: "400"})
+		var reasons []string
+		for rest := b; rest.Len() > 0; { // changes wait behind a suspect with their id
+			o := convicted(attempt(t, s, rest))
+			for _, i := range slices.Sorted(maps.Keys(o.Rejected)) {
+				reasons = append(reasons, o.Rejected[i])
+			}
+			rest = pendingOf(rest, o)
+		}
+		all := strings.Join(reasons, "\n")
+		if len(reasons) != 5 || !strings.Contains(all, "513 bytes") || !strings.Contains(all, "not UTF-8") || !strings.Contains(all, "failed to parse") {
+			t.Fatalf("rejected for these reasons:\n%s", all)
+		}
 		es.wantDocuments(t, "users", `{"v":2}`, `{"v":1,"w":3}`, `{"v":4}`, `{"v":5}`)
 	}
 }
 
 func testVersions(t *testing.T, es server) {
+	es.do(t, "PUT /versioned", `{"settings":{"gc_deletes":"0s"}}`)
 	s := open(t, es.URL, "versioned", keyed, func(s *sink) { s.VersionHeader = "offset" })
 	early := batchOf(event{`{"v":0}`, "key", "a", "offset", "0"}, event{`{"v":1}`, "key", "b", "offset", "1"})
 	late := batchOf(event{`{"v":2}`, "key", "a", "offset", "2"}, event{tombstone, "key", "b", "offset", "9223372036854775807"})

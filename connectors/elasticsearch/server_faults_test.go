@@ -3,9 +3,14 @@
 package elasticsearch
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // With ids made by the server, an item that was sent twice would show as a copy.
@@ -17,7 +22,7 @@ func testPartialRefusal(t *testing.T, es server) {
 	}
 	s, b := open(t, es.URL, "part-%{part}", func(s *sink) { s.AutoID = true }), batchOf(events...)
 	outcomes := attempt(t, s, b)
-	wantPending(t, outcomes, 10, "429")
+	wantFate(t, outcomes, 10, "postponed", "429")
 
 	es.do(t, "PUT /part-full/_settings", `{"index.blocks.read_only_allow_delete":null}`)
 	wantDelivered(t, attempt(t, s, pendingOf(b, outcomes)))
@@ -56,9 +61,28 @@ func testDestinationFaults(t *testing.T, es server) {
 			s, b := open(t, es.URL, c.index, func(s *sink) { s.Pipeline = c.pipeline }), batchOf(events...)
 			outcomes := attempt(t, s, b)
 			do(c.mend)
-			wantPending(t, outcomes, 3, c.cause)
+			fate := "suspect after a wait"
+			if c.index == "frozen" { // the whole request is refused
+				fate = "retried"
+			}
+			wantFate(t, outcomes, 3, fate, c.cause)
 			wantDelivered(t, attempt(t, s, b))
 			es.wantDocuments(t, c.index, bodies(events)...)
 		})
 	}
+}
+
+func testMissingShard(t *testing.T, es server) {
+	es.do(t, "PUT /shard-lost?wait_for_active_shards=0", `{"settings":{"routing.allocation.require._name":"no such node"}}`)
+	defer es.do(t, "DELETE /shard-lost", "")
+	es.do(t, "PUT /shard-sound", `{"mappings":{"enabled":false}}`)
+	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Second)
+	defer cancel()
+	err := open(t, es.URL, "shard-%{to}").Write(ctx, batchOf(event{`{"n":0}`, "to", "lost"}, event{`{"n":1}`, "to", "sound"}))
+	outcomes, ok := errors.AsType[*pipeline.Outcomes](err)
+	if !ok {
+		t.Fatalf("got %v, want an outcome for each event", err)
+	}
+	wantFate(t, *outcomes, 1, "postponed", "unavailable_shards_exception")
+	es.wantDocuments(t, "shard-sound", `{"n":1}`)
 }

@@ -71,6 +71,25 @@ func TestRealServerWithSecurity(t *testing.T) {
 					s.URLs[0] = pipeline.Secret(strings.Replace(es.URL, "//", "//"+user+":"+testPassword+"@", 1))
 				}
 			}
+			t.Run("a user who may only create", func(t *testing.T) {
+				events := numbered(3)
+				s := open(t, es.URL, "open-twice", login, func(s *sink) { s.TLS = trust })
+				b := batchOf(events...)
+				wantDelivered(t, attempt(t, s, b))
+				wantDelivered(t, attempt(t, s, b))
+				es.wantDocuments(t, "open-twice", bodies(events)...)
+				if got := s.repeats.Load(); got != 3 {
+					t.Errorf("counted %d repeats, want 3", got)
+				}
+
+				es.do(t, "PUT /open-alias-000001", `{"aliases":{"open-alias":{"is_write_index":true}}}`)
+				es.do(t, "POST /open-alias/_rollover", "")
+				wantDelivered(t, attempt(t, open(t, es.URL, "open-alias", login, func(s *sink) { s.TLS = trust }), b))
+				es.wantDocuments(t, "open-alias", bodies(events)...)
+
+				s = open(t, es.URL, "open-keyed", login, keyed, func(s *sink) { s.TLS = trust })
+				wantPending(t, attempt(t, s, batchOf(arrived(1, "{}", "key", "a"))), 1, "changes_index")
+			})
 			for _, c := range []struct {
 				index   string
 				option  func(*sink)
@@ -93,7 +112,11 @@ func TestRealServerWithSecurity(t *testing.T) {
 						es.wantDocuments(t, c.index, bodies(events)...)
 						return
 					}
-					wantPending(t, outcomes, 3, c.refusal)
+					fate := "retried"
+					if c.index == "forbidden" {
+						fate = "suspect after a wait"
+					}
+					wantFate(t, outcomes, 3, fate, c.refusal)
 					if strings.Contains(outcomes.Error(), testPassword) {
 						t.Errorf("the error shows the password: %s", outcomes.Error())
 					}

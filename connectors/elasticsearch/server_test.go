@@ -39,6 +39,11 @@ func TestRealServer(t *testing.T) {
 				{"faults of the destination reject nothing", testDestinationFaults},
 				{"upserts and deletes", testChanges},
 				{"versions discard stale changes", testVersions},
+				{"a late change never undoes a later one", testLateChanges},
+				{"offsets order the changes of one log", testOffsets},
+				{"a wrong clock discards no change", testWrongClock},
+				{"a repeat after a rollover adds nothing", testRollover},
+				{"a missing shard holds back only its own events", testMissingShard},
 				{"a stop and a crash lose and repeat nothing", testOutages},
 			} {
 				t.Run(scenario.name, func(t *testing.T) { scenario.run(t, es) })

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 
+	"github.com/sluice-stream/sluice/connectors/internal/bisect"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -21,13 +23,21 @@ type sink struct {
 	cluster
 	documents
 	addressing
-	RequestBytes pipeline.Bytes `toml:"request_bytes" default:"5MiB" min:"1KiB" max:"1GiB"`
+	RequestBytes     pipeline.Bytes `toml:"request_bytes" default:"5MiB" min:"1KiB" max:"1GiB"`
+	MaxWait          time.Duration  `toml:"max_wait" default:"1m" min:"1ms"`
+	RolloverLookback int            `toml:"rollover_lookback" default:"10" min:"0" max:"15"`
 
 	// requestLimit starts at RequestBytes, and falls when the server proves to take less.
 	requestLimit atomic.Int64
 	// stamping is set once a target is known to be a data stream, which needs @timestamp.
 	stamping atomic.Bool
-	repeats  *atomic.Int64
+	// newest is the highest stamp of arrival that may have been sent.
+	newest      atomic.Int64
+	doubtful    bisect.Spell
+	generations generations
+
+	env                             pipeline.Env
+	repeats, replaced, failureStore *atomic.Int64
 }
 
 func (s *sink) Check(pipeline.Env) error {
@@ -37,7 +47,11 @@ func (s *sink) Check(pipeline.Env) error {
 func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	s.requestLimit.Store(int64(s.RequestBytes))
 	s.stamping.Store(s.DataStream)
+	s.newest.Store(time.Now().UnixNano())
+	s.env = env
 	s.repeats = env.Metrics.Counter("repeats")
+	s.replaced = env.Metrics.Counter("replaced")
+	s.failureStore = env.Metrics.Counter("failure_store")
 	s.connect(env)
 	return nil
 }
@@ -49,15 +63,22 @@ func (s *sink) Traits() pipeline.SinkTraits {
 		Idempotent: s.idempotent(),
 		Repeats:    s.describeRepeats(),
 	}
+	if s.Index.Timed() {
+		traits.Arrival = pipeline.ArrivalTime
+	}
 	if s.ordered() {
 		traits.Parallel = 1
+		traits.OrderKey = s.orderKey
+	}
+	if s.changes() && !s.ownVersions() {
+		traits.Arrival = pipeline.ArrivalOrder
 	}
 	return traits
 }
 
 // Write sends b in as few requests as their size limit and the order of changes allow, one after another.
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
-	w := write{sink: s, bulk: newBulk(s, s.stamping.Load())}
+	w := s.newWrite(ctx, b)
 	defer w.bulk.release()
 	for e := range b.All() {
 		if err := w.bulk.add(e); err != nil {
@@ -65,14 +86,16 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 		}
 	}
 	items := w.bulk.items
+	if s.changes() {
+		items = w.dropStale(items)
+	}
 	if s.ordered() {
 		planRounds(items)
 	}
-	for len(items) > 0 {
-		n := nextRequest(items, int(s.requestLimit.Load()))
-		w.send(ctx, items[:n])
-		items = items[n:]
-	}
+	w.sendAll(items)
+	w.sendAll(w.mergeRepeats())
+	w.sendAll(w.recordChanges())
+	w.reportFailureStore()
 	return w.outcomes.Err()
 }
 

@@ -91,7 +91,8 @@ func accessLog(t testing.TB, n int) (*pipeline.Batch, *fake) {
 			`"status":200,"bytes":%d,"referer":"https://example.com/catalogue/start","agent":"Mozilla/5.0 (X11; Linux x86_64; rv:123.0) Gecko/20100101 Firefox"}`,
 			i%251, i%241, i*7919%9999991, 10000+i*31%80000))
 	}
-	reply := []byte(`{"items":[` + strings.Repeat(`{"create":`+accepted+"},", n))
+	stored := strings.Replace(accepted, "logs", "logs-2024.03.05", 1)
+	reply := []byte(`{"items":[` + strings.Repeat(`{"create":`+stored+"},", n))
 	reply = append(bytes.TrimSuffix(reply, []byte(",")), "]}"...)
 	return b, serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)

@@ -2,121 +2,152 @@ package elasticsearch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/sluice-stream/sluice/connectors/internal/bisect"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // write is the delivery of one batch.
 type write struct {
+	ctx      context.Context
 	sink     *sink
+	batch    *pipeline.Batch
 	bulk     *bulk
 	outcomes pipeline.Outcomes
+
 	// halted is why the remaining items are not sent: the cluster is unwell, or they could overtake a pending one.
 	halted error
+	// held has the cause for each document with a change that waits, which later ones must not overtake.
+	held map[documentKey]error
+	// tooLarge is the size of the smallest request that was refused for its size, or 0.
+	tooLarge int
+
+	// What became of the items that were delivered.
+	stored   int                  // how many the index took
+	diverted int                  // how many went to a failure store
+	repeated []repeat             // those that have, or may have, a document from an earlier delivery
+	applied  map[documentKey]item // the last change to each document, if it needs a record
 }
 
-// send makes one request, or smaller ones if the server refuses it for its size or for one item's content.
-func (w *write) send(ctx context.Context, items []item) {
-	if w.halted == nil {
-		body := w.bulk.request(items)
-		results, err := w.sink.post(ctx, body, len(items))
-		if err == nil {
-			if results != nil {
-				w.split(ctx, w.settle(items, results))
-			}
-			return
+func (s *sink) newWrite(ctx context.Context, b *pipeline.Batch) *write {
+	return &write{
+		ctx: ctx, sink: s, batch: b, bulk: newBulk(s, s.stamping.Load()),
+		held: map[documentKey]error{}, applied: map[documentKey]item{},
+	}
+}
+
+// sendAll makes as few requests as it can, and smaller ones where the server refuses one as a whole.
+func (w *write) sendAll(items []item) {
+	search := bisect.Search[item]{Try: w.send, Alone: w.refusedAlone, Untried: w.postpone, Ordered: w.sink.ordered()}
+	for len(items) > 0 {
+		n := nextRequest(items, int(w.sink.requestLimit.Load()))
+		search.Send(items[:n])
+		items = items[n:]
+	}
+	search.Finish()
+}
+
+// send makes one request. It returns the refusal of the whole if an item may be the cause.
+func (w *write) send(items []item) error {
+	items = w.sendable(items)
+	if len(items) == 0 {
+		return nil
+	}
+	body := w.bulk.request(items)
+	size := len(body)
+	results, err := w.sink.post(w.ctx, body, items)
+	if err == nil {
+		w.learnLimit()
+		w.settle(items, results)
+		return nil
+	}
+	switch blameRequest(err) {
+	case sizeFault:
+		if len(items) > 1 && (w.tooLarge == 0 || size < w.tooLarge) {
+			w.tooLarge = size
 		}
-		switch fault := blameRequest(err); {
-		case fault == destinationFault:
-			w.halted = err
-		case len(items) > 1:
-			if half := int64(len(body) / 2); fault == sizeFault && half < w.sink.requestLimit.Load() {
-				w.sink.requestLimit.Store(half)
-			}
-			w.split(ctx, items)
-			return
-		case fault == sizeFault:
-			w.outcomes.Reject(items[0].event, fmt.Sprintf("a request of %d bytes with only this event is too large: %v", len(body), err))
-			return
+		return fmt.Errorf("a request of %d bytes is too large: %w", size, err)
+	case contentFault:
+		return err
+	}
+	if w.sink.doubtful.Outlasts(statusOf(err), w.sink.MaxWait) {
+		return err
+	}
+	w.halted = err
+	w.sendable(items)
+	return nil
+}
+
+// sendable gives an outcome to the items that must wait, and returns the others.
+func (w *write) sendable(items []item) []item {
+	if w.halted == nil && len(w.held) == 0 {
+		return items
+	}
+	return slices.DeleteFunc(slices.Clone(items), func(it item) bool {
+		switch cause := w.held[it.document]; {
+		case cause != nil:
+			w.postpone(it, cause)
+		case w.halted != nil:
+			w.retry(it, w.halted)
 		default:
-			w.outcomes.Reject(items[0].event, err.Error())
-			return
+			return false
 		}
-	}
-	for _, it := range items {
-		w.outcomes.Retry(it.event, w.halted)
-	}
-}
-
-func (w *write) split(ctx context.Context, items []item) {
-	for half := range slices.Chunk(items, max(1, (len(items)+1)/2)) {
-		w.send(ctx, half)
-	}
-}
-
-// settle turns the server's answer on each item into an outcome. It returns those that need a smaller request.
-func (w *write) settle(items []item, results []result) (doubtful []item) {
-	realign(results, items)
-	working := map[target]bool{}
-	replaced := map[documentKey]int{} // the last item that replaced or deleted each document
-	for i, it := range items {
-		if !results[i].failed() {
-			working[it.target] = true
-		}
-		if w.sink.ordered() && it.action.replaces() && w.done(it, results[i]) {
-			replaced[it.document] = i
-		}
-	}
-
-	for i, it := range items {
-		// Sending an obsolete change again would undo the later one.
-		r, obsolete := results[i], i < replaced[it.document]
-		switch {
-		case w.done(it, r):
-			if r.Error.conflict() {
-				w.sink.repeats.Add(1)
-			}
-		case r.Error.says(noTimestamp) && !w.bulk.stamp:
-			w.sink.stamping.Store(true)
-			w.retry(it, fmt.Errorf("index %s is a data stream, so @timestamp is added from now on; data_stream = true does that from the start",
-				w.sink.quote(it.index)))
-		case r.Error.is(syntaxErrors...) && len(items) > 1:
-			// OpenSearch gives one document's syntax error to all that share its ingest pipeline.
-			if !obsolete {
-				doubtful = append(doubtful, it)
-			}
-		// A success on the same target clears the cluster's setup, and ingest processors fail in endless ways.
-		case r.blamesEvent(working[it.target] || w.sink.Pipeline != ""):
-			w.outcomes.Reject(it.event, r.describe(w.sink.quote(it.index)))
-		case obsolete:
-		case w.outcomes.Cause == nil:
-			w.retry(it, errors.New(r.describe(w.sink.quote(it.index))))
-		default:
-			w.retry(it, w.outcomes.Cause)
-		}
-	}
-	return doubtful
-}
-
-// done reports whether the index is as the item wants it, be that from an earlier delivery.
-func (w *write) done(it item, r result) bool {
-	switch {
-	case !r.failed():
 		return true
-	case r.Error.conflict():
-		return it.action == actionCreate || w.sink.VersionHeader != ""
-	case it.action == actionDelete:
-		return r.absent()
+	})
+}
+
+// learnLimit keeps later requests below one that was too large, now that the server has taken another.
+func (w *write) learnLimit() {
+	if half := int64(w.tooLarge / 2); half > 0 && half < w.sink.requestLimit.Load() {
+		w.sink.requestLimit.Store(half)
 	}
-	return false
+}
+
+func (w *write) refusedAlone(it item, refusal error) {
+	switch {
+	case it.purpose == recordChange:
+		w.postpone(it, refusal)
+	case blameRequest(refusal) == destinationFault:
+		w.suspect(it, refusal, w.sink.MaxWait)
+	default:
+		w.suspect(it, refusal, 0)
+	}
+}
+
+// waits reports whether the item's event has an outcome already. An event may have several items.
+func (w *write) waits(it item) bool {
+	_, postponed := w.outcomes.Postponed[it.event]
+	return postponed || w.outcomes.Pending[it.event]
 }
 
 func (w *write) retry(it item, cause error) {
-	w.outcomes.Retry(it.event, cause)
+	if !w.waits(it) {
+		w.outcomes.Retry(it.event, cause)
+	}
 	if w.sink.ordered() {
 		w.halted = cause
+	}
+}
+
+func (w *write) postpone(it item, cause error) {
+	if !w.waits(it) {
+		w.outcomes.Postpone(it.event, cause)
+	}
+	w.hold(it, cause)
+}
+
+func (w *write) suspect(it item, cause error, wait time.Duration) {
+	if !w.waits(it) {
+		w.outcomes.Suspect(it.event, cause, wait)
+	}
+	w.hold(it, cause)
+}
+
+func (w *write) hold(it item, cause error) {
+	if w.sink.ordered() {
+		w.held[it.document] = cause
 	}
 }

@@ -130,7 +130,7 @@ func TestCheckStatesEachPathsGuarantee(t *testing.T) {
 		{tail, "memory", files, "at least once\n"},
 		{tail, "spillable", files, "at least once\n"},
 		{kafka, "file", files, "at least once\n"},
-		{kafka, "memory", search, "at least once\n  - the sink discards repeats"},
+		{kafka, "memory", search, "at least once\n  - a repeat replaces the document"},
 		{stdin, "file", files, "at least once\n  - from the channel on"},
 		{stdin, "memory", files, "best effort\n"},
 	} {

@@ -258,6 +258,10 @@ type claimsSearch struct {
 }
 
 func (es *claimsSearch) bulk(w http.ResponseWriter, r *http.Request, body string) {
+	if r.URL.Path == "/_mget" {
+		fmt.Fprint(w, `{"docs":[{"found":false}]}`)
+		return
+	}
 	var actions map[string]struct {
 		Index string `json:"_index"`
 		ID    string `json:"_id"`
@@ -292,7 +296,7 @@ func (es *claimsSearch) count() int {
 
 func TestCheckTellsWhatElasticsearchMakesOfARepeat(t *testing.T) {
 	t.Parallel()
-	const byID = "the sink discards repeats by event id"
+	const byID = "a repeat replaces the document with its event id, or is discarded where the index only takes new ones"
 	for keys, c := range map[string]struct {
 		documents int
 		note      string
@@ -300,8 +304,9 @@ func TestCheckTellsWhatElasticsearchMakesOfARepeat(t *testing.T) {
 		`index = "logs"`:                    {1, byID},
 		`index = "logs-%{key}"`:             {1, byID + ", unless a header in the index's name differs"},
 		`index = "logs-%{run}"`:             {2, byID + ", unless a header in the index's name differs"},
-		`index = "logs-%t"`:                 {2, "a repeat adds a second document if the index's name has moved on"},
+		`index = "logs-%t"`:                 {2, byID + ", unless the source reads it again once the index's name has moved on"},
 		`index = "logs", auto_id = true`:    {2, "a repeat adds a second document"},
+		`index = "logs", action = "create"`: {1, "the sink discards repeats by event id"},
 		`index = "logs", action = "index"`:  {1, "a repeat replaces the document with its event id"},
 		`index = "logs", id_header = "key"`: {1, `a repeat changes the document with its header "key" again`},
 	} {

@@ -80,7 +80,11 @@ func TestASecretInAURLsPathShowsNowhere(t *testing.T) {
 			t.Parallel()
 			var status atomic.Int32
 			status.Store(http.StatusNotFound)
-			url := claimsServe(t, func(w http.ResponseWriter, r *http.Request, _ string) {
+			url := claimsServe(t, func(w http.ResponseWriter, r *http.Request, body string) {
+				if strings.Contains(body, "sound") {
+					fmt.Fprint(w, `{"items":[{"create":{"status":201}}]}`)
+					return
+				}
 				w.WriteHeader(int(status.Load()))
 				fmt.Fprintf(w, c.answer, r.RequestURI)
 			})
@@ -91,6 +95,8 @@ func TestASecretInAURLsPathShowsNowhere(t *testing.T) {
 			claimsWantNone(t, "monitoring", shown, "s3cret")
 
 			status.Store(http.StatusBadRequest)
+			p.AwaitLog("postponed")
+			s.Append(t, "a.log", `{"user":"sound"}`+"\n") // the server takes this, so the other is at fault
 			p.AwaitLog("dead-lettered")
 			p.Stop()
 			letters := s.Run(t, 0, "dlq", "list", "agent.toml").Stdout()

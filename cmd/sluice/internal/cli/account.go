@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 
@@ -21,8 +22,46 @@ func (app *App) Report(cmd *cobra.Command, status agent.Status, took time.Durati
 		return
 	}
 	t := status.Total
-	app.Log.Info("account", "opening", t.Opening, "in", t.In, "added", t.Added, "out", t.Out, "queued", t.Queued,
-		"filtered", t.Filtered, "dead_lettered", t.DeadLettered, "lost", t.Lost, "balanced", t.Balanced())
+	attributes := []any{
+		"opening", t.Opening, "in", t.In, "added", t.Added, "out", t.Out, "queued", t.Queued,
+		"filtered", t.Filtered, "dead_lettered", t.DeadLettered, "lost", t.Lost, "balanced", t.Balanced(),
+	}
+	for _, kind := range undelivered {
+		if n := sinksCount(status, kind.counter); n > 0 {
+			attributes = append(attributes, kind.counter, n)
+		}
+	}
+	app.Log.Info("account", attributes...)
+}
+
+// undelivered lists the counters of events that went out of a sink, but did not arrive as new data.
+var undelivered = []struct{ counter, fate string }{
+	{"repeats", "left out as repeated or stale"},
+	{"failure_store", "refused and put in a failure store"},
+}
+
+// sinksCount adds up a counter of all sinks.
+func sinksCount(status agent.Status, counter string) (total int64) {
+	for _, c := range status.Components {
+		for _, m := range c.Metrics {
+			if c.Kind == pipeline.KindSink && m.Name == counter {
+				total += min(m.Value, c.Out) // a batch that was tried again may have been counted twice
+			}
+		}
+	}
+	return total
+}
+
+// deliveries says what became of the events that went out.
+func deliveries(status agent.Status) (delivered int64, others string) {
+	delivered = status.Total.Out
+	for _, kind := range undelivered {
+		if n := min(sinksCount(status, kind.counter), delivered); n > 0 {
+			delivered -= n
+			others += fmt.Sprintf(", with %s more %s", humanize.Comma(n), kind.fate)
+		}
+	}
+	return delivered, others
 }
 
 // PrintAccount prints what became of a run's events, by component and in all.
@@ -53,7 +92,9 @@ func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
 		}
 	}
 
-	fmt.Fprintf(out, "\n%s read and %s delivered in %s", english.Plural(int(total.In), "event", ""), humanize.Comma(total.Out), took.Round(time.Millisecond))
+	delivered, others := deliveries(status)
+	fmt.Fprintf(out, "\n%s read and %s delivered in %s%s",
+		english.Plural(int(total.In), "event", ""), humanize.Comma(delivered), took.Round(time.Millisecond), others)
 	if total.Balanced() {
 		fmt.Fprintln(out, "; the account balances.")
 	} else {
