@@ -5,7 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -102,12 +101,11 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 // nextRequest counts the leading items that belong to one round and fit limit. A larger item goes alone.
 func nextRequest(items []item, limit int) int {
 	size := items[0].size()
-	n := slices.IndexFunc(items[1:], func(it item) bool {
-		size += it.size()
-		return size > limit || it.round != items[0].round
-	})
-	if n < 0 {
-		return len(items)
+	for n := 1; n < len(items); n++ {
+		size += items[n].size()
+		if size > limit || items[n].round != items[0].round {
+			return n
+		}
 	}
-	return 1 + n
+	return len(items)
 }

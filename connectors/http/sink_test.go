@@ -106,3 +106,15 @@ func TestSinkMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestSinkFindsAnEventThatAlwaysCrashesTheServer(t *testing.T) {
+	a, got := postAll(t, `max_wait = "20ms"`, func(body string) int {
+		if strings.Contains(body, "bad") {
+			return http.StatusInternalServerError
+		}
+		return http.StatusOK
+	}, agenttest.Lines("a", "bad", "b")...)
+	if all := strings.ReplaceAll(strings.Join(got, ""), "POST text/plain |", ""); all != "a\nb\n" || len(a.DeadLetters()) != 1 {
+		t.Errorf("the server got %q, and the dead letters are %+v", got, a.DeadLetters())
+	}
+}

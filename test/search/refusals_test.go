@@ -62,7 +62,9 @@ func TestAnIndexThatTakesNothingDeadLettersNothing(t *testing.T) {
 	lines := numbered(`{"n":%d}`, 200)
 	s := binary.In(t, map[string]string{"in.log": text(lines...), "agent.toml": untouched + sink(`index = "strict"`)})
 	p := s.Start(t, "run", "agent.toml")
-	p.AwaitLog("strict_dynamic_mapping_exception")
+	p.Until("the events are refused", func() bool {
+		return strings.Contains(p.Stderr(), "postponed") || strings.Contains(p.Stderr(), "dead-lettered")
+	})
 	if got := letters(t, s); len(got) > 0 {
 		t.Fatalf("%d events are dead letters", len(got))
 	}
