@@ -31,12 +31,19 @@ func (c *cluster) MkdirAll(ctx context.Context, dir string) (changed []string, e
 	}
 	return nil, c.call(ctx, func() error {
 		err := c.client.MkdirAll(dir, 0o777&^c.umask)
-		// To the namenode, a path through a file is a matter of permission.
-		if errors.Is(err, fs.ErrExist) || errors.Is(err, fs.ErrPermission) && c.underFile(dir) {
+		if errors.Is(err, fs.ErrExist) {
 			return rolling.ErrNotDirectory
 		}
-		return c.classify(err)
+		return c.classifyAt(dir, err)
 	})
+}
+
+// classifyAt is classify for an error about one name. To the namenode, a path through a file is a matter of permission.
+func (c *cluster) classifyAt(name string, err error) error {
+	if errors.Is(err, fs.ErrPermission) && c.underFile(name) {
+		return rolling.ErrNotDirectory
+	}
+	return c.classify(err)
 }
 
 func (c *cluster) underFile(name string) bool {
@@ -72,7 +79,7 @@ func (c *cluster) Reclaim(ctx context.Context, name string) (int64, error) {
 	return ask(ctx, c, func() (int64, error) {
 		before, err := c.status(name)
 		if err != nil {
-			return 0, c.classify(err)
+			return 0, c.classifyAt(name, err)
 		}
 		if before.EcPolicy != nil { // the namenode would drop its block, which is not striped
 			return 0, fmt.Errorf("is erasure-coded, and %w; it is left as it is", rolling.ErrUnrecoverable)
@@ -128,7 +135,8 @@ func (c *cluster) Rename(ctx context.Context, from, to string) error {
 }
 
 func (c *cluster) Remove(ctx context.Context, name string) error {
-	return c.call(ctx, func() error { return c.classify(c.client.Remove(path.Clean(name))) })
+	name = path.Clean(name)
+	return c.call(ctx, func() error { return c.classifyAt(name, c.client.Remove(name)) })
 }
 
 var errTooLong = fmt.Errorf("%w: it is too long", rolling.ErrBadName)

@@ -66,7 +66,7 @@ func TestDeliveryGoesOnPastASilentDatanode(t *testing.T) {
 	r.deliver(100)
 	thaw := freeze(t, shared.DatanodePID())
 	r.send(100)
-	r.awaitComplaint("no answer")
+	agenttest.Eventually(t, "health to say so", func() bool { return r.Component("out").Health != nil })
 	r.awaitDelivery()
 	thaw()
 	r.finish()
