@@ -26,7 +26,8 @@ type sink struct {
 	mapping
 	keying
 
-	client *client.Client
+	client     *client.Client
+	timestamps timestamps
 }
 
 func (s *sink) Check(pipeline.Env) error {
@@ -50,6 +51,7 @@ func (s *sink) Traits() pipeline.SinkTraits {
 	if !s.byID() {
 		traits.Parallel = 1 // batches may change the same row
 		traits.OrderKey = s.orderKey
+		traits.Arrival = pipeline.ArrivalOrder
 	}
 	return traits
 }
@@ -59,14 +61,20 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 	var outcomes pipeline.Outcomes
 	builder := newBuilder(s)
 	defer builder.release()
-	rows, sendable := make([]client.Row, b.Len()), make([]*client.Row, 0, b.Len())
+	rows := make([]client.Row, b.Len())
+	sendable := make([]*client.Row, 0, b.Len())
+	replayed := pipeline.IsReplay(ctx)
 	for e := range b.All() {
-		var err error
-		if rows[e.Index()], err = builder.row(e); err != nil {
+		row, err := builder.row(e)
+		if err != nil {
 			outcomes.Reject(e.Index(), err.Error())
-		} else {
-			sendable = append(sendable, &rows[e.Index()])
+			continue
 		}
+		if !s.byID() {
+			row.Time = s.timestamps.of(e, replayed)
+		}
+		rows[e.Index()] = row
+		sendable = append(sendable, &rows[e.Index()])
 	}
 	if len(sendable) > 0 {
 		s.client.Put(ctx, sendable)

@@ -11,7 +11,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tsuna/gohbase"
+	"github.com/tsuna/gohbase/hrpc"
+
 	"github.com/sluice-stream/sluice/pipeline"
+	sluice "github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -202,4 +206,28 @@ func TestARequestOverTheServersLimitIsSplit(t *testing.T) {
 	a.Feed("in", append(events, keyed("too large alone", "{"+strings.Join(fields, ",")+"}"))...)
 	a.settled(len(want), 1)
 	expect(t, "split", want)
+}
+
+func TestAReplayedChangeNeverCoversANewerOne(t *testing.T) {
+	t.Parallel()
+	create(t, "replayed", "d")
+	a := start(t, "replayed", "row_key = '%{key}'\nmapping = 'json'\nheaders = ['*']")
+	a.Feed("in", keyed("changed", "old"), keyed("deleted", "old"), keyed("untouched", "old"))
+	a.settled(0, 3)
+	now := time.Now().UnixMilli()
+	agenttest.Eventually(t, "the clock moves on", func() bool { return time.Now().UnixMilli() > now })
+	a.Feed("in", keyed("changed", `{"payload":"new"}`), keyed("deleted", `{"payload":"new"}`))
+	a.settled(2, 3)
+	client := gohbase.NewClient(server.ZooKeeper)
+	defer client.Close()
+	deletion, err := hrpc.NewDelStr(patient(t), "replayed", "deleted", nil)
+	must(t, err)
+	_, err = client.Delete(deletion)
+	must(t, err)
+
+	_, err = a.Edit(config("replayed", "row_key = '%{key}'\nheaders = ['*']"))
+	must(t, err)
+	_, err = a.Replay(t.Context(), sluice.Replay{})
+	must(t, err)
+	expect(t, "replayed", rows{"changed": {"key": "changed", "payload": "new"}, "untouched": {"key": "untouched", "payload": "old"}})
 }

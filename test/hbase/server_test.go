@@ -111,7 +111,11 @@ type agent struct {
 
 func start(t *testing.T, table, keys string) agent {
 	t.Helper()
-	return agent{t: t, Agent: agenttest.Start(t, agenttest.Setup{Components: []pipeline.Definition{hbase.Sink}, Config: fmt.Sprintf(`
+	return agent{t: t, Agent: agenttest.Start(t, agenttest.Setup{Components: []pipeline.Definition{hbase.Sink}, Config: config(table, keys)})}
+}
+
+func config(table, keys string) string {
+	return fmt.Sprintf(`
 [sources.in]
 type = "feed"
 channels = ["events"]
@@ -123,7 +127,7 @@ channel = "events"
 zookeeper = [%q]
 table = %q
 column_family = "d"
-%s`, server.ZooKeeper, table, keys)})}
+%s`, server.ZooKeeper, table, keys)
 }
 
 // settled waits until the sink has delivered and set aside so many events in all.
