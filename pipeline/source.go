@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/handover"
 )
 
 // Source brings events in. An event-driven source sends as events come; a polled one loops with [Poll].
@@ -38,6 +40,27 @@ type Recoverable interface {
 type FileSource interface {
 	// Reads returns its patterns or directories, as its config gives them. It is asked after Check.
 	Reads() []string
+}
+
+// Listener is a source that binds a socket. When a reload ends one and starts another on the same socket, the new
+// one runs while the old one still does, and must call [TakeOver] before it binds.
+type Listener interface {
+	// Socket names the protocol and the address.
+	Socket() string
+}
+
+// TakeOver stops the predecessor of the [Listener] whose Run was given ctx. Unless it was stopping already, the
+// predecessor finds request as the [context.Cause] of its own context, and can pass its socket through that.
+// The channel is closed once it has ended, or at once if there is none.
+func TakeOver(ctx context.Context, request error) (ended <-chan struct{}) {
+	predecessor, ok := handover.From(ctx)
+	if !ok {
+		none := make(chan struct{})
+		close(none)
+		return none
+	}
+	predecessor.Stop(request)
+	return predecessor.Ended
 }
 
 // Why [Intake.Submit] refuses a request. Nothing of it is stored.

@@ -57,6 +57,9 @@ func (s *source) Recovery() pipeline.Recovery {
 	return pipeline.Unrecoverable
 }
 
+// Socket implements [pipeline.Listener].
+func (s *source) Socket() string { return listen.SocketName(s.Protocol, s.Listen) }
+
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	switch {
 	case s.env.Drain:
@@ -69,8 +72,17 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	return s.Serve(ctx, s.env, listen.Protocol{
 		Replies:    s.AckEveryEvent,
 		MaxMessage: s.maxHeld(),
-		Handle:     func(stream *listen.Stream) { s.newSession(in, stream, until).run() },
+		Framing:    s.framing(),
+		Handler:    &handler{s, in, until},
 	})
+}
+
+// framing is the same for all encodings that have the line feed of ASCII.
+func (s *source) framing() string {
+	if s.Encoding.LastLineEnd([]byte("\n")) > 0 {
+		return "netcat"
+	}
+	return fmt.Sprint("netcat ", s.Encoding)
 }
 
 // unit returns the size of the encoding's code units, which is that of a line feed.

@@ -43,18 +43,49 @@ type session struct {
 	owed    replyQueue
 }
 
-func (s *source) newSession(in pipeline.Intake, stream *listen.Stream, until deadlines) *session {
-	return &session{
-		source:   s,
-		in:       in,
+// handler is one run of the source on TCP.
+type handler struct {
+	source *source
+	in     pipeline.Intake
+	until  deadlines
+}
+
+// Handle implements [listen.Handler].
+func (h *handler) Handle(stream *listen.Stream) {
+	s := &session{
+		source:   h.source,
+		in:       h.in,
 		stream:   stream,
-		until:    until,
-		splitter: s.newSplitter(),
-		size:     in.BatchSize(),
+		until:    h.until,
+		splitter: h.source.newSplitter(),
+		size:     h.in.BatchSize(),
 		peer:     listen.Peer(stream).AppendTo(nil),
-		replying: s.AckEveryEvent,
-		holding:  s.FirstReplyDelay > 0,
+		replying: h.source.AckEveryEvent,
+		holding:  h.source.FirstReplyDelay > 0,
 	}
+	s.run()
+}
+
+// follow turns to the source that has the stream, which a reload changes. Its intake applies at once, and its keys
+// from the start of a line.
+func (s *session) follow() {
+	h := s.stream.Handler().(*handler)
+	s.in = h.in
+	s.until = h.until
+	if h.source == s.source || s.stream.Unfinished.Len() > 0 {
+		return
+	}
+	s.store()
+	if h.source.AckEveryEvent != s.AckEveryEvent {
+		s.replying = h.source.AckEveryEvent
+		s.holding = h.source.FirstReplyDelay > 0
+	}
+	offset := s.splitter.Consumed()
+	s.source = h.source
+	s.size = h.in.BatchSize()
+	s.splitter = s.newSplitter()
+	s.splitter.Reset(offset)
+	s.stream.StartMessage()
 }
 
 // run stores the lines that each read completes, until the stream ends.
@@ -65,6 +96,7 @@ func (s *session) run() {
 	for err == nil {
 		var n int
 		n, err = s.read(buffer[filled:])
+		s.follow()
 		filled += n
 		aligned := int(s.Encoding.Align(int64(filled)))
 		end := s.Encoding.LastLineEnd(buffer[:aligned])
@@ -74,6 +106,9 @@ func (s *session) run() {
 		filled = copy(buffer, buffer[aligned:filled])
 		if !s.holding || len(s.owed) > maxRuns {
 			s.reply()
+		}
+		if s.AckEveryEvent && !s.replying && len(s.owed) == 0 {
+			_ = s.stream.CloseWrite() // so that no sender waits for a reply; if this fails, so does the read
 		}
 	}
 	if errors.Is(err, syscall.ECONNRESET) && s.AckEveryEvent && !s.holding {
@@ -114,6 +149,7 @@ func (s *session) addLines(block []byte) {
 		end := s.firstLineEnd(block)
 		s.addUnfinished(block[:end], end-s.unit())
 		block = block[end:]
+		s.follow()
 	}
 	for len(block) > 0 {
 		if s.currentBatch().Full(s.size) {

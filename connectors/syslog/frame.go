@@ -34,10 +34,12 @@ type framer struct {
 	held    *listen.Unfinished
 	trailer trailer
 	counted bool // the sender has declared a length before
+	// starting is called when a message's first byte has come. It may change limit.
+	starting func()
 }
 
 func newFramer(r io.Reader, limit int, held *listen.Unfinished) *framer {
-	return &framer{stream: bufio.NewReaderSize(r, readSize), limit: limit, held: held}
+	return &framer{stream: bufio.NewReaderSize(r, readSize), limit: limit, held: held, starting: func() {}}
 }
 
 // maxHeld returns the most bytes that a framer holds. A carriage return does not count toward the limit.
@@ -47,6 +49,10 @@ func maxHeld(limit int) int { return limit + len("\r") }
 // has failed.
 func (f *framer) each(emit func(frame)) (err error) {
 	for err == nil {
+		if _, err := f.arrived(); err != nil {
+			return err
+		}
+		f.starting()
 		if length := f.cutLength(); length > 0 {
 			err = f.readCounted(length, emit)
 		} else {

@@ -64,6 +64,9 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
+// Socket implements [pipeline.Listener].
+func (s *source) Socket() string { return listen.SocketName(s.Protocol, s.Listen) }
+
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	switch {
 	case s.env.Drain:
@@ -71,7 +74,8 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	case s.Protocol == "tcp":
 		return s.Serve(ctx, s.env, listen.Protocol{
 			MaxMessage: maxHeld(int(s.MaxEventSize)),
-			Handle:     func(stream *listen.Stream) { s.receive(in, stream) },
+			Framing:    "syslog",
+			Handler:    &handler{s, in},
 		})
 	}
 	events, limit := &builder{source: s}, int(s.MaxEventSize)
@@ -84,22 +88,32 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	})
 }
 
-// receive sends a connection's messages. How the stream ends matters only to a message that it cuts off.
-func (s *source) receive(in pipeline.Intake, stream *listen.Stream) {
-	events := &builder{source: s}
+// handler is one run of the source on TCP.
+type handler struct {
+	*source
+	in pipeline.Intake
+}
+
+// Handle sends a connection's messages. How the stream ends matters only to a message that it cuts off.
+func (h *handler) Handle(stream *listen.Stream) {
 	peer := listen.Peer(stream)
-	size := in.BatchSize()
-	r := &batcher{stream: stream, in: in}
-	_ = newFramer(r, int(s.MaxEventSize), stream.Unfinished).each(func(f frame) {
+	r := &batcher{stream: stream}
+	r.follow()
+	frames := newFramer(r, int(h.MaxEventSize), stream.Unfinished)
+	frames.starting = func() {
+		stream.StartMessage()
+		frames.limit = int(r.events.MaxEventSize)
+	}
+	_ = frames.each(func(f frame) {
 		if f.lost != nil {
-			in.Lose(1, f.lost.Error())
+			r.in.Lose(1, f.lost.Error())
 			return
 		}
 		if r.batch == nil {
 			r.batch = pipeline.NewBatch()
 		}
-		events.add(r.batch, f, peer, r.arrival)
-		if r.batch.Full(size) {
+		r.events.add(r.batch, f, peer, r.arrival)
+		if r.batch.Full(r.size) {
 			r.flush()
 		}
 	})
@@ -111,6 +125,8 @@ func (s *source) receive(in pipeline.Intake, stream *listen.Stream) {
 type batcher struct {
 	stream  *listen.Stream
 	in      pipeline.Intake
+	size    pipeline.Size
+	events  builder
 	batch   *pipeline.Batch
 	arrival time.Time
 }
@@ -119,7 +135,18 @@ func (r *batcher) Read(p []byte) (int, error) {
 	r.flush()
 	n, err := r.stream.Read(p)
 	r.arrival = time.Now()
+	r.follow()
 	return n, err
+}
+
+// follow turns to the source that has the stream, which a reload changes.
+func (r *batcher) follow() {
+	h := r.stream.Handler().(*handler)
+	if h.source != r.events.source {
+		r.events.source = h.source
+		r.in = h.in
+		r.size = h.in.BatchSize()
+	}
 }
 
 func (r *batcher) flush() {

@@ -188,6 +188,7 @@ func (r *running) planSources(ctx context.Context, p *plan) error {
 			return fmt.Errorf("%s is still taking over from its former name; reload again later", s.Component)
 		}
 	}
+	predecessors := p.planHandovers()
 	for _, c := range p.next.config.Sources {
 		parts.Source = c
 		s, start := p.old.source(c.Name), r.startReader
@@ -208,7 +209,7 @@ func (r *running) planSources(ctx context.Context, p *plan) error {
 		}
 		switch old := s.Source(); {
 		case old == nil || old.Fingerprint != c.Fingerprint:
-			p.note(&c.Component, func() { start(s) })
+			p.note(&c.Component, func() { start(s, predecessors[c.Name]) })
 		case !old.WiredLike(c):
 			p.note(&c.Component)
 		}

@@ -99,7 +99,9 @@ func (r *running) awaitDeparture(ctx context.Context, c *config.Component) error
 // retireSource stores what the source has read, however long its channels take.
 func (r *running) retireSource(s *source) {
 	defer close(s.retired)
-	s.reader.stop()
+	if !s.reader.hasSuccessor {
+		s.reader.stop()
+	}
 	s.finish()
 	grace, cancel := context.WithTimeout(context.Background(), r.shutdownTimeout()+sourceGrace)
 	defer cancel()

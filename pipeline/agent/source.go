@@ -28,24 +28,31 @@ func (s *source) canBecome(c *config.Source) bool {
 	return old.Type == c.Type && old.IDSalt == c.IDSalt && (old.Recovery() == pipeline.Bookmarked) == (c.Recovery() == pipeline.Bookmarked)
 }
 
-func (r *running) startSource(s *source) {
+func (r *running) startSource(s *source, from predecessor) {
 	s.carrier = startTask(r.abort, func(finish context.Context) error {
 		_ = r.inheritPositions(finish, s) // fails only when stopping, and then the reader never starts
+		_ = from.carrier.wait()           // a carrier has no error
 		s.Run(finish)
 		return nil
 	})
-	r.startReader(s)
+	r.startReader(s, from)
 }
 
 // startReader runs the source as the latest config has it, once its earlier reader, if any, has stopped.
-func (r *running) startReader(s *source) {
+// A listener that has a predecessor does not wait for that.
+func (r *running) startReader(s *source, from predecessor) {
 	previous := s.reader
-	if previous != nil {
+	if previous != nil && !previous.hasSuccessor {
 		previous.stop()
 	}
 	quiet, hush := context.WithCancel(r.abort)
 	s.quiet, s.reader = quiet, startTask(r.stop, func(stop context.Context) error {
 		defer hush()
+		if from.reader != nil {
+			err := r.succeed(stop, s, from.reader)
+			r.warn(previous.wait())
+			return err
+		}
 		if previous != nil {
 			r.warn(previous.wait())
 			s.Env.Health.Clear()

@@ -8,21 +8,25 @@ import (
 
 // task is a goroutine that can be stopped and waited for.
 type task struct {
-	stop context.CancelFunc
-	done chan struct{}
-	err  error
+	stopWith context.CancelCauseFunc
+	done     chan struct{}
+	err      error
+	// hasSuccessor marks a source's reader that is left for its successor to stop.
+	hasSuccessor bool
 }
 
 func startTask(ctx context.Context, run func(context.Context) error) *task {
-	ctx, stop := context.WithCancel(ctx)
-	t := &task{stop: stop, done: make(chan struct{})}
+	ctx, stop := context.WithCancelCause(ctx)
+	t := &task{stopWith: stop, done: make(chan struct{})}
 	go func() {
 		defer close(t.done)
-		defer stop()
+		defer t.stop()
 		t.err = run(ctx)
 	}()
 	return t
 }
+
+func (t *task) stop() { t.stopWith(nil) }
 
 // wait returns the task's error. A nil task has ended.
 func (t *task) wait() error {

@@ -49,6 +49,8 @@ type connection struct {
 	// placeWanted, if set, makes the idle timeout end only our side of the stream. Reading then goes on for a sender
 	// that does not notice, until this says that another connection needs the place.
 	placeWanted *atomic.Bool
+	// handOver, if set, is called at a stop. It reports whether the connection goes on under another source.
+	handOver func() bool
 
 	stopping  bool
 	lateBytes int // that may still be read after a stop
@@ -64,7 +66,7 @@ func newConnection(ctx context.Context, raw *counted, idle time.Duration) *conne
 // serve calls handle with the connection, inside TLS unless config is nil, and then closes it.
 func (c *connection) serve(env pipeline.Env, config *tls.Config, handle func(net.Conn)) {
 	defer c.raw.Close()
-	defer c.woken.cancel()
+	defer func() { c.woken.cancel() }() // a handover replaces it
 	if config == nil {
 		handle(c)
 		return
@@ -115,6 +117,10 @@ func (c *connection) read(p []byte) (int, error) {
 		c.waitAtMost(wait)
 		// Looking only now makes sure that the stop's own deadline comes after the one above.
 		if c.stop.Err() != nil {
+			c.woken.wait()
+			if c.handOver != nil && c.handOver() {
+				return c.read(p)
+			}
 			c.beginStop()
 			break
 		}
@@ -146,7 +152,6 @@ func (c *connection) waitAtMost(d time.Duration) {
 }
 
 func (c *connection) beginStop() {
-	c.woken.wait()
 	c.stopping = true
 	c.lateBytes = receiveBuffer(c.raw) + sendBuffer
 }

@@ -27,34 +27,65 @@ type AddDatagram func(b *pipeline.Batch, data []byte, peer netip.Addr)
 // Datagrams sends the events of each UDP datagram that reaches address, until ctx ends. Senders cannot be held
 // back, so it counts as lost each datagram that finds no room here or, on Linux, in the kernel.
 func Datagrams(ctx context.Context, env pipeline.Env, in pipeline.Intake, address string, add AddDatagram) error {
-	socket, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
-	if err != nil {
-		return err
+	name := SocketName("udp", address)
+	inherited, predecessorEnded := inherit(ctx, name, nil)
+	socket, ok := inherited.(*udpSocket)
+	if !ok {
+		conn, err := new(net.ListenConfig).ListenPacket(ctx, "udp", address)
+		if err != nil {
+			return err
+		}
+		socket = &udpSocket{conn: conn.(*net.UDPConn)}
 	}
-	defer socket.Close()
 	r := &receiver{
-		conn:    socket.(*net.UDPConn),
-		in:      in,
-		add:     add,
-		size:    in.BatchSize(),
-		arrived: make(chan struct{}, 1),
-		taken:   make(chan struct{}, 1),
+		udpSocket: socket,
+		name:      name,
+		in:        in,
+		add:       add,
+		size:      in.BatchSize(),
+		arrived:   make(chan struct{}, 1),
+		taken:     make(chan struct{}, 1),
 	}
-	_ = r.conn.SetReadBuffer(socketBuffer) // a smaller one works too, and its drops are counted
-	env.Log.Info("listening", "protocol", "udp", "address", socket.LocalAddr().String())
+	_ = r.conn.SetReadBuffer(socketBuffer)  // a smaller one works too, and its drops are counted
+	_ = r.conn.SetReadDeadline(time.Time{}) // fails only once the socket is closed
+	env.Log.Info("listening", "protocol", "udp", "address", r.conn.LocalAddr().String())
 
-	var group sync.WaitGroup
-	ended := make(chan struct{})
-	defer group.Wait()
-	defer close(ended)
+	var forwarding sync.WaitGroup
+	defer forwarding.Wait()
 	defer close(r.arrived)
-	group.Go(r.forward)
-	group.Go(func() { r.countLosses(env, ended) })
+	forwarding.Go(func() {
+		<-predecessorEnded // its datagrams go first
+		r.forward()
+	})
+	defer r.release()
+
+	var counting sync.WaitGroup
+	ended := make(chan struct{})
+	defer counting.Wait()
+	defer close(ended)
+	counting.Go(func() { r.countLosses(env, ended) })
 	return r.read(ctx)
 }
 
+// udpSocket is what a successor inherits.
+type udpSocket struct {
+	conn         *net.UDPConn
+	countedDrops uint32 // of the kernel's
+}
+
+// release passes the socket to the source's successor, or else closes it.
+func (r *receiver) release() {
+	if r.next != nil {
+		r.next.socket <- r.udpSocket
+		return
+	}
+	_ = r.conn.Close() // nothing was written
+}
+
 type receiver struct {
-	conn    *net.UDPConn
+	*udpSocket
+	name    string     // of the socket
+	next    *successor // known once reading has ended
 	in      pipeline.Intake
 	add     AddDatagram
 	size    pipeline.Size
@@ -87,8 +118,13 @@ func (r *receiver) read(ctx context.Context) error {
 		return fmt.Errorf("receive a datagram: %w", err)
 	}
 
-	// Read what the kernel holds. The bound ends this even if senders go on.
 	woken.wait()
+	r.next = successorOf(ctx, r.name)
+	if r.next != nil {
+		return nil
+	}
+
+	// Read what the kernel holds. The bound ends this even if senders go on.
 	for left := receiveBuffer(r.conn) + maxDatagram; left > 0 && readable(r.conn); {
 		_ = r.conn.SetReadDeadline(time.Now().Add(stopQuiet)) // a datagram can turn out to be damaged
 		n, _ := r.readOne(ctx, buffer)
@@ -149,7 +185,6 @@ func (r *receiver) oldest() (b *pipeline.Batch) {
 
 // countLosses reports drops every second, and once more when reading has ended.
 func (r *receiver) countLosses(env pipeline.Env, ended <-chan struct{}) {
-	var before uint32
 	for last := false; !last; {
 		select {
 		case <-ended:
@@ -172,9 +207,9 @@ func (r *receiver) countLosses(env pipeline.Env, ended <-chan struct{}) {
 			total, err := kernelDrops(fd)
 			if err != nil {
 				env.Log.Debug("the kernel does not say how many datagrams it drops", "error", err)
-			} else if total != before {
-				r.in.Lose(int(total-before), why)
-				before = total
+			} else if total != r.countedDrops {
+				r.in.Lose(int(total-r.countedDrops), why)
+				r.countedDrops = total
 			}
 		})
 	}

@@ -26,27 +26,68 @@ var errNoDescriptor = errors.New("no file descriptor is left for it; raise the l
 // about 150 s after its other end has vanished.
 type port struct {
 	*net.TCPListener
+	name          string // of the socket
+	stop          context.Context
 	env           pipeline.Env
 	limit         int64
 	outsideBudget bool
 	open          *atomic.Int64
 	closed        chan struct{} // signals that a connection was closed
 	wanted        atomic.Bool   // a connection waits for room
+
+	predecessorEnded <-chan struct{}
+	closing          sync.Once
+	accepting        sync.Mutex // held while the listener is in use
+	handedOver       atomic.Bool
+}
+
+func (c *Config) newPort(ctx context.Context, env pipeline.Env) *port {
+	return &port{
+		name:   c.Socket(),
+		stop:   ctx,
+		env:    env,
+		limit:  int64(c.MaxConnections),
+		open:   env.Metrics.Gauge("connections"),
+		closed: make(chan struct{}, 1),
+	}
 }
 
 func (c *Config) bind(ctx context.Context, env pipeline.Env) (*port, error) {
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
-	if err != nil {
-		return nil, err
+	p := c.newPort(ctx, env)
+	return p, p.listen(c.Listen, nil)
+}
+
+// listen takes over the predecessor's socket, or else binds one. Connections may move to streams, unless that is nil.
+func (p *port) listen(address string, streams *streamServer) (err error) {
+	var socket any
+	socket, p.predecessorEnded = inherit(p.stop, p.name, streams)
+	if socket == nil {
+		socket, err = new(net.ListenConfig).Listen(p.stop, "tcp", address)
+		if err != nil {
+			return err
+		}
 	}
-	env.Log.Info("listening", "protocol", "tcp", "address", l.Addr().String())
-	return &port{
-		TCPListener: l.(*net.TCPListener),
-		env:         env,
-		limit:       int64(c.MaxConnections),
-		open:        env.Metrics.Gauge("connections"),
-		closed:      make(chan struct{}, 1),
-	}, nil
+	p.TCPListener = socket.(*net.TCPListener)
+	_ = p.SetDeadline(time.Time{}) // fails only once the socket is closed
+	p.env.Log.Info("listening", "protocol", "tcp", "address", p.Addr().String())
+	return nil
+}
+
+// Close implements [net.Listener]. If the source has a successor, that gets the socket with its queue of connections.
+func (p *port) Close() (err error) {
+	p.closing.Do(func() {
+		next := successorOf(p.stop, p.name)
+		if next == nil {
+			err = p.TCPListener.Close()
+			return
+		}
+		p.handedOver.Store(true)
+		err = p.SetDeadline(time.Now())
+		p.accepting.Lock()
+		defer p.accepting.Unlock()
+		next.socket <- p.TCPListener
+	})
+	return err
 }
 
 // Accept implements [net.Listener]. It closes each connection that there is no room for.
@@ -74,8 +115,9 @@ func (p *port) acceptOrRefuse() (*counted, error) {
 	}
 }
 
-// acceptAll calls serve with each connection until ctx ends, and then with those that the kernel has queued.
-// A connection that there is no room for waits, and the kernel holds what it and later ones have sent.
+// acceptAll calls serve with each connection until ctx ends, and then, unless the source has a successor, with those
+// that the kernel has queued. A connection that there is no room for waits, and the kernel holds what it and
+// later ones have sent.
 func (p *port) acceptAll(ctx context.Context, serve func(*counted)) {
 	defer p.Close()
 	woken := interruptAtStop(ctx, p.SetDeadline)
@@ -84,6 +126,9 @@ func (p *port) acceptAll(ctx context.Context, serve func(*counted)) {
 		serve(p.awaitRoom(ctx, conn))
 	}
 	woken.wait()
+	if successorOf(ctx, p.name) != nil {
+		return
+	}
 	for i := 0; i < maxBacklog && readable(p); i++ {
 		_ = p.SetDeadline(time.Now().Add(stopQuiet)) // a queued connection can go away
 		conn, err := p.AcceptTCP()
@@ -98,6 +143,11 @@ func (p *port) acceptAll(ctx context.Context, serve func(*counted)) {
 
 // next fails only once the listener is closed or past its deadline: other faults, such as a lack of descriptors, pass.
 func (p *port) next() (*net.TCPConn, error) {
+	p.accepting.Lock()
+	defer p.accepting.Unlock()
+	if p.handedOver.Load() {
+		return nil, net.ErrClosed
+	}
 	backoff := pipeline.Backoff{Max: time.Second}
 	for {
 		conn, err := p.AcceptTCP()
@@ -141,7 +191,9 @@ func (p *port) admit(conn *net.TCPConn, limited bool) (*counted, error) {
 		return nil, errNoDescriptor
 	}
 	p.open.Add(1)
-	return &counted{conn, sync.OnceFunc(p.release)}, nil
+	admitted := &counted{TCPConn: conn}
+	admitted.port.Store(p)
+	return admitted, nil
 }
 
 func (p *port) release() {
@@ -155,10 +207,20 @@ func (p *port) release() {
 // counted is a connection that frees its place when it is closed.
 type counted struct {
 	*net.TCPConn
-	release func()
+	port atomic.Pointer[port] // nil once it is closed
 }
 
 func (c *counted) Close() error {
-	c.release()
+	if p := c.port.Swap(nil); p != nil {
+		p.release()
+	}
 	return c.TCPConn.Close()
+}
+
+// move counts the connection at another port, even past that port's limit.
+func (c *counted) move(from, to *port) {
+	if c.port.CompareAndSwap(from, to) {
+		from.open.Add(-1)
+		to.open.Add(1)
+	}
 }

@@ -35,6 +35,7 @@ func (r *Requests) Serve(ctx context.Context, env pipeline.Env, handle func(conn
 	if err != nil {
 		return err
 	}
+	defer p.Close()
 	context.AfterFunc(ctx, func() { _ = p.Close() })
 	var group sync.WaitGroup
 	for raw, err := p.acceptOrRefuse(); err == nil; raw, err = p.acceptOrRefuse() {

@@ -2,6 +2,7 @@ package listen
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -12,9 +13,6 @@ import (
 
 // stopLinger bounds how long a stop waits, in all, for a sender that keeps sending.
 const stopLinger = 2 * time.Second
-
-// ErrPaused says that nothing came in time for [Stream.ReadWithin].
-var ErrPaused = errors.New("the sender has paused")
 
 // Streams holds the keys of a source whose senders may write without ever reading. Embed it.
 type Streams struct {
@@ -29,65 +27,80 @@ type Protocol struct {
 	Replies bool
 	// MaxMessage is the most bytes that Handle keeps in [Stream.Unfinished].
 	MaxMessage int
-	// Handle reads a stream until that fails.
-	Handle func(*Stream)
+	// Framing names the type of source, and any setting that a connection cannot change between two messages.
+	// Connections move to a successor only if its Framing is the same.
+	Framing string
+	Handler Handler
 }
 
-// Stream is one sender's connection.
-//
-// Once the source is stopping, a read fails when it has had all that the sender had written. It also fails past any
-// idle timeout, but only when another connection needs the place. It returns io.EOF only if the sender ended the
-// stream. After one failure all reads fail.
-type Stream struct {
-	net.Conn
-	// Unfinished is the place for the start of a message whose end has yet to come.
-	Unfinished *Unfinished
-
-	below *connection
+// Handler is one run of a source.
+type Handler interface {
+	// Handle reads a stream until that fails. The call outlasts the run if the stream moves to a successor.
+	Handle(*Stream)
 }
 
-// ReadWithin is Read, but returns [ErrPaused] if nothing comes for the duration of pause. Later reads still work.
-func (s *Stream) ReadWithin(p []byte, pause time.Duration) (int, error) {
-	s.below.pause = pause
-	n, err := s.Read(p)
-	s.below.pause = 0
-	if isTimeout(err) {
-		return n, ErrPaused
-	}
-	return n, err
+// streamServer is one call of [Streams.Serve].
+type streamServer struct {
+	port     *port
+	protocol Protocol
+	tls      *tls.Config
+	idle     time.Duration
+	buffers  *Buffers
+	streams  sync.WaitGroup
 }
 
 // Serve handles each TCP connection on a goroutine of its own, and closes it afterwards. It returns once ctx has
-// ended and all are closed.
+// ended and all are closed, or have moved to the source's successor.
 func (s *Streams) Serve(ctx context.Context, env pipeline.Env, protocol Protocol) error {
-	p, err := s.bind(ctx, env)
-	if err != nil {
+	server := &streamServer{
+		port:     s.newPort(ctx, env),
+		protocol: protocol,
+		tls:      s.tls.Clone(),
+		idle:     s.IdleTimeout,
+		buffers:  NewBuffers(ctx, env, int64(s.MaxBuffered), protocol.MaxMessage),
+	}
+	if server.tls != nil {
+		// A sender that closes with a ticket unread resets the connection, and its kernel drops what it has yet to send.
+		server.tls.SessionTicketsDisabled = true
+	}
+	if err := server.port.listen(s.Listen, server); err != nil {
 		return err
 	}
-	config := s.tls.Clone()
-	if config != nil {
-		// A sender that closes with a ticket unread resets the connection, and its kernel drops what it has yet to send.
-		config.SessionTicketsDisabled = true
-	}
-	buffers := NewBuffers(ctx, env, int64(s.MaxBuffered), protocol.MaxMessage)
-
-	var group sync.WaitGroup
-	p.acceptAll(ctx, func(raw *counted) {
-		group.Go(func() {
-			c := newConnection(ctx, raw, s.IdleTimeout)
-			c.linger = stopLinger
-			c.placeWanted = &p.wanted
-			c.serve(env, config, func(conn net.Conn) {
-				c.halfClose = !protocol.Replies
-				stream := &Stream{Conn: conn, Unfinished: buffers.NewUnfinished(), below: c}
-				defer stream.Unfinished.Close()
-				protocol.Handle(stream)
-			})
-			if errors.Is(c.err, errTalking) || errors.Is(c.err, errStopping) && c.linger <= 0 {
-				env.Log.Warn("a sender went on sending after the stop, and was disconnected", "peer", raw.RemoteAddr().String())
-			}
-		})
+	server.port.acceptAll(ctx, func(raw *counted) {
+		server.streams.Add(1)
+		go server.serve(raw)
 	})
-	group.Wait()
+	<-server.port.predecessorEnded // until then, more streams may move here
+	server.streams.Wait()
 	return nil
+}
+
+func (s *streamServer) serve(raw *counted) {
+	c := newConnection(s.port.stop, raw, s.idle)
+	stream := &Stream{Unfinished: s.buffers.NewUnfinished(), below: c, server: s}
+	c.linger = stopLinger
+	c.placeWanted = &s.port.wanted
+	c.handOver = stream.handOver
+	c.serve(s.port.env, s.tls, func(conn net.Conn) {
+		defer stream.Unfinished.Close()
+		c.halfClose = !stream.server.protocol.Replies
+		stream.Conn = conn
+		stream.StartMessage()
+		stream.Handler().Handle(stream)
+	})
+	if errors.Is(c.err, errTalking) || errors.Is(c.err, errStopping) && c.linger <= 0 {
+		stream.server.port.env.Log.Warn("a sender went on sending after the stop, and was disconnected", "peer", raw.RemoteAddr().String())
+	}
+	stream.server.streams.Done()
+}
+
+// canContinue reports whether s reads the connections of another server as that did, and trusts the same senders.
+func (s *streamServer) canContinue(other *streamServer) bool {
+	if s.protocol.Framing != other.protocol.Framing {
+		return false
+	}
+	if s.tls == nil || other.tls == nil {
+		return s.tls == other.tls
+	}
+	return s.tls.ClientCAs.Equal(other.tls.ClientCAs)
 }

@@ -51,8 +51,9 @@ type Unfinished struct {
 	onDisk int
 	rest   []byte
 
-	charged int64 // its part of inMemory
-	lent    int64 // its part of finished
+	charged int64               // its part of inMemory
+	lent    int64               // its part of lender
+	lender  *semaphore.Weighted // the finished of the buffers that it had then
 }
 
 // NewUnfinished returns an empty message, which the caller closes.
@@ -130,7 +131,8 @@ func (u *Unfinished) Take(end []byte) ([]byte, error) {
 	size := u.Len() + len(end)
 	if size > smallMessage && u.lent == 0 {
 		u.lent = min(int64(size), u.buffers.limit)
-		_ = u.buffers.finished.Acquire(context.Background(), u.lent) // cannot fail
+		u.lender = u.buffers.finished
+		_ = u.lender.Acquire(context.Background(), u.lent) // cannot fail
 	}
 	if u.onDisk == 0 {
 		u.rest = append(u.rest, end...)
@@ -147,7 +149,7 @@ func (u *Unfinished) Take(end []byte) ([]byte, error) {
 // Sent says that the pipeline has the message that was taken last, if any.
 func (u *Unfinished) Sent() {
 	if u.lent > 0 {
-		u.buffers.finished.Release(u.lent)
+		u.lender.Release(u.lent)
 		u.lent = 0
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +56,15 @@ func StartWith(t testing.TB, setup agenttest.Setup) *Agent {
 	agenttest.Eventually(t, "the source listens", func() bool { return listening.MatchString(a.Log()) })
 	found := listening.FindStringSubmatch(a.Log())
 	return &Agent{Agent: a, t: t, network: found[1], Address: found[2]}
+}
+
+// Replace reloads with a source of this name in place of the present one.
+func (a *Agent) Replace(name string, source pipeline.Definition, keys, channelKeys string) {
+	a.t.Helper()
+	config := strings.Replace(Setup(source, keys, channelKeys).Config, "[sources.in]", "[sources."+name+"]", 1)
+	if _, err := a.Edit(config); err != nil {
+		a.t.Fatal(err)
+	}
 }
 
 // Dial connects to the source until the test ends, and sends each text in a write of its own.

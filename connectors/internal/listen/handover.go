@@ -1,0 +1,48 @@
+package listen
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// successor is a running source that asks for its predecessor's socket. It is the cause with which the
+// predecessor's context ends.
+type successor struct {
+	name    string   // of the socket
+	socket  chan any // has room for it
+	streams *streamServer
+}
+
+func (*successor) Error() string { return "a reload has replaced the source" }
+
+// Socket implements [pipeline.Listener].
+func (c *Config) Socket() string { return SocketName("tcp", c.Listen) }
+
+// SocketName is what Socket returns for a source that has a choice of protocols.
+func SocketName(protocol, address string) string { return protocol + " " + address }
+
+// inherit stops the source's predecessor and returns its socket, or nil if there is none to be had. The channel is
+// closed once the predecessor has ended. Its connections may move to streams, unless that is nil.
+func inherit(ctx context.Context, name string, streams *streamServer) (socket any, ended <-chan struct{}) {
+	request := &successor{name: name, socket: make(chan any, 1), streams: streams}
+	ended = pipeline.TakeOver(ctx, request)
+	select {
+	case socket = <-request.socket:
+	case <-ended:
+		if len(request.socket) > 0 {
+			socket = <-request.socket
+		}
+	}
+	return socket, ended
+}
+
+// successorOf returns the source that has ended ctx to take over the named socket, or nil.
+func successorOf(ctx context.Context, name string) *successor {
+	next, ok := errors.AsType[*successor](context.Cause(ctx))
+	if !ok || next.name != name {
+		return nil
+	}
+	return next
+}
