@@ -3,6 +3,7 @@ package http
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"slices"
@@ -142,4 +143,15 @@ func TestSourceAnswersRequestsInFlightAtAStop(t *testing.T) {
 	if got, err := answerOn(t, waiting), <-stopped; got.status != 200 || err != nil || len(a.Received("out")) != 1 {
 		t.Errorf("got %+v, %v", got, err)
 	}
+}
+
+func TestARequestWhoseOutcomeIsUnknownInTimeGetsNoAnswer(t *testing.T) {
+	a := listentest.Start(t, Source, "format = 'lines'\nrequest_timeout = '1s'", "")
+	resume, conn := a.Stall(), upload(t, a, 1)
+	a.Write(conn, "a")
+	if answer, _ := io.ReadAll(conn); len(answer) > 0 {
+		t.Errorf("the answer is %q", answer)
+	}
+	resume()
+	a.Await("out", 1)
 }

@@ -47,7 +47,9 @@ func (s *source) answer(stop context.Context, in pipeline.Intake, w http.Respons
 	if refused == nil {
 		uploaded()
 		// The request's context ends when its sender half-closes, which is no reason to stop waiting for the outcome.
-		refused = submit(context.WithoutCancel(r.Context()), in, b)
+		waiting, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), s.RequestTimeout)
+		defer cancel()
+		refused = submit(waiting, in, b)
 	}
 	held.Release()
 
@@ -128,8 +130,8 @@ func (s *source) receive(w http.ResponseWriter, r *http.Request, held *listen.Al
 	return nil, refuse(http.StatusBadRequest, "%v", err)
 }
 
-// submit stores a request's events, or returns why none of them is stored. If the agent gives up on them while
-// stopping, they may still arrive: no answer would be true, so it ends the connection without one.
+// submit stores a request's events, or returns why none of them is stored. If ctx ends or the agent stops while they
+// are queued, they may still arrive: no answer would be true, so it ends the connection without one.
 func submit(ctx context.Context, in pipeline.Intake, b *pipeline.Batch) *refusal {
 	if b.Len() == 0 {
 		b.Release()
