@@ -34,13 +34,17 @@ func (f *file) compressed() bool { return f.id.Archive.Compressed }
 
 // setArchive makes f a compressed file whose content has these marks.
 func (f *file) setArchive(a archive, head, tail mark) {
-	a.Compressed = true
-	f.id.Version = archiveVersion
-	f.id.Archive = a
-	f.id.Head, f.id.Tail = head, tail
-	f.id.Size = 0
+	f.id.setArchive(a, head, tail)
 	f.copyOf = nil
 	f.save()
+}
+
+func (id *identity) setArchive(a archive, head, tail mark) {
+	a.Compressed = true
+	id.Version = archiveVersion
+	id.Archive = a
+	id.Head, id.Tail = head, tail
+	id.Size = 0
 }
 
 // accept says that f's content is what a survey found.

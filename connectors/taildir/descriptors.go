@@ -132,6 +132,7 @@ func (t *tailer) close(f *file) {
 
 // closeAll ends a run. It saves how much is left unread, so that the next can count what goes away meanwhile.
 func (t *tailer) closeAll() {
+	t.endMoves()
 	for _, f := range t.files {
 		if !f.retired && !f.compressed() {
 			f.id.Size = f.length()

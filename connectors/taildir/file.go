@@ -37,6 +37,7 @@ type file struct {
 	joining  bool      // its last event waits for more lines, even if closing it has reset the splitter
 	retry    int       // the scan after which to try again
 	retired  bool
+	moving   bool // its identity is not to be saved yet (moves.go)
 
 	truncated bool      // status no longer describes this generation
 	nextTurn  time.Time // when it is due even if it does not change, or zero
@@ -59,6 +60,9 @@ func (f *file) behind() bool     { return f.status.stamp != f.caughtUp }
 func (f *file) started() bool    { return f.id.Tail.End > 0 || f.splitter.Consumed() > 0 }
 
 func (f *file) save() {
+	if f.moving {
+		return
+	}
 	f.saved = time.Now()
 	f.origin.SetState(f.id.encode())
 }
@@ -107,12 +111,17 @@ func (t *tailer) track(origin pipeline.Origin, id identity) *file {
 
 // add starts a new generation, to be read from its first byte.
 func (t *tailer) add(path, location string, st status) *file {
-	f := t.track(t.in.Origin(rand.Text()), identity{
+	f := t.newGeneration(path, location, st)
+	t.place(f, location, st)
+	return f
+}
+
+// newGeneration is add for a caller that has more to note before it places the file, which saves it.
+func (t *tailer) newGeneration(path, location string, st status) *file {
+	return t.track(t.in.Origin(rand.Text()), identity{
 		Version: identityVersion, Path: name(path), Home: name(location), Matched: t.scanned.UnixNano(),
 		Modified: st.modified, Size: st.size,
 	})
-	t.place(f, location, st)
-	return f
 }
 
 // place says which file of the running system f is.
@@ -143,8 +152,11 @@ func (t *tailer) retire(f *file) {
 
 // succeed starts the generation that has taken the place of f in its open file.
 func (t *tailer) succeed(f *file, st status) *file {
-	next := t.add(f.path(), f.location(), st)
+	t.beginMove(f)
+	next := t.newGeneration(f.path(), f.location(), st)
 	next.scan, next.rotated, next.id.Matched = f.scan, f.rotated, f.id.Matched
+	next.id.Predecessor = f.origin.Key()
+	t.place(next, f.location(), st)
 	next.handle, f.handle = f.handle, nil
 	t.opened[next] = true
 	delete(t.opened, f)

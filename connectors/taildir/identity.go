@@ -41,6 +41,9 @@ type identity struct {
 	Home name  `json:"home"`
 	Left int64 `json:"left"`
 
+	// Predecessor is the origin of the generation that the file held before it was truncated or overwritten.
+	Predecessor string `json:"predecessor,omitempty"`
+
 	// Size is the most bytes that the generation is known to have had.
 	Size int64 `json:"size,omitempty"`
 	// Unchanged is a time at which it had nothing unread. Finished says that no more was expected.

@@ -20,6 +20,28 @@ type intake struct {
 	losses  []string
 	stuck   chan struct{} // if set, Send blocks until it is closed
 	blocked bool
+	history []moment // if not nil, each change of an origin adds one
+}
+
+// moment is the intake just after a change.
+type moment struct {
+	origins map[*origin]origin
+	events  int
+	sender  *origin // if the change was a send
+}
+
+func (in *intake) change(sender *origin, do func()) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	do()
+	if in.history == nil {
+		return
+	}
+	now := moment{origins: map[*origin]origin{}, events: in.events.Len(), sender: sender}
+	for _, o := range in.origins {
+		now.origins[o] = *o
+	}
+	in.history = append(in.history, now)
 }
 
 func (in *intake) BatchSize() pipeline.Size { return in.size }
@@ -71,7 +93,7 @@ func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error 
 			return ctx.Err()
 		}
 	}
-	o.in.locked(func() {
+	o.in.change(o, func() {
 		if next < o.next {
 			panic("a position moved back")
 		}
@@ -84,10 +106,10 @@ func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error 
 
 func (o *origin) Key() string                { return o.key }
 func (o *origin) ID() pipeline.ID            { return pipeline.DeriveID(o.key) }
-func (o *origin) Skip(next int64)            { o.in.locked(func() { o.next = next }) }
+func (o *origin) Skip(next int64)            { o.in.change(nil, func() { o.next = next }) }
 func (o *origin) Next() (next int64)         { o.in.locked(func() { next = o.next }); return next }
 func (o *origin) Safe() int64                { return o.Next() }
 func (o *origin) Wait(context.Context) error { return nil }
 func (o *origin) State() (state []byte)      { o.in.locked(func() { state = o.state }); return state }
-func (o *origin) SetState(state []byte)      { o.in.locked(func() { o.state = state }) }
-func (o *origin) Forget()                    { o.in.locked(func() { delete(o.in.origins, o.key) }) }
+func (o *origin) SetState(state []byte)      { o.in.change(nil, func() { o.state = state }) }
+func (o *origin) Forget()                    { o.in.change(nil, func() { delete(o.in.origins, o.key) }) }

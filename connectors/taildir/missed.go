@@ -63,9 +63,9 @@ func (t *tailer) adopt(f *file, fresh map[node]entry, gone bool, missed func(ent
 		isMissed := f.isGenerationName(e.path) && !t.patterns.excludes(uncompressedName(e.path)) && missed(e)
 		switch {
 		case known == nil && isMissed:
-			t.addRotated(f, e)
+			t.addRotated(f, e, archive{})
 		case known == nil && gone && f.mayBeIn(e):
-			t.addRotated(f, e).setArchive(archive{OnlyAsCopy: !t.patterns.selects(e.path)}, mark{}, mark{})
+			t.addRotated(f, e, archive{Compressed: true, OnlyAsCopy: !t.patterns.selects(e.path)})
 		case known != nil && isMissed && known.id.Matched == 0:
 			known.id.Path = f.id.Path
 			known.caughtUp = unread
@@ -75,12 +75,14 @@ func (t *tailer) adopt(f *file, fresh map[node]entry, gone bool, missed func(ent
 }
 
 // addRotated starts following a generation of f's log that no pattern matches.
-func (t *tailer) addRotated(f *file, e entry) *file {
-	generation := t.add(f.path(), e.path, e.status)
+func (t *tailer) addRotated(f *file, e entry, a archive) {
+	generation := t.newGeneration(f.path(), e.path, e.status)
 	generation.rotated = true
 	generation.id.Matched = 0
-	generation.save()
-	return generation
+	if a.Compressed {
+		generation.id.setArchive(a, mark{}, mark{})
+	}
+	t.place(generation, e.path, e.status)
 }
 
 // plainInfix is one number, or starts with a date. In "app-2-2026-01-31.log.gz" the 2 is part of another log's name.

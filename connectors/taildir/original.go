@@ -154,6 +154,7 @@ func uncompressedName(path string) string {
 
 // moveInto lets a generation go on in its compressed copy, which stops being a generation of its own.
 func (t *tailer) moveInto(f, compressed *file) {
+	t.beginMove(f)
 	t.close(f)
 	t.retire(compressed)
 	t.countGap(f, f.length()-max(compressed.survey.length, f.splitter.Offset()), "holds more than its compressed copy")

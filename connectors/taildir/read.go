@@ -39,6 +39,9 @@ func (t *tailer) catchUp(ctx context.Context) error {
 				busy, unfinished[f.id.Path] = true, true
 			}
 		}
+		if err := t.saveMoves(ctx); err != nil {
+			return err
+		}
 		t.putAwayIdle()
 	}
 	return ctx.Err()
@@ -74,6 +77,11 @@ func (t *tailer) finished(f *file) bool {
 func (t *tailer) turn(ctx context.Context, f *file) (more bool, err error) {
 	t.reading, t.resumed = f, nil
 	defer func() { t.reading = nil }()
+	if f.moving {
+		if err := t.saveMoves(ctx); err != nil || f.retired {
+			return false, err
+		}
+	}
 	f.nextTurn = time.Time{}
 	out := output{t: t, f: f}
 	more, f.err = t.read(ctx, &out)

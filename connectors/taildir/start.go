@@ -21,6 +21,7 @@ func (t *tailer) start(ctx context.Context) error {
 			return err
 		}
 	}
+	t.undoMoves()
 	tookOver, err := t.takeOver()
 	if err != nil {
 		return err

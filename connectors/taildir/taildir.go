@@ -4,7 +4,8 @@
 // finds out where the files are and which have changed (scan.go, rotation.go, missed.go). A reader gives those their
 // turns (read.go, unfinished.go, truncation.go, idle.go), also the compressed ones (archive.go, original.go).
 // The watcher goes on while a full channel blocks the reader, so that it can open a file before rotation takes it
-// away. Positions can come from Flume and go back to it (takeover.go, resume.go, handback.go).
+// away. What changes several origins at once is saved in an order that a kill cannot spoil (moves.go). Positions can
+// come from Flume and go back to it (takeover.go, resume.go, handback.go).
 package taildir
 
 import (

@@ -32,8 +32,9 @@ type tailer struct {
 	unplaced map[node][]*file // files of earlier runs that have yet to be found
 	opened   map[*file]bool
 	reading  *file
-	resumed  *file // it has just moved into its compressed copy
-	held     int   // the sum of the files'
+	resumed  *file   // it has just moved into its compressed copy
+	moves    []*file // those whose moves have yet to be saved
+	held     int     // the sum of the files'
 	flume    inheritance
 
 	scans    int
