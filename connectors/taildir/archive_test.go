@@ -3,6 +3,7 @@ package taildir
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -249,4 +250,30 @@ func TestStopInACompressedFileGoesOnThere(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %d lines, want %d", len(got), len(want))
 	}
+}
+
+func TestSizeOfTheNextGenerationIsNoGap(t *testing.T) {
+	r := newRig(t, logs)
+	r.write("a.log", "one\n")
+	r.startStuck()
+	count := int64(1)
+	awaitScan := func() {
+		for range 2 { // the scan that finds the first file may have begun earlier
+			count++
+			r.write(fmt.Sprint(count, ".log"), "")
+			r.awaitMetric("files", count)
+		}
+	}
+	r.tick()
+	r.write("a.log.2", "one\n")
+	r.tick()
+	r.writeWith(0, "a.log", "a longer line\n") // truncated and filled again between two polls
+	awaitScan()
+	r.write("a.log.1", "a longer line\n")
+	r.overwrite("a.log", "")
+	awaitScan()
+	r.unstick()
+	r.expect("one", "a longer line")
+	r.finish()
+	r.expectLosses(0)
 }

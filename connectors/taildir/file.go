@@ -86,11 +86,19 @@ func (f *file) observe(st status) {
 	if st.stamp != f.status.stamp {
 		f.changed = time.Now()
 	}
-	if st.node == f.status.node && st.size < f.status.size && !f.compressed() {
+	if st.node == f.status.node && !f.compressed() && f.truncatedBy(st) {
 		f.id.Size = f.length()
 		f.truncated = true
 	}
 	f.status = st
+}
+
+// truncatedBy reports whether a later status of f's file is that of another generation. One that has grown may be, too.
+func (f *file) truncatedBy(st status) bool {
+	if st.size > f.status.size && f.handle != nil {
+		return !f.holds(f.id.Head)
+	}
+	return st.size < f.status.size
 }
 
 // track starts following the file of an origin. It has yet to be placed.
