@@ -277,3 +277,21 @@ func TestSizeOfTheNextGenerationIsNoGap(t *testing.T) {
 	r.finish()
 	r.expectLosses(0)
 }
+
+// logrotate gives the compressed file the time of the log, which is before that of the plain copy.
+func TestPlainCopyThatWasCompressedDuringAStopIsNoGap(t *testing.T) {
+	r := newRig(t, "paths = ['logs/*']")
+	written := time.Now().Add(-10 * time.Second)
+	r.write("a.log", "one\n")
+	r.must(os.Chtimes(r.path("a.log"), time.Time{}, written))
+	r.start()
+	r.expect("one")
+	r.put("a.log.1", "one\n")
+	r.awaitMetric("open_files", 2)
+	r.stop()
+	r.overwrite("a.log", "")
+	r.compress("a.log.1")
+	r.must(os.Chtimes(r.path("a.log.1.gz"), time.Time{}, written))
+	r.drain()
+	r.expectLosses(0)
+}

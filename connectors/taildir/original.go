@@ -167,11 +167,15 @@ func (t *tailer) moveInto(f, compressed *file) {
 
 // isSpareCopy reports whether f is unread, and another generation has its content: copytruncate makes two for a moment.
 func (t *tailer) isSpareCopy(f *file) bool {
+	lag := clockLag
+	if f.id.Head.End > 0 { // content tells, and a compressed copy may have the time of the log, not that of f
+		lag = copyTime
+	}
 	return !f.started() && f.length() > 0 && slices.ContainsFunc(t.files, func(other *file) bool {
 		startsAlike := f.id.Head.End == 0 || other.id.Head == f.id.Head
 		return other != f && !other.retired && startsAlike && other.length() == f.length() &&
 			family(string(f.id.Home)) == family(other.location()) &&
-			notBefore(other.status.modified, f.id.Modified-int64(clockLag))
+			notBefore(other.status.modified, f.id.Modified-int64(lag))
 	})
 }
 
