@@ -3,6 +3,7 @@ package taildir
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -249,4 +250,48 @@ func TestStopInACompressedFileGoesOnThere(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %d lines, want %d", len(got), len(want))
 	}
+}
+
+func TestSizeOfTheNextGenerationIsNoGap(t *testing.T) {
+	r := newRig(t, logs)
+	r.write("a.log", "one\n")
+	r.startStuck()
+	count := int64(1)
+	awaitScan := func() {
+		for range 2 { // the scan that finds the first file may have begun earlier
+			count++
+			r.write(fmt.Sprint(count, ".log"), "")
+			r.awaitMetric("files", count)
+		}
+	}
+	r.tick()
+	r.write("a.log.2", "one\n")
+	r.tick()
+	r.writeWith(0, "a.log", "a longer line\n") // truncated and filled again between two polls
+	awaitScan()
+	r.write("a.log.1", "a longer line\n")
+	r.overwrite("a.log", "")
+	awaitScan()
+	r.unstick()
+	r.expect("one", "a longer line")
+	r.finish()
+	r.expectLosses(0)
+}
+
+// logrotate gives the compressed file the time of the log, which is before that of the plain copy.
+func TestPlainCopyThatWasCompressedDuringAStopIsNoGap(t *testing.T) {
+	r := newRig(t, "paths = ['logs/*']")
+	written := time.Now().Add(-10 * time.Second)
+	r.write("a.log", "one\n")
+	r.must(os.Chtimes(r.path("a.log"), time.Time{}, written))
+	r.start()
+	r.expect("one")
+	r.put("a.log.1", "one\n")
+	r.awaitMetric("open_files", 2)
+	r.stop()
+	r.overwrite("a.log", "")
+	r.compress("a.log.1")
+	r.must(os.Chtimes(r.path("a.log.1.gz"), time.Time{}, written))
+	r.drain()
+	r.expectLosses(0)
 }

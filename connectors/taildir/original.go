@@ -154,6 +154,7 @@ func uncompressedName(path string) string {
 
 // moveInto lets a generation go on in its compressed copy, which stops being a generation of its own.
 func (t *tailer) moveInto(f, compressed *file) {
+	t.beginMove(f)
 	t.close(f)
 	t.retire(compressed)
 	t.countGap(f, f.length()-max(compressed.survey.length, f.splitter.Offset()), "holds more than its compressed copy")
@@ -166,11 +167,15 @@ func (t *tailer) moveInto(f, compressed *file) {
 
 // isSpareCopy reports whether f is unread, and another generation has its content: copytruncate makes two for a moment.
 func (t *tailer) isSpareCopy(f *file) bool {
+	lag := clockLag
+	if f.id.Head.End > 0 { // content tells, and a compressed copy may have the time of the log, not that of f
+		lag = copyTime
+	}
 	return !f.started() && f.length() > 0 && slices.ContainsFunc(t.files, func(other *file) bool {
 		startsAlike := f.id.Head.End == 0 || other.id.Head == f.id.Head
 		return other != f && !other.retired && startsAlike && other.length() == f.length() &&
 			family(string(f.id.Home)) == family(other.location()) &&
-			notBefore(other.status.modified, f.id.Modified-int64(clockLag))
+			notBefore(other.status.modified, f.id.Modified-int64(lag))
 	})
 }
 
