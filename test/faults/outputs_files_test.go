@@ -123,6 +123,7 @@ func TestTruncatedOutputFileIsReportedAndNotAppendedTo(t *testing.T) {
 	outputsAwaitCommit(t, s, p, 200)
 	p.Signal(syscall.SIGTERM)
 	code := p.Wait()
+	outputsMust(t, os.Remove(file)) // recovery has left it as it was
 	binary.SameLines(t, "finished files", s.Finished(t, "out"), binary.Lines(outputsLines(100, 200)))
 	if code != 1 || !strings.Contains(p.Stderr(), `100 events were lost, 100 at sink "out"`) {
 		t.Error("the loss was not reported")
