@@ -35,7 +35,7 @@ type SinkTraits struct {
 	// wait behind it. It is called only while some event is, and must be safe for concurrent use.
 	OrderKey func(Event) string
 	// Arrival says which events should come with [ArrivalHeader]. The sink must not write that header out. Events lack
-	// it if they were stored under another config, or if a sink that does not ask for it drains the same channel.
+	// it if they were stored under a config that had no use for it. No other sink sees it.
 	Arrival Arrival
 }
 

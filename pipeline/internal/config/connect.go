@@ -48,20 +48,11 @@ func (l *loader) connect() {
 	}
 }
 
-// connectArrivals tells each source which channels take [pipeline.ArrivalHeader]. One sink that does not ask for it
-// would write it out, so its channel gets none.
+// connectArrivals tells each source which channels take [pipeline.ArrivalHeader].
 func (l *loader) connectArrivals() {
 	needs := map[string]pipeline.Arrival{}
-	unwanted := map[string]bool{}
 	for _, s := range l.Sinks {
-		need := s.Traits().Arrival
-		needs[s.Channel] = max(needs[s.Channel], need)
-		if need == pipeline.NoArrival {
-			unwanted[s.Channel] = true
-		}
-	}
-	for name := range unwanted {
-		delete(needs, name)
+		needs[s.Channel] = max(needs[s.Channel], s.Traits().Arrival)
 	}
 	for _, s := range l.Sources {
 		for _, name := range s.Channels {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // delivery is one take on its way out, perhaps through several attempts and several sinks.
@@ -47,6 +48,9 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 	shift := d.shift(m)
 	defer shift.end()
 	batch, before := d.pending, d.pending.Len()
+	if !m.wantsArrival {
+		batch = stage.WithoutArrival(batch)
+	}
 	m.Count("attempted_events", before)
 	m.Tap.Show(batch)
 	start, evidence := time.Now(), d.postponed.evidence()

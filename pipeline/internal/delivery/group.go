@@ -53,6 +53,7 @@ func New(parts Parts) (*Group, error) {
 	for _, sink := range parts.Config.Members {
 		m := &Member{Stage: parts.NewStage(&sink.Component), config: sink}
 		m.Declare("attempted_events", "batches", "full_batches", "failed_writes", "busy_nanoseconds", "opens", "failed_opens", "closes")
+		m.wantsArrival = sink.Traits().Arrival != pipeline.NoArrival
 		m.postponedEvents = m.Env.Metrics.Gauge("postponed_events")
 		if g.order == nil {
 			g.order = sink.Traits().OrderKey

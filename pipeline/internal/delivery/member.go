@@ -21,6 +21,7 @@ type Member struct {
 	ledger   *ledger // nil unless it is a file sink
 	standing         // guarded by the roster
 
+	wantsArrival    bool
 	postponedEvents *atomic.Int64 // a gauge
 
 	opening sync.Mutex

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // stampStep leaves room between stamps, for a server that takes one as a version and counts on from it.
@@ -65,7 +66,7 @@ func (j *job) stampRest() {
 		return
 	}
 	stamp := strconv.AppendInt(nil, j.arrived, 10)
-	editHeaders(j.batch, func(e pipeline.Event) {
+	stage.EditHeaders(j.batch, func(e pipeline.Event) {
 		own := e.Header(pipeline.ArrivalHeader)
 		switch {
 		case j.arrival == pipeline.ArrivalTime:
@@ -87,30 +88,11 @@ func setStamp(e pipeline.Event, stamp []byte) {
 	}
 }
 
-// unstamp takes the stamps off the events for a channel whose sinks would write them out.
+// unstamp takes the stamps off the events for a channel that has no use for them.
 func (j *job) unstamp(p *part) {
 	if p.batch == nil {
 		return
 	}
-	if p.batch == j.batch {
-		p.batch = j.batch.View(func(pipeline.Event) bool { return true })
-	}
-	editHeaders(p.batch, func(e pipeline.Event) { e.RemoveHeader(pipeline.ArrivalHeader) })
+	p.batch = stage.WithoutArrival(p.batch)
 	p.size = p.batch.Size()
-}
-
-// editHeaders calls edit once for each run of events that share their headers, and lets them share the result.
-func editHeaders(b *pipeline.Batch, edit func(pipeline.Event)) {
-	for start := 0; start < b.Len(); {
-		first := b.At(start)
-		end := start + 1
-		for end < b.Len() && b.At(end).SharesHeaders(first) {
-			end++
-		}
-		edit(first)
-		for i := start + 1; i < end; i++ {
-			b.At(i).CopyHeaders(first)
-		}
-		start = end
-	}
 }
