@@ -8,6 +8,7 @@ import (
 	"log"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/IBM/sarama"
@@ -88,6 +89,16 @@ func write(t testing.TB, topic, keys string, events ...agenttest.Event) []agentt
 func drain(t testing.TB, topic, keys string) []agenttest.Event {
 	t.Helper()
 	return agenttest.Drain(t, reader(topic, keys)).Received("out")
+}
+
+func drainWithLoss(t testing.TB, s agenttest.Setup) *agenttest.Agent {
+	t.Helper()
+	s.Drain = true
+	a := agenttest.Start(t, s)
+	if err := a.Wait(); err == nil || !strings.Contains(err.Error(), "were lost") {
+		t.Errorf("the drain ended with %v", err)
+	}
+	return a
 }
 
 // numbered returns keyed events whose bodies count from first up to end.

@@ -55,9 +55,7 @@ func (c *channel) Open(_ context.Context, env pipeline.Env) error {
 	if err != nil {
 		return err
 	}
-	if c.watcher, err = newWatcher(&c.cluster, &c.membership, c.Topic); err != nil {
-		return err
-	}
+	c.watcher = newWatcher(&c.cluster, &c.membership, c.Topic)
 	codec := verbatimCodec(c.Format)
 	c.producers.model = producer{cluster: &c.cluster, codec: codec, placement: &placement{Topic: topic}, packing: &c.packing}
 	c.inbox = newInbox(env.Log)

@@ -109,7 +109,7 @@ func TestChannelCountsDeletedOffsetsAsLost(t *testing.T) {
 	cluster := admin()
 	defer cluster.Close()
 	check(t, cluster.DeleteRecords(topic, map[int32]int64{0: 25}))
-	a := agenttest.Drain(t, channelOn(topic, "", "out"))
+	a := drainWithLoss(t, channelOn(topic, "", "out"))
 	sameBodies(t, a.Received("out"), numbered(25, 30))
 	if lost := a.Component("c").Lost; lost != 15 {
 		t.Errorf("lost %d, want 15", lost)

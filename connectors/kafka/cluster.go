@@ -1,11 +1,13 @@
 // Package kafka reads events from Kafka topics, writes events to them, and uses one as a channel.
 //
 // A source is a consumer that hands records to the pipeline, a sink is a producer, and a channel is both. All reach
-// the brokers through a cluster, and map between events and records through a codec.
+// the brokers through a client, and map between events and records through a codec.
+//
+// Of sarama it uses the protocol, the logins and the assignor. sarama's own client and consumer hide leader epochs,
+// and one silent broker holds up their calls to all others.
 package kafka
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"net"
@@ -21,7 +23,8 @@ import (
 )
 
 const (
-	dialTimeout = 10 * time.Second
+	// maxSilence is the longest that a broker may say nothing when it owes an answer.
+	maxSilence = 10 * time.Second
 	// maxUnpackedBytes bounds what one compressed batch of records may grow to.
 	maxUnpackedBytes = 256 << 20
 )
@@ -58,60 +61,16 @@ func (c *cluster) check() error {
 	return errors.Join(mistakes...)
 }
 
-// client is a sarama client whose calls can be interrupted.
-type client struct {
-	sarama.Client
-	// hangUp closes every connection for good, so that calls fail at once.
-	hangUp context.CancelFunc
-}
-
-// newClient returns a client, with the settings that tune makes. It connects when it is first used.
-func (c *cluster) newClient(tune func(*sarama.Config)) (*client, error) {
+// saramaConfig returns the settings of a connection to a broker.
+func (c *cluster) saramaConfig() *sarama.Config {
 	limitUnpacking()
-	life, hangUp := context.WithCancel(context.Background())
 	config := sarama.NewConfig()
 	config.Version = sarama.V2_8_0_0 // the first with topic ids; lowered to what a broker offers
 	config.ClientID = c.ClientID
-	config.Net.Proxy.Enable, config.Net.Proxy.Dialer = true, dialer{life}
-	config.Net.TLS.Enable, config.Net.TLS.Config = c.tls != nil, c.tls
+	config.Net.TLS.Enable = c.tls != nil
+	config.Net.TLS.Config = c.tls
 	c.SASL.configure(config)
-	config.Metadata.Full = false
-	config.Metadata.RefreshFrequency = 0
-	config.Metadata.Retry.Max = 0
-	config.Metadata.AllowAutoTopicCreation = false
-	tune(config)
-	inner, err := sarama.NewClient(c.Brokers, config)
-	if err != nil {
-		hangUp()
-		return nil, err
-	}
-	return &client{inner, hangUp}, nil
-}
-
-func (c *client) close() {
-	c.hangUp()
-	_ = c.Close() // fails only when called twice
-}
-
-// dialer makes connections that end with life. sarama's calls take no context.
-type dialer struct{ life context.Context }
-
-func (d dialer) Dial(network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(d.life, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return connection{conn, context.AfterFunc(d.life, func() { _ = conn.Close() })}, nil
-}
-
-type connection struct {
-	net.Conn
-	untie func() bool
-}
-
-func (c connection) Close() error {
-	c.untie()
-	return c.Conn.Close()
+	return config
 }
 
 // failure returns nil for the code that means success.

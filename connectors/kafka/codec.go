@@ -27,8 +27,10 @@ type codec struct {
 	// RecordHeaders, unless it is nil, holds the only headers that cross: the record's name for each of the event's.
 	RecordHeaders map[string]string `toml:"record_headers"`
 
-	// topicAs and timeFrom, if set, replace topicHeader at a source and timestampHeader at a sink. Empty is none.
-	topicAs, timeFrom *string
+	// topicAs, if set, replaces topicHeader at a source. Empty is none.
+	topicAs *string
+	// timeFrom names the header that gives a record's time, if any does.
+	timeFrom string
 
 	// verbatim makes an event come out of its record as it went in; see [verbatimCodec].
 	verbatim bool
@@ -77,8 +79,8 @@ func (c *codec) newBatch(p partition) *pipeline.Batch {
 	return b
 }
 
-// decode adds a record to a batch from newBatch. The event's id counts from origin, unless the record carries one.
-func (c *codec) decode(b *pipeline.Batch, m *sarama.ConsumerMessage, origin pipeline.ID) {
+// decode adds a record to a batch from newBatch. The event has this id, unless the record carries one.
+func (c *codec) decode(b *pipeline.Batch, m *sarama.ConsumerMessage, id pipeline.ID) {
 	var wrapped flumeevent.Event
 	var err error
 	body := m.Value
@@ -88,7 +90,7 @@ func (c *codec) decode(b *pipeline.Batch, m *sarama.ConsumerMessage, origin pipe
 		}
 	}
 	e := b.Add(body)
-	e.SetID(origin.At(m.Offset))
+	e.SetID(id)
 	if c.verbatim {
 		c.restore(e, m, wrapped, err)
 		return

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -12,77 +11,79 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// notePrefix starts the note that goes with each committed offset. The topic's id follows, so that an offset is
-// never applied to a later topic of the same name.
-const notePrefix = "sluice/1 topic="
+// commitHold is how long a coordinator may wait for its replicas before it answers a commit, by default.
+const commitHold = 5 * time.Second
 
-// appliesTo reports whether a group's commit says where to read on in the topic with this id.
-func appliesTo(commit *sarama.OffsetFetchResponseBlock, topic sarama.Uuid) bool {
-	noted, ours := strings.CutPrefix(commit.Metadata, notePrefix)
-	return commit.Offset >= 0 && (!ours || noted == topic.String())
-}
+var errNotMember = errors.New("the agent is not in the group")
 
-// commit stores the safe offset of each partition where that has grown.
-func (c *consumer) commit() error {
+// commit stores the safe position of each partition where that has changed.
+func (c *consumer) commit(ctx context.Context) error {
 	c.committing.Lock()
 	defer c.committing.Unlock()
-	request := sarama.NewOffsetCommitRequest(c.member.Config(), c.Group)
-	if c.InstanceID != "" {
-		request.GroupInstanceId = &c.InstanceID
-	}
-	offsets := map[*claim]int64{}
+	request := sarama.NewOffsetCommitRequest(c.control.config, c.Group)
+	commits := map[*claim]commit{}
 	for _, cl := range c.held() {
-		if safe := cl.origin.Safe(); safe > cl.committed {
-			offsets[cl] = safe
-			request.AddBlock(cl.topic, cl.index, safe, 0, notePrefix+cl.topicID.String())
-			request.ConsumerID, request.ConsumerGroupGeneration = cl.stay.MemberID(), cl.stay.GenerationID()
+		safe := cl.positionAt(cl.origin.Safe())
+		if next := newCommit(cl.topic, cl.log, safe); next != cl.committed {
+			commits[cl] = next
+			request.AddBlockWithLeaderEpoch(cl.topic, cl.index, safe.offset, safe.epoch, 0, next.note)
 		}
 	}
-	if len(offsets) == 0 {
+	if len(commits) == 0 {
 		return nil
 	}
-	err := c.member.withCoordinator(c.Group, func(coordinator *sarama.Broker) error {
-		response, err := coordinator.CommitOffset(request)
-		if err != nil {
-			return err
-		}
-		for cl, offset := range offsets {
-			switch code, answered := response.Errors[cl.topic][cl.index]; {
-			case !answered:
-				err = sarama.ErrIncompleteResponse
-			case code != sarama.ErrNoError:
-				err = code
-			default:
-				cl.committed = offset
-			}
-		}
-		return err
-	})
+	err := errNotMember
+	if me := c.joinedAs.Load(); me != nil {
+		request.ConsumerID = me.memberID
+		request.ConsumerGroupGeneration = me.generation
+		request.GroupInstanceId = c.instanceID()
+		err = c.control.withCoordinator(ctx, c.Group, func(addr string) error { return c.sendCommit(ctx, addr, request, commits) })
+	}
 	if err != nil {
 		return fmt.Errorf("commit the offsets of group %s: %w", c.Group, err)
 	}
 	return nil
 }
 
-// rebalancing reports whether a commit failed only because the group was changing.
+func (c *consumer) sendCommit(ctx context.Context, addr string, request *sarama.OffsetCommitRequest, commits map[*claim]commit) error {
+	var response *sarama.OffsetCommitResponse
+	err := c.control.callHeld(ctx, addr, commitHold, func(b *sarama.Broker) (err error) {
+		response, err = b.CommitOffset(request)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for cl, sent := range commits {
+		switch code, answered := response.Errors[cl.topic][cl.index]; {
+		case !answered:
+			err = sarama.ErrIncompleteResponse
+		case code != sarama.ErrNoError:
+			err = code
+		default:
+			cl.committed = sent
+		}
+	}
+	return err
+}
+
+// rebalancing reports whether a request failed only because the group was changing.
 func rebalancing(err error) bool {
 	return errors.Is(err, sarama.ErrRebalanceInProgress) || errors.Is(err, sarama.ErrIllegalGeneration)
 }
 
-func (c *consumer) commitOnTick() {
-	if err := c.commit(); !rebalancing(err) {
+func (c *consumer) commitOnTick(ctx context.Context) {
+	if err := c.commit(ctx); !rebalancing(err) {
 		c.troubles.report("commit", err)
 	}
 }
 
 // commitLast commits for the last time. It waits out a rebalance, and tries once more after any other failure.
-func (c *consumer) commitLast() error {
-	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-	defer cancel()
+func (c *consumer) commitLast(ctx context.Context) error {
 	backoff := pipeline.Backoff{Max: time.Second}
-	err := c.commit()
+	err := c.commit(ctx)
 	for again := err != nil; again && backoff.Wait(ctx) == nil; again = rebalancing(err) {
-		err = c.commit()
+		err = c.commit(ctx)
 	}
 	return err
 }

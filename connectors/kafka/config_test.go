@@ -60,3 +60,26 @@ func TestConfigMistakes(t *testing.T) {
 		}
 	}
 }
+
+func TestReadersThatWouldDivideRecordsAreRefused(t *testing.T) {
+	const (
+		kafka  = "type = 'kafka'\nbrokers = ['127.0.0.1:9092']\n"
+		source = "\n[sources.other]\nchannels = ['c']\n"
+		filled = "\n[channels.k]\n" + kafka + "group = 'g'\ntopic = 'a'\n[sources.feed]\ntype = 'feed'\nchannels = ['k']"
+	)
+	for other, refused := range map[string]bool{
+		source + kafka + "group = 'g'\ntopics = ['b', 'a']":                           true,
+		source + kafka + "group = 'g'\ntopic_pattern = '.'":                           true,
+		source + kafka + "group = 'g'\ntopics = ['a']\nshare_group = true":            false,
+		source + kafka + "group = 'g'\ntopics = ['b']":                                false,
+		source + kafka + "group = 'h'\ntopics = ['a']":                                false,
+		source + "type = 'kafka'\nbrokers = '127.0.0.1:1'\ngroup = 'g'\ntopics = 'a'": false,
+		filled: false,
+		filled + "\n[sinks.k]\ntype = 'capture'\nchannel = 'k'": true,
+	} {
+		err := agenttest.Check(t, setup(kafka+"group = 'g'\ntopics = ['a']", "type = 'capture'"+other))
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "only one of the two") {
+			t.Errorf("%s\ngot %v", other, err)
+		}
+	}
+}

@@ -3,11 +3,9 @@ package kafka
 import (
 	"context"
 	"fmt"
-	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/IBM/sarama"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -46,44 +44,47 @@ type consumer struct {
 	// troubles may be left nil, unless other tasks report to it too.
 	troubles *troubles
 
-	// A connection serves one request at a time and joining a group can take long, so membership has its own client.
-	member, reader *client
-	fetcher        sarama.Consumer
+	// control talks to the group's coordinator, and has less patience than reader, so as to act within a session.
+	control, reader *client
+	fetcher         *fetcher
+	layouts         layouts
 	// reading ends when no more records are wanted. The membership lasts longer, for the last commit.
 	reading context.Context
-	// ends holds where each partition ended at the start, if a drain or start_at needs to know.
-	ends map[partition]int64
 	// progress wakes a drain, when a partition has been read to its end.
 	progress chan struct{}
+	// topicsChanged makes the member join again.
+	topicsChanged chan struct{}
+	// joinedAs is nil while the consumer is not in the group.
+	joinedAs atomic.Pointer[identity]
+	// planned holds the number of partitions of each topic that this member shared out, if it leads the group.
+	planned atomic.Pointer[map[string]int]
 
+	// The locks are taken in this order.
 	sending    sync.RWMutex // shared by the claims that may still send
 	committing sync.Mutex   // keeps commits in order
+	mu         sync.Mutex   // guards the rest
 
-	mu     sync.Mutex
-	claims map[partition]*claim
-	topics map[string]sarama.Uuid
-	// rejoin ends the session, so that the next one subscribes to the topics as they are then.
-	rejoin context.CancelFunc
+	claims   map[partition]*claim
+	released map[partition]release
+	topics   map[string]layout
+	// atStart holds the topics as they were at the start, and ends where their partitions ended, if a drain or
+	// start_at needs to know.
+	atStart map[string]layout
+	ends    map[partition]int64
 }
 
 // run reads until ctx ends or a drain is done. It outlasts every fault of the brokers, and reports those as health.
 func (c *consumer) run(ctx context.Context) error {
-	group, err := c.connect()
-	if err != nil {
-		return err
-	}
-	defer c.member.close()
-	defer c.reader.close()
-	c.claims, c.progress = map[partition]*claim{}, make(chan struct{}, 1)
-	c.topics, c.rejoin = map[string]sarama.Uuid{}, func() {}
-
 	var stopReading context.CancelFunc
 	c.reading, stopReading = context.WithCancel(ctx)
 	defer stopReading()
-	if c.troubles == nil {
-		c.troubles = newTroubles(c.reading, c.env.Health, "reading from Kafka")
-	}
-	belonging, leave := context.WithCancel(context.WithoutCancel(ctx))
+	c.prepare()
+	defer c.control.close()
+	defer c.reader.close()
+	defer c.fetcher.workers.Wait()
+	stopping, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	belonging, leave := context.WithCancel(stopping)
 	defer leave()
 
 	var tasks sync.WaitGroup
@@ -91,10 +92,11 @@ func (c *consumer) run(ctx context.Context) error {
 		if !c.retry(c.reading, "start", c.survey) {
 			return
 		}
-		tasks.Go(func() { c.belong(belonging, group) })
-		tasks.Go(func() { every(belonging, c.CommitInterval, c.commitOnTick) })
+		ends := map[partition]int64{}
+		tasks.Go(func() { c.belong(belonging, stopping) })
+		tasks.Go(func() { every(belonging, c.CommitInterval, func() { c.commitOnTick(belonging) }) })
 		tasks.Go(func() { every(c.reading, c.RefreshInterval, c.refreshTopics) })
-		tasks.Go(func() { every(c.reading, lagInterval, c.measureLag) })
+		tasks.Go(func() { every(c.reading, lagInterval, func() { c.measureLag(ends) }) })
 		if c.env.Drain {
 			c.awaitDrained()
 			stopReading()
@@ -102,66 +104,39 @@ func (c *consumer) run(ctx context.Context) error {
 	})
 
 	<-c.reading.Done()
-	c.reader.hangUp()
 	c.sending.Lock()
 	c.to.Settle()
 	c.sending.Unlock()
-	defer time.AfterFunc(stopTimeout, c.member.hangUp).Stop()
-	if err = c.commitLast(); err != nil {
+	defer time.AfterFunc(stopTimeout, giveUp).Stop()
+	err := c.commitLast(stopping)
+	if err != nil {
 		c.env.Log.Error("the last offsets are not committed; those events will be read again", "error", err)
 	}
 	leave()
-	_ = group.Close() // if leaving fails, the group notices after the session timeout
-	c.member.hangUp()
 	tasks.Wait()
 	return err
 }
 
-func (c *consumer) connect() (group sarama.ConsumerGroup, err error) {
-	if c.member, err = c.newClient(c.tuneMember); err != nil {
-		return nil, err
+func (c *consumer) prepare() {
+	c.control = c.newClient(min(c.SessionTimeout/3, maxSilence))
+	c.reader = c.newClient(c.readTimeout())
+	c.reader.isolation = c.isolation()
+	c.fetcher = &fetcher{client: c.reader, life: c.reading, waiting: map[fetchQueue][]fetch{}}
+	c.claims = map[partition]*claim{}
+	c.released = map[partition]release{}
+	c.progress = make(chan struct{}, 1)
+	c.topicsChanged = make(chan struct{}, 1)
+	if c.troubles == nil {
+		c.troubles = newTroubles(c.reading, c.env.Health, "reading from Kafka")
 	}
-	if c.reader, err = c.newClient(c.tuneReader); err != nil {
-		c.member.close()
-		return nil, err
-	}
-	if c.fetcher, err = sarama.NewConsumerFromClient(c.reader.Client); err == nil {
-		group, err = sarama.NewConsumerGroupFromClient(c.Group, c.member.Client)
-	}
-	if err != nil {
-		c.member.close()
-		c.reader.close()
-	}
-	return group, err
 }
 
-// survey finds the topics, and notes where they end.
-func (c *consumer) survey() error {
-	found, err := c.findTopics()
-	if err == nil && (c.env.Drain || c.StartAt == "latest") {
-		c.ends, err = c.reader.offsets(found.partitions, sarama.OffsetNewest)
+// wake leaves a signal in a channel that has room for one.
+func wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
 	}
-	return err
-}
-
-func (c *consumer) refreshTopics() {
-	_, err := c.findTopics()
-	c.troubles.report("topics", err)
-}
-
-func (c *consumer) findTopics() (catalog, error) {
-	found, err := c.find(c.reader)
-	if err != nil {
-		return found, err
-	}
-	c.env.Health.Report("finding the topics", found.problem)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !maps.Equal(c.topics, found.ids) {
-		c.topics = found.ids
-		c.rejoin()
-	}
-	return found, nil
 }
 
 // retry calls try until it succeeds, and reports whether that was before ctx ended.

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -12,7 +13,7 @@ import (
 const (
 	// requestBytes bounds a request, unless it holds just one chunk.
 	requestBytes = 8 << 20
-	// replicaTimeout is how long a leader may wait for its replicas. It is below sarama's time limit for an answer.
+	// replicaTimeout is how long a leader may wait for its replicas.
 	replicaTimeout = 20 * time.Second
 )
 
@@ -25,14 +26,17 @@ var compressions = map[string]sarama.CompressionCodec{
 }
 
 // deliver empties the busy lanes, to all their leaders at once. When it returns, nothing reads the records any more.
-func (p *producer) deliver() {
-	byLeader := map[*sarama.Broker][]*lane{}
+func (p *producer) deliver(ctx context.Context) {
+	byLeader := map[string][]*lane{}
 	for _, l := range p.busy {
-		if leader, err := p.client.Leader(l.topic, l.index); err != nil {
-			l.postpone(fmt.Errorf("find the leader of %s: %w", p.showLane(l), withoutTopic{err, l.topic}))
-		} else {
-			byLeader[leader] = append(byLeader[leader], l)
+		t := p.topics[l.topic]
+		if int(l.index) >= len(t.leaders) || t.leaders[l.index].addr == "" {
+			l.postpone(fmt.Errorf("find the leader of %s: %w", p.showLane(l), sarama.ErrLeaderNotAvailable))
+			t.seen = time.Time{}
+			continue
 		}
+		addr := t.leaders[l.index].addr
+		byLeader[addr] = append(byLeader[addr], l)
 	}
 	var (
 		senders sync.WaitGroup
@@ -40,8 +44,8 @@ func (p *producer) deliver() {
 	)
 	for leader, lanes := range byLeader {
 		senders.Go(func() {
-			p.send(leader, lanes, func(l *lane, err error) {
-				err = fmt.Errorf("write to %s at %s: %w", p.showLane(l), leader.Addr(), err)
+			p.send(ctx, leader, lanes, func(l *lane, err error) {
+				err = fmt.Errorf("write to %s at %s: %w", p.showLane(l), leader, err)
 				for _, r := range l.queue {
 					p.refuse(r, err)
 				}
@@ -56,7 +60,7 @@ func (p *producer) deliver() {
 }
 
 // send makes requests to one broker until its lanes are empty. fail must empty the lane that it is given.
-func (p *producer) send(leader *sarama.Broker, lanes []*lane, fail func(*lane, error)) {
+func (p *producer) send(ctx context.Context, leader string, lanes []*lane, fail func(*lane, error)) {
 	for len(lanes) > 0 {
 		request := &sarama.ProduceRequest{Version: 8, RequiredAcks: sarama.WaitForAll, Timeout: int32(replicaTimeout.Milliseconds())}
 		var sent, bytes int
@@ -67,11 +71,16 @@ func (p *producer) send(leader *sarama.Broker, lanes []*lane, fail func(*lane, e
 			request.AddBatch(l.topic, l.index, l.batch(p.id, compressions[p.Compression]))
 			sent++
 		}
-		response, err := leader.Produce(request)
+		var response *sarama.ProduceResponse
+		asked := false
+		err := p.client.callHeld(ctx, leader, replicaTimeout, func(b *sarama.Broker) (err error) {
+			asked = true
+			response, err = b.Produce(request)
+			return err
+		})
 		if err != nil {
-			_ = leader.Close() // a late answer must not be taken for the next one
 			for i, l := range lanes {
-				if i < sent {
+				if asked && i < sent {
 					_ = l.unanswered(err)
 				}
 				fail(l, err)

@@ -24,6 +24,10 @@ type record struct {
 	// size is an upper bound of its encoded size.
 	size int
 
+	// topic and lane are where the latest attempt sent it, as far as it came.
+	topic *topic
+	lane  *lane
+
 	// What became of it. cause says why a record that is neither delivered nor rejected has to wait.
 	delivered bool
 	rejected  string
@@ -67,7 +71,7 @@ func (c *codec) encode(r *record, e pipeline.Event, now int64, a *arena) {
 		a.bytes = flumeevent.Append(a.bytes, e, c.omits)
 		r.Value = a.bytes[start:]
 	}
-	first, timeFrom := len(a.pointers), nameOr(c.timeFrom, timestampHeader)
+	first := len(a.pointers)
 	for name, value := range e.Headers() {
 		if inRecord, listed := c.RecordHeaders[string(name)]; listed {
 			start := len(a.bytes)
@@ -77,7 +81,7 @@ func (c *codec) encode(r *record, e pipeline.Event, now int64, a *arena) {
 		switch {
 		case string(name) == keyHeader:
 			r.Key = value
-		case string(name) == timeFrom && timeFrom != "" && !c.verbatim && r.setTime(value):
+		case c.timeFrom != "" && string(name) == c.timeFrom && r.setTime(value):
 		case !wrap && c.RecordHeaders == nil && !c.omits(name):
 			a.addHeader(r, name, value)
 		}

@@ -2,10 +2,8 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -13,131 +11,215 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-const (
-	// revokeWait is how long a partition that is taken away may wait for its events to become safe.
-	revokeWait = 3 * time.Second
-	// steadyAfter is how long a session must last to count as working.
-	steadyAfter = time.Second
-)
+// findingGrace is how long a new member may look for its coordinator before that is a fault. A cluster sets one up for
+// its first group only when asked.
+const findingGrace = 3 * time.Second
 
-func (c *consumer) tuneMember(config *sarama.Config) {
-	group := &config.Consumer.Group
-	group.InstanceId = c.InstanceID
-	group.Session.Timeout = c.SessionTimeout
-	group.Heartbeat.Interval = min(c.SessionTimeout/10, time.Second)
-	group.Rebalance.GroupStrategies = []sarama.BalanceStrategy{sarama.NewBalanceStrategyCooperativeSticky()}
-	group.Rebalance.Timeout = max(c.SessionTimeout, time.Minute)
-	group.Rebalance.Retry.Backoff = 250 * time.Millisecond
-	config.Net.ReadTimeout = group.Rebalance.Timeout + 5*time.Second // a join is answered when all have joined
-	config.Metadata.RefreshFrequency = c.RefreshInterval
-	config.Metadata.Retry.Max = 3
-	config.Consumer.Offsets.AutoCommit.Enable = false
-	config.Consumer.Return.Errors = true
+// identity is what a coordinator knows a member by.
+type identity struct {
+	memberID   string
+	generation int32
 }
 
-// belong keeps the consumer in its group, session after session, until ctx ends.
-func (c *consumer) belong(ctx context.Context, group sarama.ConsumerGroup) {
-	report := func(err error) { c.troubles.report("group", fmt.Errorf("group %s: %w", c.Group, err)) }
-	var errs sync.WaitGroup
-	defer errs.Wait()
-	errs.Go(func() {
-		for err := range group.Errors() {
-			report(err)
+// member keeps a consumer in its group, by Kafka's cooperative protocol. One goroutine uses it.
+type member struct {
+	*consumer
+	identity
+	assignor sarama.BalanceStrategy
+
+	// owned holds the partitions that are being read, and revoked those that must be released before the next join.
+	owned   map[partition]owner
+	revoked []owner
+	// mustJoin is set until a join has settled the member's partitions.
+	mustJoin bool
+	// heard is when the latest request was sent that renewed the session. It is zero while there is no session.
+	heard time.Time
+}
+
+// owner is the goroutine that reads a partition.
+type owner struct {
+	stop context.CancelCauseFunc
+	done chan struct{}
+}
+
+// belong keeps the consumer in its group until ctx ends, and then leaves.
+func (c *consumer) belong(ctx, leaving context.Context) {
+	m := &member{consumer: c, assignor: sarama.NewBalanceStrategyCooperativeSticky(), owned: map[partition]owner{}, mustJoin: true}
+	m.generation = unknown
+	interval := min(c.SessionTimeout/10, time.Second)
+	backoff := pipeline.Backoff{Max: interval}
+	started := time.Now()
+	for ctx.Err() == nil {
+		err := m.step(ctx)
+		pause := interval
+		if err != nil {
+			pause = backoff.Next()
+		} else {
+			backoff.Reset()
 		}
-	})
-	backoff := pipeline.Backoff{Max: maxRetryDelay}
-	for c.reading.Err() == nil {
-		subscribed, rejoin := context.WithCancel(ctx)
-		c.mu.Lock()
-		topics := slices.Sorted(maps.Keys(c.topics))
-		c.rejoin = rejoin
-		c.mu.Unlock()
-		if len(topics) == 0 {
-			c.troubles.report("group", nil)
-			<-subscribed.Done()
+		if !coordinatorPending(err) || time.Since(started) > findingGrace {
+			m.report(err)
+		}
+		m.pause(ctx, pause, err == nil)
+	}
+	m.disown(context.Canceled)
+	for _, o := range m.revoked {
+		<-o.done
+	}
+	m.leave(leaving)
+}
+
+func coordinatorPending(err error) bool {
+	return errors.Is(err, sarama.ErrConsumerCoordinatorNotAvailable) || errors.Is(err, sarama.ErrOffsetsLoadInProgress) ||
+		errors.Is(err, sarama.ErrNotCoordinatorForConsumer)
+}
+
+// report leaves a fault standing until the member is in the group again, or has no need to be.
+func (m *member) report(err error) {
+	if err != nil {
+		m.troubles.report("group", fmt.Errorf("group %s: %w", m.Group, err))
+	} else if m.joinedAs.Load() != nil || len(m.subscribed()) == 0 {
+		m.troubles.report("group", nil)
+	}
+}
+
+// pause waits before the next step, which comes early if a join is due.
+func (m *member) pause(ctx context.Context, pause time.Duration, well bool) {
+	var released <-chan struct{}
+	if len(m.revoked) > 0 {
+		released = m.revoked[0].done
+	} else if well && m.canJoin() {
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	case <-m.topicsChanged:
+		m.mustJoin = true
+	case <-released:
+		m.revoked = m.revoked[1:]
+	}
+}
+
+// canJoin reports whether a join is due. A consumer with no topics stays out of the group until it has some.
+func (m *member) canJoin() bool {
+	return m.mustJoin && len(m.revoked) == 0 && (m.memberID != "" || len(m.subscribed()) > 0)
+}
+
+// step joins the group, or else says that the member is alive.
+func (m *member) step(ctx context.Context) (err error) {
+	if !m.heard.IsZero() && time.Since(m.heard) >= m.SessionTimeout {
+		m.evicted("the coordinator has not answered within session_timeout")
+	}
+	if m.canJoin() {
+		err = m.join(ctx)
+	} else if !m.heard.IsZero() {
+		err = m.heartbeat(ctx)
+	}
+	switch {
+	case errors.Is(err, sarama.ErrRebalanceInProgress), errors.Is(err, sarama.ErrMemberIdRequired):
+		m.mustJoin = true
+	case errors.Is(err, sarama.ErrUnknownMemberId):
+		m.memberID = ""
+		m.evicted("the coordinator does not know this member")
+	case errors.Is(err, sarama.ErrIllegalGeneration):
+		m.evicted("the group has gone on without this member")
+	case errors.Is(err, sarama.ErrFencedInstancedId):
+		m.evicted("another agent has the same instance_id")
+		return err
+	default:
+		return err
+	}
+	return nil
+}
+
+// evicted stops reading, as other members may have the partitions now.
+func (m *member) evicted(why string) {
+	if len(m.owned) > 0 && m.reading.Err() == nil {
+		m.env.Log.Warn("reading stops until the agent is in its group again", "group", m.Group, "cause", why)
+		m.report(errors.New(why))
+	}
+	m.disown(errEvicted)
+	m.heard = time.Time{}
+	m.generation = unknown
+	m.mustJoin = true
+	m.joinedAs.Store(nil)
+}
+
+func (m *member) disown(cause error) {
+	for p := range m.owned {
+		m.revoke(p, cause)
+	}
+}
+
+func (m *member) revoke(p partition, cause error) {
+	m.owned[p].stop(cause)
+	m.revoked = append(m.revoked, m.owned[p])
+	delete(m.owned, p)
+}
+
+// accept starts and stops readers to fit an assignment. The partitions that it gives up are handed on by another join.
+func (m *member) accept(assigned map[partition]bool) {
+	for p := range m.owned {
+		if !assigned[p] {
+			m.revoke(p, context.Canceled)
+		}
+	}
+	m.mustJoin = len(m.revoked) > 0
+	for p := range assigned {
+		if _, reading := m.owned[p]; reading {
 			continue
 		}
-		err := group.Consume(subscribed, topics, &session{consumer: c, group: group, backoff: &backoff})
-		if subscribed.Err() == nil {
-			if err != nil {
-				report(err)
-			}
-			_ = backoff.Wait(subscribed)
-		}
-		rejoin()
+		owning, stop := context.WithCancelCause(context.Background())
+		o := owner{stop, make(chan struct{})}
+		m.owned[p] = o
+		go func() {
+			defer close(o.done)
+			m.own(owning, p)
+		}()
 	}
 }
 
-// session is one unbroken stay in the group, during which partitions come and go.
-type session struct {
-	*consumer
-	group   sarama.ConsumerGroup
-	backoff *pipeline.Backoff
-	watcher sync.WaitGroup
+// withinSession returns a context that ends when the session does, if there is one.
+func (m *member) withinSession(ctx context.Context) (context.Context, context.CancelFunc) {
+	if m.heard.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadlineCause(ctx, m.heard.Add(m.SessionTimeout), errSilent)
 }
 
-// Setup arranges that the group counts as well for as long as the session lasts.
-func (s *session) Setup(stay sarama.ConsumerGroupSession) error {
-	s.watcher.Go(func() {
-		every(stay.Context(), steadyAfter, func() {
-			s.troubles.report("group", nil)
-			s.backoff.Reset()
+func (m *member) heartbeat(ctx context.Context) error {
+	ctx, cancel := m.withinSession(ctx)
+	defer cancel()
+	return m.control.withCoordinator(ctx, m.Group, func(addr string) error {
+		sent := time.Now()
+		var response *sarama.HeartbeatResponse
+		err := m.control.call(ctx, addr, func(b *sarama.Broker) (err error) {
+			response, err = b.Heartbeat(&sarama.HeartbeatRequest{
+				Version: 3, GroupId: m.Group, MemberId: m.memberID, GenerationId: m.generation, GroupInstanceId: m.instanceID(),
+			})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if response.Err == sarama.ErrNoError || response.Err == sarama.ErrRebalanceInProgress {
+			m.heard = sent
+		}
+		return failure(response.Err)
+	})
+}
+
+// leave hands the partitions on at once. If it fails, the group notices after the session timeout. A member with an
+// instance id keeps its place for its restart.
+func (m *member) leave(ctx context.Context) {
+	if m.memberID == "" || m.InstanceID != "" {
+		return
+	}
+	_ = m.control.withCoordinator(ctx, m.Group, func(addr string) error {
+		return m.control.call(ctx, addr, func(b *sarama.Broker) error {
+			_, err := b.LeaveGroup(&sarama.LeaveGroupRequest{Version: 3, GroupId: m.Group, Members: []sarama.MemberIdentity{{MemberId: m.memberID}}})
+			return err
 		})
 	})
-	return nil
-}
-
-func (s *session) Cleanup(sarama.ConsumerGroupSession) error {
-	s.watcher.Wait()
-	return nil
-}
-
-// ConsumeClaim reads a partition for as long as it is assigned.
-//
-// The reader that sarama provides is paused, and serves only to tell when that ends: its news would otherwise queue
-// behind records that a full channel holds back. It also skips offsets that are out of range without a word.
-func (s *session) ConsumeClaim(stay sarama.ConsumerGroupSession, assigned sarama.ConsumerGroupClaim) error {
-	p := partition{assigned.Topic(), assigned.Partition()}
-	s.group.Pause(map[string][]int32{p.topic: {p.index}})
-	owning, disown := context.WithCancel(stay.Context())
-	defer disown()
-	go func() {
-		defer disown()
-		for range assigned.Messages() { //nolint:revive // only its closing matters
-		}
-	}()
-
-	cl := &claim{consumer: s.consumer, partition: p, stay: stay}
-	err := cl.read(owning)
-	if err == nil {
-		<-owning.Done()
-	}
-	if cl.origin != nil {
-		cl.release()
-	}
-	return err
-}
-
-// release gives the partition's events a moment to become safe, commits, and lets go.
-func (cl *claim) release() {
-	if cl.reading.Err() == nil {
-		ctx, cancel := context.WithTimeout(cl.reading, revokeWait)
-		defer cancel()
-		_ = cl.origin.Wait(ctx) // the next owner reads the rest again
-		if err := cl.commit(); err != nil {
-			cl.env.Log.Debug("a partition was given up without a last commit", "partition", cl.partition, "error", err)
-		}
-	}
-	cl.committing.Lock() // no commit for it may be under way once the next owner starts
-	defer cl.committing.Unlock()
-	cl.mu.Lock()
-	defer cl.mu.Unlock()
-	delete(cl.claims, cl.partition)
-	cl.origin.Forget()
-}
-
-func (c *consumer) held() []*claim {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Collect(maps.Values(c.claims))
 }

@@ -31,6 +31,13 @@ type lane struct {
 	doubt fingerprint
 
 	wire []*sarama.Record
+
+	// failingSince is zero unless the latest write left records of the lane undelivered.
+	failingSince time.Time
+	// awaitedUntil is how long other records wait for the first that was postponed to come again.
+	awaitedUntil time.Time
+	// cause is why it was postponed.
+	cause error
 }
 
 type fingerprint struct {

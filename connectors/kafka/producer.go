@@ -19,6 +19,8 @@ const (
 	maxTopics = 10_000
 )
 
+var errNoProducerID = errors.New("get a producer id")
+
 // packing holds the keys that say how records are packed.
 type packing struct {
 	Compression string `toml:"compression" default:"none" enum:"none,gzip,snappy,lz4,zstd"`
@@ -34,6 +36,8 @@ type producer struct {
 	*codec
 	*placement
 	*packing
+	// postpones lets events wait while those of other topics and partitions go on. A channel has no way to do that.
+	postpones bool
 
 	client *client // nil until it is needed
 	// id is what the brokers know this producer by, if hasID. It outlives clients, as the lanes do.
@@ -46,20 +50,13 @@ type producer struct {
 	records []record
 	arena   arena
 	busy    []*lane // those with records in this attempt
+	// awaiting holds the lanes that wait for a postponed event, by its id.
+	awaiting map[pipeline.ID]*lane
 }
 
 // write has the contract of [pipeline.Sink].
 func (p *producer) write(ctx context.Context, b *pipeline.Batch) error {
-	if err := p.connect(); err != nil {
-		return err
-	}
-	untie := context.AfterFunc(ctx, p.client.hangUp)
-	defer func() {
-		if !untie() {
-			p.disconnect()
-		}
-	}()
-
+	p.connect()
 	p.arena.reset()
 	p.records = slices.Grow(p.records[:0], b.Len())[:b.Len()]
 	defer clear(p.records)
@@ -67,91 +64,65 @@ func (p *producer) write(ctx context.Context, b *pipeline.Batch) error {
 	for e := range b.All() {
 		p.encode(&p.records[e.Index()], e, now, &p.arena)
 	}
+	p.admitAwaited()
 	backoff := pipeline.Backoff{Min: 50 * time.Millisecond}
 	for left := attempts - 1; ; left-- {
-		p.try()
-		if left == 0 || p.settled() || backoff.Wait(ctx) != nil {
+		p.try(ctx)
+		if left == 0 || !p.worthRetrying() || backoff.Wait(ctx) != nil {
 			return p.outcomes(ctx)
 		}
 	}
 }
 
-func (p *producer) settled() bool {
-	for i := range p.records {
-		if p.records[i].pending() {
-			return false
-		}
-	}
-	return true
-}
-
 // try makes one attempt at the pending records.
-func (p *producer) try() {
+func (p *producer) try(ctx context.Context) {
 	p.attempt++
 	if len(p.topics) > maxTopics || slices.ContainsFunc(p.busy, (*lane).wornOut) {
 		p.topics, p.hasID = map[string]*topic{}, false
 	}
 	p.busy = p.busy[:0]
-	p.route()
+	p.route(ctx)
 	if len(p.busy) == 0 {
 		return
 	}
-	if err := p.register(); err != nil {
+	if err := p.register(ctx); err != nil {
 		for _, l := range p.busy {
 			l.postpone(err)
 		}
 		return
 	}
-	p.deliver()
+	p.deliver(ctx)
 }
 
-func (p *producer) register() error {
+func (p *producer) register(ctx context.Context) error {
 	if p.hasID {
 		return nil
 	}
-	answer, err := p.client.InitProducerID()
+	var answer *sarama.InitProducerIDResponse
+	err := p.client.callAny(ctx, func(b *sarama.Broker) (err error) {
+		answer, err = b.InitProducerID(&sarama.InitProducerIDRequest{Version: 2})
+		return err
+	})
 	if err == nil {
 		err = failure(answer.Err)
 	}
 	if err != nil {
-		return fmt.Errorf("get a producer id: %w", err)
+		return fmt.Errorf("%w: %w", errNoProducerID, err)
 	}
-	p.id, p.hasID = answer.ProducerID, true
+	p.id = answer.ProducerID
+	p.hasID = true
 	return nil
 }
 
-func (p *producer) outcomes(ctx context.Context) error {
-	var outcomes pipeline.Outcomes
-	for i := range p.records {
-		switch r := &p.records[i]; {
-		case r.rejected != "":
-			outcomes.Reject(i, r.rejected)
-		case r.pending():
-			outcomes.Retry(i, r.cause)
-		}
-	}
-	if outcomes.Cause != nil && ctx.Err() != nil {
-		outcomes.Cause = fmt.Errorf("%w: %w", context.Cause(ctx), outcomes.Cause)
-	}
-	if errors.Is(outcomes.Cause, sarama.ErrOutOfBrokers) {
-		outcomes.Cause = fmt.Errorf("brokers %v: %w", p.Brokers, outcomes.Cause)
-	}
-	if len(outcomes.Pending) == len(p.records) {
-		return outcomes.Cause
-	}
-	return outcomes.Err()
-}
-
-func (p *producer) connect() (err error) {
+func (p *producer) connect() {
 	if p.topics == nil {
 		p.topics = map[string]*topic{}
+		p.awaiting = map[pipeline.ID]*lane{}
 	}
 	if p.client == nil {
-		p.client, err = p.newClient(func(config *sarama.Config) {
-			config.Metadata.AllowAutoTopicCreation = true // the brokers decide
-		})
+		p.client = p.newClient(maxSilence)
+		p.client.creates = true
 	}
-	return err
 }
 
 func (p *producer) disconnect() {

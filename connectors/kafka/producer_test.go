@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -78,5 +80,46 @@ func TestWhatABrokerSaysIsPrivate(t *testing.T) {
 	err := explain(sarama.ErrInvalidRecord, new("key 4111 is invalid"))
 	if want := sarama.ErrInvalidRecord.Error() + ": (see the log)"; pipeline.Public(err.Error()) != want {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPartitionThatFailsPostponesOnlyItsOwnEventsAndKeepsTheirOrder(t *testing.T) {
+	t.Parallel()
+	scripted := sarama.NewMockBroker(t, 1)
+	defer scripted.Close()
+	answer := func(first, second sarama.KError) {
+		scripted.SetHandlerByMap(map[string]sarama.MockResponse{
+			"ApiVersionsRequest":    sarama.NewMockApiVersionsResponse(t).SetApiKeys(nil),
+			"InitProducerIDRequest": sarama.NewMockInitProducerIDResponse(t),
+			"MetadataRequest":       sarama.NewMockMetadataResponse(t).SetBroker(scripted.Addr(), 1).SetLeader("logs", 0, 1).SetLeader("logs", 1, 1),
+			"ProduceRequest":        sarama.NewMockProduceResponse(t).SetError("logs", 0, first).SetError("logs", 1, second),
+		})
+	}
+	p := newProducer(t, scripted.Addr(), "logs")
+	p.PartitionHeader = "to"
+	p.postpones = true
+	to := func(partition string) agenttest.Event {
+		return agenttest.Event{ID: pipeline.RandomID(), Headers: map[string]string{"to": partition}}
+	}
+	postponed := func(want []int, events ...agenttest.Event) {
+		t.Helper()
+		err := p.write(t.Context(), agenttest.Batch(events...))
+		outcomes, ok := errors.AsType[*pipeline.Outcomes](err)
+		if !ok || len(outcomes.Pending) > 0 || !slices.Equal(slices.Sorted(maps.Keys(outcomes.Postponed)), want) {
+			t.Fatalf("got %v, want %v postponed", err, want)
+		}
+	}
+	first, second := to("1"), to("1")
+	answer(sarama.ErrNoError, sarama.ErrNotEnoughReplicas)
+	postponed([]int{1}, to("0"), first)
+	answer(sarama.ErrNoError, sarama.ErrNoError)
+	postponed([]int{0}, second, to("0"))
+	if err := p.write(t.Context(), agenttest.Batch(first, second)); err != nil {
+		t.Errorf("in their order they got %v", err)
+	}
+
+	answer(sarama.ErrNotEnoughReplicas, sarama.ErrNotEnoughReplicas)
+	if err := p.write(t.Context(), agenttest.Batch(to("0"), to("1"))); !errors.Is(err, sarama.ErrNotEnoughReplicas) {
+		t.Errorf("a topic that takes nothing gave %v", err)
 	}
 }

@@ -1,6 +1,8 @@
 package kafka
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -12,22 +14,36 @@ const (
 )
 
 // measureLag asks the brokers where the partitions end, since a reader that is held back does not learn of it.
-func (c *consumer) measureLag() {
+// ends holds the last known ends, which stand in after a fault; the readers report that.
+func (c *consumer) measureLag(ends map[partition]int64) {
 	claims := c.held()
-	partitions := make([]partition, len(claims))
-	for i, cl := range claims {
-		partitions[i] = cl.partition
-	}
-	ends, _ := c.reader.offsets(partitions, sarama.OffsetNewest) // the last known end stands in; readers report faults
+	maps.Copy(ends, c.endsOf(claims))
 	var lag int64
 	for _, cl := range claims {
-		if end, known := ends[cl.partition]; known {
-			cl.end.Store(end)
-		}
-		lag += max(0, cl.end.Load()-cl.origin.Safe())
+		lag += max(0, ends[cl.partition]-cl.origin.Safe())
 	}
 	c.env.Metrics.Gauge("lag").Store(lag)
 	c.env.Metrics.Gauge("partitions").Store(int64(len(claims)))
+}
+
+// endsOf returns the ends that can be found.
+func (c *consumer) endsOf(claims []*claim) map[partition]int64 {
+	if len(claims) == 0 {
+		return nil
+	}
+	topics := map[string]bool{}
+	for _, cl := range claims {
+		topics[cl.topic] = true
+	}
+	layouts, _ := c.reader.describe(c.reading, slices.Collect(maps.Keys(topics))...)
+	leaders := map[partition]leader{}
+	for _, cl := range claims {
+		if all := layouts[cl.topic].leaders; int(cl.index) < len(all) {
+			leaders[cl.partition] = all[cl.index]
+		}
+	}
+	ends, _ := c.reader.offsets(c.reading, leaders, sarama.OffsetNewest)
+	return ends
 }
 
 // awaitDrained returns when every partition has been read to where it ended at the start, or reading ends.
@@ -44,35 +60,50 @@ func (c *consumer) awaitDrained() {
 
 // drained judges a partition that this consumer does not hold by its commit, since another member may be reading it.
 func (c *consumer) drained() bool {
-	var others []partition
+	others := map[partition]int64{}
+	behind := false
 	c.mu.Lock()
-	topics, behind := c.topics, false
+	topics := c.topics
 	for p, end := range c.ends {
 		if cl := c.claims[p]; cl != nil {
 			behind = behind || cl.origin.Next() < end
-		} else if _, exists := topics[p.topic]; exists && end > 0 {
-			others = append(others, p)
+		} else if int(p.index) < len(topics[p.topic].leaders) && end > 0 {
+			others[p] = end
 		}
 	}
 	c.mu.Unlock()
 	if behind || len(others) == 0 {
 		return !behind
 	}
-	commits, err := c.reader.committed(c.Group, others...)
+	commits, err := c.reader.committed(c.reading, c.Group, slices.Collect(maps.Keys(others))...)
 	if err != nil {
 		return false // joining the group fails too, and says why
 	}
 	for p, commit := range commits {
-		// An offset past the end is a later commit of another member, or else one that a claim must correct.
-		if !appliesTo(commit, topics[p.topic]) || commit.Offset < c.ends[p] || commit.Offset > c.ends[p] && !c.holds(p, commit.Offset) {
+		if !c.reaches(commit, p, others[p]) {
 			return false
 		}
 	}
 	return true
 }
 
-// holds reports whether a partition is known to reach an offset.
-func (c *consumer) holds(p partition, offset int64) bool {
-	newest, err := c.reader.GetOffset(p.topic, p.index, sarama.OffsetNewest)
-	return err == nil && offset <= newest
+// reaches reports whether a commit is known to cover a partition's records before end. One that was made before the
+// log lost records does not, until a claim has corrected it.
+func (c *consumer) reaches(commit commit, p partition, end int64) bool {
+	if commit.offset < end {
+		return false
+	}
+	probe := &claim{consumer: c, partition: p}
+	var err error
+	probe.log, probe.leader, err = probe.locate(c.reading)
+	if err != nil {
+		return false
+	}
+	at, applies := commit.position(p.topic, probe.log)
+	v, err := probe.view(c.reading)
+	if err != nil || !applies {
+		return false
+	}
+	resume, err := probe.resumeAt(c.reading, v, at)
+	return err == nil && resume >= min(end, v.end)
 }

@@ -1,10 +1,10 @@
 package kafka
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"time"
 
@@ -30,6 +30,9 @@ type topic struct {
 	seen       time.Time
 	partitions int32
 	err        error
+	leaders    []leader
+	// failing says that the latest write could not look it up.
+	failing bool
 
 	// keyless is where records without a key go, as chosen in attempt keylessIn.
 	keyless   int32
@@ -40,7 +43,7 @@ type topic struct {
 var murmur2 = sarama.NewMurmur2Partitioner("")
 
 // route puts each pending record in the lane of its partition, or rejects or postpones it.
-func (p *producer) route() {
+func (p *producer) route(ctx context.Context) {
 	var (
 		expander = p.Topic.Expander(p.Clock)
 		now      = time.Now()
@@ -70,15 +73,17 @@ func (p *producer) route() {
 				r.rejected = fmt.Sprintf("the event's headers make %q an illegal name: %s", p.Topic, topicRule)
 				continue
 			}
-			t = p.lookUp(name, now)
+			t = p.lookUp(ctx, name, now)
 		}
+		r.topic = t
+		r.lane = nil
 		var index int32
 		switch named := p.namedPartition(r); {
 		case t.err != nil:
 			p.refuse(r, t.err)
 			continue
 		case named != nil:
-			if index = p.parsePartition(r, t, named); index < 0 {
+			if index = p.parsePartition(ctx, r, t, named); index < 0 {
 				continue
 			}
 		case p.Partition != nil && *p.Partition >= t.partitions:
@@ -91,9 +96,14 @@ func (p *producer) route() {
 			key = r.Key
 			index, _ = murmur2.Partition(&keyed, t.partitions) // bytes cannot fail to encode
 		default:
-			index = p.keylessPartition(t)
+			index = p.keylessPartition(t, now)
 		}
 		l := t.lanes[index]
+		r.lane = l
+		if now.Before(l.awaitedUntil) {
+			r.cause = l.cause
+			continue
+		}
 		if len(l.queue) == 0 {
 			p.busy = append(p.busy, l)
 		}
@@ -110,38 +120,40 @@ func (p *producer) refuse(r *record, err error) {
 	r.cause = err
 }
 
-func (p *producer) lookUp(name []byte, now time.Time) *topic {
+func (p *producer) lookUp(ctx context.Context, name []byte, now time.Time) *topic {
 	t := p.topics[string(name)]
 	if t == nil {
 		t = &topic{name: string(name), keyless: rand.Int32N(1 << 20)}
 		p.topics[t.name] = t
 	}
 	if now.Sub(t.seen) > topicMaxAge {
-		p.refresh(t)
+		p.refresh(ctx, t)
 	}
 	return t
 }
 
 // refresh asks for a topic's partitions and their leaders, once in an attempt at most.
-func (p *producer) refresh(t *topic) {
+func (p *producer) refresh(ctx context.Context, t *topic) {
 	if t.attempt == p.attempt {
 		return
 	}
 	t.attempt, t.seen = p.attempt, time.Time{}
-	var partitions []int32
-	err := p.client.RefreshMetadata(t.name)
-	if err == nil || errors.Is(err, sarama.ErrLeaderNotAvailable) { // other partitions may have one
-		partitions, err = p.client.Partitions(t.name)
+	layouts, err := p.client.describe(ctx, t.name)
+	if err == nil {
+		err = layouts[t.name].err
 	}
-	if err == nil && len(partitions) == 0 {
-		err = sarama.ErrLeaderNotAvailable
+	if err == nil && p.verbatim {
+		err = p.client.refuseCompacted(ctx, t.name)
 	}
 	if err != nil {
-		t.err = fmt.Errorf("look up topic %s: %w", p.showTopic(t.name), withoutTopic{err, t.name})
+		t.err = fmt.Errorf("look up topic %s: %w", p.showTopic(t.name), err)
 		return
 	}
-	t.seen, t.partitions, t.err = time.Now(), int32(len(partitions)), nil
-	for i := len(t.lanes); i < len(partitions); i++ {
+	t.seen = time.Now()
+	t.err = nil
+	t.leaders = layouts[t.name].leaders
+	t.partitions = int32(len(t.leaders))
+	for i := len(t.lanes); i < len(t.leaders); i++ {
 		t.lanes = append(t.lanes, &lane{partition: partition{t.name, int32(i)}})
 	}
 	for _, l := range t.lanes {
@@ -149,14 +161,14 @@ func (p *producer) refresh(t *topic) {
 	}
 }
 
-func (p *producer) namedTopic(r *record) []byte {
+func (p *placement) namedTopic(r *record) []byte {
 	if p.TopicHeader == "" {
 		return nil
 	}
 	return r.event.Header(p.TopicHeader)
 }
 
-func (p *producer) namedPartition(r *record) []byte {
+func (p *placement) namedPartition(r *record) []byte {
 	if p.PartitionHeader == "" {
 		return nil
 	}
@@ -164,10 +176,10 @@ func (p *producer) namedPartition(r *record) []byte {
 }
 
 // parsePartition returns the partition that a record's header names, or settles the record and returns -1.
-func (p *producer) parsePartition(r *record, t *topic, named []byte) int32 {
+func (p *producer) parsePartition(ctx context.Context, r *record, t *topic, named []byte) int32 {
 	index, err := strconv.ParseUint(string(named), 10, 31)
 	if err == nil && int32(index) >= t.partitions {
-		p.refresh(t) // it may have grown
+		p.refresh(ctx, t) // it may have grown
 	}
 	switch {
 	case t.err != nil:
@@ -180,19 +192,24 @@ func (p *producer) parsePartition(r *record, t *topic, named []byte) int32 {
 	return -1
 }
 
-// keylessPartition gives each batch the next partition that has a leader. A batch that may have arrived already
-// goes to the same one again, where the broker can tell.
-func (p *producer) keylessPartition(t *topic) int32 {
+// keylessPartition gives each batch the next partition that works. A batch that may have arrived already goes to the
+// same one again for a while, as its broker can tell.
+func (p *producer) keylessPartition(t *topic, now time.Time) int32 {
 	if t.keylessIn == p.attempt && t.keyless < t.partitions {
 		return t.keyless
 	}
-	t.keylessIn, t.keyless = p.attempt, t.keyless%t.partitions
-	if !t.lanes[t.keyless].inDoubt() {
-		t.keyless = (t.keyless + 1) % t.partitions
+	t.keylessIn = p.attempt
+	t.keyless %= t.partitions
+	last := t.lanes[t.keyless]
+	patient := last.failingSince.IsZero() || now.Sub(last.failingSince) < maxAwait
+	if last.inDoubt() && patient && t.leaders[t.keyless].addr != "" {
+		return t.keyless
 	}
-	if led, _ := p.client.WritablePartitions(t.name); len(led) > 0 { // without any, sending says why
-		next, _ := slices.BinarySearch(led, t.keyless)
-		t.keyless = led[next%len(led)] % t.partitions
+	for range t.partitions { // if none works, sending says why
+		t.keyless = (t.keyless + 1) % t.partitions
+		if t.leaders[t.keyless].addr != "" && !now.Before(t.lanes[t.keyless].awaitedUntil) {
+			break
+		}
 	}
 	return t.keyless
 }

@@ -20,7 +20,7 @@ type sink struct {
 	codec
 	placement
 	packing
-	TimestampHeader *string `toml:"timestamp_header"`
+	TimestampHeader string `toml:"timestamp_header"`
 
 	producer producer
 }
@@ -54,9 +54,11 @@ func (s *sink) Check(pipeline.Env) error {
 }
 
 func (s *sink) Open(context.Context, pipeline.Env) error {
-	s.producer = producer{cluster: &s.cluster, codec: &s.codec, placement: &s.placement, packing: &s.packing}
+	s.producer = producer{cluster: &s.cluster, codec: &s.codec, placement: &s.placement, packing: &s.packing, postpones: true}
 	return nil
 }
+
+func (s *sink) Traits() pipeline.SinkTraits { return pipeline.SinkTraits{OrderKey: s.orderKey} }
 
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error { return s.producer.write(ctx, b) }
 

@@ -82,7 +82,7 @@ func TestOnlyTheEventsAtFaultAreRejected(t *testing.T) {
 		{Body: "no topic"},
 	}
 	var rejected []agenttest.Event
-	for _, letter := range write(t, "%{to}", "partition_header = 'shard'", append(append(good[:50:50], bad...), good[50:]...)...) {
+	for _, letter := range write(t, "%{to}", "partition_header = 'shard'\ntimestamp_header = 'timestamp'", append(append(good[:50:50], bad...), good[50:]...)...) {
 		rejected = append(rejected, letter.Event)
 	}
 	sameBodies(t, rejected, bad)

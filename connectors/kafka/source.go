@@ -22,6 +22,7 @@ type source struct {
 	codec
 	ZooKeeper   string  `toml:"zookeeper"`
 	TopicHeader *string `toml:"topic_header"`
+	ShareGroup  bool    `toml:"share_group"`
 
 	env pipeline.Env
 }

@@ -50,7 +50,7 @@ func TestDeletedOffsetsAreCountedAsLost(t *testing.T) {
 	cluster := admin()
 	defer cluster.Close()
 	check(t, cluster.DeleteRecords(topic, map[int32]int64{0: 25}))
-	a := agenttest.Drain(t, reader(topic, "start_at = 'latest'"))
+	a := drainWithLoss(t, reader(topic, "start_at = 'latest'"))
 	sameBodies(t, a.Received("out"), numbered(25, 30))
 	if lost := a.Component("in").Lost; lost != 15 {
 		t.Errorf("lost %d, want 15", lost)

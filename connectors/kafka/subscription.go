@@ -1,8 +1,10 @@
 package kafka
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
@@ -46,6 +48,23 @@ func (m *membership) check() error {
 	return errors.Join(mistakes...)
 }
 
+func (m *membership) instanceID() *string {
+	if m.InstanceID == "" {
+		return nil
+	}
+	return &m.InstanceID
+}
+
+func (m *membership) isolation() sarama.IsolationLevel {
+	if m.ReadCommitted {
+		return sarama.ReadCommitted
+	}
+	return sarama.ReadUncommitted
+}
+
+// readTimeout is how long a leader may be silent.
+func (m *membership) readTimeout() time.Duration { return min(m.SessionTimeout/2, maxSilence) }
+
 // subscription holds the keys that say which topics to read, and from where.
 type subscription struct {
 	Topics       []string `toml:"topics"`
@@ -77,37 +96,43 @@ func (s *subscription) check() error {
 	return errors.Join(mistakes...)
 }
 
-func (s *subscription) wants(topic *sarama.TopicMetadata) bool {
+func (s *subscription) wants(name string, topic layout) bool {
 	if s.pattern == nil {
-		return slices.Contains(s.Topics, topic.Name)
+		return slices.Contains(s.Topics, name)
 	}
-	return !topic.IsInternal && s.pattern.FindString(topic.Name) == topic.Name
+	return !topic.internal && s.pattern.FindString(name) == name
 }
 
 // catalog is the subscribed topics that exist.
 type catalog struct {
-	ids        map[string]sarama.Uuid
-	partitions []partition
+	topics map[string]layout
 	// problem says why a topic that was asked for is not here.
 	problem error
 }
 
-func (s *subscription) find(c *client) (catalog, error) {
-	answer, err := c.describe(s.Topics...)
+func (c catalog) leaders() map[partition]leader {
+	leaders := map[partition]leader{}
+	for name, topic := range c.topics {
+		for index, l := range topic.leaders {
+			leaders[partition{name, int32(index)}] = l
+		}
+	}
+	return leaders
+}
+
+func (s *subscription) find(ctx context.Context, c *client) (catalog, error) {
+	layouts, err := c.describe(ctx, s.Topics...)
 	if err != nil {
 		return catalog{}, fmt.Errorf("list topics: %w", err)
 	}
-	found := catalog{ids: map[string]sarama.Uuid{}}
-	for _, topic := range answer.Topics {
-		switch {
-		case !s.wants(topic):
-		case topic.Err != sarama.ErrNoError:
-			found.problem = errors.Join(found.problem, fmt.Errorf("topic %s: %w", topic.Name, topic.Err))
+	found := catalog{topics: map[string]layout{}}
+	for _, name := range slices.Sorted(maps.Keys(layouts)) {
+		switch topic := layouts[name]; {
+		case !s.wants(name, topic):
+		case topic.err != nil:
+			found.problem = errors.Join(found.problem, fmt.Errorf("topic %s: %w", name, topic.err))
 		default:
-			found.ids[topic.Name] = topic.Uuid
-			for _, p := range topic.Partitions {
-				found.partitions = append(found.partitions, partition{topic.Name, p.ID})
-			}
+			found.topics[name] = topic
 		}
 	}
 	return found, nil

@@ -3,6 +3,8 @@ package kafka
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,39 +35,33 @@ type watcher struct {
 // extent is the offsets of a partition that the group has yet to commit.
 type extent struct{ from, to int64 }
 
-func newWatcher(c *cluster, m *membership, topic string) (*watcher, error) {
-	client, err := c.newClient(func(config *sarama.Config) {
-		config.Metadata.AllowAutoTopicCreation = true // the brokers decide
-		if m.ReadCommitted {
-			config.Consumer.IsolationLevel = sarama.ReadCommitted
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
+func newWatcher(c *cluster, m *membership, topic string) *watcher {
+	client := c.newClient(m.readTimeout())
+	client.creates = true
+	client.isolation = m.isolation()
 	return &watcher{
 		subscription: subscription{Topics: []string{topic}}, brokers: c.Brokers, group: m.Group, client: client,
 		found: make(chan struct{}), asks: make(chan chan map[partition]extent),
-	}, nil
+	}
 }
 
 // run measures until ctx ends. It reports only a topic that is out of reach: other faults are for puts and takes
 // to report, if they meet them.
 func (w *watcher) run(ctx context.Context, troubles *troubles) {
 	defer w.client.close()
-	defer context.AfterFunc(ctx, w.client.hangUp)()
 	announce := sync.OnceFunc(func() { close(w.found) })
 	pace := pipeline.Backoff{Min: 50 * time.Millisecond, Max: lagInterval}
 	var answer chan map[partition]extent
 	for seen := time.Now(); ; {
 		var extents map[partition]extent
-		found, err := w.find(w.client)
+		found, err := w.find(ctx, w.client)
 		switch {
 		case err != nil:
 			err = fmt.Errorf("brokers %v: %w", w.brokers, err)
-		case len(found.partitions) > 0:
+		case len(found.topics) > 0:
 			announce()
-			seen, extents = time.Now(), w.measure(found)
+			seen = time.Now()
+			extents = w.measure(ctx, found)
 		case time.Since(seen) > creationGrace:
 			err = found.problem
 		}
@@ -85,25 +81,26 @@ func (w *watcher) run(ctx context.Context, troubles *troubles) {
 }
 
 // measure updates the lag, or returns nil and leaves the last one standing.
-func (w *watcher) measure(found catalog) map[partition]extent {
+func (w *watcher) measure(ctx context.Context, found catalog) map[partition]extent {
+	leaders := found.leaders()
 	// The commits come first, so that one past the end can only be of records that are gone.
-	commits, err := w.client.committed(w.group, found.partitions...)
+	commits, err := w.client.committed(ctx, w.group, slices.Collect(maps.Keys(leaders))...)
 	if err != nil {
 		return nil
 	}
-	oldest, err := w.client.offsets(found.partitions, sarama.OffsetOldest)
+	oldest, err := w.client.offsets(ctx, leaders, sarama.OffsetOldest)
 	if err != nil {
 		return nil
 	}
-	newest, err := w.client.offsets(found.partitions, sarama.OffsetNewest)
+	newest, err := w.client.offsets(ctx, leaders, sarama.OffsetNewest)
 	if err != nil {
 		return nil
 	}
 	extents, lag := map[partition]extent{}, int64(0)
 	for p, commit := range commits {
 		e := extent{oldest[p], newest[p]}
-		if appliesTo(commit, found.ids[p.topic]) && commit.Offset <= e.to {
-			e.from = max(e.from, commit.Offset)
+		if at, applies := commit.position(p.topic, found.topics[p.topic].logID); applies && at.offset <= e.to {
+			e.from = max(e.from, at.offset)
 		}
 		extents[p], lag = e, lag+max(0, e.to-e.from)
 	}

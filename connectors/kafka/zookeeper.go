@@ -29,7 +29,7 @@ func (c *cluster) brokersIn(ctx context.Context, connect string) (brokers []stri
 		if _, _, err := net.SplitHostPort(server); err != nil {
 			server = net.JoinHostPort(server, "2181")
 		}
-		err = zookeeper.Ask(ctx, server, dialTimeout, func(session *zk.Conn) (err error) {
+		err = zookeeper.Ask(ctx, server, maxSilence, func(session *zk.Conn) (err error) {
 			brokers, err = c.registered(session, ids)
 			return err
 		})
