@@ -27,6 +27,7 @@ func (l *loader) connect() {
 	l.connectGroups()
 	l.connectArrivals()
 	l.countPaths()
+	l.checkRivals(drained)
 	if name := l.DeadLetters.Channel; name != "" {
 		lookUp(l.deadLetters, "channel", "channel", l.Channels, []string{name}, filled)
 		for _, s := range l.Sources {

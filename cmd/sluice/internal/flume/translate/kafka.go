@@ -25,6 +25,9 @@ func kafkaSource(s *scope) {
 		s.Set("topics", commas(s.required(s.newest("kafka.topics", "topic"))))
 	}
 	s.consumerGroup()
+	if s.hasRival() {
+		s.Set("share_group", true)
+	}
 	if s.text(consumer+"auto.offset.reset", "latest") == "latest" {
 		s.Set("start_at", "latest")
 	}
@@ -38,6 +41,11 @@ func kafkaSource(s *scope) {
 	}
 	s.kafkaClient(consumer)
 	s.tunes("batchDurationMillis")
+}
+
+// hasRival reports whether another Kafka source is in the same group, which is how Flume reads a topic in parallel.
+func (s *scope) hasRival() bool {
+	return slices.ContainsFunc(kept(s.sources), func(other *component) bool { return other != s.component && other.Get("group") == s.Get("group") })
 }
 
 func kafkaSink(s *scope) {
