@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 )
 
 const kafkaVersion = "4.4.0"
@@ -24,7 +26,7 @@ type KafkaConfig struct {
 	Properties map[string]string
 }
 
-// Kafka is a cluster of one broker. It creates topics on first use.
+// Kafka is a broker, by itself or in a [KafkaCluster]. It creates topics on first use.
 type Kafka struct {
 	server
 	// Addr is the host:port of the plaintext listener.
@@ -33,22 +35,55 @@ type Kafka struct {
 	Listeners map[string]string
 
 	lib string
+	// node, clusterID and controllerPort place it in a cluster. The node with the id 1 is the controller too.
+	node           int
+	clusterID      string
+	controllerPort int
 }
 
 // StartKafka returns a broker that is ready for clients. Close it when done.
 func StartKafka(ctx context.Context, config KafkaConfig) (*Kafka, error) {
-	lib, err := fetch(ctx, "kafka",
+	controllerPort, err := freePort()
+	if err != nil {
+		return nil, err
+	}
+	return startKafkaNode(ctx, config, &Kafka{node: 1, clusterID: newClusterID(), controllerPort: controllerPort})
+}
+
+func startKafkaNode(ctx context.Context, config KafkaConfig, k *Kafka) (_ *Kafka, err error) {
+	k.lib, err = fetch(ctx, "kafka",
 		jar("org.apache.kafka", "kafka_2.13", kafkaVersion),
 		jar("org.apache.kafka", "kafka-tools", kafkaVersion),
 		jar("org.slf4j", "slf4j-simple", "1.7.36"))
 	if err != nil {
 		return nil, err
 	}
-	k := &Kafka{lib: lib, Listeners: map[string]string{}}
+	k.Listeners = map[string]string{}
 	if err := k.launch(ctx, "kafka", func() error { return k.prepare(ctx, config) }); err != nil {
 		return nil, err
 	}
 	return k, nil
+}
+
+// newClusterID returns 16 random bytes in base64. Every cluster has its own id, as real ones do: event ids depend on it.
+func newClusterID() string { return rand.Text()[:21] + "A" }
+
+// Freeze suspends a running broker. It then accepts connections and says nothing, until Thaw.
+func (k *Kafka) Freeze() error {
+	pid := k.processes[0].pid
+	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
+		return err
+	}
+	_, err := syscall.Wait4(pid, nil, syscall.WUNTRACED, nil) // on a busy machine its threads run on for a moment
+	return err
+}
+
+// Thaw lets a frozen broker go on. One that is not running is left as it is.
+func (k *Kafka) Thaw() error {
+	if !k.processes[0].running() {
+		return nil
+	}
+	return syscall.Kill(k.processes[0].pid, syscall.SIGCONT)
 }
 
 // Tool returns a command that runs one of Kafka's own programs:
@@ -60,9 +95,13 @@ func (k *Kafka) Tool(ctx context.Context, class string, args ...string) *exec.Cm
 }
 
 func (k *Kafka) prepare(ctx context.Context, config KafkaConfig) error {
-	names := append([]string{"PLAINTEXT", "CONTROLLER"}, config.Listeners...)
+	names := append([]string{"PLAINTEXT"}, config.Listeners...)
 	ports := make([]int, len(names))
 	ports[0] = config.Port
+	if k.node == 1 {
+		names = append(names, "CONTROLLER")
+		ports = append(ports, k.controllerPort)
+	}
 	if err := assignPorts(ports); err != nil {
 		return err
 	}
@@ -77,9 +116,7 @@ func (k *Kafka) prepare(ctx context.Context, config KafkaConfig) error {
 	if err := writeProperties(file, properties); err != nil {
 		return err
 	}
-	// Every cluster has its own id, as real ones do: event ids depend on it.
-	clusterID := rand.Text()[:21] + "A" // 16 bytes in base64
-	if _, err := run(k.Tool(ctx, "kafka.tools.StorageTool", "format", "--cluster-id", clusterID, "--config", file)); err != nil {
+	if _, err := run(k.Tool(ctx, "kafka.tools.StorageTool", "format", "--cluster-id", k.clusterID, "--config", file)); err != nil {
 		return fmt.Errorf("format kafka's storage: %w", err)
 	}
 	k.processes = []*process{{
@@ -96,14 +133,18 @@ func (k *Kafka) defaults() map[string]string {
 	for name, addr := range k.Listeners {
 		listeners = append(listeners, name+"://"+addr)
 	}
+	roles := "broker"
+	if k.node == 1 {
+		roles = "broker,controller"
+	}
 	return map[string]string{
-		"process.roles":                  "broker,controller",
-		"node.id":                        "1",
+		"process.roles":                  roles,
+		"node.id":                        strconv.Itoa(k.node),
 		"log.dirs":                       filepath.Join(k.dir, "data"),
 		"listeners":                      strings.Join(listeners, ","),
 		"listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
 		"controller.listener.names":      "CONTROLLER",
-		"controller.quorum.voters":       "1@" + k.Listeners["CONTROLLER"],
+		"controller.quorum.voters":       "1@" + loopback(k.controllerPort),
 
 		"group.initial.rebalance.delay.ms":         "0",
 		"log.retention.ms":                         "-1", // tests write records with old times
