@@ -122,3 +122,27 @@ func TestKillAtEachStepOfFollowingARotation(t *testing.T) {
 		}
 	}
 }
+
+func TestFileThatHasSentNothingIsKnownAfterAKill(t *testing.T) {
+	r := newRig(t, logs)
+	r.write("a.log", "")
+	r.in.history = []moment{}
+	r.drain()
+	clear(r.in.origins)
+	for _, m := range r.in.history {
+		if m.sender != nil { // only a send makes sure that the origins are saved
+			for _, o := range m.origins {
+				r.in.origins[o.key] = &o
+			}
+		}
+	}
+	r.tick()
+	r.write("a.log", "one\n")
+	r.rotate("copytruncate")
+	r.draining = true
+	r.start()
+	r.awaitEnd()
+	if got := r.bodies(); !slices.Equal(got, []string{"one"}) {
+		t.Errorf("got %q, want the line that was rotated away", got)
+	}
+}

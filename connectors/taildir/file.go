@@ -126,6 +126,7 @@ func (t *tailer) add(path, location string, st status) *file {
 
 // newGeneration is add for a caller that has more to note before it places the file, which saves it.
 func (t *tailer) newGeneration(path, location string, st status) *file {
+	t.unsaved = true
 	return t.track(t.in.Origin(rand.Text()), identity{
 		Version: identityVersion, Path: name(path), Home: name(location), Matched: t.scanned.UnixNano(),
 		Modified: st.modified, Size: st.size,

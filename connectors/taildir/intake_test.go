@@ -85,7 +85,9 @@ type origin struct {
 func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error {
 	defer b.Release()
 	var stuck chan struct{}
-	o.in.locked(func() { stuck, o.in.blocked = o.in.stuck, o.in.stuck != nil })
+	if o.key != checkpointKey {
+		o.in.locked(func() { stuck, o.in.blocked = o.in.stuck, o.in.stuck != nil })
+	}
 	if stuck != nil {
 		select {
 		case <-stuck:

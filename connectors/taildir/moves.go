@@ -15,22 +15,25 @@ import (
 // checkpointKey names an origin with no file and no state, which lasts for one send.
 const checkpointKey = "checkpoint"
 
-// beginMove keeps the saved identity of f as it is until saveMoves.
+// beginMove keeps the saved identity of f as it is until saveChanges, which must come before f or its successor
+// is read.
 func (t *tailer) beginMove(f *file) {
 	f.moving = true
+	t.unsaved = true
 	t.moves = append(t.moves, f)
 }
 
-// saveMoves must come before a generation that has moved, or its successor, is read. The watcher may run meanwhile.
-func (t *tailer) saveMoves(ctx context.Context) error {
-	if len(t.moves) == 0 {
-		return nil
-	}
-	for covered := 0; covered < len(t.moves); { // the watcher may begin more
-		covered = len(t.moves)
+// saveChanges makes the moves and the new generations outlast a kill. Even an empty file must, or what is rotated out
+// of it before the next run would count as older than the source. The watcher may run meanwhile.
+func (t *tailer) saveChanges(ctx context.Context) error {
+	for t.unsaved { // the watcher may change more
+		t.unsaved = false
 		if err := t.checkpoint(ctx); err != nil {
 			return err
 		}
+	}
+	if len(t.moves) == 0 {
+		return nil
 	}
 	t.endMoves()
 	return t.checkpoint(ctx)

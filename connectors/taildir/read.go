@@ -25,6 +25,9 @@ func (t *tailer) catchUp(ctx context.Context) error {
 	defer t.mu.Unlock()
 	for busy := true; busy; {
 		busy = false
+		if err := t.saveChanges(ctx); err != nil {
+			return err
+		}
 		t.files = slices.DeleteFunc(t.files, func(f *file) bool { return f.retired })
 		unfinished := map[name]bool{} // the generations of one path are read in order
 		for _, f := range t.files {
@@ -38,9 +41,6 @@ func (t *tailer) catchUp(ctx context.Context) error {
 			if more {
 				busy, unfinished[f.id.Path] = true, true
 			}
-		}
-		if err := t.saveMoves(ctx); err != nil {
-			return err
 		}
 		t.putAwayIdle()
 	}
@@ -78,7 +78,7 @@ func (t *tailer) turn(ctx context.Context, f *file) (more bool, err error) {
 	t.reading, t.resumed = f, nil
 	defer func() { t.reading = nil }()
 	if f.moving {
-		if err := t.saveMoves(ctx); err != nil || f.retired {
+		if err := t.saveChanges(ctx); err != nil || f.retired {
 			return false, err
 		}
 	}

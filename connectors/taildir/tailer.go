@@ -34,6 +34,7 @@ type tailer struct {
 	reading  *file
 	resumed  *file   // it has just moved into its compressed copy
 	moves    []*file // those whose moves have yet to be saved
+	unsaved  bool    // a generation was added or has moved since the last checkpoint
 	held     int     // the sum of the files'
 	flume    inheritance
 
