@@ -46,10 +46,17 @@ func (j *Journal) advance(c *cursor) (stretch, error) {
 	var found stretch
 	if i >= 0 {
 		s, end := j.segments[i], j.events(i).To
-		j.mu.Unlock()
-		var err error
-		found, passed.To, err = j.read(c, s, queue.Range{From: from, To: end})
-		j.mu.Lock()
+		read := func() (err error) {
+			j.mu.Unlock()
+			defer j.mu.Lock()
+			found, passed.To, err = j.read(c, s, queue.Range{From: from, To: end})
+			return err
+		}
+		err := read()
+		if err == nil && found.batch == nil && j.restored(c, s) {
+			c.close()
+			err = read()
+		}
 		if err != nil {
 			c.close()
 			return stretch{}, err

@@ -44,6 +44,19 @@ func (j *Journal) verify(closing bool) error {
 	return err
 }
 
+// restored reports whether a segment that a cursor could not read is worth another try, because the writer has put
+// back a file that another program had removed or replaced.
+func (j *Journal) restored(c *cursor, s segment) bool {
+	if j.options.ReadOnly || j.verify(false) != nil {
+		return false
+	}
+	if c.file == nil {
+		return true
+	}
+	same, err := c.file.IsAt(j.writer.path(s.name()))
+	return err == nil && !same
+}
+
 // missing returns the waiting events of the segments that are not among names.
 func (j *Journal) missing(names []string, closing bool) (gone queue.Set) {
 	for i, s := range j.segments {
