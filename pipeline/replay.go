@@ -4,7 +4,7 @@ import "context"
 
 type replayKey struct{}
 
-// WithReplay returns the context for a call of Intercept whose batch holds replayed dead letters.
+// WithReplay returns the context for a call of Intercept or Write whose batch holds replayed dead letters.
 func WithReplay(ctx context.Context) context.Context {
 	return context.WithValue(ctx, replayKey{}, true)
 }

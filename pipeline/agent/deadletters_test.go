@@ -208,7 +208,12 @@ func TestASinkThatAFullStoreHoldsStillTakesAReplay(t *testing.T) {
 	agenttest.Eventually(t, "the first is stored", func() bool { return a.Status().DeadLetters.Events == 1 })
 	a.Feed("in", agenttest.Lines(second)...)
 	agenttest.Eventually(t, "the sink is held", func() bool { return a.Component("out").Held })
-	a.Intercept("out", nil)
+	a.Intercept("out", func(ctx context.Context, _ *pipeline.Batch) error {
+		if !pipeline.IsReplay(ctx) {
+			t.Error("the sink cannot tell that it has a replay")
+		}
+		return nil
+	})
 	replay(t, a, agent.Replay{}, agent.Replayed{Sent: 2})
 	wantBodies(t, a.Received("out"), first, second)
 }

@@ -56,6 +56,9 @@ func (d *delivery) attempt(stop context.Context, m *Member) (done bool, err erro
 	start, evidence := time.Now(), d.postponed.evidence()
 	err = shift.call(d.abort, func(ctx context.Context, sink pipeline.Sink) error {
 		m.ledger.forget()
+		if d.take == nil {
+			ctx = pipeline.WithReplay(ctx)
+		}
 		return sink.Write(ctx, batch)
 	})
 	m.Count("busy_nanoseconds", int(time.Since(start)))
