@@ -19,6 +19,8 @@ const (
 	batchCost = 1 << 10
 	// trust is how many suspects a delivery just before their refusal is evidence against.
 	trust = 10
+	// trustAfter is how long those are tried all the same, in case the server was at fault for a moment.
+	trustAfter = 2 * time.Second
 )
 
 // postponed is what a group knows of the events that wait in its channel while newer ones go past. They are tried
@@ -51,6 +53,8 @@ type refusal struct {
 	passed     int64
 	// alone says that the sink was taking other events when it refused this one.
 	alone bool
+	// trusted says that the sink had been taking others just before.
+	trusted bool
 }
 
 func newPostponed(maxBackoff time.Duration) *postponed {
@@ -80,8 +84,11 @@ func (p *postponed) judge(b *pipeline.Batch, outcomes *pipeline.Outcomes, eviden
 		if !known && !delivered {
 			p.trust = max(p.trust-1, 0)
 		}
-		r.alone = r.alone || delivered || evidence > r.deliveries || !known && trusted
-		if why.Suspect && r.alone && (!patient || time.Since(r.since) >= why.Wait) {
+		r.alone = r.alone || delivered || evidence > r.deliveries
+		r.trusted = r.trusted || !known && trusted
+		age := time.Since(r.since)
+		atFault := r.alone || r.trusted && age >= trustAfter
+		if why.Suspect && atFault && (!patient || age >= why.Wait) {
 			delete(outcomes.Postponed, i)
 			outcomes.Reject(i, why.Cause.Error())
 		} else {
