@@ -214,8 +214,13 @@ func electUncleanly(t testing.TB, topic string, doomed func()) {
 		return len(all) > 0 && slices.Equal(all[0].Isr, []int32{leader})
 	})
 	doomed()
+	before := len(stored(t, topic, 0))
 	thawLeader := freeze(t, leader)
 	thawFollower()
 	atLeader(t, "the follower leads", topic, 0, func(now int32) bool { return now == follower })
+	// Once it answers as the leader, it takes nothing more from the old one.
+	if after := len(stored(t, topic, 0)); after >= before {
+		t.Fatalf("the election left %d of %d records", after, before)
+	}
 	thawLeader()
 }

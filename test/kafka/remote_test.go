@@ -88,12 +88,14 @@ func (r *slowRemote) editRequest(request []byte) {
 	r.emptied.Add(1)
 }
 
-// editResponse gives the proxy's address for broker 1.
+// editResponse gives the proxy's address for every broker, so that a client finds no way around it.
 func (r *slowRemote) editResponse(response []byte) {
 	encode := func(addr string) []byte {
 		return binary.BigEndian.AppendUint32([]byte("127.0.0.1"), uint32(netip.MustParseAddrPort(addr).Port()))
 	}
-	copy(response, bytes.ReplaceAll(response, encode(brokers[1].Addr), encode(r.addr)))
+	for _, broker := range brokers {
+		copy(response, bytes.ReplaceAll(response, encode(broker.Addr), encode(r.addr)))
+	}
 }
 
 func TestEmptyAnswersMoveNoOffset(t *testing.T) {

@@ -20,9 +20,9 @@ func TestASourceFindsTheSuccessorOfAFrozenCoordinatorAndLeader(t *testing.T) {
 	awaitCommitted(p, group, topic, 100)
 
 	freeze(t, 2)
-	p.AwaitLog("it does not answer")
 	produce(t, topic, 0, numbered(100, 200))
 	awaitCommitted(p, group, topic, 200)
+	p.AwaitLog("it does not answer")
 	p.Until("it is well", func() bool {
 		return strings.Count(p.Stderr(), "Kafka is failing") == strings.Count(p.Stderr(), "Kafka works again")
 	})
@@ -65,8 +65,8 @@ func TestAChannelOutlastsAFrozenLeaderAndCoordinator(t *testing.T) {
 
 	freeze(t, 2)
 	s.Append(t, "in.log", strings.Join(numbered(100, 200), "\n")+"\n")
-	p.AwaitLog("it does not answer")
 	awaitCommitted(p, group, topic, 200)
+	p.AwaitLog("it does not answer")
 	p.Stop()
 	binary.SameLines(t, "what came out", binary.Lines(p.Stdout()), numbered(0, 200))
 }

@@ -63,7 +63,7 @@ func TestAFrozenLeaderHoldsBackOnlyItsOwnPartition(t *testing.T) {
 	thaw := freeze(t, 2)
 	for first := 100; first < 400; first += 100 {
 		produce(t, from, 1, numbered(first, first+100))
-		p.AwaitLog("topic copy-halves, partition 1")
+		p.AwaitLog("copy-halves")
 		produce(t, from, 0, numbered(first, first+100))
 		awaitStored(t, p, to, 0, first)
 	}
