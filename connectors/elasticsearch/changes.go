@@ -27,6 +27,8 @@ const (
 	// lateAfter is the age at which a change may have been overtaken by another agent's delete that the server has
 	// forgotten. It is half of the default for gc_deletes.
 	lateAfter = 30 * time.Second
+	// clockAllowance is how far ahead of this agent's clock a stamp may lie, and still be believed.
+	clockAllowance = time.Second
 	// Stamps of arrival lie between these, from 2006 to 2116, which is far above any counter.
 	lowestStamp, highestStamp = 1 << 60, 1 << 62
 	// firstOfLaterEpochs is the lowest position that holds a leader epoch, which only a record's own id can give.
@@ -48,6 +50,7 @@ type place struct {
 // changeRecord is the source of a document in the index changes_index. Its version is the change's.
 type changeRecord struct {
 	Event    string `json:"event"`
+	Action   action `json:"action"`
 	Position int64  `json:"position"`
 }
 
@@ -68,12 +71,12 @@ func recordID(key documentKey) []byte {
 }
 
 func (s *sink) aboutChangesIndex(err error) error {
-	return fmt.Errorf("the order of changes is kept in the index %q, which the user must be allowed to create, read and write; "+
+	return fmt.Errorf("the order of changes is kept in the index %q, on which the user needs the privileges create_index, read and write; "+
 		"see the key changes_index: %w", s.ChangesIndex, err)
 }
 
 // outdates reports whether a stored version is that of a change after this one. A stamp that lies in the future was
-// made by a wrong clock, and proves nothing.
+// made by a wrong clock, and proves nothing except against another such stamp.
 func (s *sink) outdates(stored int64, p place) bool {
 	if p.version == none || stored <= p.version {
 		return false
@@ -81,7 +84,11 @@ func (s *sink) outdates(stored int64, p place) bool {
 	if p.own { // a counter cannot be compared with a stamp
 		return p.version >= lowestStamp || stored < lowestStamp || stored > highestStamp
 	}
-	return stored <= max(time.Now().UnixNano(), s.newest.Load())
+	present := time.Now().Add(clockAllowance).UnixNano()
+	if p.version > present {
+		return stored <= s.newest.Load()
+	}
+	return stored <= present
 }
 
 // dropStale returns the changes that no later one is known to have overtaken.
@@ -102,12 +109,14 @@ func (w *write) dropStale(items []item) []item {
 	}
 
 	stale := map[int]bool{}
+	rejectedBefore := len(w.outcomes.Rejected)
 	for part := range slices.Chunk(late, maxGets) {
 		if w.halted == nil {
 			w.halted = w.lookUpChanges(part, stale)
 		}
 	}
-	w.discard(len(stale))
+	rejected := len(w.outcomes.Rejected) - rejectedBefore
+	w.discard(len(stale) - rejected)
 	return slices.DeleteFunc(items, func(it item) bool { return stale[it.event] })
 }
 
@@ -154,16 +163,34 @@ func (w *write) lookUpChanges(items []*item, stale map[int]bool) error {
 			if w.sink.outdates(doc.Version, it.place) || doc.Source.follows(w.batch.At(it.event).ID(), it.position) {
 				stale[it.event] = true
 			}
+			if isRecord && stale[it.event] && it.action == actionUpdate {
+				w.rejectIfUncovered(it, doc, answer.Docs[i+1])
+			}
 		case doc.Error == nil, doc.Error.is("index_not_found_exception"):
 		case isRecord:
 			return w.sink.aboutChangesIndex(errors.New(pipeline.Private(doc.Error.String())))
 		case doc.Error.is("illegal_argument_exception"): // an alias of several indexes has no single document to get
 		case !stale[it.event]:
 			cause := fmt.Errorf("index %s cannot be read: %s", w.sink.quote(it.index), pipeline.Private(doc.Error.String()))
-			w.suspect(*it, cause, w.sink.MaxWait)
+			if doc.Error.is(shardErrors...) {
+				w.postpone(*it, cause)
+			} else {
+				w.suspect(*it, cause, w.sink.MaxWait)
+			}
 		}
 	}
 	return nil
+}
+
+// rejectIfUncovered rejects a stale merge whose document's last change is another merge. Unlike a replacement or a
+// delete, that one may have left this one's fields alone.
+func (w *write) rejectIfUncovered(it *item, record, document gotten) {
+	replaced := record.Source.Action.replaces() || record.Source.Action == actionCreate || document.Version > record.Version
+	if replaced || record.Source.Event == w.batch.At(it.event).ID().String() {
+		return
+	}
+	w.outcomes.Reject(it.event, "a later merge has changed the document, and this one could undo it; "+
+		"unless it was applied before a restart, send the fields that are still wanted as a new event")
 }
 
 // foundNewer handles a change whose document has a higher version. It reports whether the change must be sent again,
@@ -215,7 +242,8 @@ func (w *write) recordChanges() (records []item) {
 			event:    change.event,
 			document: documentKey{id: xxh3.Hash128(id[1 : len(id)-1])},
 		}
-		source := fmt.Appendf(nil, `{"event":"%s","position":%d,"time":%d}`+"\n", w.batch.At(change.event).ID(), change.position, now)
+		source := fmt.Appendf(nil, `{"event":"%s","action":"%s","position":%d,"time":%d}`+"\n",
+			w.batch.At(change.event).ID(), change.action, change.position, now)
 		records = append(records, w.bulk.encode(record, id, source))
 	}
 	return records

@@ -97,3 +97,12 @@ func readBulk(r *http.Request) (_ []change, err error) {
 	}
 	return parseBulk(body)
 }
+
+// routing sends each request to the handler for its API, such as "_bulk".
+func routing(handlers map[string]http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		_, rest, _ := strings.Cut(r.URL.Path, "/_")
+		name, _, _ := strings.Cut(rest, "/")
+		handlers["_"+name](w, r)
+	}
+}

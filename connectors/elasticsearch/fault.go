@@ -20,6 +20,20 @@ var documentErrors = []string{
 	"fail_processor_exception",
 }
 
+// shardErrors say that a shard cannot answer for now. A multi-get gives no status that would tell.
+var shardErrors = []string{
+	"no_shard_available_action_exception",
+	"unavailable_shards_exception",
+	"shard_not_found_exception",
+	"illegal_index_shard_state_exception",
+	"node_not_connected_exception",
+	"node_disconnected_exception",
+	"node_closed_exception",
+	"es_rejected_execution_exception",
+	"rejected_execution_exception", // OpenSearch
+	"circuit_breaking_exception",
+}
+
 // syntaxErrors say that a document is not acceptable JSON, which can fail others in its request too.
 var syntaxErrors = []string{"parse_exception", "x_content_parse_exception", "json_parse_exception"}
 

@@ -2,9 +2,11 @@ package elasticsearch
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // repeat is a delivered item whose event may have been delivered before.
@@ -25,7 +27,7 @@ func (w *write) foundTaken(it item) {
 
 // mergeRepeats returns the items that leave each repeated event with one document, and with its latest content where
 // the index allows that. Of several copies the oldest stays: every agent agrees on that one, so two that deliver an
-// event at once cannot delete each other's.
+// event at once cannot delete each other's. The only document that is ever deleted is the one just written.
 func (w *write) mergeRepeats() (followUps []item) {
 	copies := w.findCopies()
 	for i := range w.repeated {
@@ -34,12 +36,14 @@ func (w *write) mergeRepeats() (followUps []item) {
 		if w.waits(r.item) || !r.taken && len(others) == 0 {
 			continue
 		}
-		homes := append(others, r.landed)
-		slices.SortFunc(homes, compareGenerations)
-		for _, index := range homes[1:] {
-			followUps = append(followUps, w.followUp(r, removeCopy, target{index, actionDelete}))
+		first := slices.MinFunc(append(others, r.landed), compareGenerations)
+		if first != r.landed && !r.taken {
+			followUps = append(followUps, w.followUp(r, removeCopy, target{r.landed, actionDelete}))
+		} else if len(others) > 0 {
+			w.sink.env.Log.Warn("an event has documents from before and after a rollover, which earlier deliveries made",
+				"index", w.sink.quote(r.index))
 		}
-		switch first := homes[0]; {
+		switch {
 		case first == r.landed && !r.taken:
 		case !w.sink.replacesRepeats(), strings.HasPrefix(first, ".ds-"): // a data stream only appends
 			w.sink.repeats.Add(1)
@@ -58,7 +62,8 @@ func (w *write) followUp(r *repeat, purpose purpose, to target) item {
 	return w.bulk.encodeAgain(it)
 }
 
-// findCopies returns the other indexes that have the id of each of w.repeated, by its place there.
+// findCopies returns the other indexes that have the id of each of w.repeated, by its place there. The
+// events are stored, so a failure here holds none back: an old index must not stop the stream.
 func (w *write) findCopies() map[int][]string {
 	type route struct{ name, landed string }
 	groups := map[route][]int{}
@@ -70,17 +75,24 @@ func (w *write) findCopies() map[int][]string {
 	}
 
 	copies := map[int][]string{}
+	if len(groups) == 0 {
+		return copies
+	}
+	ctx := w.ctx
+	if deadline, ok := ctx.Deadline(); ok { // the other half is for what follows from the search
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
 	for route, group := range groups {
-		err := w.findCopiesOf(route.name, route.landed, group, copies)
-		switch status := statusOf(err); {
+		err := w.findCopiesOf(ctx, route.name, route.landed, group, copies)
+		switch {
 		case err == nil:
-		case status/100 == 4 && status != http.StatusTooManyRequests:
+		case statusOf(err) == http.StatusForbidden:
 			w.sink.env.Log.Warn("a repeat after a rollover would get a second document, since older indexes cannot be searched; "+
 				"give the user the privileges read, delete and maintenance, or set rollover_lookback = 0", "error", err)
 		default:
-			for _, i := range group {
-				w.postpone(w.repeated[i].item, err)
-			}
+			w.sink.env.Log.Warn("the search of older indexes failed, so a repeat after a rollover may get a second document", "error", err)
 		}
 	}
 	return copies

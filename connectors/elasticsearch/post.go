@@ -20,16 +20,21 @@ import (
 // broken index time out every request that has an item for it.
 const maxShardWait = 5 * time.Second
 
+// shardWait returns maxShardWait, or less if ctx ends soon.
+func shardWait(ctx context.Context) time.Duration {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return maxShardWait
+	}
+	return min(maxShardWait, max(time.Until(deadline)/4, 0))
+}
+
 // post sends a bulk request, and returns what [parseReply] does.
 func (c *cluster) post(ctx context.Context, lines []byte, items []item) (results []result, err error) {
-	shardWait := maxShardWait
-	if deadline, ok := ctx.Deadline(); ok {
-		shardWait = min(shardWait, max(time.Until(deadline)/4, 0))
-	}
 	request := elastic.PerformRequestOptions{
 		Method:      http.MethodPost,
 		Path:        "/_bulk",
-		Params:      url.Values{"filter_path": {replyFields}, "timeout": {fmt.Sprintf("%dms", shardWait.Milliseconds())}},
+		Params:      url.Values{"filter_path": {replyFields}, "timeout": {fmt.Sprintf("%dms", shardWait(ctx).Milliseconds())}},
 		ContentType: "application/x-ndjson",
 	}
 	if c.Pipeline != "" {

@@ -31,7 +31,7 @@ func (s *sink) describeRepeats() string {
 		exceptions = append(exceptions, "the index is an alias or data stream that has rolled over in between")
 	} else {
 		exceptions = append(exceptions, fmt.Sprintf("the index is an alias or data stream that has rolled over in between, "+
-			"and either more than %d times or the user may not search and delete there", s.RolloverLookback))
+			"and either more than %d times, or its indexes are not named as one series, or the search or the delete there fails", s.RolloverLookback))
 	}
 	return s.effectOfRepeat() + ", unless " + strings.Join(exceptions, ", or ")
 }
@@ -47,6 +47,9 @@ func (s *sink) effectOfRepeat() string {
 	case s.ownVersions():
 		return fmt.Sprintf("the sink discards a change whose header %q is lower than that of the document with its %q, if there is one",
 			s.VersionHeader, s.IDHeader)
+	case s.changes() && s.ChangesIndex != "" && (s.usual == actionUpdate || s.ActionHeader != ""):
+		return fmt.Sprintf("a repeat changes the document with its header %q again, or is a dead letter if it is a merge that another has followed, "+
+			"and one that the source reads again may undo later changes until they are repeated too", s.IDHeader)
 	case s.changes():
 		return fmt.Sprintf("a repeat changes the document with its header %q again, "+
 			"and one that the source reads again may undo later changes until they are repeated too", s.IDHeader)

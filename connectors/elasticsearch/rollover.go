@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,6 +26,17 @@ const (
 	// maxLists bounds the names whose lists are kept.
 	maxLists = 1024
 )
+
+// rolledName matches a name that a rollover makes: a stem, perhaps a date, and a number. The number's leading zero
+// tells it from a year and month.
+var rolledName = regexp.MustCompile(`^(.+?)(?:[-_.]20\d\d(?:[-_.]?\d\d){1,3})?-0\d{5}$`)
+
+// sameSeries reports whether rollovers lead from one index to the other, as far as their names tell.
+func sameSeries(a, b string) bool {
+	partsA := rolledName.FindStringSubmatch(a)
+	partsB := rolledName.FindStringSubmatch(b)
+	return partsA != nil && partsB != nil && partsA[1] == partsB[1]
+}
 
 // generations remembers the indexes behind aliases and data streams.
 type generations struct {
@@ -67,7 +79,7 @@ func (s *sink) siblingsOf(ctx context.Context, name, landed string) ([]string, e
 		return list.others, nil
 	}
 
-	all, err := s.resolve(ctx, name)
+	all, err := s.resolve(ctx, name, landed)
 	if err != nil {
 		return nil, err
 	}
@@ -78,20 +90,28 @@ func (s *sink) siblingsOf(ctx context.Context, name, landed string) ([]string, e
 		slices.SortFunc(all, compareGenerations)
 		list.others = all[max(len(all)-s.RolloverLookback, 0):]
 	}
-	if len(list.others) > 0 {
-		path := "/" + url.PathEscape(strings.Join(list.others, ",")) + "/_refresh"
-		err := s.ask(ctx, http.MethodPost, path, url.Values{"ignore_unavailable": {"true"}}, nil, &struct{}{})
-		if err != nil && statusOf(err) == 0 { // after a refusal, they refresh in their own time
-			return nil, err
-		}
-	}
 	list.expires = now.Add(min(now.Sub(list.since), maxListAge))
+	if len(list.others) > 0 && s.refresh(ctx, list.others) != nil { // they refresh in their own time
+		list.expires = now.Add(maxListAge)
+	}
 	s.generations.set(name, list)
 	return list.others, nil
 }
 
-// resolve returns the indexes behind an alias or data stream.
-func (s *sink) resolve(ctx context.Context, name string) (indexes []string, err error) {
+// refresh gives up early, since the server would wait a minute for a missing shard. It does so by cancelling, which
+// unlike a deadline is not held against the node.
+func (s *sink) refresh(ctx context.Context, indexes []string) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	timer := time.AfterFunc(shardWait(ctx), cancel)
+	defer timer.Stop()
+	path := "/" + url.PathEscape(strings.Join(indexes, ",")) + "/_refresh"
+	return s.ask(ctx, http.MethodPost, path, url.Values{"ignore_unavailable": {"true"}}, nil, &struct{}{})
+}
+
+// resolve returns the backing indexes of a data stream, or those of an alias that are in one series with landed. An
+// alias may also cover indexes that hold the same ids on purpose.
+func (s *sink) resolve(ctx context.Context, name, landed string) (indexes []string, err error) {
 	var answer struct {
 		Aliases []struct {
 			Indexes []string `json:"indices"`
@@ -105,7 +125,8 @@ func (s *sink) resolve(ctx context.Context, name string) (indexes []string, err 
 		return nil, nil
 	}
 	for _, alias := range answer.Aliases {
-		indexes = append(indexes, alias.Indexes...)
+		unrelated := func(index string) bool { return !sameSeries(index, landed) }
+		indexes = append(indexes, slices.DeleteFunc(alias.Indexes, unrelated)...)
 	}
 	for _, stream := range answer.Streams {
 		indexes = append(indexes, stream.Indexes...)
@@ -115,13 +136,13 @@ func (s *sink) resolve(ctx context.Context, name string) (indexes []string, err 
 
 // findCopiesOf adds to copies where else a group of w.repeated have documents. They were all sent to one name, and
 // landed in one index.
-func (w *write) findCopiesOf(name, landed string, group []int, copies map[int][]string) error {
-	others, err := w.sink.siblingsOf(w.ctx, name, landed)
+func (w *write) findCopiesOf(ctx context.Context, name, landed string, group []int, copies map[int][]string) error {
+	others, err := w.sink.siblingsOf(ctx, name, landed)
 	if err != nil || len(others) == 0 {
 		return err
 	}
 	for part := range slices.Chunk(group, maxSearchedIDs) {
-		hits, err := w.search(name, others, part)
+		hits, err := w.search(ctx, name, others, part)
 		if err != nil {
 			return err
 		}
@@ -142,7 +163,7 @@ func (w *write) findCopiesOf(name, landed string, group []int, copies map[int][]
 }
 
 // search finds the ids of some of w.repeated in some indexes. It goes through their name, to which privileges are given.
-func (w *write) search(name string, indexes []string, group []int) ([]result, error) {
+func (w *write) search(ctx context.Context, name string, indexes []string, group []int) ([]result, error) {
 	body := fmt.Appendf(nil, `{"size":%d,"_source":false,"track_total_hits":false,"query":{"bool":{"filter":[{"terms":{"_index":[`,
 		min(len(group)*len(indexes), maxHits))
 	for _, index := range indexes {
@@ -163,7 +184,7 @@ func (w *write) search(name string, indexes []string, group []int) ([]result, er
 		} `json:"hits"`
 	}
 	params := url.Values{"ignore_unavailable": {"true"}, "filter_path": {"_shards.failed,hits.hits._index,hits.hits._id"}}
-	err := w.sink.ask(w.ctx, http.MethodPost, "/"+url.PathEscape(name)+"/_search", params, body, &answer)
+	err := w.sink.ask(ctx, http.MethodPost, "/"+url.PathEscape(name)+"/_search", params, body, &answer)
 	if answer.Shards.Failed > 0 { // waiting would let an old index stop the stream
 		w.sink.env.Log.Warn("some shards could not be searched, so a repeat after a rollover may get a second document",
 			"index", w.sink.quote(name))

@@ -44,10 +44,11 @@ func testLateChanges(t *testing.T, es server) {
 	es.do(t, "POST /late/_refresh", "")
 
 	s := open(t, es.URL, "late", keyed)
-	wantDelivered(t, attempt(t, s, batchOf(early...)))
+	const mergeBeforeMerge = 5
+	wantRejected(t, attempt(t, s, batchOf(early...)), map[int]string{mergeBeforeMerge: "a later merge"})
 	es.wantDocuments(t, "late", want...)
-	if got := s.repeats.Load(); got != 16 {
-		t.Errorf("counted %d stale changes, want 16", got)
+	if got := s.repeats.Load(); got != 15 {
+		t.Errorf("counted %d stale changes, want 15", got)
 	}
 }
 

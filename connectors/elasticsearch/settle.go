@@ -74,6 +74,8 @@ func (w *write) succeeded(it *item) {
 	switch it.purpose {
 	case replaceFirst:
 		w.sink.replaced.Add(1)
+	case removeCopy:
+		w.sink.removedCopies.Add(1)
 	case deliver:
 		w.stored++
 		if w.sink.changes() {

@@ -35,8 +35,8 @@ type sink struct {
 	doubtful    bisect.Spell
 	generations generations
 
-	env                             pipeline.Env
-	repeats, replaced, failureStore *atomic.Int64
+	env                                            pipeline.Env
+	repeats, replaced, removedCopies, failureStore *atomic.Int64
 }
 
 func (s *sink) Check(pipeline.Env) error {
@@ -50,6 +50,7 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	s.env = env
 	s.repeats = env.Metrics.Counter("repeats")
 	s.replaced = env.Metrics.Counter("replaced")
+	s.removedCopies = env.Metrics.Counter("removed_copies")
 	s.failureStore = env.Metrics.Counter("failure_store")
 	s.connect(env)
 	return nil

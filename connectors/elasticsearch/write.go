@@ -3,6 +3,7 @@ package elasticsearch
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -63,6 +64,9 @@ func (w *write) send(items []item) error {
 		w.learnLimit()
 		w.settle(items, results)
 		return nil
+	}
+	if items[0].purpose == recordChange && statusOf(err) == http.StatusForbidden {
+		err = w.sink.aboutChangesIndex(err)
 	}
 	switch blameRequest(err) {
 	case sizeFault:
