@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
@@ -57,7 +58,8 @@ func deadLetterFailure(total agent.Account, strict bool) error {
 	if total.DeadLettered == 0 || !strict && total.Out > 0 {
 		return nil
 	}
-	return fmt.Errorf("%d events became dead letters, and %d were delivered; `sluice dlq list` shows why", total.DeadLettered, total.Out)
+	return fmt.Errorf("the run made %s and delivered %s; `sluice dlq list` shows why",
+		english.Plural(int(total.DeadLettered), "dead letter", ""), english.Plural(int(total.Out), "event", ""))
 }
 
 // OutliveHangUps keeps SIGHUP from ending the process before [Serve]: loading a config can take seconds. It also
