@@ -72,17 +72,18 @@ func (p *producer) send(ctx context.Context, leader string, lanes []*lane, fail 
 			sent++
 		}
 		var response *sarama.ProduceResponse
-		asked := false
 		err := p.client.callHeld(ctx, leader, replicaTimeout, func(b *sarama.Broker) (err error) {
-			asked = true
 			response, err = b.Produce(request)
+			if err != nil {
+				// The client may repeat the request, and a refusal of the repeat does not say what became of this one.
+				for _, l := range lanes[:sent] {
+					_ = l.unanswered(err)
+				}
+			}
 			return err
 		})
 		if err != nil {
-			for i, l := range lanes {
-				if asked && i < sent {
-					_ = l.unanswered(err)
-				}
+			for _, l := range lanes {
 				fail(l, err)
 			}
 			return

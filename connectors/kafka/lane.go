@@ -131,7 +131,7 @@ func (l *lane) settle(answer *sarama.ProduceResponseBlock) error {
 	case sarama.ErrOutOfOrderSequenceNumber, sarama.ErrUnknownProducerID, sarama.ErrInvalidProducerEpoch:
 		l.renumber()
 		return answer.Err
-	case sarama.ErrNotEnoughReplicas: // refused before it was stored
+	case sarama.ErrNotEnoughReplicas: // this copy was not stored; a doubt about an earlier one stands
 		return answer.Err
 	default:
 		return l.unanswered(explain(answer.Err, answer.ErrorMessage))
