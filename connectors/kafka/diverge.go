@@ -91,6 +91,14 @@ func (cl *claim) resumeAt(ctx context.Context, v logView, at position) (int64, e
 		if cl.log.hasTopicID() {
 			return 0, fmt.Errorf("%w: its epoch is %d, not %d or more", errStaleLeader, v.leaderEpoch, at.epoch)
 		}
+		// Stale metadata gives a lower epoch too, but the leader refuses a fetch that names that one.
+		f := cl.fetcher.probe(ctx, cl.partition, cl.leader, v.end, 0)
+		if f.err != nil {
+			return 0, f.err
+		}
+		if f.end == unknown { // a throttled answer says nothing of the partition
+			return 0, errStaleLeader
+		}
 		return v.oldest, nil // the topic was made again
 	}
 	if at.offset > v.end {

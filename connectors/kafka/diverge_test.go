@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/IBM/sarama"
@@ -74,6 +75,21 @@ func TestATopicWithNoIDIsToldFromItsPredecessorByItsRecords(t *testing.T) {
 		v := logView{end: 1, firstBatch: func(int64) (*sarama.RecordBatch, error) { return record(value), nil }}
 		if changed, err := cl.lastRecordChanged(v); changed != want || err != nil {
 			t.Errorf("%s: got %t and %v", value, changed, err)
+		}
+	}
+}
+
+func TestALowerEpochMeansANewTopicOnlyIfTheLeaderHasIt(t *testing.T) {
+	t.Parallel()
+	scripted := mockBroker(t)
+	cl := &claim{consumer: newConsumer(t, scripted.Addr()), partition: partition{"logs", 0}, leader: leader{scripted.Addr(), 4}}
+	for _, code := range []sarama.KError{sarama.ErrFencedLeaderEpoch, sarama.ErrNoError} {
+		answer := &sarama.FetchResponse{Version: 11}
+		answer.AddError("logs", 0, code)
+		script(t, scripted, map[string]sarama.MockResponse{"FetchRequest": sarama.NewMockWrapper(answer)})
+		resume, err := cl.resumeAt(t.Context(), logView{oldest: 10, end: 1000, leaderEpoch: 4}, position{990, 5, 900})
+		if !errors.Is(err, failure(code)) || err == nil && resume != 10 {
+			t.Errorf("after %q: got %d and %v", code, resume, err)
 		}
 	}
 }
