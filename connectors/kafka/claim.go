@@ -232,10 +232,11 @@ func (cl *claim) start(v logView) position {
 	if at, applies := cl.committed.position(cl.topic, cl.log); applies {
 		return at
 	}
-	// A partition or a topic that appeared after the start is read whole.
+	// A partition or a topic that appeared after the start is read whole, and so is one whose end is unknown.
 	atStart := cl.atStart[cl.topic]
-	end, existed := cl.ends[cl.partition]
-	if cl.StartAt != "latest" || !existed || atStart.logID != cl.log || end <= v.oldest {
+	existed := atStart.logID == cl.log && int(cl.index) < len(atStart.leaders)
+	end, known := cl.ends[cl.partition]
+	if cl.StartAt != "latest" || !existed || !known || end <= v.oldest {
 		return bare(v.oldest)
 	}
 	return position{end, atStart.leaders[cl.index].epoch, unknown}

@@ -10,14 +10,30 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// survey finds the topics, and notes where they end.
+// survey finds the topics, and notes where they end. When it is tried again, it keeps what it has noted. Only a drain
+// needs every end.
 func (c *consumer) survey() error {
 	found, err := c.findTopics()
-	if err == nil && (c.env.Drain || c.StartAt == "latest") {
-		c.atStart = maps.Clone(found.topics)
-		c.ends, err = c.reader.offsets(c.reading, found.leaders(), sarama.OffsetNewest)
+	needsEnds := c.env.Drain || c.StartAt == "latest"
+	if err != nil || !needsEnds {
+		return err
 	}
-	return err
+	if c.atStart == nil {
+		c.atStart = maps.Clone(found.topics)
+		c.ends = map[partition]int64{}
+	}
+	missing := found.leaders()
+	for p := range c.ends {
+		delete(missing, p)
+	}
+	ends, err := c.reader.offsets(c.reading, missing, sarama.OffsetNewest)
+	maps.Copy(c.ends, ends)
+	if err == nil || c.env.Drain || c.reading.Err() != nil {
+		return err
+	}
+	c.env.Log.Warn("the ends of some partitions are unknown; those in which the group has no offset will be read whole",
+		"partitions", len(missing)-len(ends), "error", err)
+	return nil
 }
 
 func (c *consumer) refreshTopics() {
