@@ -26,6 +26,8 @@ type member struct {
 	*consumer
 	identity
 	assignor sarama.BalanceStrategy
+	// rebalanceTimeout is how long the member asks a coordinator to wait for all members to join.
+	rebalanceTimeout time.Duration
 
 	// owned holds the partitions that are being read, and revoked those that must be released before the next join.
 	owned   map[partition]owner
@@ -42,10 +44,20 @@ type owner struct {
 	done chan struct{}
 }
 
+func (c *consumer) newMember() *member {
+	return &member{
+		consumer:         c,
+		identity:         identity{generation: unknown},
+		assignor:         sarama.NewBalanceStrategyCooperativeSticky(),
+		rebalanceTimeout: max(c.SessionTimeout, time.Minute),
+		owned:            map[partition]owner{},
+		mustJoin:         true,
+	}
+}
+
 // belong keeps the consumer in its group until ctx ends, and then leaves.
 func (c *consumer) belong(ctx, leaving context.Context) {
-	m := &member{consumer: c, assignor: sarama.NewBalanceStrategyCooperativeSticky(), owned: map[partition]owner{}, mustJoin: true}
-	m.generation = unknown
+	m := c.newMember()
 	interval := min(c.SessionTimeout/10, time.Second)
 	backoff := pipeline.Backoff{Max: interval}
 	started := time.Now()
@@ -127,6 +139,8 @@ func (m *member) step(ctx context.Context) (err error) {
 	case errors.Is(err, sarama.ErrFencedInstancedId):
 		m.evicted("another agent has the same instance_id")
 		return err
+	case errors.Is(err, sarama.ErrInconsistentGroupProtocol):
+		return fmt.Errorf("its other members do not offer the assignor %s; set that on them, or choose another group: %w", m.assignor.Name(), err)
 	default:
 		return err
 	}

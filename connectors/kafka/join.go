@@ -10,8 +10,9 @@ import (
 	"github.com/IBM/sarama"
 )
 
-// rebalanceTimeout is how long a coordinator waits for all members to join.
-func (m *member) rebalanceTimeout() time.Duration { return max(m.SessionTimeout, time.Minute) }
+// rebalanceHold is how long a coordinator that shows that it lives may hold a request in a rebalance. It waits for the
+// longest rebalance timeout in the group, which a member cannot know. Java's is max.poll.interval.ms.
+const rebalanceHold = time.Hour
 
 // join takes part in one rebalance. The member reads its partitions meanwhile: a coordinator does not evict a member
 // whose request it holds.
@@ -19,7 +20,9 @@ func (m *member) join(ctx context.Context) error {
 	finding, cancel := m.withinSession(ctx)
 	defer cancel()
 	return m.control.withCoordinator(finding, m.Group, func(addr string) error {
-		joined, err := m.askToJoin(ctx, addr)
+		mayBeReturning := m.InstanceID != "" && m.memberID == ""
+		topics := m.subscribed()
+		joined, err := m.askToJoin(ctx, addr, topics)
 		if err != nil {
 			return err
 		}
@@ -27,7 +30,8 @@ func (m *member) join(ctx context.Context) error {
 		m.generation = joined.GenerationId
 		var plan sarama.BalanceStrategyPlan
 		m.planned.Store(nil)
-		if joined.LeaderId == m.memberID {
+		leads := joined.LeaderId == m.memberID
+		if leads {
 			plan, err = m.plan(ctx, joined)
 		}
 		if err != nil {
@@ -39,17 +43,23 @@ func (m *member) join(ctx context.Context) error {
 		}
 		m.heard = time.Now()
 		m.joinedAs.Store(&identity{m.memberID, m.generation})
+		maps.DeleteFunc(assigned, func(p partition, _ bool) bool { return !slices.Contains(topics, p.topic) })
 		m.accept(assigned)
+		if mayBeReturning && !leads {
+			// A member that returns under its instance id gets its old partitions with no rebalance, whatever has changed,
+			// and is not told if it leads. The next join starts one, because its subscription names another generation.
+			m.mustJoin = true
+		}
 		return nil
 	})
 }
 
-func (m *member) askToJoin(ctx context.Context, addr string) (*sarama.JoinGroupResponse, error) {
+func (m *member) askToJoin(ctx context.Context, addr string, topics []string) (*sarama.JoinGroupResponse, error) {
 	request := &sarama.JoinGroupRequest{
 		Version: 5, GroupId: m.Group, MemberId: m.memberID, GroupInstanceId: m.instanceID(), ProtocolType: "consumer",
-		SessionTimeout: int32(m.SessionTimeout.Milliseconds()), RebalanceTimeout: int32(m.rebalanceTimeout().Milliseconds()),
+		SessionTimeout: int32(m.SessionTimeout.Milliseconds()), RebalanceTimeout: int32(m.rebalanceTimeout.Milliseconds()),
 	}
-	subscription, err := m.subscriptionMetadata()
+	subscription, err := m.subscriptionMetadata(topics)
 	if err == nil {
 		err = request.AddGroupProtocolMetadata(m.assignor.Name(), subscription)
 	}
@@ -57,7 +67,7 @@ func (m *member) askToJoin(ctx context.Context, addr string) (*sarama.JoinGroupR
 		return nil, err
 	}
 	var response *sarama.JoinGroupResponse
-	err = m.control.callHeld(ctx, addr, m.rebalanceTimeout(), func(b *sarama.Broker) (err error) {
+	err = m.control.callHeld(ctx, addr, rebalanceHold, func(b *sarama.Broker) (err error) {
 		response, err = b.JoinGroup(request)
 		return err
 	})
@@ -70,8 +80,8 @@ func (m *member) askToJoin(ctx context.Context, addr string) (*sarama.JoinGroupR
 	return response, failure(response.Err)
 }
 
-func (m *member) subscriptionMetadata() (*sarama.ConsumerGroupMemberMetadata, error) {
-	metadata := &sarama.ConsumerGroupMemberMetadata{Version: 1, Topics: m.subscribed()}
+func (m *member) subscriptionMetadata(topics []string) (*sarama.ConsumerGroupMemberMetadata, error) {
+	metadata := &sarama.ConsumerGroupMemberMetadata{Version: 1, Topics: topics}
 	owned := map[string][]int32{}
 	for p := range m.owned {
 		owned[p.topic] = append(owned[p.topic], p.index)
@@ -139,7 +149,7 @@ func (m *member) sync(ctx context.Context, addr string, plan sarama.BalanceStrat
 		}
 	}
 	var response *sarama.SyncGroupResponse
-	err := m.control.callHeld(ctx, addr, m.rebalanceTimeout(), func(b *sarama.Broker) (err error) {
+	err := m.control.callHeld(ctx, addr, rebalanceHold, func(b *sarama.Broker) (err error) {
 		response, err = b.SyncGroup(request)
 		return err
 	})

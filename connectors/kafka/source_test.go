@@ -122,3 +122,38 @@ func TestATopicCreatedAnewIsReadFromItsStartWithNewIDs(t *testing.T) {
 	write(t, topic, "", numbered(5, 15)...)
 	sameBodies(t, distinct(append(old, drain(t, topic, "")...)), numbered(0, 15))
 }
+
+func TestARestartWithAnInstanceIDFollowsChangesOfTopicsAndPartitions(t *testing.T) {
+	t.Parallel()
+	kept := newTopic(t, "static-kept", 1)
+	removed := newTopic(t, "static-removed", 1)
+	added := newTopic(t, "static-added", 1)
+	start := func(other string) *agenttest.Agent {
+		keys := kafkaKeys("topics = ['%s', '%s']\ngroup = 'static'\ninstance_id = 'one'\nsession_timeout = '5m'", kept, other)
+		return agenttest.Start(t, setup(keys, "type = 'capture'"))
+	}
+	write(t, kept, "", numbered(0, 1)...)
+	write(t, removed, "", numbered(1, 2)...)
+	a := start(removed)
+	a.Await("out", 2)
+	check(t, a.Stop())
+
+	write(t, removed, "", numbered(2, 3)...)
+	write(t, added, "", numbered(3, 4)...)
+	a = start(added)
+	a.Await("out", 1)
+	check(t, a.Stop())
+	sameBodies(t, a.Received("out"), numbered(3, 4))
+	if t.Failed() {
+		return
+	}
+
+	cluster := admin()
+	defer cluster.Close()
+	check(t, cluster.CreatePartitions(kept, 2, nil, false))
+	write(t, kept, "partition = 1", numbered(4, 5)...)
+	a = start(added)
+	a.Await("out", 1)
+	check(t, a.Stop())
+	sameBodies(t, a.Received("out"), numbered(4, 5))
+}
