@@ -12,13 +12,14 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// documentErrors are the types that speak of a document, though a wrong mapping or pipeline gives them to all.
-var documentErrors = []string{
+// mappingConflicts say that a working index has read this very document, and that a value does not fit its field.
+var mappingConflicts = []string{
 	"document_parsing_exception", // version 8
 	"mapper_parsing_exception",   // version 7
-	"strict_dynamic_mapping_exception",
-	"fail_processor_exception",
 }
+
+// documentErrors are the types that speak of a document, though a wrong mapping or pipeline gives them to all.
+var documentErrors = []string{"strict_dynamic_mapping_exception", "fail_processor_exception"}
 
 // shardErrors say that a shard cannot answer for now. A multi-get gives no status that would tell.
 var shardErrors = []string{

@@ -98,7 +98,7 @@ func TestARejectedChangeDoesNotExcuseAnEarlierOne(t *testing.T) {
 		return `{"status":400,"error":{"type":"mapper_parsing_exception"}}`
 	}))
 	outcomes := attempt(t, open(t, server.URL, "users", keyed), batchOf(numbered(2, "key", "a")...))
-	if !maps.Equal(outcomes.Pending, map[int]bool{0: true}) || fateOf(outcomes, 1) != "suspect" {
+	if !maps.Equal(outcomes.Pending, map[int]bool{0: true}) || fateOf(outcomes, 1) != "rejected" {
 		t.Errorf("pending %v and rejected %v, want the first and the second", outcomes.Pending, outcomes.Rejected)
 	}
 }

@@ -94,6 +94,8 @@ func (w *write) refused(it item, r result) {
 		w.retry(it, cause)
 	case r.passing():
 		w.postpone(it, cause)
+	case r.Error.is(mappingConflicts...):
+		w.outcomes.Reject(it.event, cause.Error())
 	case r.Error.is(documentErrors...), r.Error.is(syntaxErrors...):
 		w.suspect(it, cause, 0)
 	default:

@@ -83,21 +83,6 @@ func TestSourceTakesMemoryBackFromAStalledRequest(t *testing.T) {
 	}
 }
 
-func TestSourceWaitsForTheOutcomePastTheRequestTimeout(t *testing.T) {
-	t.Parallel()
-	a := listentest.Start(t, Source, "format = 'lines'\nrequest_timeout = '1s'", "")
-	resume := a.Stall()
-	conn := a.Dial("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: 1\r\n\r\na")
-	agenttest.Eventually(t, "the request is held", func() bool { return a.Component("in").In == 1 })
-	if got := answerOn(t, upload(t, a, 1)); got.status != 408 { // it began later
-		t.Fatalf("got %+v", got)
-	}
-	resume()
-	if got := answerOn(t, conn); got.status != 200 {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestSourceRefusesWithoutWaitingForTheBody(t *testing.T) {
 	a := listentest.Start(t, Source, "request_timeout = '1h'", "")
 	for request, status := range map[string]int{

@@ -189,3 +189,29 @@ func TestAGroupOffersAPostponedEventToItsOtherSink(t *testing.T) {
 	stop(t, a)
 	wantBodies(t, a.Received("main"), "good")
 }
+
+func TestADrainEndsAlthoughItsLastEventsAreAllRefused(t *testing.T) {
+	t.Parallel()
+	s := setup("", `
+		sources.in = { type = "counter", to = 100, batch_size = 10, channels = "c" }
+		channels.c.type = "memory"
+		sinks.out = { type = "doubting", channel = "c", batch_size = 10, max_backoff = "10ms" }`)
+	s.Components = append(s.Components, pipeline.DefineSink[doubting]("doubting", ""))
+	a := agenttest.Drain(t, s)
+	if letters := a.DeadLetters(); len(letters) != 90 || strings.Count(a.Log(), "works again") != 1 {
+		t.Errorf("%d events are dead letters, and the log is\n%s", len(letters), a.Log())
+	}
+}
+
+// doubting is a sink that suspects every body of more than one byte.
+type doubting struct{}
+
+func (*doubting) Write(_ context.Context, b *pipeline.Batch) error {
+	var outcomes pipeline.Outcomes
+	for e := range b.All() {
+		if len(e.Body()) > 1 {
+			outcomes.Suspect(e.Index(), errDown, 0)
+		}
+	}
+	return outcomes.Err()
+}

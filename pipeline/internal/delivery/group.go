@@ -66,7 +66,7 @@ func New(parts Parts) (*Group, error) {
 		}
 		g.Members, g.limit = append(g.Members, m), g.limit.Min(sink.Limit())
 	}
-	g.postponed = newPostponed(min(parts.Config.MaxPenalty, maxRoundPause))
+	g.postponed = newPostponed(min(parts.Config.MaxPenalty, maxRoundPause), g.Members[0].Env.Drain)
 	g.NewStage = nil // it may hold on to a whole config
 	g.roster = newRoster(parts.Config, g.Members, &parts.Channel.FailingGroups)
 	return g, nil

@@ -21,18 +21,22 @@ const (
 	trust = 10
 	// trustAfter is how long those are tried all the same, in case the server was at fault for a moment.
 	trustAfter = 2 * time.Second
+	// forgetAfter is how long an event is remembered that has not come back, as when another group has taken it.
+	forgetAfter = time.Minute
 )
 
 // postponed is what a group knows of the events that wait in its channel while newer ones go past. They are tried
 // again in rounds: the channel puts them all back in their place, and they are taken like any others.
 type postponed struct {
+	draining bool
+
 	mu     sync.Mutex
 	events map[pipeline.ID]*refusal
 	keys   map[string]bool // the order keys of those that were postponed in this round
 	size   pipeline.Size   // of those
+	newest time.Time       // when the latest of them was first refused
 	cause  error           // of the latest
 
-	round    int
 	began    time.Time
 	lastSize pipeline.Size // of the round before
 	backoff  pipeline.Backoff
@@ -48,7 +52,7 @@ type postponed struct {
 // refusal is the history of one event.
 type refusal struct {
 	since      time.Time
-	round      int
+	lastSeen   time.Time
 	deliveries int
 	passed     int64
 	// alone says that the sink was taking other events when it refused this one.
@@ -57,8 +61,8 @@ type refusal struct {
 	trusted bool
 }
 
-func newPostponed(maxBackoff time.Duration) *postponed {
-	return &postponed{backoff: pipeline.Backoff{Max: maxBackoff}, events: map[pipeline.ID]*refusal{}, keys: map[string]bool{}}
+func newPostponed(maxBackoff time.Duration, draining bool) *postponed {
+	return &postponed{draining: draining, backoff: pipeline.Backoff{Max: maxBackoff}, events: map[pipeline.ID]*refusal{}, keys: map[string]bool{}}
 }
 
 // evidence returns how many writes have delivered something. Ask before a write, and give the answer to judge.
@@ -87,7 +91,9 @@ func (p *postponed) judge(b *pipeline.Batch, outcomes *pipeline.Outcomes, eviden
 		r.alone = r.alone || delivered || evidence > r.deliveries
 		r.trusted = r.trusted || !known && trusted
 		age := time.Since(r.since)
-		atFault := r.alone || r.trusted && age >= trustAfter
+		// At the end of a drain no more evidence can come, so any delivery of the run counts.
+		lastOfDrain := p.draining && patient && p.deliveries > 0 && time.Since(p.newest) >= trustAfter
+		atFault := r.alone || r.trusted && age >= trustAfter || lastOfDrain
 		if why.Suspect && atFault && (!patient || age >= why.Wait) {
 			delete(outcomes.Postponed, i)
 			outcomes.Reject(i, why.Cause.Error())
@@ -114,8 +120,9 @@ func (p *postponed) refusalOf(id pipeline.ID) (r *refusal, known bool) {
 		}
 		r = &refusal{since: time.Now(), deliveries: p.deliveries, passed: p.passed}
 		p.events[id] = r
+		p.newest = r.since
 	}
-	r.round = p.round
+	r.lastSeen = time.Now()
 	return r, known
 }
 
@@ -174,14 +181,13 @@ func (p *postponed) crowded(capacity pipeline.Size) bool {
 	return max(p.size.Events, p.lastSize.Events) > limit.Events/2 || max(p.size.Bytes, p.lastSize.Bytes) > limit.Bytes/2
 }
 
-// beginRound is called as the channel resumes the events. It forgets those that did not come back in the last
-// round, such as those that another group took.
+// beginRound is called as the channel resumes the events.
 func (p *postponed) beginRound() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.oldest = p.passed
 	for id, r := range p.events {
-		if r.round < p.round {
+		if time.Since(r.lastSeen) > forgetAfter {
 			delete(p.events, id)
 		} else {
 			p.oldest = min(p.oldest, r.passed)
@@ -190,7 +196,6 @@ func (p *postponed) beginRound() {
 	clear(p.keys)
 	p.lastSize = p.size
 	p.size = pipeline.Size{}
-	p.round++
 	p.began = time.Now()
 	p.delay = p.backoff.Next()
 	p.due = time.Time{}
@@ -205,6 +210,9 @@ func (p *postponed) problem() (events int, err error) {
 	defer p.mu.Unlock()
 	if len(p.events) == 0 {
 		return 0, nil
+	}
+	if p.deliveries == 0 {
+		return len(p.events), fmt.Errorf("%d events are postponed, and the sink has delivered none yet: %w", len(p.events), p.cause)
 	}
 	return len(p.events), fmt.Errorf("%d events are postponed: %w", len(p.events), p.cause)
 }
