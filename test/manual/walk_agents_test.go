@@ -14,7 +14,7 @@ func replayDeadLetters(r *reader) {
 		interceptors.search = { type = "json_extract", headers.status = "status" }
 		channels.c.type = "memory"
 		sinks.out = { type = "null", channel = "c" }`})
-	r.Run(r.t, 0, "run", "agent.toml", "--drain")
+	r.Run(r.t, 1, "run", "agent.toml", "--drain")
 	r.nextPrints("replayed 1 dead letter")
 }
 
