@@ -54,7 +54,7 @@ func TestDatanodeIsKilledMidStream(t *testing.T) {
 
 // freeze stops a process until the test ends, or until thaw is called.
 func freeze(t *testing.T, pid int) (thaw func()) {
-	must(t, syscall.Kill(pid, syscall.SIGSTOP))
+	must(t, servers.Freeze(pid))
 	thaw = func() { must(t, syscall.Kill(pid, syscall.SIGCONT)) }
 	t.Cleanup(thaw)
 	return thaw

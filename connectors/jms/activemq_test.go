@@ -140,7 +140,7 @@ func (mq activeMQ) silence(t *testing.T) {
 	a := agenttest.Start(t, mq.setup("queue = 'silence'\nheartbeat = '300ms'"))
 	mq.send(t, "queue silence 0 1")
 	a.Await("out", 1)
-	must(t, syscall.Kill(mq.PID(), syscall.SIGSTOP))
+	must(t, servers.Freeze(mq.PID()))
 	thaw := func() { must(t, syscall.Kill(mq.PID(), syscall.SIGCONT)) }
 	t.Cleanup(thaw)
 	awaitHealth(t, a, "no heartbeat")

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/internal/binary"
+	"github.com/sluice-stream/sluice/test/servers"
 )
 
 // outputsDisturbances are what an operator may do to an unfinished file, whose bytes an open descriptor still reaches.
@@ -52,7 +53,7 @@ func outputsBegin(t *testing.T) (s binary.Shell, p *binary.Process, file string)
 
 // outputsWhilePaused keeps the agent from making its folder again between the steps of a change.
 func outputsWhilePaused(t *testing.T, p *binary.Process, change func() error) {
-	p.Signal(syscall.SIGSTOP)
+	outputsMust(t, servers.Freeze(p.PID()))
 	defer p.Signal(syscall.SIGCONT)
 	outputsMust(t, change())
 }

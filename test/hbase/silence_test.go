@@ -11,6 +11,7 @@ import (
 	"github.com/tsuna/gohbase/hrpc"
 
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/test/servers"
 )
 
 // It is not parallel, and so has the server to itself.
@@ -20,7 +21,7 @@ func TestDeliveryGoesOnWhenASilentServerIsBack(t *testing.T) {
 	a.Feed("in", numbered(0, 10)...)
 	a.settled(10, 0)
 
-	must(t, syscall.Kill(server.PID(), syscall.SIGSTOP))
+	must(t, servers.Freeze(server.PID()))
 	thaw := func() { must(t, syscall.Kill(server.PID(), syscall.SIGCONT)) }
 	t.Cleanup(thaw)
 	a.Feed("in", numbered(10, 20)...)

@@ -69,14 +69,7 @@ func startKafkaNode(ctx context.Context, config KafkaConfig, k *Kafka) (_ *Kafka
 func newClusterID() string { return rand.Text()[:21] + "A" }
 
 // Freeze suspends a running broker. It then accepts connections and says nothing, until Thaw.
-func (k *Kafka) Freeze() error {
-	pid := k.processes[0].pid
-	if err := syscall.Kill(pid, syscall.SIGSTOP); err != nil {
-		return err
-	}
-	_, err := syscall.Wait4(pid, nil, syscall.WUNTRACED, nil) // on a busy machine its threads run on for a moment
-	return err
-}
+func (k *Kafka) Freeze() error { return Freeze(k.processes[0].pid) }
 
 // Thaw lets a frozen broker go on. One that is not running is left as it is.
 func (k *Kafka) Thaw() error {
