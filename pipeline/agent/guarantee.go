@@ -31,7 +31,7 @@ func (p *Path) judge(c pathConfig) {
 		note(guarantee == AtLeastOnce, c.repeats())
 		note(c.source.Ack == "delivered" && c.channel.Traits.Shared,
 			`ack = "delivered" does not wait for this channel's sinks, which may be another agent's`)
-		note(c.stateful(), "a filter keeps state, which a crash or a trap resets: the events that it holds back are then lost")
+		note(keepsState(c.source), "a filter keeps state, which a crash or a trap resets: the events that it holds back are then lost")
 	}
 	note(c.competing, "several sinks drain this channel, and each event goes to only one of them")
 }
@@ -59,14 +59,15 @@ func (c pathConfig) guarantee() (_ Guarantee, why string) {
 		return BestEffort, `a crash loses the acknowledged events in memory; use a file channel, or remove ack = "committed"`
 	case recovery == pipeline.Resent:
 		return AtLeastOnce, "for events that were acknowledged: a sender must send the others again"
-	case c.carriesBookmarks() && !c.stateful():
+	case c.carriesBookmarks() && !keepsState(c.source):
 		return ExactlyOnce, ""
 	}
 	return AtLeastOnce, ""
 }
 
-func (c pathConfig) stateful() bool {
-	return slices.ContainsFunc(c.source.Steps, func(s *config.Step) bool { return flow.Stateful(s.Probe) })
+// keepsState reports whether any of a source's filters does.
+func keepsState(source *config.Source) bool {
+	return slices.ContainsFunc(source.Steps, func(s *config.Step) bool { return flow.Stateful(s.Probe) })
 }
 
 // loneSink returns the sink that gets every event of the channel, or nil.
@@ -98,7 +99,7 @@ func (c pathConfig) carriesBookmarks() bool {
 func (c pathConfig) repeats() string {
 	sink := c.loneSink()
 	// What a filter emits from its state has other ids after a crash.
-	sameID := c.source.Recovery() >= pipeline.Rewound && !c.stateful()
+	sameID := c.source.Recovery() >= pipeline.Rewound && !keepsState(c.source)
 	if sink == nil || !sameID || !c.sameRoute() {
 		return ""
 	}

@@ -91,11 +91,11 @@ func (r *running) apply(p *plan) (removed []string) {
 // read again from a broker. A file may be gone by the next start, and a position moves on over the events that a
 // filter has taken into its state, or has routed to a channel as optional.
 func (r *running) markIrreplaceable(p parts) {
+	mayNotReturn := func(s *config.Source) bool {
+		mayRouteOptionally := len(s.Channels) > 1 && len(s.Steps) > 0
+		return s.Recovery() != pipeline.Rewound || keepsState(s) || mayRouteOptionally
+	}
 	for _, c := range p.channels {
-		mayNotReturn := func(s *config.Source) bool {
-			stateful := slices.ContainsFunc(s.Steps, func(s *config.Step) bool { return flow.Stateful(s.Probe) })
-			return s.Recovery() != pipeline.Rewound || stateful || len(s.Channels) > 1 && len(s.Steps) > 0
-		}
 		if c.Name == p.config.DeadLetters.Channel || slices.ContainsFunc(p.config.SourcesOf(c.Name), mayNotReturn) {
 			c.irreplaceable.Store(true)
 		}
