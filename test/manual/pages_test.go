@@ -20,7 +20,7 @@ var notOurs = []string{".git", "dist", "first", "mine", "node_modules", "target"
 // files returns the project's files that match a pattern, by their last element.
 func files(t *testing.T, pattern string) (found []string) {
 	err := fs.WalkDir(os.DirFS(binary.Checkout(".")), ".", func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && slices.Contains(notOurs, entry.Name()) {
+		if err == nil && entry.IsDir() && slices.Contains(notOurs, entry.Name()) {
 			return fs.SkipDir
 		}
 		if ok, _ := path.Match(pattern, path.Base(file)); ok {
