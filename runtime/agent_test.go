@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -113,7 +114,7 @@ func TestReleaseLetsTheHeldBatchThrough(t *testing.T) {
 	a := startAgent(t, guestPipeline("in", guestPath, ""))
 	a.Feed("in", agenttest.Lines(append(numbered("abort", 30), "fine")...)...)
 	agenttest.Eventually(t, "health is red", func() bool { return a.Component("in_filter").Health != nil })
-	if err := a.Remote().Release(t.Context(), "in_filter"); err != nil {
+	if err := (admin.Remote{DataDir: a.DataDir()}).Release(t.Context(), "in_filter"); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, agenttest.Bodies(a.Await("in_out", 1)), "fine")

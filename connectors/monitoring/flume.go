@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 func serveFlume(w http.ResponseWriter, status agent.Status) {
@@ -56,7 +57,7 @@ func flumeView(status agent.Status) map[string]attributes {
 	return view
 }
 
-func (a attributes) describeSource(c agent.ComponentStatus, metrics map[string]int64) {
+func (a attributes) describeSource(c status.Component, metrics map[string]int64) {
 	a.count("EventReceivedCount", c.In+metrics["refused_events"])
 	a.count("EventAcceptedCount", metrics["accepted_events"])
 	a.count("AppendReceivedCount", metrics["append_calls"])
@@ -78,7 +79,7 @@ func (a attributes) describeSource(c agent.ComponentStatus, metrics map[string]i
 	a.count("GenericProcessingFail", metrics["restarts"])
 }
 
-func (a attributes) describeChannel(c agent.ComponentStatus, metrics map[string]int64) {
+func (a attributes) describeChannel(c status.Component, metrics map[string]int64) {
 	a.count("ChannelSize", int64(c.Backlog.Events))
 	a.count("ChannelCapacity", int64(c.Capacity.Events))
 	a["ChannelFillPercentage"] = javaDouble(fill(c) * 100)
@@ -97,7 +98,7 @@ func (a attributes) describeChannel(c agent.ComponentStatus, metrics map[string]
 	}
 }
 
-func (a attributes) describeSink(c agent.ComponentStatus, metrics map[string]int64) {
+func (a attributes) describeSink(c status.Component, metrics map[string]int64) {
 	a.count("EventDrainAttemptCount", metrics["attempted_events"])
 	a.count("EventDrainSuccessCount", c.Out)
 	a.count("BatchCompleteCount", metrics["full_batches"])
@@ -125,7 +126,7 @@ func (a attributes) describeSink(c agent.ComponentStatus, metrics map[string]int
 }
 
 // fill is how full a channel is, where 1 is full, by whichever of its two limits is nearer.
-func fill(c agent.ComponentStatus) float64 {
+func fill(c status.Component) float64 {
 	return max(float64(c.Backlog.Events)/float64(max(c.Capacity.Events, 1)), float64(c.Backlog.Bytes)/float64(max(c.Capacity.Bytes, 1)))
 }
 

@@ -8,18 +8,19 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // The other types are compared with a real Flume, in test/monitoring.
 func TestKafkaHasItsOwnAttributes(t *testing.T) {
 	started := time.UnixMilli(1700000000123)
-	view := flumeView(agent.Status{Components: []agent.ComponentStatus{
-		{Kind: pipeline.KindSource, Name: "k", Type: "kafka", Started: started, Account: agent.Account{In: 9},
+	view := flumeView(agent.Status{Components: []status.Component{
+		{Kind: pipeline.KindSource, Name: "k", Type: "kafka", Started: started, Account: status.Account{In: 9},
 			Metrics: counters(map[string]int64{"accepted_events": 8, "batches": 3, "accepted_batches": 2})},
 		{Kind: pipeline.KindInterceptor, Name: "k", Type: "wasm"},
-		{Kind: pipeline.KindChannel, Name: "k", Type: "kafka", Account: agent.Account{In: 8, Out: 7},
+		{Kind: pipeline.KindChannel, Name: "k", Type: "kafka", Account: status.Account{In: 8, Out: 7},
 			Backlog: pipeline.Backlog{Size: pipeline.Size{Events: 1}}, Capacity: pipeline.Size{Events: 1e6, Bytes: 1 << 50}},
-		{Kind: pipeline.KindSink, Name: "k", Type: "kafka", Account: agent.Account{Out: 7}, Metrics: counters(map[string]int64{
+		{Kind: pipeline.KindSink, Name: "k", Type: "kafka", Account: status.Account{Out: 7}, Metrics: counters(map[string]int64{
 			"attempted_events": 12, "batches": 3, "full_batches": 1, "failed_writes": 4, "busy_nanoseconds": 5e9, "opens": 1,
 		})},
 	}})
@@ -47,7 +48,7 @@ func TestKafkaHasItsOwnAttributes(t *testing.T) {
 }
 
 func TestAChannelThatIsFullOfBytesIsFull(t *testing.T) {
-	view := flumeView(agent.Status{Components: []agent.ComponentStatus{{
+	view := flumeView(agent.Status{Components: []status.Component{{
 		Kind: pipeline.KindChannel, Name: "c", Type: "file",
 		Backlog: pipeline.Backlog{Size: pipeline.Size{Events: 3, Bytes: 750}}, Capacity: pipeline.Size{Events: 1e9, Bytes: 1000},
 	}}})

@@ -11,11 +11,12 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 func TestASlowIntervalIsToldToGanglia(t *testing.T) {
 	datagrams := gangliaEncoder{hostname: "h", protocol: "3.0", interval: 2 * time.Minute}.
-		encode(agent.Status{Components: []agent.ComponentStatus{{Kind: pipeline.KindSink, Name: "k"}}})
+		encode(agent.Status{Components: []status.Component{{Kind: pipeline.KindSink, Name: "k"}}})
 	const want = "\x00\x00\x00\x00" + "\x00\x00\x00\x06string\x00\x00" + "\x00\x00\x00\x13h.flume.SINK.k.Type\x00" + "\x00\x00\x00\x04SINK" +
 		"\x00\x00\x00\x00" + "\x00\x00\x00\x03" + "\x00\x00\x00\x78" + "\x00\x00\x00\x00"
 	if !slices.ContainsFunc(datagrams, func(d []byte) bool { return string(d) == want }) {

@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // serveVerdict answers "ok" or otherwise, and then with a line for each problem.
-func serveVerdict(w http.ResponseWriter, ok bool, otherwise string, problems []agent.Problem) {
+func serveVerdict(w http.ResponseWriter, ok bool, otherwise string, problems []status.Problem) {
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	if ok {
 		fmt.Fprintln(w, "ok")

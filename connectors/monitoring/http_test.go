@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 func TestMetricsFormatFollowsAccept(t *testing.T) {
@@ -84,7 +85,7 @@ func TestHealthNamesTheFailingSinkUntilItRecovers(t *testing.T) {
 }
 
 func TestAProblemIsOneLineOfText(t *testing.T) {
-	got := get(t, serve(t, agent.Status{Problems: []agent.Problem{
+	got := get(t, serve(t, agent.Status{Problems: []status.Problem{
 		{Kind: pipeline.KindInterceptor, Name: "parse", Source: "in", Reason: "one\ntwo\r\x1b[2J\u009b\u202eé"},
 	}})+"/readyz")
 	if want := "not ready\ninterceptor \"parse\" of source \"in\": one; two  [2J  é\n"; got.code != 503 || got.body != want {

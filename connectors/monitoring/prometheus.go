@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 var notInName = regexp.MustCompile(`[^a-z0-9_]`)
@@ -72,7 +73,7 @@ func (s series) value(name, help string, kind prometheus.ValueType, value float6
 	s.send(prometheus.NewConstMetric(s.describe(name, help), kind, value, s.values...))
 }
 
-func (s series) histogram(name, help string, h agent.Histogram) {
+func (s series) histogram(name, help string, h status.Histogram) {
 	var total uint64
 	buckets := map[float64]uint64{}
 	for i, count := range h.Counts {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // guestPrefix starts the name of each counter that a Wasm filter has made.
@@ -21,7 +22,7 @@ func exportAgent(s series, status agent.Status) {
 	s.readings(status.Metrics)
 }
 
-func exportComponent(s series, c agent.ComponentStatus, now time.Time) {
+func exportComponent(s series, c status.Component, now time.Time) {
 	s = s.with("kind", string(c.Kind)).with("component", c.Name).with("type", c.Type).with("source", c.Source)
 	s.gauge("healthy", "1 if nothing is wrong with the component.", float64(oneIf(c.Health == nil)))
 	exportAccount(s, c.Account)
@@ -49,7 +50,7 @@ func exportComponent(s series, c agent.ComponentStatus, now time.Time) {
 	s.readings(own)
 }
 
-func exportAccount(s series, a agent.Account) {
+func exportAccount(s series, a status.Account) {
 	s = s.under("events")
 	s.gauge("opening", "Events that were queued at the start.", float64(a.Opening))
 	s.counter("in", "Events that came in.", float64(a.In))
@@ -61,7 +62,7 @@ func exportAccount(s series, a agent.Account) {
 	s.counter("lost", "Events that were lost.", float64(a.Lost))
 }
 
-func exportChannel(s series, c agent.ComponentStatus, now time.Time) {
+func exportChannel(s series, c status.Component, now time.Time) {
 	s.gauge("backlog_events", "Events in the channel.", float64(c.Backlog.Events))
 	if c.Shared { // a topic has no capacity, and only its lag is known
 		return

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // scrape fails the test unless the text is clean.
@@ -25,11 +26,11 @@ func scrape(t *testing.T, status agent.Status) string {
 func TestPrometheusShowsTheWholeStatus(t *testing.T) {
 	now := time.Now()
 	text := scrape(t, agent.Status{
-		Time: now, Ready: true, Problems: make([]agent.Problem, 2), Total: agent.Account{In: 40}, DeadLetters: pipeline.Size{Events: 6, Bytes: 60},
+		Time: now, Ready: true, Problems: make([]status.Problem, 2), Total: status.Account{In: 40}, DeadLetters: pipeline.Size{Events: 6, Bytes: 60},
 		Metrics: []pipeline.Reading{{Name: "reloads", Value: 3}, {Name: "Open-Shops", Value: 4, Gauge: true}, {Name: "sales_total", Value: 5}},
-		Components: []agent.ComponentStatus{
+		Components: []status.Component{
 			{Kind: pipeline.KindSource, Name: "in", Type: "kafka", Metrics: []pipeline.Reading{{Name: "lag", Value: 77, Gauge: true}},
-				Account: agent.Account{Opening: 1, In: 2, Added: 3, Out: 4, Queued: 5, Filtered: 6, DeadLettered: 7, Lost: 8}},
+				Account: status.Account{Opening: 1, In: 2, Added: 3, Out: 4, Queued: 5, Filtered: 6, DeadLettered: 7, Lost: 8}},
 			{Kind: pipeline.KindInterceptor, Name: "f", Type: "wasm", Source: "in", Metrics: counters(map[string]int64{"busy_nanoseconds": 15e8})},
 			{Kind: pipeline.KindInterceptor, Name: "f", Type: "wasm", Source: "other", Metrics: counters(map[string]int64{"filter_bots": 9})},
 			{Kind: pipeline.KindChannel, Name: "c", Type: "memory", Capacity: pipeline.Size{Events: 20, Bytes: 1000},
@@ -37,7 +38,7 @@ func TestPrometheusShowsTheWholeStatus(t *testing.T) {
 			{Kind: pipeline.KindChannel, Name: "empty", Type: "file"},
 			{Kind: pipeline.KindSink, Name: "a", Type: "null", Group: "g", Processor: "failover", Health: errors.New("down")},
 			{Kind: pipeline.KindSink, Name: "b", Type: "null", Group: "g", Processor: "failover", Active: true,
-				Latency: agent.Histogram{Bounds: []time.Duration{time.Millisecond, time.Second}, Counts: []int64{1, 2, 4}, Seconds: 30.5}},
+				Latency: status.Histogram{Bounds: []time.Duration{time.Millisecond, time.Second}, Counts: []int64{1, 2, 4}, Seconds: 30.5}},
 		},
 	})
 	const source, channel = `{component="in",kind="source",source="",type="kafka"} `, `{component="c",kind="channel",source="",type="memory"} `
@@ -65,7 +66,7 @@ func TestPrometheusShowsTheWholeStatus(t *testing.T) {
 }
 
 func TestNamesStayText(t *testing.T) {
-	text := scrape(t, agent.Status{Components: []agent.ComponentStatus{{
+	text := scrape(t, agent.Status{Components: []status.Component{{
 		Kind: pipeline.KindSelector, Name: "a\"} 1\nup\xff", Type: "wasm",
 		Metrics: counters(map[string]int64{"filter_": 1, "filter_time_ms_count": 2, "filter_\\\n": 3}),
 	}}})

@@ -22,6 +22,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // patience bounds every wait. It is far above what any should take, even on a busy machine.
@@ -48,6 +49,9 @@ type Agent struct {
 	*agent.Agent
 	// Dir is the config's directory.
 	Dir string
+	// File and Options are what the agent was loaded with.
+	File    string
+	Options agent.Options
 
 	t           testing.TB
 	ends        ends
@@ -65,12 +69,14 @@ func (s Setup) load(t testing.TB) (*Agent, error) {
 	if s.Stdin == nil {
 		s.Stdin = new(bytes.Reader)
 	}
-	var err error
-	a.Agent, err = agent.Load(a.write(s.Config), agent.Options{
+	a.File = a.write(s.Config)
+	a.Options = agent.Options{
 		Reporters: s.Reporters, Watch: s.Watch,
 		Components: slices.Concat(s.Components, a.ends.definitions()), Drain: s.Drain, Stdin: s.Stdin, Stdout: &a.stdout,
 		Log: slog.New(slog.NewTextHandler(&a.log, &slog.HandlerOptions{Level: slog.LevelDebug})),
-	})
+	}
+	var err error
+	a.Agent, err = agent.Load(a.File, a.Options)
 	return a, err
 }
 
@@ -152,8 +158,8 @@ func (a *Agent) Stop() error {
 func (a *Agent) Wait() error {
 	a.t.Helper()
 	Eventually(a.t, "the agent ends", a.ended)
-	status := a.Status()
-	for _, c := range append(status.Components, agent.ComponentStatus{Name: "the total", Account: status.Total}) {
+	final := a.Status()
+	for _, c := range append(final.Components, status.Component{Name: "the total", Account: final.Total}) {
 		if !c.Balanced() {
 			a.t.Errorf("the account of %s does not balance: %+v", c.Name, c.Account)
 		}
@@ -162,10 +168,10 @@ func (a *Agent) Wait() error {
 }
 
 // Component returns the status of the first component with this name.
-func (a *Agent) Component(name string) agent.ComponentStatus {
+func (a *Agent) Component(name string) status.Component {
 	a.t.Helper()
 	components := a.Status().Components
-	i := slices.IndexFunc(components, func(c agent.ComponentStatus) bool { return c.Name == name })
+	i := slices.IndexFunc(components, func(c status.Component) bool { return c.Name == name })
 	if i < 0 {
 		a.t.Fatalf("the agent has no component %q", name)
 	}

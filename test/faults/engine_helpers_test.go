@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
@@ -136,7 +137,7 @@ func post(address string, lines ...string) int {
 
 // statusOf is for waiting only: results are read at the destination.
 func statusOf(t *testing.T, s binary.Shell) agent.Status {
-	status, _ := agent.Remote{DataDir: filepath.Join(s.Dir, "data")}.Status(t.Context())
+	status, _ := admin.Remote{DataDir: filepath.Join(s.Dir, "data")}.Status(t.Context())
 	return status
 }
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
@@ -59,7 +59,7 @@ func outputsFiles(s binary.Shell, dir string) map[string]string {
 
 // outputsCommitted reports whether the agent of agent.toml has read n events, and has none left to deliver.
 func outputsCommitted(t *testing.T, s binary.Shell, n int) bool {
-	remote, err := agent.Locate(filepath.Join(s.Dir, "agent.toml"))
+	remote, err := admin.Locate(filepath.Join(s.Dir, "agent.toml"))
 	outputsMust(t, err)
 	status, err := remote.Status(t.Context())
 	return err == nil && status.Total.In == int64(n) && status.Total.Queued == 0 && status.Total.Balanced()

@@ -15,7 +15,7 @@ import (
 	"github.com/tsuna/gohbase/hrpc"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	sluice "github.com/sluice-stream/sluice/pipeline/agent"
+	agentadmin "github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -227,7 +227,9 @@ func TestAReplayedChangeNeverCoversANewerOne(t *testing.T) {
 
 	_, err = a.Edit(config("replayed", "row_key = '%{key}'\nheaders = ['*']"))
 	must(t, err)
-	_, err = a.Replay(t.Context(), sluice.Replay{})
+	stored, err := agentadmin.LoadStorage(a.File, a.Options)
+	must(t, err)
+	_, err = stored.Replay(t.Context(), agentadmin.Replay{})
 	must(t, err)
 	expect(t, "replayed", rows{"changed": {"key": "changed", "payload": "new"}, "untouched": {"key": "untouched", "payload": "old"}})
 }

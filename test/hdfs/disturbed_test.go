@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/test/accesslog"
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
@@ -42,7 +42,7 @@ func TestDisturbedFileIsRescuedOrReportedAsLost(t *testing.T) {
 			p := s.Start(t, "run", "agent.toml")
 			awaitCommit := func(events int64) {
 				p.Until("the events are committed", func() bool {
-					status, err := agent.Remote{DataDir: filepath.Join(s.Dir, "data")}.Status(t.Context())
+					status, err := admin.Remote{DataDir: filepath.Join(s.Dir, "data")}.Status(t.Context())
 					return err == nil && status.Total.In == events && status.Total.Queued == 0 && status.Total.Balanced()
 				})
 			}

@@ -17,7 +17,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // churnConfig changes, from edit to edit, both filters, and in turn the source, the channel and the sink.
@@ -78,7 +79,7 @@ func (c *churn) change(n int) {
 	good := c.Read(c.t, file)
 	replace(c.t, c.Shell, file, content)
 	contains(c.t, c.Run(c.t, 1, "reload", "data").Stderr(), "not reloaded")
-	if !slices.ContainsFunc(c.status().Problems, func(p agent.Problem) bool { return p.Name == "config" }) {
+	if !slices.ContainsFunc(c.status().Problems, func(p status.Problem) bool { return p.Name == "config" }) {
 		c.t.Errorf("health does not show that change %d was rejected", n)
 	}
 	c.awaitVersion()
@@ -100,7 +101,7 @@ func (c *churn) awaitVersion() {
 	ctx, found := context.WithCancel(c.t.Context())
 	defer found()
 	go func() {
-		_ = c.remote().Tap(ctx, "c", 100, func(s agent.Sample) error {
+		_ = c.remote().Tap(ctx, "c", 100, func(s admin.Sample) error {
 			if len(s.Effects) > 0 && strings.HasSuffix(string(s.Effects[0].In.Body), c.version()) {
 				found()
 			}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
@@ -53,7 +54,7 @@ func start(t *testing.T, files map[string]string, flags ...string) running {
 	return running{p, s, t}
 }
 
-func (r running) remote() agent.Remote { return agent.Remote{DataDir: filepath.Join(r.Dir, "data")} }
+func (r running) remote() admin.Remote { return admin.Remote{DataDir: filepath.Join(r.Dir, "data")} }
 
 func (r running) status() agent.Status {
 	r.t.Helper()

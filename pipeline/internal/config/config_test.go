@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 )
 
@@ -48,7 +48,7 @@ func (s *sink) Check(pipeline.Env) error {
 	return nil
 }
 
-var options = config.Options{Definitions: append(agent.Builtins(),
+var options = config.Options{Definitions: append(admin.Builtins(),
 	pipeline.DefineSource[source]("tail", ""), pipeline.DefineSink[sink]("web", ""))}
 
 // sound ends in the table of a sink, on line 9.

@@ -13,21 +13,22 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // Report ends a run with its account on stderr: a table, or one record among JSON logs.
-func (app *App) Report(cmd *cobra.Command, status agent.Status, took time.Duration) {
+func (app *App) Report(cmd *cobra.Command, now agent.Status, took time.Duration) {
 	if _, isJSON := app.Log.Handler().(*slog.JSONHandler); !isJSON {
-		PrintAccount(cmd.ErrOrStderr(), status, took)
+		PrintAccount(cmd.ErrOrStderr(), now, took)
 		return
 	}
-	t := status.Total
+	t := now.Total
 	attributes := []any{
 		"opening", t.Opening, "in", t.In, "added", t.Added, "out", t.Out, "queued", t.Queued,
 		"filtered", t.Filtered, "dead_lettered", t.DeadLettered, "lost", t.Lost, "balanced", t.Balanced(),
 	}
 	for _, kind := range undelivered {
-		if n := sinksCount(status, kind.counter); n > 0 {
+		if n := sinksCount(now, kind.counter); n > 0 {
 			attributes = append(attributes, kind.counter, n)
 		}
 	}
@@ -41,8 +42,8 @@ var undelivered = []struct{ counter, fate string }{
 }
 
 // sinksCount adds up a counter of all sinks.
-func sinksCount(status agent.Status, counter string) (total int64) {
-	for _, c := range status.Components {
+func sinksCount(now agent.Status, counter string) (total int64) {
+	for _, c := range now.Components {
 		for _, m := range c.Metrics {
 			if c.Kind == pipeline.KindSink && m.Name == counter {
 				total += min(m.Value, c.Out) // a batch that was tried again may have been counted twice
@@ -53,10 +54,10 @@ func sinksCount(status agent.Status, counter string) (total int64) {
 }
 
 // deliveries says what became of the events that went out.
-func deliveries(status agent.Status) (delivered int64, others string) {
-	delivered = status.Total.Out
+func deliveries(now agent.Status) (delivered int64, others string) {
+	delivered = now.Total.Out
 	for _, kind := range undelivered {
-		if n := min(sinksCount(status, kind.counter), delivered); n > 0 {
+		if n := min(sinksCount(now, kind.counter), delivered); n > 0 {
 			delivered -= n
 			others += fmt.Sprintf(", with %s more %s", humanize.Comma(n), kind.fate)
 		}
@@ -65,26 +66,26 @@ func deliveries(status agent.Status) (delivered int64, others string) {
 }
 
 // PrintAccount prints what became of a run's events, by component and in all.
-func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
+func PrintAccount(out io.Writer, now agent.Status, took time.Duration) {
 	rows := [][]string{{"", "opening", "in", "added", "out", "queued", "filtered", "dead-lettered", "lost"}}
-	row := func(name string, a agent.Account) {
+	row := func(name string, a status.Account) {
 		cells := []string{name}
 		for _, n := range []int64{a.Opening, a.In, a.Added, a.Out, a.Queued, a.Filtered, a.DeadLettered, a.Lost} {
 			cells = append(cells, humanize.Comma(n))
 		}
 		rows = append(rows, cells)
 	}
-	for _, c := range status.Components {
+	for _, c := range now.Components {
 		if name := fmt.Sprintf("%s %s", c.Kind, c.Name); c.Source == "" {
 			row(name, c.Account)
 		} else {
 			row("  "+name, c.Account)
 		}
 	}
-	total := status.Total
+	total := now.Total
 	row("total", total)
 	fmt.Fprintln(out, strings.Join(Table(rows, 1), "\n"))
-	for _, c := range status.Components {
+	for _, c := range now.Components {
 		for _, m := range c.Metrics {
 			if name, isFilters := strings.CutPrefix(m.Name, "filter_"); isFilters {
 				fmt.Fprintf(out, "%s %s of source %s counted %s: %s\n", c.Kind, c.Name, c.Source, name, humanize.Comma(m.Value))
@@ -92,7 +93,7 @@ func PrintAccount(out io.Writer, status agent.Status, took time.Duration) {
 		}
 	}
 
-	delivered, others := deliveries(status)
+	delivered, others := deliveries(now)
 	fmt.Fprintf(out, "\n%s read and %s delivered in %s%s",
 		english.Plural(int(total.In), "event", ""), humanize.Comma(delivered), took.Round(time.Millisecond), others)
 	if total.Balanced() {

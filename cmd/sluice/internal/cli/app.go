@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 
@@ -58,7 +59,7 @@ func (app *App) Execute(root *cobra.Command, commands ...*cobra.Command) int {
 	}
 
 	message := PrintableLines(strings.TrimSpace(err.Error()))
-	_, badConfig := errors.AsType[*agent.ConfigError](err)
+	_, badConfig := errors.AsType[*admin.ConfigError](err)
 	_, badCall := errors.AsType[UsageError](err)
 	switch {
 	case badConfig:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 
@@ -23,11 +24,11 @@ func CompleteConfig(*cobra.Command, []string, string) ([]cobra.Completion, cobra
 
 // OnAgent makes cmd a command that works on an agent, running or not, with from least to most arguments of its own.
 // It needs none of the config's secrets. The agent's config is named by --config, or by a first argument that ends in .toml.
-func (app *App) OnAgent(cmd *cobra.Command, least, most int, run func(a *agent.Agent, args []string) error) *cobra.Command {
+func (app *App) OnAgent(cmd *cobra.Command, least, most int, run func(a *admin.Agent, args []string) error) *cobra.Command {
 	return withConfig(cmd, "the agent's config `file`", least, most, func(file string, args []string) error {
 		options := app.Options(cmd)
 		options.ReadOnly = true
-		a, err := agent.LoadStorage(file, options)
+		a, err := admin.LoadStorage(file, options)
 		if err != nil {
 			return err
 		}
@@ -36,13 +37,13 @@ func (app *App) OnAgent(cmd *cobra.Command, least, most int, run func(a *agent.A
 }
 
 // OnRunning is like [App.OnAgent], for a command that needs the agent running. Its data directory can stand for the config.
-func (app *App) OnRunning(cmd *cobra.Command, least, most int, run func(r agent.Remote, args []string) error) *cobra.Command {
+func (app *App) OnRunning(cmd *cobra.Command, least, most int, run func(r admin.Remote, args []string) error) *cobra.Command {
 	return withConfig(cmd, "the agent's config `file` or data directory", least, most, func(file string, args []string) error {
-		remote, err := agent.Locate(file)
+		remote, err := admin.Locate(file)
 		if err == nil {
 			err = run(remote, args)
 		}
-		if errors.Is(err, agent.ErrNotRunning) {
+		if errors.Is(err, admin.ErrNotRunning) {
 			return fmt.Errorf("no agent is running in %s; start it with `sluice run`", remote.DataDir)
 		}
 		return err

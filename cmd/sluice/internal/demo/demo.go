@@ -16,7 +16,9 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 const (
@@ -59,8 +61,10 @@ func demo(ctx context.Context, options agent.Options, dir string) error {
 	seen := map[string]*[]sighting{"before": {}, "after": {}}
 	options.Components = append(slices.Clip(options.Components),
 		pipeline.Definition{Kind: pipeline.KindInterceptor, Type: "peek", New: func() any { return &peek{all: seen} }})
-	options.Drain, options.Log = true, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
-	a, err := agent.Parse(filepath.Join(dir, "agent.toml"), demoConfig, options)
+	options.Drain = true
+	options.Log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	file := filepath.Join(dir, "agent.toml")
+	a, err := agent.Load(file, options)
 	if err != nil {
 		return err
 	}
@@ -73,14 +77,18 @@ func demo(ctx context.Context, options agent.Options, dir string) error {
 		return err
 	}
 	took := time.Since(start)
-	if err := showFates(out, a, *seen["before"], *seen["after"]); err != nil {
+	stored, err := admin.LoadStorage(file, options)
+	if err != nil {
+		return err
+	}
+	if err := showFates(out, stored, *seen["before"], *seen["after"]); err != nil {
 		return err
 	}
 
-	status := a.Status()
-	status.Components = slices.DeleteFunc(status.Components, func(c agent.ComponentStatus) bool { return c.Type == "peek" })
+	final := a.Status()
+	final.Components = slices.DeleteFunc(final.Components, func(c status.Component) bool { return c.Type == "peek" })
 	fmt.Fprintln(out)
-	cli.PrintAccount(out, status, took)
+	cli.PrintAccount(out, final, took)
 	fmt.Fprintln(out, "\nNext: `sluice init first` writes an agent like this one for you to change.")
 	return nil
 }
@@ -93,16 +101,17 @@ func writeInput(dir string) error {
 	err = writeLog(log, shownLines-1)
 	_, broken := fmt.Fprintln(log, brokenLine)
 	return errors.Join(err, broken, writeLog(log, demoLines-shownLines), log.Close(),
-		os.WriteFile(filepath.Join(dir, "parse.wasm"), module, 0o600))
+		os.WriteFile(filepath.Join(dir, "parse.wasm"), module, 0o600),
+		os.WriteFile(filepath.Join(dir, "agent.toml"), []byte(demoConfig), 0o600))
 }
 
 // showFates prints the first events as they entered the filter, and what became of each.
-func showFates(out io.Writer, a *agent.Agent, before, after []sighting) error {
+func showFates(out io.Writer, a *admin.Agent, before, after []sighting) error {
 	fates := map[pipeline.ID]string{}
 	for _, s := range after {
 		fates[s.id] = s.body
 	}
-	err := a.DeadLetters(agent.DeadLetterQuery{}, func(l agent.DeadLetter) error {
+	err := a.DeadLetters(admin.DeadLetterQuery{}, func(l admin.DeadLetter) error {
 		fates[l.Event.ID()] = "(kept as a dead letter: " + l.Reason + ")"
 		return nil
 	})

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // ChannelCommand returns `sluice channel`.
@@ -25,7 +25,7 @@ func ChannelCommand(app *cli.App) *cobra.Command {
   sluice channel inspect agent.toml queue --events | head`,
 	}
 	events := inspect.Flags().Bool("events", false, "print the events as lines of JSON, and the summary on stderr")
-	app.OnAgent(inspect, 1, 1, func(a *agent.Agent, args []string) error {
+	app.OnAgent(inspect, 1, 1, func(a *admin.Agent, args []string) error {
 		out, summary := bufio.NewWriter(inspect.OutOrStdout()), inspect.OutOrStdout()
 		visit := func(pipeline.Event) error { return inspect.Context().Err() }
 		if *events {
@@ -46,7 +46,7 @@ func ChannelCommand(app *cli.App) *cobra.Command {
 	return channel
 }
 
-func printInspection(to io.Writer, found agent.Inspection) error {
+func printInspection(to io.Writer, found admin.Inspection) error {
 	out := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "events\t%d\nbytes\t%s\nunreadable\t%d\n", found.Events, humanize.IBytes(uint64(found.Bytes)), found.Unreadable)
 	if found.Events > 0 {

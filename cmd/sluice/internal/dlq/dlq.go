@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // Command returns `sluice dlq`.
@@ -36,9 +36,9 @@ func listCommand(app *cli.App) *cobra.Command {
 		Short:   "Print one line for each dead letter: id, time, source, stage and reason",
 		Example: "  sluice dlq list agent.toml --component search --since 2h",
 	}
-	return onLetters(app, cmd, func(a *agent.Agent, which agent.DeadLetterQuery) error {
+	return onLetters(app, cmd, func(a *admin.Agent, which admin.DeadLetterQuery) error {
 		out, n := bufio.NewWriter(cmd.OutOrStdout()), 0
-		err := a.DeadLetters(which, func(l agent.DeadLetter) error {
+		err := a.DeadLetters(which, func(l admin.DeadLetter) error {
 			n++
 			_, err := fmt.Fprintf(out, "%s  %s  %s  %s  %s\n", l.Event.ID(), l.Time.UTC().Format(time.RFC3339),
 				cli.Printable(cmp.Or(l.Source, "-")), cli.Printable(l.Stage), cli.Clip(l.Reason, 200))
@@ -58,10 +58,10 @@ func showCommand(app *cli.App) *cobra.Command {
 		Example: `  sluice dlq show agent.toml 5f0c6e0a4d1b49c2a7e3b8d90c1f2a44
   sluice dlq show agent.toml --reason mapping | jq -r .body`,
 	}
-	return onLetters(app, cmd, func(a *agent.Agent, which agent.DeadLetterQuery) error {
+	return onLetters(app, cmd, func(a *admin.Agent, which admin.DeadLetterQuery) error {
 		out, n := bufio.NewWriter(cmd.OutOrStdout()), 0
 		encoder := cli.JSONLines(out)
-		err := a.DeadLetters(which, func(l agent.DeadLetter) error {
+		err := a.DeadLetters(which, func(l admin.DeadLetter) error {
 			n++
 			event := l.Event.Snapshot()
 			event.Routes, event.OptionalRoutes = l.Routes, l.OptionalRoutes
@@ -89,7 +89,7 @@ func purgeCommand(app *cli.App) *cobra.Command {
   sluice dlq purge agent.toml --all`,
 	}
 	all := cmd.Flags().Bool("all", false, "delete every dead letter")
-	return onLetters(app, cmd, func(a *agent.Agent, which agent.DeadLetterQuery) error {
+	return onLetters(app, cmd, func(a *admin.Agent, which admin.DeadLetterQuery) error {
 		if which.ChoosesAll() != *all {
 			return cli.Usagef("say which dead letters to delete: either --all, or by id, --component, --reason, --since or --until")
 		}

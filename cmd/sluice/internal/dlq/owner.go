@@ -9,18 +9,18 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // becomeOwner makes a command that root runs go on as the user who owns the data directory of a stopped agent.
 // That agent could not open what root wrote in its place: segments, and the files of its sinks.
-func becomeOwner(ctx context.Context, a *agent.Agent) error {
+func becomeOwner(ctx context.Context, a *admin.Agent) error {
 	dir, err := os.Stat(a.DataDir())
 	if err != nil || os.Geteuid() != 0 {
 		return nil // the command reports a directory that it cannot use
 	}
 	owner := dir.Sys().(*syscall.Stat_t)
-	if _, err := a.Remote().Status(ctx); owner.Uid == 0 || !errors.Is(err, agent.ErrNotRunning) {
+	if _, err := a.Remote().Status(ctx); owner.Uid == 0 || !errors.Is(err, admin.ErrNotRunning) {
 		return nil
 	}
 	err = errors.Join(syscall.Setgroups(groupsOf(owner.Uid)), syscall.Setgid(int(owner.Gid)), syscall.Setuid(int(owner.Uid)))

@@ -9,21 +9,21 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // maxIDs bounds the ids that one command may name.
 const maxIDs = 10_000
 
 // onLetters makes cmd a command on the dead letters that its flags and its arguments, which are ids, choose.
-func onLetters(app *cli.App, cmd *cobra.Command, run func(*agent.Agent, agent.DeadLetterQuery) error) *cobra.Command {
-	var q agent.DeadLetterQuery
+func onLetters(app *cli.App, cmd *cobra.Command, run func(*admin.Agent, admin.DeadLetterQuery) error) *cobra.Command {
+	var q admin.DeadLetterQuery
 	flags := cmd.Flags()
 	flags.StringVar(&q.Component, "component", "", "only those from this source, or that failed at this filter or sink")
 	flags.StringVar(&q.Reason, "reason", "", "only those whose reason contains this `text`")
 	flags.Func("since", "only those from this `time` on: 2026-01-05, 2026-01-05T09:00:00Z, or an age such as 2h or 7d", timeFlag(&q.Since))
 	flags.Func("until", "only those before this `time`", timeFlag(&q.Until))
-	return app.OnAgent(cmd, 0, maxIDs, func(a *agent.Agent, args []string) error {
+	return app.OnAgent(cmd, 0, maxIDs, func(a *admin.Agent, args []string) error {
 		for _, arg := range args {
 			id, err := pipeline.ParseID([]byte(arg))
 			if err != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/runtime"
 )
 
@@ -26,14 +26,14 @@ It reports its progress each second, and an interrupt ends it. The exit code is 
 	}
 	module := cmd.Flags().String("filter", "", "pass each event through this Wasm `module` first")
 	params := cmd.Flags().StringArray("param", nil, "a param of that filter, as `name=value`; may be repeated")
-	var request agent.Replay
+	var request admin.Replay
 	cmd.Flags().StringVar(&request.To, "to", "", "send them in at this `stage`: a source, filter, channel or sink")
 	cmd.Flags().StringVar(&request.ToSource, "to-source", "", "send them through the filters and channels of this `source`")
 	cmd.Flags().StringSliceVar(&request.Routes, "route", nil, "use this `channel` in place of those that earlier filters chose; may be repeated")
 	cmd.Flags().BoolVar(&request.Cut, "cut", false, "also send those that hold only a part of their event, with the header dead_letter.cut")
-	return onLetters(app, cmd, func(a *agent.Agent, which agent.DeadLetterQuery) (err error) {
+	return onLetters(app, cmd, func(a *admin.Agent, which admin.DeadLetterQuery) (err error) {
 		request.Which = which
-		request.Progress = func(done agent.Replayed) { cmd.PrintErrln("so far:", describe(done)) }
+		request.Progress = func(done admin.Replayed) { cmd.PrintErrln("so far:", describe(done)) }
 		if *module != "" {
 			request.RepairType = runtime.Interceptor.Type
 			request.RepairKeys, err = repairKeys(*module, *params)
@@ -49,7 +49,7 @@ It reports its progress each second, and an interrupt ends it. The exit code is 
 		}
 
 		result, err := a.Replay(cmd.Context(), request)
-		if err == nil || result != (agent.Replayed{}) {
+		if err == nil || result != (admin.Replayed{}) {
 			fmt.Fprintln(cmd.OutOrStdout(), describe(result))
 		}
 		if err != nil && cmd.Context().Err() != nil {
@@ -71,7 +71,7 @@ func repairKeys(module string, pairs []string) (map[string]any, error) {
 	return map[string]any{"module": module, "params": params}, err
 }
 
-func describe(r agent.Replayed) string {
+func describe(r admin.Replayed) string {
 	parts := []string{"replayed " + letters(r.Sent)}
 	note := func(n int, what string) {
 		if n > 0 {

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // StrandedCommand returns `sluice stranded`.
@@ -30,7 +30,7 @@ func listStrandedCommand(app *cli.App) *cobra.Command {
 		Short:   "Say what is stranded, and how to put that right",
 		Example: "  sluice stranded list agent.toml",
 	}
-	return app.OnAgent(cmd, 0, 0, func(a *agent.Agent, _ []string) error {
+	return app.OnAgent(cmd, 0, 0, func(a *admin.Agent, _ []string) error {
 		all, _, err := a.Stranded(cmd.Context())
 		for _, s := range all {
 			fmt.Fprintln(cmd.OutOrStdout(), cli.Printable(s.Advice))
@@ -50,7 +50,7 @@ func adoptCommand(app *cli.App) *cobra.Command {
 A running agent begins at once, and a stopped one at its next start.`,
 		Example: "  sluice stranded adopt agent.toml old queue",
 	}
-	return app.OnAgent(cmd, 2, 2, func(a *agent.Agent, args []string) error {
+	return app.OnAgent(cmd, 2, 2, func(a *admin.Agent, args []string) error {
 		adopted, err := a.Adopt(cmd.Context(), args[0], args[1])
 		if err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "channel %s adopted %s\n", cli.Printable(args[1]), amount(adopted))
@@ -66,7 +66,7 @@ func discardCommand(app *cli.App) *cobra.Command {
 		Long:    "Delete for good the events that are stranded under a name. With sink/NAME, forget that sink's unfinished files, and leave them as they are.",
 		Example: "  sluice stranded discard agent.toml old",
 	}
-	return app.OnAgent(cmd, 1, 1, func(a *agent.Agent, args []string) error {
+	return app.OnAgent(cmd, 1, 1, func(a *admin.Agent, args []string) error {
 		discarded, err := a.Discard(cmd.Context(), args[0])
 		if err == nil {
 			fmt.Fprintln(cmd.OutOrStdout(), "discarded", amount(discarded))
@@ -75,7 +75,7 @@ func discardCommand(app *cli.App) *cobra.Command {
 	})
 }
 
-func amount(all []agent.Stranded) string {
+func amount(all []admin.Stranded) string {
 	events, files := 0, 0
 	for _, s := range all {
 		events += s.Events

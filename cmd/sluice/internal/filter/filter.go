@@ -11,7 +11,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/project"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // Command returns `sluice filter`.
@@ -85,7 +85,7 @@ func releaseCommand(app *cli.App) *cobra.Command {
 module, release it: the waiting batch goes through, and each event that traps goes to on_error.`,
 		Example: "  sluice filter release agent.toml parse",
 	}
-	return app.OnRunning(cmd, 1, 1, func(a agent.Remote, args []string) error {
+	return app.OnRunning(cmd, 1, 1, func(a admin.Remote, args []string) error {
 		if err := a.Release(cmd.Context(), args[0]); err != nil {
 			return err
 		}

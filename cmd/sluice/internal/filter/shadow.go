@@ -14,7 +14,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/shadow"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 const (
@@ -28,7 +28,7 @@ type shadowRun struct {
 	cmd       *cobra.Command
 	events    int
 	duration  time.Duration
-	live      agent.Description
+	live      admin.Description
 	candidate shadow.Candidate
 	tally     shadow.Tally
 	sample    *pipeline.Batch // for measuring the cost
@@ -49,7 +49,7 @@ the agent never waits for it, and nothing that it does reaches the agent. Interr
 	cmd.Flags().IntVarP(&r.events, "events", "n", 10_000, "stop after this many")
 	cmd.Flags().DurationVar(&r.duration, "for", 30*time.Second, "stop after this long")
 	cmd.Flags().IntVar(&r.tally.Examples, "examples", 3, "how many to show of each kind of difference")
-	return app.OnRunning(cmd, 2, 2, func(remote agent.Remote, args []string) error {
+	return app.OnRunning(cmd, 2, 2, func(remote admin.Remote, args []string) error {
 		if r.events < 1 || r.duration <= 0 || r.tally.Examples < 0 || r.tally.Examples > 1000 {
 			return cli.Usagef("--events and --for must be more than 0, and --examples from 0 to 1000")
 		}
@@ -75,7 +75,7 @@ the agent never waits for it, and nothing that it does reaches the agent. Interr
 	})
 }
 
-func (r *shadowRun) prepare(remote agent.Remote, name string, own harness.Keys) (err error) {
+func (r *shadowRun) prepare(remote admin.Remote, name string, own harness.Keys) (err error) {
 	ctx := r.cmd.Context()
 	if r.live, err = remote.Describe(ctx, name); err != nil {
 		return err
@@ -104,11 +104,11 @@ func (r *shadowRun) prepare(remote agent.Remote, name string, own harness.Keys) 
 	return filter.Close()
 }
 
-func (r *shadowRun) watch(remote agent.Remote, name string) error {
+func (r *shadowRun) watch(remote admin.Remote, name string) error {
 	ctx, stop := context.WithTimeout(r.cmd.Context(), r.duration)
 	defer stop()
 	r.sample = pipeline.NewBatch()
-	err := remote.Tap(ctx, name, shadowRate, func(s agent.Sample) error {
+	err := remote.Tap(ctx, name, shadowRate, func(s admin.Sample) error {
 		if len(s.Effects) == 0 {
 			r.cmd.PrintErrf("Shadowing %s %s, for %s events or %s.\n", r.live.Kind, cli.Printable(r.live.Name), humanize.Comma(int64(r.events)), r.duration)
 			return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // CheckCommand returns `sluice check`.
@@ -26,7 +26,7 @@ It exits with 1 if the config would leave stored events without a channel.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options := app.Options(cmd)
 			options.ReadOnly = true
-			a, err := agent.Load(args[0], options)
+			a, err := admin.Load(args[0], options)
 			if err != nil {
 				return err
 			}
@@ -41,7 +41,7 @@ It exits with 1 if the config would leave stored events without a channel.`,
 
 // reportStranded fails if a start would strand data. For a running agent it only warns, so that it never stands in
 // the way of a reload.
-func reportStranded(cmd *cobra.Command, a *agent.Agent) error {
+func reportStranded(cmd *cobra.Command, a *admin.Agent) error {
 	all, running, err := a.Stranded(cmd.Context())
 	if err != nil {
 		cmd.PrintErrln("\nThe data directory could not be checked for stranded events:", cli.Printable(err.Error()))
@@ -55,8 +55,8 @@ func reportStranded(cmd *cobra.Command, a *agent.Agent) error {
 	return nil
 }
 
-func printPath(out io.Writer, p agent.Path) {
-	label := func(nodes ...agent.Node) (labels []string) {
+func printPath(out io.Writer, p admin.Path) {
+	label := func(nodes ...admin.Node) (labels []string) {
 		for _, n := range nodes {
 			if n.Name != "" {
 				labels = append(labels, fmt.Sprintf("%s (%s)", n.Name, n.Type))

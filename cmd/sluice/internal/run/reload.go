@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // ReloadCommand returns `sluice reload`.
@@ -18,7 +18,7 @@ func ReloadCommand(app *cli.App) *cobra.Command {
 If the agent rejects them it goes on as it was, and this prints why and fails.`,
 		Example: "  sluice reload agent.toml",
 	}
-	return app.OnRunning(cmd, 0, 0, func(r agent.Remote, _ []string) error {
+	return app.OnRunning(cmd, 0, 0, func(r admin.Remote, _ []string) error {
 		done, err := r.Reload(cmd.Context())
 		if err != nil {
 			return fmt.Errorf("not reloaded:\n%w", err)

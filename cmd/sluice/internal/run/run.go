@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // Command returns `sluice run`.
@@ -54,7 +55,7 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 }
 
 // deadLetterFailure returns an error for a run that delivered nothing but dead letters or, if strict, made any.
-func deadLetterFailure(total agent.Account, strict bool) error {
+func deadLetterFailure(total status.Account, strict bool) error {
 	if total.DeadLettered == 0 || !strict && total.Out > 0 {
 		return nil
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // SchemaCommand returns `sluice schema`.
@@ -17,7 +17,7 @@ if the config starts with the line:  #:schema ./sluice.schema.json`,
 		Example: "  sluice schema > sluice.schema.json",
 		Args:    cli.Args(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return cli.JSONLines(cmd.OutOrStdout()).Encode(agent.Schema(app.Options(cmd)))
+			return cli.JSONLines(cmd.OutOrStdout()).Encode(admin.Schema(app.Options(cmd)))
 		},
 	}
 }

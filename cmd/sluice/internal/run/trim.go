@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 const (
@@ -17,8 +18,8 @@ const (
 
 // trimWhenIdle gives back, once no event moves, the memory that a burst or a compilation took. Left alone, an idle
 // Go program keeps that for many minutes.
-func trimWhenIdle(ctx context.Context, status func() agent.Status) {
-	var before agent.Account
+func trimWhenIdle(ctx context.Context, snapshot func() agent.Status) {
+	var before status.Account
 	var trimmed uint64
 	for ticks := time.Tick(restAfter); ; {
 		select {
@@ -26,7 +27,7 @@ func trimWhenIdle(ctx context.Context, status func() agent.Status) {
 			return
 		case <-ticks:
 		}
-		now := status().Total
+		now := snapshot().Total
 		if now == before && heapHeld() > trimmed+worthTrim {
 			runtime.GC() // pooled batches last for two collections
 			debug.FreeOSMemory()

@@ -9,11 +9,11 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // startCases writes the top of a case file, and returns the printer of its cases.
-func startCases(out, notes io.Writer, d agent.Description) (printer, error) {
+func startCases(out, notes io.Writer, d admin.Description) (printer, error) {
 	if !isStep(d) {
 		return nil, cli.Usagef("--cases needs an interceptor or selector, and %q is a %s", d.Name, d.Kind)
 	}

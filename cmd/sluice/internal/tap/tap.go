@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // A printer writes the nth event, counting from 1. The writer keeps errors for its flush.
@@ -36,9 +36,9 @@ Where two components share a name, put the kind first, as in sink/archive.`,
 	asCases := cmd.Flags().Bool("cases", false, "print a file of cases for sluice filter test")
 	cmd.MarkFlagsMutuallyExclusive("json", "cases")
 
-	return app.OnRunning(cmd, 1, 1, func(remote agent.Remote, args []string) error {
-		if *rate < 1 || *rate > agent.MaxTapRate || *limit < 0 {
-			return cli.Usagef("--rate is from 1 to %d, and --events is not negative", agent.MaxTapRate)
+	return app.OnRunning(cmd, 1, 1, func(remote admin.Remote, args []string) error {
+		if *rate < 1 || *rate > admin.MaxTapRate || *limit < 0 {
+			return cli.Usagef("--rate is from 1 to %d, and --events is not negative", admin.MaxTapRate)
 		}
 		component, err := remote.Describe(cmd.Context(), args[0])
 		if err != nil {
@@ -59,7 +59,7 @@ Where two components share a name, put the kind first, as in sink/archive.`,
 		}
 
 		n := 0
-		err = remote.Tap(cmd.Context(), args[0], *rate, func(s agent.Sample) error {
+		err = remote.Tap(cmd.Context(), args[0], *rate, func(s admin.Sample) error {
 			if len(s.Effects) == 0 {
 				cmd.PrintErrf("Tapping %s %s, up to %d events a second.\n", component.Kind, cli.Printable(component.Name), *rate)
 			}
@@ -78,6 +78,6 @@ Where two components share a name, put the kind first, as in sink/archive.`,
 	})
 }
 
-func isStep(d agent.Description) bool {
+func isStep(d admin.Description) bool {
 	return d.Kind == pipeline.KindInterceptor || d.Kind == pipeline.KindSelector
 }

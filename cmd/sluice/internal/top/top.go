@@ -14,7 +14,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/top/live"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 const (
@@ -35,7 +35,7 @@ With --once, or when stdout is not a terminal, it measures for one second and pr
 		ValidArgsFunction: cli.CompleteConfig,
 	}
 	cmd.Flags().BoolVar(&once, "once", false, "print one plain table and exit")
-	return app.OnRunning(cmd, 0, 0, func(remote agent.Remote, _ []string) error {
+	return app.OnRunning(cmd, 0, 0, func(remote admin.Remote, _ []string) error {
 		var watcher live.Watcher
 		look := func(ctx context.Context) (live.View, error) {
 			ctx, cancel := context.WithTimeout(ctx, patience)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -103,7 +103,11 @@ func (a *Agent) Stall() (resume func()) {
 // CutLetters returns how many dead letters hold only a part of their event.
 func (a *Agent) CutLetters() (n int) {
 	a.t.Helper()
-	err := a.Agent.Agent.DeadLetters(agent.DeadLetterQuery{}, func(letter agent.DeadLetter) error {
+	stored, err := admin.LoadStorage(a.File, a.Options)
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	err = stored.DeadLetters(admin.DeadLetterQuery{}, func(letter admin.DeadLetter) error {
 		if letter.Cut {
 			n++
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
@@ -27,7 +27,7 @@ func open(t testing.TB, d pipeline.Definition, keys string) (pipeline.Intercepto
 	if _, err := toml.Decode(keys, &table); err != nil {
 		t.Fatal(err)
 	}
-	return agent.OpenInterceptor(t.Context(), d, table, pipeline.NewEnv(d.Type, slog.New(slog.DiscardHandler)))
+	return admin.OpenInterceptor(t.Context(), d, table, pipeline.NewEnv(d.Type, slog.New(slog.DiscardHandler)))
 }
 
 // Step opens an interceptor with the keys, which are TOML.

@@ -9,14 +9,14 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // Check runs the case on a new filter, and returns the lines that say how the outcome differs: none for a pass.
 // They may hold the filter's text as it is. An error means that the case could not start.
 func (c Case) Check(ctx context.Context, host harness.Host) ([]string, error) {
 	filter, err := host.Open(ctx, c.Keys)
-	if _, refused := errors.AsType[*agent.ConfigError](err); refused && c.Refused != "" {
+	if _, refused := errors.AsType[*admin.ConfigError](err); refused && c.Refused != "" {
 		if strings.Contains(err.Error(), c.Refused) {
 			return nil, nil
 		}

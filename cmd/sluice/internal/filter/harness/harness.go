@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // Host opens filters.
@@ -28,7 +28,7 @@ type Filter struct {
 	metrics *pipeline.Metrics
 }
 
-// Open starts a filter. Keys that it refuses give an [agent.ConfigError].
+// Open starts a filter. Keys that it refuses give an [admin.ConfigError].
 func (h Host) Open(ctx context.Context, keys Keys) (_ *Filter, err error) {
 	env := pipeline.NewEnv("filter", h.Log)
 	if env.ConfigDir, err = filepath.Abs(h.Dir); err != nil {
@@ -37,7 +37,7 @@ func (h Host) Open(ctx context.Context, keys Keys) (_ *Filter, err error) {
 	if cache, err := os.UserCacheDir(); err == nil { // without one, a start is only slower
 		env.CacheDir = filepath.Join(cache, "sluice")
 	}
-	interceptor, err := agent.OpenInterceptor(ctx, h.Definition, keys, env)
+	interceptor, err := admin.OpenInterceptor(ctx, h.Definition, keys, env)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,7 @@ package harness
 import (
 	"github.com/BurntSushi/toml"
 
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/runtime"
 )
 
@@ -26,13 +26,13 @@ func Merge(layers ...Keys) Keys {
 }
 
 // KeysOf returns the keys of a running agent's interceptor or selector.
-func KeysOf(d agent.Description) (keys Keys, err error) {
+func KeysOf(d admin.Description) (keys Keys, err error) {
 	_, err = toml.Decode(d.Keys, &keys)
 	return keys, err
 }
 
 // WasmKeys is like [KeysOf], but returns none for a built-in type, whose keys mean nothing to a module.
-func WasmKeys(d agent.Description) (Keys, error) {
+func WasmKeys(d admin.Description) (Keys, error) {
 	if d.Type != runtime.Interceptor.Type {
 		return nil, nil
 	}

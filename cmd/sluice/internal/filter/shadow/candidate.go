@@ -6,7 +6,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // Candidate runs a filter as the agent would in the live one's place: once for each source, with that source's channels.
@@ -20,7 +20,7 @@ type Candidate struct {
 }
 
 // Try returns what the filter makes of the events that entered a sample: of all, or of the first if they are large.
-func (c *Candidate) Try(ctx context.Context, s agent.Sample) ([]pipeline.Effect, error) {
+func (c *Candidate) Try(ctx context.Context, s admin.Sample) ([]pipeline.Effect, error) {
 	if c.filters[s.Source] == nil {
 		filter, err := c.Host.Open(ctx, c.Keys)
 		if err != nil {

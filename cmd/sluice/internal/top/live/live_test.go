@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 var start = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
@@ -15,13 +16,13 @@ var start = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
 // scene is a source with a filter, a channel, and a failover pair.
 type scene struct {
 	agent.Status
-	source, filter, channel, first, spare *agent.ComponentStatus
+	source, filter, channel, first, spare *status.Component
 }
 
 // at returns the scene some seconds after its start, with n events passed through to the first sink.
 func at(seconds int, n int64) scene {
-	passed, queue := agent.Account{In: n, Out: n}, []string{"queue"}
-	c := []agent.ComponentStatus{
+	passed, queue := status.Account{In: n, Out: n}, []string{"queue"}
+	c := []status.Component{
 		{Kind: pipeline.KindSource, Name: "log", Channels: queue, Account: passed},
 		{Kind: pipeline.KindInterceptor, Name: "parse", Source: "log", Account: passed},
 		{Kind: pipeline.KindChannel, Name: "queue", Account: passed, Capacity: pipeline.Size{Events: 100, Bytes: 1000}},
@@ -97,7 +98,7 @@ func TestDiagnosis(t *testing.T) {
 				"Interceptor parse of source log is dead-lettering events, 3 a second. To see why, run: sluice dlq list"},
 		"the gravest comes first": {10, func(s *scene) {
 			s.queue(90, 0, 0)
-			s.source.Lost, s.Problems = 4, []agent.Problem{{Kind: agent.KindAgent, Name: "config", Reason: "one\ntwo"}}
+			s.source.Lost, s.Problems = 4, []status.Problem{{Kind: status.KindAgent, Name: "config", Reason: "one\ntwo"}}
 		}, Bad, "losing flowing backed up active standby", "Events are being lost|Source log is losing events, 4 a second. The log says why.|" +
 			"Channel queue is 90% full with 90 events, and its sinks take 10 a second.|A reload was rejected, so the config before it still runs.one; two"},
 		"a long error": {0, func(s *scene) { s.source.Health = errors.New(strings.Repeat("é", 5000)) },
@@ -126,8 +127,8 @@ func TestLagAndLatency(t *testing.T) {
 	for metric, want := range map[string]string{"lag": "2.05k events", "unread_bytes": "2.0 KiB", "waiting_files": "2.05k files", "other": ""} {
 		var w Watcher
 		before, s := at(1, 0), at(2, 0)
-		before.first.Latency = agent.Histogram{Counts: []int64{0, 1}, Seconds: 3600}
-		s.first.Latency = agent.Histogram{Counts: []int64{4, 1}, Seconds: 3601}
+		before.first.Latency = status.Histogram{Counts: []int64{0, 1}, Seconds: 3600}
+		s.first.Latency = status.Histogram{Counts: []int64{4, 1}, Seconds: 3601}
 		s.source.Metrics = []pipeline.Reading{{Name: metric, Value: 2048}}
 		w.See(before.Status)
 		if v := w.See(s.Status); v.Nodes[0].Lag != want || v.Nodes[3].Latency != "250ms" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // agentFindings words the problems that are no component's, by name.
@@ -28,7 +29,7 @@ func (v *View) explains(problem string) bool {
 // conclude adds the agent's own problems, puts the gravest findings first, and takes the verdict from there.
 func (v *View) conclude(s agent.Status) {
 	for _, p := range s.Problems {
-		if p.Kind == agent.KindAgent && !v.explains(p.Name) {
+		if p.Kind == status.KindAgent && !v.explains(p.Name) {
 			f := cmp.Or(agentFindings[p.Name], Finding{Level: Warn, verdict: "The agent is unwell", Text: "The agent's " + p.Name + " is unwell."})
 			f.Key, f.Cause = p.Name, reason(p.Reason)
 			v.Findings = append(v.Findings, f)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 // window is the time over which a rate is measured: long enough to even out batches.
@@ -30,7 +31,7 @@ type counter struct {
 }
 
 type counts struct {
-	agent.Account
+	status.Account
 	timed   int64
 	seconds float64 // that the timed events took
 }
@@ -80,7 +81,7 @@ func (w *Watcher) See(s agent.Status) View {
 }
 
 // countsOf leaves a step's dead letters to the step, though its source's account includes them.
-func countsOf(c agent.ComponentStatus, all []agent.ComponentStatus) counts {
+func countsOf(c status.Component, all []status.Component) counts {
 	own := counts{Account: c.Account, seconds: c.Latency.Seconds}
 	for _, n := range c.Latency.Counts {
 		own.timed += n
@@ -94,7 +95,7 @@ func countsOf(c agent.ComponentStatus, all []agent.ComponentStatus) counts {
 }
 
 // describe fills in what one status tells.
-func describe(c agent.ComponentStatus, now time.Time) *Node {
+func describe(c status.Component, now time.Time) *Node {
 	n := &Node{
 		ID: strings.TrimSuffix(string(c.Kind)+"/"+c.Name+"/"+c.Source, "/"), Kind: c.Kind, Name: c.Name, Type: c.Type,
 		Source: c.Source, Channels: c.Channels, Group: c.Group, Processor: c.Processor,

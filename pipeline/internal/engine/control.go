@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/internal/control"
+	"github.com/sluice-stream/sluice/pipeline/status"
+)
+
+// serveControl opens the control socket. The agent runs without it if it must, as on a full disk.
+func (r *running) serveControl() {
+	var server control.Server
+	control.HandleWithProgress(&server, "replay", func(ctx context.Context, request Replay, send func(Replayed) error) (Replayed, error) {
+		request.Progress = func(done Replayed) { _ = send(done) } // if the caller has gone, ctx ends
+		return r.replay(ctx, request)
+	})
+	control.Handle(&server, "purge", func(ctx context.Context, which DeadLetterQuery) (int, error) { return purge(ctx, r.dead, which) })
+	control.Handle(&server, "stranded", func(context.Context, struct{}) ([]Stranded, error) { return r.listStranded(), nil })
+	control.Handle(&server, "adopt", r.adopt)
+	control.Handle(&server, "discard", r.discard)
+	control.Handle(&server, "release", r.releaseFilter)
+	control.Handle(&server, "status", func(context.Context, struct{}) (status.Agent, error) { return r.status(), nil })
+	control.Handle(&server, "reload", func(ctx context.Context, _ struct{}) (Reloaded, error) { return r.reload(ctx) })
+	control.Handle(&server, "describe", r.describe)
+	control.HandleStream(&server, "tap", r.tap)
+	stop, err := server.Start(r.DataDir())
+	if err != nil {
+		r.options.Log.Error("the control socket cannot be opened; commands such as `sluice top` cannot reach the agent", "error", err)
+	}
+	r.closeControl = stop
+}
+
+// verifyControl opens the socket again if another program has removed it.
+func (r *running) verifyControl() {
+	if r.closeControl != nil && !control.Listening(r.DataDir()) {
+		r.closeControl()
+		r.serveControl()
+	}
+}
+
+func (r *running) releaseFilter(_ context.Context, name string) (reply struct{}, err error) {
+	var others []string
+	found := false
+	for _, f := range r.now().sources {
+		for _, step := range f.Steps() {
+			if releaser, ok := step.Interceptor.(pipeline.Releaser); ok && step.Name == name {
+				found = true
+				releaser.Release()
+			} else if ok {
+				others = append(others, step.Name)
+			}
+		}
+	}
+	if !found {
+		err = fmt.Errorf("the agent has no filter %q; %s", name, config.Suggest(name, others))
+	}
+	return reply, err
+}

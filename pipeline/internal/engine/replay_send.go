@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+)
+
+var replayBatch = pipeline.Size{Events: 1000, Bytes: 1 << 20}
+
+// sinksPatience is how long a replay waits for a batch before it asks whether the sinks are failing.
+const sinksPatience = 5 * time.Second
+
+// maxGathered bounds the letters that a replay holds for all its targets together.
+const maxGathered = 16 << 20
+
+// gather adds a letter to its target's batch, and sends that when it is full.
+func (p *replayer) gather(ctx context.Context, l deadletter.Letter) error {
+	target := p.targetOf(l)
+	switch {
+	case l.Cut && !p.request.Cut:
+		p.count(func(r *Replayed) { r.Cut++ })
+		return nil
+	case target == nil:
+		p.count(func(r *Replayed) { r.Stranded++ })
+		return nil
+	}
+	if claimed, busy := p.dead.Claim(l.Ref); !claimed {
+		if busy {
+			p.count(func(r *Replayed) { r.Busy++ })
+		}
+		return nil
+	}
+	if target.batch == nil {
+		target.batch = pipeline.NewBatch()
+	}
+	e := target.batch.AddCopy(l.Event)
+	if l.Cut {
+		e.SetHeader(pipeline.DeadCut, []byte("true"))
+	}
+	target.letters = append(target.letters, l.Ref)
+	p.pending += e.Bytes()
+	if p.pending > maxGathered {
+		return p.sendGathered(ctx)
+	}
+	if target.batch.Full(target.limit) {
+		return p.send(ctx, target)
+	}
+	return nil
+}
+
+func (p *replayer) sendGathered(ctx context.Context) error {
+	for _, target := range p.targets {
+		if target != nil && target.batch != nil {
+			if err := p.send(ctx, target); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// releaseGathered leaves the letters that were not sent in the store.
+func (p *replayer) releaseGathered() {
+	for _, target := range p.targets {
+		if target != nil {
+			p.dead.Release(target.letters)
+		}
+	}
+}
+
+// send sends a target's batch, and waits until its letters are gone from the store.
+func (p *replayer) send(ctx context.Context, target *replayTarget) error {
+	b, letters := target.batch, target.letters
+	target.batch, target.letters = nil, nil
+	p.pending -= b.Size().Bytes
+	if p.repair != nil {
+		var err error
+		if b, letters, err = p.applyRepair(ctx, b, letters); err != nil {
+			return fmt.Errorf("repair filter: %w", err)
+		}
+	}
+	sent := b.Len()
+	if sent == 0 {
+		return p.dead.Remove(letters)
+	}
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	go p.giveUpOnFailingSinks(ctx, target, giveUp)
+	retry, err := target.send(ctx, b)
+	if retry.Safe == nil {
+		p.dead.Release(letters)
+		return err
+	}
+
+	// The events are on their way, so the exchange must outlive an interrupted command: letters that stayed would
+	// be delivered twice.
+	exchanged := make(chan error, 1)
+	p.exchanges.Go(func() { exchanged <- p.exchange(letters, retry) })
+	select {
+	case failure := <-exchanged:
+		if failure != nil {
+			return errors.Join(err, failure)
+		}
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	p.count(func(r *Replayed) {
+		r.Sent += sent
+		r.FailedAgain += retry.Failed.Len()
+	})
+	return err
+}
+
+// giveUpOnFailingSinks ends the wait for a batch when the sinks of one of its channels keep failing.
+func (p *replayer) giveUpOnFailingSinks(ctx context.Context, target *replayTarget, giveUp context.CancelCauseFunc) {
+	for sleep(ctx, sinksPatience) {
+		for _, c := range p.now().allChannels() {
+			if name := p.now().nameOf(c); slices.Contains(target.channels, name) && c.SinksFailing() {
+				giveUp(fmt.Errorf("the sinks of channel %q are failing; a letter that has reached it is deleted once it is delivered", name))
+			}
+		}
+	}
+}
+
+// exchange deletes letters once their events are safe, and stores those that failed again in their place.
+func (r *running) exchange(letters []deadletter.Ref, retry deadletter.Retry) error {
+	err := stage.Await(r.release, retry.Safe)
+	if err == nil {
+		err = r.dead.Keep(retry.Failed)
+	}
+	if err != nil {
+		r.dead.Release(letters)
+		return err
+	}
+	return r.dead.Remove(letters)
+}
+
+// applyRepair returns what the repair filter makes of a batch, and the letters that this stands for. It releases the others.
+func (p *replayer) applyRepair(ctx context.Context, b *pipeline.Batch, letters []deadletter.Ref) (*pipeline.Batch, []deadletter.Ref, error) {
+	result, err := pipeline.Step{Name: "repair", Interceptor: p.repair}.Apply(pipeline.WithReplay(ctx), b)
+	if err != nil {
+		p.dead.Release(letters)
+		return nil, nil, err
+	}
+	failed := map[int]bool{}
+	for _, failure := range result.Failures {
+		failed[failure.Index] = true
+	}
+	var passed, kept []deadletter.Ref
+	for i, letter := range letters {
+		if failed[i] {
+			kept = append(kept, letter)
+		} else {
+			passed = append(passed, letter)
+		}
+	}
+	p.dead.Release(kept)
+	p.count(func(r *Replayed) {
+		r.Unrepaired += len(kept)
+		r.Dropped += result.Filtered
+	})
+	repaired := pipeline.NewBatch() // a copy leaves behind any channels that the filter chose
+	repaired.Append(b, 0, b.Len())
+	return repaired, passed, nil
+}

@@ -1,0 +1,101 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/flow"
+)
+
+// targetKey is what decides where a letter goes.
+type targetKey struct{ source, stage, routes, optionalRoutes string }
+
+// replayTarget is a stage, and the letters that have been gathered for it.
+type replayTarget struct {
+	limit pipeline.Size
+	// send takes over the batch. If it fails with no Safe in its result, nothing was sent.
+	send     func(context.Context, *pipeline.Batch) (deadletter.Retry, error)
+	channels []string // that the events may have to pass
+	batch    *pipeline.Batch
+	letters  []deadletter.Ref
+}
+
+// checkDestination checks the names that the request gives.
+func (p *replayer) checkDestination() error {
+	parts := p.now()
+	if p.request.To != "" {
+		stages, err := parts.find(p.request.To)
+		if err != nil {
+			return err
+		}
+		p.stage = stages[0].Label()
+	}
+	if name := p.request.ToSource; name != "" && parts.source(name) == nil {
+		var known []string
+		for _, s := range parts.sources {
+			known = append(known, s.Name)
+		}
+		return fmt.Errorf("the agent has no source %q; %s", name, config.Suggest(name, known))
+	}
+	for _, name := range p.request.Routes {
+		if parts.channel(name) == nil {
+			return noSuchChannel(parts.config, name)
+		}
+	}
+	return nil
+}
+
+// targetOf returns where a letter goes, or nil if the config has no such place.
+func (p *replayer) targetOf(l deadletter.Letter) *replayTarget {
+	key := targetKey{l.Source, l.Stage, l.Routes, l.OptionalRoutes}
+	target, known := p.targets[key]
+	if !known {
+		target = p.findTarget(l)
+		p.targets[key] = target
+	}
+	return target
+}
+
+func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
+	in := flow.Entrance{Stage: l.Stage, Routes: names(l.Routes), OptionalRoutes: names(l.OptionalRoutes)}
+	if p.stage != "" {
+		in.Stage = p.stage
+	}
+	if p.request.Routes != nil {
+		in.Routes, in.OptionalRoutes = p.request.Routes, nil
+	}
+	kind, name, _ := strings.Cut(in.Stage, " ")
+	if pipeline.Kind(kind) == pipeline.KindSink {
+		if _, g := p.now().sink(name); g != nil {
+			return &replayTarget{limit: replayBatch.Min(g.Limit()), send: g.Replay}
+		}
+		return nil
+	}
+	s := p.sourceFor(l, in, pipeline.Kind(kind) == pipeline.KindChannel)
+	if s == nil {
+		return nil
+	}
+	send := func(ctx context.Context, b *pipeline.Batch) (deadletter.Retry, error) { return s.Replay(ctx, b, in) }
+	return &replayTarget{limit: replayBatch.Min(s.Limit()), send: send, channels: s.Source().Channels}
+}
+
+// sourceFor returns the source whose flow takes a letter. It does not guess: another source that shares a filter
+// may have other channels.
+func (p *replayer) sourceFor(l deadletter.Letter, in flow.Entrance, toChannel bool) *source {
+	able := slices.DeleteFunc(slices.Clone(p.now().sources), func(s *source) bool { return !s.Admits(in) })
+	if p.request.ToSource != "" {
+		return first(able, func(s *source) bool { return s.Name == p.request.ToSource })
+	}
+	if own := first(able, func(s *source) bool { return slices.Contains(names(l.Source), s.Name) }); own != nil {
+		return own
+	}
+	if toChannel && len(able) > 0 || p.request.To != "" && len(able) == 1 {
+		return able[0]
+	}
+	return nil
+}

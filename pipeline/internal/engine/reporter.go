@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/status"
+)
+
+// Reporter publishes an agent's status. It is a pointer to a struct whose tagged fields are filled, as those of a
+// [pipeline.Definition] are, from the table [monitoring], which all reporters share.
+type Reporter interface {
+	// Report runs until ctx ends, which is after the agent's sinks have stopped. One that the config does not ask for
+	// returns nil at once. After an error, health shows it and a new value is run. status may be called at any time.
+	// Its problems and health hold no text that [pipeline.Private] has marked.
+	Report(ctx context.Context, env pipeline.Env, status func() status.Agent) error
+}
+
+// reporterSteady is how long a reporter must run to count as recovered.
+const reporterSteady = time.Second
+
+type reporter struct {
+	*stage.Stage
+	task *task
+}
+
+func (r *running) planReporters(_ context.Context, p *plan) error {
+	for i, c := range p.next.config.Reporters {
+		var previous *task
+		if p.old.reporters != nil {
+			if old := p.old.reporters[i]; old.Fingerprint == c.Fingerprint {
+				p.next.reporters = append(p.next.reporters, old)
+				continue
+			}
+			previous = p.old.reporters[i].task
+		}
+		next := &reporter{Stage: r.newStage(c)}
+		p.next.reporters = append(p.next.reporters, next)
+		p.note(c, func() {
+			next.task = startTask(r.release, func(ctx context.Context) error {
+				if previous != nil {
+					previous.stop()
+					<-previous.done
+				}
+				r.report(ctx, next.Stage)
+				return nil
+			})
+		})
+	}
+	return nil
+}
+
+func (r *running) report(ctx context.Context, s *stage.Stage) {
+	if !r.reads {
+		return
+	}
+	_ = stage.Persist(ctx, s.Env.Health, "reporting", func() error { // fails only when stopping
+		defer time.AfterFunc(reporterSteady, func() { s.Env.Health.Report("reporting", nil) }).Stop()
+		value, err := s.Start(ctx)
+		if err != nil {
+			return err
+		}
+		return errors.Join(s.Guard(func() error { return value.(Reporter).Report(ctx, s.Env, r.publicStatus) }), s.Close(value))
+	})
+}
+
+// publicStatus is the status for reporters, whose readers need not be the agent's owner.
+func (r *running) publicStatus() status.Agent {
+	s := r.status()
+	for i, p := range s.Problems {
+		s.Problems[i].Reason = pipeline.Public(p.Reason)
+		if p.Kind == status.KindAgent && p.Name == "config" {
+			s.Problems[i].Reason = r.publicRejection()
+		}
+	}
+	for i, c := range s.Components {
+		if c.Health != nil {
+			// A new error, since the text of a wrapped one could be reached.
+			s.Components[i].Health = errors.New(pipeline.Public(c.Health.Error()))
+		}
+	}
+	return s
+}
+
+// publicRejection says why a reload was rejected, and quotes no value of the config.
+func (r *running) publicRejection() string {
+	r.mu.Lock()
+	rejected := r.rejected
+	r.mu.Unlock()
+	if mistakes, ok := errors.AsType[config.Mistakes](rejected); ok {
+		return mistakes.Public()
+	}
+	_, untranslated := errors.AsType[*ConfigError](rejected)
+	if untranslated || rejected == nil { // nil if a reload has succeeded meanwhile
+		return "see the log"
+	}
+	return pipeline.Public(rejected.Error())
+}
+
+// Reporters converts the functions that make package agent's reporters.
+func Reporters[R Reporter](makers []func() R) (converted []func() Reporter) {
+	for _, newReporter := range makers {
+		converted = append(converted, func() Reporter { return newReporter() })
+	}
+	return converted
+}
