@@ -203,7 +203,7 @@ func TestASecondAgentOnADataDirNamesTheFirst(t *testing.T) {
 
 func TestBuiltinsAreDocumented(t *testing.T) {
 	for _, d := range admin.Builtins() {
-		agenttest.CheckSample(t, d, "../../docs/configuration.md")
+		agenttest.CheckSample(t, d, "../../../docs/configuration.md")
 	}
 }
 
