@@ -59,7 +59,8 @@ func expectAgentToSpare999(t *testing.T, module, keys string, misbehaviours map[
 	var config string
 	sources := map[string]misbehaviour{}
 	for name, m := range misbehaviours {
-		source, timeout := notSnakeCase.ReplaceAllString(name, "_"), "1m"
+		source := notSnakeCase.ReplaceAllString(name, "_")
+		timeout := "1m"
 		if m.slow {
 			timeout = shortTimeout.String()
 		}

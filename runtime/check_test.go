@@ -28,8 +28,10 @@ func TestCheckRefusesAModule(t *testing.T) {
 	setting := func(field, value int32) w.Module {
 		return tiny(w.Func{Name: "sluice_init", Params: 2, Code: w.Const(field) + w.Const(value) + w.Store})
 	}
-	spinAtStart, huge := tiny(w.Func{Name: "spin", Code: w.Forever("")}), tiny()
-	spinAtStart.Start, huge.Pages = "spin", 2047
+	spinAtStart := tiny(w.Func{Name: "spin", Code: w.Forever("")})
+	huge := tiny()
+	spinAtStart.Start = "spin"
+	huge.Pages = 2047
 
 	for _, c := range []struct {
 		module w.Module
@@ -82,8 +84,10 @@ func TestCheckRefusesSettings(t *testing.T) {
 }
 
 func TestFiltersShareCompiledCode(t *testing.T) {
-	a, b := newRig(t), newRig(t)
-	a.Module, b.Module = tempFile(t, tiny().Bytes()), tempFile(t, tiny().Bytes())
+	a := newRig(t)
+	b := newRig(t)
+	a.Module = tempFile(t, tiny().Bytes())
+	b.Module = tempFile(t, tiny().Bytes())
 	if a.open().module != b.open().module {
 		t.Error("the same bytes were compiled twice")
 	}

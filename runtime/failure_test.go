@@ -68,9 +68,11 @@ func TestMisbehaviourCostsOneEvent(t *testing.T) {
 	for name, m := range misbehaviours {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r, counter := newRig(t), "wasm_traps"
+			r := newRig(t)
+			counter := "wasm_traps"
 			if m.slow {
-				r.Timeout, counter = shortTimeout, "wasm_timeouts"
+				r.Timeout = shortTimeout
+				counter = "wasm_timeouts"
 			}
 			reason := expectOneFailure(r.open(), 617, m.body)
 			for _, want := range append(m.reason, hash) {
@@ -116,9 +118,11 @@ func TestFaultsOfTheWholeCallFailItsEvent(t *testing.T) {
 // Left to burn its fuel, this loop would take an hour to reach a tick.
 func TestLoopOfSlowImportsTimesOut(t *testing.T) {
 	m := tiny(w.Func{Name: "sluice_process", Params: 2, Code: w.Forever(w.Const(1024) + w.Const(15<<20) + w.Call(0))})
-	m.Imports, m.Pages = []w.Import{{Module: "sluice", Name: "random", Params: 2}}, 255
+	m.Imports = []w.Import{{Module: "sluice", Name: "random", Params: 2}}
+	m.Pages = 255
 	r := newRig(t)
-	r.Module, r.Timeout = tempFile(t, m.Bytes()), shortTimeout
+	r.Module = tempFile(t, m.Bytes())
+	r.Timeout = shortTimeout
 	if failures := r.open().apply(batchOf("x")).Failures; len(failures) != 1 || !strings.Contains(failures[0].Reason, "timed out") {
 		t.Errorf("got %v", failures)
 	}
@@ -148,7 +152,10 @@ func TestWearCostsNoEvent(t *testing.T) {
 }
 
 func TestOnError(t *testing.T) {
-	const trap, fail = "op 3,,x;ok;abort", "op 3,,x;ok;op 2,,no good;op 5,late,edit;ok"
+	const (
+		trap = "op 3,,x;ok;abort"
+		fail = "op 3,,x;ok;op 2,,no good;op 5,late,edit;ok"
+	)
 	for onError, want := range map[string]struct{ out, failed []string }{
 		"dead_letter": {[]string{"a", "b"}, []string{trap, fail}},
 		"pass":        {[]string{"a", trap, fail, "b"}, nil},

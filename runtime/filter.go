@@ -58,7 +58,8 @@ func (f *filter) load(ctx context.Context, env pipeline.Env) (err error) {
 		cacheDir = filepath.Join(env.CacheDir, "wasm")
 	}
 	if f.module, err = sandbox.Load(ctx, string(f.Module), cacheDir, env.Log); err == nil {
-		if f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.Claimed(f.module); !f.isProgram {
+		f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.Claimed(f.module)
+		if !f.isProgram {
 			err = reactor.CheckExports(f.module)
 		}
 	}

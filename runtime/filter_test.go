@@ -64,7 +64,9 @@ func TestClockAndRandomnessAreReal(t *testing.T) {
 			t.Errorf("the guest's time is %v", time.Unix(0, ns))
 		}
 	}
-	if a, b := newRig(t).open().run("random"), newRig(t).open().run("random"); a[0] == b[0] {
+	a := newRig(t).open().run("random")
+	b := newRig(t).open().run("random")
+	if a[0] == b[0] {
 		t.Errorf("two instances both drew %q", a[0])
 	}
 }
@@ -80,7 +82,8 @@ func TestLogsAreQuotedAndLimited(t *testing.T) {
 		}
 	}
 	r.run(numbered("log", 10_000)...)
-	lines, dropped := int64(strings.Count(logged.String(), "\n")), r.metric("wasm_log_lines_dropped")
+	lines := int64(strings.Count(logged.String(), "\n"))
+	dropped := r.metric("wasm_log_lines_dropped")
 	if dropped == 0 || lines+dropped != 10_002 {
 		t.Errorf("%d lines were logged and %d dropped", lines, dropped)
 	}
@@ -91,7 +94,9 @@ func TestCountersAreNamedSafelyAndBounded(t *testing.T) {
 	r.Counters = []string{"*"}
 	r.open().run("count Bad-Lines\n", "op 2;count Bad-Lines\n", "count "+strings.Repeat("x", maxCounterBytes+1))
 	r.run(numbered("count", maxCounters+9)...)
-	if counted, dropped := r.metric("filter_bad_lines_"), r.metric("wasm_counts_dropped"); counted != 4 || dropped != 11 {
+	counted := r.metric("filter_bad_lines_")
+	dropped := r.metric("wasm_counts_dropped")
+	if counted != 4 || dropped != 11 {
 		t.Errorf("counted %d and dropped %d, want 4 and 11", counted, dropped)
 	}
 }
@@ -149,7 +154,8 @@ func TestWhichFiltersAreStateful(t *testing.T) {
 func TestTicksSeeTheOneInstance(t *testing.T) {
 	r := newRig(t)
 	r.Params = map[string]any{"tick_ms": 250}
-	if r.open(); !r.Sequential() || r.TickInterval() != 250*time.Millisecond {
+	r.open()
+	if !r.Sequential() || r.TickInterval() != 250*time.Millisecond {
 		t.Fatalf("sequential is %v, and the interval %v", r.Sequential(), r.TickInterval())
 	}
 	b := pipeline.NewBatch()
@@ -165,8 +171,10 @@ func TestTicksSeeTheOneInstance(t *testing.T) {
 func TestInstancesStayWithinWorkersAndAreFreed(t *testing.T) {
 	for flags, most := range map[int]int64{0: 3, 1: 1} {
 		r := newRig(t)
-		r.Workers, r.Params = new(3), map[string]any{"flags": flags}
-		if r.open(); r.Sequential() != (flags == 1) || r.metric("wasm_instances") != 0 {
+		r.Workers = new(3)
+		r.Params = map[string]any{"flags": flags}
+		r.open()
+		if r.Sequential() != (flags == 1) || r.metric("wasm_instances") != 0 {
 			t.Fatalf("flags %d: sequential is %v, with %d instances", flags, r.Sequential(), r.metric("wasm_instances"))
 		}
 		var running sync.WaitGroup

@@ -26,8 +26,11 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	guestPath, programPath, cacheDir = filepath.Join(dir, "guest.wasm"), filepath.Join(dir, "program.wasm"), filepath.Join(dir, "cache")
-	guest, program := compile(guestPath, "-buildmode=c-shared", "./testdata/guest"), compile(programPath, "./testdata/program")
+	guestPath = filepath.Join(dir, "guest.wasm")
+	programPath = filepath.Join(dir, "program.wasm")
+	cacheDir = filepath.Join(dir, "cache")
+	guest := compile(guestPath, "-buildmode=c-shared", "./testdata/guest")
+	program := compile(programPath, "./testdata/program")
 	m.Run()
 	goruntime.KeepAlive(guest) // so that no test loads them again
 	goruntime.KeepAlive(program)

@@ -26,9 +26,11 @@ var programMisbehaviours = map[string]misbehaviour{
 // expectFailures runs 1,000 events, of which those in bad must fail and the others get their own answers.
 func expectFailures(r rig, bad map[int]string) (reasons string) {
 	r.t.Helper()
-	in, out := numbered("ok", 1000), numbered("child", 1000)
+	in := numbered("ok", 1000)
+	out := numbered("child", 1000)
 	for at, body := range bad {
-		in[at], out[at] = body, ""
+		in[at] = body
+		out[at] = ""
 	}
 	b := batchOf(in...)
 	failures := r.apply(b).Failures
@@ -50,9 +52,11 @@ func TestMisbehaviourOfAProgramThatBuffersCostsOneEvent(t *testing.T) {
 	for name, m := range programMisbehaviours {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r, at := newProgramRig(t, "buffer"), 617
+			r := newProgramRig(t, "buffer")
+			at := 617
 			if m.slow {
-				r.Timeout, at = shortTimeout, 1 // a later one takes more timeouts to find
+				r.Timeout = shortTimeout
+				at = 1 // a later one takes more timeouts to find
 			}
 			reason := expectFailures(r.open(), map[int]string{at: m.body})
 			for _, want := range append(m.reason, r.module.String()) {
@@ -77,7 +81,8 @@ func TestProgramThatLeaksCostsNoEvent(t *testing.T) {
 	if r.metric("wasm_resets") == 0 {
 		t.Error("no instance wore out")
 	}
-	if _ = r.Close(); r.env.Metrics.Gauge("wasm_memory_bytes").Load() != 0 {
+	_ = r.Close()
+	if r.env.Metrics.Gauge("wasm_memory_bytes").Load() != 0 {
 		t.Errorf("memory is left: %v", r.env.Metrics.Read())
 	}
 }

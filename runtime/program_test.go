@@ -17,7 +17,8 @@ var styles = []string{"flush", "buffer", "slurp"}
 
 func newProgramRig(t testing.TB, args ...string) rig {
 	r := newRig(t)
-	r.Module, r.Args = pipeline.Path(programPath), args
+	r.Module = pipeline.Path(programPath)
+	r.Args = args
 	return r
 }
 
@@ -103,7 +104,10 @@ func TestCheckRefusesAProgram(t *testing.T) {
 		{func(f *filter) { f.Args[0] = "unknown" }, "module", "no such style"},
 		{func(f *filter) { f.Args[0] = "quit" }, "module", "exited without reading stdin"},
 		{func(f *filter) { f.Args[0] = "greet" }, "module", "before reading a line"},
-		{func(f *filter) { f.Args[0], f.Timeout = "hang", time.Millisecond }, "module", "timed out after 10ms"},
+		{func(f *filter) {
+			f.Args[0] = "hang"
+			f.Timeout = time.Millisecond
+		}, "module", "timed out after 10ms"},
 		{func(f *filter) { f.Args[0] = "a\x00" }, "args", "NUL"},
 		{func(f *filter) { f.Mounts = map[string]pipeline.Path{"app/": dir} }, "mounts.app/", `write it as "/app"`},
 		{func(f *filter) { f.Mounts = map[string]pipeline.Path{"/a": dir + "/absent"} }, "mounts./a", "name a directory"},

@@ -81,7 +81,8 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 		began := time.Now()
 		steady := time.AfterFunc(steadyAfter, func() { s.env.Health.Report(activity, nil) })
 		printed, err := s.runOnce(ctx, in)
-		if steady.Stop(); ctx.Err() != nil {
+		steady.Stop()
+		if ctx.Err() != nil {
 			return nil
 		}
 		if err != nil && printed && s.Restart == "on_early_failure" {

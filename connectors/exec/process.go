@@ -36,7 +36,10 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) (printed bool,
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	cmd := exec.Command(s.arguments[0], s.arguments[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = cmp.Or(string(s.Dir), s.env.ConfigDir), stdout.writer, stderr.writer, attributes()
+	cmd.Dir = cmp.Or(string(s.Dir), s.env.ConfigDir)
+	cmd.Stdout = stdout.writer
+	cmd.Stderr = stderr.writer
+	cmd.SysProcAttr = attributes()
 	if err := cmd.Start(); err != nil {
 		return false, err
 	}
@@ -46,7 +49,8 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) (printed bool,
 
 	var exitErr, readErr error
 	var work sync.WaitGroup
-	exited, done := make(chan struct{}), make(chan struct{})
+	exited := make(chan struct{})
+	done := make(chan struct{})
 	work.Go(func() { exitErr = cmd.Wait(); close(exited) })
 	work.Go(func() { readErr = s.Stream(context.WithoutCancel(ctx), stdout, in) })
 	work.Go(func() { s.logLines(stderr) })

@@ -70,7 +70,8 @@ func TestRestartPolicies(t *testing.T) {
 		a := agenttest.Start(t, setup(thirdTimeLucky+"restart = '"+policy+"'"))
 		agenttest.Eventually(t, "the source ends", func() bool { return strings.Contains(a.Log(), "reached its end") })
 		must(t, a.Stop())
-		if expect(t, a.Received("out"), want...); !strings.Contains(a.Log(), "exit status 1") {
+		expect(t, a.Received("out"), want...)
+		if !strings.Contains(a.Log(), "exit status 1") {
 			t.Error("the log lacks the exit status")
 		}
 	}

@@ -60,7 +60,8 @@ func (p *pace) run(ctx context.Context, in pipeline.Intake, body func(n int64) [
 		p.env.Log.Warn("a source with no count holds nothing to drain")
 		return nil
 	}
-	start, size := time.Now(), in.BatchSize()
+	start := time.Now()
+	size := in.BatchSize()
 	left := func(n int64) bool { return p.Count == 0 || n < p.Count }
 	for n := int64(0); left(n) && ctx.Err() == nil; {
 		elapsed := time.Since(start).Seconds()

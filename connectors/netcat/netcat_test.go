@@ -65,7 +65,8 @@ func TestALineThatNoChannelCanHoldFailsAlone(t *testing.T) {
 func TestOKWaitsForRoomHoweverLongThatTakes(t *testing.T) {
 	t.Parallel()
 	a := listentest.Start(t, Source, "ack = 'committed'", "capacity = 1")
-	resume, conn := a.Stall(), a.Dial("a\n")
+	resume := a.Stall()
+	conn := a.Dial("a\n")
 	if _, err := io.ReadFull(conn, make([]byte, len(stored))); err != nil {
 		t.Fatal(err)
 	}

@@ -12,9 +12,12 @@ func TestFileThatGrowsIsReadWhole(t *testing.T) {
 	lines, content := long()
 	for _, when := range []string{"while read", "before it is safe", "while stopped"} {
 		t.Run(when, func(t *testing.T) {
-			s, lines, content := newSpool(t), lines, content
+			s := newSpool(t)
+			lines := lines
+			content := content
 			if when == "before it is safe" {
-				lines, content = lines[:1], lines[0]
+				content = lines[0]
+				lines = lines[:1]
 			}
 			setup := s.setup("memory", "when_done = 'delete'\nmin_age = '0s'")
 			a, release := s.startHeld(setup, "a", content+"\n")

@@ -70,7 +70,8 @@ func hashEnds(handle *os.File, size int64) (head, tail uint64, err error) {
 // recall loads the files that earlier runs began and did not mark.
 func (s *spooler) recall() error {
 	for _, origin := range s.in.Origins() {
-		f, state := &file{origin: origin}, origin.State()
+		f := &file{origin: origin}
+		state := origin.State()
 		if len(state) == 0 { // nothing of it was sent
 			origin.Forget()
 			continue

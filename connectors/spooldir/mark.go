@@ -42,7 +42,8 @@ func (s *spooler) markSafe(ctx context.Context) {
 	synced := map[string]bool{}
 	for _, f := range marked {
 		if dir := filepath.Dir(f.path()); !synced[dir] && !absent(dir) {
-			synced[dir], failure = true, cmp.Or(failure, inputfile.SyncDir(dir))
+			synced[dir] = true
+			failure = cmp.Or(failure, inputfile.SyncDir(dir))
 		}
 		failure = cmp.Or(failure, s.dropFlumesPlace(f))
 		f.origin.Forget()

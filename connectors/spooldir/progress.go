@@ -47,7 +47,9 @@ func parseProgress(r io.ReaderAt, size int64) (p progress, err error) {
 	header := avroReader{Buffer: bytes.NewBuffer(head)}
 	header.bad = string(header.Next(len(avroMagic))) != avroMagic
 	for n := header.long(); n > 0 && !header.bad; n-- {
-		if key, value := header.text(), header.text(); key == "file" {
+		key := header.text()
+		value := header.text()
+		if key == "file" {
 			p.path = value
 		}
 	}
@@ -59,7 +61,9 @@ func parseProgress(r io.ReaderAt, size int64) (p progress, err error) {
 		return p, nil
 	}
 	block := avroReader{Buffer: bytes.NewBuffer(parts[len(parts)-2])}
-	count, _, offset := block.long(), block.long(), block.long()
+	count := block.long()
+	block.long() // the block's size
+	offset := block.long()
 	if block.bad || count != 1 {
 		return progress{}, errNotProgress
 	}
@@ -74,7 +78,8 @@ type avroReader struct {
 
 func (r *avroReader) long() int64 {
 	n, err := binary.ReadVarint(r)
-	if r.bad = r.bad || err != nil || n < 0; r.bad {
+	r.bad = r.bad || err != nil || n < 0
+	if r.bad {
 		return 0
 	}
 	return n

@@ -71,9 +71,11 @@ func (s *spooler) send(ctx context.Context, f *file, handle *os.File) error {
 	if err != nil {
 		return err
 	}
-	splitter, base := s.Resume(f.origin.Next(), f.Text), f.origin.ID()
+	splitter := s.Resume(f.origin.Next(), f.Text)
+	base := f.origin.ID()
 	splitter.Added = func(e pipeline.Event, offset int64) { e.SetID(base.At(offset)) }
-	size, b := s.in.BatchSize(), s.newBatch(f)
+	size := s.in.BatchSize()
+	b := s.newBatch(f)
 	defer func() { b.Release() }()
 	flush := func() error {
 		if state := splitter.State(); state != f.Text {
@@ -93,7 +95,8 @@ func (s *spooler) send(ctx context.Context, f *file, handle *os.File) error {
 			return errModified
 		}
 		for block := s.buffer[:n]; len(block) > 0; {
-			if block = splitter.Split(b, block, size); b.Full(size) {
+			block = splitter.Split(b, block, size)
+			if b.Full(size) {
 				if err := flush(); err != nil {
 					return err
 				}

@@ -51,7 +51,8 @@ func TestDeletesOnlyWhatIsSafeAndTakesTheNameAgain(t *testing.T) {
 	s.awaitNames("young")
 	s.drop("a", "same\n")
 	got := a.Await("out", 2)
-	if s.expectBodies(got, "same", "same"); got[0].ID == got[1].ID {
+	s.expectBodies(got, "same", "same")
+	if got[0].ID == got[1].ID {
 		t.Error("two files share an id")
 	}
 }
@@ -68,7 +69,8 @@ func TestFileThatReplacesAnUnmarkedOneIsRead(t *testing.T) {
 func TestRestartGoesOnInTheMiddle(t *testing.T) {
 	lines, content := long()
 	for name, channel := range map[string]string{"a.log": "memory", "a.gz": "file"} {
-		s, content := newSpool(t), content
+		s := newSpool(t)
+		content := content
 		if name == "a.gz" {
 			content = zipped(content)
 		}
@@ -115,7 +117,8 @@ func TestBadFilesAreSetAsideAndTheRestGoOn(t *testing.T) {
 func TestRewrittenFileIsSetAside(t *testing.T) {
 	lines, content := long()
 	for _, when := range []string{"while read", "before it is safe", "while stopped"} {
-		s, content := newSpool(t), content
+		s := newSpool(t)
+		content := content
 		if when == "before it is safe" {
 			content = strings.Join(lines[:100], "\n")
 		}
@@ -125,7 +128,8 @@ func TestRewrittenFileIsSetAside(t *testing.T) {
 		if when == "while stopped" {
 			s.stopMidway(a, release)
 			s.must(os.Truncate(s.path("a"), hashedSize+1))
-			got, a = a.Received("out"), agenttest.Start(t, setup)
+			got = a.Received("out")
+			a = agenttest.Start(t, setup)
 		} else {
 			s.must(os.Truncate(s.path("a"), hashedSize+1))
 			release()
@@ -149,7 +153,8 @@ func TestFileReplacedWhileStoppedIsReadFromItsStart(t *testing.T) {
 	setup := s.setup("memory", "")
 	a := agenttest.Start(t, setup)
 	s.awaitNames("a.COMPLETED")
-	if s.expectBodies(a.Received("out"), "another"); a.Component("drop").Lost != 1 {
+	s.expectBodies(a.Received("out"), "another")
+	if a.Component("drop").Lost != 1 {
 		t.Errorf("the rest of the first file is not counted as lost: %+v", a.Component("drop").Account)
 	}
 }
@@ -181,7 +186,8 @@ func TestMoreFilesThanMayWaitUnmarked(t *testing.T) {
 
 func TestMissingDirectoryFailsADrain(t *testing.T) {
 	setup := newSpool(t).setup("memory", "")
-	setup.Dir, setup.Drain = "", true
+	setup.Dir = ""
+	setup.Drain = true
 	if err := agenttest.Start(t, setup).Wait(); err == nil || !strings.Contains(err.Error(), "spool: no such file") {
 		t.Errorf("got %v", err)
 	}

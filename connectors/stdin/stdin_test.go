@@ -32,7 +32,8 @@ func (in intake) Send(b *pipeline.Batch) error {
 
 // start runs a source. The function returns the events that are left, and its error.
 func start(ctx context.Context, t *testing.T, input io.Reader) (events chan string, wait func() ([]string, error)) {
-	s, env := &source{Text: lines.Text{Config: lines.Config{MaxEventSize: 10}}}, pipeline.NewEnv("input", slog.New(slog.DiscardHandler))
+	s := &source{Text: lines.Text{Config: lines.Config{MaxEventSize: 10}}}
+	env := pipeline.NewEnv("input", slog.New(slog.DiscardHandler))
 	env.Stdin = input
 	if err := s.Open(ctx, env); err != nil {
 		t.Fatal(err)

@@ -98,7 +98,8 @@ func FuzzMessage(f *testing.F) {
 		f.Add(c.text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		events, trimmed := eventsOf(text), strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n\x00")
+		events := eventsOf(text)
+		trimmed := strings.TrimRight(strings.TrimPrefix(text, "\ufeff"), "\r\n\x00")
 		if trimmed == "" && len(events) == 0 {
 			return
 		}
@@ -110,10 +111,13 @@ func FuzzMessage(f *testing.F) {
 }
 
 func BenchmarkMessage(b *testing.B) {
-	u, batch, text := newBuilder(), pipeline.NewBatch(), []byte(valid[0].text)
+	u := newBuilder()
+	batch := pipeline.NewBatch()
+	text := []byte(valid[0].text)
 	b.ReportAllocs()
 	for b.Loop() {
-		if u.add(batch, frame{text: text}, device, arrival); batch.Len() == 1000 {
+		u.add(batch, frame{text: text}, device, arrival)
+		if batch.Len() == 1000 {
 			batch.Release()
 			batch = pipeline.NewBatch()
 		}

@@ -36,10 +36,13 @@ func parse(text []byte, now time.Time) (m message) {
 	if !ok || priority > maxPriority {
 		return m
 	}
-	m.priority, m.priorityText, text = priority, text[1:end], text[end+1:]
+	m.priority = priority
+	m.priorityText = text[1:end]
+	text = text[end+1:]
 
 	if bytes.HasPrefix(text, []byte("1 ")) {
-		m.version, text = text[:1], text[2:]
+		m.version = text[:1]
+		text = text[2:]
 	}
 	var rest []byte
 	m.stamp, rest, _ = bytes.Cut(text, []byte(" "))

@@ -60,7 +60,8 @@ func (s *source) checkZone() (err error) {
 }
 
 func (s *source) Open(_ context.Context, env pipeline.Env) error {
-	s.env, s.invalid = env, env.Metrics.Counter("invalid_messages")
+	s.env = env
+	s.invalid = env.Metrics.Counter("invalid_messages")
 	return nil
 }
 
@@ -78,7 +79,8 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 			Handler:    &handler{s, in},
 		})
 	}
-	events, limit := &builder{source: s}, int(s.MaxEventSize)
+	events := &builder{source: s}
+	limit := int(s.MaxEventSize)
 	return listen.Datagrams(ctx, s.env, in, s.Listen, func(b *pipeline.Batch, data []byte, peer netip.Addr) {
 		f := frame{text: data}
 		if len(data) > limit {

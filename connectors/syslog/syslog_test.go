@@ -36,7 +36,8 @@ func TestMistakes(t *testing.T) {
 
 func TestOnePortTakesBothFramings(t *testing.T) {
 	a := listentest.Start(t, Source, `peer_header = "ip"`, "")
-	byLine, byLength := a.Dial(start, "o"), a.Dial(strings.Split(counted("two\nlines"), "")...)
+	byLine := a.Dial(start, "o")
+	byLength := a.Dial(strings.Split(counted("two\nlines"), "")...)
 	a.Await("out", 1)
 	a.Write(byLine, "ne\n")
 	a.Await("out", 2)
@@ -101,7 +102,9 @@ func TestAFullChannelHoldsTCPBackAndAStopReadsWhatHasArrived(t *testing.T) {
 
 func TestDatagramsThatFindNoRoomAreCounted(t *testing.T) {
 	a := listentest.Start(t, Source, "protocol = 'udp'\nbatch_size = 1", "capacity = 2")
-	resume, conn, sent := a.Stall(), a.Dial(), int64(0)
+	resume := a.Stall()
+	conn := a.Dial()
+	sent := int64(0)
 	agenttest.Eventually(t, "some are lost", func() bool {
 		large := start + strings.Repeat("x", 8000) // to fill the kernel's buffer
 		a.Write(conn, slices.Repeat([]string{large}, 30)...)
@@ -143,7 +146,8 @@ func TestAnIdleConnectionGivesUpItsPlaceOnlyToAnother(t *testing.T) {
 
 func TestLongMessagesThatOverflowToDiskArriveWhole(t *testing.T) {
 	a := listentest.Start(t, Source, `max_buffered = "1B"`, "")
-	first, second := strings.Repeat("0123456789", 20_000), strings.Repeat("abcdefg", 30_000)
+	first := strings.Repeat("0123456789", 20_000)
+	second := strings.Repeat("abcdefg", 30_000)
 	byLine := a.Dial(start + first)
 	a.Dial(counted(second), counted(second))
 	a.Await("out", 2)
@@ -158,7 +162,8 @@ func TestMutualTLS(t *testing.T) {
 	cert, key := ca.Issue("peer")
 	a := listentest.Start(t, Source, fmt.Sprintf("tls = { cert_file = %q, key_file = %q, client_ca_file = %q }", cert, key, ca.File), "")
 	send := func(client tlsconfig.Client, body string) {
-		client.CAFile, client.ServerName = ca.File, "localhost"
+		client.CAFile = ca.File
+		client.ServerName = "localhost"
 		config, err := client.Config()
 		if err != nil {
 			t.Fatal(err)

@@ -14,7 +14,8 @@ func (t *trailer) index(block []byte) int {
 	if !t.known && !t.guess(block) {
 		return -1
 	}
-	usual, other := byte('\n'), byte(0)
+	usual := byte('\n')
+	other := byte(0)
 	if t.nul {
 		usual, other = other, usual
 	}

@@ -43,7 +43,8 @@ func (id *identity) setArchive(a archive, head, tail mark) {
 	a.Compressed = true
 	id.Version = archiveVersion
 	id.Archive = a
-	id.Head, id.Tail = head, tail
+	id.Head = head
+	id.Tail = tail
 	id.Size = 0
 }
 
@@ -79,7 +80,8 @@ func (f *file) detectCompression() {
 
 // readArchive is the turn of a compressed file. It reads to the end, since to resume means to decompress again.
 func (t *tailer) readArchive(ctx context.Context, out *output) (more bool, err error) {
-	f, at := out.f, out.f.status.stamp
+	f := out.f
+	at := out.f.status.stamp
 	examined := func() bool { return f.id.Archive.Examined && f.id.Archive.stamp() == at }
 	if !examined() {
 		err = t.examine(ctx, f)

@@ -53,7 +53,8 @@ func (t *tailer) openInPlace(f *file) error {
 		_ = handle.Close() // nothing was written
 		return err
 	}
-	f.handle, t.opened[f] = handle, true
+	f.handle = handle
+	t.opened[f] = true
 	f.noteHead()
 	return nil
 }
@@ -106,7 +107,8 @@ func (t *tailer) closeDownTo(limit int, mayClose func(*file) bool) bool {
 		if idlest == nil {
 			return false
 		}
-		if idlest.refresh(); !idlest.status.deleted {
+		idlest.refresh()
+		if !idlest.status.deleted {
 			t.close(idlest)
 		}
 	}

@@ -105,7 +105,8 @@ func (f *file) truncatedBy(st status) bool {
 func (t *tailer) track(origin pipeline.Origin, id identity) *file {
 	f := &file{id: id, origin: origin, splitter: t.Resume(origin.Next(), id.Text), caughtUp: unread, changed: time.Now()}
 	f.status.node = node{inode: id.Inode, born: id.Born}
-	base, offsetHeader := origin.ID(), t.OffsetHeader
+	base := origin.ID()
+	offsetHeader := t.OffsetHeader
 	var digits [20]byte
 	f.splitter.Added = func(e pipeline.Event, offset int64) {
 		e.SetID(base.At(offset))
@@ -136,8 +137,12 @@ func (t *tailer) newGeneration(path, location string, st status) *file {
 // place says which file of the running system f is.
 func (t *tailer) place(f *file, location string, st status) {
 	t.unlist(f)
-	f.placed, f.drainTo, f.missing = true, st.size, time.Time{}
-	f.id.Location, f.id.Inode, f.id.Born = name(location), st.inode, st.born
+	f.placed = true
+	f.drainTo = st.size
+	f.missing = time.Time{}
+	f.id.Location = name(location)
+	f.id.Inode = st.inode
+	f.id.Born = st.born
 	f.observe(st)
 	t.byNode[st.node] = f
 	f.save()
@@ -163,10 +168,13 @@ func (t *tailer) retire(f *file) {
 func (t *tailer) succeed(f *file, st status) *file {
 	t.beginMove(f)
 	next := t.newGeneration(f.path(), f.location(), st)
-	next.scan, next.rotated, next.id.Matched = f.scan, f.rotated, f.id.Matched
+	next.scan = f.scan
+	next.rotated = f.rotated
+	next.id.Matched = f.id.Matched
 	next.id.Predecessor = f.origin.Key()
 	t.place(next, f.location(), st)
-	next.handle, f.handle = f.handle, nil
+	next.handle = f.handle
+	f.handle = nil
 	t.opened[next] = true
 	delete(t.opened, f)
 	next.noteHead()

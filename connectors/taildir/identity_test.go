@@ -119,7 +119,8 @@ func TestFileThatStartsEmptyKeepsItsIdentityAsItGrows(t *testing.T) {
 // The saved form has no device number, which may change when the machine restarts.
 func TestSavedIdentity(t *testing.T) {
 	id := identity{Version: 1, Path: "/logs/\xff\".log", Location: "/pods/é", Inode: 7, Born: 8, Modified: 9, Matched: 10}
-	id.Home, id.Left = "/pods/a", 11
+	id.Home = "/pods/a"
+	id.Left = 11
 	id.note([]byte("one\n"), 0)
 	const golden = `{"version":1,"path":"/logs/\\xff\\\".log","location":"/pods/é","inode":7,"born":8,` +
 		`"head":{"start":0,"end":4,"hash":5470377867807999006},"tail":{"start":0,"end":4,"hash":5470377867807999006},` +

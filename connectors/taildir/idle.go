@@ -42,7 +42,8 @@ func (t *tailer) putAwayIdle() {
 }
 
 func (t *tailer) putAway(f *file) error {
-	path, dir := f.path(), filepath.Dir(f.path())
+	path := f.path()
+	dir := filepath.Dir(f.path())
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || dir == string(t.MoveTo) {
 		return nil // gone, a link, or put away already
 	}

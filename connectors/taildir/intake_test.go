@@ -86,7 +86,10 @@ func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error 
 	defer b.Release()
 	var stuck chan struct{}
 	if o.key != checkpointKey {
-		o.in.locked(func() { stuck, o.in.blocked = o.in.stuck, o.in.stuck != nil })
+		o.in.locked(func() {
+			stuck = o.in.stuck
+			o.in.blocked = o.in.stuck != nil
+		})
 	}
 	if stuck != nil {
 		select {
@@ -99,7 +102,8 @@ func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error 
 		if next < o.next {
 			panic("a position moved back")
 		}
-		if o.next = next; o.in.events != nil {
+		o.next = next
+		if o.in.events != nil {
 			o.in.events.Append(b, 0, b.Len())
 		}
 	})

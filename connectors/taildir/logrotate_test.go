@@ -54,7 +54,10 @@ func (w *writer) run(paths []string) error {
 }
 
 func TestLogrotateUnderLoad(t *testing.T) {
-	const count, rotations = 200, 6
+	const (
+		count     = 200
+		rotations = 6
+	)
 	for name, keys := range map[string]string{
 		"rotated names match":        "paths = ['logs/*.log*']\npoll_interval = '20ms'",
 		"rotated names do not match": logs + "poll_interval = '20ms'",

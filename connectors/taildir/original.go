@@ -159,7 +159,9 @@ func (t *tailer) moveInto(f, compressed *file) {
 	t.retire(compressed)
 	t.countGap(f, f.length()-max(compressed.survey.length, f.splitter.Offset()), "holds more than its compressed copy")
 	f.accept(compressed.survey)
-	f.rotated, f.truncated, f.joining = false, false, false
+	f.rotated = false
+	f.truncated = false
+	f.joining = false
 	f.caughtUp = unread
 	t.place(f, compressed.location(), compressed.status)
 	t.resumed = f

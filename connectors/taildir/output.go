@@ -34,7 +34,8 @@ func (o *output) batch() *pipeline.Batch {
 func (o *output) split(ctx context.Context, block []byte) {
 	size := o.t.in.BatchSize()
 	for len(block) > 0 && o.err == nil && !o.f.retired {
-		if block = o.f.splitter.Split(o.batch(), block, size); o.b.Full(size) {
+		block = o.f.splitter.Split(o.batch(), block, size)
+		if o.b.Full(size) {
 			o.send(ctx)
 		}
 	}
@@ -42,7 +43,8 @@ func (o *output) split(ctx context.Context, block []byte) {
 
 // send sends the lines gathered so far. The watcher may run meanwhile.
 func (o *output) send(ctx context.Context) {
-	b, f := o.b, o.f
+	b := o.b
+	f := o.f
 	if b == nil {
 		return
 	}

@@ -39,7 +39,8 @@ func (t *tailer) catchUp(ctx context.Context) error {
 				return err
 			}
 			if more {
-				busy, unfinished[f.id.Path] = true, true
+				busy = true
+				unfinished[f.id.Path] = true
 			}
 		}
 		t.putAwayIdle()
@@ -75,7 +76,8 @@ func (t *tailer) finished(f *file) bool {
 
 // turn reads a share of f, and reports whether another round is needed. Only a failure to send is an error.
 func (t *tailer) turn(ctx context.Context, f *file) (more bool, err error) {
-	t.reading, t.resumed = f, nil
+	t.reading = f
+	t.resumed = nil
 	defer func() { t.reading = nil }()
 	if f.moving {
 		if err := t.saveChanges(ctx); err != nil || f.retired {
@@ -177,7 +179,8 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 		}
 		if blocks == 0 {
 			f.truncated = false
-			f.id.Modified, f.id.Size = before.modified, before.size
+			f.id.Modified = before.modified
+			f.id.Size = before.size
 		}
 		f.id.Finished = f.id.Finished && len(block) == 0
 		f.save()

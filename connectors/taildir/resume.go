@@ -34,7 +34,10 @@ func (t *tailer) resume(path string, p position, written int64) {
 	if f == nil {
 		f = t.add(path, e.path, e.status)
 	}
-	f.id.Path, f.id.Home, f.id.Matched, f.id.Left = name(path), name(resolve(path)), written, 0
+	f.id.Path = name(path)
+	f.id.Home = name(resolve(path))
+	f.id.Matched = written
+	f.id.Left = 0
 	t.place(f, e.path, e.status)
 	if p.Pos > f.origin.Next() {
 		f.id.Modified = min(e.modified, written)

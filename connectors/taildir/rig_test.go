@@ -77,10 +77,12 @@ func (r *rig) start() {
 	if s.HandoverFile != "" {
 		s.HandoverFile = pipeline.Path(r.path(positionsName))
 	}
-	r.env.ConfigDir, r.env.Drain = r.dir, r.draining
+	r.env.ConfigDir = r.dir
+	r.env.Drain = r.draining
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
-	r.cancel, r.ended = cancel, ended
+	r.cancel = cancel
+	r.ended = ended
 	r.must(s.Check(r.env))
 	r.must(s.Open(ctx, r.env))
 	go func() { ended <- s.Run(ctx, r.in) }()
@@ -97,7 +99,8 @@ func (r *rig) unstick() { close(r.in.stuck) }
 
 func (r *rig) awaitEnd() {
 	r.must(<-r.ended)
-	r.ended, r.draining = nil, false
+	r.ended = nil
+	r.draining = false
 }
 
 func (r *rig) stop() {

@@ -20,7 +20,9 @@ const (
 func (t *tailer) followUnmatched(f *file) {
 	if f.id.Matched != 0 {
 		f.id.Left = f.id.Matched
-		f.rotated, f.changed, f.id.Matched = true, time.Now(), 0
+		f.rotated = true
+		f.changed = time.Now()
+		f.id.Matched = 0
 		f.save()
 	}
 	if f.handle != nil {

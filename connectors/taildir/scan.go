@@ -48,7 +48,8 @@ func (t *tailer) scan() {
 
 	fresh := map[node]entry{}
 	for _, pattern := range t.patterns.include {
-		found, paths := false, glob(pattern, t.problem)
+		found := false
+		paths := glob(pattern, t.problem)
 		if len(t.flume.waiting) > 0 { // after the glob, so that nothing that it found counts as new
 			t.resumeWaiting()
 			t.noteTakenOver()
@@ -104,11 +105,17 @@ func (t *tailer) recognize(e entry) bool {
 	if !f.placed || f.path() != e.path || f.id.Matched == 0 {
 		location := resolve(e.path)
 		f.rotated = location != f.location()
-		f.id.Path, f.id.Matched, f.changed = name(e.path), t.scanned.UnixNano(), time.Now()
-		f.id.Home, f.id.Left, f.sought = name(location), 0, time.Time{}
+		f.id.Path = name(e.path)
+		f.id.Matched = t.scanned.UnixNano()
+		f.changed = time.Now()
+		f.id.Home = name(location)
+		f.id.Left = 0
+		f.sought = time.Time{}
 		t.place(f, location, e.status)
 	}
-	f.scan, f.id.Matched, f.missing = t.scans, t.scanned.UnixNano(), time.Time{}
+	f.scan = t.scans
+	f.id.Matched = t.scanned.UnixNano()
+	f.missing = time.Time{}
 	f.observe(e.status)
 	if !f.behind() {
 		f.id.Unchanged = t.scanned.Add(-clockLag).UnixNano()
@@ -127,7 +134,8 @@ func (t *tailer) discover(entries []entry) {
 			continue
 		}
 		f := t.add(e.path, resolve(e.path), e.status)
-		f.scan, f.newcomer = t.scans, t.scans > 1
+		f.scan = t.scans
+		f.newcomer = t.scans > 1
 	}
 }
 

@@ -35,10 +35,11 @@ func (t *tailer) start(ctx context.Context) error {
 		t.skipToEnd(f)
 	}
 	// Sending saves the new origins.
-	if err := t.in.Origin(startedKey).Send(ctx, pipeline.NewBatch(), 0); ctx.Err() == nil {
-		return err
+	err = t.in.Origin(startedKey).Send(ctx, pipeline.NewBatch(), 0)
+	if ctx.Err() != nil {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func (t *tailer) recall(origin pipeline.Origin) error {

@@ -42,7 +42,8 @@ func surveyContent(content io.Reader, marks []mark, buffer []byte) *survey {
 	for s.err == nil {
 		var n int
 		n, s.err = content.Read(buffer[kept:])
-		window, start := buffer[:kept+n], s.length-int64(kept)
+		window := buffer[:kept+n]
+		start := s.length - int64(kept)
 		s.length += int64(n)
 		for _, m := range marks {
 			if m.End <= m.Start {

@@ -76,7 +76,8 @@ func (s *source) checkHeaders() error {
 }
 
 func (s *source) Open(_ context.Context, env pipeline.Env) error {
-	s.env, s.headerNames = env, slices.Sorted(maps.Keys(s.Headers))
+	s.env = env
+	s.headerNames = slices.Sorted(maps.Keys(s.Headers))
 	return nil
 }
 

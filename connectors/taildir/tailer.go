@@ -140,7 +140,8 @@ func (t *tailer) watch(ctx context.Context, polled chan<- struct{}) {
 		case <-time.After(t.PollInterval):
 		}
 		t.mu.Lock()
-		if skipped++; skipped > min(len(t.files)/filesPerPoll, mostPolls-1) {
+		skipped++
+		if skipped > min(len(t.files)/filesPerPoll, mostPolls-1) {
 			t.scan()
 			skipped = 0
 		} else {

@@ -14,7 +14,8 @@ import (
 func (t *tailer) restart(ctx context.Context, f *file) error {
 	st, err := statOpen(f.handle)
 	if err != nil {
-		f.err, f.retry = err, t.scans+1
+		f.err = err
+		f.retry = t.scans + 1
 		return nil
 	}
 	t.env.Metrics.Counter("truncations").Add(1)
@@ -43,14 +44,16 @@ func (t *tailer) restart(ctx context.Context, f *file) error {
 	if t.awaitsArchive(f) {
 		t.dropUnfinished(f)
 		f.status.node = node{born: f.id.Born} // no file has inode 0
-		f.id.Inode, f.id.Size = 0, f.length()
+		f.id.Inode = 0
+		f.id.Size = f.length()
 		f.save()
 		return nil
 	}
 	out := output{t: t, f: f}
 	f.splitter.Finish(out.batch())
 	f.retired = true // keeps the watcher away during the send
-	if out.send(ctx); out.err != nil {
+	out.send(ctx)
+	if out.err != nil {
 		return out.err
 	}
 	t.abandon(f, "was truncated")
@@ -60,7 +63,8 @@ func (t *tailer) restart(ctx context.Context, f *file) error {
 // moveToCopy lets f go on in a plain copy, which handle has open unless it is nil.
 func (t *tailer) moveToCopy(f *file, duplicate entry, handle *os.File) {
 	t.dropUnfinished(f)
-	f.rotated, f.truncated = true, false
+	f.rotated = true
+	f.truncated = false
 	f.caughtUp = unread
 	f.id.Size = duplicate.size
 	t.place(f, duplicate.path, duplicate.status)

@@ -16,10 +16,11 @@ const (
 	// InputSize is the most text for one call.
 	InputSize = 1 << 20
 
-	rowSize, recordSize = 16, 12
-	slack               = 16
-	tableSize           = InputSize // enough if lines average rowSize bytes or more
-	setBody             = 3
+	rowSize    = 16
+	recordSize = 12
+	slack      = 16
+	tableSize  = InputSize // enough if lines average rowSize bytes or more
+	setBody    = 3
 )
 
 var le = binary.LittleEndian
@@ -78,7 +79,8 @@ func (g *Guest) Input() []byte { return g.bytes(g.buffer+tableSize, InputSize) }
 
 // Load makes an event of each line in Input()[from:to], which ends in a line feed, and returns how many.
 func (g *Guest) Load(from, to int) (events int) {
-	table, text := g.bytes(g.buffer, tableSize), g.Input()[:to]
+	table := g.bytes(g.buffer, tableSize)
+	text := g.Input()[:to]
 	for ; from < to; events++ {
 		size := bytes.IndexByte(text[from:], '\n')
 		le.PutUint64(table[events*rowSize:], uint64(g.buffer+tableSize)+uint64(from)|uint64(size)<<32)
@@ -101,11 +103,13 @@ func (g *Guest) Process(ctx context.Context, events int) error {
 func (g *Guest) AppendBodies(out []byte) ([]byte, error) {
 	control := g.bytes(g.control, 12)
 	for reply := g.bytes(le.Uint32(control[4:]), le.Uint32(control[8:])); len(reply) > 0; {
-		op, value := le.Uint16(reply[4:]), reply[recordSize:][:le.Uint32(reply[8:])]
+		op := le.Uint16(reply[4:])
+		value := reply[recordSize:][:le.Uint32(reply[8:])]
 		if op != setBody {
 			return nil, fmt.Errorf("the filter answers with op %d: %s", op, value)
 		}
-		out, reply = append(append(out, value...), '\n'), reply[recordSize+len(value):]
+		out = append(append(out, value...), '\n')
+		reply = reply[recordSize+len(value):]
 	}
 	return out, nil
 }

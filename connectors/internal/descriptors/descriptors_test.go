@@ -4,7 +4,9 @@ import "testing"
 
 func TestFilesShareHalfOfTheDescriptors(t *testing.T) {
 	b := &budget{total: 1024}
-	tail, sink, modest := b.claim(512), b.claim(512), b.claim(12)
+	tail := b.claim(512)
+	sink := b.claim(512)
+	modest := b.claim(12)
 	if tail.Limit() != 250 || sink.Limit() != 250 || modest.Limit() != 12 {
 		t.Errorf("the limits are %d, %d and %d, want 250, 250 and 12", tail.Limit(), sink.Limit(), modest.Limit())
 	}

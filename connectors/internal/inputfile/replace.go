@@ -22,7 +22,8 @@ func Replace(path string, content []byte) error {
 	if old, err := os.Stat(path); err == nil {
 		owner := old.Sys().(*syscall.Stat_t)
 		mode = old.Mode().Perm()
-		_, _ = staged.Chown(-1, int(owner.Gid)), staged.Chown(int(owner.Uid), -1)
+		_ = staged.Chown(-1, int(owner.Gid))
+		_ = staged.Chown(int(owner.Uid), -1)
 	}
 	_, err = staged.Write(content)
 	if err = errors.Join(err, staged.Chmod(mode), staged.Sync(), staged.Close()); err == nil {

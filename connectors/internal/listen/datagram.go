@@ -178,7 +178,9 @@ func (r *receiver) oldest() (b *pipeline.Batch) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.waiting) > 0 {
-		b, r.waiting[0], r.waiting = r.waiting[0], nil, r.waiting[1:]
+		b = r.waiting[0]
+		r.waiting[0] = nil
+		r.waiting = r.waiting[1:]
 	}
 	return b
 }

@@ -51,7 +51,9 @@ func TestWhatTheKernelDropsIsCountedAndWhatItHoldsAtAStopIsRead(t *testing.T) {
 		t.Skip("only Linux counts its drops")
 	}
 	ctx, stop := context.WithCancel(t.Context())
-	in, log, ended := new(tally), make(logLines, 10), make(chan error, 1)
+	in := new(tally)
+	log := make(logLines, 10)
+	ended := make(chan error, 1)
 	go func() {
 		env := pipeline.NewEnv("in", slog.New(slog.NewTextHandler(log, nil)))
 		ended <- Datagrams(ctx, env, in, "127.0.0.1:0", func(b *pipeline.Batch, data []byte, _ netip.Addr) {
@@ -72,7 +74,9 @@ func TestWhatTheKernelDropsIsCountedAndWhatItHoldsAtAStopIsRead(t *testing.T) {
 	}
 	stop()
 	err = <-ended
-	if sent, lost := in.sent.Load(), in.lost.Load(); err != nil || sent < 2 || lost == 0 || sent+lost != count {
+	sent := in.sent.Load()
+	lost := in.lost.Load()
+	if err != nil || sent < 2 || lost == 0 || sent+lost != count {
 		t.Errorf("%d sent and %d lost of %d: %v", sent, lost, count, err)
 	}
 }

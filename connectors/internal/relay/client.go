@@ -86,7 +86,8 @@ func (c *Client) Close() error {
 		_ = c.conn.Close() // every call on it has had its answer, or has failed
 		c.metrics.Counter("disconnects").Add(1)
 	}
-	c.conn, c.caller = nil, nil
+	c.conn = nil
+	c.caller = nil
 	return nil
 }
 
@@ -114,7 +115,8 @@ func (c *Client) Send(ctx context.Context, b *pipeline.Batch, greet func(net.Con
 		case verdict == TooLarge:
 			outcomes.Reject(from, fmt.Sprintf("its %d bytes are more than %s takes; raise max_request_size or the channel's max_bytes there",
 				b.At(from).Bytes(), c.Address))
-			from, size = to, b.Len()
+			from = to
+			size = b.Len()
 		default:
 			from = to
 		}

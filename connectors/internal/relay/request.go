@@ -161,7 +161,8 @@ func (r *Request) Count(call string, verdict Verdict) {
 	if call == "append" {
 		name = "append_calls"
 	}
-	if r.server.env.Metrics.Counter(name).Add(1); verdict == Stored {
+	r.server.env.Metrics.Counter(name).Add(1)
+	if verdict == Stored {
 		r.server.env.Metrics.Counter("accepted_" + name).Add(1)
 	}
 }

@@ -12,7 +12,10 @@ import (
 )
 
 // The years 1 to 9999, in epoch milliseconds.
-const minMillis, maxMillis = -62135596800000, 253402300799999
+const (
+	minMillis = -62135596800000
+	maxMillis = 253402300799999
+)
 
 var errTimestamp = errors.New(`the header "timestamp" is neither epoch milliseconds nor RFC 3339, in the years 1 to 9999`)
 
@@ -33,7 +36,8 @@ type Expander struct {
 func (t Template) Expander(clock Clock) *Expander {
 	x := &Expander{template: t, clock: clock, second: math.MinInt64}
 	if t.timed {
-		x.now, x.rendered = time.Now().UnixMilli(), make([][]byte, len(t.parts))
+		x.now = time.Now().UnixMilli()
+		x.rendered = make([][]byte, len(t.parts))
 	}
 	return x
 }

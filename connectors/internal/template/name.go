@@ -13,8 +13,9 @@ const (
 	// maxName lets two values share one name of 255 bytes.
 	maxName = 120
 	// Neither mark is a percent escape, so no value is mistaken for one.
-	emptyMark, hashMark = "%empty", "%~"
-	hashDigits          = 16
+	emptyMark  = "%empty"
+	hashMark   = "%~"
+	hashDigits = 16
 )
 
 // appendName adds value as a part of a file name that is safe on disks and in HDFS. It is never empty, never starts
@@ -23,7 +24,8 @@ func appendName(dst, value []byte) []byte {
 	if len(value) == 0 {
 		return append(dst, emptyMark...)
 	}
-	start, cut := len(dst), len(dst)
+	start := len(dst)
+	cut := len(dst)
 	for i := 0; i < len(value) && len(dst)-start <= maxName; {
 		if len(dst)-start <= maxName-len(hashMark)-hashDigits {
 			cut = len(dst)

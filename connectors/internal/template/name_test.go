@@ -19,7 +19,9 @@ func TestNames(t *testing.T) {
 		}
 	}
 	long := strings.Repeat("é", 500)
-	if a, b := expand(t, x, event("h", long+"a")), expand(t, x, event("h", long+"b")); a == b || len(a) > maxName {
+	a := expand(t, x, event("h", long+"a"))
+	b := expand(t, x, event("h", long+"b"))
+	if a == b || len(a) > maxName {
 		t.Errorf("long values gave %q and %q", a, b)
 	}
 }

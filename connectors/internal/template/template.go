@@ -56,7 +56,8 @@ func Parse(text string) (Template, error) {
 		} else {
 			t.parts = append(t.parts, p)
 		}
-		t.timed, text = t.timed || p.kind == calendar || p.kind == millis, rest
+		t.timed = t.timed || p.kind == calendar || p.kind == millis
+		text = rest
 	}
 	return t, nil
 }
@@ -70,7 +71,9 @@ func parsePart(text string) (p part, rest string, err error) {
 	case len(text) == 1:
 		return p, "", errors.New("a lone % ends the text; write %% for a percent sign")
 	}
-	switch verb, rest := text[1], text[2:]; {
+	verb := text[1]
+	rest = text[2:]
+	switch {
 	case verb == '%' || verb == '$':
 		return part{text: string(verb)}, rest, nil
 	case verb == '{':

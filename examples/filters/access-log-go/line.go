@@ -37,7 +37,8 @@ func (l *line) parse(rest []byte) error {
 		return expected("a status")
 	}
 	if len(rest) >= 2 && string(rest[:2]) == " -" {
-		l.bytes, rest = zero, rest[2:]
+		l.bytes = zero
+		rest = rest[2:]
 	} else if l.bytes, rest, ok = number(rest); !ok {
 		return expected("a byte count")
 	}
@@ -55,11 +56,16 @@ func expected(part string) error { return errors.New("not a combined-format line
 // index returns where the first a or b is, or len(text). In Wasm, bytes.IndexByte takes a byte at a time; this takes
 // eight.
 func index(text []byte, a, b byte) int {
-	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	const (
+		ones     = 0x0101010101010101
+		highBits = 0x8080808080808080
+	)
 	at := 0
 	for ; at+8 <= len(text); at += 8 {
 		word := *(*uint64)(unsafe.Pointer(&text[at]))
-		x, y := word^uint64(a)*ones, word^uint64(b)*ones // a byte that matches is now zero
+		// A byte that matches becomes zero.
+		x := word ^ uint64(a)*ones
+		y := word ^ uint64(b)*ones
 		if zeros := ((x-ones)&^x | (y-ones)&^y) & highBits; zeros != 0 {
 			return at + bits.TrailingZeros64(zeros)/8
 		}
@@ -101,7 +107,8 @@ func quoted(text []byte) (field, rest []byte, ok bool) {
 
 // number reads a space and a number, less the leading zeros that JSON forbids.
 func number(text []byte) (digits, rest []byte, ok bool) {
-	start, end := 1, 1
+	start := 1
+	end := 1
 	for end < len(text) && text[end] >= '0' && text[end] <= '9' {
 		end++
 	}

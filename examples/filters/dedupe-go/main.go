@@ -32,7 +32,9 @@ func (d *dedupe) setup(s *sluice.Setup) error {
 	if remember < 1 || remember > 1_000_000 {
 		return errors.New("param remember: must be from 1 to 1000000")
 	}
-	d.field, d.seen, d.ring = s.Param("field", "id"), map[digest]struct{}{}, make([]digest, 0, remember)
+	d.field = s.Param("field", "id")
+	d.seen = map[digest]struct{}{}
+	d.ring = make([]digest, 0, remember)
 	s.SingleInstance() // or each instance would see only some of the ids
 	return nil
 }
@@ -59,7 +61,8 @@ func (d *dedupe) remember(key digest) {
 		d.ring = append(d.ring, key)
 	} else {
 		delete(d.seen, d.ring[d.oldest])
-		d.ring[d.oldest], d.oldest = key, (d.oldest+1)%len(d.ring)
+		d.ring[d.oldest] = key
+		d.oldest = (d.oldest + 1) % len(d.ring)
 	}
 	d.seen[key] = struct{}{}
 }

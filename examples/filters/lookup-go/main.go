@@ -37,7 +37,8 @@ func (l *lookup) setup(s *sluice.Setup) error {
 		return errors.New("file table: the first row must name two or more columns, with commas between them")
 	}
 
-	l.headers, l.rows = records[0][1:], map[string][][]byte{}
+	l.headers = records[0][1:]
+	l.rows = map[string][][]byte{}
 	for i, record := range records[1:] {
 		key := record[0]
 		if key == "" { // a spreadsheet's empty row

@@ -14,7 +14,8 @@ type routeStatus struct {
 }
 
 func (r *routeStatus) setup(s *sluice.Setup) (err error) {
-	r.all, r.errors = s.Param("all", "all"), s.Param("errors", "errors")
+	r.all = s.Param("all", "all")
+	r.errors = s.Param("errors", "errors")
 	r.from, err = s.IntParam("from", 500)
 	return err
 }

@@ -35,7 +35,8 @@ func (e *Event) Body() []byte {
 // SetBody replaces the body. A nil body is an empty one.
 func (e *Event) SetBody(body []byte) {
 	_, e.body = e.reply.put(opSetBody, "", body)
-	e.edited, e.bodyEdited = true, true
+	e.edited = true
+	e.bodyEdited = true
 }
 
 // WriteBody replaces the body with what fill appends to its argument. That is the place where the host reads the
@@ -45,7 +46,9 @@ func (e *Event) WriteBody(fill func(body []byte) []byte) { e.SetBody(e.reply.dra
 // RemoveBody makes the body missing.
 func (e *Event) RemoveBody() {
 	e.reply.put(opRemoveBody, "", nil)
-	e.edited, e.bodyEdited, e.body = true, true, nil
+	e.edited = true
+	e.bodyEdited = true
+	e.body = nil
 }
 
 // Header returns a header's value, which is nil only if the event lacks the header.

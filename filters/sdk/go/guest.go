@@ -88,7 +88,8 @@ func (g *guest) setUp(params span) error {
 func (g *guest) process(batch span) {
 	g.reply.reset()
 	e := &g.event
-	e.reply, e.input = &g.reply, &g.input
+	e.reply = &g.reply
+	e.input = &g.input
 	events := table[rawEvent](&g.input, batch)
 	for i := range events {
 		g.reply.cursor = uint32(i)
@@ -97,7 +98,9 @@ func (g *guest) process(batch span) {
 			g.reply.fail(err)
 		}
 		if e.edited {
-			e.edited, e.bodyEdited, e.headerEdits = false, false, e.headerEdits[:0]
+			e.edited = false
+			e.bodyEdited = false
+			e.headerEdits = e.headerEdits[:0]
 		}
 	}
 }

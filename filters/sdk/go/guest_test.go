@@ -44,7 +44,8 @@ func TestEditsAllocateNothing(t *testing.T) {
 func TestTicksReachTheFilter(t *testing.T) {
 	var last bool
 	g := guest{filter: Filter{Tick: func(tick *Tick) { last = tick.Last() }}}
-	if g.tick(true); !last {
+	g.tick(true)
+	if !last {
 		t.Error("the last tick is not marked")
 	}
 }

@@ -8,7 +8,8 @@ import (
 
 // AppendJSONString appends text as a JSON string, with its quotes. Each byte that is not valid UTF-8 becomes U+FFFD.
 func AppendJSONString(dst, text []byte) []byte {
-	start, end := len(dst), len(dst)+len(text)+len(`""`)
+	start := len(dst)
+	end := len(dst) + len(text) + len(`""`)
 	if end > cap(dst) {
 		return appendAnyString(dst, text)
 	}
@@ -35,7 +36,8 @@ func AppendJSONString(dst, text []byte) []byte {
 			out[1+at] = c
 		}
 	}
-	out[0], out[len(out)-1] = '"', '"'
+	out[0] = '"'
+	out[len(out)-1] = '"'
 	return dst[:end]
 }
 
@@ -92,11 +94,13 @@ func unescapesTo(content []byte, want string) bool {
 func appendUnescaped(dst, content []byte) []byte {
 	for len(content) > 0 {
 		if content[0] != '\\' {
-			dst, content = append(dst, content[0]), content[1:]
+			dst = append(dst, content[0])
+			content = content[1:]
 			continue
 		}
 		r, size := unescape(content)
-		dst, content = utf8.AppendRune(dst, r), content[size:]
+		dst = utf8.AppendRune(dst, r)
+		content = content[size:]
 	}
 	return dst
 }
@@ -113,7 +117,10 @@ func unescape(text []byte) (r rune, size int) {
 	if len(text) < 2 {
 		return utf8.RuneError, 1
 	}
-	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
+	const (
+		letters  = `"\/bfnrt`
+		meanings = "\"\\/\b\f\n\r\t"
+	)
 	for i := range len(letters) {
 		if text[1] == letters[i] {
 			return rune(meanings[i]), 2

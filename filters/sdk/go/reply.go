@@ -42,7 +42,10 @@ type reply struct {
 	emitted uint64 // events emitted so far
 }
 
-func (r *reply) reset() { r.cursor, r.replyLen = 0, 0 }
+func (r *reply) reset() {
+	r.cursor = 0
+	r.replyLen = 0
+}
 
 // put adds a record, and returns its copies of name and value, which are not nil.
 func (r *reply) put(op opcode, name string, value []byte) (savedName, savedValue []byte) {
@@ -52,7 +55,8 @@ func (r *reply) put(op opcode, name string, value []byte) (savedName, savedValue
 	valueAt := recordHead + len(name)
 	size := valueAt + len(value)
 	record := r.room(size)[:size:size]
-	savedName, savedValue = record[recordHead:valueAt:valueAt], record[valueAt:]
+	savedName = record[recordHead:valueAt:valueAt]
+	savedValue = record[valueAt:]
 	*(*[3]uint32)(unsafe.Pointer(&record[0])) = [3]uint32{r.cursor, uint32(op) | uint32(len(name))<<16, uint32(len(value))}
 	if len(name) > wordSize {
 		copy(savedName, name)

@@ -12,16 +12,22 @@ func ParseTime(text []byte) (millis int64, ok bool) {
 	var year, month, day int64
 	switch {
 	case len(text) >= len("2026-12-25T10:00:00") && text[4] == '-' && text[7] == '-' && (text[10]|lower == 't' || text[10] == ' '):
-		year, month, day = 100*twoDigits(text, 0)+twoDigits(text, 2), twoDigits(text, 5), twoDigits(text, 8)
+		year = 100*twoDigits(text, 0) + twoDigits(text, 2)
+		month = twoDigits(text, 5)
+		day = twoDigits(text, 8)
 		text = text[11:]
 	case len(text) >= len("25/Dec/2026:10:00:00") && text[2] == '/' && text[6] == '/' && text[11] == ':':
-		year, month, day = 100*twoDigits(text, 7)+twoDigits(text, 9), monthNamed(text[3:6]), twoDigits(text, 0)
+		year = 100*twoDigits(text, 7) + twoDigits(text, 9)
+		month = monthNamed(text[3:6])
+		day = twoDigits(text, 0)
 		text = text[12:]
 	default:
 		return parseEpoch(text)
 	}
 	days, dayOK := daysSince1970(year, month, day)
-	hour, minute, second := twoDigits(text, 0), twoDigits(text, 3), twoDigits(text, 6)
+	hour := twoDigits(text, 0)
+	minute := twoDigits(text, 3)
+	second := twoDigits(text, 6)
 	thousandths, rest := cutFraction(text[8:])
 	offset, zoneOK := zoneMinutes(rest)
 	if !dayOK || !zoneOK || text[2] != ':' || text[5] != ':' || hour > 23 || minute > 59 || second > 60 {
@@ -36,7 +42,8 @@ const (
 )
 
 func twoDigits(text []byte, at int) int64 {
-	tens, units := text[at]-'0', text[at+1]-'0'
+	tens := text[at] - '0'
+	units := text[at+1] - '0'
 	if tens > 9 || units > 9 {
 		return notDigits
 	}
@@ -46,7 +53,9 @@ func twoDigits(text []byte, at int) int64 {
 // monthNamed returns 0 for three letters that name no month.
 func monthNamed(name []byte) int64 {
 	const names = "janfebmaraprmayjunjulaugsepoctnovdec"
-	a, b, c := name[0]|lower, name[1]|lower, name[2]|lower
+	a := name[0] | lower
+	b := name[1] | lower
+	c := name[2] | lower
 	for i := 0; i < len(names)-2; i += 3 {
 		if a == names[i] && b == names[i+1] && c == names[i+2] {
 			return int64(i/3 + 1)
@@ -62,7 +71,8 @@ func daysSince1970(year, month, day int64) (days int64, ok bool) {
 	if year >= notDigits || month < 1 || month > 12 {
 		return 0, false
 	}
-	start, end := daysBeforeMonth[month-1], daysBeforeMonth[month]
+	start := daysBeforeMonth[month-1]
+	end := daysBeforeMonth[month]
 	if month >= 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
 		end++
 		if month > 2 {
@@ -84,8 +94,10 @@ func zoneMinutes(text []byte) (offset int64, ok bool) {
 	if len(text) != len("+0100") && (len(text) != len("+01:00") || text[3] != ':') {
 		return 0, false
 	}
-	hours, minutes := twoDigits(text, 1), twoDigits(text, len(text)-2)
-	if offset = 60*hours + minutes; text[0] == '-' {
+	hours := twoDigits(text, 1)
+	minutes := twoDigits(text, len(text)-2)
+	offset = 60*hours + minutes
+	if text[0] == '-' {
 		offset = -offset
 	}
 	return offset, (text[0] == '+' || text[0] == '-') && hours < 24 && minutes < 60

@@ -15,7 +15,9 @@ func TestLeapingFindsWhatWalkingDoes(t *testing.T) {
 		for pad := range 2 * wordSize {
 			j := JSON(`{"pad":"` + strings.Repeat("k", pad) + `",` + decoy + `,"key":7,"last":8}`)
 			for _, key := range []string{"key", "k", "a", "", ",", `a":1,"key`} {
-				if got, want := j.leapToMember(1, key), j.member(1, key); got < len(j) && got != want {
+				got := j.leapToMember(1, key)
+				want := j.member(1, key)
+				if got < len(j) && got != want {
 					t.Errorf("%s in %s: leapt to %d, walked to %d", key, j, got, want)
 				}
 			}
@@ -38,10 +40,13 @@ func TestIntMatchesTheStandardLibrary(t *testing.T) {
 func TestAppendJSONStringEscapesAtEveryOffset(t *testing.T) {
 	for special, escaped := range map[string]string{"": "", `"`: `\"`, `\`: `\\`, "\x1f": `\u001f`, "\x80": "\ufffd"} {
 		for i := range 20 * 20 {
-			before, after := strings.Repeat("a", i/20), strings.Repeat("z", i%20)
+			before := strings.Repeat("a", i/20)
+			after := strings.Repeat("z", i%20)
 			room := []byte(strings.Repeat("#", 64))
 			AppendJSONString(room[:1], []byte(before+special+after))
-			if got, want := strings.TrimRight(string(room), "#"), `#"`+before+escaped+after+`"`; got != want {
+			got := strings.TrimRight(string(room), "#")
+			want := `#"` + before + escaped + after + `"`
+			if got != want {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		}

@@ -10,7 +10,8 @@ import (
 
 func contract(t *testing.T, d pipeline.Definition, keys map[string]any) {
 	t.Parallel()
-	keys["capacity"], keys["max_bytes"] = "100", "64KiB"
+	keys["capacity"] = "100"
+	keys["max_bytes"] = "64KiB"
 	channeltest.Contract(t, d, func(*testing.T) map[string]any { return keys })
 }
 

@@ -136,7 +136,8 @@ func (c *spillable) Take(ctx context.Context, limit pipeline.Size) (pipeline.Tak
 		seen := c.changes
 		c.mu.Unlock()
 		take, err := c.takeNow(limit)
-		if c.mu.Lock(); take != nil || err != nil {
+		c.mu.Lock()
+		if take != nil || err != nil {
 			return take, err
 		}
 		if err := c.signal.Until(ctx, &c.mu, func() bool { return c.changes != seen }); err != nil {
@@ -195,7 +196,9 @@ func (c *spillable) Backlog() (all pipeline.Backlog) {
 		memory = pipeline.Backlog{Lost: int64(memory.Events)}
 	}
 	for _, part := range []pipeline.Backlog{c.saved.Backlog(), memory, c.overflow.Backlog()} {
-		if all.Size, all.Lost = all.Plus(part.Size), all.Lost+part.Lost; all.Oldest.IsZero() {
+		all.Size = all.Plus(part.Size)
+		all.Lost = all.Lost + part.Lost
+		if all.Oldest.IsZero() {
 			all.Oldest = part.Oldest
 		}
 	}

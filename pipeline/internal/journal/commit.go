@@ -74,7 +74,8 @@ func (j *Journal) commit(group []*request) {
 	var puts []*request
 	shrink := false
 	for _, r := range group {
-		if shrink = shrink || r.shrink; r.record != nil {
+		shrink = shrink || r.shrink
+		if r.record != nil {
 			puts = append(puts, r)
 		}
 	}
@@ -93,7 +94,9 @@ func (j *Journal) commit(group []*request) {
 	}
 
 	for _, r := range group {
-		if r.done, r.err = true, err; r.record != nil {
+		r.done = true
+		r.err = err
+		if r.record != nil {
 			r.err = putErr
 		}
 		if r.err != nil {
@@ -116,7 +119,8 @@ func (j *Journal) write(puts []*request, full, sync bool) error {
 	if last := len(j.segments) - 1; roll && last >= 0 && j.state.settled.CountMissing(j.events(last)) == 0 {
 		drained = append(drained, j.segments[last])
 	}
-	next, oldest := j.next, j.state.firstWaiting(0)
+	next := j.next
+	oldest := j.state.firstWaiting(0)
 
 	j.mu.Unlock()
 	var err error
@@ -126,7 +130,8 @@ func (j *Journal) write(puts []*request, full, sync bool) error {
 		err = j.writer.append(control, 0)
 	}
 	if err == nil && (len(puts) > 0 || full) {
-		if noSpare := j.writer.keepSpare(); len(puts) > 0 {
+		noSpare := j.writer.keepSpare()
+		if len(puts) > 0 {
 			err = noSpare
 		}
 	}
@@ -195,7 +200,8 @@ func (j *Journal) makeRoom() {
 		if j.options.FS.SyncDir(j.options.Dir) != nil {
 			return
 		}
-		if j.delete([]segment{first}); j.segments[0] == first {
+		j.delete([]segment{first})
+		if j.segments[0] == first {
 			return
 		}
 	}

@@ -24,7 +24,8 @@ func (c *cursor) close() {
 	if c.file != nil {
 		_ = c.file.Close()
 	}
-	c.file, c.scanner = nil, scanner{}
+	c.file = nil
+	c.scanner = scanner{}
 }
 
 // stretch is what a cursor passed: a put, or events that could not be read.
@@ -45,7 +46,8 @@ func (j *Journal) advance(c *cursor) (stretch, error) {
 	passed := queue.Range{From: from, To: j.next}
 	var found stretch
 	if i >= 0 {
-		s, end := j.segments[i], j.events(i).To
+		s := j.segments[i]
+		end := j.events(i).To
 		read := func() (err error) {
 			j.mu.Unlock()
 			defer j.mu.Lock()
@@ -64,7 +66,8 @@ func (j *Journal) advance(c *cursor) (stretch, error) {
 	} else if len(j.segments) > 0 {
 		passed.To = j.segments[0].first
 	}
-	c.next, found.waiting = passed.To, j.state.settled.Missing(passed)
+	c.next = passed.To
+	found.waiting = j.state.settled.Missing(passed)
 	return found, nil
 }
 
@@ -108,9 +111,11 @@ func (j *Journal) read(c *cursor, s segment, wanted queue.Range) (found stretch,
 		if err == nil {
 			found.batch, found.put, err = decodePut(payload, r.events.Len())
 		}
-		if found.first = r.events.From; errors.Is(err, errDamaged) {
+		found.first = r.events.From
+		if errors.Is(err, errDamaged) {
 			j.setAside(c.file, s, r.start, r.end, "a damaged record")
-			found, err = stretch{}, nil
+			found = stretch{}
+			err = nil
 		}
 		return found, min(r.events.To, wanted.To), err
 	}

@@ -48,7 +48,8 @@ func intactIn(name string, before, after []byte) (intact, all []int) {
 	scan := scanner{file: bytes.NewReader(before), segment: s.index, offset: segmentHead, size: int64(len(before))}
 	for r, err := scan.next(); err == nil; r, err = scan.next() {
 		events := span(int(r.events.From), int(r.events.To))
-		if all = append(all, events...); r.end <= int64(len(after)) && bytes.Equal(before[r.start:r.end], after[r.start:r.end]) {
+		all = append(all, events...)
+		if r.end <= int64(len(after)) && bytes.Equal(before[r.start:r.end], after[r.start:r.end]) {
 			intact = append(intact, events...)
 		}
 	}
@@ -75,7 +76,8 @@ func TestDamageToAnyFileCostsOnlyTheRecordsItTouches(t *testing.T) {
 		for how, damage := range damages {
 			t.Run(name+" "+how, func(t *testing.T) {
 				after := damage([]byte(sound[name]))
-				o, log := options(filesystem(t, sound, name, after), "q"), new(strings.Builder)
+				o := options(filesystem(t, sound, name, after), "q")
+				log := new(strings.Builder)
 				o.Log = slog.New(slog.NewTextHandler(log, nil))
 				j := mustOpen(t, o)
 				opening := j.Backlog().Events
@@ -116,7 +118,8 @@ func TestLosingCommittedRecordsMakesBookmarksSuspectButATornTailDoesNot(t *testi
 		"zeros":         {sound[last] + string(make([]byte, 500)), false},
 		"cut":           {sound[last][:len(sound[last])-1], true},
 	} {
-		o, log := options(filesystem(t, sound, last, []byte(c.content)), "q"), new(strings.Builder)
+		o := options(filesystem(t, sound, last, []byte(c.content)), "q")
+		log := new(strings.Builder)
 		o.Log = slog.New(slog.NewTextHandler(log, nil))
 		for range 2 { // the doubt outlives a restart
 			j := mustOpen(t, o)
@@ -143,12 +146,15 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 
 func TestReadingChangesNothing(t *testing.T) {
 	dir := filled(t)
-	before, o, seen := readAll(t, dir), options(nil, dir), 0
+	before := readAll(t, dir)
+	o := options(nil, dir)
+	seen := 0
 	o.ReadOnly = true
 	j := mustOpen(t, o)
 	_, err := j.Scan(func(Entry) error { seen++; return nil })
 	must(t, err)
-	if must(t, j.Close()); seen != 170 || !maps.Equal(before, readAll(t, dir)) {
+	must(t, j.Close())
+	if seen != 170 || !maps.Equal(before, readAll(t, dir)) {
 		t.Errorf("saw %d events, or the directory changed", seen)
 	}
 }

@@ -20,7 +20,8 @@ const goldenDir = "testdata/v1"
 var goldenTime = time.UnixMilli(1_767_600_000_000)
 
 func goldenPut() pipeline.Put {
-	b, origin := pipeline.NewBatch(), pipeline.DeriveID("source", "", "origin")
+	b := pipeline.NewBatch()
+	origin := pipeline.DeriveID("source", "", "origin")
 	b.Share("file", []byte("app.log"))
 	for i, body := range [][]byte{[]byte("taken"), []byte("plain"), {}, nil} {
 		b.Add(body).SetID(origin.At(int64(10 * i)))

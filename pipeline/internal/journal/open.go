@@ -53,7 +53,8 @@ func (j *Journal) open() error {
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.measure(); j.options.ReadOnly {
+	j.measure()
+	if j.options.ReadOnly {
 		return nil
 	}
 	j.tidy = time.AfterFunc(time.Hour, j.shrink)
@@ -123,7 +124,8 @@ func (j *Journal) recover(seen witness) (roomy segment, err error) {
 	if len(j.segments) > 0 {
 		last = j.segments[len(j.segments)-1]
 	}
-	j.writer.segment.index, j.next = max(last.index, seen.segment), last.first
+	j.writer.segment.index = max(last.index, seen.segment)
+	j.next = last.first
 
 	start, found := j.lastCheckpoint()
 	damaged := seen.segment > last.index || len(j.segments) > 0 && (!found || start < len(j.segments)-1)
@@ -147,7 +149,8 @@ func (j *Journal) recover(seen witness) (roomy segment, err error) {
 	if damaged {
 		j.options.Log.Error("stored data is damaged or missing; what is intact is kept, and some events may be delivered again",
 			"dir", j.options.Dir)
-		j.next, roomy = max(j.next, seen.next), segment{}
+		j.next = max(j.next, seen.next)
+		roomy = segment{}
 		j.state.settled.Add(queue.Range{To: seen.oldest})
 		for key, b := range j.state.bookmarks {
 			b.Suspect = true

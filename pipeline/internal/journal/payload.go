@@ -64,8 +64,10 @@ func encodePut(buf []byte, put pipeline.Put, now time.Time) (record []byte, even
 }
 
 func appendEvent(buf []byte, b *pipeline.Batch, i int) []byte {
-	e, flags := b.At(i), len(buf)
-	id, body := e.ID(), e.Body()
+	e := b.At(i)
+	flags := len(buf)
+	id := e.ID()
+	body := e.Body()
 	buf = append(buf, 0)
 
 	last := b.At(max(i-1, 0)).ID()
@@ -101,7 +103,8 @@ type decoder struct {
 
 func (d *decoder) take(n uint64) []byte {
 	if n > uint64(len(d.rest)) {
-		d.rest, d.failed = nil, true
+		d.rest = nil
+		d.failed = true
 		return make([]byte, min(n, 16))
 	}
 	taken := d.rest[:n]
@@ -112,7 +115,8 @@ func (d *decoder) take(n uint64) []byte {
 func (d *decoder) uvarint() uint64 {
 	n, size := binary.Uvarint(d.rest)
 	if size <= 0 {
-		d.rest, d.failed = nil, true
+		d.rest = nil
+		d.failed = true
 		return 0
 	}
 	d.rest = d.rest[size:]

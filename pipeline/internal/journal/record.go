@@ -129,7 +129,8 @@ func (s *scanner) search(from int64) (int64, error) {
 		}
 		for i := 0; ; i++ {
 			found := bytes.Index(s.buf[i:], []byte(recordMagic))
-			if i += found; found < 0 || i+recordHead > len(s.buf) {
+			i += found
+			if found < 0 || i+recordHead > len(s.buf) {
 				break
 			}
 			if _, ok := s.parse(s.buf[i:], from+int64(i)); ok {

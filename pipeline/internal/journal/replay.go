@@ -17,7 +17,8 @@ type replay struct {
 }
 
 func (r *replay) run(file disk.File) error {
-	s, isLast := r.segments[r.at], r.at == len(r.segments)-1
+	s := r.segments[r.at]
+	isLast := r.at == len(r.segments)-1
 	scan := scanner{file: file, segment: s.index, offset: segmentHead, size: s.size}
 	for r.end = segmentHead; ; {
 		rec, err := scan.next()

@@ -43,13 +43,15 @@ var faults = []fault{
 
 // life runs one process, and reports whether the fault struck in it.
 func (s *simulation) life(f fault, at int) (struck bool, err error) {
-	s.dead, s.fs.Space = false, 0
+	s.dead = false
+	s.fs.Space = 0
 	fs := s.fs
 	fs.Fault = func(string, string) error {
 		if s.dead {
 			return faultfs.ErrKilled
 		}
-		if at--; at != 0 {
+		at--
+		if at != 0 {
 			return nil
 		}
 		struck = true
@@ -83,7 +85,8 @@ func (s *simulation) work(j *Journal) {
 		switch action := s.random.IntN(10); {
 		case action < 3:
 			if next := position + s.random.IntN(8); put(j, position, next) == nil {
-				position, s.acknowledged = next, max(s.acknowledged, next)
+				position = next
+				s.acknowledged = max(s.acknowledged, next)
 			}
 		case action < 6:
 			if t, numbers := takeSome(j, 1+s.random.IntN(9)); t != nil {
@@ -91,7 +94,8 @@ func (s *simulation) work(j *Journal) {
 			}
 		case action < 9 && len(open) > 0:
 			i := s.random.IntN(len(open))
-			if t := open[i]; s.random.IntN(5) > 0 {
+			t := open[i]
+			if s.random.IntN(5) > 0 {
 				count += len(t.numbers)
 				t.Commit(bookmark("sink", count))
 				for _, n := range t.numbers {
@@ -178,7 +182,8 @@ func TestNoCommittedEventIsLostWhateverStepFails(t *testing.T) {
 
 func TestTheSimulationNoticesAMissingFsync(t *testing.T) {
 	_, err := simulate(1, faults[1], true)
-	if t.Log(err); err == nil {
+	t.Log(err)
+	if err == nil {
 		t.Fatal("without fsync, the simulation found nothing wrong")
 	}
 }

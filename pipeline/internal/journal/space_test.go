@@ -59,7 +59,8 @@ func TestAFileIsNeverSyncedOrWrittenAfterItsSyncFailed(t *testing.T) {
 	if err := put(j, 3, 6); !errors.Is(err, syscall.EIO) {
 		t.Fatalf("a put whose fsync failed: %v", err)
 	}
-	if must(t, put(j, 3, 6)); j.writer.file == spoilt {
+	must(t, put(j, 3, 6))
+	if j.writer.file == spoilt {
 		t.Error("the file is still in use")
 	}
 	if got := drain(j); !slices.Equal(got, span(0, 6)) {
@@ -71,14 +72,16 @@ func TestDiskUseFollowsTheBacklog(t *testing.T) {
 	t.Parallel()
 	fsys := new(faultfs.FS)
 	o := options(fsys, "q")
-	o.Capacity, o.SegmentBytes = pipeline.Size{Events: 1 << 20, Bytes: 1 << 20}, 0
+	o.Capacity = pipeline.Size{Events: 1 << 20, Bytes: 1 << 20}
+	o.SegmentBytes = 0
 	j := mustOpen(t, o)
 	const floor = 256<<10 + 4<<10 // the spare, and a segment with only a checkpoint
 	for n, passed := 0, int64(0); passed < 10*o.Capacity.Bytes || j.writer.written() < tidyBytes; n += 1000 {
 		must(t, put(j, n, n+1000))
 		passed += j.Backlog().Bytes
 		take, _ := takeSome(j, 1000)
-		if take.Commit(nil); fsys.Used() > floor+2*j.options.SegmentBytes {
+		take.Commit(nil)
+		if fsys.Used() > floor+2*j.options.SegmentBytes {
 			t.Fatalf("an empty journal uses %d bytes", fsys.Used())
 		}
 	}

@@ -90,13 +90,15 @@ func (w *writer) start(from string, flag int, first uint64, checkpoint []byte) e
 		err = w.fs.Rename(w.path(from), w.path(s.name()))
 	}
 	if err == nil {
-		w.segment, w.checkpoint = s, s.size
+		w.segment = s
+		w.checkpoint = s.size
 		err = w.fs.SyncDir(w.dir)
 	}
 	if err != nil {
 		return errors.Join(err, file.Close())
 	}
-	w.file, w.dirty = file, false
+	w.file = file
+	w.dirty = false
 	return nil
 }
 
@@ -104,7 +106,9 @@ func (w *writer) start(from string, flag int, first uint64, checkpoint []byte) e
 func (w *writer) resume(s segment) {
 	if s.size > 0 && s.index == w.segment.index {
 		if file, err := w.fs.Open(w.path(s.name()), os.O_RDWR); err == nil {
-			w.segment, w.checkpoint, w.file = s, s.size, file
+			w.segment = s
+			w.checkpoint = s.size
+			w.file = file
 		}
 	}
 }
@@ -124,7 +128,8 @@ func (w *writer) append(record []byte, first uint64) error {
 		w.abandon()
 		return err
 	}
-	w.segment.size, w.dirty = w.segment.size+int64(len(record)), true
+	w.segment.size = w.segment.size + int64(len(record))
+	w.dirty = true
 	return nil
 }
 
@@ -163,7 +168,8 @@ func (w *writer) abandon() {
 }
 
 func (w *writer) close() {
-	if w.abandon(); w.witness != nil {
+	w.abandon()
+	if w.witness != nil {
 		_ = w.witness.Close()
 	}
 }

@@ -15,7 +15,8 @@ var largestChunk = pipeline.Size{Events: 1 << 16, Bytes: 8 << 20}
 // it starts another. So what gathers while the sinks are busy lies in batches that takes can lend, with no second copy.
 func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipeline.Size) {
 	for added.Events < b.Len() {
-		from, next := added.Events, first+uint64(added.Events)
+		from := added.Events
+		next := first + uint64(added.Events)
 		var fit pipeline.Size
 		if n := len(q.pieces); n > 0 && q.pieces[n-1].To == next {
 			fit = b.Fit(from, q.pieces[n-1].spare)
@@ -25,8 +26,12 @@ func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipel
 		}
 		p := &q.pieces[len(q.pieces)-1]
 		p.batch.Append(b, from, from+fit.Events)
-		p.To, p.bytes, p.left, p.spare = next+uint64(fit.Events), p.bytes+fit.Bytes, p.left+fit.Events, p.spare.Minus(fit)
-		q.size, added = q.size.Plus(fit), added.Plus(fit)
+		p.To = next + uint64(fit.Events)
+		p.bytes = p.bytes + fit.Bytes
+		p.left = p.left + fit.Events
+		p.spare = p.spare.Minus(fit)
+		q.size = q.size.Plus(fit)
+		added = added.Plus(fit)
 	}
 	return added
 }
@@ -35,7 +40,8 @@ func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipel
 func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.Time) (fit pipeline.Size) {
 	c := &chunk{put: put, spare: q.limit.Min(largestChunk)}
 	fit = b.Fit(from, c.spare)
-	if c.wholeTake = fit.Events > 0 && q.size.Bytes+fit.Bytes >= gatherFrom; c.wholeTake {
+	c.wholeTake = fit.Events > 0 && q.size.Bytes+fit.Bytes >= gatherFrom
+	if c.wholeTake {
 		// Only one of the two limits will bind, unless the events change in size by more than an eighth.
 		each := max(fit.Bytes/int64(fit.Events), 1)
 		c.spare = c.spare.Min(pipeline.Size{Events: int(c.spare.Bytes / each * 9 / 8), Bytes: (each + 1) * int64(c.spare.Events) * 9 / 8})

@@ -59,7 +59,8 @@ func TestAddAgainstAList(t *testing.T) {
 }
 
 func TestABacklogIsLentInFullTakes(t *testing.T) {
-	b, limit := pipeline.NewBatch(), pipeline.Size{Events: 1000, Bytes: 1 << 20}
+	b := pipeline.NewBatch()
+	limit := pipeline.Size{Events: 1000, Bytes: 1 << 20}
 	for range 300 {
 		b.Add(make([]byte, 500))
 	}

@@ -48,7 +48,8 @@ type memoryPut struct {
 func (p *memoryPut) Commit(_ context.Context, put pipeline.Put) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	events, now := Range{p.next, p.next}, time.Now()
+	events := Range{p.next, p.next}
+	now := time.Now()
 	for _, b := range put.Batches {
 		p.held = p.held.Plus(p.queue.Add(b, events.To, now))
 		events.To += uint64(b.Len())

@@ -56,7 +56,8 @@ func (q *Queue) Push(b *pipeline.Batch, first uint64, put time.Time, parts ...Ra
 		p := piece{chunk: c, Range: r, first: first}
 		p.bytes = b.Fit(p.start(), pipeline.Size{Events: int(r.Len()), Bytes: 1 << 62}).Bytes
 		c.left += int(r.Len())
-		q.pieces, q.size = append(q.pieces, p), q.size.Plus(p.size())
+		q.pieces = append(q.pieces, p)
+		q.size = q.size.Plus(p.size())
 	}
 }
 
@@ -94,8 +95,10 @@ func (q *Queue) Take(limit pipeline.Size) *Take {
 		p.spare = pipeline.Size{}
 		room := limit.Minus(t.Size)
 		if p.size().Within(room) {
-			q.pieces[0], q.pieces = piece{}, q.pieces[1:]
-			t.pieces, t.Size = append(t.pieces, p), t.Size.Plus(p.size())
+			q.pieces[0] = piece{}
+			q.pieces = q.pieces[1:]
+			t.pieces = append(t.pieces, p)
+			t.Size = t.Size.Plus(p.size())
 			continue
 		}
 		fit := p.batch.Fit(p.start(), room.Min(p.size()))
@@ -104,16 +107,20 @@ func (q *Queue) Take(limit pipeline.Size) *Take {
 			continue
 		}
 		if fit.Events > 0 {
-			p.To, p.bytes = p.From+uint64(fit.Events), fit.Bytes
-			q.pieces[0].From, q.pieces[0].bytes = p.To, q.pieces[0].bytes-p.bytes
-			t.pieces, t.Size = append(t.pieces, p), t.Size.Plus(fit)
+			p.To = p.From + uint64(fit.Events)
+			p.bytes = fit.Bytes
+			q.pieces[0].From = p.To
+			q.pieces[0].bytes = q.pieces[0].bytes - p.bytes
+			t.pieces = append(t.pieces, p)
+			t.Size = t.Size.Plus(fit)
 		}
 		break
 	}
 	if q.open == nil {
 		q.open = map[*Take]bool{}
 	}
-	q.open[t], q.size = true, q.size.Minus(t.Size)
+	q.open[t] = true
+	q.size = q.size.Minus(t.Size)
 	return t
 }
 

@@ -13,7 +13,8 @@ func (r Range) Len() uint64 { return r.To - r.From }
 
 // Overlap returns how many events two ranges share.
 func (r Range) Overlap(o Range) uint64 {
-	from, to := max(r.From, o.From), min(r.To, o.To)
+	from := max(r.From, o.From)
+	to := min(r.To, o.To)
 	return max(from, to) - from
 }
 
@@ -100,7 +101,8 @@ func (rs *Receipts) Settle(r Range) {
 	first := sort.Search(len(rs.waiting), func(i int) bool { return rs.waiting[i].To > r.From })
 	for i := first; i < len(rs.waiting) && rs.waiting[i].From < r.To; i++ {
 		w := &rs.waiting[i]
-		if w.left -= w.Overlap(r); w.left == 0 {
+		w.left -= w.Overlap(r)
+		if w.left == 0 {
 			w.done()
 			w.done = nil
 		}

@@ -14,7 +14,9 @@ func TestRoomServesALongLineInOrderAtAFlatCost(t *testing.T) {
 		one := pipeline.Size{Events: 1, Bytes: 1}
 		var mu sync.Mutex
 		room := Room{Capacity: one}
-		held, looks, served := one, 0, 0
+		held := one
+		looks := 0
+		served := 0
 		used := func() pipeline.Size {
 			looks++
 			return held

@@ -22,7 +22,8 @@ type balancing struct {
 }
 
 func (s *balancing) Intercept(_ context.Context, b *pipeline.Batch) error {
-	channels, random := b.Channels(), s.Policy == "random"
+	channels := b.Channels()
+	random := s.Policy == "random"
 	turn := s.routed.Add(uint64(b.Len())) - uint64(b.Len())
 	for e := range b.All() {
 		if random {

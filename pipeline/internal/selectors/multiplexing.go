@@ -38,7 +38,8 @@ func (s *multiplexing) Intercept(_ context.Context, b *pipeline.Batch) error {
 	for e := range b.All() {
 		var required, optional []string
 		if value := e.Header(s.Header); value != nil {
-			required, optional = s.Mapping[string(value)], s.Optional[string(value)]
+			required = s.Mapping[string(value)]
+			optional = s.Optional[string(value)]
 		}
 		if len(required) == 0 {
 			required = s.Default

@@ -65,7 +65,8 @@ func (reply Reply) ApplyInit(host Host) (reason string, refused bool) {
 		if r.op() == opCount {
 			r.count(host)
 		} else if !refused {
-			reason, refused = r.reason(), true
+			reason = r.reason()
+			refused = true
 		}
 	}
 	return reason, refused

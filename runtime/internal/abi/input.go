@@ -33,12 +33,14 @@ func WriteEvents(buffer []byte, address uint32, b *pipeline.Batch, from, to int)
 	var headers uint64 // the second half of its row
 	for count < rows {
 		e := b.At(from + count)
-		body, room := e.Body(), len(buffer)-w.next
+		body := e.Body()
+		room := len(buffer) - w.next
 		if count == 0 || !e.SharesHeaders(previous) {
 			if EventSize(e)-rowSize > room {
 				break
 			}
-			previous, headers = e, w.headers(e)
+			previous = e
+			headers = w.headers(e)
 		} else if len(body)+slack > room {
 			break
 		}
@@ -64,8 +66,10 @@ func WriteEvents(buffer []byte, address uint32, b *pipeline.Batch, from, to int)
 // It returns how many, and the size of all those bodies, which then take one copy.
 func (w *writer) extend(table []byte, b *pipeline.Batch, next int, headers uint64) (count, size int) {
 	first := b.At(next - 1)
-	origin, size := start(first.Body()), len(first.Body())
-	address, room := w.address+uint32(w.next), len(w.buffer)-w.next-slack
+	origin := start(first.Body())
+	size = len(first.Body())
+	address := w.address + uint32(w.next)
+	room := len(w.buffer) - w.next - slack
 	for ; len(table) >= rowSize; table, count = table[rowSize:], count+1 {
 		e := b.At(next + count)
 		body := e.Body()

@@ -41,14 +41,16 @@ func TestEventsReadBackAsTheyWere(t *testing.T) {
 			t.Fatal("no event fitted")
 		}
 		read := func(at uint32) []byte {
-			ptr, length := le.Uint32(memory[at:]), le.Uint32(memory[at+4:])
+			ptr := le.Uint32(memory[at:])
+			length := le.Uint32(memory[at+4:])
 			if length == missingBody {
 				return nil
 			}
 			return memory[ptr : ptr+length+slack][:length]
 		}
 		for i := range count {
-			e, row := b.At(from+i), uint32(address+i*rowSize)
+			e := b.At(from + i)
+			row := uint32(address + i*rowSize)
 			var got, want strings.Builder
 			for name, value := range e.Headers() {
 				fmt.Fprintf(&want, "%s=%s ", name, value)

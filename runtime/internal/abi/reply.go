@@ -124,7 +124,8 @@ func Parse(data []byte, bounds Bounds) (Reply, error) {
 			break
 		}
 		if event > int64(before.Events) {
-			before, emitted = Reply{int(event), total, data[:offset]}, false
+			before = Reply{int(event), total, data[:offset]}
+			emitted = false
 		}
 		if fault := r.fault(bounds.Call, emitted); fault != "" {
 			return Reply{}, malformed(offset, fmt.Sprintf("(op %#x) %s", r.op(), fault))

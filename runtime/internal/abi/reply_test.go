@@ -18,13 +18,15 @@ func rec(event uint32, o op, name, value string) []byte {
 func bounds(call Call) Bounds {
 	b := Bounds{Call: call, Events: 1, Finished: 1, EventBytes: 1000, TotalBytes: 2000}
 	if call == Process {
-		b.Events, b.Finished = 4, 4
+		b.Events = 4
+		b.Finished = 4
 	}
 	return b
 }
 
 func TestMalformedReplies(t *testing.T) {
-	drop, emit := rec(1, opDrop, "", ""), rec(0, opEmit, "", "x")
+	drop := rec(1, opDrop, "", "")
+	emit := rec(0, opEmit, "", "x")
 	for _, c := range []struct {
 		call  Call
 		reply []byte

@@ -9,7 +9,8 @@ import (
 )
 
 func TestJoinedDataFillsMemoryAlike(t *testing.T) {
-	random, r := rand.New(rand.NewPCG(1, 2)), newRuntime(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	r := newRuntime(t)
 	memory := func(wasm []byte) []byte {
 		instance, err := r.Instantiate(t.Context(), wasm)
 		if err != nil {

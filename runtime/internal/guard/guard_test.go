@@ -51,7 +51,8 @@ func TestEndlessWorkLetsTheCollectorInAndStops(t *testing.T) {
 		"table":      running(w.Forever(w.NullFunc + w.Const(1<<16) + w.TableGrow + w.Drop)),
 	} {
 		t.Run(name, func(t *testing.T) {
-			m.Pages, m.Table = pages, true
+			m.Pages = pages
+			m.Table = true
 			instance := instantiate(t, m)
 			done := make(chan error)
 			go func() {

@@ -9,7 +9,11 @@ func (m *module) checkLengths() error {
 }
 
 func readElements(r *reader) {
-	const inactive, explicit, expressions = 1, 2, 4
+	const (
+		inactive    = 1
+		explicit    = 2
+		expressions = 4
+	)
 	flags := r.u32()
 	if flags&inactive == 0 {
 		if flags&explicit != 0 {
@@ -30,7 +34,10 @@ func readElements(r *reader) {
 }
 
 func readData(r *reader) {
-	const passive, explicit = 1, 2
+	const (
+		passive  = 1
+		explicit = 2
+	)
 	flags := r.u32()
 	if flags == explicit {
 		r.u32() // memory
@@ -49,9 +56,14 @@ func readExpression(r *reader) {
 
 // readNames reads the subsections of a name section.
 func readNames(r *reader) {
-	const moduleName, functionNames, localNames = 0, 1, 2
+	const (
+		moduleName    = 0
+		functionNames = 1
+		localNames    = 2
+	)
 	for r.more() {
-		id, sub := r.byte(), &reader{data: r.bytes()}
+		id := r.byte()
+		sub := &reader{data: r.bytes()}
 		switch id {
 		case moduleName:
 			sub.bytes()

@@ -89,9 +89,11 @@ func split(wasm []byte) (*module, error) {
 	if !bytes.HasPrefix(wasm, []byte(header)) {
 		return nil, errors.New("not a core WebAssembly module; if it is a component, build for wasip1 instead of wasip2")
 	}
-	m, r := &module{}, &reader{data: wasm, pos: len(header)}
+	m := &module{}
+	r := &reader{data: wasm, pos: len(header)}
 	for r.more() {
-		id, content := r.byte(), &reader{data: r.bytes()}
+		id := r.byte()
+		content := &reader{data: r.bytes()}
 		switch {
 		case id == customSection:
 			if string(content.bytes()) == "name" {

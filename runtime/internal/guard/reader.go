@@ -22,7 +22,8 @@ func (r *reader) rest() []byte { return r.data[r.pos:] }
 // fail records err, if it is not nil.
 func (r *reader) fail(err error) {
 	if r.err == nil && err != nil {
-		r.err, r.pos = err, len(r.data)
+		r.err = err
+		r.pos = len(r.data)
 	}
 }
 

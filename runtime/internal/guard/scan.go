@@ -32,7 +32,8 @@ func scan(body []byte, params uint32) (function, error) {
 	f := function{sites: []site{{}}}
 	f.readLocals(r, params)
 	f.code = r.rest()
-	r.data, r.pos = f.code, 0
+	r.data = f.code
+	r.pos = 0
 
 	var (
 		current   int   // the site that pays for the code being read
@@ -53,7 +54,8 @@ func scan(body []byte, params uint32) (function, error) {
 			f.sites = append(f.sites, site{offset: r.pos})
 		case opEnd:
 			if last := len(enclosing) - 1; last >= 0 {
-				current, enclosing = enclosing[last], enclosing[:last]
+				current = enclosing[last]
+				enclosing = enclosing[:last]
 			}
 		case opCall, opCallIndirect, opReturnCall, opReturnCallIndirect:
 			calls = true
@@ -73,7 +75,8 @@ func scan(body []byte, params uint32) (function, error) {
 
 func (f *function) readLocals(r *reader, params uint32) {
 	f.localGroups = uint32(r.count())
-	start, total := r.pos, uint64(params)
+	start := r.pos
+	total := uint64(params)
 	for range f.localGroups {
 		total += uint64(r.u32())
 		r.byte() // type
@@ -81,7 +84,8 @@ func (f *function) readLocals(r *reader, params uint32) {
 	if total > maxLocals {
 		r.fail(fmt.Errorf("a function has %d locals; the limit is %d, so build with optimisation", total, maxLocals))
 	}
-	f.locals, f.freeLocal = r.data[start:r.pos], uint32(total)
+	f.locals = r.data[start:r.pos]
+	f.freeLocal = uint32(total)
 }
 
 // isSmall reports whether a signed LEB128 number lies between 0 and smallWork.

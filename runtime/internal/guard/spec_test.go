@@ -44,13 +44,16 @@ func compare(t *testing.T, path, prelude string) int {
 	if err := json.Unmarshal(readFile(t, path), &script); err != nil {
 		t.Fatal(err)
 	}
-	plain, guarded := newPlayer(t, prelude, false), newPlayer(t, prelude, true)
+	plain := newPlayer(t, prelude, false)
+	guarded := newPlayer(t, prelude, true)
 	for i, c := range script.Commands {
 		c.Filename = filepath.Join(filepath.Dir(path), c.Filename)
 		if i+1 < len(script.Commands) {
 			c.As = script.Commands[i+1].As // wazero names a module when it instantiates it
 		}
-		if want, got := plain.play(c), guarded.play(c); got != want {
+		want := plain.play(c)
+		got := guarded.play(c)
+		if got != want {
 			t.Errorf("line %d: got %s, want %s", c.Line, got, want)
 		}
 	}
@@ -82,7 +85,8 @@ func (v value) words() []uint64 {
 	if !ok {
 		return []uint64{number(v.Value)}
 	}
-	words, bits := make([]uint64, 2), 128/len(lanes)
+	words := make([]uint64, 2)
+	bits := 128 / len(lanes)
 	for i, lane := range lanes {
 		words[i*bits/64] |= number(lane) << (i * bits % 64)
 	}
@@ -117,7 +121,8 @@ func (p *player) play(c command) string {
 }
 
 func (p *player) load(c command) string {
-	ctx, wasm := p.t.Context(), readFile(p.t, c.Filename)
+	ctx := p.t.Context()
+	wasm := readFile(p.t, c.Filename)
 	var err error
 	if p.guarded {
 		if wasm, err = Rewrite(ctx, wasm); err != nil {
@@ -136,7 +141,8 @@ func (p *player) load(c command) string {
 		return "not instantiated"
 	}
 	if c.Type == "module" {
-		p.modules[""], p.modules[c.Name] = m, m
+		p.modules[""] = m
+		p.modules[c.Name] = m
 	}
 	return "loaded"
 }

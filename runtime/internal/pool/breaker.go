@@ -63,5 +63,6 @@ func (k *breaker) passed(b *pipeline.Batch) {
 func (k *breaker) release() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.streak, k.held = 0, nil
+	k.streak = 0
+	k.held = nil
 }

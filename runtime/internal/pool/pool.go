@@ -94,7 +94,8 @@ func (p *Pool) Close() {
 	for _, w := range p.idle {
 		p.discard(w)
 	}
-	p.idle, p.closed = nil, true
+	p.idle = nil
+	p.closed = true
 }
 
 func (p *Pool) acquire(ctx context.Context) (*worker, error) {

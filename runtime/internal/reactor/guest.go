@@ -105,7 +105,8 @@ func (g *Guest) input(ctx context.Context, size int) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		g.inputPtr, g.inputSize = uint32(results[0]), size
+		g.inputPtr = uint32(results[0])
+		g.inputSize = size
 		if _, err := sandbox.Slice(g.instance.Memory(), g.inputPtr, uint32(size)); err != nil {
 			return nil, g.instance.Fault(fmt.Errorf("bad input buffer: %w", err))
 		}

@@ -21,7 +21,10 @@ type instanceKey struct{}
 
 // instantiateImports supplies the module "sluice". An import traps by panicking, which wazero recovers.
 func instantiateImports(ctx context.Context, r wazero.Runtime) error {
-	const i32, i64 = api.ValueTypeI32, api.ValueTypeI64
+	const (
+		i32 = api.ValueTypeI32
+		i64 = api.ValueTypeI64
+	)
 	type types = []api.ValueType
 	builder := r.NewHostModuleBuilder(importModule)
 	for _, f := range []struct {

@@ -91,7 +91,8 @@ func (in *Instance) Function(name string) api.Function { return in.wasm.Exported
 
 // Call runs f until it returns or ctx ends. Its error is a [*Trap].
 func (in *Instance) Call(ctx context.Context, f api.Function, args ...uint64) ([]uint64, error) {
-	in.call, in.memory.refused = ctx, false
+	in.call = ctx
+	in.memory.refused = false
 	in.output.reset()
 	disarm := context.AfterFunc(ctx, in.interrupt)
 	results, err := f.Call(context.WithValue(ctx, instanceKey{}, in), args...)

@@ -50,7 +50,8 @@ func (l *Log) admit() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now := time.Now(); now.Sub(l.since) >= time.Second {
-		l.since, l.lines = now, 0
+		l.since = now
+		l.lines = 0
 	}
 	l.lines++
 	return l.lines <= linesPerSecond
@@ -86,7 +87,8 @@ func (o *output) flush() bool {
 
 func (o *output) remember(text []byte) {
 	n := min(len(text), keptBytes-len(o.head))
-	o.head, text = append(o.head, text[:n]...), text[n:]
+	o.head = append(o.head, text[:n]...)
+	text = text[n:]
 	o.cut = o.cut || len(o.tail)+len(text) > keptBytes
 	o.tail = append(o.tail, last(text)...)
 	o.tail = append(o.tail[:0], last(o.tail)...)
@@ -94,7 +96,11 @@ func (o *output) remember(text []byte) {
 
 func last(text []byte) []byte { return text[max(0, len(text)-keptBytes):] }
 
-func (o *output) reset() { o.head, o.tail, o.cut = o.head[:0], o.tail[:0], false }
+func (o *output) reset() {
+	o.head = o.head[:0]
+	o.tail = o.tail[:0]
+	o.cut = false
+}
 
 func (o *output) String() string {
 	gap := ""

@@ -107,7 +107,9 @@ func (m *Module) link(ctx context.Context) error {
 				"link that function in, since a filter may import only from %s and %s",
 				from+"."+name, importModule, wasi_snapshot_preview1.ModuleName)
 		}
-		if got, want := signature(wanted), signature(offered); got != want {
+		got := signature(wanted)
+		want := signature(offered)
+		if got != want {
 			return fmt.Errorf("the module imports %s.%s as %s; declare it as %s", from, name, got, want)
 		}
 	}

@@ -77,7 +77,8 @@ func process(ptr, count uint32) {
 
 //go:wasmexport sluice_tick
 func tick(last uint32) {
-	reply, current = reply[:0], 0
+	reply = reply[:0]
+	current = 0
 	onTick(last)
 }
 

@@ -22,7 +22,8 @@ func configure() {
 	if reason, ok := params["refuse"]; ok {
 		write(opFail, "", reason)
 	}
-	control.flags, control.tickMS = number(params["flags"]), number(params["tick_ms"])
+	control.flags = number(params["flags"])
+	control.tickMS = number(params["tick_ms"])
 }
 
 func onTick(last uint32) {
@@ -77,7 +78,8 @@ func behave(verb, arg string, event row) {
 		_, err := os.ReadFile(arg)
 		write(opSetBody, "", "opened "+strconv.FormatBool(err == nil))
 	case "lookup":
-		name, into := []byte(arg), slices.Repeat([]byte("."), 4)
+		name := []byte(arg)
+		into := slices.Repeat([]byte("."), 4)
 		size := hostReadFile(spanOf(name).ptr, spanOf(name).len, spanOf(into).ptr, 4)
 		write(opSetBody, "", strconv.Itoa(int(size))+" "+string(into))
 	case "now":

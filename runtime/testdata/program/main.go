@@ -19,7 +19,8 @@ var (
 )
 
 func main() {
-	in, style := bufio.NewReader(os.Stdin), os.Args[1]
+	in := bufio.NewReader(os.Stdin)
+	style := os.Args[1]
 	switch style {
 	case "flush", "buffer", "once":
 	case "slurp":
@@ -98,9 +99,11 @@ func useFile(command, path string) (result string) {
 			result += entry.Name() + ";"
 		}
 	case "write":
-		result, err = "written", os.WriteFile(path, []byte("changed"), 0o600)
+		result = "written"
+		err = os.WriteFile(path, []byte("changed"), 0o600)
 	case "remove":
-		result, err = "removed", os.Remove(path)
+		result = "removed"
+		err = os.Remove(path)
 	case "hold":
 		var files []*os.File
 		for err == nil && len(files) < 1000 {

@@ -17,7 +17,8 @@ import (
 func main() {
 	kafkaPort := flag.Int("kafka", 9092, "Kafka's `port` on 127.0.0.1; 0 picks a free one")
 	searchPort := flag.Int("elasticsearch", 9200, "Elasticsearch's `port` on 127.0.0.1; 0 picks a free one")
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}

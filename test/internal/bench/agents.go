@@ -25,7 +25,10 @@ type agent struct {
 }
 
 // Warm-ups: a compiled program needs only to get going, and a JVM to compile its code.
-const compiledWarmUp, javaWarmUp = 0.1, 0.5
+const (
+	compiledWarmUp = 0.1
+	javaWarmUp     = 0.5
+)
 
 func (l *lab) sluice() agent {
 	return agent{name: "Sluice", configs: []string{"sluice.toml"}, args: []string{l.Sluice, "run", "sluice.toml"}, drain: "--drain"}

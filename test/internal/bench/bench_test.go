@@ -65,7 +65,10 @@ func TestEveryJobRunsAndCatchesAWrongLine(t *testing.T) {
 
 // testOddLines keeps Flume from being measured on an easier job than Sluice.
 func (l *lab) testOddLines(t *testing.T) {
-	const in, out = `::1 - a b [now] `, `{"ip":"::1","time":"now","method":"GET",`
+	const (
+		in  = `::1 - a b [now] `
+		out = `{"ip":"::1","time":"now","method":"GET",`
+	)
 	cases := [][2]string{
 		{`"GET /a b HTTP/2" 0200 - "" "x" more`, `"path":"/a b","status":200,"bytes":0,"referer":"","agent":"x"}`},
 		{`"GET /" 404 007 "\\ \x" "\"é\" ` + "\x01\t" + `"`, `"path":"/","status":404,"bytes":7,"referer":"\\ \\x","agent":"\"é\" \u0001\t"}`},

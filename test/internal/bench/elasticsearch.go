@@ -30,7 +30,9 @@ func (l *lab) elasticsearch(ctx context.Context) ([]contender, error) {
 
 	sluice := indexer("Sluice", server.URL, func(ctx context.Context, dir string, out index) (report.Figures, error) {
 		r := fromKafka
-		r.Sink, r.To, r.Name = "elasticsearch", address(out.server), out.name
+		r.Sink = "elasticsearch"
+		r.To = address(out.server)
+		r.Name = out.name
 		return l.trial(ctx, dir, l.sluice(), r, events, out)
 	})
 	loader := func(name, ids string) contender {

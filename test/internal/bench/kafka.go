@@ -27,7 +27,9 @@ func (l *lab) kafka(ctx context.Context) ([]contender, error) {
 	through := func(a agent) contender {
 		return contender{a.name, func(ctx context.Context, dir string) (report.Figures, error) {
 			r := fromKafka
-			r.Sink, r.To, r.Name = "kafka", r.From, filepath.Base(dir)
+			r.Sink = "kafka"
+			r.To = r.From
+			r.Name = filepath.Base(dir)
 			out, err := createTopic(client, r.Name)
 			if err != nil {
 				return nil, err
@@ -48,9 +50,14 @@ func (l *lab) fillKafka(ctx context.Context, events int) (sarama.Client, route, 
 	}
 	l.closeAfterJob(broker)
 	config := sarama.NewConfig()
-	config.Producer.Return.Successes, config.Producer.Idempotent, config.Producer.RequiredAcks = true, true, sarama.WaitForAll
-	config.Producer.Partitioner, config.Producer.Flush.Frequency = sarama.NewRoundRobinPartitioner, 10*time.Millisecond
-	config.Net.MaxOpenRequests, config.Metadata.Retry.Max, config.Producer.Retry.Max = 1, 100, 100
+	config.Producer.Return.Successes = true
+	config.Producer.Idempotent = true
+	config.Producer.RequiredAcks = sarama.WaitForAll
+	config.Producer.Partitioner = sarama.NewRoundRobinPartitioner
+	config.Producer.Flush.Frequency = 10 * time.Millisecond
+	config.Net.MaxOpenRequests = 1
+	config.Metadata.Retry.Max = 100
+	config.Producer.Retry.Max = 100
 	config.Consumer.MaxWaitTime = 100 * time.Millisecond // closing a consumer waits this long
 	client, err := sarama.NewClient([]string{broker.Addr}, config)
 	if err != nil {

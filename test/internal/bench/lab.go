@@ -19,7 +19,10 @@ import (
 const period = 100_000
 
 // The projects of examples/filters that jobs use.
-const rustFilter, goFilter = "access-log-rust", "access-log-go"
+const (
+	rustFilter = "access-log-rust"
+	goFilter   = "access-log-go"
+)
 
 // A lab is what the jobs share.
 type lab struct {
@@ -65,7 +68,8 @@ func (l *lab) endJob() (err error) {
 func (l *lab) build(ctx context.Context) (err error) {
 	packages := []string{"./test/internal/bench/ceiling", "./test/internal/bench/loader"}
 	if l.Sluice == "" {
-		l.Sluice, packages = l.path("sluice"), append(packages, "./cmd/sluice")
+		l.Sluice = l.path("sluice")
+		packages = append(packages, "./cmd/sluice")
 	}
 	if l.Sluice, err = filepath.Abs(l.Sluice); err != nil {
 		return err

@@ -16,7 +16,10 @@ import (
 )
 
 // The sender's 10,000 events a second.
-const requestSize, requestInterval = 10, time.Millisecond
+const (
+	requestSize     = 10
+	requestInterval = time.Millisecond
+)
 
 func (l *lab) latency(context.Context) ([]contender, error) {
 	requests := min(l.Events/80, l.raw.Period()) / requestSize // a line must not come twice
@@ -28,7 +31,8 @@ func (l *lab) latency(context.Context) ([]contender, error) {
 func (l *lab) paced(name, channel string, requests int) contender {
 	events := requests * requestSize
 	return contender{name, func(ctx context.Context, dir string) (report.Figures, error) {
-		numbers, arrivals := map[string]int{}, make([]time.Time, events)
+		numbers := map[string]int{}
+		arrivals := make([]time.Time, events)
 		for n := range events {
 			numbers[string(l.parsed.Line(n))] = n
 		}

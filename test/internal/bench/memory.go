@@ -30,12 +30,14 @@ func (l *lab) stalled(name string, events int) contender {
 		}
 		out := startReceiver(nil)
 		defer out.Close()
-		a, r := l.sluice(), route{Filter: rustFilter, Channel: "file", Sink: "http", To: address(out.URL)}
+		a := l.sluice()
+		r := route{Filter: rustFilter, Channel: "file", Sink: "http", To: address(out.URL)}
 		p, err := l.start(ctx, dir, a, r, a.drain)
 		if err != nil {
 			return nil, err
 		}
-		g, size := meter.Group{p}, int64(l.raw.Digest(events).Bytes)
+		g := meter.Group{p}
+		size := int64(l.raw.Digest(events).Bytes)
 		defer g.Close()
 		if err := g.Until(ctx, func() (bool, error) { return p.BytesRead() >= size, nil }); err != nil {
 			return nil, err
@@ -65,14 +67,17 @@ func (l *lab) quiet(name string, logs, events int, settle time.Duration) contend
 			return nil, err
 		}
 		defer p.Close()
-		g, out, want := meter.Group{p}, filesOf(dir), l.want(throughMemory, events)
+		g := meter.Group{p}
+		out := filesOf(dir)
+		want := l.want(throughMemory, events)
 		if _, err := g.Steady(ctx, 0, func() (float64, error) { return out.progress(want) }); err != nil {
 			return nil, err
 		}
 		if err := l.pause(ctx, g, settle); err != nil {
 			return nil, err
 		}
-		start, used := time.Now(), p.CPU()
+		start := time.Now()
+		used := p.CPU()
 		if err := l.pause(ctx, g, watch); err != nil {
 			return nil, err
 		}

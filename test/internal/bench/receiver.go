@@ -46,7 +46,8 @@ func (r *receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	defer r.mu.Unlock()
 	for line := range bytes.Lines(body) {
 		line = bytes.TrimSuffix(line, []byte("\n"))
-		if r.got.Add(line); r.arrived != nil {
+		r.got.Add(line)
+		if r.arrived != nil {
 			r.arrived(line, now)
 		}
 	}

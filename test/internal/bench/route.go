@@ -76,7 +76,9 @@ func (l *lab) start(ctx context.Context, dir string, a agent, r route, args ...s
 }
 
 func (l *lab) configure(dir string, a agent, r route) error {
-	r.Source, r.Channel, r.Sink = cmp.Or(r.Source, "taildir"), cmp.Or(r.Channel, "memory"), cmp.Or(r.Sink, "file")
+	r.Source = cmp.Or(r.Source, "taildir")
+	r.Channel = cmp.Or(r.Channel, "memory")
+	r.Sink = cmp.Or(r.Sink, "file")
 	values := struct {
 		route
 		Dir, Tools string

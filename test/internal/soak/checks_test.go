@@ -17,7 +17,9 @@ func expect(t *testing.T, name string, err error, want string) {
 
 func TestTallyHoldsEachPathToItsPromise(t *testing.T) {
 	stamped := func(n int) string { return `{"stamp":"a-0",` + line(n)[1:] }
-	l0, l1, l2 := stamped(0), stamped(1), stamped(2) // line 3 is one to drop
+	l0 := stamped(0)
+	l1 := stamped(1)
+	l2 := stamped(2) // line 3 is one to drop
 	for name, c := range map[string]struct {
 		promise promise
 		bodies  []string

@@ -12,7 +12,11 @@ import (
 	"github.com/sluice-stream/sluice/test/servers"
 )
 
-const kafkaName, searchName, hdfsName = "Kafka", "Elasticsearch", "HDFS"
+const (
+	kafkaName  = "Kafka"
+	searchName = "Elasticsearch"
+	hdfsName   = "HDFS"
+)
 
 const index = "relayed"
 
@@ -75,9 +79,11 @@ func (c *cluster) suffer(ctx context.Context, start time.Time, outages []outage,
 			return err
 		}
 		s := c.byName[o.server]
-		end, verb := s.Stop, "stop"
+		end := s.Stop
+		verb := "stop"
 		if o.crash {
-			end, verb = s.Kill, "kill"
+			end = s.Kill
+			verb = "kill"
 		}
 		progress.Printf("%s: %s", o.server, verb)
 		if err := errors.Join(end(), sleep(ctx, o.pause)); err != nil {

@@ -35,7 +35,8 @@ func catchUp(ctx context.Context, a *agent, c *cluster, sent int) error {
 		case err == nil && missing == 0:
 			return nil
 		case err == nil && missing < fewest:
-			fewest, moved = missing, time.Now()
+			fewest = missing
+			moved = time.Now()
 		case time.Since(moved) > stalledAfter:
 			return errors.Join(fmt.Errorf("the agent delivered nothing more for %v; before its restart: %v", stalledAfter, tallies), err)
 		}

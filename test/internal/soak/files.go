@@ -55,7 +55,8 @@ func (a *agent) build(ctx context.Context) (err error) {
 
 func goBuild(ctx context.Context, env []string, args ...string) error {
 	cmd := exec.CommandContext(ctx, "go", append([]string{"build"}, args...)...)
-	cmd.Dir, cmd.Env = binary.Checkout("."), append(os.Environ(), env...)
+	cmd.Dir = binary.Checkout(".")
+	cmd.Env = append(os.Environ(), env...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}

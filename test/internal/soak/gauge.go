@@ -25,7 +25,8 @@ func newGauges() gauges {
 
 func (gs *gauges) add(resident int64, descriptors int) {
 	for i, value := range []int{int(resident >> 20), descriptors} {
-		gs[i].peak, gs[i].life = max(gs[i].peak, value), append(gs[i].life, value)
+		gs[i].peak = max(gs[i].peak, value)
+		gs[i].life = append(gs[i].life, value)
 	}
 }
 

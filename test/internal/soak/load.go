@@ -11,7 +11,12 @@ import (
 )
 
 // The fates that a line asks of the filter.
-const keep, drop, fail, trap = "keep", "drop", "fail", "trap"
+const (
+	keep = "keep"
+	drop = "drop"
+	fail = "fail"
+	trap = "trap"
+)
 
 func fate(n int) string {
 	switch {
@@ -29,7 +34,8 @@ var filler = strings.Repeat("the quick brown fox jumps over the lazy dog ", 2000
 
 // line returns the nth line of either log. Most are short, and a few are 64 KiB.
 func line(n int) string {
-	from, length := n%43, 20+n*31%300
+	from := n % 43
+	length := 20 + n*31%300
 	if n%4001 == 2000 {
 		length = 64 << 10
 	}

@@ -105,7 +105,8 @@ func runIn(ctx context.Context, dir string, o Options) (err error) {
 func disturb(ctx context.Context, o Options, plan schedule, a *agent, c *cluster, progress *log.Logger) (int, error) {
 	start := time.Now()
 	group, ctx := errgroup.WithContext(ctx)
-	serversBack, faultsDone := make(chan struct{}), make(chan struct{})
+	serversBack := make(chan struct{})
+	faultsDone := make(chan struct{})
 	group.Go(func() error {
 		defer close(serversBack)
 		return c.suffer(ctx, start, plan.outages, progress)

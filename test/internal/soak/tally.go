@@ -41,7 +41,8 @@ func (t *tally) wants(n int) bool { return slices.Contains(t.fates, fate(n)) }
 
 // add counts a body. That of a line to keep must have the filter's stamp, and that of any other must not.
 func (t *tally) add(body string) {
-	stamp, original := "", body
+	stamp := ""
+	original := body
 	if rest, stamped := strings.CutPrefix(body, `{"stamp":"`); stamped {
 		stamp, rest, _ = strings.Cut(rest, `",`)
 		original = "{" + rest
@@ -52,14 +53,17 @@ func (t *tally) add(body string) {
 		t.strays = append(t.strays, fmt.Sprintf("%.100q", body))
 		return
 	}
-	if t.copies[n]++; t.copies[n] > 1 {
+	t.copies[n]++
+	if t.copies[n] > 1 {
 		t.repeats++
 	}
 	if n < t.previous {
 		t.disorder++
 	}
-	if t.previous = n; n >= t.newest {
-		t.newest, t.stamp = n, stamp
+	t.previous = n
+	if n >= t.newest {
+		t.newest = n
+		t.stamp = stamp
 	}
 }
 
@@ -67,7 +71,8 @@ func (t *tally) add(body string) {
 func (t *tally) missing() (wanted int, lines []int) {
 	for n, copies := range t.copies {
 		if t.wants(n) {
-			if wanted++; copies == 0 {
+			wanted++
+			if copies == 0 {
 				lines = append(lines, n)
 			}
 		}

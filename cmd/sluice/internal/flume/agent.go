@@ -88,7 +88,8 @@ func (c *call) run(cmd *cobra.Command, watch bool) error {
 	if len(c.jvm) > 0 {
 		log.Info("only Java has a use for these options", "options", strings.Join(c.jvm, " "))
 	}
-	if script := filepath.Join(c.options.ConfDir, "flume-env.sh"); c.options.ConfDir != "" {
+	script := filepath.Join(c.options.ConfDir, "flume-env.sh")
+	if c.options.ConfDir != "" {
 		if _, err := os.Stat(script); err == nil {
 			log.Warn("flume-env.sh is not run; export its variables, and give its -D options as flags", "file", script)
 		}

@@ -91,7 +91,8 @@ func (c *call) findDirs() (err error) {
 	if c.options.WorkDir, err = os.Getwd(); err != nil {
 		return err
 	}
-	if c.options.Home = c.options.System["user.home"]; c.options.Home != "" {
+	c.options.Home = c.options.System["user.home"]
+	if c.options.Home != "" {
 		return nil
 	}
 	if c.options.Home, err = os.UserHomeDir(); err == nil {

@@ -26,7 +26,8 @@ a person. Run it where Flume runs: relative paths, variables and Hadoop's files 
 			if done || err != nil {
 				return err
 			}
-			if c.files = append(c.files, files...); len(c.files) == 0 {
+			c.files = append(c.files, files...)
+			if len(c.files) == 0 {
 				return cli.Usagef("expected: %s", cmd.UseLine())
 			}
 			return c.print(cmd)

@@ -63,7 +63,10 @@ func MutualTLS(t *testing.T) (source, sink string) {
 func (p Protocol) Hop(t *testing.T, sourceKeys, sinkKeys string) {
 	receiver := listentest.Start(t, p.Source, sourceKeys, "")
 	events := Events(5000)
-	events[1].Body, events[2].Body, events[2].NoBody, events[2].Headers = "", "", true, nil
+	events[1].Body = ""
+	events[2].Body = ""
+	events[2].NoBody = true
+	events[2].Headers = nil
 	p.Sender(t, receiver.Address, sinkKeys).Feed("in", events...)
 	same(t, receiver.Await("out", len(events)), events)
 }
@@ -88,7 +91,8 @@ func (p Protocol) Contract(t *testing.T) {
 
 func (p Protocol) tooLarge(t *testing.T) {
 	receiver := listentest.Start(t, p.Source, `max_request_size = "2KiB"`, "capacity = 20")
-	events, sender := Events(300), p.Sender(t, receiver.Address, "")
+	events := Events(300)
+	sender := p.Sender(t, receiver.Address, "")
 	events[150].Body = strings.Repeat("x", 1<<20)
 	sender.Feed("in", events...)
 	same(t, receiver.Await("out", 299), slices.Delete(events, 150, 151))
@@ -100,7 +104,9 @@ func (p Protocol) tooLarge(t *testing.T) {
 
 func (p Protocol) full(t *testing.T) {
 	receiver := listentest.Start(t, p.Source, `ack = "committed"`, "capacity = 10")
-	resume, events, sender := receiver.Stall(), Events(30), p.Sender(t, receiver.Address, "batch_size = 10")
+	resume := receiver.Stall()
+	events := Events(30)
+	sender := p.Sender(t, receiver.Address, "batch_size = 10")
 	sender.Feed("in", events...)
 	agenttest.Eventually(t, "the sender is refused", func() bool { return strings.Contains(sender.Log(), "its channel is full") })
 	resume()
@@ -126,7 +132,8 @@ func (p Protocol) stopped(t *testing.T) {
 
 func (p Protocol) junk(t *testing.T) {
 	receiver := listentest.Start(t, p.Source, `idle_timeout = "1s"`, "")
-	sender, events := p.Sender(t, receiver.Address, ""), Events(2)
+	sender := p.Sender(t, receiver.Address, "")
+	events := Events(2)
 	sender.Feed("in", events[0])
 	receiver.Await("out", 1)
 	for _, junk := range []string{"GET / HTTP/1.1\r\n\r\n", strings.Repeat("\x00", 12), "\x00\xff\x00\x01\x00\x00\x00\x01\x00\xff\x00\x00 and no more"} {
@@ -135,7 +142,8 @@ func (p Protocol) junk(t *testing.T) {
 		}
 	}
 	sender.Feed("in", events[1])
-	if same(t, receiver.Await("out", 2), events); receiver.Metric("in", "broken_connections") < 3 {
+	same(t, receiver.Await("out", 2), events)
+	if receiver.Metric("in", "broken_connections") < 3 {
 		t.Errorf("the log is\n%s", receiver.Log())
 	}
 }

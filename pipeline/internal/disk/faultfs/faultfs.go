@@ -50,7 +50,8 @@ func (c change) apply(names map[string]*inode) {
 
 func (f *FS) fault(operation, path string) error {
 	if f.names == nil {
-		f.names, f.durable = map[string]*inode{}, map[string]*inode{}
+		f.names = map[string]*inode{}
+		f.durable = map[string]*inode{}
 	}
 	if f.Fault == nil {
 		return nil

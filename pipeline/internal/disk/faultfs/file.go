@@ -31,7 +31,8 @@ func (w write) apply(content []byte) []byte {
 
 func (n *inode) afterPowerCut(random *rand.Rand) *inode {
 	content := slices.Clone(n.durable)
-	keep, inOrder := random.Float64(), random.IntN(2) == 0
+	keep := random.Float64()
+	inOrder := random.IntN(2) == 0
 	sectors := 0
 	for _, w := range n.unsynced {
 		sectors += (len(w.data) + sector - 1) / sector
@@ -39,7 +40,8 @@ func (n *inode) afterPowerCut(random *rand.Rand) *inode {
 	prefix := int(keep * float64(sectors+1))
 	for _, w := range n.unsynced {
 		for part := range slices.Chunk(w.data, sector) {
-			if prefix--; inOrder && prefix >= 0 || !inOrder && random.Float64() < keep {
+			prefix--
+			if inOrder && prefix >= 0 || !inOrder && random.Float64() < keep {
 				content = write{w.offset, part}.apply(content)
 			}
 			w.offset += sector
@@ -82,10 +84,13 @@ func (f file) WriteAt(p []byte, offset int64) (int, error) {
 		p = p[:len(p)/2]
 	}
 	if room := max(f.fs.Space-f.fs.used(), 0) + int64(len(f.cached)) - offset; f.fs.Space > 0 && int64(len(p)) > room {
-		p, err = p[:max(room, 0)], syscall.ENOSPC
+		p = p[:max(room, 0)]
+		err = syscall.ENOSPC
 	}
-	if w := (write{int(offset), slices.Clone(p)}); len(p) > 0 {
-		f.cached, f.unsynced = w.apply(f.cached), append(f.unsynced, w)
+	w := (write{int(offset), slices.Clone(p)})
+	if len(p) > 0 {
+		f.cached = w.apply(f.cached)
+		f.unsynced = append(f.unsynced, w)
 	}
 	return len(p), err
 }

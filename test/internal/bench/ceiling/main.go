@@ -85,7 +85,8 @@ func filter(guest *bare.Guest, input io.ReaderAt, first, stride int, out chan<- 
 		if size == 0 {
 			return
 		}
-		from, last := 0, min(blockSize, size-1)
+		from := 0
+		last := min(blockSize, size-1)
 		if n > 0 {
 			from = bytes.IndexByte(text, '\n') + 1
 		}

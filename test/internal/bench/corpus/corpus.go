@@ -24,7 +24,8 @@ func New(period int, line func(n int) string) *Text {
 	for n := range period {
 		t.data = append(t.data, line(n)...)
 		d.Add(t.data[d.Bytes:])
-		t.data, t.before = append(t.data, '\n'), append(t.before, d)
+		t.data = append(t.data, '\n')
+		t.before = append(t.before, d)
 	}
 	return t
 }
@@ -40,7 +41,9 @@ func (t *Text) Line(n int) []byte {
 
 // Digest returns that of the first n lines.
 func (t *Text) Digest(n int) Digest {
-	rounds, all, rest := n/t.Period(), t.before[t.Period()], t.before[n%t.Period()]
+	rounds := n / t.Period()
+	all := t.before[t.Period()]
+	rest := t.before[n%t.Period()]
 	return Digest{rounds*all.Lines + rest.Lines, rounds*all.Bytes + rest.Bytes, uint64(rounds)*all.sum + rest.sum}
 }
 

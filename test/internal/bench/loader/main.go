@@ -18,11 +18,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const parallel, batchSize = 4, 5000
+const (
+	parallel  = 4
+	batchSize = 5000
+)
 
 func main() {
 	ids := flag.Bool("ids", false, "give each document an id, so that a second delivery would add nothing")
-	if flag.Parse(); flag.NArg() != 2 {
+	flag.Parse()
+	if flag.NArg() != 2 {
 		log.Fatal("usage: loader [-ids] URL FILE")
 	}
 	if err := load(flag.Arg(0), flag.Arg(1), *ids); err != nil {

@@ -33,7 +33,10 @@ func Start(dir string, args ...string) (*Process, error) {
 	}
 	defer log.Close()
 	p := &Process{cmd: exec.Command(args[0], args[1:]...), log: log.Name(), started: time.Now(), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = dir, log, log, orphanless()
+	p.cmd.Dir = dir
+	p.cmd.Stdout = log
+	p.cmd.Stderr = log
+	p.cmd.SysProcAttr = orphanless()
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}

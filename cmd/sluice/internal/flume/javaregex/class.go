@@ -18,7 +18,8 @@ func (r *rewriter) class(depth int) string {
 			nested = append(nested, "["+items+"]")
 		}
 		text := "(?:" + strings.Join(nested, "|") + ")"
-		items, nested = "", nil
+		items = ""
+		nested = nil
 		return text
 	}
 	for first := true; r.err == nil && (first || !r.skip("]")); first = false {

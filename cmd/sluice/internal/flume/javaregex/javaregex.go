@@ -98,7 +98,9 @@ func (r *rewriter) step() {
 		r.fail("a ) has no (")
 	case text == ")":
 		closed := r.open[len(r.open)-1]
-		r.atom, r.flags, r.open = closed.start, closed.outer, r.open[:len(r.open)-1]
+		r.atom = closed.start
+		r.flags = closed.outer
+		r.open = r.open[:len(r.open)-1]
 	case text == "[":
 		text = r.class(0)
 	case text == `\`:
@@ -124,14 +126,16 @@ func (r *rewriter) openGroup() {
 	}
 	text := r.take(opening)
 	if named := len(text) > len("(?<>") && strings.HasSuffix(text, ">"); named || text == "(" {
-		r.Groups, r.Named = r.Groups+1, r.Named || named
+		r.Groups = r.Groups + 1
+		r.Named = r.Named || named
 	}
 	r.Text += text
 }
 
 // setFlags reads the letters of (?letters) or (?letters:, and keeps those that Go knows.
 func (r *rewriter) setFlags(letters, end string) {
-	kept, on := "", true
+	kept := ""
+	on := true
 	for _, letter := range letters {
 		switch letter {
 		case '-':

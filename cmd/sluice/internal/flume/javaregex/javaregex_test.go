@@ -77,7 +77,9 @@ func FuzzRewrite(f *testing.F) {
 			if err != nil || !alike.MatchString(java) || strings.Contains(java, "(?") || strings.ContainsAny(line, "\r\n") {
 				continue
 			}
-			if got, want := rewritten.FindStringSubmatchIndex(line), plain.FindStringSubmatchIndex(line); !slices.Equal(got, want) {
+			got := rewritten.FindStringSubmatchIndex(line)
+			want := plain.FindStringSubmatchIndex(line)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%s matches %v, want %v", p.Text, got, want)
 			}
 		}

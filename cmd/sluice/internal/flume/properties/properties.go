@@ -63,14 +63,17 @@ func Parse(file string, text []byte) ([]Property, error) {
 	var all []Property
 	lines := lineEnd.Split(strings.TrimPrefix(string(text), "\ufeff"), -1)
 	for i := 0; i < len(lines); i++ {
-		place, line := Place{file, i + 1}, strings.TrimLeft(lines[i], blanks)
+		place := Place{file, i + 1}
+		line := strings.TrimLeft(lines[i], blanks)
 		if line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}
 		var joined strings.Builder
 		for continues(line) {
 			joined.WriteString(line[:len(line)-1])
-			if line, i = "", i+1; i < len(lines) {
+			line = ""
+			i = i + 1
+			if i < len(lines) {
 				line = strings.TrimLeft(lines[i], blanks)
 			}
 		}
@@ -80,7 +83,8 @@ func Parse(file string, text []byte) ([]Property, error) {
 		if !keyOK || !valueOK {
 			return nil, &Error{place, `\u needs four hex digits; write \\ for a backslash`}
 		}
-		if all = append(all, Property{place, key, value, trim(parts[2])}); len(all) > maxProperties {
+		all = append(all, Property{place, key, value, trim(parts[2])})
+		if len(all) > maxProperties {
 			return nil, &Error{place, fmt.Sprintf("a file may have %d properties", maxProperties)}
 		}
 	}
@@ -108,7 +112,8 @@ func decode(raw string) (text string, ok bool) {
 				if err != nil {
 					return "", false
 				}
-				unit, i = uint16(n), i+4
+				unit = uint16(n)
+				i = i + 4
 			}
 		}
 		units = append(units, unit)

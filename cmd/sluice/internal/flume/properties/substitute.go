@@ -41,7 +41,8 @@ func (s *substitution) expand(text string) (string, error) {
 			return out.String() + text, nil
 		}
 		value, err := s.variable(rest[:end])
-		if out.WriteString(before + value); err != nil || out.Len() > maxValueBytes {
+		out.WriteString(before + value)
+		if err != nil || out.Len() > maxValueBytes {
 			return "", errEndless
 		}
 		text = rest[end+1:]
@@ -49,7 +50,8 @@ func (s *substitution) expand(text string) (string, error) {
 }
 
 func (s *substitution) variable(inside string) (string, error) {
-	if s.lookups++; s.lookups > maxLookups {
+	s.lookups++
+	if s.lookups > maxLookups {
 		return "", errEndless
 	}
 	expanded, err := s.expand(inside)

@@ -44,7 +44,8 @@ func fileChannel(s *scope) {
 }
 
 func spillableChannel(s *scope) {
-	memory, overflow := s.integer("memoryCapacity", 10_000), s.integer("overflowCapacity", 100_000_000)
+	memory := s.integer("memoryCapacity", 10_000)
+	overflow := s.integer("overflowCapacity", 100_000_000)
 	s.tunes("overflowTimeout", "overflowDeactivationThreshold", "avgEventSize", "byteCapacityBufferPercentage")
 	switch {
 	case overflow <= 0:

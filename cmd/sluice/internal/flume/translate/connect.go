@@ -25,7 +25,8 @@ func source(c *component) {
 		return
 	}
 	c.Set("channels", nil) // connect fills it in
-	if c.translate(sourceTypes); c.text("type", "") == "" {
+	c.translate(sourceTypes)
+	if c.text("type", "") == "" {
 		return
 	}
 	c.tunes("batchSize", "backoffSleepIncrement", "maxBackoffSleep")
@@ -55,7 +56,8 @@ func (c *component) attach(key string, names []string) bool {
 			missing = append(missing, name)
 		}
 	}
-	if hint := listHint(c.text(key, "")); c.attached == nil {
+	hint := listHint(c.text(key, ""))
+	if c.attached == nil {
 		c.fault(key, "the agent has no channel %q%s", c.text(key, ""), hint)
 		c.useAll()
 	} else if missing != nil {
@@ -71,7 +73,8 @@ func users(all []*component, channel *component) []*component {
 // connect leaves out the channels that lead nowhere, which in Flume would fill up and then block their sources.
 func (t *translation) connect() {
 	for _, channel := range kept(t.channels) {
-		filled, drained := len(users(kept(t.sources), channel)) > 0, len(users(kept(t.sinks), channel)) > 0
+		filled := len(users(kept(t.sources), channel)) > 0
+		drained := len(users(kept(t.sinks), channel)) > 0
 		switch {
 		case drained || filled && channel.shared:
 			continue
@@ -132,7 +135,8 @@ func sinkGroup(c *component) {
 		c.Set("max_penalty", max(c.duration("processor.selector.maxTimeOut", 30000, time.Millisecond), time.Millisecond))
 		c.tunes("processor.backoff")
 	case isType(processor, "default", "sink.DefaultSinkProcessor"):
-		if c.leftOut = true; len(members) > 1 {
+		c.leftOut = true
+		if len(members) > 1 {
 			c.warn("sinks", "it has no processor.type, so each sink works by itself")
 		}
 	default:
@@ -147,7 +151,8 @@ func sinkGroup(c *component) {
 }
 
 func failover(c *component, members []*component) {
-	priorities, next := map[*component]int{}, 0
+	priorities := map[*component]int{}
+	next := 0
 	for _, m := range members {
 		next--
 		priorities[m] = c.integer("processor.priority."+m.name, next)

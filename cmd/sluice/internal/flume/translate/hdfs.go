@@ -27,7 +27,8 @@ func hdfsSink(s *scope) {
 	s.Set("numbering", "millis")
 	s.Set("suffix", s.text("hdfs.fileSuffix", extension))
 	s.carry("hdfs.inUsePrefix", "in_use_prefix")
-	if s.carry("hdfs.inUseSuffix", "in_use_suffix"); s.boolean("hdfs.emptyInUseSuffix", false) {
+	s.carry("hdfs.inUseSuffix", "in_use_suffix")
+	if s.boolean("hdfs.emptyInUseSuffix", false) {
 		s.Set("in_use_suffix", "")
 	}
 	s.Set("roll_size", tomldoc.Size(0))
@@ -48,7 +49,9 @@ func (s *scope) hdfsLocation(target string) {
 	if hasScheme = hasScheme && !strings.ContainsAny(scheme, "/%"); !hasScheme {
 		scheme, _, _ = strings.Cut(defaultFS, ":")
 	}
-	principal, keytab, proxy := s.text("hdfs.kerberosPrincipal", ""), s.text("hdfs.kerberosKeytab", ""), s.text("hdfs.proxyUser", "")
+	principal := s.text("hdfs.kerberosPrincipal", "")
+	keytab := s.text("hdfs.kerberosKeytab", "")
+	proxy := s.text("hdfs.proxyUser", "")
 	switch scheme = strings.ToLower(scheme); {
 	case scheme == "file" || scheme == "":
 		if hasScheme {
@@ -70,7 +73,8 @@ func (s *scope) hdfsLocation(target string) {
 	case !hasScheme && !strings.HasPrefix(target, "/"):
 		s.refuse("hdfs.path", "a path under the user's home in HDFS is not supported; start it with /user/NAME/")
 	}
-	if s.Set("path", strings.TrimSuffix(target, "/")); confDir != "" {
+	s.Set("path", strings.TrimSuffix(target, "/"))
+	if confDir != "" {
 		s.Set("hadoop_conf_dir", confDir)
 	}
 	switch {
@@ -108,7 +112,8 @@ func (t *translation) hadoopConf() (dir, defaultFS string) {
 
 // hdfsFormat returns the extension that Flume would add.
 func (s *scope) hdfsFormat() (extension string) {
-	fileType, codec := s.choice("hdfs.fileType", "SequenceFile", "DataStream", "CompressedStream"), s.text("hdfs.codeC", "")
+	fileType := s.choice("hdfs.fileType", "SequenceFile", "DataStream", "CompressedStream")
+	codec := s.text("hdfs.codeC", "")
 	if fileType == "SequenceFile" {
 		s.Set("format", map[string]string{"Writable": "sequence", "Text": "sequence_text"}[s.choice("hdfs.writeFormat", "Writable", "Text")])
 		s.lacks("serializer", "hdfs.fileType is SequenceFile")
@@ -127,7 +132,8 @@ func (s *scope) hdfsFormat() (extension string) {
 	default:
 		name := strings.TrimSuffix(strings.ToLower(className(codec)), "codec")
 		known, ok := codecs[name]
-		if s.Set("compression", known.sluice); !ok {
+		s.Set("compression", known.sluice)
+		if !ok {
 			s.refuse("hdfs.codeC", "the codec %q is not supported; use gzip, bzip2, deflate, snappy, lz4 or zstandard", codec)
 		}
 		return known.extension

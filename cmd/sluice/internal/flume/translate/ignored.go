@@ -14,13 +14,15 @@ const maxIgnored = 200
 
 // reportIgnored warns of each key that nothing has read, unless it is another agent's.
 func (t *translation) reportIgnored() {
-	agents, count := t.agents(), 0
+	agents := t.agents()
+	count := 0
 	for _, p := range t.under("") {
 		agent, _, _ := strings.Cut(p.Key, ".")
 		if p.used || agent != t.Agent && slices.Contains(agents, agent) {
 			continue
 		}
-		if count++; count > maxIgnored {
+		count++
+		if count > maxIgnored {
 			t.report(Warning, t.file, "more than %d keys are ignored", maxIgnored)
 			break
 		}
@@ -41,7 +43,8 @@ func (t *translation) whyIgnored(key string, agents []string) string {
 	kinds := map[string][]*component{"sources": t.sources, "channels": t.channels, "sinks": t.sinks, "sinkgroups": t.groups}
 	parts := strings.SplitN(key, ".", 4)
 	instead := func(at int, choices ...string) string {
-		if parts[at] = nearest(parts[at], choices); parts[at] == "" {
+		parts[at] = nearest(parts[at], choices)
+		if parts[at] == "" {
 			return ""
 		}
 		return "; did you mean " + strings.Join(parts, ".") + "?"
@@ -109,7 +112,8 @@ func nearest(word string, choices []string) (best string) {
 			continue
 		}
 		if distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(choice)); distance < least {
-			best, least = choice, distance
+			best = choice
+			least = distance
 		}
 	}
 	return best

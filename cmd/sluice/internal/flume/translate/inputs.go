@@ -119,7 +119,8 @@ func execSource(s *scope) {
 	}
 	s.Set("dir", s.WorkDir)
 	delay := max(s.duration("restartThrottle", 10000, time.Millisecond), time.Millisecond)
-	if s.Set("restart", "never"); s.boolean("restart", false) {
+	s.Set("restart", "never")
+	if s.boolean("restart", false) {
 		s.Set("restart", "always")
 		s.Set("restart_delay", delay)
 		s.Set("max_restart_delay", delay)
@@ -135,7 +136,8 @@ func seqSource(s *scope) {
 
 func stressSource(s *scope) {
 	s.Set("size", tomldoc.Size(s.integer("size", 500)))
-	total, successful := max(s.integer("maxTotalEvents", 0), 0), max(s.integer("maxSuccessfulEvents", 0), 0)
+	total := max(s.integer("maxTotalEvents", 0), 0)
+	successful := max(s.integer("maxSuccessfulEvents", 0), 0)
 	if total == 0 || successful > 0 && successful < total {
 		total = successful
 	}

@@ -18,7 +18,8 @@ func interceptors(c *component) {
 	for _, name := range distinct(listed) {
 		// In Flume the name is only the source's own. A source's name holds no dot, so this one is unique.
 		s := c.part(c.root+"interceptors."+name+".", fmt.Sprintf("interceptor %q of %s", name, c), "interceptors", c.name+"."+name)
-		if s.translateFilter(interceptorTypes); slices.Contains(c.parts, s) {
+		s.translateFilter(interceptorTypes)
+		if slices.Contains(c.parts, s) {
 			names = append(names, s.Path[1])
 		}
 	}
@@ -47,9 +48,11 @@ func hostInterceptor(s *scope) {
 }
 
 func staticInterceptor(s *scope) {
-	key, overwrite := s.text("key", "key"), !s.boolean("preserveExisting", true)
+	key := s.text("key", "key")
+	overwrite := !s.boolean("preserveExisting", true)
 	s.Set("headers", map[string]string{key: s.text("value", "value")})
-	if s.Set("overwrite", overwrite); overwrite {
+	s.Set("overwrite", overwrite)
+	if overwrite {
 		s.sets(key)
 	}
 }
@@ -103,11 +106,13 @@ func regexFilter(s *scope) {
 
 func regexExtractor(s *scope) {
 	pattern := s.bodyRegex("regex", s.required("regex"), javaregex.Search)
-	headers, dates := make([]string, pattern.Groups), map[string]string{}
+	headers := make([]string, pattern.Groups)
+	dates := map[string]string{}
 	serializers := strings.Fields(s.required("serializers"))
 	for i, serializer := range serializers {
 		prefix := "serializers." + serializer + "."
-		name, format := s.required(prefix+"name"), ""
+		name := s.required(prefix + "name")
+		format := ""
 		switch kind := s.text(prefix+"type", "default"); {
 		case isType(kind, "default", "interceptor.RegexExtractorInterceptorPassThroughSerializer"):
 		case isType(kind, "", "interceptor.RegexExtractorInterceptorMillisSerializer"):
@@ -118,14 +123,18 @@ func regexExtractor(s *scope) {
 		}
 		if i >= len(headers) {
 			s.warn("serializers", "the regex has no group for %q, so the header %q is never set", serializer, name)
-		} else if headers[i] = s.sets(name); format != "" {
+			continue
+		}
+		headers[i] = s.sets(name)
+		if format != "" {
 			dates[name] = format
 		}
 	}
 	if !pattern.Named { // or a group would set the header of its own name
 		headers = headers[:min(len(headers), len(serializers))]
 	}
-	if s.Set("headers", headers); len(dates) > 0 {
+	s.Set("headers", headers)
+	if len(dates) > 0 {
 		s.Set("dates", dates)
 		s.Set("time_zone", s.localZone())
 	}

@@ -18,8 +18,10 @@ func jmsSource(s *scope) {
 	s.required("destinationType")
 	kind := s.choice("destinationType", "queue", "topic")
 	s.Set(kind, strings.TrimPrefix(strings.TrimPrefix(name, "dynamicQueues/"), "dynamicTopics/"))
-	client, subscription := s.text("clientId", ""), s.text("durableSubscriptionName", "")
-	if durable := s.boolean("createDurableSubscription", false); kind == "topic" {
+	client := s.text("clientId", "")
+	subscription := s.text("durableSubscriptionName", "")
+	durable := s.boolean("createDurableSubscription", false)
+	if kind == "topic" {
 		s.Set("subscription", cmp.Or(subscription, s.name))
 		s.Set("client_id", cmp.Or(client, s.Agent+"."+s.name))
 		if !durable {
@@ -47,7 +49,9 @@ func jmsSource(s *scope) {
 func (s *scope) stompBrokers(url string) {
 	var brokers []string
 	for _, match := range brokerURL.FindAllStringSubmatch(url, -1) {
-		scheme, host, port := match[1], match[3], cmp.Or(match[4], "61613")
+		scheme := match[1]
+		host := match[3]
+		port := cmp.Or(match[4], "61613")
 		if scheme == "ssl" || match[2] != "" {
 			s.Set("tls", map[string]any{})
 		}
@@ -57,7 +61,8 @@ func (s *scope) stompBrokers(url string) {
 		}
 		brokers = append(brokers, net.JoinHostPort(host, port))
 	}
-	if s.Set("brokers", distinct(brokers)); brokers == nil && url != "" {
+	s.Set("brokers", distinct(brokers))
+	if brokers == nil && url != "" {
 		s.refuse("providerURL", "providerURL names no broker that Sluice can reach; write stomp://HOST:PORT")
 	}
 }

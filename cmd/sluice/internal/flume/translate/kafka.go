@@ -10,7 +10,10 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume/javaregex"
 )
 
-const consumer, producer = "kafka.consumer.", "kafka.producer."
+const (
+	consumer = "kafka.consumer."
+	producer = "kafka.producer."
+)
 
 func kafkaSource(s *scope) {
 	if zookeeper := s.text("zookeeperConnect", ""); zookeeper != "" && s.text("kafka.bootstrap.servers", "") == "" {
@@ -33,7 +36,8 @@ func kafkaSource(s *scope) {
 	}
 	s.kafkaFormat("useFlumeEventFormat", false)
 	s.Set("record_headers", s.table("header."))
-	if s.topicHeader = s.text("topicHeader", "topic"); !s.boolean("setTopicHeader", true) {
+	s.topicHeader = s.text("topicHeader", "topic")
+	if !s.boolean("setTopicHeader", true) {
 		s.topicHeader = ""
 	}
 	if s.topicHeader != "topic" {
@@ -52,8 +56,10 @@ func kafkaSink(s *scope) {
 	brokers := s.brokerList(s.newest("kafka.bootstrap.servers", "brokerList"))
 	s.Set("brokers", brokers)
 	key := s.newest("kafka.topic", "topic")
-	header, topic := s.text("topicHeader", "topic"), s.text(key, "default-flume-topic")
-	if s.Set("topic", topic); strings.Contains(topic, "%") {
+	header := s.text("topicHeader", "topic")
+	topic := s.text(key, "default-flume-topic")
+	s.Set("topic", topic)
+	if strings.Contains(topic, "%") {
 		s.Set("topic", s.template(key, topic))
 		s.Set("time_zone", s.localZone())
 	}

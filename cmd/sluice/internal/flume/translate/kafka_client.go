@@ -28,7 +28,9 @@ func (s *scope) kafkaClient(prefixes ...string) {
 	if strings.HasSuffix(protocol, "SSL") {
 		s.Set("tls", tls)
 	}
-	mechanism, jaas, service := key("sasl.mechanism"), key("sasl.jaas.config"), key("sasl.kerberos.service.name")
+	mechanism := key("sasl.mechanism")
+	jaas := key("sasl.jaas.config")
+	service := key("sasl.kerberos.service.name")
 	if strings.HasPrefix(protocol, "SASL") {
 		s.kafkaLogin(mechanism, jaas, service)
 	}
@@ -69,13 +71,15 @@ func (s *scope) kafkaLogin(mechanismKey, jaasKey, serviceKey string) {
 	sasl := map[string]any{"mechanism": strings.ToLower(s.text(mechanismKey, "GSSAPI"))}
 	switch mechanism := sasl["mechanism"].(string); {
 	case mechanism == "gssapi" && options["principal"] != "" && options["keyTab"] != "":
-		sasl["username"], sasl["keytab"] = options["principal"], s.absolute(options["keyTab"])
+		sasl["username"] = options["principal"]
+		sasl["keytab"] = s.absolute(options["keyTab"])
 		sasl["service_name"] = s.text(serviceKey, cmp.Or(options["serviceName"], "kafka"))
 		if file := s.kerberosConfig(); file != "" {
 			sasl["kerberos_config"] = file
 		}
 	case (mechanism == "plain" || strings.HasPrefix(mechanism, "scram-")) && options["username"] != "":
-		sasl["username"], sasl["password"] = options["username"], options["password"]
+		sasl["username"] = options["username"]
+		sasl["password"] = options["password"]
 	case jaas == "":
 		s.refuse(mechanismKey, "SASL has no login, without which Flume stops too; set %s, or give the "+
 			"-Djava.security.auth.login.config=FILE that Flume gets", jaasKey)

@@ -136,7 +136,8 @@ func (c *component) splitPorts() {
 	if c.Get("listen") != "" {
 		return
 	}
-	model, header := c.Copy(c.name), c.text("portHeader", "")
+	model := c.Copy(c.name)
+	header := c.text("portHeader", "")
 	for i, port := range distinct(c.words("ports")) {
 		s := c.scope
 		if i > 0 {

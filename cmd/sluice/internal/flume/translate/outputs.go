@@ -23,7 +23,8 @@ func fileRollSink(s *scope) {
 	default:
 		s.refuseClass("sink.pathManager", "use DEFAULT or ROLLTIME, or import the file and write escapes in path and prefix")
 	}
-	if s.Set("suffix", ""); s.text("sink.pathManager.extension", "") != "" {
+	s.Set("suffix", "")
+	if s.text("sink.pathManager.extension", "") != "" {
 		s.Set("suffix", "."+s.text("sink.pathManager.extension", ""))
 	}
 	s.Set("in_use_suffix", "")
@@ -39,7 +40,8 @@ func (s *scope) serializer(key string) {
 	case isType(name, "text", "serialization.BodyTextEventSerializer$Builder"):
 		s.Set("format", map[bool]string{true: "text", false: "raw"}[s.boolean(key+".appendNewline", true)])
 	case isType(name, "header_and_text", "serialization.HeaderAndBodyTextEventSerializer$Builder"):
-		if s.Set("format", "headers_text"); !s.boolean(key+".appendNewline", true) {
+		s.Set("format", "headers_text")
+		if !s.boolean(key+".appendNewline", true) {
 			s.lacks(key+".appendNewline", "each event ends with a line feed")
 		}
 	case isType(name, "avro_event", "serialization.FlumeEventAvroEventSerializer$Builder"):
@@ -47,7 +49,8 @@ func (s *scope) serializer(key string) {
 		s.tunes(key + ".syncIntervalBytes")
 		codec := s.text(key+".compressionCodec", "null")
 		sluice, ok := map[string]string{"null": "none", "deflate": "deflate", "snappy": "snappy", "bzip2": "bzip2", "zstandard": "zstd"}[codec]
-		if s.Set("compression", sluice); !ok {
+		s.Set("compression", sluice)
+		if !ok {
 			s.refuse(key+".compressionCodec", "the codec %q is not supported; use deflate, snappy, bzip2 or zstandard", codec)
 		}
 	default:
@@ -73,7 +76,8 @@ func httpSink(s *scope) {
 		}
 	}
 
-	overrides, fallback := s.table("rollback."), s.boolean("defaultRollback", true)
+	overrides := s.table("rollback.")
+	fallback := s.boolean("defaultRollback", true)
 	resends := func(status int) bool {
 		for _, key := range []string{strconv.Itoa(status), strconv.Itoa(status/100) + "XX"} {
 			if value, ok := overrides[key]; ok {

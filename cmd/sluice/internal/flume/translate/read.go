@@ -84,7 +84,8 @@ func (t *translation) substitute() {
 	values := map[*property]string{}
 	for _, p := range t.under(t.Agent + ".") {
 		text, unknown, err := properties.Substitute(p.Value, func(name string) (string, bool) { return t.variable(name, filters) })
-		if values[p] = strings.TrimSpace(text); err != nil {
+		values[p] = strings.TrimSpace(text)
+		if err != nil {
 			t.report(Refusal, p.Place, "%s: %v", p.Key, err)
 		}
 		for _, name := range unknown {

@@ -9,7 +9,8 @@ func avroSource(s *scope) {
 	s.answerOnCommit()
 	s.avroCompression(s.serverTLS("ssl"))
 	s.tunes("threads")
-	if s.text("ipFilterRules", ""); s.boolean("ipFilter", false) {
+	s.text("ipFilterRules", "")
+	if s.boolean("ipFilter", false) {
 		s.refuse("ipFilter", "ipFilter is not supported; move the rules to a firewall and remove the key, or import the file and use tls.client_ca_file")
 	}
 }

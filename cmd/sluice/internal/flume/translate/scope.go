@@ -27,7 +27,8 @@ func (s *scope) lookUp(key string) *property {
 	if p == nil {
 		return nil
 	}
-	if p.used = true; p.Value == "" {
+	p.used = true
+	if p.Value == "" {
 		return nil
 	}
 	return p
@@ -109,7 +110,8 @@ func (s *scope) words(key string) []string { return strings.Fields(s.text(key, "
 func (s *scope) table(prefix string) map[string]string {
 	values := map[string]string{}
 	for _, p := range s.under(s.prefix + prefix) {
-		if p.used = true; p.Value != "" {
+		p.used = true
+		if p.Value != "" {
 			values[strings.TrimPrefix(p.Key, s.prefix+prefix)] = p.Value
 		}
 	}

@@ -56,7 +56,8 @@ func multiplexing(s *scope) {
 		}
 	}
 	s.routes = r
-	if s.carry("unrouted", "unrouted"); r.lists["default"] == nil && s.Get("unrouted") == nil {
+	s.carry("unrouted", "unrouted")
+	if r.lists["default"] == nil && s.Get("unrouted") == nil {
 		s.warn("type", "it has no default. Flume discards the events that match no mapping, and Sluice keeps them as dead letters; "+
 			"to discard them, add %sunrouted = drop", s.prefix)
 	}

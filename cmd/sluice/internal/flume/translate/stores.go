@@ -63,7 +63,8 @@ func elasticsearchSink(s *scope) {
 
 func hbaseSink(s *scope) {
 	quorum := commas(s.text("zookeeperQuorum", ""))
-	if s.Set("zookeeper", quorum); quorum == nil {
+	s.Set("zookeeper", quorum)
+	if quorum == nil {
 		s.Set("zookeeper", []string{"localhost"})
 		s.warn("table", "Sluice does not read hbase-site.xml, and looks for ZooKeeper on localhost; set zookeeperQuorum")
 	}
@@ -82,7 +83,8 @@ func hbaseSink(s *scope) {
 	default:
 		s.refuseClass("serializer", "use the regex serializer, or import the file and set mapping = \"json\", and "+shapeInWasm)
 	}
-	if s.text("kerberosKeytab", ""); s.text("kerberosPrincipal", "") != "" {
+	s.text("kerberosKeytab", "")
+	if s.text("kerberosPrincipal", "") != "" {
 		s.refuse("kerberosPrincipal", "Kerberos is not supported for HBase; send the events on to a Flume agent with the avro sink")
 	}
 	s.tunes("batchSize", "coalesceIncrements", "enableWal", "timeout")

@@ -70,13 +70,15 @@ func (s *scope) hdfsClock() {
 		s.lacks("hdfs.roundUnit", "hdfs.round is not true")
 		return
 	}
-	unit, most := time.Second, 60
+	unit := time.Second
+	most := 60
 	switch name := s.text("hdfs.roundUnit", "second"); strings.ToLower(name) {
 	case "second":
 	case "minute":
 		unit = time.Minute
 	case "hour":
-		unit, most = time.Hour, 24
+		unit = time.Hour
+		most = 24
 	default:
 		s.warn("hdfs.roundUnit", "hdfs.roundUnit is %q, not second, minute or hour; as in Flume, nothing is rounded", name)
 		s.text("hdfs.roundValue", "")

@@ -15,7 +15,8 @@ func (s *scope) trustStore(tls tlsTable, key, passwordKey string) {
 func (s *scope) keyStore(tls tlsTable, key, passwordKey string) bool {
 	store := s.text(key, s.System["javax.net.ssl.keyStore"])
 	if store != "" {
-		tls["cert_file"], tls["key_file"] = s.absolute(store), s.absolute(store)
+		tls["cert_file"] = s.absolute(store)
+		tls["key_file"] = s.absolute(store)
 		s.password(tls, "store_password", passwordKey, s.System["javax.net.ssl.keyStorePassword"])
 	}
 	return store != ""
@@ -40,7 +41,8 @@ func (s *scope) serverTLS(key string) bool {
 	if !s.boolean(key, false) {
 		return false
 	}
-	if s.Set("tls", tls); !hasKey {
+	s.Set("tls", tls)
+	if !hasKey {
 		s.fault(key, "keystore is not set")
 	}
 	return true
@@ -48,7 +50,8 @@ func (s *scope) serverTLS(key string) bool {
 
 // clientTLS is for the Avro and Thrift sinks.
 func (s *scope) clientTLS() bool {
-	tls, trustAll := tlsTable{}, s.boolean("trust-all-certs", false)
+	tls := tlsTable{}
+	trustAll := s.boolean("trust-all-certs", false)
 	s.trustStore(tls, "truststore", "truststore-password")
 	s.tunes("truststore-type", "exclude-protocols")
 	switch {

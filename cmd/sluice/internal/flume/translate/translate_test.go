@@ -23,7 +23,8 @@ var shorthand = strings.NewReplacer("\nr.", "\na1.sources.r.", "\nc.", "\na1.cha
 
 // translated reads base and some lines, which may be joined by "; " and use the shorthand.
 func translated(options Options, lines string) (result Result, findings string) {
-	options.WorkDir, options.Home = "/opt/flume", "/home/flume"
+	options.WorkDir = "/opt/flume"
+	options.Home = "/home/flume"
 	lines = shorthand.Replace("\n" + strings.ReplaceAll(lines, "; ", "\n"))
 	result = Translate([]File{{"f", []byte(base)}, {"g", []byte(lines[1:])}}, options)
 	for _, f := range result.Findings {
@@ -136,7 +137,8 @@ func TestWhatRuns(t *testing.T) {
 		},
 	} {
 		result, findings := translated(Options{}, c.lines)
-		if contains(t, result.TOML, c.toml); c.finding == "" && findings != "" || !strings.Contains(findings, c.finding) {
+		contains(t, result.TOML, c.toml)
+		if c.finding == "" && findings != "" || !strings.Contains(findings, c.finding) {
 			t.Errorf("%s\nfinds:\n%swant %q", c.lines, findings, c.finding)
 		}
 	}
@@ -161,7 +163,8 @@ func TestWhatIsRefused(t *testing.T) {
 		secondOne + "a1.sinks = k l; a1.sinks.l.type = avro; a1.sinks.l.channel = d": `Flume would block it once channel "d" is full`,
 	} {
 		result, findings := translated(Options{}, lines)
-		if contains(t, findings, want); result.TOML != "" {
+		contains(t, findings, want)
+		if result.TOML != "" {
 			t.Errorf("%s gives TOML", lines)
 		}
 	}
@@ -190,7 +193,8 @@ func TestFlumesChannelDataStopsOnlyARun(t *testing.T) {
 	}
 	for _, running := range []bool{false, true} {
 		result, findings := translated(Options{Running: running}, "c.type = file; c.dataDirs = /nowhere, "+dir)
-		if contains(t, findings, dir+" may hold events", "Drain it first"); (result.TOML == "") != running {
+		contains(t, findings, dir+" may hold events", "Drain it first")
+		if (result.TOML == "") != running {
 			t.Errorf("running is %v, and the TOML %q", running, result.TOML)
 		}
 	}
