@@ -73,7 +73,7 @@ var hdfsFlows = []flow{
 	{
 		name: "hdfs_slash", sink: hdfsSink("text/@/%{app}", "hdfs.fileType = DataStream"), send: post(event{headers{"app": "a/b"}, "x"}), read: finished("text"),
 		differs: &difference{
-			listed: "take a header's value as it is",
+			listed: "a header's value into a path as it is",
 			flume:  []string{"status 200", `/a/b/FlumeData.NOW "x\n"`},
 			sluice: []string{"status 200", `/a%2Fb/FlumeData.NOW "x\n"`},
 		},

@@ -94,7 +94,7 @@ var interceptorFlows = []flow{
 		)...),
 	},
 	{name: "regex_dialect", source: chain(extractors(`(?i)(\u00e9)`, `(\s)`)...), send: postBodies("É\v"), differs: &difference{
-		listed: "has the vertical tab", flume: []string{"status 200", `[p01="\v"] "É\v"`}, sluice: []string{"status 200", `[p00="É"] "É\v"`},
+		listed: "Also matches a vertical tab", flume: []string{"status 200", `[p01="\v"] "É\v"`}, sluice: []string{"status 200", `[p00="É"] "É\v"`},
 	}},
 	{
 		name: "bad_date", send: postBodies("2024", "never"),

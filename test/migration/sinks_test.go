@@ -48,7 +48,7 @@ var sinkFlows = slices.Concat(
 		{
 			name: "http_sink_typed", send: postBodies("", "{}"), read: posted,
 			differs: &difference{
-				listed: "discards an empty body",
+				listed: "an event with an empty body",
 				flume:  []string{"status 200", `POST type=application/json accept=*/* "{}"`},
 				sluice: []string{"status 200", `POST type=application/json accept=*/* ""`, `POST type=application/json accept=*/* "{}"`},
 			},

@@ -56,7 +56,7 @@ var sourceFlows = []flow{
 		request{"POST", "/", "application/json", `{"body":"no array"}`},
 	)},
 	{name: "http_odd", send: requests(request{"POST", "/", "application/json", ""}, request{"OPTIONS", "/", "", ""}), differs: &difference{
-		listed: "answers 500 to an empty body", flume: []string{"status 500", "status 403"}, sluice: []string{"status 400", "status 405"},
+		listed: "500 to an empty body", flume: []string{"status 500", "status 403"}, sluice: []string{"status 400", "status 405"},
 	}},
 	{
 		name: "http_blob", source: "handler = org.apache.flume.sink.solr.morphline.BlobHandler", arrivals: 1,
@@ -67,7 +67,7 @@ var sourceFlows = []flow{
 	{name: "syslog_all", source: "type = syslogtcp\nkeepFields = all\nclientIPHeader = from" + syslogPort, send: stream(strings.Join(syslogMessages, "")), arrivals: 3},
 	{name: "syslog_some", source: "type = syslogtcp\nkeepFields = timestamp hostname" + syslogPort, send: stream(strings.Join(syslogMessages, "")), arrivals: 3},
 	{name: "syslog_invalid", source: "type = syslogtcp" + syslogPort, send: stream("no priority\n"), differs: &difference{
-		listed: "an invalid message has no time or sender",
+		listed: "an invalid message no time or sender",
 		flume:  []string{`reply ""`, `[Facility="0" Severity="0" flume.syslog.status="Invalid"] "no priority"`},
 		sluice: []string{`reply ""`, `[Facility="0" Severity="0" flume.syslog.status="Invalid" peer="127.0.0.1" timestamp="NOW"] "no priority"`},
 	}},
@@ -80,7 +80,7 @@ var sourceFlows = []flow{
 	{name: "exec", source: "type = exec\ncommand = cat exec.txt", files: map[string]string{"exec.txt": awkward + "unfinished"}, arrivals: 7},
 	{name: "exec_shell", source: "type = exec\nshell = /bin/sh -c\ncommand = for n in 1 2; do echo \"$n  $REGION\"; done", arrivals: 2},
 	{name: "exec_cr", source: "type = exec\ncommand = cat cr.txt", files: map[string]string{"cr.txt": "a\rb\n"}, differs: &difference{
-		listed: "a lone CR ends a line", flume: []string{`[] "a"`, `[] "b"`}, sluice: []string{`[] "a\rb"`},
+		listed: "Ends a line at a lone CR", flume: []string{`[] "a"`, `[] "b"`}, sluice: []string{`[] "a\rb"`},
 	}},
 	{name: "seq", source: "type = seq\ntotalEvents = 5", arrivals: 5},
 	{name: "stress", source: "type = org.apache.flume.source.StressSource\nsize = 4\nmaxTotalEvents = 3", arrivals: 3},
@@ -113,11 +113,11 @@ var sourceFlows = []flow{
 	},
 	{
 		name: "spooldir_empty", source: "type = spooldir\nspoolDir = empty", files: map[string]string{"empty/a": "", "empty/b": "b\n"}, read: inAnyOrder,
-		differs: &difference{listed: "an empty file is an event", flume: []string{`[] ""`, `[] "b"`}, sluice: []string{`[] "b"`}},
+		differs: &difference{listed: "an event of an empty file", flume: []string{`[] ""`, `[] "b"`}, sluice: []string{`[] "b"`}},
 	},
 	{
 		name: "spooldir_long", source: "type = spooldir\nspoolDir = long\ndeserializer.maxLineLength = 4",
 		files:   map[string]string{"long/a": "abcdef\n"},
-		differs: &difference{listed: "splits a long line", flume: []string{`[] "abcd"`, `[] "ef"`}, sluice: []string{`[] "abcdef"`}},
+		differs: &difference{listed: "Splits a long line", flume: []string{`[] "abcd"`, `[] "ef"`}, sluice: []string{`[] "abcdef"`}},
 	},
 }
