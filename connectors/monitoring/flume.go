@@ -12,9 +12,9 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
-func serveFlume(w http.ResponseWriter, status agent.Status) {
+func serveFlume(w http.ResponseWriter, snapshot agent.Status) {
 	w.Header().Set("Content-Type", "application/json;charset=utf-8")
-	_ = json.NewEncoder(w).Encode(flumeView(status)) // fails only if the client has gone
+	_ = json.NewEncoder(w).Encode(flumeView(snapshot)) // fails only if the client has gone
 }
 
 // attributes are one component's values as Flume names them. Each is text, as in Flume.
@@ -30,9 +30,9 @@ func (a attributes) zero(names ...string) {
 }
 
 // flumeView returns the attributes of each source, channel and sink, by keys such as "SOURCE.r1".
-func flumeView(status agent.Status) map[string]attributes {
+func flumeView(snapshot agent.Status) map[string]attributes {
 	view := map[string]attributes{}
-	for _, c := range status.Components {
+	for _, c := range snapshot.Components {
 		metrics := map[string]int64{}
 		for _, reading := range c.Metrics {
 			metrics[reading.Name] = reading.Value
@@ -105,12 +105,17 @@ func (a attributes) describeSink(c status.Component, metrics map[string]int64) {
 	a.count("BatchUnderflowCount", max(metrics["batches"]-metrics["full_batches"], 0)) // the two are read a moment apart
 	a.zero("BatchEmptyCount")
 
-	created, closed, failed := "opens", "closes", "failed_opens"
+	created := "opens"
+	closed := "closes"
+	failed := "failed_opens"
 	switch c.Type {
 	case "file", "hdfs":
-		created, closed = "files_created", "files_finished"
+		created = "files_created"
+		closed = "files_finished"
 	case "avro", "thrift":
-		created, closed, failed = "connects", "disconnects", "failed_connects"
+		created = "connects"
+		closed = "disconnects"
+		failed = "failed_connects"
 	}
 	a.count("ConnectionCreatedCount", metrics[created])
 	a.count("ConnectionClosedCount", metrics[closed])
@@ -127,12 +132,15 @@ func (a attributes) describeSink(c status.Component, metrics map[string]int64) {
 
 // fill is how full a channel is, where 1 is full, by whichever of its two limits is nearer.
 func fill(c status.Component) float64 {
-	return max(float64(c.Backlog.Events)/float64(max(c.Capacity.Events, 1)), float64(c.Backlog.Bytes)/float64(max(c.Capacity.Bytes, 1)))
+	byEvents := float64(c.Backlog.Events) / float64(max(c.Capacity.Events, 1))
+	byBytes := float64(c.Backlog.Bytes) / float64(max(c.Capacity.Bytes, 1))
+	return max(byEvents, byBytes)
 }
 
 // javaDouble is Java's Double.toString, for a finite value that is not negative.
 func javaDouble(value float64) string {
-	digits, exponent := strconv.FormatFloat(value, 'f', -1, 64), ""
+	digits := strconv.FormatFloat(value, 'f', -1, 64)
+	exponent := ""
 	if value != 0 && (value < 1e-3 || value >= 1e7) {
 		digits, exponent, _ = strings.Cut(strconv.FormatFloat(value, 'E', -1, 64), "E")
 		power, _ := strconv.Atoi(exponent) // it is a number, with a sign and zeros that Java leaves out

@@ -95,7 +95,8 @@ func sendDatagrams(ctx context.Context, address string, datagrams [][]byte) erro
 		if _, err := conn.Write(datagram); err != nil {
 			return fmt.Errorf("report to Ganglia at %s: %w", address, err)
 		}
-		if time.Sleep(datagramGap); ctx.Err() != nil {
+		time.Sleep(datagramGap)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}

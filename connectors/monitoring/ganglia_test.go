@@ -48,7 +48,8 @@ func awaitDatagram(t *testing.T, conn net.PacketConn, ending string) {
 }
 
 func TestAHostThatIsDownShowsInHealthAndStopsNoOther(t *testing.T) {
-	down, up := listenUDP(t, "127.0.0.1:0"), listenUDP(t, "127.0.0.1:0")
+	down := listenUDP(t, "127.0.0.1:0")
+	up := listenUDP(t, "127.0.0.1:0")
 	a := agenttest.Start(t, setup(fmt.Sprintf("listen = '0'\nganglia = { hosts = [%q, %q], interval = '100ms' }", down.LocalAddr(), up.LocalAddr())))
 	address := addressOf(t, a)
 	_ = down.Close()

@@ -32,7 +32,8 @@ func (e gangliaEncoder) encode(status agent.Status) (datagrams [][]byte) {
 	tmax := uint32(max(e.interval, time.Minute).Seconds()) // the longest time between two values
 	for component, attributes := range flumeView(status) {
 		for attribute, value := range attributes {
-			name, kind := "flume."+component+"."+attribute, "float"
+			name := "flume." + component + "." + attribute
+			kind := "float"
 			if _, err := strconv.ParseFloat(value, 64); err != nil {
 				kind = "string"
 			}

@@ -90,7 +90,8 @@ func (s *server) routes(env pipeline.Env, status func() agent.Status) http.Handl
 		}
 		switch strings.ToLower(r.URL.Path) { // as Flume does
 		case "/metrics":
-			if w.Header().Set("Vary", "Accept"); fromScraper(r) {
+			w.Header().Set("Vary", "Accept")
+			if fromScraper(r) {
 				scrape.ServeHTTP(w, r)
 			} else {
 				serveFlume(w, status())

@@ -20,7 +20,11 @@ import (
 )
 
 func TestMetricsFormatFollowsAccept(t *testing.T) {
-	const flume, text, protobuf = "application/json;charset=utf-8", "text/plain; version=0.0.4", "application/vnd.google.protobuf"
+	const (
+		flume    = "application/json;charset=utf-8"
+		text     = "text/plain; version=0.0.4"
+		protobuf = "application/vnd.google.protobuf"
+	)
 	address := serve(t, agent.Status{})
 	for _, c := range []struct{ path, accept, want string }{
 		{"/metrics", "", flume},

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -17,9 +18,13 @@ import (
 
 var notInName = regexp.MustCompile(`[^a-z0-9_]`)
 
-func prometheusHandler(env pipeline.Env, status func() agent.Status) http.Handler {
+func prometheusHandler(env pipeline.Env, snapshot func() agent.Status) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector(status), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(
+		collector(snapshot),
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+	)
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		// If two names become one, the second is left out and logged, and the rest is still served.
 		ErrorHandling: promhttp.ContinueOnError,
@@ -35,8 +40,8 @@ type collector func() agent.Status
 // Describe promises nothing, since a reload or a filter may add metrics.
 func (collector) Describe(chan<- *prometheus.Desc) {}
 
-func (status collector) Collect(out chan<- prometheus.Metric) {
-	now := status()
+func (snapshot collector) Collect(out chan<- prometheus.Metric) {
+	now := snapshot()
 	exportAgent(series{out: out}, now)
 	for _, c := range now.Components {
 		exportComponent(series{out: out}, c, now.Time)
@@ -56,8 +61,8 @@ func (s series) under(prefix string) series {
 }
 
 func (s series) with(label, value string) series {
-	n := len(s.labels)
-	s.labels, s.values = append(s.labels[:n:n], label), append(s.values[:n:n], strings.ToValidUTF8(value, "\uFFFD"))
+	s.labels = append(slices.Clip(s.labels), label)
+	s.values = append(slices.Clip(s.values), strings.ToValidUTF8(value, "\uFFFD"))
 	return s
 }
 
@@ -77,7 +82,8 @@ func (s series) histogram(name, help string, h status.Histogram) {
 	var total uint64
 	buckets := map[float64]uint64{}
 	for i, count := range h.Counts {
-		if total += uint64(count); i < len(h.Bounds) {
+		total += uint64(count)
+		if i < len(h.Bounds) {
 			buckets[h.Bounds[i].Seconds()] = total
 		}
 	}
@@ -88,9 +94,11 @@ func (s series) histogram(name, help string, h status.Histogram) {
 func (s series) readings(readings []pipeline.Reading) {
 	const help = "See docs/monitoring.md."
 	for _, r := range readings {
-		name, value := notInName.ReplaceAllString(strings.ToLower(r.Name), "_"), float64(r.Value)
+		name := notInName.ReplaceAllString(strings.ToLower(r.Name), "_")
+		value := float64(r.Value)
 		if stem, ok := strings.CutSuffix(name, "_nanoseconds"); ok {
-			name, value = stem+"_seconds", value/1e9
+			name = stem + "_seconds"
+			value /= 1e9
 		}
 		if r.Gauge {
 			s.gauge(name, help, value)

@@ -41,7 +41,8 @@ func TestPrometheusShowsTheWholeStatus(t *testing.T) {
 				Latency: status.Histogram{Bounds: []time.Duration{time.Millisecond, time.Second}, Counts: []int64{1, 2, 4}, Seconds: 30.5}},
 		},
 	})
-	const source, channel = `{component="in",kind="source",source="",type="kafka"} `, `{component="c",kind="channel",source="",type="memory"} `
+	const source = `{component="in",kind="source",source="",type="kafka"} `
+	const channel = `{component="c",kind="channel",source="",type="memory"} `
 	const sink = `{component="b",kind="sink",source="",type="null"`
 	wantLines(t, text,
 		"sluice_agent_ready 1", "sluice_agent_problems 2", "sluice_agent_events_in_total 40",

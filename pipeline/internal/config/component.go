@@ -117,7 +117,7 @@ func (l *loader) inherit(t *table, name string) {
 	}
 	cluster, ok := l.clusters[name]
 	if !ok && !t.doc.abandoned {
-		t.blame("cluster", "there is no [clusters.%s]; %s", name, Suggest(name, slices.Collect(maps.Keys(l.clusters))))
+		t.reportKey("cluster", "there is no [clusters.%s]; %s", name, Suggest(name, slices.Collect(maps.Keys(l.clusters))))
 		return
 	}
 	if t.doc.abandoned || !t.doc.grow(len(fmt.Sprint(cluster.value))) {
@@ -130,23 +130,26 @@ func (l *loader) inherit(t *table, name string) {
 	}
 }
 
-// check runs a value's own Check, if it has what that needs, and reports whether the value is sound.
+// check runs a value's own Check, if it has what that needs, and reports whether the value is valid.
 func check(t *table, value any, env pipeline.Env) bool {
 	checker, ok := value.(pipeline.Checker)
 	if !ok || t.state.incomplete || t.doc.decodeOnly || t.doc.abandoned {
 		return !t.state.incomplete
 	}
-	blamed := maps.Clone(t.state.blamed)
+	reported := maps.Clone(t.state.reported)
 	var report func(error)
 	report = func(err error) {
 		if joined, ok := err.(interface{ Unwrap() []error }); ok {
 			for _, err := range joined.Unwrap() {
 				report(err)
 			}
-		} else if mistake, ok := errors.AsType[*pipeline.KeyError](err); !ok {
+			return
+		}
+		mistake, ok := errors.AsType[*pipeline.KeyError](err)
+		if !ok {
 			t.reportError(t.path, "", err)
-		} else if !blamed[mistake.Key] {
-			t.blame(mistake.Key, "%w", mistake.Err)
+		} else if !reported[mistake.Key] {
+			t.reportKey(mistake.Key, "%w", mistake.Err)
 		}
 	}
 	err := checker.Check(env)

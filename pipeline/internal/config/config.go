@@ -91,7 +91,7 @@ func (s *Source) Recovery() pipeline.Recovery {
 	return pipeline.Unrecoverable
 }
 
-// Step is a table [interceptors.NAME] or [selectors.NAME].
+// Step is one of the steps that a source's events pass: a table [interceptors.NAME] or [selectors.NAME].
 type Step struct {
 	Component
 	// When limits an interceptor to events in which each of these headers has one of its values; "*" is any value.

@@ -51,8 +51,8 @@ func (s *sink) Check(pipeline.Env) error {
 var options = config.Options{Definitions: append(admin.Builtins(),
 	pipeline.DefineSource[source]("tail", ""), pipeline.DefineSink[sink]("web", ""))}
 
-// sound ends in the table of a sink, on line 9.
-const sound = `[sources.in]
+// valid ends in the table of a sink, on line 9.
+const valid = `[sources.in]
 type = "tail"
 channels = ["main"]
 [channels.main]
@@ -63,7 +63,7 @@ channel = "main"
 url = "u"
 `
 
-func with(old, replacement string) string { return strings.Replace(sound, old, replacement, 1) }
+func with(old, replacement string) string { return strings.Replace(valid, old, replacement, 1) }
 
 func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 	const spare = "[sinks.spare]\ntype = \"web\"\nurl = \"u\"\nchannel = \"main\"\n"
@@ -80,26 +80,26 @@ func TestMistakesNameThePlaceAndTheFix(t *testing.T) {
 		with("[sources.in]", "[[sources]]"): `1: "sources" must be a table in single brackets, but is a list`,
 		with("sources.in", `sources."a/b"`): `1: sources: "a/b" cannot be a name; use up to 128 letters, digits, _, - and .`,
 
-		sound + "wait = 30":                   `10: sink "out": key "wait": 30 has no unit; write "30s" for seconds, or use ms, m, h or d`,
-		sound + "size = 64":                   `10: sink "out": key "size": 64 has no unit; write "64B" for bytes, or use KiB, MiB or GiB`,
-		sound + `size = "1,5MiB"`:             `10: sink "out": key "size": "1,5MiB" is not a size; write one like "512KiB", "1.5MiB" or "2GiB"`,
-		sound + `size = "2GiB"`:               `10: sink "out": key "size": 2GiB is too large; the most is 1GiB`,
-		sound + "port = 70000":                `10: sink "out": key "port": expected a whole number from 0 to 65535, but found "70000"`,
-		sound + `format = "jsn"`:              `10: sink "out": key "format": unknown value "jsn"; did you mean "json"?`,
-		sound + `URL = "v"`:                   `9: sink "out": keys "URL" and "url" differ only in letter case; keep one`,
-		sound + `file = "C:\temp"`:            `10: sink "out": key "file": "C:\temp" holds a control character; write a path with backslashes in single quotes`,
-		sound + "[sinks.out.tls]\ncafile = 1": `11: sink "out": unknown key "tls.cafile"; did you mean "ca_file"?`,
-		sound + "tls = true":                  `10: sink "out": key "tls": expected a table, like { name = value }, but found true or false`,
-		sound + "parallel = 2":                `10: sink "out": key "parallel": this web sink writes one batch at a time, to keep order; remove the key`,
-		sound + `cluster = "es"`:              `10: sink "out": key "cluster": there is no [clusters.es]; there are none`,
-		sound + "batch_size = 100001": `10: sink "out": key "batch_size": 100001 is more than the 100000 events that channel "main" holds; ` +
+		valid + "wait = 30":                   `10: sink "out": key "wait": 30 has no unit; write "30s" for seconds, or use ms, m, h or d`,
+		valid + "size = 64":                   `10: sink "out": key "size": 64 has no unit; write "64B" for bytes, or use KiB, MiB or GiB`,
+		valid + `size = "1,5MiB"`:             `10: sink "out": key "size": "1,5MiB" is not a size; write one like "512KiB", "1.5MiB" or "2GiB"`,
+		valid + `size = "2GiB"`:               `10: sink "out": key "size": 2GiB is too large; the most is 1GiB`,
+		valid + "port = 70000":                `10: sink "out": key "port": expected a whole number from 0 to 65535, but found "70000"`,
+		valid + `format = "jsn"`:              `10: sink "out": key "format": unknown value "jsn"; did you mean "json"?`,
+		valid + `URL = "v"`:                   `9: sink "out": keys "URL" and "url" differ only in letter case; keep one`,
+		valid + `file = "C:\temp"`:            `10: sink "out": key "file": "C:\temp" holds a control character; write a path with backslashes in single quotes`,
+		valid + "[sinks.out.tls]\ncafile = 1": `11: sink "out": unknown key "tls.cafile"; did you mean "ca_file"?`,
+		valid + "tls = true":                  `10: sink "out": key "tls": expected a table, like { name = value }, but found true or false`,
+		valid + "parallel = 2":                `10: sink "out": key "parallel": this web sink writes one batch at a time, to keep order; remove the key`,
+		valid + `cluster = "es"`:              `10: sink "out": key "cluster": there is no [clusters.es]; there are none`,
+		valid + "batch_size = 100001": `10: sink "out": key "batch_size": 100001 is more than the 100000 events that channel "main" holds; ` +
 			`lower it, or raise the channel's capacity`,
-		sound + `file = "${NOT_SET}"`: `10: sink "out": key "file": the environment variable NOT_SET is not set; set it, ` +
+		valid + `file = "${NOT_SET}"`: `10: sink "out": key "file": the environment variable NOT_SET is not set; set it, ` +
 			`give a default as in ${NOT_SET:-value}, or write $${NOT_SET} to keep the text`,
-		sound + "[channels.idle]\ntype = \"file\"": `10: channel "idle": nothing drains it; add a sink with channel = "idle", or remove the channel`,
-		sound + "[dead_letters]\nchannel = \"main\"": `11: [dead_letters]: key "channel": source "in" also puts into "main"; ` +
+		valid + "[channels.idle]\ntype = \"file\"": `10: channel "idle": nothing drains it; add a sink with channel = "idle", or remove the channel`,
+		valid + "[dead_letters]\nchannel = \"main\"": `11: [dead_letters]: key "channel": source "in" also puts into "main"; ` +
 			`give dead letters a channel of their own`,
-		sound + spare + "[sink_groups.g]\nprocessor = \"failover\"\nsinks = [\"out\", \"spar\"]": `16: sink group "g": key "sinks": ` +
+		valid + spare + "[sink_groups.g]\nprocessor = \"failover\"\nsinks = [\"out\", \"spar\"]": `16: sink group "g": key "sinks": ` +
 			`there is no sink "spar"; did you mean "spare"?`,
 		with("channels =", "selector = \"s\"\nchannels =") + "[selectors.s]\ntype = \"replicating\"\noptional = \"man\"": `11: selector "s": ` +
 			`it routes to channel "man", which is not among the channels of source "in"; did you mean "main"?`,
@@ -184,7 +184,7 @@ func TestAHugeFileIsRefused(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	f.Add(sound + "wait = \"1s\"\nparams = { a = [[1], { b = 2 }] }\n[[sinks.out.tls]]\n[sink_groups.g]\nsinks = \"out\"")
+	f.Add(valid + "wait = \"1s\"\nparams = { a = [[1], { b = 2 }] }\n[[sinks.out.tls]]\n[sink_groups.g]\nsinks = \"out\"")
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(strings.ToLower(text), "file") || strings.Contains(text, `\`) { // it would read any file that the fuzzer names
 			return

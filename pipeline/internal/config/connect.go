@@ -17,7 +17,8 @@ var (
 
 // connect resolves the names by which components refer to each other, and checks the whole.
 func (l *loader) connect() {
-	filled, drained := map[string]bool{}, map[string]bool{}
+	filled := map[string]bool{}
+	drained := map[string]bool{}
 	for _, s := range l.Sources {
 		l.connectSource(s, filled)
 	}
@@ -27,12 +28,12 @@ func (l *loader) connect() {
 	l.connectGroups()
 	l.connectArrivals()
 	l.countPaths()
-	l.checkRivals(drained)
+	l.checkConsumerGroups(drained)
 	if name := l.DeadLetters.Channel; name != "" {
 		lookUp(l.deadLetters, "channel", "channel", l.Channels, []string{name}, filled)
 		for _, s := range l.Sources {
 			if slices.Contains(s.Channels, name) {
-				l.deadLetters.blame("channel", "%s also puts into %q; give dead letters a channel of their own", s, name)
+				l.deadLetters.reportKey("channel", "%s also puts into %q; give dead letters a channel of their own", s, name)
 			}
 		}
 	}
@@ -62,7 +63,7 @@ func (l *loader) connectArrivals() {
 	}
 }
 
-// countPaths refuses more ways from a source to a sink than `check` could print.
+// countPaths refuses more paths from a source to a sink than `check` could print.
 func (l *loader) countPaths() {
 	sinks := map[string]int{}
 	for _, s := range l.Sinks {
@@ -92,10 +93,10 @@ func lookUp[T interface{ name() string }](t *table, key, kind string, all []T, n
 			for _, c := range all {
 				known = append(known, c.name())
 			}
-			t.blame(key, "there is no %s %q; %s", kind, name, Suggest(name, known))
-			used[nearest(name, known)] = true
+			t.reportKey(key, "there is no %s %q; %s", kind, name, Suggest(name, known))
+			used[closestName(name, known)] = true
 		case listed[name]:
-			t.blame(key, "%s %q is listed twice; list it once", kind, name)
+			t.reportKey(key, "%s %q is listed twice; list it once", kind, name)
 		default:
 			found = append(found, all[at])
 			used[name] = true
@@ -109,14 +110,14 @@ func (l *loader) connectSource(s *Source, filled map[string]bool) {
 	t := s.table
 	channels := lookUp(t, "channels", "channel", l.Channels, s.Channels, filled)
 	if len(s.Channels) > pipeline.MaxChannels {
-		t.blame("channels", "a source can have at most %d channels", pipeline.MaxChannels)
+		t.reportKey("channels", "a source can have at most %d channels", pipeline.MaxChannels)
 	}
 	if len(s.Interceptors) >= MaxSteps {
-		t.blame("interceptors", "a source can have at most %d interceptors", MaxSteps-1)
+		t.reportKey("interceptors", "a source can have at most %d interceptors", MaxSteps-1)
 	}
 	s.fit(t, defaultSourceBatch, channels)
 	if t.has("ack") && s.Probe != nil && s.Recovery() != pipeline.Resent {
-		t.blame("ack", "no sender waits for a reply from a %s source; remove the key", s.Type)
+		t.reportKey("ack", "no sender waits for a reply from a %s source; remove the key", s.Type)
 	}
 
 	s.Steps = lookUp(t, "interceptors", "interceptor", l.interceptors, s.Interceptors, map[string]bool{})
@@ -156,7 +157,7 @@ func (l *loader) connectSelector(s *Source, selector *Step) {
 	s.Optional = r.optional
 	s.Offered = r.offered
 	for _, name := range r.names {
-		if s.table.state.blamed["channels"] || l.doc.abandoned {
+		if s.table.state.reported["channels"] || l.doc.abandoned {
 			return
 		}
 		if !slices.Contains(s.Channels, name) {
@@ -167,14 +168,15 @@ func (l *loader) connectSelector(s *Source, selector *Step) {
 }
 
 func (l *loader) connectSink(s *Sink, drained map[string]bool) {
-	t, traits := s.table, s.Traits()
+	t := s.table
+	traits := s.Traits()
 	batch := pipeline.Size{
 		Events: cmp.Or(traits.Batch.Events, defaultSinkBatch.Events),
 		Bytes:  cmp.Or(traits.Batch.Bytes, defaultSinkBatch.Bytes),
 	}
 	s.fit(t, batch, lookUp(t, "channel", "channel", l.Channels, []string{s.Channel}, drained))
 	if s.Parallel > 1 && traits.Parallel <= 1 && s.Probe != nil {
-		t.blame("parallel", "this %s sink writes one batch at a time, to keep order; remove the key", s.Type)
+		t.reportKey("parallel", "this %s sink writes one batch at a time, to keep order; remove the key", s.Type)
 	}
 	s.Parallel = cmp.Or(s.Parallel, traits.Parallel, 1)
 }
@@ -188,15 +190,16 @@ func (b *Batching) fit(t *table, limit pipeline.Size, channels []*Channel) {
 		most := c.Traits.Capacity
 		limit = limit.Min(most)
 		if b.BatchSize > most.Events {
-			t.blame("batch_size", "%d is more than the %d events that %s holds; lower it, or raise the channel's capacity",
+			t.reportKey("batch_size", "%d is more than the %d events that %s holds; lower it, or raise the channel's capacity",
 				b.BatchSize, most.Events, c)
 		}
 		if int64(b.BatchBytes) > most.Bytes {
-			t.blame("batch_bytes", "%s is more than the %s that %s holds; lower it, or raise the channel's max_bytes",
+			t.reportKey("batch_bytes", "%s is more than the %s that %s holds; lower it, or raise the channel's max_bytes",
 				humanize.IBytes(uint64(b.BatchBytes)), humanize.IBytes(uint64(most.Bytes)), c)
 		}
 	}
-	b.BatchSize, b.BatchBytes = cmp.Or(b.BatchSize, limit.Events), cmp.Or(b.BatchBytes, pipeline.Bytes(limit.Bytes))
+	b.BatchSize = cmp.Or(b.BatchSize, limit.Events)
+	b.BatchBytes = cmp.Or(b.BatchBytes, pipeline.Bytes(limit.Bytes))
 }
 
 func (l *loader) connectGroups() {
@@ -205,19 +208,19 @@ func (l *loader) connectGroups() {
 		g.Members = lookUp(g.table, "sinks", "sink", l.Sinks, g.Sinks, map[string]bool{})
 		for _, s := range g.Members {
 			if other, ok := groupOf[s]; ok {
-				g.table.blame("sinks", "%s is already in sink group %q; a sink can be in one", s, other)
+				g.table.reportKey("sinks", "%s is already in sink group %q; a sink can be in one", s, other)
 			}
 			if first := g.Members[0]; s.Channel != first.Channel {
-				g.table.blame("sinks", "%s drains %q but %s drains %q; a group's sinks share one channel",
+				g.table.reportKey("sinks", "%s drains %q but %s drains %q; a group's sinks share one channel",
 					first, first.Channel, s, s.Channel)
 			}
 			if s.table.has("max_backoff") {
-				s.table.blame("max_backoff", "the sink is in sink group %q; set max_penalty there instead", g.Name)
+				s.table.reportKey("max_backoff", "the sink is in sink group %q; set max_penalty there instead", g.Name)
 			}
 			groupOf[s] = g.Name
 		}
 		if g.Processor == "failover" && g.table.has("policy") {
-			g.table.blame("policy", `only processor = "load_balance" has a policy; failover follows the order of sinks`)
+			g.table.reportKey("policy", `only processor = "load_balance" has a policy; failover follows the order of sinks`)
 		}
 	}
 	for _, s := range l.Sinks {

@@ -78,7 +78,8 @@ func (d *document) parse(text string) (root node, ok bool) {
 		_, err = toml.Decode(text, &values)
 	}
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-		d.mistakes = Mistakes{{File: d.file, Line: syntax.Position.Line, Message: "not valid TOML: " + syntax.Message, detail: syntax.Message}}
+		message := "not valid TOML: " + syntax.Message
+		d.mistakes = Mistakes{{File: d.file, Line: syntax.Position.Line, Message: message, detail: syntax.Message}}
 	} else if err != nil {
 		d.mistakes = Mistakes{{File: d.file, Message: err.Error()}}
 	}

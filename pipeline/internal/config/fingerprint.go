@@ -41,7 +41,7 @@ func contentOf(path string) uint64 {
 	return hash.Sum64()
 }
 
-// fingerprint stands for the values of the keys that count, and the content of the watched files.
+// fingerprint stands for the values of the keys for which counts is true, and for the content of the watched files.
 func (t *table) fingerprint(counts func(key string) bool) string {
 	values := map[string]any{}
 	for key, n := range t.entries {

@@ -151,7 +151,8 @@ func (l *loader) read(top *table) {
 	}
 	for _, n := range named(top, "channels") {
 		c := new(Channel)
-		if c.Component = l.component(pipeline.KindChannel, n, c); c.Probe != nil {
+		c.Component = l.component(pipeline.KindChannel, n, c)
+		if c.Probe != nil {
 			c.Traits = c.Probe.(pipeline.Channel).Traits()
 		} else if c.Type != "" { // so that one mistake does not seem to be two
 			c.Traits.Shared = c.definition.New().(pipeline.Channel).Traits().Shared

@@ -39,17 +39,20 @@ func parseText(target reflect.Value, text string) (err error) {
 		}
 	case target.CanInt():
 		n, err := strconv.ParseInt(text, 10, target.Type().Bits())
-		if target.SetInt(n); err != nil {
+		target.SetInt(n)
+		if err != nil {
 			expected = fmt.Sprintf("a whole number of at most %d bits", target.Type().Bits())
 		}
 	case target.CanUint():
 		n, err := strconv.ParseUint(text, 10, target.Type().Bits())
-		if target.SetUint(n); err != nil {
+		target.SetUint(n)
+		if err != nil {
 			expected = fmt.Sprintf("a whole number from 0 to %d", uint64(math.MaxUint64)>>(64-target.Type().Bits()))
 		}
 	default:
 		n, err := strconv.ParseFloat(text, 64)
-		if target.SetFloat(n); err != nil || math.IsNaN(n) {
+		target.SetFloat(n)
+		if err != nil || math.IsNaN(n) {
 			expected = "a number"
 		}
 	}

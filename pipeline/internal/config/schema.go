@@ -54,15 +54,18 @@ func kindSchema(kind pipeline.Kind, common any, definitions []pipeline.Definitio
 		if d.Kind != kind {
 			continue
 		}
-		own, name := tableSchema(d.Sample, d.New()), string(kind)+"."+d.Type
+		own := tableSchema(d.Sample, d.New())
+		name := string(kind) + "." + d.Type
 		for key := range shared["properties"].(object) {
 			own["properties"].(object)[key] = true
 		}
 		if required, ok := own["required"]; ok { // a cluster may have them
-			own["if"], own["else"] = object{"required": []string{"cluster"}}, object{"required": required}
+			own["if"] = object{"required": []string{"cluster"}}
+			own["else"] = object{"required": required}
 			delete(own, "required")
 		}
-		types[name], names = own, append(names, d.Type)
+		types[name] = own
+		names = append(names, d.Type)
 		rules = append(rules, object{
 			"if":   object{"properties": object{"type": object{"const": d.Type}}, "required": []string{"type"}},
 			"then": object{"$ref": "#/definitions/" + name},
@@ -75,7 +78,8 @@ func kindSchema(kind pipeline.Kind, common any, definitions []pipeline.Definitio
 
 // tableSchema describes a table that fills each of the structs that targets point to.
 func tableSchema(sample string, targets ...any) object {
-	properties, required := object{}, []string{}
+	properties := object{}
+	required := []string{}
 	for _, target := range targets {
 		for _, f := range fieldsOf(reflect.ValueOf(target).Elem()) {
 			schema := valueSchema(f.value.Type(), f.tag)
@@ -85,7 +89,8 @@ func tableSchema(sample string, targets ...any) object {
 			if example := sampleOf(f.key, sample); example != "" {
 				schema["description"] = example
 			}
-			if properties[f.key] = schema; f.required {
+			properties[f.key] = schema
+			if f.required {
 				required = append(required, f.key)
 			}
 		}
@@ -99,7 +104,8 @@ func tableSchema(sample string, targets ...any) object {
 
 // sampleOf returns a key's value and comment, from a line that may itself be commented out.
 func sampleOf(key, sample string) string {
-	if match := regexp.MustCompile(`(?m)^(?:# )?` + regexp.QuoteMeta(key) + ` = (.*[^[{\n])$`).FindStringSubmatch(sample); match != nil {
+	line := regexp.MustCompile(`(?m)^(?:# )?` + regexp.QuoteMeta(key) + ` = (.*[^[{\n])$`)
+	if match := line.FindStringSubmatch(sample); match != nil {
 		return strings.Join(strings.Fields(match[1]), " ")
 	}
 	return ""
@@ -132,7 +138,12 @@ const hasVariable = `\$\{`
 
 // scalarSchema allows a string for anything, since a variable needs one.
 func scalarSchema(t reflect.Type, tag reflect.StructTag) object {
-	withUnit := object{"type": []string{"string", "integer"}, "pattern": `^0$|^[\d.].*[a-zA-Z]$|` + hasVariable, "minimum": 0, "maximum": 0}
+	withUnit := object{
+		"type":    []string{"string", "integer"},
+		"pattern": `^0$|^[\d.].*[a-zA-Z]$|` + hasVariable,
+		"minimum": 0,
+		"maximum": 0,
+	}
 	var title string
 	var schema object
 	switch zero := reflect.New(t).Elem(); {
@@ -141,17 +152,23 @@ func scalarSchema(t reflect.Type, tag reflect.StructTag) object {
 		title = strings.Join(choices, " | ")
 		schema = object{"anyOf": []object{{"enum": choices}, {"type": "string", "pattern": `^\d+$|` + hasVariable}, {"type": "number"}}}
 	case t == reflect.TypeFor[time.Duration]():
-		title, schema = "duration", withUnit
+		title = "duration"
+		schema = withUnit
 	case t == reflect.TypeFor[pipeline.Bytes]():
-		title, schema = "size", withUnit
+		title = "size"
+		schema = withUnit
 	case t == reflect.TypeFor[pipeline.Path]():
-		title, schema = "path", object{"type": "string"}
+		title = "path"
+		schema = object{"type": "string"}
 	case t.Kind() == reflect.String || isText(zero):
-		title, schema = "text", object{"type": []string{"string", "integer", "boolean"}}
+		title = "text"
+		schema = object{"type": []string{"string", "integer", "boolean"}}
 	case t.Kind() == reflect.Bool:
-		title, schema = "true | false", object{"type": []string{"boolean", "string"}, "pattern": `^(true|false)$|` + hasVariable}
+		title = "true | false"
+		schema = object{"type": []string{"boolean", "string"}, "pattern": `^(true|false)$|` + hasVariable}
 	default:
-		title, schema = "number", object{"type": []string{"number", "string"}, "pattern": `^-?[\d.]+$|` + hasVariable}
+		title = "number"
+		schema = object{"type": []string{"number", "string"}, "pattern": `^-?[\d.]+$|` + hasVariable}
 	}
 	if limit, ok := tag.Lookup("min"); ok {
 		title += " from " + limit

@@ -53,8 +53,8 @@ func (t *table) readSecret(n node, key string) (text string, ok bool) {
 		return secretText{strings.TrimRight(strings.TrimPrefix(text, "\uFEFF"), "\r\n"), err}
 	})
 	if secret.err != nil {
-		t.blameAt(n.path, key, secret.err)
-		t.state.incomplete = true // or the component's Check would blame other keys for the missing secret
+		t.reportKeyAt(n.path, key, secret.err)
+		t.state.incomplete = true // or the component's Check would complain of other keys for the missing secret
 		return "", false
 	}
 	t.hide(secret.text, pipeline.Secret("").String())

@@ -27,7 +27,7 @@ func TestASecretFileStandsWhereverTextDoes(t *testing.T) {
 		t.Errorf("the keys are %v, %v", keys, err)
 	}
 	for _, key := range []string{"port", "format", "file"} {
-		if _, err := config.Parse("agent.toml", sound+key+" = "+secret, options); !strings.Contains(fmt.Sprint(err), "but found a table") {
+		if _, err := config.Parse("agent.toml", valid+key+" = "+secret, options); !strings.Contains(fmt.Sprint(err), "but found a table") {
 			t.Errorf("%s: %v", key, err)
 		}
 	}
@@ -36,9 +36,9 @@ func TestASecretFileStandsWhereverTextDoes(t *testing.T) {
 func TestMistakesDoNotQuoteSecrets(t *testing.T) {
 	for _, text := range []string{
 		with(`l = "main"`, "l.file = '"+write(t, "s3cret\tkey")+"'"),
-		sound + `wait = "https://host/s3cret"`,
-		sound + `port = "ann:s3cret@host:80"`,
-		sound + `file = "https://host/?key=s3cret"`,
+		valid + `wait = "https://host/s3cret"`,
+		valid + `port = "ann:s3cret@host:80"`,
+		valid + `file = "https://host/?key=s3cret"`,
 	} {
 		if _, err := config.Parse("agent.toml", text, options); err == nil || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("got %v", err)
@@ -47,7 +47,7 @@ func TestMistakesDoNotQuoteSecrets(t *testing.T) {
 }
 
 func TestPublicMistakesNameOnlyPlacesAndKeys(t *testing.T) {
-	_, err := config.Parse("agent.toml", sound+"port = 's3cret'\nwiat = 1", options)
+	_, err := config.Parse("agent.toml", valid+"port = 's3cret'\nwiat = 1", options)
 	mistakes, _ := errors.AsType[config.Mistakes](err)
 	const want = `agent.toml:10: sink "out": key "port": (see the log)` + "\n" + `agent.toml:11: sink "out": unknown key "wiat"; did you mean "wait"?`
 	if got := mistakes.Public(); got != want {

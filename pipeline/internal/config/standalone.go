@@ -11,7 +11,8 @@ import (
 // and paths count from env.ConfigDir.
 func Standalone(d pipeline.Definition, keys map[string]any, env pipeline.Env) (any, error) {
 	doc := &document{dir: env.ConfigDir, literal: true}
-	t, value := doc.table(node{value: keys}, ""), d.New()
+	t := doc.table(node{value: keys}, "")
+	value := d.New()
 	t.fill(value)
 	t.finish()
 	check(t, value, env)

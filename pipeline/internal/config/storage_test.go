@@ -71,10 +71,10 @@ func TestAnAbsentFileIsToldFromAWrongConfig(t *testing.T) {
 	options := options
 	options.WillRead = func(string) {}
 	for text, want := range map[string]bool{
-		sound + absent:                  true,
-		sound + "tls.ca_file = 'none'":  true,
-		sound + absent + "wait = 3":     false,
-		sound + "password = { fle = 1}": false,
+		valid + absent:                  true,
+		valid + "tls.ca_file = 'none'":  true,
+		valid + absent + "wait = 3":     false,
+		valid + "password = { fle = 1}": false,
 	} {
 		if _, err := config.Load(write(t, text), options); err == nil || errors.Is(err, fs.ErrNotExist) != want || errors.Is(err, fs.ErrPermission) {
 			t.Errorf("want %v for: %v", want, err)

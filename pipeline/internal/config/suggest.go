@@ -11,8 +11,8 @@ import (
 // maxChoices bounds the names that a suggestion compares or lists.
 const maxChoices = 200
 
-// nearest returns the name that was probably meant, or "".
-func nearest(typed string, names []string) (best string) {
+// closestName returns the name that was probably meant, or "".
+func closestName(typed string, names []string) (best string) {
 	if len(typed) > maxNameBytes || len(names) > maxChoices {
 		return ""
 	}
@@ -37,7 +37,7 @@ func nearest(typed string, names []string) (best string) {
 
 // Suggest ends a message about a name that is not among names.
 func Suggest(typed string, names []string) string {
-	switch best := nearest(typed, names); {
+	switch best := closestName(typed, names); {
 	case best != "":
 		return fmt.Sprintf("did you mean %q?", best)
 	case len(names) == 0:

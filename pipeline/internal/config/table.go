@@ -24,7 +24,7 @@ type table struct {
 
 // state is shared by a table and those inside it.
 type state struct {
-	blamed     map[string]bool // keys that already have a mistake
+	reported   map[string]bool // keys that already have a mistake
 	absent     map[string]bool // keys that name a watched file which is not there
 	incomplete bool            // a required key or a secret has no usable value
 	contents   []uint64        // a hash of each watched file
@@ -32,7 +32,7 @@ type state struct {
 }
 
 func (d *document) table(n node, subject string) *table {
-	t := &table{doc: d, subject: subject, state: &state{blamed: map[string]bool{}, absent: map[string]bool{}}}
+	t := &table{doc: d, subject: subject, state: &state{reported: map[string]bool{}, absent: map[string]bool{}}}
 	return t.inner(n, "")
 }
 
@@ -42,8 +42,8 @@ func (t *table) inner(n node, prefix string) *table {
 	children, _ := n.children()
 	for _, child := range children {
 		key := strings.ToLower(child.key())
-		if twin, ok := inner.entries[key]; ok {
-			inner.report(child.path, "keys %q and %q differ only in letter case; keep one", twin.key(), child.key())
+		if other, ok := inner.entries[key]; ok {
+			inner.report(child.path, "keys %q and %q differ only in letter case; keep one", other.key(), child.key())
 		}
 		inner.entries[key] = child
 	}
@@ -71,8 +71,8 @@ func (t *table) heading() string {
 	return t.subject + ": "
 }
 
-// blame reports a mistake in a key's value. key is relative to the table, and may have dots.
-func (t *table) blame(key, format string, args ...any) {
+// reportKey reports a mistake in a key's value. key is relative to the table, and may have dots.
+func (t *table) reportKey(key, format string, args ...any) {
 	path := t.path
 	first, rest, nested := strings.Cut(key, ".")
 	if n, ok := t.entries[first]; ok && nested {
@@ -80,11 +80,11 @@ func (t *table) blame(key, format string, args ...any) {
 	} else if ok {
 		path = n.path
 	}
-	t.blameAt(path, t.prefix+key, fmt.Errorf(format, args...))
+	t.reportKeyAt(path, t.prefix+key, fmt.Errorf(format, args...))
 }
 
-func (t *table) blameAt(path []string, key string, err error) {
-	t.state.blamed[key] = true
+func (t *table) reportKeyAt(path []string, key string, err error) {
+	t.state.reported[key] = true
 	if t.state.absent[key] {
 		err = absentFileError{err}
 	}
@@ -133,7 +133,7 @@ func (t *table) setField(f field, n node) bool {
 	switch f.value.Kind() {
 	case reflect.String, reflect.Slice, reflect.Map:
 		if f.required && f.value.Len() == 0 {
-			t.blameAt(n.path, key, errEmpty)
+			t.reportKeyAt(n.path, key, errEmpty)
 			return false
 		}
 	default:
@@ -147,10 +147,11 @@ func (t *table) finish() {
 		if t.doc.abandoned {
 			return
 		}
-		if n := t.entries[key]; !slices.Contains(t.known, key) {
+		n := t.entries[key]
+		if !slices.Contains(t.known, key) {
 			t.report(n.path, "unknown key %q; %s", t.prefix+n.key(), Suggest(key, t.known))
-			meant := nearest(key, t.known)
-			t.state.blamed[t.prefix+meant] = true
+			meant := closestName(key, t.known)
+			t.state.reported[t.prefix+meant] = true
 			t.missing = slices.DeleteFunc(t.missing, func(key string) bool { return key == meant })
 		}
 	}

@@ -44,7 +44,7 @@ func (t *table) set(target reflect.Value, n node, key string, tag reflect.Struct
 		inner.finish()
 	}
 	if err != nil {
-		t.blameAt(n.path, key, err)
+		t.reportKeyAt(n.path, key, err)
 	}
 	return err == nil
 }
@@ -55,7 +55,7 @@ func (t *table) setList(target reflect.Value, n node, key string, tag reflect.St
 		items = reflect.ValueOf([]any{n.value})
 	}
 	if items.Len() > maxListItems {
-		t.blameAt(n.path, key, fmt.Errorf("the list has %d items; the limit is %d", items.Len(), maxListItems))
+		t.reportKeyAt(n.path, key, fmt.Errorf("the list has %d items; the limit is %d", items.Len(), maxListItems))
 		return false
 	}
 	target.Set(reflect.MakeSlice(target.Type(), items.Len(), items.Len()))
@@ -85,7 +85,7 @@ func (t *table) setAny(target reflect.Value, n node, key string) bool {
 		return text
 	})
 	if err != nil {
-		t.blameAt(n.path, key, err)
+		t.reportKeyAt(n.path, key, err)
 		return false
 	}
 	if text, isString := value.(string); isString && !isSecretFile(n.value) {

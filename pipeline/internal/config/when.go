@@ -7,18 +7,18 @@ import (
 	"strings"
 )
 
-// spelling is how another tool writes a condition. Taken as plain text, it would match no event and say nothing.
-type spelling struct {
+// foreignSyntax is how another tool writes a condition. Taken as plain text, it would match no event and say nothing.
+type foreignSyntax struct {
 	pattern *regexp.Regexp
 	advice  string
 }
 
 var (
-	headerSpellings = []spelling{
+	foreignHeaders = []foreignSyntax{
 		{regexp.MustCompile(`^!|!$`), "`when` has no negation; name the header, and list the values to match"},
 		{regexp.MustCompile(`^[.\[$]|^%\{`), `write the header's bare name, as in { level = "INFO" }`},
 	}
-	valueSpellings = []spelling{
+	foreignValues = []foreignSyntax{
 		{regexp.MustCompile(`^(!.|<>.|NOT )`), "`when` has no negation; list the values to match, as in [\"INFO\", \"WARN\"]"},
 		{regexp.MustCompile(`^([<>]=? *-?[\d.]+|\d+\.\.\d+)$`), "`when` has no ranges; list the values, as in [\"500\", \"503\"]"},
 		{regexp.MustCompile(`^(\^.|=~|~ |/\^)|.\$/?$|.\*|\*.|^/.*\|.*/$`),
@@ -38,24 +38,24 @@ func readWhen(t *table, written map[string][]string) map[string][]string {
 	for _, header := range slices.Sorted(maps.Keys(written)) {
 		key := "when." + header
 		if len(written[header]) == 0 {
-			t.blame(key, `an empty list matches no event; list the values, or write "*" for any`)
+			t.reportKey(key, `an empty list matches no event; list the values, or write "*" for any`)
 		}
-		name := plainText(t, key, header, headerSpellings)
+		name := plainText(t, key, header, foreignHeaders)
 		for _, value := range written[header] {
-			when[name] = append(when[name], plainText(t, key, value, valueSpellings))
+			when[name] = append(when[name], plainText(t, key, value, foreignValues))
 		}
 	}
 	return when
 }
 
-func plainText(t *table, key, written string, foreign []spelling) string {
+func plainText(t *table, key, written string, foreign []foreignSyntax) string {
 	text, escaped := strings.CutPrefix(written, `\`)
 	for _, s := range foreign {
 		if !s.pattern.MatchString(text) {
 			continue
 		}
 		if !escaped {
-			t.blame(key, `%q would match only that very text: %s; if the text is meant, put \ before it, in single quotes`, text, s.advice)
+			t.reportKey(key, `%q would match only that very text: %s; if the text is meant, put \ before it, in single quotes`, text, s.advice)
 		}
 		return text
 	}

@@ -20,18 +20,10 @@ func Call[Reply any](ctx context.Context, dataDir, name string, request any) (Re
 // Stream is like [Call], and shows visit each reply before the last, until it returns an error.
 func Stream[Reply any](ctx context.Context, dataDir, name string, request any, visit func(Reply) error) (Reply, error) {
 	var answer envelope[Reply]
-	transport := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (conn net.Conn, err error) {
-		err = reach(dataDir, func(path string) (err error) {
-			conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
-			return err
-		})
-		if errors.Is(err, os.ErrPermission) {
-			return nil, fmt.Errorf("only the agent's user may do this: %w", err)
-		} else if err != nil {
-			return nil, ErrNotRunning
-		}
-		return conn, nil
-	}}
+	transport := &http.Transport{
+		DisableKeepAlives: true,
+		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, dataDir) },
+	}
 	body, err := json.Marshal(request)
 	if err != nil {
 		return answer.Reply, err
@@ -48,8 +40,11 @@ func Stream[Reply any](ctx context.Context, dataDir, name string, request any, v
 	if response.StatusCode == http.StatusNotFound {
 		return answer.Reply, fmt.Errorf("the running agent is a release that cannot %s", strings.ReplaceAll(name, "_", " "))
 	}
-	for decoder := json.NewDecoder(response.Body); ; answer = (envelope[Reply]{}) {
-		switch err = decoder.Decode(&answer); {
+	decoder := json.NewDecoder(response.Body)
+	for {
+		answer = envelope[Reply]{}
+		err = decoder.Decode(&answer)
+		switch {
 		case err == nil && answer.Error != "":
 			err = errors.New(answer.Error)
 		case err == nil && answer.More:
@@ -59,4 +54,18 @@ func Stream[Reply any](ctx context.Context, dataDir, name string, request any, v
 			return answer.Reply, err
 		}
 	}
+}
+
+func dial(ctx context.Context, dataDir string) (conn net.Conn, err error) {
+	err = withSocketPath(dataDir, func(path string) (err error) {
+		conn, err = new(net.Dialer).DialContext(ctx, "unix", path)
+		return err
+	})
+	switch {
+	case errors.Is(err, os.ErrPermission):
+		return nil, fmt.Errorf("only the agent's user may do this: %w", err)
+	case err != nil:
+		return nil, ErrNotRunning
+	}
+	return conn, nil
 }

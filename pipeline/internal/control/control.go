@@ -1,4 +1,4 @@
-// Package control is the Unix socket through which commands reach a running agent. Whatever shows payloads or
+// Package control is the Unix socket through which commands withSocketPath a running agent. Whatever shows payloads or
 // changes state goes through it, since only the agent's user can open it.
 package control
 
@@ -24,8 +24,8 @@ const (
 // ErrNotRunning means that no agent listens in the data directory.
 var ErrNotRunning = errors.New("the agent is not running")
 
-// reach calls use with a path to the socket that is short enough for the kernel.
-func reach(dataDir string, use func(path string) error) error {
+// withSocketPath calls use with a path to the socket that is short enough for the kernel.
+func withSocketPath(dataDir string, use func(path string) error) error {
 	dir := filepath.Join(dataDir, "control")
 	if len(dir)+len("/socket") > maxSocketPath {
 		temporary, err := os.MkdirTemp("", "sluice")
@@ -53,21 +53,26 @@ func Handle[Request, Reply any](s *Server, name string, handle func(context.Cont
 }
 
 // HandleStream adds a call that sends any number of replies.
-func HandleStream[Request, Reply any](s *Server, name string, handle func(ctx context.Context, request Request, send func(Reply) error) error) {
+func HandleStream[Request, Reply any](
+	s *Server, name string, handle func(ctx context.Context, request Request, send func(Reply) error) error,
+) {
 	HandleWithProgress(s, name, func(ctx context.Context, request Request, send func(Reply) error) (none Reply, err error) {
 		return none, handle(ctx, request, send)
 	})
 }
 
 // HandleWithProgress adds a call that may send replies before the one that it returns.
-func HandleWithProgress[Request, Reply any](s *Server, name string, handle func(context.Context, Request, func(Reply) error) (Reply, error)) {
+func HandleWithProgress[Request, Reply any](
+	s *Server, name string, handle func(ctx context.Context, request Request, send func(Reply) error) (Reply, error),
+) {
 	s.mux.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
 		var request Request
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
 		if err == nil {
 			err = json.Unmarshal(body, &request)
 		}
-		stream, encoder := http.NewResponseController(w), json.NewEncoder(w)
+		stream := http.NewResponseController(w)
+		encoder := json.NewEncoder(w)
 		// A caller that has stopped reading must not keep the agent from stopping.
 		defer context.AfterFunc(r.Context(), func() { _ = stream.SetWriteDeadline(time.Now().Add(time.Second)) })()
 		var answer envelope[Reply]
@@ -102,7 +107,7 @@ func (s *Server) Start(dataDir string) (stop func(), err error) {
 		return nil, err
 	}
 	var listener *net.UnixListener
-	if err := reach(dataDir, func(path string) (err error) {
+	if err := withSocketPath(dataDir, func(path string) (err error) {
 		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path})
 		return err
 	}); err != nil {
@@ -111,7 +116,11 @@ func (s *Server) Start(dataDir string) (stop func(), err error) {
 	listener.SetUnlinkOnClose(false)
 
 	ctx, cancel := context.WithCancel(context.Background())
-	server := &http.Server{Handler: &s.mux, ReadHeaderTimeout: time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{
+		Handler:           &s.mux,
+		ReadHeaderTimeout: time.Second,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
 	served := make(chan error)
 	go func() { served <- server.Serve(listener) }()
 	return func() {

@@ -37,7 +37,9 @@ func (app *App) Execute(root *cobra.Command, commands ...*cobra.Command) int {
 	paceCollector(pace{})
 	root.AddCommand(append(commands, versionCommand())...)
 	// Setting any of cobra's templates would link in text/template, and with it every method of every type.
-	root.Version, root.SilenceErrors, root.SilenceUsage = strings.TrimPrefix(version(), "sluice "), true, true
+	root.Version = strings.TrimPrefix(version(), "sluice ")
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	refuseUnknownSubcommands(root)
 
 	started := false // cobra's own errors, which come before, are all bad calls

@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	leastGarbage = 8 << 20
-	// leastInterval keeps collections cheap, and rare enough for pooled batches to outlive them.
-	leastInterval = 250 * time.Millisecond
+	minGarbage = 8 << 20
+	// minInterval keeps collections cheap, and rare enough for pooled batches to outlive them.
+	minInterval = 250 * time.Millisecond
 )
 
 // pace is how fast the program makes garbage. It is measured over a second or more, so that a burst does not count.
@@ -31,7 +31,9 @@ func paceCollector(p pace) {
 	}
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}, {Name: "/gc/heap/frees:bytes"}}
 	metrics.Read(heap)
-	if freed, passed := heap[2].Value.Uint64(), time.Since(p.since); passed >= time.Second {
+	freed := heap[2].Value.Uint64()
+	passed := time.Since(p.since)
+	if passed >= time.Second {
 		p = pace{time.Now(), freed, float64(freed-p.freed) / passed.Seconds()}
 	}
 	debug.SetGCPercent(garbagePercent(heap[0].Value.Uint64(), heap[1].Value.Uint64(), p.perSecond))
@@ -39,6 +41,6 @@ func paceCollector(p pace) {
 }
 
 func garbagePercent(live, scanned uint64, perSecond float64) int {
-	allowed := max(leastGarbage, 4*float64(scanned), perSecond*leastInterval.Seconds())
+	allowed := max(minGarbage, 4*float64(scanned), perSecond*minInterval.Seconds())
 	return int(min(max(100*allowed/float64(live+1), 10), 100))
 }

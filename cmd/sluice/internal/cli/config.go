@@ -14,7 +14,13 @@ import (
 
 // Options returns the options for an agent that a command runs.
 func (app *App) Options(cmd *cobra.Command) agent.Options {
-	return agent.Options{Components: app.Components, Reporters: app.Reporters, Log: app.Log, Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout()}
+	return agent.Options{
+		Components: app.Components,
+		Reporters:  app.Reporters,
+		Log:        app.Log,
+		Stdin:      cmd.InOrStdin(),
+		Stdout:     cmd.OutOrStdout(),
+	}
 }
 
 // CompleteConfig completes the name of a config file.
@@ -54,8 +60,9 @@ func withConfig(cmd *cobra.Command, usage string, least, most int, run func(file
 	file := cmd.Flags().StringP("config", "c", "agent.toml", usage+"; it may also be the first argument")
 	_ = cmd.RegisterFlagCompletionFunc("config", CompleteConfig) // fails only for an unknown flag
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 && (strings.HasSuffix(strings.ToLower(args[0]), ".toml") || len(args) == most+1 && exists(args[0])) {
-			*file, args = args[0], args[1:]
+		if startsWithConfig(args, most) {
+			*file = args[0]
+			args = args[1:]
 		}
 		if err := Args(least, most)(cmd, args); err != nil {
 			return err
@@ -65,7 +72,15 @@ func withConfig(cmd *cobra.Command, usage string, least, most int, run func(file
 	return cmd
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+// startsWithConfig reports whether the first argument names the config. It does if it ends in .toml, or if it
+// is an existing path and the command has one argument too many.
+func startsWithConfig(args []string, most int) bool {
+	if len(args) == 0 {
+		return false
+	}
+	if strings.HasSuffix(strings.ToLower(args[0]), ".toml") {
+		return true
+	}
+	_, err := os.Stat(args[0])
+	return err == nil && len(args) == most+1
 }

@@ -34,7 +34,9 @@ func EventOf(from pipeline.Snapshot) Event {
 		e.Body = new(string(from.Body))
 	}
 	for _, header := range from.Headers {
-		if name, value := header[0], header[1]; utf8.Valid(name) && utf8.Valid(value) {
+		name := header[0]
+		value := header[1]
+		if utf8.Valid(name) && utf8.Valid(value) {
 			e.Headers[string(name)] = string(value)
 		} else {
 			e.HeadersBase64[base64.StdEncoding.EncodeToString(name)] = value

@@ -58,7 +58,7 @@ func demo(ctx context.Context, options agent.Options, dir string) error {
 	if err := writeInput(dir); err != nil {
 		return err
 	}
-	seen := map[string]*[]sighting{"before": {}, "after": {}}
+	seen := map[string]*[]seenEvent{"before": {}, "after": {}}
 	options.Components = append(slices.Clip(options.Components),
 		pipeline.Definition{Kind: pipeline.KindInterceptor, Type: "peek", New: func() any { return &peek{all: seen} }})
 	options.Drain = true
@@ -81,7 +81,7 @@ func demo(ctx context.Context, options agent.Options, dir string) error {
 	if err != nil {
 		return err
 	}
-	if err := showFates(out, stored, *seen["before"], *seen["after"]); err != nil {
+	if err := showOutcomes(out, stored, *seen["before"], *seen["after"]); err != nil {
 		return err
 	}
 
@@ -105,35 +105,35 @@ func writeInput(dir string) error {
 		os.WriteFile(filepath.Join(dir, "agent.toml"), []byte(demoConfig), 0o600))
 }
 
-// showFates prints the first events as they entered the filter, and what became of each.
-func showFates(out io.Writer, a *admin.Agent, before, after []sighting) error {
-	fates := map[pipeline.ID]string{}
+// showOutcomes prints the first events as they entered the filter, and what became of each.
+func showOutcomes(out io.Writer, a *admin.Agent, before, after []seenEvent) error {
+	outcomes := map[pipeline.ID]string{}
 	for _, s := range after {
-		fates[s.id] = s.body
+		outcomes[s.id] = s.body
 	}
 	err := a.DeadLetters(admin.DeadLetterQuery{}, func(l admin.DeadLetter) error {
-		fates[l.Event.ID()] = "(kept as a dead letter: " + l.Reason + ")"
+		outcomes[l.Event.ID()] = "(kept as a dead letter: " + l.Reason + ")"
 		return nil
 	})
 	for _, s := range before {
-		fate, ok := fates[s.id]
+		outcome, ok := outcomes[s.id]
 		if !ok {
-			fate = "(dropped by the filter)"
+			outcome = "(dropped by the filter)"
 		}
-		fmt.Fprintf(out, "\nbefore  %s\nafter   %s\n", s.body, fate)
+		fmt.Fprintf(out, "\nbefore  %s\nafter   %s\n", s.body, outcome)
 	}
 	return err
 }
 
-type sighting struct {
+type seenEvent struct {
 	id   pipeline.ID
 	body string
 }
 
 // peek is an interceptor that notes the first events to pass it.
 type peek struct {
-	all  map[string]*[]sighting
-	seen *[]sighting
+	all  map[string]*[]seenEvent
+	seen *[]seenEvent
 }
 
 func (p *peek) Sequential() bool { return true }
@@ -145,7 +145,7 @@ func (p *peek) Open(_ context.Context, env pipeline.Env) error {
 
 func (p *peek) Intercept(_ context.Context, b *pipeline.Batch) error {
 	for i := 0; i < b.Len() && len(*p.seen) < shownLines; i++ {
-		*p.seen = append(*p.seen, sighting{b.At(i).ID(), string(b.At(i).Body())})
+		*p.seen = append(*p.seen, seenEvent{b.At(i).ID(), string(b.At(i).Body())})
 	}
 	return nil
 }

@@ -22,7 +22,8 @@ func writeLog(to io.Writer, lines int) error {
 	paths := []string{"/", "/healthz", "/cart", "/api/orders/1042", "/img/logo.png", "/search?q=kettle"}
 	statuses := []int{200, 200, 200, 200, 304, 404, 500}
 	agents := []string{"curl/8.4.0", "Mozilla/5.0 (X11; Linux x86_64) Firefox/128.0"}
-	random, start := rand.New(rand.NewPCG(1, 2)), time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
+	random := rand.New(rand.NewPCG(1, 2))
+	start := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
 
 	out := bufio.NewWriter(to)
 	for i := range lines {

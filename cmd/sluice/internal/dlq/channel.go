@@ -26,7 +26,8 @@ func ChannelCommand(app *cli.App) *cobra.Command {
 	}
 	events := inspect.Flags().Bool("events", false, "print the events as lines of JSON, and the summary on stderr")
 	app.OnAgent(inspect, 1, 1, func(a *admin.Agent, args []string) error {
-		out, summary := bufio.NewWriter(inspect.OutOrStdout()), inspect.OutOrStdout()
+		out := bufio.NewWriter(inspect.OutOrStdout())
+		summary := inspect.OutOrStdout()
 		visit := func(pipeline.Event) error { return inspect.Context().Err() }
 		if *events {
 			encoder := cli.JSONLines(out)

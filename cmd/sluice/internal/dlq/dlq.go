@@ -37,7 +37,8 @@ func listCommand(app *cli.App) *cobra.Command {
 		Example: "  sluice dlq list agent.toml --component search --since 2h",
 	}
 	return onLetters(app, cmd, func(a *admin.Agent, which admin.DeadLetterQuery) error {
-		out, n := bufio.NewWriter(cmd.OutOrStdout()), 0
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		n := 0
 		err := a.DeadLetters(which, func(l admin.DeadLetter) error {
 			n++
 			_, err := fmt.Fprintf(out, "%s  %s  %s  %s  %s\n", l.Event.ID(), l.Time.UTC().Format(time.RFC3339),
@@ -59,12 +60,14 @@ func showCommand(app *cli.App) *cobra.Command {
   sluice dlq show agent.toml --reason mapping | jq -r .body`,
 	}
 	return onLetters(app, cmd, func(a *admin.Agent, which admin.DeadLetterQuery) error {
-		out, n := bufio.NewWriter(cmd.OutOrStdout()), 0
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		n := 0
 		encoder := cli.JSONLines(out)
 		err := a.DeadLetters(which, func(l admin.DeadLetter) error {
 			n++
 			event := l.Event.Snapshot()
-			event.Routes, event.OptionalRoutes = l.Routes, l.OptionalRoutes
+			event.Routes = l.Routes
+			event.OptionalRoutes = l.OptionalRoutes
 			return encoder.Encode(struct {
 				Time   time.Time `json:"time"`
 				Source string    `json:"source"`

@@ -21,7 +21,8 @@ func onLetters(app *cli.App, cmd *cobra.Command, run func(*admin.Agent, admin.De
 	flags := cmd.Flags()
 	flags.StringVar(&q.Component, "component", "", "only those from this source, or that failed at this filter or sink")
 	flags.StringVar(&q.Reason, "reason", "", "only those whose reason contains this `text`")
-	flags.Func("since", "only those from this `time` on: 2026-01-05, 2026-01-05T09:00:00Z, or an age such as 2h or 7d", timeFlag(&q.Since))
+	flags.Func("since", "only those from this `time` on: 2026-01-05, 2026-01-05T09:00:00Z, or an age such as 2h or 7d",
+		timeFlag(&q.Since))
 	flags.Func("until", "only those before this `time`", timeFlag(&q.Until))
 	return app.OnAgent(cmd, 0, maxIDs, func(a *admin.Agent, args []string) error {
 		for _, arg := range args {

@@ -29,8 +29,10 @@ It reports its progress each second, and an interrupt ends it. The exit code is 
 	var request admin.Replay
 	cmd.Flags().StringVar(&request.To, "to", "", "send them in at this `stage`: a source, filter, channel or sink")
 	cmd.Flags().StringVar(&request.ToSource, "to-source", "", "send them through the filters and channels of this `source`")
-	cmd.Flags().StringSliceVar(&request.Routes, "route", nil, "use this `channel` in place of those that earlier filters chose; may be repeated")
-	cmd.Flags().BoolVar(&request.Cut, "cut", false, "also send those that hold only a part of their event, with the header dead_letter.cut")
+	cmd.Flags().StringSliceVar(&request.Routes, "route", nil,
+		"use this `channel` in place of those that earlier filters chose; may be repeated")
+	cmd.Flags().BoolVar(&request.Cut, "cut", false,
+		"also send those that hold only a part of their event, with the header dead_letter.cut")
 	return onLetters(app, cmd, func(a *admin.Agent, which admin.DeadLetterQuery) (err error) {
 		request.Which = which
 		request.Progress = func(done admin.Replayed) { cmd.PrintErrln("so far:", describe(done)) }
@@ -81,7 +83,8 @@ func describe(r admin.Replayed) string {
 	note(r.FailedAgain, "failed again")
 	note(r.Dropped, "dropped by the repair filter")
 	note(r.Unrepaired, "failed by the repair filter, and kept")
-	note(r.Stranded, "kept, since the config no longer has their stage, source or channel (name another with --to, --to-source or --route)")
+	note(r.Stranded, "kept, since the config no longer has their stage, source or channel "+
+		"(name another with --to, --to-source or --route)")
 	note(r.Cut, "kept, since they hold only a part of their event (--cut sends that part)")
 	note(r.Busy, "passed over, since another replay or a purge has them in hand")
 	return strings.Join(parts, "; ")

@@ -61,9 +61,10 @@ A running agent begins at once, and a stopped one at its next start.`,
 
 func discardCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "discard [CONFIG] NAME",
-		Short:   "Delete for good the events that are stranded under a name",
-		Long:    "Delete for good the events that are stranded under a name. With sink/NAME, forget that sink's unfinished files, and leave them as they are.",
+		Use:   "discard [CONFIG] NAME",
+		Short: "Delete for good the events that are stranded under a name",
+		Long: "Delete for good the events that are stranded under a name. " +
+			"With sink/NAME, forget that sink's unfinished files, and leave them as they are.",
 		Example: "  sluice stranded discard agent.toml old",
 	}
 	return app.OnAgent(cmd, 1, 1, func(a *admin.Agent, args []string) error {
@@ -76,7 +77,8 @@ func discardCommand(app *cli.App) *cobra.Command {
 }
 
 func amount(all []admin.Stranded) string {
-	events, files := 0, 0
+	events := 0
+	files := 0
 	for _, s := range all {
 		events += s.Events
 		files += len(s.Files)

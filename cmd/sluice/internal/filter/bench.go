@@ -29,7 +29,8 @@ the filter's cases: those that expect no failure and are configured like the fir
   sluice filter bench parse.wasm --input access.log`,
 		Args: cli.Args(0, 1),
 	}
-	settings, flags := addSettings(cmd), addInputFlags(cmd)
+	settings := addSettings(cmd)
+	flags := addInputFlags(cmd)
 	file := cmd.Flags().StringP("input", "i", "", "read the lines from this `file`")
 	duration := cmd.Flags().Duration("time", time.Second, "how long to measure")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -44,7 +45,8 @@ the filter's cases: those that expect no failure and are configured like the fir
 		if err != nil {
 			return err
 		}
-		sample, host := pipeline.NewBatch(), host(app, ".")
+		sample := pipeline.NewBatch()
+		host := host(app, ".")
 		if err := readSample(sample, flags, *file, cmd.InOrStdin()); err != nil {
 			return err
 		}
@@ -53,7 +55,8 @@ the filter's cases: those that expect no failure and are configured like the fir
 			if err != nil {
 				return err
 			}
-			module, host.Dir = harness.Merge(module, ofCases), dir
+			module = harness.Merge(module, ofCases)
+			host.Dir = dir
 		}
 		filter, err := host.Open(cmd.Context(), harness.Merge(module, keys))
 		if err != nil {

@@ -23,7 +23,10 @@ func Command(app *cli.App) *cobra.Command {
   sluice filter test mine
   sluice filter run mine < app.log`,
 	}
-	cmd.AddCommand(newCommand(), buildCommand(), runCommand(app), testCommand(app), benchCommand(app), shadowCommand(app), releaseCommand(app))
+	cmd.AddCommand(
+		newCommand(), buildCommand(), runCommand(app), testCommand(app), benchCommand(app),
+		shadowCommand(app), releaseCommand(app),
+	)
 	return cmd
 }
 
@@ -81,7 +84,7 @@ func releaseCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "release [CONFIG] NAME",
 		Short: "Let a running agent's filter go on after it has held its source back",
-		Long: `A filter that traps on event after event holds its source back. If the events are to blame and not the
+		Long: `A filter that traps on event after event holds its source back. If the events are to reportKey and not the
 module, release it: the waiting batch goes through, and each event that traps goes to on_error.`,
 		Example: "  sluice filter release agent.toml parse",
 	}

@@ -40,7 +40,8 @@ type result struct {
 }
 
 func execute(stdin io.Reader, stdout, stderr io.Writer, args ...string) int {
-	app, root := new(cli.App), &cobra.Command{Use: "sluice"}
+	app := new(cli.App)
+	root := &cobra.Command{Use: "sluice"}
 	root.SetArgs(append([]string{"filter"}, args...))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -58,7 +59,8 @@ func sluice(stdin string, args ...string) result {
 func (r result) expect(t *testing.T, code int, stdout, stderr string) {
 	t.Helper()
 	if r.code != code || r.stdout != stdout || !strings.Contains(r.stderr, stderr) {
-		t.Errorf("got exit %d, stdout %.999q, stderr %.999q\nwant exit %d, stdout %.999q, stderr with %q", r.code, r.stdout, r.stderr, code, stdout, stderr)
+		t.Errorf("got exit %d, stdout %.999q, stderr %.999q\nwant exit %d, stdout %.999q, stderr with %q",
+			r.code, r.stdout, r.stderr, code, stdout, stderr)
 	}
 }
 

@@ -86,7 +86,8 @@ func (in *input) hasLine() bool {
 
 func (in *input) readLine() ([]byte, error) {
 	line, err := in.reader.ReadSlice('\n')
-	if in.line++; errors.Is(err, bufio.ErrBufferFull) {
+	in.line++
+	if errors.Is(err, bufio.ErrBufferFull) {
 		return nil, fmt.Errorf("line %d reaches the limit of 16 MiB; put each event on a line of its own", in.line)
 	}
 	if in.line == 1 {

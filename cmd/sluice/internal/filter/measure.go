@@ -27,7 +27,8 @@ func measure(ctx context.Context, filter *harness.Filter, sample *pipeline.Batch
 	fill := func() *pipeline.Batch {
 		b := pipeline.NewBatch()
 		for !b.Full(batchSize) {
-			n := max(sample.Fit(next, pipeline.Size{Events: batchSize.Events - b.Len(), Bytes: batchSize.Bytes}).Events, 1)
+			room := pipeline.Size{Events: batchSize.Events - b.Len(), Bytes: batchSize.Bytes}
+			n := max(sample.Fit(next, room).Events, 1)
 			b.Append(sample, next, next+n)
 			next = (next + n) % sample.Len()
 		}
@@ -50,7 +51,8 @@ func measure(ctx context.Context, filter *harness.Filter, sample *pipeline.Batch
 
 func (m *measurement) send(ctx context.Context, filter *harness.Filter, b *pipeline.Batch) error {
 	size := b.Size()
-	m.in, m.bytes = m.in+int64(size.Events), m.bytes+size.Bytes
+	m.in += int64(size.Events)
+	m.bytes += size.Bytes
 	return m.time(filter, b, func() (pipeline.Result, error) { return filter.Apply(ctx, b) })
 }
 

@@ -31,7 +31,8 @@ Failures and counters go to stderr. The exit code is 1 if the filter failed any 
   tail -f app.log | sluice filter run route.wasm --param from=400 --json`,
 		Args: cli.Args(1, 1),
 	}
-	settings, flags := addSettings(cmd), addInputFlags(cmd)
+	settings := addSettings(cmd)
+	flags := addInputFlags(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print each event as JSON, with its headers and routes")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		keys, err := settings.keys()

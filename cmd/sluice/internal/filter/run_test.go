@@ -105,7 +105,8 @@ func FuzzAddJSON(f *testing.F) {
 			t.Fatal(err)
 		}
 		again := cli.EventOf(b.At(1).Snapshot())
-		if again.ID = first.ID; !reflect.DeepEqual(first, again) {
+		again.ID = first.ID
+		if !reflect.DeepEqual(first, again) {
 			t.Errorf("%s came back as %+v", printed, again)
 		}
 	})

@@ -22,7 +22,8 @@ func addSettings(cmd *cobra.Command) *settings {
 	var s settings
 	cmd.Flags().StringArrayVarP(&s.params, "param", "p", nil, "a param for the filter, as `name=value`; may be repeated")
 	cmd.Flags().StringArrayVar(&s.files, "file", nil, "grant a lookup file, as `name=path`; may be repeated")
-	cmd.Flags().StringArrayVar(&s.sets, "set", nil, "any key of a wasm table, as `key=value` in TOML, such as timeout=5s; may be repeated")
+	cmd.Flags().StringArrayVar(&s.sets, "set", nil,
+		"any key of a wasm table, as `key=value` in TOML, such as timeout=5s; may be repeated")
 	return &s
 }
 

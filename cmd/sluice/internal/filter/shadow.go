@@ -110,7 +110,8 @@ func (r *shadowRun) watch(remote admin.Remote, name string) error {
 	r.sample = pipeline.NewBatch()
 	err := remote.Tap(ctx, name, shadowRate, func(s admin.Sample) error {
 		if len(s.Effects) == 0 {
-			r.cmd.PrintErrf("Shadowing %s %s, for %s events or %s.\n", r.live.Kind, cli.Printable(r.live.Name), humanize.Comma(int64(r.events)), r.duration)
+			r.cmd.PrintErrf("Shadowing %s %s, for %s events or %s.\n",
+				r.live.Kind, cli.Printable(r.live.Name), humanize.Comma(int64(r.events)), r.duration)
 			return nil
 		}
 		s.Effects = s.Effects[:min(len(s.Effects), r.events-r.tally.Events)]
@@ -119,7 +120,8 @@ func (r *shadowRun) watch(remote admin.Remote, name string) error {
 			return fmt.Errorf("the candidate cannot go on: %w", err)
 		}
 		for i, effect := range effects {
-			if r.tally.Add(s.Effects[i], effect); !r.sample.Full(sampleSize) {
+			r.tally.Add(s.Effects[i], effect)
+			if !r.sample.Full(sampleSize) {
 				shadow.AddTo(r.sample, effect.In)
 			}
 		}

@@ -63,7 +63,8 @@ func chooseCases(dir, only string) (chosen []cases.Case, err error) {
 		return nil, cli.Usagef("%w", err)
 	}
 	if len(all) == 0 {
-		return nil, fmt.Errorf("there are no cases; add a [[case]] to %s, as `sluice filter test --help` shows", filepath.Join(dir, cases.File))
+		return nil, fmt.Errorf("there are no cases; add a [[case]] to %s, as `sluice filter test --help` shows",
+			filepath.Join(dir, cases.File))
 	}
 	for _, c := range all {
 		if strings.Contains(strings.ToLower(c.Name), strings.ToLower(only)) {
@@ -77,7 +78,8 @@ func chooseCases(dir, only string) (chosen []cases.Case, err error) {
 }
 
 func check(cmd *cobra.Command, host harness.Host, all []cases.Case) error {
-	out, failed := cmd.OutOrStdout(), 0
+	out := cmd.OutOrStdout()
+	failed := 0
 	for _, c := range all {
 		differences, err := c.Check(cmd.Context(), host)
 		if err != nil {

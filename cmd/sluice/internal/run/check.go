@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -64,8 +65,9 @@ func printPath(out io.Writer, p admin.Path) {
 		}
 		return labels
 	}
-	hops := append(append(label(p.Source), label(p.Steps...)...), label(p.Channel)...)
-	if sinks := strings.Join(label(p.Sinks...), ", "); p.Group.Name != "" {
+	hops := slices.Concat(label(p.Source), label(p.Steps...), label(p.Channel))
+	sinks := strings.Join(label(p.Sinks...), ", ")
+	if p.Group.Name != "" {
 		hops = append(hops, fmt.Sprintf("%s: %s", label(p.Group)[0], sinks))
 	} else if sinks != "" {
 		hops = append(hops, sinks)

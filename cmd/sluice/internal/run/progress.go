@@ -28,11 +28,12 @@ type progress struct {
 	drawn bool
 }
 
-// showProgress says how a drain is going, if text logs go to a terminal. stop leaves no trace of it.
-// It changes log in place, for the agent that already has it, so that each record first wipes the line.
+// showProgress shows a line that says how a drain is going, if text logs go to a terminal. Calling stop erases it.
+// It changes log in place, since the agent already has that logger, so that each record first erases the line.
 func showProgress(cmd *cobra.Command, log *slog.Logger, status func() agent.Status) (stop func()) {
 	drain, _ := cmd.Flags().GetBool("drain") // a command without the flag does not drain
-	if _, isJSON := log.Handler().(*slog.JSONHandler); !drain || isJSON || !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
+	_, isJSON := log.Handler().(*slog.JSONHandler)
+	if !drain || isJSON || !isTerminal(os.Stderr) || os.Getenv("TERM") == "dumb" {
 		return func() {}
 	}
 	p := new(progress)
@@ -42,7 +43,8 @@ func showProgress(cmd *cobra.Command, log *slog.Logger, status func() agent.Stat
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		var watcher live.Watcher
-		for measured := false; ; {
+		measured := false
+		for {
 			select {
 			case <-ctx.Done():
 				return
@@ -52,7 +54,7 @@ func showProgress(cmd *cobra.Command, log *slog.Logger, status func() agent.Stat
 			if measured && !slices.ContainsFunc(view.Nodes, usesTerminal) {
 				p.draw(progressLine(view))
 			}
-			measured = len(view.Nodes) > 0 // a rate takes two looks
+			measured = len(view.Nodes) > 0 // a rate takes two samples
 		}
 	})
 	return func() {
@@ -78,7 +80,9 @@ func usesTerminal(n *live.Node) bool {
 
 func progressLine(v live.View) string {
 	t := v.Total
-	parts := []string{fmt.Sprintf("%s read, %s delivered, %s/s", live.Short(float64(t.Read)), live.Short(float64(t.Delivered)), live.Short(t.Out))}
+	read := live.Short(float64(t.Read))
+	delivered := live.Short(float64(t.Delivered))
+	parts := []string{fmt.Sprintf("%s read, %s delivered, %s/s", read, delivered, live.Short(t.Out))}
 	if v.Level != live.OK {
 		parts = append(parts, v.Verdict)
 	}

@@ -37,13 +37,17 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			OutliveHangUps()
 			options := app.Options(cmd)
-			options.Drain, options.Watch = drain, !noReload
+			options.Drain = drain
+			options.Watch = !noReload
 			a, err := agent.Load(args[0], options)
 			if err != nil {
 				return loadFailure(err)
 			}
-			if err := Serve(app, cmd, a); err != nil || !drain && !strict {
+			if err := Serve(app, cmd, a); err != nil {
 				return err
+			}
+			if !drain && !strict {
+				return nil
 			}
 			return deadLetterFailure(a.Status().Total, strict)
 		},
@@ -97,8 +101,8 @@ func Serve(app *cli.App, cmd *cobra.Command, a *agent.Agent) error {
 		err = errors.Join(cause, err)
 	}
 	stopProgress()
-	if status := a.Status(); len(status.Components) > 0 {
-		app.Report(cmd, status, time.Since(start))
+	if final := a.Status(); len(final.Components) > 0 {
+		app.Report(cmd, final, time.Since(start))
 	}
 	return err
 }

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	restAfter = 2 * time.Second
-	worthTrim = 4 << 20 // bytes
+	idleAfter    = 2 * time.Second
+	minTrimBytes = 4 << 20
 )
 
 // trimWhenIdle gives back, once no event moves, the memory that a burst or a compilation took. Left alone, an idle
@@ -21,14 +21,15 @@ const (
 func trimWhenIdle(ctx context.Context, snapshot func() agent.Status) {
 	var before status.Account
 	var trimmed uint64
-	for ticks := time.Tick(restAfter); ; {
+	ticks := time.Tick(idleAfter)
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
 		}
 		now := snapshot().Total
-		if now == before && heapHeld() > trimmed+worthTrim {
+		if now == before && heapHeld() > trimmed+minTrimBytes {
 			runtime.GC() // pooled batches last for two collections
 			debug.FreeOSMemory()
 			trimmed = heapHeld()

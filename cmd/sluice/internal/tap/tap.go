@@ -65,7 +65,8 @@ Where two components share a name, put the kind first, as in sink/archive.`,
 			}
 			for _, e := range s.Effects {
 				n++
-				if show(out, n, e); n == *limit {
+				show(out, n, e)
+				if n == *limit {
 					return errEnough
 				}
 			}

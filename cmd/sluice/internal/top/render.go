@@ -11,7 +11,12 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/top/live"
 )
 
-const bold, inverse, green, reset = "\x1b[1m", "\x1b[7m", "\x1b[32m", "\x1b[m"
+const (
+	bold    = "\x1b[1m"
+	inverse = "\x1b[7m"
+	green   = "\x1b[32m"
+	reset   = "\x1b[m"
+)
 
 var styles = map[live.Level]string{live.Quiet: "\x1b[2m", live.Warn: "\x1b[33m", live.Bad: "\x1b[31m"}
 
@@ -28,8 +33,10 @@ func render(v live.View, width int) []line {
 		verdict.style += green
 	}
 	t := v.Total
-	lines := []line{verdict, {text: fmt.Sprintf("up %s, in %s/s, out %s/s, queued %s, dead letters %s, lost %s", v.Uptime,
-		live.Short(t.In), live.Short(t.Out), live.Short(float64(t.Queued)), live.Short(float64(t.DeadLetters)), live.Short(float64(t.Lost)))}, {}}
+	totals := fmt.Sprintf("up %s, in %s/s, out %s/s, queued %s, dead letters %s, lost %s",
+		v.Uptime, live.Short(t.In), live.Short(t.Out),
+		live.Short(float64(t.Queued)), live.Short(float64(t.DeadLetters)), live.Short(float64(t.Lost)))
+	lines := []line{verdict, {text: totals}, {}}
 
 	for _, f := range v.Findings {
 		for _, text := range wrap(f.Text, width, math.MaxInt) {
@@ -53,7 +60,8 @@ func render(v live.View, width int) []line {
 
 // wrap makes text printable, and breaks it between words where it can. The last line it may make takes all the rest.
 func wrap(text string, width, most int) (lines []string) {
-	for text = cli.Printable(text); text != ""; {
+	text = cli.Printable(text)
+	for text != "" {
 		head := runewidth.Truncate(text, width, "")
 		if head == text || head == "" || len(lines) == most-1 {
 			return append(lines, text)
@@ -61,7 +69,8 @@ func wrap(text string, width, most int) (lines []string) {
 		if space := strings.LastIndexByte(text[:len(head)+1], ' '); space > 0 {
 			head = text[:space]
 		}
-		lines, text = append(lines, head), strings.TrimLeft(text[len(head):], " ")
+		lines = append(lines, head)
+		text = strings.TrimLeft(text[len(head):], " ")
 	}
 	return lines
 }

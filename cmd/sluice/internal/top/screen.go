@@ -18,18 +18,19 @@ import (
 )
 
 const (
-	// The alternate screen, with no cursor and no wrapping; and back.
+	// enter switches to the alternate screen, with no cursor and no wrapping. leave switches back.
 	enter = "\x1b[?1049h\x1b[?25l\x1b[?7l"
 	leave = "\x1b[?7h\x1b[?25h\x1b[?1049l"
 
-	home, eraseLine = "\x1b[H", "\x1b[2K"
+	home      = "\x1b[H"
+	eraseLine = "\x1b[2K"
 )
 
 // screen is a terminal that shows a view.
 type screen struct {
 	out     *os.File
 	view    live.View
-	silence error // why the view is old
+	failure error // of the latest request for a view
 	scroll  int
 }
 
@@ -39,7 +40,7 @@ type answer struct {
 }
 
 // watch shows views until the user quits, and then leaves the terminal as it was. It outlasts the agent's restarts.
-func watch(ctx context.Context, out *os.File, first live.View, look func(context.Context) (live.View, error)) (err error) {
+func watch(ctx context.Context, out *os.File, first live.View, fetch func(context.Context) (live.View, error)) (err error) {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	resized := make(chan os.Signal, 1)
@@ -61,7 +62,7 @@ func watch(ctx context.Context, out *os.File, first live.View, look func(context
 	// Asking has its own goroutine, so that keys work while the agent hangs.
 	answers := make(chan answer, 1)
 	ask := func() {
-		view, err := look(ctx)
+		view, err := fetch(ctx)
 		answers <- answer{view, err}
 	}
 	time.AfterFunc(interval, ask)
@@ -73,7 +74,8 @@ func watch(ctx context.Context, out *os.File, first live.View, look func(context
 		}
 		select {
 		case a := <-answers:
-			if s.silence = a.err; a.err == nil {
+			s.failure = a.err
+			if a.err == nil {
 				s.view = a.view
 			}
 			time.AfterFunc(interval, ask)
@@ -95,38 +97,46 @@ func watch(ctx context.Context, out *os.File, first live.View, look func(context
 
 // readKeys ends with the process: a read from a terminal cannot be cancelled.
 func readKeys(keys chan<- byte) {
-	for key := make([]byte, 1); ; keys <- key[0] {
+	key := make([]byte, 1)
+	for {
 		if _, err := os.Stdin.Read(key); err != nil {
 			return
 		}
+		keys <- key[0]
 	}
 }
 
 func (s *screen) draw() error {
 	width, height, err := term.GetSize(int(s.out.Fd()))
 	if err != nil || width < 1 || height < 1 { // as on a serial line
-		width, height = 80, 24
+		width = 80
+		height = 24
 	}
 	lines := render(s.view, width)
-	if s.silence != nil {
+	if s.failure != nil {
 		for i := range lines {
 			lines[i].style = styles[live.Quiet]
 		}
-		lines[0] = line{"The agent is not answering. This is how it stood at " + s.view.Time.Local().Format(time.TimeOnly) + ".", bold + styles[live.Bad]}
-		lines[1].text = cli.Printable(s.silence.Error())
+		lastSeen := s.view.Time.Local().Format(time.TimeOnly)
+		lines[0] = line{"The agent is not answering. This is how it stood at " + lastSeen + ".", bold + styles[live.Bad]}
+		lines[1].text = cli.Printable(s.failure.Error())
 	}
 
 	// The verdict and the help stay, and the rest scrolls between them.
-	room, help := max(height-2, 0), "q quits"
+	room := max(height-2, 0)
+	help := "q quits"
 	hidden := max(len(lines)-1-room, 0)
-	if s.scroll = min(max(s.scroll, 0), hidden); hidden > 0 {
+	s.scroll = min(max(s.scroll, 0), hidden)
+	if hidden > 0 {
 		help = fmt.Sprintf("q quits, ↑↓ scroll: %d above, %d below", s.scroll, hidden-s.scroll)
 	}
 	shown := make([]line, room+2)
 	copy(shown[1:], lines[1+s.scroll:])
-	shown[0], shown[room+1] = lines[0], line{help, styles[live.Quiet]}
+	shown[0] = lines[0]
+	shown[room+1] = line{help, styles[live.Quiet]}
 
-	rows, plain := make([]string, height), os.Getenv("NO_COLOR") != ""
+	rows := make([]string, height)
+	plain := os.Getenv("NO_COLOR") != ""
 	for i, l := range shown[:height] {
 		text := runewidth.Truncate(l.text, width, "…")
 		if !plain {

@@ -12,30 +12,33 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/top/live"
 )
 
-// A name is cut to wideName before any column goes, and to narrowName once all that may go have gone.
-const wideName, narrowName = 28, 10
+// On a narrow terminal, names are first cut to wideName. Then columns are dropped, and last names are cut to narrowName.
+const (
+	wideName   = 28
+	narrowName = 10
+)
 
 type column struct {
 	title string
 	cell  func(*live.Node) string
-	// words are aligned left, and come before all numbers.
+	// words marks a column of text. Those are aligned left, and come before all numbers.
 	words bool
-	// spare orders the columns that a narrow terminal does without, the highest first. With 0 it stays.
-	spare int
+	// dropOrder says which columns a narrow terminal drops, the highest first. A column with 0 always stays.
+	dropOrder int
 }
 
 var columns = []column{
 	{title: "COMPONENT", words: true, cell: name},
-	{title: "TYPE", words: true, spare: 7, cell: func(n *live.Node) string { return n.Type }},
-	{title: "CHANNELS", words: true, spare: 8, cell: func(n *live.Node) string { return cli.Clip(strings.Join(n.Channels, ","), wideName) }},
+	{title: "TYPE", words: true, dropOrder: 7, cell: func(n *live.Node) string { return n.Type }},
+	{title: "CHANNELS", words: true, dropOrder: 8, cell: channels},
 	{title: "STATE", words: true, cell: func(n *live.Node) string { return n.State }},
-	{title: "IN/S", spare: 4, cell: func(n *live.Node) string { return live.Short(n.In) }},
+	{title: "IN/S", dropOrder: 4, cell: func(n *live.Node) string { return live.Short(n.In) }},
 	{title: "OUT/S", cell: func(n *live.Node) string { return live.Short(n.Out) }},
-	{title: "QUEUED", spare: 3, cell: func(n *live.Node) string { return count(int64(n.Queued)) }},
-	{title: "FILL", spare: 1, cell: fill},
-	{title: "LAG", spare: 2, cell: func(n *live.Node) string { return cmp.Or(n.Lag, n.Oldest, n.Latency) }},
-	{title: "FILTERED", spare: 6, cell: func(n *live.Node) string { return count(n.Filtered) }},
-	{title: "ERRORS", spare: 5, cell: func(n *live.Node) string { return count(n.DeadLettered + n.Lost + n.FailedWrites) }},
+	{title: "QUEUED", dropOrder: 3, cell: func(n *live.Node) string { return count(int64(n.Queued)) }},
+	{title: "FILL", dropOrder: 1, cell: fill},
+	{title: "LAG", dropOrder: 2, cell: func(n *live.Node) string { return cmp.Or(n.Lag, n.Oldest, n.Latency) }},
+	{title: "FILTERED", dropOrder: 6, cell: func(n *live.Node) string { return count(n.Filtered) }},
+	{title: "ERRORS", dropOrder: 5, cell: func(n *live.Node) string { return count(n.DeadLettered + n.Lost + n.FailedWrites) }},
 }
 
 func name(n *live.Node) string {
@@ -44,6 +47,8 @@ func name(n *live.Node) string {
 	}
 	return fmt.Sprintf("%-7s %s", n.Kind, n.Name)
 }
+
+func channels(n *live.Node) string { return cli.Clip(strings.Join(n.Channels, ","), wideName) }
 
 func count(n int64) string {
 	if n == 0 {
@@ -56,23 +61,24 @@ func fill(n *live.Node) string {
 	if n.Fill == nil {
 		return ""
 	}
-	return fmt.Sprintf("%d%%", int(100**n.Fill))
+	return fmt.Sprintf("%d%%", int(*n.Fill*100))
 }
 
 // table returns a heading and a line for each node, within width if the columns that stay allow it.
 func table(nodes []*live.Node, width int) []string {
-	shown, nameWidth := slices.Clone(columns), width
+	shown := slices.Clone(columns)
+	nameWidth := width
 	for {
 		lines := layOut(nodes, shown, nameWidth)
 		over := runewidth.StringWidth(lines[0]) - width
-		sparest := slices.MaxFunc(shown, func(a, b column) int { return cmp.Compare(a.spare, b.spare) }).spare
+		nextToDrop := slices.MaxFunc(shown, func(a, b column) int { return cmp.Compare(a.dropOrder, b.dropOrder) }).dropOrder
 		switch {
-		case over <= 0 || nameWidth <= narrowName && sparest == 0:
+		case over <= 0 || nameWidth <= narrowName && nextToDrop == 0:
 			return lines
 		case nameWidth > wideName:
 			nameWidth = wideName
-		case sparest > 0:
-			shown = slices.DeleteFunc(shown, func(c column) bool { return c.spare == sparest })
+		case nextToDrop > 0:
+			shown = slices.DeleteFunc(shown, func(c column) bool { return c.dropOrder == nextToDrop })
 		default:
 			nameWidth--
 		}
@@ -80,9 +86,11 @@ func table(nodes []*live.Node, width int) []string {
 }
 
 func layOut(nodes []*live.Node, shown []column, nameWidth int) []string {
-	rows, words := make([][]string, 1+len(nodes)), 0
+	rows := make([][]string, 1+len(nodes))
+	words := 0
 	for _, c := range shown {
-		if rows[0] = append(rows[0], c.title); c.words {
+		rows[0] = append(rows[0], c.title)
+		if c.words {
 			words++
 		}
 		for i, n := range nodes {

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	interval = time.Second
-	patience = 5 * time.Second
+	interval      = time.Second
+	answerTimeout = 5 * time.Second
 )
 
 // Command returns `sluice top`.
@@ -37,12 +37,12 @@ With --once, or when stdout is not a terminal, it measures for one second and pr
 	cmd.Flags().BoolVar(&once, "once", false, "print one plain table and exit")
 	return app.OnRunning(cmd, 0, 0, func(remote admin.Remote, _ []string) error {
 		var watcher live.Watcher
-		look := func(ctx context.Context) (live.View, error) {
-			ctx, cancel := context.WithTimeout(ctx, patience)
+		fetch := func(ctx context.Context) (live.View, error) {
+			ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 			defer cancel()
 			status, err := remote.Status(ctx)
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				err = fmt.Errorf("the agent gave no answer in %s", patience)
+				err = fmt.Errorf("the agent gave no answer in %s", answerTimeout)
 			}
 			if err != nil {
 				return live.View{}, err
@@ -51,7 +51,7 @@ With --once, or when stdout is not a terminal, it measures for one second and pr
 		}
 
 		ctx := cmd.Context()
-		if _, err := look(ctx); err != nil { // a rate takes two looks
+		if _, err := fetch(ctx); err != nil { // a rate takes two samples
 			return err
 		}
 		select {
@@ -59,12 +59,12 @@ With --once, or when stdout is not a terminal, it measures for one second and pr
 			return nil
 		case <-time.After(interval):
 		}
-		view, err := look(ctx)
+		view, err := fetch(ctx)
 		if err != nil {
 			return err
 		}
 		if out, ok := cmd.OutOrStdout().(*os.File); ok && !once && term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb" {
-			return watch(ctx, out, view, look)
+			return watch(ctx, out, view, fetch)
 		}
 		for _, l := range render(view, math.MaxInt) {
 			if _, err := fmt.Fprintln(cmd.OutOrStdout(), l.text); err != nil {

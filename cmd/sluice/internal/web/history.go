@@ -17,8 +17,8 @@ const (
 	maxSamples  = 180
 	// maxEpisodes bounds the recent problems, besides those that last.
 	maxEpisodes = 20
-	// relapse is how soon a problem must return to count as the same episode.
-	relapse = time.Minute
+	// sameEpisodeWithin is how soon a problem must return to count as the same episode.
+	sameEpisodeWithin = time.Minute
 )
 
 // snapshot is all that the page shows. It never changes once made.
@@ -47,7 +47,8 @@ type history struct {
 
 func record(status func() agent.Status) *history {
 	h := &history{status: status}
-	h.latest.Store(new(snapshot).then(h.watcher.See(agent.Status{})))
+	empty := h.watcher.See(agent.Status{})
+	h.latest.Store(new(snapshot).next(empty))
 	go sample(weak.Make(h))
 	return h
 }
@@ -55,14 +56,15 @@ func record(status func() agent.Status) *history {
 // sample goes on until the history is garbage, since nothing tells a handler that its server has closed.
 func sample(pointer weak.Pointer[history]) {
 	if h := pointer.Value(); h != nil {
-		h.latest.Store(h.latest.Load().then(h.watcher.See(h.status())))
+		view := h.watcher.See(h.status())
+		h.latest.Store(h.latest.Load().next(view))
 		time.AfterFunc(sampleEvery, func() { sample(pointer) })
 	}
 }
 
-// then returns the snapshot that follows s. A component that has gone takes its samples with it.
-func (s *snapshot) then(view live.View) *snapshot {
-	next := &snapshot{View: view, History: map[string][]float64{}, Recent: follow(s.Recent, view), taken: time.Now()}
+// next returns the snapshot that follows s. A component that has gone takes its samples with it.
+func (s *snapshot) next(view live.View) *snapshot {
+	next := &snapshot{View: view, History: map[string][]float64{}, Recent: updateEpisodes(s.Recent, view), taken: time.Now()}
 	add := func(key string, value float64) {
 		kept := s.History[key][max(len(s.History[key])-maxSamples+1, 0):]
 		next.History[key] = append(slices.Clip(kept), math.Round(10*value)/10)
@@ -84,8 +86,8 @@ func (s *snapshot) then(view live.View) *snapshot {
 	return next
 }
 
-// follow returns the episodes after one more view.
-func follow(before []episode, view live.View) []episode {
+// updateEpisodes returns the episodes after one more view.
+func updateEpisodes(before []episode, view live.View) []episode {
 	episodes := append([]episode{}, before...)
 	for i, e := range episodes {
 		if e.Until.IsZero() {
@@ -93,7 +95,7 @@ func follow(before []episode, view live.View) []episode {
 		}
 	}
 	for _, f := range slices.Backward(view.Findings) {
-		i := slices.IndexFunc(episodes, func(e episode) bool { return e.Key == f.Key && view.Time.Sub(e.Until) < relapse })
+		i := slices.IndexFunc(episodes, func(e episode) bool { return e.Key == f.Key && view.Time.Sub(e.Until) < sameEpisodeWithin })
 		if i < 0 {
 			episodes = slices.Insert(episodes, 0, episode{Finding: f, Since: view.Time})
 		} else {

@@ -61,7 +61,7 @@ func TestHistoryIsBounded(t *testing.T) {
 	s := new(snapshot)
 	for i := range 1000 {
 		name := fmt.Sprint(i)
-		s = s.then(live.View{Time: time.Unix(int64(i), 0), Total: live.Total{Queued: i},
+		s = s.next(live.View{Time: time.Unix(int64(i), 0), Total: live.Total{Queued: i},
 			Nodes: []*live.Node{{ID: name, Kind: pipeline.KindSink}}, Findings: []live.Finding{{Key: "lasting"}, {Key: name}}})
 	}
 	if queued := s.History["queued"]; len(queued) != maxSamples || queued[maxSamples-1] != 999 || len(s.History) != 5 {
@@ -79,7 +79,7 @@ func TestAProblemThatSoonReturnsIsOneEpisode(t *testing.T) {
 		if second == 10 || second == 40 || second == 150 {
 			view.Findings = []live.Finding{{Key: "flaky"}}
 		}
-		episodes = follow(episodes, view)
+		episodes = updateEpisodes(episodes, view)
 	}
 	var got []int64
 	for _, e := range episodes {

@@ -72,7 +72,8 @@ func (o *outcome) play(ctx context.Context, in []Event) error {
 			if o.filter.TickInterval() == 0 {
 				return errors.New("the case has a tick, but the filter has not asked for ticks")
 			}
-			next, err = next+1, o.tick(ctx, false)
+			next++
+			err = o.tick(ctx, false)
 		} else {
 			next, err = o.send(ctx, in, next)
 		}

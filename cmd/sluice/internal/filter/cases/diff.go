@@ -11,8 +11,13 @@ const maxDiffLines = 40
 
 // diff returns nothing if each item is as wanted. Otherwise it shows, with a line of context on either side,
 // what is missing after "-" and what came instead after "+".
-func diff[W, G any](title string, want []W, got []G, accepts func(W, G) bool, showWant func(W) string, showGot func(G) string) []string {
-	head, tail, shorter := 0, 0, min(len(want), len(got))
+func diff[W, G any](
+	title string, want []W, got []G,
+	accepts func(W, G) bool, showWant func(W) string, showGot func(G) string,
+) []string {
+	head := 0
+	tail := 0
+	shorter := min(len(want), len(got))
 	for head < shorter && accepts(want[head], got[head]) {
 		head++
 	}
@@ -27,20 +32,26 @@ func diff[W, G any](title string, want []W, got []G, accepts func(W, G) bool, sh
 	if head > 0 {
 		lines = append(lines, "  "+showGot(got[head-1]))
 	}
-	for w, g := want[head:len(want)-tail], got[head:len(got)-tail]; len(w)+len(g) > 0; {
+	w := want[head : len(want)-tail]
+	g := got[head : len(got)-tail]
+	for len(w)+len(g) > 0 {
 		if len(lines) > maxDiffLines {
 			return append(lines, fmt.Sprintf("  and more: %d expected in all, and %d came", len(want), len(got)))
 		}
 		if len(w) > 0 && len(g) > 0 && accepts(w[0], g[0]) {
-			lines, w, g = append(lines, "  "+showGot(g[0])), w[1:], g[1:]
+			lines = append(lines, "  "+showGot(g[0]))
+			w = w[1:]
+			g = g[1:]
 			continue
 		}
 		surplus := len(g) - len(w)
 		if surplus <= 0 {
-			lines, w = append(lines, "- "+showWant(w[0])), w[1:]
+			lines = append(lines, "- "+showWant(w[0]))
+			w = w[1:]
 		}
 		if surplus >= 0 {
-			lines, g = append(lines, "+ "+showGot(g[0])), g[1:]
+			lines = append(lines, "+ "+showGot(g[0]))
+			g = g[1:]
 		}
 	}
 	if tail > 0 {

@@ -26,12 +26,13 @@ func parse(file, text string) ([]Case, error) {
 		return nil, fmt.Errorf("%s: not valid TOML: %s", s.place(syntax.Position.Line), cmp.Or(syntax.Message, err.Error()))
 	}
 	if v := get[int64](&top, "version", "a number"); v != version && top.has("version") {
-		top.blame("version", "this sluice reads version %d of the case format, not %d", version, v)
+		top.reportKey("version", "this sluice reads version %d of the case format, not %d", version, v)
 		return nil, fmt.Errorf("%s: %w", s.place(s.keyLine(-1, "version")), top.err)
 	}
 	shared := parseKeys(&top)
 	tables := list[map[string]any](&top, "case", "a table under the header [[case]]")
-	if top.refuseUnknown(); top.err != nil {
+	top.refuseUnknown()
+	if top.err != nil {
 		return nil, fmt.Errorf("%s: %w", s.place(s.keyLine(-1, top.badKey)), top.err)
 	}
 
@@ -39,10 +40,12 @@ func parse(file, text string) ([]Case, error) {
 	for i, values := range tables {
 		t := &table{values: values}
 		c := parseCase(t)
-		if t.refuseUnknown(); t.err != nil {
+		t.refuseUnknown()
+		if t.err != nil {
 			return nil, fmt.Errorf("%s: %w", s.place(s.keyLine(i, t.badKey)), t.err)
 		}
-		c.Name, c.Place = cmp.Or(c.Name, fmt.Sprint("case ", i+1)), s.place(s.caseLine(i))
+		c.Name = cmp.Or(c.Name, fmt.Sprint("case ", i+1))
+		c.Place = s.place(s.caseLine(i))
 		c.Keys = harness.Merge(shared, c.Keys)
 		cases = append(cases, c)
 	}
@@ -68,14 +71,15 @@ func parseCase(t *table) Case {
 		Counters: named[int64](t, "counters", "a table of whole numbers, like { seen = 2 }"),
 		Refused:  get[string](t, "refused", "a string, with a part of the filter's message"),
 	}
-	if dropped := get[int64](t, "dropped", "a number of events"); t.has("dropped") {
+	dropped := get[int64](t, "dropped", "a number of events")
+	if t.has("dropped") {
 		c.Dropped = &dropped
 	}
 	switch {
 	case c.Refused != "" && slices.ContainsFunc([]string{"in", "out", "failed", "dropped", "counters"}, t.has):
-		t.blame("refused", "a filter that is refused gets no events; give them a case of their own")
+		t.reportKey("refused", "a filter that is refused gets no events; give them a case of their own")
 	case c.Refused == "" && len(c.In) == 0:
-		t.blame("in", `the case has no events; add in = ["a body"]`)
+		t.reportKey("in", `the case has no events; add in = ["a body"]`)
 	}
 	return c
 }
@@ -85,7 +89,7 @@ func parseEvents(t *table, key string) []Event {
 	for i, item := range list[any](t, key, "a list of events") {
 		e, err := parseEvent(item, key == "in")
 		if err != nil {
-			t.blame(key, "event %d of %s: %w", i+1, key, err)
+			t.reportKey(key, "event %d of %s: %w", i+1, key, err)
 		}
 		events = append(events, e)
 	}
@@ -102,17 +106,22 @@ func parseEvent(item any, input bool) (e Event, err error) {
 	}
 	t := &table{values: values}
 	bodies := 0
-	if body := get[string](t, "body", "a string"); t.has("body") {
-		e.Body, bodies = &body, bodies+1
+	body := get[string](t, "body", "a string")
+	if t.has("body") {
+		e.Body = &body
+		bodies++
 	}
-	if encoded := get[string](t, "body_base64", "a string"); t.has("body_base64") {
+	encoded := get[string](t, "body_base64", "a string")
+	if t.has("body_base64") {
 		body, err := base64.StdEncoding.DecodeString(encoded)
 		if err != nil {
-			t.blame("", "body_base64: %w", err)
+			t.reportKey("", "body_base64: %w", err)
 		}
-		e.Body, bodies = new(string(body)), bodies+1
+		e.Body = new(string(body))
+		bodies++
 	}
-	if e.NoBody = get[bool](t, "no_body", "true"); e.NoBody {
+	e.NoBody = get[bool](t, "no_body", "true")
+	if e.NoBody {
 		bodies++
 	}
 	e.Headers = named[string](t, "headers", `a table of strings, like { port = "80", "a.b" = "c" }`)
@@ -125,11 +134,11 @@ func parseEvent(item any, input bool) (e Event, err error) {
 
 	switch {
 	case len(e.Headers) > pipeline.MaxHeaders:
-		t.blame("", "an event can have at most %d headers", pipeline.MaxHeaders)
+		t.reportKey("", "an event can have at most %d headers", pipeline.MaxHeaders)
 	case e.Tick && len(values) > 1:
-		t.blame("", "a tick stands alone: { tick = true }")
+		t.reportKey("", "a tick stands alone: { tick = true }")
 	case bodies > 1 || bodies == 0 && input && !e.Tick:
-		t.blame("", "give one of body, body_base64 and no_body = true")
+		t.reportKey("", "give one of body, body_base64 and no_body = true")
 	}
 	t.refuseUnknown()
 	return e, t.err

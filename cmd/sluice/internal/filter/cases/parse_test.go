@@ -115,7 +115,8 @@ func FuzzAnEventInADiffCanBePasted(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body, header string) {
 		e := Event{Body: &body}
 		if utf8.ValidString(header) && header != "" {
-			e.Headers, e.Routes = map[string]string{header: header}, []string{header}
+			e.Headers = map[string]string{header: header}
+			e.Routes = []string{header}
 		}
 		got, err := parse("f", "[[case]]\nin = 'a'\nout = ["+e.String()+"]")
 		if err != nil || !reflect.DeepEqual(got[0].Out, []Event{e}) {

@@ -26,8 +26,11 @@ var token = regexp.MustCompile(`(?s)"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\
 // scan finds the cases, and refuses nesting that would cost the TOML parser quadratic time or a huge stack.
 func scan(file, text string) (*source, error) {
 	s := &source{file: file, text: text}
-	line, depth, dots := 1, 0, 0
-	for offset := 0; ; {
+	line := 1
+	depth := 0
+	dots := 0
+	offset := 0
+	for {
 		at := token.FindStringIndex(text[offset:])
 		if at == nil {
 			return s, nil
@@ -50,7 +53,8 @@ func scan(file, text string) (*source, error) {
 		if depth+dots > maxNesting {
 			return nil, fmt.Errorf("%s: tables or lists are nested more than %d deep; look for a missing ] or }", s.place(line), maxNesting)
 		}
-		line, offset = line+strings.Count(found, "\n"), offset+at[1]
+		line += strings.Count(found, "\n")
+		offset += at[1]
 	}
 }
 
@@ -76,7 +80,8 @@ func (s *source) keyLine(index int, key string) int {
 	line := 0
 	if index >= 0 {
 		var cases []map[string]toml.Primitive
-		if line = s.caseLine(index); meta.PrimitiveDecode(table["case"], &cases) != nil || index >= len(cases) {
+		line = s.caseLine(index)
+		if meta.PrimitiveDecode(table["case"], &cases) != nil || index >= len(cases) {
 			return line
 		}
 		table = cases[index]

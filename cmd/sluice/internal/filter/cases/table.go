@@ -16,9 +16,10 @@ type table struct {
 	err    error
 }
 
-func (t *table) blame(key, format string, args ...any) {
+func (t *table) reportKey(key, format string, args ...any) {
 	if t.err == nil {
-		t.badKey, t.err = key, fmt.Errorf(format, args...)
+		t.badKey = key
+		t.err = fmt.Errorf(format, args...)
 	}
 }
 
@@ -28,7 +29,8 @@ func (t *table) has(key string) bool { return t.values[key] != nil }
 func (t *table) refuseUnknown() {
 	for _, key := range sortedKeys(t.values) {
 		if !slices.Contains(t.known, key) {
-			t.badKey, t.err = key, fmt.Errorf("unknown key %.100q; choose from %s", key, strings.Join(t.known, ", "))
+			t.badKey = key
+			t.err = fmt.Errorf("unknown key %.100q; choose from %s", key, strings.Join(t.known, ", "))
 			return
 		}
 	}
@@ -39,7 +41,7 @@ func get[T any](t *table, key, what string) T {
 	t.known = append(t.known, key)
 	value, ok := t.values[key].(T)
 	if !ok && t.has(key) {
-		t.blame(key, "%s must be %s", key, what)
+		t.reportKey(key, "%s must be %s", key, what)
 	}
 	return value
 }
@@ -63,7 +65,7 @@ func list[T any](t *table, key, what string) []T {
 	for i, item := range items {
 		var ok bool
 		if typed[i], ok = item.(T); !ok {
-			t.blame(key, "%s must be %s", key, what)
+			t.reportKey(key, "%s must be %s", key, what)
 		}
 	}
 	return typed
@@ -79,7 +81,7 @@ func named[T any](t *table, key, what string) map[string]T {
 	for name, value := range values {
 		var ok bool
 		if typed[name], ok = value.(T); !ok {
-			t.blame(key, "%s must be %s", key, what)
+			t.reportKey(key, "%s must be %s", key, what)
 		}
 	}
 	return typed

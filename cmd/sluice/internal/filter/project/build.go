@@ -56,7 +56,9 @@ func need(program, advice string) error {
 // command returns a command that runs in the project and prints to the build's output.
 func (b builder) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = b.dir, b.output, b.output
+	cmd.Dir = b.dir
+	cmd.Stdout = b.output
+	cmd.Stderr = b.output
 	cmd.WaitDelay = time.Second // a compiler that outlives its parent must not hold the output open
 	return cmd
 }

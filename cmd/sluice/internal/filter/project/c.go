@@ -37,6 +37,8 @@ func buildC(ctx context.Context, b builder) error {
 
 func linksForWASI(ctx context.Context, b builder) bool {
 	cmd := b.command(ctx, "clang", "--target=wasm32-wasi", "-x", "c", "-o", b.module, "-")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("int main(void) { return 0; }"), nil, nil
+	cmd.Stdin = strings.NewReader("int main(void) { return 0; }")
+	cmd.Stdout = nil
+	cmd.Stderr = nil
 	return cmd.Run() == nil
 }

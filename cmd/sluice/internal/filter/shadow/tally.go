@@ -45,12 +45,14 @@ type Tally struct {
 // Add compares the two outcomes of one event.
 func (t *Tally) Add(live, candidate pipeline.Effect) {
 	found := differences(live, candidate)
-	if t.Events++; len(found) > 0 {
+	t.Events++
+	if len(found) > 0 {
 		t.Different++
 	}
 	for _, kind := range found {
 		k := &t.kinds[kind]
-		if k.count++; len(k.examples) < t.Examples {
+		k.count++
+		if len(k.examples) < t.Examples {
 			k.examples = append(k.examples, [2]pipeline.Effect{live, candidate})
 		}
 	}

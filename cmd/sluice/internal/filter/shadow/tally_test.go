@@ -10,7 +10,8 @@ import (
 func TestDifferences(t *testing.T) {
 	type event = pipeline.Snapshot
 	kept := func(out ...event) pipeline.Effect { return pipeline.Effect{Out: out} }
-	a, b := [2][]byte{[]byte("a"), []byte("1")}, [2][]byte{[]byte("b"), []byte("2")}
+	a := [2][]byte{[]byte("a"), []byte("1")}
+	b := [2][]byte{[]byte("b"), []byte("2")}
 	for name, c := range map[string]struct {
 		live, candidate pipeline.Effect
 		want            []int

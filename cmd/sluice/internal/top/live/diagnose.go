@@ -35,16 +35,19 @@ func (v *View) diagnose() {
 			v.diagnoseFailure(n)
 		}
 		if n.losing > 0 {
-			n.State, n.Level = "losing", Bad
+			n.State = "losing"
+			n.Level = Bad
 			v.add(n, "losing", Finding{Level: Bad, verdict: "Events are being lost",
 				Text: fmt.Sprintf("%s is losing events, %s a second. The log says why.", n.title(), Short(n.losing))})
 		}
 		if n.rejecting > 0 {
 			if n.Level == OK || n.Level == Quiet {
-				n.State, n.Level = "rejecting", Warn
+				n.State = "rejecting"
+				n.Level = Warn
 			}
 			v.add(n, "rejecting", Finding{Level: Warn, verdict: "Some events are being dead-lettered",
-				Text: fmt.Sprintf("%s is dead-lettering events, %s a second. To see why, run: sluice dlq list", n.title(), Short(n.rejecting))})
+				Text: fmt.Sprintf("%s is dead-lettering events, %s a second. To see why, run: sluice dlq list",
+					n.title(), Short(n.rejecting))})
 		}
 	}
 }
@@ -67,7 +70,7 @@ func (n *Node) ownState() (string, Level) {
 }
 
 // diagnoseChannel traces a backlog to the sinks that cause it and the sources that suffer it. It returns the nodes
-// whose problems it has told of.
+// whose problems it has explained.
 func (v *View) diagnoseChannel(channel *Node) (explained []*Node) {
 	sinks := v.around(pipeline.KindSink, channel.Name)
 	if len(sinks) == 0 || channel.Queued == 0 {
@@ -83,11 +86,13 @@ func (v *View) diagnoseChannel(channel *Node) (explained []*Node) {
 		var causes, errors []string
 		for _, sink := range sinks {
 			if sink.Problem == "" {
-				sink.State, sink.Level = "stalled", Bad
+				sink.State = "stalled"
+				sink.Level = Bad
 			} else if !slices.Contains(errors, sink.Problem) {
 				errors = append(errors, sink.Problem)
 			}
-			causes, explained = append(causes, fmt.Sprintf("sink %s is %s", sink.Name, sink.State)), append(explained, sink)
+			causes = append(causes, fmt.Sprintf("sink %s is %s", sink.Name, sink.State))
+			explained = append(explained, sink)
 			if sink.Problem == "" && sink.Processor == "failover" { // those after it have not been tried
 				break
 			}
@@ -98,22 +103,26 @@ func (v *View) diagnoseChannel(channel *Node) (explained []*Node) {
 	case channel.Fill != nil && *channel.Fill >= fullAt:
 		state = "backed up"
 		f = Finding{Level: Warn, verdict: channel.title() + " is backed up",
-			Text: fmt.Sprintf("%s is %d%% full with %s, and its sinks take %s a second.", channel.title(), int(100**channel.Fill), backlog, Short(channel.Out))}
+			Text: fmt.Sprintf("%s is %d%% full with %s, and its sinks take %s a second.",
+				channel.title(), int(*channel.Fill*100), backlog, Short(channel.Out))}
 	case channel.waited >= lateAfter:
 		state = "behind"
 		f = Finding{Level: Warn, verdict: channel.title() + " is behind",
-			Text: fmt.Sprintf("%s is %s behind with %s, and its sinks take %s a second.", channel.title(), channel.Oldest, backlog, Short(channel.Out))}
+			Text: fmt.Sprintf("%s is %s behind with %s, and its sinks take %s a second.",
+				channel.title(), channel.Oldest, backlog, Short(channel.Out))}
 	default:
 		return nil
 	}
 
 	if channel.Problem == "" {
-		channel.State, channel.Level = state, f.Level
+		channel.State = state
+		channel.Level = f.Level
 	}
 	var held []string
 	for _, source := range v.around(pipeline.KindSource, channel.Name) {
 		if source.Problem == "" && source.holding && source.Out == 0 {
-			source.State, source.Level = "held back", Warn
+			source.State = "held back"
+			source.Level = Warn
 			held = append(held, source.Name)
 		}
 	}
@@ -124,7 +133,7 @@ func (v *View) diagnoseChannel(channel *Node) (explained []*Node) {
 	return explained
 }
 
-// diagnoseFailure tells of a node's own problem. That is less grave for a sink if others do its work.
+// diagnoseFailure reports a node's own problem. That is less serious for a sink if others do its work.
 func (v *View) diagnoseFailure(n *Node) {
 	f := Finding{Level: Bad, verdict: n.title() + " is failing", Cause: n.Problem}
 	if n.held {
@@ -139,7 +148,8 @@ func (v *View) diagnoseFailure(n *Node) {
 			}
 		}
 		if len(others) > 0 {
-			f.Level, f.Text = Warn, fmt.Sprintf("%s. Its events go to %s.", f.verdict, english.WordSeries(others, "and"))
+			f.Level = Warn
+			f.Text = fmt.Sprintf("%s. Its events go to %s.", f.verdict, english.WordSeries(others, "and"))
 		}
 	}
 	v.add(n, "failing", f)

@@ -21,7 +21,8 @@ type scene struct {
 
 // at returns the scene some seconds after its start, with n events passed through to the first sink.
 func at(seconds int, n int64) scene {
-	passed, queue := status.Account{In: n, Out: n}, []string{"queue"}
+	passed := status.Account{In: n, Out: n}
+	queue := []string{"queue"}
 	c := []status.Component{
 		{Kind: pipeline.KindSource, Name: "log", Channels: queue, Account: passed},
 		{Kind: pipeline.KindInterceptor, Name: "parse", Source: "log", Account: passed},
@@ -58,7 +59,8 @@ func TestRatesSurviveAReload(t *testing.T) {
 	w.See(at(10, 1000).Status)
 	for i, want := range []float64{0, 7} {
 		s := at(11+i, 1100+100*int64(i))
-		s.first.Started, s.first.Out = start.Add(11*time.Second), 5000+7*int64(i) // a new sink of the same name
+		s.first.Started = start.Add(11 * time.Second)
+		s.first.Out = 5000 + 7*int64(i) // a new sink of the same name
 		s.Components = s.Components[2:]
 		if v := w.See(s.Status); v.Nodes[0].Out != 100 || v.Nodes[1].Out != want {
 			t.Errorf("the channel has %v and the new sink %v, want 100 and %v", v.Nodes[0].Out, v.Nodes[1].Out, want)
@@ -82,10 +84,18 @@ func TestDiagnosis(t *testing.T) {
 		"a sink hangs": {0, func(s *scene) { s.queue(1, 0, 9*time.Second); s.source.Queued = 5 },
 			Bad, "held back idle stuck stalled standby", "Events are stuck in channel queue|" +
 				"Channel queue is stuck with 1 event, because sink first is stalled. It holds back source log."},
-		"both sinks fail": {0, func(s *scene) { s.queue(2, 0, 0); s.first.Health, s.spare.Health = refused, refused },
+		"both sinks fail": {0, func(s *scene) {
+			s.queue(2, 0, 0)
+			s.first.Health = refused
+			s.spare.Health = refused
+		},
 			Bad, "idle idle stuck failing failing", "Events are stuck in channel queue|" +
 				"Channel queue is stuck with 2 events, because sink first is failing and sink spare is failing.refused"},
-		"failover": {10, func(s *scene) { s.first.Health, s.first.Active, s.spare.Active = refused, false, true },
+		"failover": {10, func(s *scene) {
+			s.first.Health = refused
+			s.first.Active = false
+			s.spare.Active = true
+		},
 			Warn, "flowing flowing flowing failing active", "Sink first is failing|Sink first is failing. Its events go to spare.refused"},
 		"full by bytes": {10, func(s *scene) { s.queue(2, 800, 0) },
 			Warn, "flowing flowing backed up active standby", "Channel queue is backed up|Channel queue is 80% full with 2 events, and its sinks take 10 a second."},
@@ -93,12 +103,16 @@ func TestDiagnosis(t *testing.T) {
 			OK, "flowing flowing flowing active standby", "Events are flowing"},
 		"behind": {10, func(s *scene) { s.queue(2, 0, 2*time.Hour) },
 			Warn, "flowing flowing behind active standby", "Channel queue is behind|Channel queue is 2h0m behind with 2 events, and its sinks take 10 a second."},
-		"a filter's letters are told once": {10, func(s *scene) { s.source.DeadLettered, s.filter.DeadLettered = 3, 3 },
+		"a filter's letters are told once": {10, func(s *scene) {
+			s.source.DeadLettered = 3
+			s.filter.DeadLettered = 3
+		},
 			Warn, "flowing rejecting flowing active standby", "Some events are being dead-lettered|" +
 				"Interceptor parse of source log is dead-lettering events, 3 a second. To see why, run: sluice dlq list"},
 		"the gravest comes first": {10, func(s *scene) {
 			s.queue(90, 0, 0)
-			s.source.Lost, s.Problems = 4, []status.Problem{{Kind: status.KindAgent, Name: "config", Reason: "one\ntwo"}}
+			s.source.Lost = 4
+			s.Problems = []status.Problem{{Kind: status.KindAgent, Name: "config", Reason: "one\ntwo"}}
 		}, Bad, "losing flowing backed up active standby", "Events are being lost|Source log is losing events, 4 a second. The log says why.|" +
 			"Channel queue is 90% full with 90 events, and its sinks take 10 a second.|A reload was rejected, so the config before it still runs.one; two"},
 		"a long error": {0, func(s *scene) { s.source.Health = errors.New(strings.Repeat("é", 5000)) },
@@ -126,7 +140,8 @@ func TestDiagnosis(t *testing.T) {
 func TestLagAndLatency(t *testing.T) {
 	for metric, want := range map[string]string{"lag": "2.05k events", "unread_bytes": "2.0 KiB", "waiting_files": "2.05k files", "other": ""} {
 		var w Watcher
-		before, s := at(1, 0), at(2, 0)
+		before := at(1, 0)
+		s := at(2, 0)
 		before.first.Latency = status.Histogram{Counts: []int64{0, 1}, Seconds: 3600}
 		s.first.Latency = status.Histogram{Counts: []int64{4, 1}, Seconds: 3601}
 		s.source.Metrics = []pipeline.Reading{{Name: metric, Value: 2048}}

@@ -19,19 +19,21 @@ var agentFindings = map[string]Finding{
 	"monitoring":   {Level: Warn, verdict: "Monitoring is failing", Text: "Monitoring is failing."},
 }
 
-// explains reports whether a finding about a node already tells of one of the agent's problems.
+// explains reports whether a finding about a node already covers one of the agent's problems.
 func (v *View) explains(problem string) bool {
 	return slices.ContainsFunc(v.Nodes, func(n *Node) bool {
 		return problem == "stall" && n.State == "stuck" || problem == "loss" && n.losing > 0
 	})
 }
 
-// conclude adds the agent's own problems, puts the gravest findings first, and takes the verdict from there.
+// conclude adds the agent's own problems, puts the most serious findings first, and takes the verdict from there.
 func (v *View) conclude(s agent.Status) {
 	for _, p := range s.Problems {
 		if p.Kind == status.KindAgent && !v.explains(p.Name) {
-			f := cmp.Or(agentFindings[p.Name], Finding{Level: Warn, verdict: "The agent is unwell", Text: "The agent's " + p.Name + " is unwell."})
-			f.Key, f.Cause = p.Name, reason(p.Reason)
+			unknown := Finding{Level: Warn, verdict: "The agent is unwell", Text: "The agent's " + p.Name + " is unwell."}
+			f := cmp.Or(agentFindings[p.Name], unknown)
+			f.Key = p.Name
+			f.Cause = reason(p.Reason)
 			v.Findings = append(v.Findings, f)
 		}
 	}
@@ -40,12 +42,16 @@ func (v *View) conclude(s agent.Status) {
 
 	switch {
 	case len(v.Findings) > 0:
-		v.Verdict, v.Level = v.Findings[0].verdict, v.Findings[0].Level
+		v.Verdict = v.Findings[0].verdict
+		v.Level = v.Findings[0].Level
 	case !s.Ready:
-		v.Verdict, v.Level = "The agent is starting or stopping", OK
+		v.Verdict = "The agent is starting or stopping"
+		v.Level = OK
 	case v.Total.In > 0 || v.Total.Out > 0:
-		v.Verdict, v.Level = "Events are flowing", OK
+		v.Verdict = "Events are flowing"
+		v.Level = OK
 	default:
-		v.Verdict, v.Level = "No events are moving, and nothing is failing", OK
+		v.Verdict = "No events are moving, and nothing is failing"
+		v.Level = OK
 	}
 }

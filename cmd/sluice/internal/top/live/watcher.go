@@ -54,21 +54,36 @@ func (w *Watcher) See(s agent.Status) View {
 	}
 
 	before, rate := since(counter{"", s.Started.UnixNano()}, counts{Account: s.Total})
-	v := View{Time: s.Time, Uptime: Span(s.Time.Sub(s.Started).Truncate(time.Second)), Findings: []Finding{}, Nodes: []*Node{}, Total: Total{
-		In: rate(s.Total.In - before.In), Out: rate(s.Total.Out - before.Out),
-		Read: s.Total.In, Delivered: s.Total.Out, Lost: s.Total.Lost, DeadLetters: s.DeadLetters.Events,
-	}}
+	v := View{
+		Time:     s.Time,
+		Uptime:   Span(s.Time.Sub(s.Started).Truncate(time.Second)),
+		Findings: []Finding{},
+		Nodes:    []*Node{},
+		Total: Total{
+			In:          rate(s.Total.In - before.In),
+			Out:         rate(s.Total.Out - before.Out),
+			Read:        s.Total.In,
+			Delivered:   s.Total.Out,
+			Lost:        s.Total.Lost,
+			DeadLetters: s.DeadLetters.Events,
+		},
+	}
 	var oldest time.Duration
 	for _, c := range s.Components {
-		n, own := describe(c, s.Time), countsOf(c, s.Components)
+		n := describe(c, s.Time)
+		own := countsOf(c, s.Components)
 		before, rate := since(counter{n.ID, c.Started.UnixNano()}, own)
-		n.In, n.Out, n.DeadLettered = rate(own.In-before.In), rate(own.Out-before.Out), own.DeadLettered
-		n.rejecting, n.losing = rate(own.DeadLettered-before.DeadLettered), rate(own.Lost-before.Lost)
+		n.In = rate(own.In - before.In)
+		n.Out = rate(own.Out - before.Out)
+		n.DeadLettered = own.DeadLettered
+		n.rejecting = rate(own.DeadLettered - before.DeadLettered)
+		n.losing = rate(own.Lost - before.Lost)
 		if timed := own.timed - before.timed; timed > 0 {
 			n.Latency = Span(time.Duration((own.seconds - before.seconds) / float64(timed) * float64(time.Second)))
 		}
 		if n.waited > oldest {
-			oldest, v.Total.Oldest = n.waited, n.Oldest
+			oldest = n.waited
+			v.Total.Oldest = n.Oldest
 		}
 		v.Total.Queued += n.Queued
 		v.Nodes = append(v.Nodes, n)
@@ -106,7 +121,9 @@ func describe(c status.Component, now time.Time) *Node {
 		n.Problem = cmp.Or(reason(c.Health.Error()), "no reason given")
 	}
 	if c.Kind == pipeline.KindChannel && !c.Shared {
-		n.Fill = new(min(max(share(int64(c.Backlog.Events), int64(c.Capacity.Events)), share(c.Backlog.Bytes, c.Capacity.Bytes)), 1))
+		byEvents := share(int64(c.Backlog.Events), int64(c.Capacity.Events))
+		byBytes := share(c.Backlog.Bytes, c.Capacity.Bytes)
+		n.Fill = new(min(max(byEvents, byBytes), 1))
 	}
 	if c.Backlog.Events > 0 && !c.Backlog.Oldest.IsZero() {
 		n.waited = now.Sub(c.Backlog.Oldest)

@@ -9,8 +9,8 @@ type groupMember interface {
 	CheckBeside(other any) error
 }
 
-// checkRivals refuses two readers that seem to get every record, when each would get only some.
-func (l *loader) checkRivals(drained map[string]bool) {
+// checkConsumerGroups refuses two readers that seem to get every record, when each would get only some.
+func (l *loader) checkConsumerGroups(drained map[string]bool) {
 	var readers []*Component
 	for _, c := range l.Channels {
 		if drained[c.Name] {
@@ -27,9 +27,9 @@ func (l *loader) checkRivals(drained map[string]bool) {
 			continue
 		}
 		group := member.ConsumerGroup()
-		for _, rival := range groups[group] {
-			if err := member.CheckBeside(rival.Probe); err != nil {
-				c.table.blame("group", "%s is in the same group: %v", rival, err)
+		for _, other := range groups[group] {
+			if err := member.CheckBeside(other.Probe); err != nil {
+				c.table.reportKey("group", "%s is in the same group: %v", other, err)
 				break
 			}
 		}
