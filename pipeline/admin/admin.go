@@ -5,6 +5,7 @@ package admin
 
 import (
 	"github.com/sluice-stream/sluice/pipeline/agent"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/engine"
 )
 
@@ -24,6 +25,9 @@ type (
 	Sample          = engine.Sample
 	Stranded        = engine.Stranded
 )
+
+// Mistakes lists what is wrong with a config. A [ConfigError] from loading one wraps it.
+type Mistakes = config.Mistakes
 
 // MaxTapRate bounds the events a second that one tap copies.
 const MaxTapRate = engine.MaxTapRate

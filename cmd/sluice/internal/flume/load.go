@@ -4,11 +4,9 @@ package flume
 import (
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume/translate"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 
@@ -36,16 +34,25 @@ func (c *call) translate(first []byte, options agent.Options, tell func(translat
 		return "", errors.Join(refusals...)
 	}
 	if _, err := agent.Parse(c.files[0], result.TOML, options); err != nil {
-		return result.TOML, c.atOrigins(err, result)
+		return result.TOML, atOrigins(err, result)
 	}
 	return result.TOML, nil
 }
 
 // atOrigins points each mistake in the TOML at the line that it came from.
-func (c *call) atOrigins(mistakes error, result translate.Result) error {
-	place := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(strings.ToValidUTF8(c.files[0], "?")) + `:(\d+): `)
-	return errors.New(place.ReplaceAllStringFunc(mistakes.Error(), func(match string) string {
-		line, _ := strconv.Atoi(place.FindStringSubmatch(match)[1]) // it is digits
-		return fmt.Sprintf("%s: %s: ", result.Origins[min(line, len(result.Origins))-1], translate.Refusal)
-	}))
+func atOrigins(err error, result translate.Result) error {
+	mistakes, ok := errors.AsType[admin.Mistakes](err)
+	if !ok {
+		return err
+	}
+	var placed []error
+	for _, m := range mistakes {
+		if m.Line == 0 {
+			placed = append(placed, errors.New(m.String()))
+			continue
+		}
+		origin := result.Origins[min(m.Line, len(result.Origins))-1]
+		placed = append(placed, fmt.Errorf("%s: %s: %s", origin, translate.Refusal, m.Message))
+	}
+	return errors.Join(placed...)
 }
