@@ -32,7 +32,7 @@ type sink struct {
 	stamping atomic.Bool
 	// newest is the highest stamp of arrival that may have been sent.
 	newest      atomic.Int64
-	doubtful    bisect.Spell
+	doubtful    bisect.Streak
 	generations generations
 
 	env                                            pipeline.Env

@@ -11,11 +11,11 @@ import (
 // pipeCapacity is the most that a pipe holds, unless a privileged process has enlarged it.
 const pipeCapacity = 1 << 20
 
-// pipe carries a command's output. Reading it can be brought to an end without losing what it holds, even if a
-// process that has left the group keeps it open.
+// pipe carries a command's output. Reading can be ended without losing what the pipe holds, even if a process that has
+// left the command's process group keeps it open.
 type pipe struct {
 	reader, writer *os.File
-	afterFinish    int  // bytes read
+	afterFinish    int  // bytes read since finish
 	used           bool // it has carried a byte
 }
 
@@ -24,8 +24,8 @@ func newPipe() (*pipe, error) {
 	return &pipe{reader: reader, writer: writer}, err
 }
 
-// handOver leaves the writing end to the command.
-func (p *pipe) handOver() { _ = p.writer.Close() }
+// closeWriter closes this process's copy of the writing end, so that only the command holds it.
+func (p *pipe) closeWriter() { _ = p.writer.Close() }
 
 // finish makes Read return what is in the pipe, and then io.EOF instead of waiting.
 func (p *pipe) finish() { _ = p.reader.SetReadDeadline(time.Now()) }
@@ -53,6 +53,6 @@ func (p *pipe) read(buffer []byte) (int, error) {
 }
 
 func (p *pipe) Close() error {
-	p.handOver()
+	p.closeWriter()
 	return p.reader.Close()
 }

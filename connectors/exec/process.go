@@ -44,8 +44,8 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) (printed bool,
 		return false, err
 	}
 	s.env.Metrics.Counter("command_starts").Add(1)
-	stdout.handOver()
-	stderr.handOver()
+	stdout.closeWriter()
+	stderr.closeWriter()
 
 	var exitErr, readErr error
 	var work sync.WaitGroup

@@ -54,7 +54,8 @@ func (p *pace) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-// run sends the events that are due, and sleeps when none is. Those held back by a full channel are caught up on.
+// run sends the events that are due, and sleeps when none is. After a full channel has delayed it, it sends faster
+// until it has caught up.
 func (p *pace) run(ctx context.Context, in pipeline.Intake, body func(n int64) []byte) error {
 	if p.env.Drain && p.Count == 0 {
 		p.env.Log.Warn("a source with no count holds nothing to drain")

@@ -41,7 +41,7 @@ type sink struct {
 	header    http.Header
 	transport *http.Transport
 	redactor  redact.Redactor
-	doubtful  bisect.Spell
+	doubtful  bisect.Streak
 }
 
 func (s *sink) Check(pipeline.Env) error {

@@ -67,17 +67,18 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	case s.Protocol == "udp":
 		return listen.Datagrams(ctx, s.env, in, s.Listen, s.datagramAdder())
 	}
-	until, release := newDeadlines(ctx)
+	deadlines, release := newDeadlines(ctx)
 	defer release()
 	return s.Serve(ctx, s.env, listen.Protocol{
 		Replies:    s.AckEveryEvent,
 		MaxMessage: s.maxHeld(),
 		Framing:    s.framing(),
-		Handler:    &handler{s, in, until},
+		Handler:    &handler{s, in, deadlines},
 	})
 }
 
-// framing is the same for all encodings that have the line feed of ASCII.
+// framing names how lines end. All encodings that use ASCII's line feed share one name, so that a connection survives a
+// reload from one of them to another.
 func (s *source) framing() string {
 	if s.Encoding.LastLineEnd([]byte("\n")) > 0 {
 		return "netcat"

@@ -13,72 +13,73 @@ import (
 
 const (
 	readSize = 32 << 10
-	// A sender that has written bulkBytes without waiting for a reply is unlikely to be waiting now, so its pause
-	// must be bulkPatience times as long.
-	bulkBytes    = 32 << 10
-	bulkPatience = 10
+	// A sender that has written bulkBytes without waiting for a reply is unlikely to be waiting now, so its pause must
+	// be bulkPauseFactor times as long before replies start.
+	bulkBytes       = 32 << 10
+	bulkPauseFactor = 10
 )
 
 // session is one TCP connection. It gives the splitter only whole lines, so that unfinished ones stay within the
 // source's limit on memory.
 type session struct {
 	*source
-	in       pipeline.Intake
-	stream   *listen.Stream
-	until    deadlines
-	splitter *lines.Splitter
-	size     pipeline.Size
-	peer     []byte
-	skipped  int64 // bytes of the unfinished line that were too many to hold
+	in        pipeline.Intake
+	stream    *listen.Stream
+	deadlines deadlines
+	splitter  *lines.Splitter
+	size      pipeline.Size
+	peer      []byte
+	skipped   int64 // bytes of the unfinished line that were too many to hold
 
 	batch   *pipeline.Batch
 	pending []reply // one for each line of the batch, blank lines included
-	lineOf  []int   // by event, its place in pending
+	lineOf  []int   // for each event, the index of its line in pending
 
-	// replying is false once lines get no reply. Earlier ones may still be owed theirs.
+	// replying is false once new lines get no reply. Replies to earlier lines may still be queued.
 	replying bool
-	// holding is true until the sender first pauses. One that closes without reading a reply resets the connection,
-	// and its kernel then drops what it has yet to send. So none is written while it may be in the middle of sending.
-	holding bool
-	owed    replyQueue
+	// delayingReplies is true until the sender first pauses. A sender that closes with a reply unread resets the
+	// connection, and its kernel then drops what it has yet to send. So no reply is written while the sender may be in
+	// the middle of sending.
+	delayingReplies bool
+	queuedReplies   replyQueue
 }
 
 // handler is one run of the source on TCP.
 type handler struct {
-	source *source
-	in     pipeline.Intake
-	until  deadlines
+	source    *source
+	in        pipeline.Intake
+	deadlines deadlines
 }
 
 // Handle implements [listen.Handler].
 func (h *handler) Handle(stream *listen.Stream) {
 	s := &session{
-		source:   h.source,
-		in:       h.in,
-		stream:   stream,
-		until:    h.until,
-		splitter: h.source.newSplitter(),
-		size:     h.in.BatchSize(),
-		peer:     listen.Peer(stream).AppendTo(nil),
-		replying: h.source.AckEveryEvent,
-		holding:  h.source.FirstReplyDelay > 0,
+		source:          h.source,
+		in:              h.in,
+		stream:          stream,
+		deadlines:       h.deadlines,
+		splitter:        h.source.newSplitter(),
+		size:            h.in.BatchSize(),
+		peer:            listen.Peer(stream).AppendTo(nil),
+		replying:        h.source.AckEveryEvent,
+		delayingReplies: h.source.FirstReplyDelay > 0,
 	}
 	s.run()
 }
 
-// follow turns to the source that has the stream, which a reload changes. Its intake applies at once, and its keys
-// from the start of a line.
-func (s *session) follow() {
+// followReload switches to the source that now owns the stream, which a reload changes. The new intake is used at once,
+// and the new settings from the start of the next line.
+func (s *session) followReload() {
 	h := s.stream.Handler().(*handler)
 	s.in = h.in
-	s.until = h.until
+	s.deadlines = h.deadlines
 	if h.source == s.source || s.stream.Unfinished.Len() > 0 {
 		return
 	}
 	s.store()
 	if h.source.AckEveryEvent != s.AckEveryEvent {
 		s.replying = h.source.AckEveryEvent
-		s.holding = h.source.FirstReplyDelay > 0
+		s.delayingReplies = h.source.FirstReplyDelay > 0
 	}
 	offset := s.splitter.Consumed()
 	s.source = h.source
@@ -96,7 +97,7 @@ func (s *session) run() {
 	for err == nil {
 		var n int
 		n, err = s.read(buffer[filled:])
-		s.follow()
+		s.followReload()
 		filled += n
 		aligned := int(s.Encoding.Align(int64(filled)))
 		end := s.Encoding.LastLineEnd(buffer[:aligned])
@@ -104,14 +105,14 @@ func (s *session) run() {
 		s.store()
 		s.hold(buffer[end:aligned])
 		filled = copy(buffer, buffer[aligned:filled])
-		if !s.holding || len(s.owed) > maxRuns {
+		if !s.delayingReplies || len(s.queuedReplies) > maxRuns {
 			s.reply()
 		}
-		if s.AckEveryEvent && !s.replying && len(s.owed) == 0 {
+		if s.AckEveryEvent && !s.replying && len(s.queuedReplies) == 0 {
 			_ = s.stream.CloseWrite() // so that no sender waits for a reply; if this fails, so does the read
 		}
 	}
-	if errors.Is(err, syscall.ECONNRESET) && s.AckEveryEvent && !s.holding {
+	if errors.Is(err, syscall.ECONNRESET) && s.AckEveryEvent && !s.delayingReplies {
 		s.env.Log.Warn("a sender reset its connection, and so dropped anything that it had yet to send; "+
 			"if it never reads its replies, set ack_every_event = false", "peer", string(s.peer))
 	}
@@ -121,22 +122,22 @@ func (s *session) run() {
 }
 
 func (s *session) read(p []byte) (int, error) {
-	if !s.holding || len(s.owed) == 0 {
+	if !s.delayingReplies || len(s.queuedReplies) == 0 {
 		return s.stream.Read(p)
 	}
 	pause := s.FirstReplyDelay
 	if s.splitter.Consumed() >= bulkBytes {
-		pause *= bulkPatience
+		pause *= bulkPauseFactor
 	}
 	n, err := s.stream.ReadWithin(p, pause)
 	if errors.Is(err, listen.ErrPaused) {
-		s.holding = false
+		s.delayingReplies = false
 		return n, nil
 	}
 	return n, err
 }
 
-// hold adds to the unfinished line.
+// hold adds part to the unfinished line, up to the limit on its length.
 func (s *session) hold(part []byte) {
 	keep := min(len(part), s.maxHeld()-s.stream.Unfinished.Len())
 	s.stream.Unfinished.Append(part[:keep])
@@ -149,7 +150,7 @@ func (s *session) addLines(block []byte) {
 		end := s.firstLineEnd(block)
 		s.addUnfinished(block[:end], end-s.unit())
 		block = block[end:]
-		s.follow()
+		s.followReload()
 	}
 	for len(block) > 0 {
 		if s.currentBatch().Full(s.size) {
@@ -170,7 +171,8 @@ func (s *session) firstLineEnd(block []byte) int {
 	return end
 }
 
-// addUnfinished adds the unfinished line, given its end and how much of that comes before any line feed.
+// addUnfinished completes the unfinished line with end, and adds it to the batch. endText is the length of end without
+// its line feed.
 func (s *session) addUnfinished(end []byte, endText int) {
 	b := s.currentBatch()
 	offset := s.splitter.Consumed()
@@ -217,7 +219,7 @@ func (s *session) currentBatch() *pipeline.Batch {
 	return s.batch
 }
 
-// expect notes that a line has ended, and the reply that it gets unless its event fails.
+// expect notes that a line has ended, and which reply it gets unless its event fails.
 func (s *session) expect(r reply) {
 	for len(s.lineOf) < s.batch.Len() {
 		s.lineOf = append(s.lineOf, len(s.pending))
@@ -225,13 +227,13 @@ func (s *session) expect(r reply) {
 	s.pending = append(s.pending, r)
 }
 
-// reply writes the replies that are owed.
+// reply writes the queued replies.
 func (s *session) reply() {
-	if len(s.owed) == 0 {
+	if len(s.queuedReplies) == 0 {
 		return
 	}
-	s.holding = false
-	if err := s.owed.flush(s.stream); err != nil {
+	s.delayingReplies = false
+	if err := s.queuedReplies.flush(s.stream); err != nil {
 		s.replying = false
 		s.env.Log.Debug("a sender does not take its replies, and gets no more", "peer", string(s.peer), "error", err)
 	}

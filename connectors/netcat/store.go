@@ -10,11 +10,11 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// stopGrace is how long after a stop lines still get replies. A line's wait to become safe must not keep the later
-// ones from being read, since their sender may never send them again.
+// stopGrace is how long after a stop lines still get replies. After that, the session stops waiting for lines to become
+// safe and reads the remaining ones, since their sender may never send them again.
 const stopGrace = 2 * time.Second
 
-// deadlines are the two steps of a stop.
+// deadlines holds the two stages of a stop.
 type deadlines struct {
 	// stop ends when the source is stopping.
 	stop context.Context
@@ -28,7 +28,7 @@ func newDeadlines(stop context.Context) (_ deadlines, release func()) {
 	return deadlines{stop, replies}, cancel
 }
 
-// store gives the pipeline the batch in hand, and queues the replies to its lines.
+// store sends the current batch to the pipeline, and queues the replies to its lines.
 func (s *session) store() {
 	b := s.batch
 	if b == nil {
@@ -58,13 +58,13 @@ func (s *session) store() {
 		answered = s.pending[:s.lineOf[known]]
 	}
 	for _, r := range answered {
-		s.owed.add(r)
+		s.queuedReplies.add(r)
 	}
 }
 
-// submit stores some events of b, and returns the end of those whose outcome is known. It never drops one: it waits
-// out a full channel, and at a stop queues the rest. These may yet be delivered, so neither reply would be true of
-// them, and the connection gets no more.
+// submit stores the events of b from index from up to to, and returns the index after the last one whose outcome is
+// known. It never drops an event: it waits while a channel is full, and at a stop it queues the rest without waiting.
+// Those may or may not be delivered, so they get no reply, and neither does any later line.
 func (s *session) submit(b *pipeline.Batch, from, to int) (known int) {
 	if from == to {
 		return to
@@ -80,9 +80,9 @@ func (s *session) submit(b *pipeline.Batch, from, to int) (known int) {
 	}
 
 	backoff := pipeline.Backoff{Min: 20 * time.Millisecond, Max: time.Second}
-	err := s.in.Submit(s.until.replies, part())
-	for errors.Is(err, pipeline.ErrFull) && backoff.Wait(s.until.stop) == nil {
-		err = s.in.Submit(s.until.replies, part())
+	err := s.in.Submit(s.deadlines.replies, part())
+	for errors.Is(err, pipeline.ErrFull) && backoff.Wait(s.deadlines.stop) == nil {
+		err = s.in.Submit(s.deadlines.replies, part())
 	}
 	switch {
 	case err == nil:

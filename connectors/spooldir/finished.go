@@ -11,14 +11,14 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 )
 
-// Why a file is not read or marked yet. None of them is a fault.
+// These errors postpone reading or marking a file. They are not reported as faults.
 var (
 	errBeingWritten = errors.New("a program has it open for writing")
 	errTooYoung     = errors.New("it may still be being written")
 	errModified     = errors.New("it was modified after it was opened")
 )
 
-// age is the time since a file was modified, by a clock that may be ahead.
+// age returns the time since a file was modified. The file's time may come from a clock that is ahead.
 func age(info fs.FileInfo) time.Duration { return time.Since(info.ModTime()).Abs() }
 
 // quietNeeded returns how long a file must be unmodified to count as finished, given whether it ends abruptly.
@@ -32,8 +32,8 @@ func (s *source) quietNeeded(writer inputfile.Writer, abrupt bool) time.Duration
 	return 0
 }
 
-// checkReady says why an open file may not be read yet. Whole lines may be read before the file is known to be
-// finished, since reading can go on after them.
+// checkReady returns an error if an open file may not be read yet. A file that ends with a whole line may be read
+// before it is known to be finished, because reading can continue from there.
 func (s *spooler) checkReady(ctx context.Context, handle *os.File, info fs.FileInfo) error {
 	writer := inputfile.WriterOf(handle)
 	if writer == inputfile.WriterOpen {
@@ -45,7 +45,7 @@ func (s *spooler) checkReady(ctx context.Context, handle *os.File, info fs.FileI
 	return s.awaitQuiet(ctx, info, s.quietNeeded(writer, true))
 }
 
-// checkFinished says why a file that has been read may not be marked yet.
+// checkFinished returns an error if a file that has been read may not be marked yet.
 func (s *spooler) checkFinished(ctx context.Context, f *file, info fs.FileInfo) error {
 	writer := inputfile.WriterUnknown
 	if handle, err := open(f.path()); err == nil {
@@ -58,8 +58,8 @@ func (s *spooler) checkFinished(ctx context.Context, f *file, info fs.FileInfo) 
 	return s.awaitQuiet(ctx, info, s.quietNeeded(writer, errors.Is(f.fault, io.ErrUnexpectedEOF)))
 }
 
-// awaitQuiet fails unless a file is old enough. A drain has no next poll, so it sits out a short wait.
-// The caller looks afterwards whether the file has changed.
+// awaitQuiet fails unless a file has been unmodified for the time needed. A drain has no next poll, so it waits here if
+// the wait is short. The caller then checks whether the file has changed.
 func (s *spooler) awaitQuiet(ctx context.Context, info fs.FileInfo, needed time.Duration) error {
 	wait := needed - age(info)
 	if wait <= 0 {
@@ -86,8 +86,8 @@ func (s *source) endsInLine(handle *os.File, size int64) bool {
 	return err == nil && !s.Encoding.MayEndLine(last)
 }
 
-// postpone tells the user of a drain about a file that it leaves.
-func (s *spooler) postpone(path string, why error) {
+// warnPostponed warns that a drain leaves a file for the next run.
+func (s *spooler) warnPostponed(path string, why error) {
 	if s.env.Drain {
 		s.env.Log.Warn("a file waits for the next run", "path", path, "why", why)
 	}

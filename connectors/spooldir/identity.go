@@ -30,9 +30,10 @@ type identity struct {
 	Tail uint64 `json:"tail"`
 	// End is the position after the last line, or -1 until reading has got there. Positions count decompressed bytes.
 	End int64 `json:"end"`
-	// Left says that the source put the file back unmarked, so it was another program that removed it.
-	Left bool        `json:"left,omitempty"`
-	Text lines.State `json:"text,omitzero"`
+	// Unmarked says that the source stopped reading the file without marking it. If the file is gone, another program
+	// removed it.
+	Unmarked bool        `json:"left,omitempty"`
+	Text     lines.State `json:"text,omitzero"`
 }
 
 // file is one generation of a path.
@@ -67,8 +68,8 @@ func hashEnds(handle *os.File, size int64) (head, tail uint64, err error) {
 	return xxh3.Hash(first), xxh3.Hash(last), err
 }
 
-// recall loads the files that earlier runs began and did not mark.
-func (s *spooler) recall() error {
+// restore loads the files that earlier runs began and did not mark.
+func (s *spooler) restore() error {
 	for _, origin := range s.in.Origins() {
 		f := &file{origin: origin}
 		state := origin.State()
@@ -88,8 +89,8 @@ func (s *spooler) recall() error {
 	return nil
 }
 
-// claim returns the generation that was begun at path, or else a new one.
-func (s *spooler) claim(path string) *file {
+// resumeOrStart returns the generation that was begun at path, or else a new one.
+func (s *spooler) resumeOrStart(path string) *file {
 	if f := s.begun[path]; f != nil {
 		delete(s.begun, path)
 		return f
@@ -112,11 +113,11 @@ func (s *spooler) identify(f *file, handle *os.File) error {
 		case err != nil:
 			return err
 		case head == f.Head && f.unchanged(f.info):
-			f.Left = false
+			f.Unmarked = false
 			f.save()
 			return nil
 		case head == f.Head && tail == f.Tail:
-			return f.describe(handle)
+			return f.saveIdentity(handle)
 		case head == f.Head && f.origin.Next() > 0:
 			return errChanged
 		}
@@ -124,7 +125,7 @@ func (s *spooler) identify(f *file, handle *os.File) error {
 		f.origin = s.in.Origin(rand.Text())
 		f.Text = lines.State{}
 	}
-	if err := f.describe(handle); err != nil {
+	if err := f.saveIdentity(handle); err != nil {
 		return err
 	}
 	if s.WhenDone == "rename" && f.sameAs(s.donePath(f.path())) {
@@ -133,8 +134,8 @@ func (s *spooler) identify(f *file, handle *os.File) error {
 	return nil
 }
 
-// describe saves what the open file is like now, as one that has yet to be read to its end.
-func (f *file) describe(handle *os.File) error {
+// saveIdentity saves the present size, time and hashes of the open file, and notes that its end has not been reached.
+func (f *file) saveIdentity(handle *os.File) error {
 	head, tail, err := hashEnds(handle, f.info.Size())
 	if err != nil {
 		return err
@@ -203,7 +204,7 @@ func (s *spooler) abandon(f *file) {
 	position := f.origin.Next()
 	switch {
 	case position == f.End || s.wasMarked(f):
-	case s.WhenDone == "delete" && (!f.Left || exists(s.trackerDir())):
+	case s.WhenDone == "delete" && (!f.Unmarked || exists(s.trackerDir())):
 		s.env.Log.Warn("a file is gone; unless Flume deleted it, or the agent did just before a crash, its lines from this offset on are lost",
 			"path", f.path(), "offset", position)
 	default:
@@ -215,17 +216,17 @@ func (s *spooler) abandon(f *file) {
 // wasMarked reports whether f was marked just before a crash, or by Flume.
 func (s *spooler) wasMarked(f *file) bool {
 	done := s.donePath(f.path())
-	if f.Left && s.WhenDone == "rename" { // that name may be an earlier file's
+	if f.Unmarked && s.WhenDone == "rename" { // that name may be an earlier file's
 		info, err := os.Stat(done)
 		return err == nil && f.unchanged(info)
 	}
 	return exists(done) || exists(f.path()+s.BadSuffix)
 }
 
-// leave puts a file back among those to be read, and saves that it was not marked.
-func (s *spooler) leave(f *file) {
+// requeue puts a file back among those to be read, and saves that it was not marked.
+func (s *spooler) requeue(f *file) {
 	f.fault = nil
-	f.Left = true
+	f.Unmarked = true
 	if f.Version == 0 { // it could not be opened
 		f.origin.Forget()
 		return

@@ -26,11 +26,11 @@ func (s *spooler) markSafe(ctx context.Context) {
 		case err == nil:
 			marked = append(marked, f)
 		case errors.Is(err, errModified):
-			s.postpone(f.path(), err)
-			s.leave(f)
+			s.warnPostponed(f.path(), err)
+			s.requeue(f)
 		case s.env.Drain && (errors.Is(err, errBeingWritten) || errors.Is(err, errTooYoung)):
-			s.postpone(f.path(), err)
-			s.leave(f)
+			s.warnPostponed(f.path(), err)
+			s.requeue(f)
 		case errors.Is(err, errBeingWritten), errors.Is(err, errTooYoung):
 			waiting = append(waiting, f)
 		default:
@@ -45,7 +45,7 @@ func (s *spooler) markSafe(ctx context.Context) {
 			synced[dir] = true
 			failure = cmp.Or(failure, inputfile.SyncDir(dir))
 		}
-		failure = cmp.Or(failure, s.dropFlumesPlace(f))
+		failure = cmp.Or(failure, s.dropFlumePosition(f))
 		f.origin.Forget()
 	}
 	s.env.Health.Report("marking files", failure)
@@ -75,7 +75,7 @@ func (s *spooler) mark(ctx context.Context, f *file) error {
 	case err != nil:
 		return err
 	case s.WhenDone == "delete" && f.Text.Cut:
-		err = s.keepCut(path)
+		err = s.keepUncutCopy(path)
 	case s.WhenDone == "delete":
 		err = os.Remove(path)
 	case s.WhenDone == "track":
@@ -94,8 +94,8 @@ func (f *file) isSame(info fs.FileInfo) bool {
 	return f.info != nil && os.SameFile(info, f.info) && info.Size() == f.info.Size() && info.ModTime().Equal(f.info.ModTime())
 }
 
-// keepCut renames a file that holds the only whole copy of an event.
-func (s *spooler) keepCut(path string) error {
+// keepUncutCopy renames a file instead of deleting it, because a dead letter holds only a part of one of its events.
+func (s *spooler) keepUncutCopy(path string) error {
 	target, err := inputfile.Move(path, path, s.DoneSuffix)
 	if err == nil {
 		s.env.Log.Warn("a file is not deleted, because a dead letter holds only a part of one of its events", "path", target)

@@ -8,7 +8,7 @@ import (
 	"io"
 )
 
-// Flume keeps its place in a half-read file in an Avro container file: the path is in the header, and each commit
+// Flume keeps its position in a half-read file in an Avro container file: the path is in the header, and each commit
 // appends a block with one offset. Only the two ends of that file are read, however long it is.
 const (
 	avroMagic      = "Obj\x01"

@@ -25,7 +25,8 @@ func open(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-// read sends the file at path and queues it to be marked, or says why it must wait. A fault of the file is not an error.
+// read sends the file at path and queues it to be marked, or returns why it must wait. If the file itself is bad, that
+// is recorded in it and not returned.
 func (s *spooler) read(ctx context.Context, path string) error {
 	handle, err := open(path)
 	var info fs.FileInfo
@@ -43,7 +44,7 @@ func (s *spooler) read(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	f := s.claim(path)
+	f := s.resumeOrStart(path)
 	f.info = info
 	if err == nil {
 		err = s.identify(f, handle)
@@ -54,10 +55,10 @@ func (s *spooler) read(ctx context.Context, path string) error {
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		s.leave(f)
+		s.requeue(f)
 		return ctx.Err()
 	case errors.Is(err, errModified):
-		s.leave(f)
+		s.requeue(f)
 		return err
 	}
 	f.fault = err

@@ -1,8 +1,8 @@
 // Package spooldir reads finished files that are dropped into a directory.
 //
-// Each file is found (list.go), becomes an origin (identity.go), is sent (read.go), and is marked once it is safe
-// (mark.go) and finished (finished.go). The next files are read while it waits for that.
-// The tracker directory is shared with Flume (tracker.go).
+// Each file is found (list.go), becomes an origin (identity.go), and is sent (read.go). Once its events are safe and
+// its writer is done with it (finished.go), it is marked as completed: renamed, deleted, or noted in the tracker
+// directory (mark.go). Later files are read in the meantime. The tracker directory is shared with Flume (tracker.go).
 package spooldir
 
 import (
@@ -84,16 +84,16 @@ type spooler struct {
 
 	begun    map[string]*file // by path: to be looked at again, or from earlier runs
 	unmarked []*file          // in the order they were read
-	flume    flumesPlace
+	flume    flumePosition
 	warned   map[string]bool // paths
 }
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	sp := &spooler{source: s, in: in, buffer: make([]byte, blockSize), begun: map[string]*file{}, warned: map[string]bool{}}
-	if err := sp.recall(); err != nil {
+	if err := sp.restore(); err != nil {
 		return err
 	}
-	sp.recallFlumesPlace()
+	sp.loadFlumePosition()
 	err := pipeline.Poll(ctx, s.env, s.PollInterval, func() (bool, error) { return false, sp.poll(ctx) })
 	if err != nil && ctx.Err() == nil {
 		return err
@@ -101,7 +101,7 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	in.Settle()
 	sp.markSafe(ctx)
 	for _, f := range sp.unmarked {
-		sp.leave(f)
+		sp.requeue(f)
 	}
 	if ctx.Err() == nil { // a drain leaves no file half read
 		return nil
@@ -137,7 +137,7 @@ func (s *spooler) poll(ctx context.Context) error {
 		case errors.Is(err, errTooYoung) && !s.env.Drain: // the wait is short, and keeps the files in order
 			return nil
 		case errors.Is(err, errTooYoung), errors.Is(err, errBeingWritten), errors.Is(err, errModified):
-			s.postpone(e.path, err)
+			s.warnPostponed(e.path, err)
 		default:
 			return err
 		}

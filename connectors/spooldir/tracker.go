@@ -52,7 +52,8 @@ func (s *spooler) tracked(path string) bool {
 	return true
 }
 
-// trackedAs returns what the file at path was when it was completed. Flume's marks are empty, and do not tell.
+// trackedAs returns the identity that the file at path had when it was completed. Flume's marker files are empty, so
+// they give none.
 func (s *source) trackedAs(path string) (id identity, found bool) {
 	const maxMarker = 64 << 10
 	if s.WhenDone != "track" {
@@ -67,13 +68,13 @@ func (s *source) trackedAs(path string) (id identity, found bool) {
 	return id, err == nil && id.Version == identityVersion && id.End >= 0 && id.Size >= 0
 }
 
-// flumesPlace is the file that Flume was in the middle of.
-type flumesPlace struct {
+// flumePosition is Flume's position in the file that it had half read.
+type flumePosition struct {
 	progress
 	written time.Time
 }
 
-func (s *spooler) recallFlumesPlace() {
+func (s *spooler) loadFlumePosition() {
 	handle, err := open(s.progressPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return
@@ -92,8 +93,8 @@ func (s *spooler) recallFlumesPlace() {
 	}
 }
 
-// isAt reports whether the place is in f. Flume may have spelled the directory in another way.
-func (p flumesPlace) isAt(f *file) bool {
+// isAt reports whether the position belongs to f. Flume may have spelled the directory in another way.
+func (p flumePosition) isAt(f *file) bool {
 	dir, name := filepath.Split(p.path)
 	if name != filepath.Base(f.path()) {
 		return false
@@ -111,8 +112,8 @@ func (s *spooler) takeOver(f *file, handle *os.File) {
 	}
 }
 
-// dropFlumesPlace keeps the place from being applied to a later file that has f's name.
-func (s *spooler) dropFlumesPlace(f *file) error {
+// dropFlumePosition keeps Flume's position from being applied to a later file that has f's name.
+func (s *spooler) dropFlumePosition(f *file) error {
 	if !s.flume.isAt(f) {
 		return nil
 	}
@@ -123,7 +124,7 @@ func (s *spooler) dropFlumesPlace(f *file) error {
 	return nil
 }
 
-// handBack tells Flume, if there is a tracker directory, where to go on in the oldest half-read file.
+// handBack tells Flume where to continue in the oldest half-read file. It does nothing without a tracker directory.
 func (s *spooler) handBack() error {
 	var oldest *file
 	for _, origin := range s.in.Origins() {

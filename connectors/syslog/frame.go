@@ -45,8 +45,8 @@ func newFramer(r io.Reader, limit int, held *listen.Unfinished) *framer {
 // maxHeld returns the most bytes that a framer holds. A carriage return does not count toward the limit.
 func maxHeld(limit int) int { return limit + len("\r") }
 
-// each calls emit with every frame, and returns the error that ended the stream. Reading must keep failing once it
-// has failed.
+// each calls emit with every frame, and returns the error that ended the stream. Once the underlying reader has failed,
+// it must fail on every later call.
 func (f *framer) each(emit func(frame)) (err error) {
 	for err == nil {
 		if _, err := f.arrived(); err != nil {

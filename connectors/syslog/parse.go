@@ -59,7 +59,8 @@ func parse(text []byte, now time.Time) (m message) {
 	return m
 }
 
-// cutStamp reads a time such as "Oct  9 22:14:15 ", in the year that puts it at most a month after now.
+// cutStamp reads a time such as "Oct  9 22:14:15 ". The text has no year, so it gets the latest year that puts it no
+// more than a month after now.
 func cutStamp(text []byte, now time.Time) (t time.Time, rest []byte, ok bool) {
 	if len(text) < 4 || text[3] != ' ' {
 		return t, nil, false

@@ -100,7 +100,7 @@ type handler struct {
 func (h *handler) Handle(stream *listen.Stream) {
 	peer := listen.Peer(stream)
 	r := &batcher{stream: stream}
-	r.follow()
+	r.followReload()
 	frames := newFramer(r, int(h.MaxEventSize), stream.Unfinished)
 	frames.starting = func() {
 		stream.StartMessage()
@@ -137,12 +137,12 @@ func (r *batcher) Read(p []byte) (int, error) {
 	r.flush()
 	n, err := r.stream.Read(p)
 	r.arrival = time.Now()
-	r.follow()
+	r.followReload()
 	return n, err
 }
 
-// follow turns to the source that has the stream, which a reload changes.
-func (r *batcher) follow() {
+// followReload switches to the source that now owns the stream, which a reload changes.
+func (r *batcher) followReload() {
 	h := r.stream.Handler().(*handler)
 	if h.source != r.events.source {
 		r.events.source = h.source

@@ -2,8 +2,9 @@ package syslog
 
 import "bytes"
 
-// trailer learns which byte ends a connection's messages: a line feed, or a NUL (RFC 6587, 3.4.2). The other of the
-// two is then part of a message, as the line feeds of a stack trace are, unless a priority follows it.
+// trailer learns which byte ends a connection's messages: a line feed or a NUL (RFC 6587, 3.4.2). The other byte is
+// then ordinary text, like the line feeds of a stack trace. But if a priority follows it, it starts a new message and
+// becomes the trailer.
 type trailer struct {
 	known bool
 	nul   bool
@@ -34,14 +35,16 @@ func (t *trailer) index(block []byte) int {
 			t.nul = !t.nul
 			return from - 1
 		}
-		if other == 0 && from == len(block) { // with nothing behind it to tell, the message could wait for ever
+		// Nothing follows the NUL to show whether it ends the message. Assume so, or the message could wait for ever.
+		if other == 0 && from == len(block) {
 			t.known = false
 			return from - 1
 		}
 	}
 }
 
-// guess looks at the first bytes that hold either trailer, and reports whether block does.
+// guess chooses the trailer from the first block that holds a line feed or a NUL, and reports whether block is such a
+// one.
 func (t *trailer) guess(block []byte) bool {
 	hasLineFeed := bytes.IndexByte(block, '\n') >= 0
 	_, afterNUL, hasNUL := bytes.Cut(block, []byte{0})

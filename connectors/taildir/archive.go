@@ -11,19 +11,20 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 )
 
-// archive is what is saved of a compressed file. Its marks and its position count decompressed bytes.
+// archive is the saved state of a compressed file. The file's fingerprints and position refer to its decompressed
+// bytes.
 //
-// A compressed file is examined before any of it is sent. If it is a copy of a generation that is followed already,
-// that generation goes on in it (original.go). Otherwise it is a generation of its own.
+// A compressed file is examined before any of it is sent. If it is a copy of a generation that is already followed,
+// reading of that generation continues in the copy (original.go). Otherwise it is a new generation.
 type archive struct {
 	Compressed bool `json:"compressed"`
 	// OnlyAsCopy says that it is to be read only if it turns out to be such a copy.
 	OnlyAsCopy bool `json:"only_as_copy,omitempty"`
-	// Examined says that the rest is set. Size and Modified are the file's at that time.
+	// Examined says that the fields below are set. Size and Modified describe the file as it was when it was examined.
 	Examined bool  `json:"examined,omitempty"`
 	Size     int64 `json:"size,omitempty"`
 	Modified int64 `json:"modified,omitempty"`
-	// Length is that of its content, or 0 if it was Skipped.
+	// Length is the size of the decompressed content, or 0 if the file was Skipped.
 	Length  int64 `json:"length,omitempty"`
 	Skipped bool  `json:"skipped,omitempty"`
 }
@@ -32,14 +33,14 @@ func (a archive) stamp() stamp { return stamp{a.Size, a.Modified} }
 
 func (f *file) compressed() bool { return f.id.Archive.Compressed }
 
-// setArchive makes f a compressed file whose content has these marks.
-func (f *file) setArchive(a archive, head, tail mark) {
+// setArchive makes f a compressed file whose content has these fingerprints.
+func (f *file) setArchive(a archive, head, tail fingerprint) {
 	f.id.setArchive(a, head, tail)
 	f.copyOf = nil
 	f.save()
 }
 
-func (id *identity) setArchive(a archive, head, tail mark) {
+func (id *identity) setArchive(a archive, head, tail fingerprint) {
 	a.Compressed = true
 	id.Version = archiveVersion
 	id.Archive = a
@@ -48,15 +49,15 @@ func (id *identity) setArchive(a archive, head, tail mark) {
 	id.Size = 0
 }
 
-// accept says that f's content is what a survey found.
-func (f *file) accept(s *survey) {
+// accept records the summary of f's content, so that f can be read.
+func (f *file) accept(s *summary) {
 	f.setArchive(archive{Examined: true, Size: s.size, Modified: s.modified, Length: s.length}, s.head, s.tail)
 }
 
 // skip says that the compressed file f is not to be read, unless it changes.
 func (f *file) skip(at stamp) {
 	a := archive{OnlyAsCopy: f.id.Archive.OnlyAsCopy, Examined: true, Size: at.size, Modified: at.modified, Skipped: true}
-	f.setArchive(a, mark{}, mark{})
+	f.setArchive(a, fingerprint{}, fingerprint{})
 }
 
 // detectCompression looks at the start of an open file, until that is long enough to tell.
@@ -68,17 +69,19 @@ func (f *file) detectCompression() {
 	f.plain = f.status.size >= longestMagic
 	if !f.started() {
 		if inputfile.IsCompressed(f.location(), f.handle) {
-			f.setArchive(archive{}, mark{}, mark{})
+			f.setArchive(archive{}, fingerprint{}, fingerprint{})
 		}
 		return
 	}
-	// A position in its raw bytes says that it has been dealt with: by start_at, or by a reader that took it for text.
-	if fits, _ := f.id.fits(f.handle); fits && inputfile.IsCompressed("", f.handle) {
-		f.setArchive(archive{OnlyAsCopy: true}, mark{}, mark{})
+	// The file already has a position in its raw bytes. Either start_at skipped it, or an earlier run read it as text,
+	// so it is not read again.
+	if matches, _ := f.id.matches(f.handle); matches && inputfile.IsCompressed("", f.handle) {
+		f.setArchive(archive{OnlyAsCopy: true}, fingerprint{}, fingerprint{})
 	}
 }
 
-// readArchive is the turn of a compressed file. It reads to the end, since to resume means to decompress again.
+// readArchive takes one turn at a compressed file. It reads to the end, because stopping early would mean decompressing
+// the file from its start again.
 func (t *tailer) readArchive(ctx context.Context, out *output) (more bool, err error) {
 	f := out.f
 	at := out.f.status.stamp
@@ -99,7 +102,7 @@ func (t *tailer) readArchive(ctx context.Context, out *output) (more bool, err e
 // examine decides what a compressed file is, unless it must wait for the file's writer or for its original.
 func (t *tailer) examine(ctx context.Context, f *file) error {
 	writer := inputfile.WriterOf(f.handle)
-	growing := writer == inputfile.WriterUnknown && f.survey != nil && f.survey.stamp != f.status.stamp && !f.quietFor(t.RotateWait)
+	growing := writer == inputfile.WriterUnknown && f.summary != nil && f.summary.stamp != f.status.stamp && !f.quietFor(t.RotateWait)
 	if writer == inputfile.WriterOpen || growing {
 		t.awaitWriter(f, t.RotateWait)
 		return nil
@@ -112,16 +115,16 @@ func (t *tailer) examine(ctx context.Context, f *file) error {
 		f.skip(f.status.stamp)
 		return nil
 	}
-	var tails []mark
+	var tails []fingerprint
 	for _, original := range originals {
 		tails = append(tails, original.id.Tail)
 	}
-	s, err := t.takeSurvey(ctx, f, tails)
+	s, err := t.summarize(ctx, f, tails)
 	if s == nil {
 		return err
 	}
 	if s.err != nil {
-		t.judgeUnreadable(f, s)
+		t.reportUnreadable(f, s)
 		return nil
 	}
 	original := t.chooseOriginal(f, s, originals)
@@ -141,28 +144,29 @@ func (t *tailer) examine(ctx context.Context, f *file) error {
 // examineAgain deals with a compressed file that has changed: more was appended, or it is a new generation.
 func (t *tailer) examineAgain(ctx context.Context, f *file) error {
 	if !f.id.Archive.Skipped {
-		s, err := t.takeSurvey(ctx, f, []mark{f.id.Head, f.id.Tail})
+		s, err := t.summarize(ctx, f, []fingerprint{f.id.Head, f.id.Tail})
 		if s == nil {
 			return err
 		}
 		if s.err != nil && t.mayBeIncomplete(f, s) {
 			return nil
 		}
-		if s.err == nil && s.holds[f.id.Head] && s.holds[f.id.Tail] {
+		if s.err == nil && s.contains[f.id.Head] && s.contains[f.id.Tail] {
 			f.accept(s)
 			return nil
 		}
 	}
-	next := t.succeed(f, f.status)
+	next := t.startSuccessor(f, f.status)
 	if f.id.Archive.OnlyAsCopy && f.id.Matched == 0 {
-		next.setArchive(archive{OnlyAsCopy: true}, mark{}, mark{})
+		next.setArchive(archive{OnlyAsCopy: true}, fingerprint{}, fingerprint{})
 	}
 	t.abandon(f, "was overwritten")
 	return nil
 }
 
-// mayBeIncomplete reports whether a file that ends too soon is still to be waited for, and if so arranges that.
-func (t *tailer) mayBeIncomplete(f *file, s *survey) bool {
+// mayBeIncomplete reports whether a compressed file that ends too soon may still be being written. If so, it schedules
+// another turn.
+func (t *tailer) mayBeIncomplete(f *file, s *summary) bool {
 	if !errors.Is(s.err, io.ErrUnexpectedEOF) || f.status.deleted {
 		return false
 	}
@@ -182,8 +186,8 @@ func (t *tailer) awaitWriter(f *file, wait time.Duration) {
 	f.nextTurn = time.Now().Add(wait)
 }
 
-// judgeUnreadable reports a compressed file that is damaged, or has a format that cannot be read.
-func (t *tailer) judgeUnreadable(f *file, s *survey) {
+// reportUnreadable reports a compressed file that is damaged, or has a format that cannot be read.
+func (t *tailer) reportUnreadable(f *file, s *summary) {
 	if t.mayBeIncomplete(f, s) {
 		return
 	}
@@ -218,8 +222,9 @@ func (t *tailer) unpack(ctx context.Context, out *output) error {
 	return nil
 }
 
-// isPassing reports whether an error of decompressing says nothing about the file's content.
-func isPassing(ctx context.Context, err error) bool {
+// isTransient reports whether an error during decompression came from the system or from ctx, and not from the file's
+// content.
+func isTransient(ctx context.Context, err error) bool {
 	var system *fs.PathError
 	return err != nil && (ctx.Err() != nil || errors.As(err, &system))
 }

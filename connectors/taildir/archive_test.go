@@ -24,7 +24,7 @@ func zipped(content string) string {
 	return out.String()
 }
 
-// compress does what gzip does: the copy gets the file's time of change, and the file is removed.
+// compress does what gzip does: the copy gets the file's modification time, and the file is removed.
 func (f files) compress(name string) {
 	content, err := os.ReadFile(f.path(name))
 	f.must(err)
@@ -227,12 +227,12 @@ func FuzzSurvey(f *testing.F) {
 	f.Add(strings.Repeat("abc", 2000), uint16(1500), uint16(700), uint8(9))
 	f.Fuzz(func(t *testing.T, content string, start, length uint16, room uint8) {
 		from := min(int(start), len(content))
-		present := newMark([]byte(content[from:min(from+int(length)%markSize+1, len(content))]), int64(from))
-		beyond := newMark([]byte("x"), int64(len(content)))
-		s := surveyContent(iotest.DataErrReader(strings.NewReader(content)), []mark{present, beyond}, make([]byte, markSize+1+int(room)))
+		present := newFingerprint([]byte(content[from:min(from+int(length)%fingerprintSize+1, len(content))]), int64(from))
+		beyond := newFingerprint([]byte("x"), int64(len(content)))
+		s := summarizeContent(iotest.DataErrReader(strings.NewReader(content)), []fingerprint{present, beyond}, make([]byte, fingerprintSize+1+int(room)))
 		var want identity
-		want.note([]byte(content), 0)
-		if s.err != nil || s.length != int64(len(content)) || s.head != want.Head || s.tail != want.Tail || !s.holds[present] || s.holds[beyond] {
+		want.updateFingerprints([]byte(content), 0)
+		if s.err != nil || s.length != int64(len(content)) || s.head != want.Head || s.tail != want.Tail || !s.contains[present] || s.contains[beyond] {
 			t.Errorf("got %+v, want the marks of %+v", s, want)
 		}
 	})

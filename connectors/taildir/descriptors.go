@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Why a file's turn must wait. Neither is a fault.
+// These errors postpone a file's turn. They are not reported as faults.
 var (
 	errMoved        = errors.New("the file is not where it was")
 	errNoDescriptor = errors.New("every descriptor holds a deleted file")
@@ -19,7 +19,7 @@ func openRegular(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
 }
 
-// open makes sure that f is open, at the expense of another file if need be.
+// open makes sure that f is open. It closes another file if it needs the descriptor.
 func (t *tailer) open(f *file) error {
 	if f.handle != nil {
 		return nil
@@ -33,20 +33,20 @@ func (t *tailer) open(f *file) error {
 		if t.locate(f) {
 			return t.openInPlace(f)
 		}
-		f.missing = time.Now()
+		f.missingSince = time.Now()
 	}
 	return err
 }
 
 func (t *tailer) openInPlace(f *file) error {
 	handle, err := openRegular(f.location())
-	if absent(err) {
+	if isNotExist(err) {
 		return errMoved
 	} else if err != nil {
 		return err
 	}
 	st, err := statOpen(handle)
-	if err == nil && st.node != f.status.node {
+	if err == nil && st.fileID != f.status.fileID {
 		err = errMoved
 	}
 	if err != nil {
@@ -55,17 +55,18 @@ func (t *tailer) openInPlace(f *file) error {
 	}
 	f.handle = handle
 	t.opened[f] = true
-	f.noteHead()
+	f.fingerprintHead()
 	return nil
 }
 
-// noteHead marks the start of an open file before its first turn, so that a copy can be told if it goes before that.
-func (f *file) noteHead() {
+// fingerprintHead records the fingerprint of an open file's start before its first turn. If the file is rotated away
+// before that turn, its copy can then be recognized.
+func (f *file) fingerprintHead() {
 	if f.id.Head.End > 0 || f.started() || f.compressed() || f.truncated {
 		return
 	}
-	if head, _ := readAt(f.handle, make([]byte, markSize), 0); len(head) > 0 { // its turn meets any error again
-		f.id.Head = newMark(head, 0)
+	if head, _ := readAt(f.handle, make([]byte, fingerprintSize), 0); len(head) > 0 { // an error shows again when the file is read
+		f.id.Head = newFingerprint(head, 0)
 		f.id.Size = max(f.id.Size, int64(len(head)))
 		f.save()
 	}
@@ -74,13 +75,13 @@ func (f *file) noteHead() {
 // openAhead opens the files that wait for a turn, so that they can be read even if they are deleted first.
 func (t *tailer) openAhead() {
 	for _, f := range t.files {
-		if f.handle != nil || !f.behind() || f.retired || !f.missing.IsZero() || f.err != nil {
+		if f.handle != nil || !f.behind() || f.retired || !f.missingSince.IsZero() || f.err != nil {
 			continue
 		}
 		if !t.makeRoom(func(other *file) bool { return !other.behind() }) {
 			return
 		}
-		_ = t.openInPlace(f) // its turn tries again, and reports
+		_ = t.openInPlace(f) // reading the file tries again, and reports the error
 	}
 }
 
@@ -89,8 +90,8 @@ func (t *tailer) makeRoom(mayClose func(*file) bool) bool {
 	return t.closeDownTo(t.descriptors.Limit()-1, mayClose)
 }
 
-// keepToShare closes the files that are over the source's share, which shrinks when other components start.
-func (t *tailer) keepToShare() {
+// closeOverLimit closes the files that are over the source's share, which shrinks when other components start.
+func (t *tailer) closeOverLimit() {
 	t.closeDownTo(t.descriptors.Limit(), func(*file) bool { return true })
 }
 
@@ -100,7 +101,7 @@ func (t *tailer) closeDownTo(limit int, mayClose func(*file) bool) bool {
 		var idlest *file
 		for f := range t.opened {
 			// A file with no name could not be opened again.
-			if f != t.reading && f.missing.IsZero() && !f.status.deleted && mayClose(f) && (idlest == nil || f.idlerThan(idlest)) {
+			if f != t.reading && f.missingSince.IsZero() && !f.status.deleted && mayClose(f) && (idlest == nil || f.idlerThan(idlest)) {
 				idlest = f
 			}
 		}
@@ -122,7 +123,7 @@ func (f *file) idlerThan(other *file) bool {
 	return f.status.modified < other.status.modified
 }
 
-// close also lets go of an unfinished line, which will be read again.
+// close closes f and discards its unfinished line, which will be read again.
 func (t *tailer) close(f *file) {
 	if f.handle != nil {
 		_ = f.handle.Close() // nothing was written
@@ -132,7 +133,8 @@ func (t *tailer) close(f *file) {
 	t.dropUnfinished(f)
 }
 
-// closeAll ends a run. It saves how much is left unread, so that the next can count what goes away meanwhile.
+// closeAll ends a run. It saves the length of each file, so that the next run can count the unread bytes of a file that
+// is deleted in between.
 func (t *tailer) closeAll() {
 	t.endMoves()
 	for _, f := range t.files {

@@ -13,7 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// file is one generation of a file: from its creation or truncation on, under whatever names.
+// file is one generation: the content of a file from its creation or truncation on, under whatever names.
 type file struct {
 	id       identity
 	origin   pipeline.Origin
@@ -23,34 +23,34 @@ type file struct {
 	status   status    // the latest known
 	caughtUp stamp     // the content that has been read to its end
 	drainTo  int64     // the size at which a drain stops
-	hole     int64     // how many zeros it starts with
+	hole     int64     // the number of zero bytes at its start
 	changed  time.Time // when it last grew or moved
 	scan     int       // the last scan in which a pattern matched it
 
-	placed   bool      // found in this run, so its device is known
-	rotated  bool      // to be finished once it is quiet
-	sought   time.Time // since when its later generations have been looked for
-	missing  time.Time // since when it has had no known name
-	newcomer bool      // it appeared during this run, so it may be a copy in the making
-	err      error     // why its last turn failed
-	idleErr  error     // why it could not be put away
-	joining  bool      // its last event waits for more lines, even if closing it has reset the splitter
-	retry    int       // the scan after which to try again
-	retired  bool
-	moving   bool // its identity is not to be saved yet (moves.go)
+	bound        bool      // it has been found on disk in this run, so its device is known
+	rotated      bool      // it was rotated, so it is finished once it stops changing
+	searchBegan  time.Time // when the search for its later generations began
+	missingSince time.Time // when it was first not found under any name, or zero
+	appearedLate bool      // it appeared during this run, so it may be a copy in the making
+	err          error     // why its last turn failed
+	idleErr      error     // why it could not be moved or deleted when idle
+	joining      bool      // its last event waits for more lines, even if closing it has reset the splitter
+	retry        int       // the scan after which to try again
+	retired      bool
+	moving       bool // its identity is not to be saved yet (moves.go)
 
 	truncated bool      // status no longer describes this generation
 	nextTurn  time.Time // when it is due even if it does not change, or zero
 	keptOpen  time.Time // when it was last found to have a writer
-	saved     time.Time // when its identity was
+	saved     time.Time // when its identity was last saved
 	held      int       // the splitter's memory, as the tailer has counted it
 	searched  int64     // how far the splitter had got when it dropped what was unfinished
 	plain     bool      // it is known not to be compressed
-	survey    *survey   // the latest, of a compressed file
+	summary   *summary  // the latest summary of a compressed file
 	copyOf    *file     // the original of a compressed file, while that is read instead
 }
 
-// unread differs from the stamp of every file.
+// unread differs from the stamp of every file, so a file that has caught up only to it is read again.
 var unread = stamp{size: -1}
 
 func (f *file) path() string     { return string(f.id.Path) }
@@ -86,25 +86,26 @@ func (f *file) observe(st status) {
 	if st.stamp != f.status.stamp {
 		f.changed = time.Now()
 	}
-	if st.node == f.status.node && !f.compressed() && f.truncatedBy(st) {
+	if st.fileID == f.status.fileID && !f.compressed() && f.truncatedBy(st) {
 		f.id.Size = f.length()
 		f.truncated = true
 	}
 	f.status = st
 }
 
-// truncatedBy reports whether a later status of f's file is that of another generation. One that has grown may be, too.
+// truncatedBy reports whether st, a later status of f's file, shows that the file was truncated. A file that has grown
+// may have been truncated and then refilled.
 func (f *file) truncatedBy(st status) bool {
 	if st.size > f.status.size && f.handle != nil {
-		return !f.holds(f.id.Head)
+		return !f.contains(f.id.Head)
 	}
 	return st.size < f.status.size
 }
 
-// track starts following the file of an origin. It has yet to be placed.
+// track starts following the generation of an origin. The caller binds it to a file on disk.
 func (t *tailer) track(origin pipeline.Origin, id identity) *file {
 	f := &file{id: id, origin: origin, splitter: t.Resume(origin.Next(), id.Text), caughtUp: unread, changed: time.Now()}
-	f.status.node = node{inode: id.Inode, born: id.Born}
+	f.status.fileID = fileID{inode: id.Inode, born: id.Born}
 	base := origin.ID()
 	offsetHeader := t.OffsetHeader
 	var digits [20]byte
@@ -121,11 +122,12 @@ func (t *tailer) track(origin pipeline.Origin, id identity) *file {
 // add starts a new generation, to be read from its first byte.
 func (t *tailer) add(path, location string, st status) *file {
 	f := t.newGeneration(path, location, st)
-	t.place(f, location, st)
+	t.bind(f, location, st)
 	return f
 }
 
-// newGeneration is add for a caller that has more to note before it places the file, which saves it.
+// newGeneration creates a generation without binding it. The caller can set more fields before it calls bind, which
+// saves them.
 func (t *tailer) newGeneration(path, location string, st status) *file {
 	t.unsaved = true
 	return t.track(t.in.Origin(rand.Text()), identity{
@@ -134,50 +136,50 @@ func (t *tailer) newGeneration(path, location string, st status) *file {
 	})
 }
 
-// place says which file of the running system f is.
-func (t *tailer) place(f *file, location string, st status) {
-	t.unlist(f)
-	f.placed = true
+// bind ties f to the file on disk at location, and saves its identity.
+func (t *tailer) bind(f *file, location string, st status) {
+	t.unindex(f)
+	f.bound = true
 	f.drainTo = st.size
-	f.missing = time.Time{}
+	f.missingSince = time.Time{}
 	f.id.Location = name(location)
 	f.id.Inode = st.inode
 	f.id.Born = st.born
 	f.observe(st)
-	t.byNode[st.node] = f
+	t.byFileID[st.fileID] = f
 	f.save()
 }
 
-func (t *tailer) unlist(f *file) {
-	if n := f.status.node; t.byNode[n] == f {
-		delete(t.byNode, n)
-	} else if !f.placed && len(t.unplaced[n]) > 0 {
-		t.unplaced[n] = slices.DeleteFunc(t.unplaced[n], func(other *file) bool { return other == f })
+func (t *tailer) unindex(f *file) {
+	if n := f.status.fileID; t.byFileID[n] == f {
+		delete(t.byFileID, n)
+	} else if !f.bound && len(t.unbound[n]) > 0 {
+		t.unbound[n] = slices.DeleteFunc(t.unbound[n], func(other *file) bool { return other == f })
 	}
 }
 
-// retire forgets a file. The reader takes it off its list between rounds.
+// retire stops following f and deletes its saved position. The reader removes it from t.files between rounds.
 func (t *tailer) retire(f *file) {
 	t.close(f)
-	t.unlist(f)
+	t.unindex(f)
 	f.origin.Forget()
 	f.retired = true
 }
 
-// succeed starts the generation that has taken the place of f in its open file.
-func (t *tailer) succeed(f *file, st status) *file {
+// startSuccessor starts the generation that has replaced f in the same file. The successor takes over f's descriptor.
+func (t *tailer) startSuccessor(f *file, st status) *file {
 	t.beginMove(f)
 	next := t.newGeneration(f.path(), f.location(), st)
 	next.scan = f.scan
 	next.rotated = f.rotated
 	next.id.Matched = f.id.Matched
 	next.id.Predecessor = f.origin.Key()
-	t.place(next, f.location(), st)
+	t.bind(next, f.location(), st)
 	next.handle = f.handle
 	f.handle = nil
 	t.opened[next] = true
 	delete(t.opened, f)
-	next.noteHead()
+	next.fingerprintHead()
 	return next
 }
 

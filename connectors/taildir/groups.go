@@ -16,21 +16,22 @@ type group struct {
 	Headers   map[string]string `toml:"headers"`
 }
 
-// choice is a group, or the source's own paths, ready for use.
-type choice struct {
+// compiledGroup is a group, or the source's own paths, ready for matching.
+type compiledGroup struct {
 	include     []string
 	names       inputfile.Names
 	headers     map[string]string
 	headerNames []string // in a fixed order
 }
 
-// addGroups adds to the source's own patterns. A file that several select belongs to the first by name.
+// addGroups adds the groups' patterns to the source's own. A file that several groups select belongs to the one whose
+// name sorts first.
 func (s *source) addGroups(dir string) error {
 	if len(s.Groups) == 0 {
 		return nil
 	}
 	p := &s.patterns
-	p.choices = []choice{{include: slices.Clone(p.include)}}
+	p.groups = []compiledGroup{{include: slices.Clone(p.include)}}
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
 		g := s.Groups[name]
@@ -41,7 +42,7 @@ func (s *source) addGroups(dir string) error {
 		if most := pipeline.MaxHeaders - 2 - len(s.Headers); len(g.Headers) > most {
 			errs = append(errs, pipeline.KeyErrorf("groups", "%q has %d headers; keep at most %d", name, len(g.Headers), most))
 		}
-		p.choices = append(p.choices, choice{own.include, inputfile.Names{NameRegex: g.NameRegex}, g.Headers, slices.Sorted(maps.Keys(g.Headers))})
+		p.groups = append(p.groups, compiledGroup{own.include, inputfile.Names{NameRegex: g.NameRegex}, g.Headers, slices.Sorted(maps.Keys(g.Headers))})
 		for _, pattern := range own.include {
 			if !slices.Contains(p.include, pattern) {
 				p.include = append(p.include, pattern)
@@ -51,14 +52,14 @@ func (s *source) addGroups(dir string) error {
 	return errors.Join(errs...)
 }
 
-// choiceFor returns the choice that selects a path. Without groups, that is an empty one.
-func (p patterns) choiceFor(path string) (c choice, found bool) {
-	for _, c := range p.choices {
+// groupFor returns the group that selects a path. If the source has no groups, it returns an empty one.
+func (p patterns) groupFor(path string) (c compiledGroup, found bool) {
+	for _, c := range p.groups {
 		if matchesAny(c.include, path) && c.names.Admits(path) {
 			return c, true
 		}
 	}
-	return c, p.choices == nil
+	return c, p.groups == nil
 }
 
 // Reads implements [pipeline.FileSource].

@@ -25,10 +25,10 @@ func (t *tailer) handBack() error {
 	} else if old == nil {
 		old = new(positionFile)
 	}
-	replaced, others := t.share(old.positions)
+	replaced, others := t.partition(old.positions)
 	spelling := map[string]string{} // Flume compares paths as text
 	for _, p := range replaced {
-		spelling[filepath.Dir(t.patterns.spell(p.File))], _ = filepath.Split(p.File)
+		spelling[filepath.Dir(t.patterns.asSelected(p.File))], _ = filepath.Split(p.File)
 	}
 	own := t.safePositions()
 	for i, p := range own {
@@ -44,10 +44,10 @@ func (t *tailer) handBack() error {
 	return nil
 }
 
-// share parts the positions of this source's files from those of others.
-func (t *tailer) share(positions []position) (own, others []position) {
+// partition separates the positions of this source's files from those of other files.
+func (t *tailer) partition(positions []position) (own, others []position) {
 	for _, p := range positions {
-		if t.patterns.spell(p.File) != "" {
+		if t.patterns.asSelected(p.File) != "" {
 			own = append(own, p)
 		} else {
 			others = append(others, p)
@@ -56,7 +56,7 @@ func (t *tailer) share(positions []position) (own, others []position) {
 	return own, others
 }
 
-// safePositions lists the files that Flume would find.
+// safePositions returns the safe position of each file that Flume would find.
 func (t *tailer) safePositions() (positions []position) {
 	for _, f := range t.files {
 		p := position{int64(f.id.Inode), f.origin.Safe(), f.path()}
@@ -72,12 +72,12 @@ func (t *tailer) safePositions() (positions []position) {
 			}
 		case f.scan == t.scans:
 			if t.open(f) == nil {
-				if fits, err := f.id.fits(f.handle); err == nil && !fits {
+				if matches, err := f.id.matches(f.handle); err == nil && !matches {
 					p.Pos = 0 // truncated since its last turn
 				}
 			}
 			positions = append(positions, p)
-		case !f.missing.IsZero() && t.mayReturn(f):
+		case !f.missingSince.IsZero() && t.mayReturn(f):
 			if !slices.ContainsFunc(t.flume.waiting, func(newer position) bool { return newer.Inode == p.Inode }) {
 				positions = append(positions, p)
 			}

@@ -15,13 +15,14 @@ import (
 
 const (
 	identityVersion = 1
-	// archiveVersion is that of a compressed file, whose position means nothing to a reader of version 1.
-	archiveVersion = 2
-	markSize       = 1024
+	// archiveVersion is the version for a compressed file. A program that knows only version 1 would misread its
+	// position.
+	archiveVersion  = 2
+	fingerprintSize = 1024
 )
 
-// identity is what is saved beside a file's position, as JSON. Files only grow, so an identity that is older or
-// newer than the position still fits.
+// identity is saved beside a file's position, as JSON. A generation only grows, so an identity that was saved earlier
+// or later than the position still matches the file.
 type identity struct {
 	Version int `json:"version"`
 	// Path is the name that matched a pattern. Location is where the file was last seen, with links resolved.
@@ -30,23 +31,25 @@ type identity struct {
 
 	Inode uint64 `json:"inode"`
 	Born  int64  `json:"born"`
-	// Head and Tail cover the first and the last bytes that were read. Modified is the file's time of change then.
-	Head     mark  `json:"head"`
-	Tail     mark  `json:"tail"`
-	Modified int64 `json:"modified"`
+	// Head and Tail are fingerprints of the first and the last bytes that were read. Modified is the file's
+	// modification time at that read.
+	Head     fingerprint `json:"head"`
+	Tail     fingerprint `json:"tail"`
+	Modified int64       `json:"modified"`
 
 	// Matched is when a pattern last matched the file, in Unix nanoseconds, or 0 once it was rotated away.
 	Matched int64 `json:"matched"`
-	// Home is its Location then. Left is that time, for as long as later generations are looked for beside Home.
-	Home name  `json:"home"`
-	Left int64 `json:"left"`
+	// Home is the file's Location when a pattern last matched it. Once it is rotated away, RotatedAt holds the time of
+	// that match for as long as later generations are looked for beside Home.
+	Home      name  `json:"home"`
+	RotatedAt int64 `json:"left"`
 
 	// Predecessor is the origin of the generation that the file held before it was truncated or overwritten.
 	Predecessor string `json:"predecessor,omitempty"`
 
 	// Size is the most bytes that the generation is known to have had.
 	Size int64 `json:"size,omitempty"`
-	// Unchanged is a time at which it had nothing unread. Finished says that no more was expected.
+	// Unchanged is a time at which the file had nothing unread. Finished says that no more writes were expected.
 	Unchanged int64 `json:"unchanged,omitempty"`
 	Finished  bool  `json:"finished,omitempty"`
 
@@ -69,21 +72,21 @@ func (id identity) encode() []byte {
 	return state
 }
 
-// note takes account of data that was read at offset.
-func (id *identity) note(data []byte, offset int64) {
-	n := min(len(data), markSize)
+// updateFingerprints records that data was read at offset.
+func (id *identity) updateFingerprints(data []byte, offset int64) {
+	n := min(len(data), fingerprintSize)
 	if offset == 0 {
-		id.Head = newMark(data[:n], 0)
+		id.Head = newFingerprint(data[:n], 0)
 	}
-	id.Tail = newMark(data[len(data)-n:], offset+int64(len(data)-n))
+	id.Tail = newFingerprint(data[len(data)-n:], offset+int64(len(data)-n))
 }
 
-// fits reports whether r still holds the bytes that were read.
-func (id *identity) fits(r io.ReaderAt) (bool, error) {
-	if ok, err := id.Head.fits(r); !ok || id.Tail == id.Head {
+// matches reports whether r still holds the bytes that were read.
+func (id *identity) matches(r io.ReaderAt) (bool, error) {
+	if ok, err := id.Head.matches(r); !ok || id.Tail == id.Head {
 		return ok, err
 	}
-	return id.Tail.fits(r)
+	return id.Tail.matches(r)
 }
 
 // name is a path. It is saved with Go's escapes, because JSON would damage one that is not UTF-8.
@@ -100,50 +103,50 @@ func (n *name) UnmarshalText(text []byte) error {
 	return err
 }
 
-// mark is the hash of the bytes of a file from Start up to End.
-type mark struct {
+// fingerprint is the hash of the bytes of a file from Start up to End.
+type fingerprint struct {
 	Start int64  `json:"start"`
 	End   int64  `json:"end"`
 	Hash  uint64 `json:"hash"`
 }
 
-func newMark(data []byte, offset int64) mark {
-	return mark{offset, offset + int64(len(data)), xxh3.Hash(data)}
+func newFingerprint(data []byte, offset int64) fingerprint {
+	return fingerprint{offset, offset + int64(len(data)), xxh3.Hash(data)}
 }
 
-var markBuffers = sync.Pool{New: func() any { return new([markSize]byte) }}
+var fingerprintBuffers = sync.Pool{New: func() any { return new([fingerprintSize]byte) }}
 
-func (m mark) fits(r io.ReaderAt) (bool, error) {
+func (m fingerprint) matches(r io.ReaderAt) (bool, error) {
 	if m.End <= m.Start {
 		return true, nil
 	}
-	buffer := markBuffers.Get().(*[markSize]byte)
-	defer markBuffers.Put(buffer)
-	data, err := readAt(r, buffer[:min(uint64(m.End-m.Start), markSize)], m.Start)
-	return err == nil && newMark(data, m.Start) == m, err
+	buffer := fingerprintBuffers.Get().(*[fingerprintSize]byte)
+	defer fingerprintBuffers.Put(buffer)
+	data, err := readAt(r, buffer[:min(uint64(m.End-m.Start), fingerprintSize)], m.Start)
+	return err == nil && newFingerprint(data, m.Start) == m, err
 }
 
-// foundIn reports whether the file at path can be read and holds the marked bytes.
-func (m mark) foundIn(path string) bool {
+// foundIn reports whether the file at path can be read and holds the fingerprinted bytes.
+func (m fingerprint) foundIn(path string) bool {
 	handle, err := openRegular(path)
 	if err != nil {
 		return false
 	}
 	defer handle.Close()
-	ok, _ := m.fits(handle)
+	ok, _ := m.matches(handle)
 	return ok
 }
 
-// markBefore marks the bytes before end in the file at path, or none if they cannot be read.
-func markBefore(path string, end int64) mark {
+// fingerprintBefore fingerprints the bytes before end in the file at path, or none if they cannot be read.
+func fingerprintBefore(path string, end int64) fingerprint {
 	handle, err := openRegular(path)
 	if err != nil {
-		return mark{}
+		return fingerprint{}
 	}
 	defer handle.Close()
-	from := max(end-markSize, 0)
+	from := max(end-fingerprintSize, 0)
 	data, _ := readAt(handle, make([]byte, end-from), from)
-	return newMark(data, from)
+	return newFingerprint(data, from)
 }
 
 // readAt fills buffer, or as much of it as the file has.

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-var banner = strings.Repeat("#", 2*markSize)
+var banner = strings.Repeat("#", 2*fingerprintSize)
 
 func TestTruncationRestartsTheFile(t *testing.T) {
 	for name, after := range map[string][]string{
@@ -120,8 +120,8 @@ func TestFileThatStartsEmptyKeepsItsIdentityAsItGrows(t *testing.T) {
 func TestSavedIdentity(t *testing.T) {
 	id := identity{Version: 1, Path: "/logs/\xff\".log", Location: "/pods/é", Inode: 7, Born: 8, Modified: 9, Matched: 10}
 	id.Home = "/pods/a"
-	id.Left = 11
-	id.note([]byte("one\n"), 0)
+	id.RotatedAt = 11
+	id.updateFingerprints([]byte("one\n"), 0)
 	const golden = `{"version":1,"path":"/logs/\\xff\\\".log","location":"/pods/é","inode":7,"born":8,` +
 		`"head":{"start":0,"end":4,"hash":5470377867807999006},"tail":{"start":0,"end":4,"hash":5470377867807999006},` +
 		`"modified":9,"matched":10,"home":"/pods/a","left":11}`
@@ -146,7 +146,7 @@ func FuzzParseIdentity(f *testing.F) {
 		if again, err := parseIdentity(id.encode()); err != nil || again != id {
 			t.Errorf("%+v came back as %+v, %v", id, again, err)
 		}
-		if fits, err := id.fits(bytes.NewReader(state)); fits && err != nil {
+		if matches, err := id.matches(bytes.NewReader(state)); matches && err != nil {
 			t.Errorf("it fits despite %v", err)
 		}
 	})

@@ -22,30 +22,30 @@ func (s *source) checkIdle() error {
 	return nil
 }
 
-func (s *source) putsAway() bool { return s.WhenIdle == "move" || s.WhenIdle == "delete" }
+func (s *source) cleansUp() bool { return s.WhenIdle == "move" || s.WhenIdle == "delete" }
 
-// idle reports whether f is to be put away once it is read and safe. A file that no pattern matches belongs to
-// whatever rotated it.
+// idle reports whether f is to be moved or deleted once all of it is read and safe. A file that no pattern matches is
+// left to the program that rotated it.
 func (t *tailer) idle(f *file) bool {
-	return t.putsAway() && f.scan == t.scans && time.Since(time.Unix(0, f.status.modified)) >= t.IdleTimeout &&
-		(t.env.Drain || f.quietFor(min(t.IdleTimeout, t.RotateWait))) // its clock may be another machine's
+	return t.cleansUp() && f.scan == t.scans && time.Since(time.Unix(0, f.status.modified)) >= t.IdleTimeout &&
+		(t.env.Drain || f.quietFor(min(t.IdleTimeout, t.RotateWait))) // the file's time may come from another machine's clock
 }
 
-// putAwayIdle moves or deletes the idle files whose every byte is safe. The scans then see them go, as in a rotation,
-// so a write at the last moment is still read.
-func (t *tailer) putAwayIdle() {
+// cleanUpIdle moves or deletes the idle files whose every byte is safe. The next scan treats that like a rotation, so a
+// write at the last moment is still read.
+func (t *tailer) cleanUpIdle() {
 	for _, f := range t.files {
 		if !f.retired && t.idle(f) && !f.behind() && f.origin.Safe() >= f.length() {
-			f.idleErr = t.putAway(f)
+			f.idleErr = t.cleanUp(f)
 		}
 	}
 }
 
-func (t *tailer) putAway(f *file) error {
+func (t *tailer) cleanUp(f *file) error {
 	path := f.path()
 	dir := filepath.Dir(f.path())
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || dir == string(t.MoveTo) {
-		return nil // gone, a link, or put away already
+		return nil // it is gone, is a link, or has been moved already
 	}
 	if st, err := statPath(path); err != nil || st != f.status {
 		return nil // the next scan finds out what has happened

@@ -13,24 +13,25 @@ import (
 // rotationSuffix is what rotation adds to a name: a number or a date.
 var rotationSuffix = regexp.MustCompile(`^[._-][0-9][0-9T._-]*$`)
 
-// adoptMissed follows the generations that came after f and were rotated away too before any scan saw them, and the
-// compressed files that may hold the rest of f. It leaves alone the fresh files, which the patterns match.
-func (t *tailer) adoptMissed(f *file, fresh map[node]entry) {
-	seeking := f.id.Left != 0
-	t.adopt(f, fresh, !f.missing.IsZero(), func(e entry) bool { return seeking && f.precedes(e) })
+// adoptMissed starts following two kinds of file that no scan has seen: later generations that were rotated away as
+// well, and compressed files that may hold the rest of f. It skips the files in fresh, which the patterns match.
+func (t *tailer) adoptMissed(f *file, fresh map[fileID]entry) {
+	seeking := f.id.RotatedAt != 0
+	t.adopt(f, fresh, !f.missingSince.IsZero(), func(e entry) bool { return seeking && f.precedes(e) })
 	if !seeking {
 		return
 	}
-	if f.sought.IsZero() { // a listing can miss a file that is being renamed, so once is not enough
-		f.sought = time.Now()
-	} else if time.Since(f.sought) >= t.RotateWait {
-		f.id.Left = 0
+	if f.searchBegan.IsZero() { // a listing can miss a file that is being renamed, so once is not enough
+		f.searchBegan = time.Now()
+	} else if time.Since(f.searchBegan) >= t.RotateWait {
+		f.id.RotatedAt = 0
 		f.save()
 	}
 }
 
-// adoptCopies follows the copies that rotation made of the open file f since it was last read, each before it
-// truncated the file. With gone, f's own content may be in a compressed one. It reports whether it found any.
+// adoptCopies starts following the copies that copy-and-truncate rotation has made of the open file f since it was last
+// read, and reports whether it found any. gone says that f has no plain copy, so that its content may be in a
+// compressed file.
 func (t *tailer) adoptCopies(f *file, gone bool) (found bool) {
 	since := max(f.id.Modified, f.id.Unchanged)
 	if !f.started() && f.id.Size > 0 {
@@ -41,22 +42,22 @@ func (t *tailer) adoptCopies(f *file, gone bool) (found bool) {
 		if e.modified <= since || e.size == 0 && !inputfile.HasCompressedName(e.path) {
 			return false
 		}
-		end := markBefore(e.path, e.size)
-		return end.End == 0 || !f.holds(end) // a copy of what the file still holds is a mere backup
+		end := fingerprintBefore(e.path, e.size)
+		return end.End == 0 || !f.contains(end) // a copy of what the file still holds is a mere backup
 	})
 	return len(t.files) > before
 }
 
 // adopt follows the files beside f that are named like its generations and were missed, oldest first.
 // If f is gone, it also follows the compressed files that may be copies of it.
-func (t *tailer) adopt(f *file, fresh map[node]entry, gone bool, missed func(entry) bool) {
+func (t *tailer) adopt(f *file, fresh map[fileID]entry, gone bool, missed func(entry) bool) {
 	entries := slices.Clone(t.withPrefix(stem(string(f.id.Home))))
 	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.born, b.born)) })
 	for _, e := range entries {
-		if _, matches := fresh[e.node]; matches || len(t.unplaced[e.anywhere()]) > 0 {
+		if _, matches := fresh[e.fileID]; matches || len(t.unbound[e.withoutDevice()]) > 0 {
 			continue
 		}
-		known := t.byNode[e.node]
+		known := t.byFileID[e.fileID]
 		if known != nil && !known.id.Archive.OnlyAsCopy {
 			continue
 		}
@@ -69,7 +70,7 @@ func (t *tailer) adopt(f *file, fresh map[node]entry, gone bool, missed func(ent
 		case known != nil && isMissed && known.id.Matched == 0:
 			known.id.Path = f.id.Path
 			known.caughtUp = unread
-			known.setArchive(archive{}, mark{}, mark{})
+			known.setArchive(archive{}, fingerprint{}, fingerprint{})
 		}
 	}
 }
@@ -80,12 +81,13 @@ func (t *tailer) addRotated(f *file, e entry, a archive) {
 	generation.rotated = true
 	generation.id.Matched = 0
 	if a.Compressed {
-		generation.id.setArchive(a, mark{}, mark{})
+		generation.id.setArchive(a, fingerprint{}, fingerprint{})
 	}
-	t.place(generation, e.path, e.status)
+	t.bind(generation, e.path, e.status)
 }
 
-// plainInfix is one number, or starts with a date. In "app-2-2026-01-31.log.gz" the 2 is part of another log's name.
+// plainInfix matches a single number, or a text that starts with a date. It does not match in
+// "app-2-2026-01-31.log.gz", where the 2 is part of another log's name.
 var plainInfix = regexp.MustCompile(`^[-._](\d+$|\d{4}-?\d\d|\d\d-\d\d-\d{4})`)
 
 // isGenerationName reports whether rotation gives such names to f's log: "app.log.2" or "app.log-20260131.gz".
@@ -110,10 +112,10 @@ func (f *file) mayBeIn(e entry) bool {
 		notBefore(e.modified, max(f.id.Modified, f.id.Born)-int64(copyTime))
 }
 
-// precedes reports whether e was made after f was last seen under its name, or with no time of birth, written to.
-// A compressed file is born long after its content, so there too the time of change counts.
+// precedes reports whether e was created after f was last seen under its name. The modification time is used where the
+// file system records no birth time, and also for a compressed file, which is created long after its content.
 func (f *file) precedes(e entry) bool {
-	left := f.id.Left - int64(clockLag)
+	left := f.id.RotatedAt - int64(clockLag)
 	if inputfile.HasCompressedName(e.path) {
 		return notBefore(e.modified, max(f.id.Modified, left)) && (e.born == 0 || e.born >= left)
 	}

@@ -7,10 +7,10 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// A generation moves when it goes on in a copy of its file. That changes several origins: the copy's own is
-// forgotten, and a truncated file and its later copies get new ones. A kill can come between any two changes, and a
-// channel may have stored the moved generation's state without the others. So a move is saved in two steps: first
-// the other origins, then the generation. After a kill between the two, the next run makes the move again.
+// A generation moves when reading of it continues in a copy of its file. That changes several origins: the copy's
+// origin is forgotten, and the truncated file and its later copies get new ones. A kill can come between any two of
+// these changes, and a channel may have stored the moved generation's state without the others. So a move is saved in
+// two steps: first the other origins, then the generation. After a kill between the two, the next run repeats the move.
 
 // checkpointKey names an origin with no file and no state, which lasts for one send.
 const checkpointKey = "checkpoint"
@@ -23,12 +23,13 @@ func (t *tailer) beginMove(f *file) {
 	t.moves = append(t.moves, f)
 }
 
-// saveChanges makes the moves and the new generations outlast a kill. Even an empty file must, or what is rotated out
-// of it before the next run would count as older than the source. The watcher may run meanwhile.
+// saveChanges saves the moves and the new generations. Even an empty file must be saved. Otherwise the next run would
+// take whatever is rotated out of that file meanwhile for data from before the source's first start. The watcher may
+// run during the call.
 func (t *tailer) saveChanges(ctx context.Context) error {
 	for t.unsaved { // the watcher may change more
 		t.unsaved = false
-		if err := t.checkpoint(ctx); err != nil {
+		if err := t.saveOrigins(ctx); err != nil {
 			return err
 		}
 	}
@@ -36,7 +37,7 @@ func (t *tailer) saveChanges(ctx context.Context) error {
 		return nil
 	}
 	t.endMoves()
-	return t.checkpoint(ctx)
+	return t.saveOrigins(ctx)
 }
 
 func (t *tailer) endMoves() {
@@ -49,19 +50,21 @@ func (t *tailer) endMoves() {
 	t.moves = nil
 }
 
-// checkpoint saves all origins, as the first send of a new one does.
-func (t *tailer) checkpoint(ctx context.Context) (err error) {
+// saveOrigins saves all origins. It sends an empty batch from a new origin, because the first send of a new origin
+// saves them all.
+func (t *tailer) saveOrigins(ctx context.Context) (err error) {
 	origin := t.in.Origin(checkpointKey)
 	defer origin.Forget()
 	t.unlocked(func() { err = origin.Send(ctx, pipeline.NewBatch(), 0) })
 	return err
 }
 
-// undoMoves forgets each recalled successor whose predecessor is still saved as being in the same file.
+// undoMoves rolls back the moves that a kill interrupted. It forgets each restored successor whose predecessor is still
+// saved as being in the same file.
 func (t *tailer) undoMoves() {
 	for _, f := range t.files {
 		isPredecessor := func(other *file) bool { return other.origin.Key() == f.id.Predecessor }
-		if !f.started() && slices.ContainsFunc(t.unplaced[f.status.node], isPredecessor) {
+		if !f.started() && slices.ContainsFunc(t.unbound[f.status.fileID], isPredecessor) {
 			t.retire(f)
 		}
 	}

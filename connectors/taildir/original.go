@@ -12,11 +12,11 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 )
 
-// The original of a compressed file is the plain generation that it was made from. Content tells which that is.
-// Names and times only rule some out, since many logs start with the same banner.
+// The original of a compressed file is the plain generation that it was made from. It is identified by content. Because
+// many logs start with the same banner, names and times are also used, but only to rule candidates out.
 
-// family returns how the names of all of a log's generations start: "app" for "app-1.log.gz".
-func family(path string) string {
+// logName returns how the names of all of a log's generations start: "app" for "app-1.log.gz".
+func logName(path string) string {
 	base := filepath.Base(path)
 	if i := strings.IndexAny(base[1:], ".-_"); i >= 0 {
 		return base[:i+1]
@@ -24,27 +24,27 @@ func family(path string) string {
 	return base
 }
 
-// mayBeOriginalOf judges by names alone.
+// mayBeOriginalOf reports whether f could be the original of compressed, judging by their names alone.
 func (f *file) mayBeOriginalOf(compressed *file) bool {
 	return !f.retired && !f.compressed() && f != compressed && !inputfile.HasCompressedName(f.location()) &&
-		family(string(f.id.Home)) == family(compressed.location())
+		logName(string(f.id.Home)) == logName(compressed.location())
 }
 
 // reachable reports whether f is open, or has a name by which to open it.
-func (f *file) reachable() bool { return f.handle != nil || f.missing.IsZero() }
+func (f *file) reachable() bool { return f.handle != nil || f.missingSince.IsZero() }
 
-// holds reports whether the reachable file f has the marked bytes now.
-func (f *file) holds(m mark) bool {
+// contains reports whether the reachable file f has the fingerprinted bytes now.
+func (f *file) contains(m fingerprint) bool {
 	if f.handle == nil {
 		return m.foundIn(f.location())
 	}
-	fits, _ := m.fits(f.handle)
-	return fits
+	matches, _ := m.matches(f.handle)
+	return matches
 }
 
 // possibleOriginals returns the generations that start as the content of the compressed file f does.
 func (t *tailer) possibleOriginals(ctx context.Context, f *file) (originals []*file, err error) {
-	head, err := io.ReadAll(io.LimitReader(inputfile.Decompress(ctx, f.location(), f.handle, f.status.size), markSize))
+	head, err := io.ReadAll(io.LimitReader(inputfile.Decompress(ctx, f.location(), f.handle, f.status.size), fingerprintSize))
 	if len(head) == 0 {
 		return nil, err
 	}
@@ -54,11 +54,11 @@ func (t *tailer) possibleOriginals(ctx context.Context, f *file) (originals []*f
 		}
 		if other.id.Head.End == 0 && other.reachable() && t.open(other) == nil {
 			other.refresh()
-			other.noteHead()
+			other.fingerprintHead()
 		}
-		startsAlike, _ := other.id.Head.fits(bytes.NewReader(head))
+		startsAlike, _ := other.id.Head.matches(bytes.NewReader(head))
 		if int64(len(head)) < other.id.Head.End && other.reachable() {
-			startsAlike = other.holds(newMark(head, 0))
+			startsAlike = other.contains(newFingerprint(head, 0))
 		}
 		if startsAlike && other.length() > 0 {
 			originals = append(originals, other)
@@ -68,7 +68,7 @@ func (t *tailer) possibleOriginals(ctx context.Context, f *file) (originals []*f
 }
 
 // chooseOriginal returns the generation that the compressed file f is a copy of, or nil.
-func (t *tailer) chooseOriginal(f *file, s *survey, candidates []*file) *file {
+func (t *tailer) chooseOriginal(f *file, s *summary, candidates []*file) *file {
 	var best *file
 	for _, c := range candidates {
 		if c.retired {
@@ -95,12 +95,12 @@ func (f *file) betterOriginalThan(other *file) bool {
 }
 
 // isOriginal reports whether f is the generation that compressed, which s describes, was made from.
-func isOriginal(f, compressed *file, s *survey) bool {
+func isOriginal(f, compressed *file, s *summary) bool {
 	if f.reachable() {
-		if f.holds(s.head) && f.holds(s.tail) {
+		if f.contains(s.head) && f.contains(s.tail) {
 			return true
 		}
-		if f.holds(f.id.Head) && f.holds(f.id.Tail) {
+		if f.contains(f.id.Head) && f.contains(f.id.Tail) {
 			return false
 		}
 		// It was truncated, which its next turn will find.
@@ -113,15 +113,16 @@ func isOriginal(f, compressed *file, s *survey) bool {
 	case s.length < f.id.Tail.End: // it was written to, and read, after the copy was made
 		return s.modified <= f.id.Modified && notBefore(s.modified, f.id.Modified-int64(copyTime))
 	case s.length > f.length():
-		return s.holds[f.id.Tail] && notBefore(s.modified, max(f.id.Modified, f.id.Unchanged))
+		return s.contains[f.id.Tail] && notBefore(s.modified, max(f.id.Modified, f.id.Unchanged))
 	}
-	return s.holds[f.id.Tail] && notBefore(s.modified, f.id.Modified-int64(copyTime))
+	return s.contains[f.id.Tail] && notBefore(s.modified, f.id.Modified-int64(copyTime))
 }
 
 // copyTime is how long a file may still be written to after rotation has begun to copy or compress it.
 const copyTime = time.Minute
 
-// notBefore compares a compressed file's time of change, which some tools round down to the second, with another.
+// notBefore reports whether a compressed file's modification time is at or after other. It allows for tools that round
+// the time down to the second.
 func notBefore(modified, other int64) bool {
 	if modified%int64(time.Second) == 0 {
 		modified += int64(time.Second) - 1
@@ -129,8 +130,8 @@ func notBefore(modified, other int64) bool {
 	return modified >= other
 }
 
-// seemsRedundant reports whether a compressed file that cannot be read has the name or the time of a generation
-// that loses nothing without it.
+// seemsRedundant reports whether an unreadable compressed file seems, by its name or time, to be the copy of a
+// generation that is still readable or has been read completely.
 func (t *tailer) seemsRedundant(f *file) bool {
 	return slices.ContainsFunc(t.files, func(other *file) bool {
 		if !other.mayBeOriginalOf(f) {
@@ -152,50 +153,52 @@ func uncompressedName(path string) string {
 	return path
 }
 
-// moveInto lets a generation go on in its compressed copy, which stops being a generation of its own.
+// moveInto makes reading of f continue in its compressed copy, which stops being a generation of its own.
 func (t *tailer) moveInto(f, compressed *file) {
 	t.beginMove(f)
 	t.close(f)
 	t.retire(compressed)
-	t.countGap(f, f.length()-max(compressed.survey.length, f.splitter.Offset()), "holds more than its compressed copy")
-	f.accept(compressed.survey)
+	t.countGap(f, f.length()-max(compressed.summary.length, f.splitter.Offset()), "holds more than its compressed copy")
+	f.accept(compressed.summary)
 	f.rotated = false
 	f.truncated = false
 	f.joining = false
 	f.caughtUp = unread
-	t.place(f, compressed.location(), compressed.status)
-	t.resumed = f
+	t.bind(f, compressed.location(), compressed.status)
+	t.justMoved = f
 }
 
-// isSpareCopy reports whether f is unread, and another generation has its content: copytruncate makes two for a moment.
+// isSpareCopy reports whether f is unread and another generation has the same content. Copy-and-truncate rotation
+// briefly leaves two such files.
 func (t *tailer) isSpareCopy(f *file) bool {
 	lag := clockLag
-	if f.id.Head.End > 0 { // content tells, and a compressed copy may have the time of the log, not that of f
+	// The fingerprint decides, so the times may be further apart. A compressed copy may have the log's time, not f's.
+	if f.id.Head.End > 0 {
 		lag = copyTime
 	}
 	return !f.started() && f.length() > 0 && slices.ContainsFunc(t.files, func(other *file) bool {
 		startsAlike := f.id.Head.End == 0 || other.id.Head == f.id.Head
 		return other != f && !other.retired && startsAlike && other.length() == f.length() &&
-			family(string(f.id.Home)) == family(other.location()) &&
+			logName(string(f.id.Home)) == logName(other.location()) &&
 			notBefore(other.status.modified, f.id.Modified-int64(lag))
 	})
 }
 
 // awaitsArchive reports whether f, which has lost its name, may yet turn out to have a compressed copy.
 func (t *tailer) awaitsArchive(f *file) bool {
-	return time.Since(f.missing) < remember && slices.ContainsFunc(t.files, func(other *file) bool {
+	return time.Since(f.missingSince) < forgetAfter && slices.ContainsFunc(t.files, func(other *file) bool {
 		undecided := other.copyOf == nil || other.copyOf == f && !f.reachable()
 		compressed := other.compressed() || !other.started() && inputfile.HasCompressedName(other.location())
 		return compressed && undecided && !other.retired && !other.id.Archive.Examined && f.mayBeOriginalOf(other)
 	})
 }
 
-// forget retires a generation that has been read to its end. If it has a compressed copy, it stays on as that,
-// so that the copy is not taken for a new file.
-func (t *tailer) forget(f *file) {
+// retireOrMove retires a generation that has been read to its end. If it has a compressed copy, it moves into that
+// instead, so that the copy is not mistaken for a new file.
+func (t *tailer) retireOrMove(f *file) {
 	var longest *file
 	for _, other := range t.files {
-		if other.copyOf == f && !other.retired && other != t.reading && (longest == nil || other.survey.length > longest.survey.length) {
+		if other.copyOf == f && !other.retired && other != t.reading && (longest == nil || other.summary.length > longest.summary.length) {
 			longest = other
 		}
 	}

@@ -20,7 +20,7 @@ func (o *output) batch() *pipeline.Batch {
 		for _, header := range o.t.headerNames {
 			o.b.Share(header, []byte(o.t.Headers[header]))
 		}
-		group, _ := o.t.patterns.choiceFor(string(o.f.id.Path))
+		group, _ := o.t.patterns.groupFor(string(o.f.id.Path))
 		for _, header := range group.headerNames {
 			o.b.Share(header, []byte(group.headers[header]))
 		}

@@ -18,7 +18,7 @@ import (
 type patterns struct {
 	include, exclude []string
 	names            inputfile.Names
-	choices          []choice // nil without groups
+	groups           []compiledGroup // nil without groups
 }
 
 // quote keeps a directory's name from being read as a pattern.
@@ -54,7 +54,7 @@ func (p patterns) excludes(path string) bool {
 	return matchesAny(p.exclude, path) || p.names.Excludes(path)
 }
 func (p patterns) admits(path string) bool {
-	_, chosen := p.choiceFor(path)
+	_, chosen := p.groupFor(path)
 	return chosen && p.names.Admits(path) && !matchesAny(p.exclude, path)
 }
 func (p patterns) selects(path string) bool { return matchesAny(p.include, path) && p.admits(path) }
@@ -64,8 +64,9 @@ func (p patterns) selectsCompressed(path string) bool {
 	return slices.ContainsFunc(inputfile.CompressedExtensions(), func(extension string) bool { return p.selects(path + extension) })
 }
 
-// spell returns a path as the patterns select it, which may be through other links, or "" if they do not.
-func (p patterns) spell(path string) string {
+// asSelected returns path in the spelling that the patterns select, which may lead through other links. It returns ""
+// if they do not select the file.
+func (p patterns) asSelected(path string) string {
 	if clean := filepath.Clean(path); p.selects(clean) {
 		return clean
 	}
@@ -115,7 +116,7 @@ func (r reportingFS) ReadDir(name string) ([]fs.DirEntry, error) {
 func reporting[T any](r reportingFS, name string, call func(string) (T, error)) (T, error) {
 	path := filepath.Join(r.root, name)
 	result, err := call(path)
-	if err != nil && !absent(err) {
+	if err != nil && !isNotExist(err) {
 		r.report(path, err)
 	}
 	return result, err

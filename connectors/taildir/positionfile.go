@@ -28,7 +28,7 @@ type positionFile struct {
 // readPositionFile returns nil if there is no file, or no path.
 func readPositionFile(path string) (*positionFile, error) {
 	p, err := loadPositions(path)
-	if err != nil && !absent(err) {
+	if err != nil && !isNotExist(err) {
 		return nil, fmt.Errorf("handover_file %q: %w; name Flume's positionFile, or remove the file to start without its positions", path, err)
 	}
 	return p, nil

@@ -43,7 +43,7 @@ func (t *tailer) catchUp(ctx context.Context) error {
 				unfinished[f.id.Path] = true
 			}
 		}
-		t.putAwayIdle()
+		t.cleanUpIdle()
 	}
 	return ctx.Err()
 }
@@ -59,11 +59,13 @@ func (t *tailer) due(f *file) bool {
 	case f.compressed():
 		return f.copyOf != nil && (f.copyOf.retired || f.copyOf.compressed() || !f.copyOf.reachable())
 	}
-	return t.finished(f) || f.joining && t.joined(f)
+	return t.finished(f) || f.joining && t.multilineTimedOut(f)
 }
 
-// joined reports whether the last multi-line event of a file has waited long enough for more lines.
-func (t *tailer) joined(f *file) bool { return t.Multiline != nil && f.quietFor(t.Multiline.Timeout) }
+// multilineTimedOut reports whether the last multi-line event of a file has waited long enough for more lines.
+func (t *tailer) multilineTimedOut(f *file) bool {
+	return t.Multiline != nil && f.quietFor(t.Multiline.Timeout)
+}
 
 // finished reports whether the writer of a rotated or idle file seems to be done with it.
 func (t *tailer) finished(f *file) bool {
@@ -74,10 +76,11 @@ func (t *tailer) finished(f *file) bool {
 		t.idle(f) && f.splitter.Offset() < f.status.size
 }
 
-// turn reads a share of f, and reports whether another round is needed. Only a failure to send is an error.
+// turn reads a bounded amount of f, and reports whether another round is needed. It returns an error only if sending
+// fails or ctx ends.
 func (t *tailer) turn(ctx context.Context, f *file) (more bool, err error) {
 	t.reading = f
-	t.resumed = nil
+	t.justMoved = nil
 	defer func() { t.reading = nil }()
 	if f.moving {
 		if err := t.saveChanges(ctx); err != nil || f.retired {
@@ -95,7 +98,7 @@ func (t *tailer) turn(ctx context.Context, f *file) (more bool, err error) {
 	switch {
 	case errors.Is(f.err, errTruncated):
 		f.err = nil
-		return true, t.restart(ctx, f)
+		return true, t.handleTruncation(ctx, f)
 	case errors.Is(f.err, errMoved), errors.Is(f.err, errNoDescriptor), errors.Is(f.err, errShrunk):
 		f.err = nil
 	case f.err != nil:
@@ -107,14 +110,14 @@ func (t *tailer) turn(ctx context.Context, f *file) (more bool, err error) {
 		t.release(f)
 	}
 	t.limitMemory(f)
-	if original := t.resumed; original != nil && f.retired && t.due(original) { // it goes before later generations
+	if original := t.justMoved; original != nil && f.retired && t.due(original) { // it goes before later generations
 		_, err := t.turn(ctx, original)
 		return true, err
 	}
 	return more, nil
 }
 
-// release lets go of a finished file. One that still has a name is watched for late writes.
+// release closes or retires a finished file. One that still has a name is watched for late writes.
 func (t *tailer) release(f *file) {
 	f.rotated = false
 	f.id.Finished = true
@@ -122,8 +125,8 @@ func (t *tailer) release(f *file) {
 	switch {
 	case !f.status.deleted && f.scan != t.scans:
 		t.close(f)
-	case f.status.deleted && !f.missing.IsZero() && !t.awaitsArchive(f): // a scan has looked for its compressed copy
-		t.forget(f)
+	case f.status.deleted && !f.missingSince.IsZero() && !t.awaitsArchive(f): // a scan has looked for its compressed copy
+		t.retireOrMove(f)
 	}
 }
 
@@ -156,10 +159,10 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 		f.nextTurn = time.Now().Add(wait)
 		return false, nil
 	}
-	if f.truncated && f.id.Head.End == 0 && f.id.Size > 0 { // it has no mark that could tell
+	if f.truncated && f.id.Head.End == 0 && f.id.Size > 0 { // it has no fingerprint to check
 		return false, errTruncated
 	}
-	if t.yieldToCopies(f) {
+	if t.readCopiesFirst(f) {
 		return true, nil
 	}
 	end := before.size
@@ -200,15 +203,15 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 // readBlock returns the next bytes of f before end, once it is sure that they follow those it read last.
 func (t *tailer) readBlock(f *file, end int64) ([]byte, error) {
 	offset := f.splitter.Consumed()
-	overlap := min(offset, markSize) // a mark must not shrink to the few bytes of a short read
+	overlap := min(offset, fingerprintSize) // a fingerprint must not shrink to the few bytes of a short read
 	data, err := readAt(f.handle, t.buffer[:overlap+min(max(end-offset, 0), blockSize)], offset-overlap)
 	if err != nil {
 		return nil, err
 	}
 	// Checking after the read also catches a truncation just before it.
-	if fits, err := f.id.fits(f.handle); err != nil {
+	if matches, err := f.id.matches(f.handle); err != nil {
 		return nil, err
-	} else if !fits || int64(len(data)) < overlap {
+	} else if !matches || int64(len(data)) < overlap {
 		return nil, errTruncated
 	}
 	block := data[overlap:]
@@ -218,8 +221,8 @@ func (t *tailer) readBlock(f *file, end int64) ([]byte, error) {
 	if len(block) == 0 {
 		return nil, nil
 	}
-	if offset+int64(len(block)) >= f.id.Tail.End { // reading a dropped line again must not move the mark back
-		f.id.note(data, offset-overlap)
+	if offset+int64(len(block)) >= f.id.Tail.End { // reading a dropped line again must not move the fingerprint back
+		f.id.updateFingerprints(data, offset-overlap)
 	}
 	return t.skipHole(f, block), nil
 }

@@ -7,17 +7,17 @@ import (
 	"strings"
 )
 
-// resume goes on with the file of a position that was written at a certain time.
+// resume continues a file from Flume's position p. written is when Flume wrote the position.
 func (t *tailer) resume(path string, p position, written int64) {
 	e, found := t.findInode(path, uint64(p.Inode), written)
 	if !found {
 		t.env.Log.Warn("a file that Flume was reading is gone; any lines after the offset are lost", "path", path, "offset", p.Pos)
 		return
 	}
-	if t.byNode[e.node] != nil { // listed twice
+	if t.byFileID[e.fileID] != nil { // listed twice
 		return
 	}
-	f := t.claim(e.path, e.status)
+	f := t.findSaved(e.path, e.status)
 	if f != nil && (!f.id.Head.foundIn(e.path) || !f.id.Tail.foundIn(e.path)) {
 		t.retire(f) // its content went while Flume was in charge
 		f = nil
@@ -37,8 +37,8 @@ func (t *tailer) resume(path string, p position, written int64) {
 	f.id.Path = name(path)
 	f.id.Home = name(resolve(path))
 	f.id.Matched = written
-	f.id.Left = 0
-	t.place(f, e.path, e.status)
+	f.id.RotatedAt = 0
+	t.bind(f, e.path, e.status)
 	if p.Pos > f.origin.Next() {
 		f.id.Modified = min(e.modified, written)
 		t.skipTo(f, p.Pos)
@@ -53,15 +53,15 @@ func (t *tailer) findInode(path string, inode uint64, at int64) (entry, bool) {
 	}
 	for _, e := range t.list(filepath.Dir(path)) {
 		if e.inode == inode {
-			// With no time of birth, only its name tells a renamed file from a new one that has got the inode.
+			// With no birth time, only its name tells a renamed file from a new one that has got the inode.
 			return e, e.born <= at && (e.born != 0 || strings.HasPrefix(e.path, stem(path)))
 		}
 	}
 	return entry{}, false
 }
 
-// canResume reports whether an offset that was right at a certain time still seems to be. Flume stops in the middle
-// of a line only at the end of a file.
+// canResume reports whether an offset that was right at the time at still seems right. Flume stops in the middle of a
+// line only at the end of a file, so any other offset must be beside a line end.
 func canResume(e entry, offset, at int64) bool {
 	if offset > e.size {
 		return false
@@ -81,8 +81,8 @@ func (t *tailer) findCopySince(e entry, offset, since int64) (entry, bool) {
 	oldestFirst(candidates)
 	for _, c := range candidates {
 		made := c.born > since || c.born == 0 && c.modified > since && !canResume(e, offset, since)
-		if made && rotationSuffix.MatchString(c.path[len(e.path):]) && t.byNode[c.node] == nil &&
-			canResume(c, offset, since) && !markBefore(c.path, max(offset, min(c.size, markSize))).foundIn(e.path) {
+		if made && rotationSuffix.MatchString(c.path[len(e.path):]) && t.byFileID[c.fileID] == nil &&
+			canResume(c, offset, since) && !fingerprintBefore(c.path, max(offset, min(c.size, fingerprintSize))).foundIn(e.path) {
 			return c, true
 		}
 	}

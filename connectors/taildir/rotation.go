@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// remember is how long a quiet file is watched under a name that no pattern matches, and how long a position
-	// waits for a directory that may not be mounted yet.
-	remember = time.Hour
+	// forgetAfter is how long a quiet file is watched under a name that no pattern matches. It is also how long a
+	// position waits for a directory that may not be mounted yet.
+	forgetAfter = time.Hour
 	// clockLag is how far the times on files may be behind the clock.
 	clockLag = 20 * time.Millisecond
 )
@@ -19,7 +19,7 @@ const (
 // followUnmatched keeps up with a file that no pattern matches now.
 func (t *tailer) followUnmatched(f *file) {
 	if f.id.Matched != 0 {
-		f.id.Left = f.id.Matched
+		f.id.RotatedAt = f.id.Matched
 		f.rotated = true
 		f.changed = time.Now()
 		f.id.Matched = 0
@@ -30,38 +30,38 @@ func (t *tailer) followUnmatched(f *file) {
 	}
 	if (f.handle == nil || !f.status.deleted) && t.locate(f) {
 		if t.mayForget(f) {
-			t.forget(f)
+			t.retireOrMove(f)
 		}
 		return
 	}
 	switch {
-	case f.missing.IsZero(): // a scan can miss a file that is being renamed, so once is not enough
-		f.missing = time.Now()
+	case f.missingSince.IsZero(): // a scan can miss a file that is being renamed, so once is not enough
+		f.missingSince = time.Now()
 	case f.handle == nil:
-		if gone := time.Since(f.missing); gone >= remember || gone >= t.RotateWait && t.beyondReach(f) {
+		if gone := time.Since(f.missingSince); gone >= forgetAfter || gone >= t.RotateWait && t.goneForGood(f) {
 			t.abandon(f, "is gone")
 		}
-	case t.DeletedTimeout > 0 && f.status.deleted && f.behind() && time.Since(f.missing) >= t.DeletedTimeout:
+	case t.DeletedTimeout > 0 && f.status.deleted && f.behind() && time.Since(f.missingSince) >= t.DeletedTimeout:
 		t.abandon(f, "was deleted, and deleted_timeout has passed")
 	}
 }
 
 // mayForget reports whether a file that no pattern matches has been watched for long enough.
 func (t *tailer) mayForget(f *file) bool {
-	if !f.quietFor(remember) || f.behind() || f.rotated || f == t.reading || f.origin.Safe() < f.origin.Next() {
+	if !f.quietFor(forgetAfter) || f.behind() || f.rotated || f == t.reading || f.origin.Safe() < f.origin.Next() {
 		return false
 	}
-	// If a pattern will match its compressed copy, that must be known for one.
+	// If a pattern would match its compressed copy, f must be remembered so that the copy is recognized.
 	return f.compressed() || !t.patterns.selectsCompressed(f.location())
 }
 
-// beyondReach reports whether there is no point in waiting for a missing file, or for a copy of it.
-func (t *tailer) beyondReach(f *file) bool { return !t.mayReturn(f) && !t.awaitsArchive(f) }
+// goneForGood reports whether there is no point in waiting for a missing file, or for a copy of it.
+func (t *tailer) goneForGood(f *file) bool { return !t.mayReturn(f) && !t.awaitsArchive(f) }
 
-// mayReturn reports whether a missing file's directory looks as if it were only out of reach.
+// mayReturn reports whether a missing file's directory seems to be only temporarily unavailable.
 func (t *tailer) mayReturn(f *file) bool {
 	_, err := statPath(f.location())
-	return err != nil && !absent(err) || !f.placed && len(t.list(f.dir())) == 0
+	return err != nil && !isNotExist(err) || !f.bound && len(t.list(f.dir())) == 0
 }
 
 // locate looks for a file where it was last seen, then under any name in that directory.
@@ -77,17 +77,17 @@ func (t *tailer) locate(f *file) bool {
 // foundAt reports whether e is f, and if so takes note of its name.
 func (t *tailer) foundAt(f *file, e entry) bool {
 	switch {
-	case f.placed && e.node == f.status.node:
+	case f.bound && e.fileID == f.status.fileID:
 		if e.path != f.location() {
 			f.id.Location = name(resolve(e.path))
 			f.save()
 		}
-		f.missing = time.Time{}
+		f.missingSince = time.Time{}
 		if e.modified > f.status.modified || e.size >= f.status.size { // a listing can be older than the status
 			f.observe(e.status)
 		}
-	case !f.placed && e.anywhere() == f.status.node && t.byNode[e.node] == nil && t.claim(e.path, e.status) == f:
-		t.place(f, resolve(e.path), e.status)
+	case !f.bound && e.withoutDevice() == f.status.fileID && t.byFileID[e.fileID] == nil && t.findSaved(e.path, e.status) == f:
+		t.bind(f, resolve(e.path), e.status)
 		f.rotated = true
 	default:
 		return false
@@ -128,7 +128,7 @@ func listOnce(dir string) (l listing, whole bool) {
 		if err == nil {
 			l.entries = append(l.entries, entry{path, st})
 		}
-		whole = whole && !absent(err)
+		whole = whole && !isNotExist(err)
 	}
 	return l, whole
 }

@@ -11,8 +11,9 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
 )
 
-// saveQuietEvery keeps the saved times of a quiet file later than the generations before it that are forgotten.
-const saveQuietEvery = remember / 4
+// saveQuietEvery is how often the identity of a quiet file is saved. That keeps its saved times later than those of its
+// forgotten generations, which would otherwise look new.
+const saveQuietEvery = forgetAfter / 4
 
 // entry is a regular file under one of its names.
 type entry struct {
@@ -31,7 +32,8 @@ func oldestFirst(entries []entry) {
 	})
 }
 
-// began stands in for the birth of an entry's content. A compressed file is younger than that.
+// began estimates when an entry's content was created. For a compressed file, that is earlier than the file's birth
+// time.
 func (e entry) began() int64 {
 	if inputfile.HasCompressedName(e.path) {
 		return min(e.born, e.modified-int64(clockLag))
@@ -46,7 +48,7 @@ func (t *tailer) scan() {
 	clear(t.problems)
 	clear(t.listings)
 
-	fresh := map[node]entry{}
+	fresh := map[fileID]entry{}
 	for _, pattern := range t.patterns.include {
 		found := false
 		paths := glob(pattern, t.problem)
@@ -59,13 +61,13 @@ func (t *tailer) scan() {
 				continue
 			}
 			st, err := statPath(path)
-			if err != nil && !absent(err) {
+			if err != nil && !isNotExist(err) {
 				t.problem(path, err)
 			}
 			if err == nil && st.regular {
 				found = true
-				if e := (entry{path, st}); !t.recognize(e) && fresh[e.node].path == "" {
-					fresh[e.node] = e
+				if e := (entry{path, st}); !t.recognize(e) && fresh[e.fileID].path == "" {
+					fresh[e.fileID] = e
 				}
 			}
 		}
@@ -81,41 +83,41 @@ func (t *tailer) scan() {
 		}
 	}
 	for _, f := range t.files {
-		if !f.retired && (f.id.Left != 0 || !f.missing.IsZero()) {
+		if !f.retired && (f.id.RotatedAt != 0 || !f.missingSince.IsZero()) {
 			t.adoptMissed(f, fresh)
 		}
 	}
 	t.discover(slices.Collect(maps.Values(fresh)))
-	t.keepToShare()
+	t.closeOverLimit()
 	t.openAhead()
-	t.publish()
+	t.reportStatus()
 }
 
 func (t *tailer) problem(path string, err error) { t.problems[path] = err }
 
-// recognize updates the file that a matching entry is, and reports whether there is one.
+// recognize reports whether a matching entry is a known generation, and if so updates that generation.
 func (t *tailer) recognize(e entry) bool {
-	f := t.byNode[e.node]
-	if f == nil && len(t.unplaced[e.anywhere()]) > 0 {
-		f = t.claim(e.path, e.status)
+	f := t.byFileID[e.fileID]
+	if f == nil && len(t.unbound[e.withoutDevice()]) > 0 {
+		f = t.findSaved(e.path, e.status)
 	}
 	if f == nil || f.scan == t.scans {
 		return f != nil
 	}
-	if !f.placed || f.path() != e.path || f.id.Matched == 0 {
+	if !f.bound || f.path() != e.path || f.id.Matched == 0 {
 		location := resolve(e.path)
 		f.rotated = location != f.location()
 		f.id.Path = name(e.path)
 		f.id.Matched = t.scanned.UnixNano()
 		f.changed = time.Now()
 		f.id.Home = name(location)
-		f.id.Left = 0
-		f.sought = time.Time{}
-		t.place(f, location, e.status)
+		f.id.RotatedAt = 0
+		f.searchBegan = time.Time{}
+		t.bind(f, location, e.status)
 	}
 	f.scan = t.scans
 	f.id.Matched = t.scanned.UnixNano()
-	f.missing = time.Time{}
+	f.missingSince = time.Time{}
 	f.observe(e.status)
 	if !f.behind() {
 		f.id.Unchanged = t.scanned.Add(-clockLag).UnixNano()
@@ -130,12 +132,12 @@ func (t *tailer) recognize(e entry) bool {
 func (t *tailer) discover(entries []entry) {
 	oldestFirst(entries)
 	for _, e := range entries {
-		if t.byNode[e.node] != nil { // found meanwhile under another of its names
+		if t.byFileID[e.fileID] != nil { // found meanwhile under another of its names
 			continue
 		}
 		f := t.add(e.path, resolve(e.path), e.status)
 		f.scan = t.scans
-		f.newcomer = t.scans > 1
+		f.appearedLate = t.scans > 1
 	}
 }
 
@@ -147,8 +149,8 @@ func resolve(path string) string {
 	return path
 }
 
-// publish brings health and gauges up to date.
-func (t *tailer) publish() {
+// reportStatus brings health and gauges up to date.
+func (t *tailer) reportStatus() {
 	problems := maps.Clone(t.problems)
 	var files, unreadBytes, deletedBytes int64
 	for _, f := range t.files {

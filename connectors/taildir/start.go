@@ -9,15 +9,15 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// startedKey names an origin with no file. It tells a later run that it is not the first, even if no file is left.
-// Its state is a digest of the positions that were last taken over or handed back.
+// startedKey names an origin with no file. It tells a later run that it is not the first, even if no file is left. Its
+// state is a digest of the positions that were last taken over from Flume or handed back to it.
 const startedKey = "started"
 
-// start recalls the files of earlier runs, and scans for the first time.
+// start restores the generations of earlier runs, and scans for the first time.
 func (t *tailer) start(ctx context.Context) error {
 	origins := t.in.Origins()
 	for _, origin := range origins {
-		if err := t.recall(origin); err != nil {
+		if err := t.restore(origin); err != nil {
 			return err
 		}
 	}
@@ -42,7 +42,7 @@ func (t *tailer) start(ctx context.Context) error {
 	return err
 }
 
-func (t *tailer) recall(origin pipeline.Origin) error {
+func (t *tailer) restore(origin pipeline.Origin) error {
 	if origin.Key() == startedKey {
 		return nil
 	}
@@ -60,17 +60,17 @@ func (t *tailer) recall(origin pipeline.Origin) error {
 		return nil // the position waits for the day when the config selects its file again
 	}
 	f := t.track(origin, id)
-	t.unplaced[f.status.node] = append(t.unplaced[f.status.node], f)
+	t.unbound[f.status.fileID] = append(t.unbound[f.status.fileID], f)
 	return nil
 }
 
-// claim returns the file of an earlier run that the file at location is, if any.
-func (t *tailer) claim(location string, st status) *file {
+// findSaved returns the generation of an earlier run that matches the file at location, or nil.
+func (t *tailer) findSaved(location string, st status) *file {
 	var match *file
-	for _, f := range t.unplaced[st.anywhere()] {
-		// With no time of birth, an inode alone could belong to any file on any device.
+	for _, f := range t.unbound[st.withoutDevice()] {
+		// With no birth time, an inode alone could belong to any file on any device.
 		sameFile := st.born != 0 || f.location() == location
-		if f.compressed() { // its marks are not of its raw bytes
+		if f.compressed() { // its fingerprints are not of its raw bytes
 			if sameFile || f.id.Archive.stamp() == st.stamp {
 				return f
 			}
@@ -98,13 +98,13 @@ func (t *tailer) skipToEnd(f *file) {
 // skipTo moves the position forward, as if the bytes before end had been read.
 func (t *tailer) skipTo(f *file, end int64) {
 	if t.open(f) == nil {
-		buffer := make([]byte, markSize) // the reader may be using its own
+		buffer := make([]byte, fingerprintSize) // the reader may be using its own
 		if head, err := readAt(f.handle, buffer, 0); err == nil {
-			f.id.note(head, 0)
+			f.id.updateFingerprints(head, 0)
 		}
-		from := max(end-markSize, 0)
+		from := max(end-fingerprintSize, 0)
 		if tail, err := readAt(f.handle, buffer[:end-from], from); err == nil {
-			f.id.note(tail, from)
+			f.id.updateFingerprints(tail, from)
 		}
 	}
 	f.splitter.Reset(end)
@@ -114,8 +114,8 @@ func (t *tailer) skipTo(f *file, end int64) {
 
 // lineStart returns the start of the line that is unfinished at end.
 func (t *tailer) lineStart(f *file, end int64) int64 {
-	for to := t.Encoding.Align(end); to > 0; to -= markSize {
-		from := max(to-markSize, 0)
+	for to := t.Encoding.Align(end); to > 0; to -= fingerprintSize {
+		from := max(to-fingerprintSize, 0)
 		data, err := readAt(f.handle, t.buffer[:to-from], from)
 		if err != nil {
 			return end

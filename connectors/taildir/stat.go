@@ -7,21 +7,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// node names a file in a running system. An inode is reused, but then has another time of birth.
-type node struct {
+// fileID identifies a file while its file system stays mounted. An inode can be reused, but it then has another birth
+// time.
+type fileID struct {
 	device uint64 // may change with each mount, so it is never saved
 	inode  uint64
 	born   int64 // in Unix nanoseconds; 0 where the file system does not record it
 }
 
-// anywhere returns what is left of n after a restart.
-func (n node) anywhere() node { return node{inode: n.inode, born: n.born} }
+// withoutDevice returns the part of n that stays valid across a restart.
+func (n fileID) withoutDevice() fileID { return fileID{inode: n.inode, born: n.born} }
 
 // stamp changes when a file's content does.
 type stamp struct{ size, modified int64 }
 
 type status struct {
-	node
+	fileID
 	stamp
 	regular bool
 	deleted bool
@@ -35,12 +36,14 @@ func fromStat(st *unix.Stat_t, born int64) status {
 		born = 0
 	}
 	return status{
-		node:    node{uint64(st.Dev), st.Ino, born}, //nolint:unconvert // the type of Dev differs between systems
+		fileID:  fileID{uint64(st.Dev), st.Ino, born}, //nolint:unconvert // the type of Dev differs between systems
 		stamp:   stamp{st.Size, st.Mtim.Nano()},
 		regular: st.Mode&unix.S_IFMT == unix.S_IFREG,
 		deleted: st.Nlink == 0,
 	}
 }
 
-// absent reports whether err only says that nothing has that name.
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) }
+// isNotExist reports whether err only says that nothing has that name.
+func isNotExist(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR)
+}

@@ -20,7 +20,7 @@ func statAt(fd int, path string, flags int) (status, error) {
 		return fromStat(&st, 0), err
 	}
 	s := status{
-		node:    node{device: unix.Mkdev(x.Dev_major, x.Dev_minor), inode: x.Ino},
+		fileID:  fileID{device: unix.Mkdev(x.Dev_major, x.Dev_minor), inode: x.Ino},
 		stamp:   stamp{int64(x.Size), nanoseconds(x.Mtime)},
 		regular: x.Mode&unix.S_IFMT == unix.S_IFREG,
 		deleted: x.Nlink == 0,

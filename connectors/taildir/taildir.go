@@ -1,11 +1,16 @@
 // Package taildir follows growing files across rotation and restarts.
 //
-// A file is known by what it is, not by its name (identity.go), and each generation of it is one origin. A watcher
-// finds out where the files are and which have changed (scan.go, rotation.go, missed.go). A reader gives those their
-// turns (read.go, unfinished.go, truncation.go, idle.go), also the compressed ones (archive.go, original.go).
-// The watcher goes on while a full channel blocks the reader, so that it can open a file before rotation takes it
-// away. What changes several origins at once is saved in an order that a kill cannot spoil (moves.go). Positions can
-// come from Flume and go back to it (takeover.go, resume.go, handback.go).
+// A generation is the content of a file from its creation or truncation on, under whatever names rotation gives it.
+// Each generation is one origin. It is identified by its inode and by fingerprints of its content, not by its name
+// (identity.go).
+//
+// Two goroutines share the work. The watcher finds out where the files are and which have changed (scan.go,
+// rotation.go, missed.go). The reader visits the changed files in turn, and in each turn reads a bounded amount of one
+// file (read.go, unfinished.go, truncation.go, idle.go; archive.go and original.go for compressed files). The watcher
+// keeps running while a full channel blocks the reader, so that it can open a file before rotation deletes it.
+//
+// A change to several origins is saved in an order that is safe against a kill at any point (moves.go). Positions can
+// be taken over from Flume and handed back to it (takeover.go, resume.go, handback.go).
 package taildir
 
 import (
@@ -98,7 +103,8 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	return s.fail(ctx, "handing back", t.handBack())
 }
 
-// fail returns what Run must for an error that needs a person. A drain ends on it, instead of trying again.
+// fail returns Run's result for an error that a person must fix. A drain reports the error and ends, instead of trying
+// again.
 func (s *source) fail(ctx context.Context, doing string, err error) error {
 	if s.env.Drain && ctx.Err() == nil {
 		s.env.Health.Report(doing, err)

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// A scan looks at every file, so scans are one more poll apart for each filesPerPoll files, up to mostPolls.
-	// In between, only the files that changed within activeFor are looked at.
+	// A scan looks at every file, so it runs less often when there are many: each filesPerPoll files add one poll
+	// between two scans, up to mostPolls. The polls in between look only at the files that changed within activeFor.
 	filesPerPoll = 200
 	mostPolls    = 20
 	activeFor    = 10 * time.Second
@@ -25,18 +25,18 @@ type tailer struct {
 	descriptors *descriptors.Share
 	buffer      []byte
 
-	// mu guards the rest, and the files. The reader lets go of it only to send, to decompress or to wait.
-	mu       sync.Mutex
-	files    []*file // oldest first
-	byNode   map[node]*file
-	unplaced map[node][]*file // files of earlier runs that have yet to be found
-	opened   map[*file]bool
-	reading  *file
-	resumed  *file   // it has just moved into its compressed copy
-	moves    []*file // those whose moves have yet to be saved
-	unsaved  bool    // a generation was added or has moved since the last checkpoint
-	held     int     // the sum of the files'
-	flume    inheritance
+	// mu guards the rest, and the files. The reader releases it only to send, to decompress or to wait.
+	mu        sync.Mutex
+	files     []*file // oldest first
+	byFileID  map[fileID]*file
+	unbound   map[fileID][]*file // files of earlier runs that have yet to be found
+	opened    map[*file]bool
+	reading   *file
+	justMoved *file   // it has just moved into its compressed copy
+	moves     []*file // those whose moves have yet to be saved
+	unsaved   bool    // a generation was added or has moved since the last checkpoint
+	held      int     // the sum of the files' held
+	flume     takeover
 
 	scans    int
 	scanned  time.Time // when the latest scan began
@@ -48,8 +48,8 @@ type tailer struct {
 
 func newTailer(s *source, in pipeline.Intake) *tailer {
 	return &tailer{
-		source: s, in: in, descriptors: descriptors.Claim(s.MaxOpenFiles), buffer: make([]byte, markSize+blockSize),
-		byNode: map[node]*file{}, unplaced: map[node][]*file{}, opened: map[*file]bool{},
+		source: s, in: in, descriptors: descriptors.Claim(s.MaxOpenFiles), buffer: make([]byte, fingerprintSize+blockSize),
+		byFileID: map[fileID]*file{}, unbound: map[fileID][]*file{}, opened: map[*file]bool{},
 		listings: map[string]listing{}, warned: map[string]bool{}, problems: map[string]error{},
 	}
 }
@@ -85,7 +85,7 @@ func (t *tailer) drain(ctx context.Context) error {
 	}
 	clear(t.listings)
 	for _, f := range t.files {
-		if !f.retired && !f.missing.IsZero() && !t.locate(f) {
+		if !f.retired && !f.missingSince.IsZero() && !t.locate(f) {
 			t.adoptMissed(f, nil)
 		}
 	}
@@ -93,17 +93,17 @@ func (t *tailer) drain(ctx context.Context) error {
 		return err
 	}
 	for _, f := range t.files {
-		if !f.retired && !f.missing.IsZero() && t.beyondReach(f) {
+		if !f.retired && !f.missingSince.IsZero() && t.goneForGood(f) {
 			t.abandon(f, "is gone")
 		}
 	}
-	t.publish()
-	if !t.putsAway() {
+	t.reportStatus()
+	if !t.cleansUp() {
 		return nil
 	}
 	t.in.Settle()
-	t.putAwayIdle()
-	t.publish()
+	t.cleanUpIdle()
+	t.reportStatus()
 	return nil
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// inheritance is a take-over in progress.
-type inheritance struct {
-	waiting []position // their directories are out of reach
+// takeover holds Flume's positions while they are being applied.
+type takeover struct {
+	waiting []position // positions whose directories are not available yet
 	digest  []byte     // of all its positions
 	written int64
 	since   time.Time
@@ -25,7 +25,7 @@ func (t *tailer) takeOver() (found bool, err error) {
 	if from == nil {
 		return false, err
 	}
-	own, _ := t.share(from.positions)
+	own, _ := t.partition(from.positions)
 	if bytes.Equal(t.in.Origin(startedKey).State(), digest(own)) {
 		return true, nil
 	}
@@ -33,11 +33,11 @@ func (t *tailer) takeOver() (found bool, err error) {
 		t.env.Log.Warn("handover_file is empty or cut short, so lines of the files that it does not list may be repeated",
 			"path", t.HandoverFile, "entries", len(from.positions))
 	}
-	t.flume = inheritance{waiting: own, digest: digest(own), written: from.written, since: time.Now()}
+	t.flume = takeover{waiting: own, digest: digest(own), written: from.written, since: time.Now()}
 	t.resumeWaiting()
 	for _, f := range t.files {
-		if from.whole && !f.placed && !f.retired {
-			t.yield(f, from.written)
+		if from.whole && !f.bound && !f.retired {
+			t.dropIfFlumeRead(f, from.written)
 		}
 	}
 	t.noteTakenOver()
@@ -48,9 +48,9 @@ func (t *tailer) takeOver() (found bool, err error) {
 // resumeWaiting uses each waiting position whose file can be looked for.
 func (t *tailer) resumeWaiting() {
 	t.flume.waiting = slices.DeleteFunc(t.flume.waiting, func(p position) bool {
-		path := t.patterns.spell(p.File)
+		path := t.patterns.asSelected(p.File)
 		_, err := statPath(path)
-		if err != nil && (!absent(err) || len(t.list(filepath.Dir(path))) == 0 && time.Since(t.flume.since) < remember) {
+		if err != nil && (!isNotExist(err) || len(t.list(filepath.Dir(path))) == 0 && time.Since(t.flume.since) < forgetAfter) {
 			return false
 		}
 		t.resume(path, p, t.flume.written)
@@ -58,7 +58,7 @@ func (t *tailer) resumeWaiting() {
 	})
 }
 
-// noteTakenOver comes last, so that a restart repeats an unfinished take-over.
+// noteTakenOver records the take-over as done once no position waits. Until then, a restart repeats it.
 func (t *tailer) noteTakenOver() {
 	if len(t.flume.waiting) == 0 {
 		t.in.Origin(startedKey).SetState(t.flume.digest)
@@ -66,22 +66,22 @@ func (t *tailer) noteTakenOver() {
 }
 
 func digest(positions []position) []byte {
-	var sum uint64 // of any order
+	var sum uint64 // a sum does not depend on the order
 	for _, p := range positions {
 		sum += xxh3.Hash(fmt.Append(nil, p.Inode, p.Pos))
 	}
 	return fmt.Append(nil, sum)
 }
 
-// yield deals with a file of an earlier run that Flume does not list. If it was rotated away while Flume was in
-// charge, Flume has read it and the generations after it.
-func (t *tailer) yield(f *file, written int64) {
-	if f.id.Matched >= written || f.id.Left >= written {
+// dropIfFlumeRead handles a generation of an earlier run that Flume does not list. If it was rotated away while Flume
+// was running, Flume has read it and the generations after it.
+func (t *tailer) dropIfFlumeRead(f *file, written int64) {
+	if f.id.Matched >= written || f.id.RotatedAt >= written {
 		return // Sluice has run since
 	}
-	f.id.Left = 0
+	f.id.RotatedAt = 0
 	f.save()
-	if st, err := statPath(f.path()); f.id.Matched != 0 && (err != nil || st.anywhere() != f.status.node) && !t.mayReturn(f) {
+	if st, err := statPath(f.path()); f.id.Matched != 0 && (err != nil || st.withoutDevice() != f.status.fileID) && !t.mayReturn(f) {
 		t.retire(f)
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// restart handles a file that was truncated or overwritten: what it holds now is a new generation. The old one
-// goes on in its copy, if rotation has left one.
-func (t *tailer) restart(ctx context.Context, f *file) error {
+// handleTruncation handles a file that was truncated or overwritten. Its present content becomes a new generation.
+// Reading of the old one continues in its copy, if rotation has left one.
+func (t *tailer) handleTruncation(ctx context.Context, f *file) error {
 	st, err := statOpen(f.handle)
 	if err != nil {
 		f.err = err
@@ -25,10 +25,10 @@ func (t *tailer) restart(ctx context.Context, f *file) error {
 	delete(t.listings, f.dir())
 	duplicate, handle, found := t.findCopy(f)
 	if found {
-		t.byNode[duplicate.node] = f // so that it is not taken for a later copy
+		t.byFileID[duplicate.fileID] = f // so that it is not taken for a later copy
 	}
 	copied := t.adoptCopies(f, !found)
-	t.succeed(f, st)
+	t.startSuccessor(f, st)
 	f.id.Matched = 0
 
 	if found {
@@ -40,10 +40,10 @@ func (t *tailer) restart(ctx context.Context, f *file) error {
 		t.retire(f)
 		return nil
 	}
-	f.missing = time.Now()
+	f.missingSince = time.Now()
 	if t.awaitsArchive(f) {
 		t.dropUnfinished(f)
-		f.status.node = node{born: f.id.Born} // no file has inode 0
+		f.status.fileID = fileID{born: f.id.Born} // no file has inode 0
 		f.id.Inode = 0
 		f.id.Size = f.length()
 		f.save()
@@ -60,24 +60,24 @@ func (t *tailer) restart(ctx context.Context, f *file) error {
 	return nil
 }
 
-// moveToCopy lets f go on in a plain copy, which handle has open unless it is nil.
+// moveToCopy makes reading of f continue in a plain copy. handle is that copy's open descriptor, or nil.
 func (t *tailer) moveToCopy(f *file, duplicate entry, handle *os.File) {
 	t.dropUnfinished(f)
 	f.rotated = true
 	f.truncated = false
 	f.caughtUp = unread
 	f.id.Size = duplicate.size
-	t.place(f, duplicate.path, duplicate.status)
+	t.bind(f, duplicate.path, duplicate.status)
 	if handle != nil {
 		f.handle = handle
 		t.opened[f] = true
 	}
 }
 
-// yieldToCopies looks for copies of a file that was empty at its last turn and has changed: it may have been filled
+// readCopiesFirst looks for copies of a file that was empty at its last turn and has changed: it may have been filled
 // and truncated meanwhile. It reports whether there are any, which then go before f.
-func (t *tailer) yieldToCopies(f *file) bool {
-	if f.started() || f.id.Modified == f.status.modified || !f.holds(f.id.Head) {
+func (t *tailer) readCopiesFirst(f *file) bool {
+	if f.started() || f.id.Modified == f.status.modified || !f.contains(f.id.Head) {
 		return false
 	}
 	t.dropStaleListing(f.dir())
@@ -89,9 +89,9 @@ func (t *tailer) yieldToCopies(f *file) bool {
 	return true
 }
 
-// findCopy returns the newest file beside f that has a name like f's and holds what was read from f.
-// If a pattern matches that file too, it takes it off the list: it is not to be read from its start.
-// It also returns the handle of such a copy that is open, which compression may have deleted already.
+// findCopy returns the newest file beside f that has a name like f's and holds what was read from f. If that file is
+// already followed as a new generation, it is retired, so that it is not read from its start. If it was open, its
+// descriptor is returned too, because compression may have deleted the file already.
 func (t *tailer) findCopy(f *file) (_ entry, _ *os.File, found bool) {
 	if f.id.Head.End == 0 {
 		return entry{}, nil, false
@@ -106,7 +106,7 @@ func (t *tailer) findCopy(f *file) (_ entry, _ *os.File, found bool) {
 	candidates := slices.Clone(t.withPrefix(stem(f.location())))
 	oldestFirst(candidates)
 	for _, e := range slices.Backward(candidates) {
-		known := t.byNode[e.node]
+		known := t.byFileID[e.fileID]
 		if known == f || known != nil && (known.started() || known.compressed()) || !f.id.Head.foundIn(e.path) {
 			continue
 		}
@@ -117,7 +117,7 @@ func (t *tailer) findCopy(f *file) (_ entry, _ *os.File, found bool) {
 			return e, nil, true
 		}
 		// Reading went on between the copying and the truncation, so all of the copy has been sent.
-		if e.size < f.id.Tail.End && known != nil && (known.newcomer || !known.nextTurn.IsZero()) {
+		if e.size < f.id.Tail.End && known != nil && (known.appearedLate || !known.nextTurn.IsZero()) {
 			known.observe(e.status)
 			t.skipToEnd(known)
 		}
@@ -132,7 +132,7 @@ func (t *tailer) findOpenCopy(f *file) (newest *file) {
 			continue
 		}
 		other.refresh()
-		isCopy := other.status.modified >= f.id.Modified && other.holds(f.id.Head) && other.holds(f.id.Tail)
+		isCopy := other.status.modified >= f.id.Modified && other.contains(f.id.Head) && other.contains(f.id.Tail)
 		if isCopy && (newest == nil || other.status.modified > newest.status.modified) {
 			newest = other
 		}
@@ -143,12 +143,12 @@ func (t *tailer) findOpenCopy(f *file) (newest *file) {
 // mayBeCopy reports whether the open file f looks like the copy that rotation makes of another before truncating
 // it. Until that is settled, reading f could repeat lines.
 func (t *tailer) mayBeCopy(f *file) bool {
-	from := max(f.status.size-markSize, 0)
+	from := max(f.status.size-fingerprintSize, 0)
 	data, err := readAt(f.handle, t.buffer[:f.status.size-from], from)
 	if err != nil || len(data) == 0 {
 		return false
 	}
-	end := newMark(data, from)
+	end := newFingerprint(data, from)
 	return slices.ContainsFunc(t.files, func(other *file) bool {
 		if other.retired || other.id.Matched == 0 || other.compressed() ||
 			len(f.location()) <= len(other.location()) || !strings.HasPrefix(f.location(), stem(other.location())) {

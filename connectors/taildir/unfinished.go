@@ -22,15 +22,16 @@ func (t *tailer) endText(out *output) {
 		t.endDrain(out)
 	case t.finished(f) && !t.keptOpen(f):
 		f.splitter.Finish(out.batch())
-	case t.joined(f):
+	case t.multilineTimedOut(f):
 		f.splitter.Flush(out.batch())
 	}
 	f.joining = f.splitter.Joining()
 }
 
-// keptOpen reports whether a program still has f open for writing. If so, f is not finished for another while.
+// keptOpen reports whether a program still has f open for writing. If so, f does not count as finished for another
+// rotate_wait.
 func (t *tailer) keptOpen(f *file) bool {
-	if f.status.deleted && f.age() >= remember { // a leak in that program must not use up our descriptors
+	if f.status.deleted && f.age() >= forgetAfter { // a leak in that program must not use up our descriptors
 		return false
 	}
 	open := inputfile.WriterOf(f.handle) == inputfile.WriterOpen
@@ -72,7 +73,7 @@ func (t *tailer) quietNeeded(f *file) time.Duration {
 	return t.IdleTimeout
 }
 
-// age returns how long f has been unchanged. Its time of change may come from a clock that is ahead.
+// age returns how long f has been unchanged. Its modification time may come from a clock that is ahead.
 func (f *file) age() time.Duration {
 	return max(time.Since(time.Unix(0, f.status.modified)), time.Since(f.changed))
 }
@@ -86,7 +87,7 @@ func (t *tailer) limitMemory(f *file) {
 	}
 }
 
-// dropUnfinished lets go of an unfinished line or event, which will be read again.
+// dropUnfinished discards an unfinished line or event, which will be read again.
 func (t *tailer) dropUnfinished(f *file) {
 	f.searched = max(f.searched, f.splitter.Consumed())
 	f.splitter.Reset(f.splitter.Offset())
@@ -94,9 +95,10 @@ func (t *tailer) dropUnfinished(f *file) {
 	f.held = 0
 }
 
-// stillUnfinished reports whether a line that was dropped has no end before end either, and so need not be read again.
+// stillUnfinished reports whether a discarded unfinished line still has no line end before the offset end. If so, it
+// need not be read again yet.
 func (t *tailer) stillUnfinished(f *file, end int64) bool {
-	if f.searched <= f.splitter.Consumed() || f.searched > end || t.env.Drain || t.finished(f) || f.joining && t.joined(f) {
+	if f.searched <= f.splitter.Consumed() || f.searched > end || t.env.Drain || t.finished(f) || f.joining && t.multilineTimedOut(f) {
 		return false
 	}
 	for from := t.Encoding.Align(f.searched); from < end; from += blockSize {
@@ -105,7 +107,7 @@ func (t *tailer) stillUnfinished(f *file, end int64) bool {
 			return false
 		}
 	}
-	if fits, _ := f.id.fits(f.handle); !fits {
+	if matches, _ := f.id.matches(f.handle); !matches {
 		return false
 	}
 	f.searched = end

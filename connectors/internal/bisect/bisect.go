@@ -6,25 +6,27 @@ import (
 	"slices"
 )
 
-// maxRefusals bounds the requests of one search to a server that takes nothing.
+// maxRefusals bounds the requests of one search while the server refuses every one.
 const maxRefusals = 32
 
-// Search halves refused requests until the items at fault stand alone. It serves one write.
+// Search splits refused requests in half until it has isolated the items at fault. Use one Search for each write.
 type Search[T any] struct {
-	// Try sends one request. It returns an error if some item may be why the whole was refused. Otherwise it has
-	// given each item its outcome.
+	// Try sends one request. It returns an error if the server refused the whole request and one of the items may be
+	// the cause. Otherwise it has given each item its outcome.
 	Try func(items []T) (refusal error)
-	// Alone gets an item that was refused by itself.
+	// Alone is called with an item that was refused in a request of its own.
 	Alone func(item T, refusal error)
-	// Untried gets an item that was given up with the others, since the server took nothing.
+	// Untried is called with each item that was never sent alone, because the server refused every request.
 	Untried func(item T, refusal error)
-	// Ordered forbids sending an item after a later one. Without it, that is done to learn whose fault a refusal is.
+	// Ordered forbids sending an item after a later one. Without it, the search does so to learn whether the server or
+	// the item is at fault.
 	Ordered bool
 
 	passed   bool // some request was not refused
 	refusals int
 	refusal  error // the latest
-	// Until a request passes, the fault may be the server's.
+	// Until a request is accepted, the server may be at fault. So items that were refused alone wait in doubtful, and
+	// those not yet sent wait in skipped.
 	doubtful []refused[T]
 	skipped  [][]T
 }
@@ -65,7 +67,8 @@ func (s *Search[T]) try(items []T) {
 	}
 }
 
-// pass gives the doubtful items another chance, since the server may only now have recovered.
+// pass notes that a request was accepted, and sends the doubtful items again, since the server may only now have
+// recovered.
 func (s *Search[T]) pass() {
 	s.passed = true
 	doubtful := s.doubtful

@@ -79,8 +79,8 @@ func TestALongRunOfBadItemsDoesNotHideTheGoodOnes(t *testing.T) {
 	t.Error("no search found the good items")
 }
 
-func TestOnlyASpellOfDoubtfulAnswersOutlastsTheWait(t *testing.T) {
-	var s Spell
+func TestOnlyAStreakOfDoubtfulAnswersOutlastsTheWait(t *testing.T) {
+	var s Streak
 	if s.Outlasts(http.StatusInternalServerError, time.Minute) {
 		t.Error("the first answer has outlasted a minute")
 	}
@@ -88,8 +88,8 @@ func TestOnlyASpellOfDoubtfulAnswersOutlastsTheWait(t *testing.T) {
 	if !s.Outlasts(http.StatusForbidden, time.Minute) || s.Outlasts(http.StatusServiceUnavailable, time.Minute) {
 		t.Error("after an hour, want a search for 403 and none for 503")
 	}
-	s.last = s.last.Add(-2 * spellGap)
+	s.last = s.last.Add(-2 * streakGap)
 	if s.Outlasts(http.StatusInternalServerError, time.Minute) {
-		t.Error("a spell that was over still counts")
+		t.Error("a streak that was over still counts")
 	}
 }

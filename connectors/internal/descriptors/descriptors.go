@@ -71,7 +71,7 @@ func (b *budget) claim(wanted int) *Share {
 	return share
 }
 
-// divide gives each share an equal part, and passes on to the others what a modest one does not want.
+// divide gives each share an equal part. What one share does not want goes to the others.
 func (b *budget) divide() {
 	slices.SortFunc(b.shares, func(x, y *Share) int { return cmp.Compare(x.wanted, y.wanted) })
 	b.files = 0

@@ -52,7 +52,7 @@ func compressionNamed(path string) *compression {
 // compressionOf goes by a file's first bytes, or else by its name. It returns nil for a plain file.
 func compressionOf(path string, file io.ReaderAt) *compression {
 	var head [10]byte
-	n, _ := file.ReadAt(head[:], 0) // reading the content meets any error again
+	n, _ := file.ReadAt(head[:], 0) // an error shows again when the content is read
 	digits := fmt.Sprintf("%x", head[:n])
 	for i, c := range compressions {
 		if c.magic.MatchString(digits) {

@@ -1,4 +1,5 @@
-// Package inputfile holds what the sources that read files share: choosing files by name, and putting them away.
+// Package inputfile holds what the sources that read files share: choosing files by name, decompressing them, finding
+// out whether they are still being written, and moving or replacing them safely.
 package inputfile
 
 import (
@@ -65,7 +66,8 @@ func (r Regex) matches(path string) bool {
 	return r.whole != nil && r.whole(filepath.Base(path))
 }
 
-// Move renames a file to stem+suffix, and returns its new path. If that is taken, the time goes between the two.
+// Move renames a file to stem+suffix, and returns its new path. If that name is taken, it puts the current time between
+// stem and suffix.
 func Move(path, stem, suffix string) (string, error) {
 	for target := stem + suffix; ; target = stem + time.Now().UTC().Format(".20060102T150405.000000000") + suffix {
 		if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) {

@@ -44,8 +44,8 @@ func (b *Budget) NewAllowance(interrupt func()) *Allowance {
 	return &Allowance{budget: b, interrupt: interrupt}
 }
 
-// GrowTo reports whether the request may hold size bytes of memory, now that so many of its bytes have arrived.
-// One that is alone always may.
+// GrowTo reports whether the request may hold size bytes of memory. arrived is how many of its bytes have been
+// received. A request that is the only one always may.
 func (a *Allowance) GrowTo(size, arrived int64) bool {
 	b := a.budget
 	b.mu.Lock()

@@ -16,29 +16,30 @@ import (
 const (
 	handshakeTimeout = 10 * time.Second
 	writeTimeout     = 10 * time.Second
-	// idleRecheck is the longest that an idle connection takes to see that its place is wanted.
+	// idleRecheck is how often an idle connection checks whether a new connection is waiting for room.
 	idleRecheck = 5 * time.Second
 	// sendBuffer is more than a sender's kernel holds for a connection.
 	sendBuffer = 8 << 20
-	// stopQuiet is the silence that, after a stop, shows that nothing more is on its way.
+	// stopQuiet is how long a connection must be silent after a stop to count as having nothing more to deliver.
 	stopQuiet = 250 * time.Millisecond
 )
 
 var (
-	errStopping = errors.New("the source is stopping")
-	errIdle     = errors.New("nothing came within idle_timeout")
-	errTalking  = errors.New("the sender went on sending after the source had stopped")
+	errStopping     = errors.New("the source is stopping")
+	errIdle         = errors.New("nothing came within idle_timeout")
+	errStillSending = errors.New("the sender went on sending after the source had stopped")
 )
 
 // connection is an accepted connection, below any TLS. One goroutine reads and writes.
 //
-// A read fails after the idle timeout and, once the source is stopping, when it has had what was already sent.
-// It returns io.EOF only if the sender ended the stream. After one failure all reads fail, while writes still work.
+// A read fails after the idle timeout. Once the source is stopping, a read fails when all that was already sent has
+// been read. It returns io.EOF only if the sender ended the stream. After one failure all reads fail, while writes
+// still work.
 type connection struct {
 	net.Conn
-	raw   *counted
-	stop  context.Context
-	woken interruption
+	raw           *countedConn
+	stop          context.Context
+	stopInterrupt interruption
 
 	idle  time.Duration // 0 for no limit
 	pause time.Duration // if not 0, a read times out after so long, and later ones still work
@@ -46,27 +47,28 @@ type connection struct {
 	linger time.Duration
 	// halfClose says to end our side of the stream at a stop, which tells some senders to connect again.
 	halfClose bool
-	// placeWanted, if set, makes the idle timeout end only our side of the stream. Reading then goes on for a sender
-	// that does not notice, until this says that another connection needs the place.
-	placeWanted *atomic.Bool
+	// roomWanted, if set, makes the idle timeout end only our side of the stream. A sender may not notice that, so
+	// reading continues until roomWanted says that another connection is waiting for room.
+	roomWanted *atomic.Bool
 	// handOver, if set, is called at a stop. It reports whether the connection goes on under another source.
 	handOver func() bool
 
 	stopping  bool
 	lateBytes int // that may still be read after a stop
 	err       error
-	// reset is what a write has learnt. The kernel reports a reset once, and reads then see a plain end of the stream.
+	// reset is the connection reset that a write has seen. The kernel reports a reset only once, so later reads would
+	// see a plain end of the stream.
 	reset error
 }
 
-func newConnection(ctx context.Context, raw *counted, idle time.Duration) *connection {
-	return &connection{Conn: raw, raw: raw, stop: ctx, woken: interruptAtStop(ctx, raw.SetReadDeadline), idle: idle}
+func newConnection(ctx context.Context, raw *countedConn, idle time.Duration) *connection {
+	return &connection{Conn: raw, raw: raw, stop: ctx, stopInterrupt: interruptAtStop(ctx, raw.SetReadDeadline), idle: idle}
 }
 
 // serve calls handle with the connection, inside TLS unless config is nil, and then closes it.
 func (c *connection) serve(env pipeline.Env, config *tls.Config, handle func(net.Conn)) {
 	defer c.raw.Close()
-	defer func() { c.woken.cancel() }() // a handover replaces it
+	defer func() { c.stopInterrupt.cancel() }() // a handover replaces it
 	if config == nil {
 		handle(c)
 		return
@@ -115,9 +117,10 @@ func (c *connection) read(p []byte) (int, error) {
 	}
 	for !c.stopping {
 		c.waitAtMost(wait)
-		// Looking only now makes sure that the stop's own deadline comes after the one above.
+		// A stop sets its own deadline. Checking for the stop after setting ours makes sure that ours never overwrites
+		// it unnoticed.
 		if c.stop.Err() != nil {
-			c.woken.wait()
+			c.stopInterrupt.wait()
 			if c.handOver != nil && c.handOver() {
 				return c.read(p)
 			}
@@ -129,10 +132,10 @@ func (c *connection) read(p []byte) (int, error) {
 		case !isTimeout(err):
 			return n, err
 		case c.stop.Err() != nil:
-		case readable(c.raw): // it was this process that paused
+		case readable(c.raw): // data is waiting, so it was this process that was slow
 		case c.pause > 0:
 			return 0, err
-		case c.placeWanted == nil || c.placeWanted.CompareAndSwap(true, false):
+		case c.roomWanted == nil || c.roomWanted.CompareAndSwap(true, false):
 			return 0, errIdle
 		default:
 			_ = c.raw.CloseWrite() // if this fails, so does the read
@@ -163,7 +166,7 @@ func (c *connection) readLate(p []byte) (n int, err error) {
 		_ = c.raw.CloseWrite() // if this fails, so does the read
 	}
 	if c.lateBytes <= 0 {
-		return 0, errTalking
+		return 0, errStillSending
 	}
 	defer func() { c.lateBytes -= n }()
 	if !readable(c.raw) {

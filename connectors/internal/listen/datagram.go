@@ -67,10 +67,10 @@ func Datagrams(ctx context.Context, env pipeline.Env, in pipeline.Intake, addres
 	return r.read(ctx)
 }
 
-// udpSocket is what a successor inherits.
+// udpSocket is the state that passes to a source's successor at a reload.
 type udpSocket struct {
 	conn         *net.UDPConn
-	countedDrops uint32 // of the kernel's
+	countedDrops uint32 // how many of the kernel's drops have been reported
 }
 
 // release passes the socket to the source's successor, or else closes it.
@@ -99,8 +99,8 @@ type receiver struct {
 }
 
 func (r *receiver) read(ctx context.Context) error {
-	woken := interruptAtStop(ctx, r.conn.SetReadDeadline)
-	defer woken.cancel()
+	stopInterrupt := interruptAtStop(ctx, r.conn.SetReadDeadline)
+	defer stopInterrupt.cancel()
 	buffer := make([]byte, maxDatagram)
 	var err error
 	for err == nil && ctx.Err() == nil {
@@ -118,7 +118,7 @@ func (r *receiver) read(ctx context.Context) error {
 		return fmt.Errorf("receive a datagram: %w", err)
 	}
 
-	woken.wait()
+	stopInterrupt.wait()
 	r.next = successorOf(ctx, r.name)
 	if r.next != nil {
 		return nil

@@ -7,11 +7,11 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// successor is a running source that asks for its predecessor's socket. It is the cause with which the
-// predecessor's context ends.
+// successor is the source that replaces another at a reload and asks for its socket. It is passed as the cause with
+// which the predecessor's context ends.
 type successor struct {
 	name    string   // of the socket
-	socket  chan any // has room for it
+	socket  chan any // buffered, so that the predecessor never blocks
 	streams *streamServer
 }
 
@@ -23,8 +23,8 @@ func (c *Config) Socket() string { return SocketName("tcp", c.Listen) }
 // SocketName is what Socket returns for a source that has a choice of protocols.
 func SocketName(protocol, address string) string { return protocol + " " + address }
 
-// inherit stops the source's predecessor and returns its socket, or nil if there is none to be had. The channel is
-// closed once the predecessor has ended. Its connections may move to streams, unless that is nil.
+// inherit stops the source's predecessor and returns its socket, or nil if there is none. The channel is closed once
+// the predecessor has ended. If streams is not nil, the predecessor's connections may move to it.
 func inherit(ctx context.Context, name string, streams *streamServer) (socket any, ended <-chan struct{}) {
 	request := &successor{name: name, socket: make(chan any, 1), streams: streams}
 	ended = pipeline.TakeOver(ctx, request)

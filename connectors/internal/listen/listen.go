@@ -1,8 +1,8 @@
-// Package listen is the sockets of sources that senders connect to: the keys that they share, loopback by default,
-// TLS, and the limits on connections, idle time and memory.
+// Package listen provides the sockets of the sources that senders connect to. It holds their shared config keys, TLS,
+// the default of loopback, and the limits on connections, idle time and memory.
 //
 // There are two kinds of sender. One that waits for an answer notices a closed connection and sends again, so
-// [Requests] may turn it away. One that only writes does not notice, so [Streams] makes it wait instead.
+// [Requests] may refuse its connection. One that only writes does not notice, so [Streams] makes it wait instead.
 package listen
 
 import (

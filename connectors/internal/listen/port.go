@@ -57,7 +57,8 @@ func (c *Config) bind(ctx context.Context, env pipeline.Env) (*port, error) {
 	return p, p.listen(c.Listen, nil)
 }
 
-// listen takes over the predecessor's socket, or else binds one. Connections may move to streams, unless that is nil.
+// listen takes over the predecessor's socket, or else binds one. If streams is not nil, the predecessor's connections
+// may move to it.
 func (p *port) listen(address string, streams *streamServer) (err error) {
 	var socket any
 	socket, p.predecessorEnded = inherit(p.stop, p.name, streams)
@@ -99,7 +100,7 @@ func (p *port) Accept() (net.Conn, error) {
 	return conn, nil
 }
 
-func (p *port) acceptOrRefuse() (*counted, error) {
+func (p *port) acceptOrRefuse() (*countedConn, error) {
 	for {
 		conn, err := p.next()
 		if err != nil {
@@ -118,14 +119,14 @@ func (p *port) acceptOrRefuse() (*counted, error) {
 // acceptAll calls serve with each connection until ctx ends, and then, unless the source has a successor, with those
 // that the kernel has queued. A connection that there is no room for waits, and the kernel holds what it and
 // later ones have sent.
-func (p *port) acceptAll(ctx context.Context, serve func(*counted)) {
+func (p *port) acceptAll(ctx context.Context, serve func(*countedConn)) {
 	defer p.Close()
-	woken := interruptAtStop(ctx, p.SetDeadline)
-	defer woken.cancel()
+	stopInterrupt := interruptAtStop(ctx, p.SetDeadline)
+	defer stopInterrupt.cancel()
 	for conn, err := p.next(); err == nil; conn, err = p.next() {
 		serve(p.awaitRoom(ctx, conn))
 	}
-	woken.wait()
+	stopInterrupt.wait()
 	if successorOf(ctx, p.name) != nil {
 		return
 	}
@@ -141,7 +142,8 @@ func (p *port) acceptAll(ctx context.Context, serve func(*counted)) {
 	}
 }
 
-// next fails only once the listener is closed or past its deadline: other faults, such as a lack of descriptors, pass.
+// next accepts a connection. It retries after transient errors, such as a lack of descriptors, and fails only once the
+// listener is closed or past its deadline.
 func (p *port) next() (*net.TCPConn, error) {
 	p.accepting.Lock()
 	defer p.accepting.Unlock()
@@ -163,7 +165,7 @@ func (p *port) next() (*net.TCPConn, error) {
 }
 
 // awaitRoom admits a connection as soon as it can. Once ctx has ended, max_connections no longer applies.
-func (p *port) awaitRoom(ctx context.Context, conn *net.TCPConn) *counted {
+func (p *port) awaitRoom(ctx context.Context, conn *net.TCPConn) *countedConn {
 	const activity = "making room for a connection"
 	for {
 		admitted, err := p.admit(conn, ctx.Err() == nil)
@@ -183,7 +185,7 @@ func (p *port) awaitRoom(ctx context.Context, conn *net.TCPConn) *counted {
 }
 
 // admit counts a connection, or says why there is no room for it. One goroutine calls it.
-func (p *port) admit(conn *net.TCPConn, limited bool) (*counted, error) {
+func (p *port) admit(conn *net.TCPConn, limited bool) (*countedConn, error) {
 	if limited && p.open.Load() >= p.limit {
 		return nil, fmt.Errorf("%d connections are open; raise max_connections", p.limit)
 	}
@@ -191,7 +193,7 @@ func (p *port) admit(conn *net.TCPConn, limited bool) (*counted, error) {
 		return nil, errNoDescriptor
 	}
 	p.open.Add(1)
-	admitted := &counted{TCPConn: conn}
+	admitted := &countedConn{TCPConn: conn}
 	admitted.port.Store(p)
 	return admitted, nil
 }
@@ -204,13 +206,13 @@ func (p *port) release() {
 	signal(p.closed)
 }
 
-// counted is a connection that frees its place when it is closed.
-type counted struct {
+// countedConn is a connection that counts toward its port's limit until it is closed.
+type countedConn struct {
 	*net.TCPConn
 	port atomic.Pointer[port] // nil once it is closed
 }
 
-func (c *counted) Close() error {
+func (c *countedConn) Close() error {
 	if p := c.port.Swap(nil); p != nil {
 		p.release()
 	}
@@ -218,7 +220,7 @@ func (c *counted) Close() error {
 }
 
 // move counts the connection at another port, even past that port's limit.
-func (c *counted) move(from, to *port) {
+func (c *countedConn) move(from, to *port) {
 	if c.port.CompareAndSwap(from, to) {
 		from.open.Add(-1)
 		to.open.Add(1)

@@ -28,8 +28,9 @@ func (r *Requests) Listener(ctx context.Context, env pipeline.Env) (net.Listener
 // Serve calls handle on a goroutine for each TCP connection, and closes that afterwards. It returns once ctx has
 // ended and every call has returned. Any goroutine may call disconnect, which closes the connection without waiting.
 //
-// A read fails after the idle timeout and, once ctx has ended, when it has had what had already arrived. It returns
-// io.EOF only if the sender ended the stream. After one failure all reads fail, while writes still work.
+// A read fails after the idle timeout. Once ctx has ended, a read fails when all that had already arrived has been
+// read. It returns io.EOF only if the sender ended the stream. After one failure all reads fail, while writes still
+// work.
 func (r *Requests) Serve(ctx context.Context, env pipeline.Env, handle func(conn net.Conn, disconnect func())) error {
 	p, err := r.bind(ctx, env)
 	if err != nil {

@@ -11,9 +11,9 @@ var ErrPaused = errors.New("the sender has paused")
 
 // Stream is one sender's connection.
 //
-// Once the source is stopping, a read fails when it has had all that the sender had written. It also fails past any
-// idle timeout, but only when another connection needs the place. It returns io.EOF only if the sender ended the
-// stream. After one failure all reads fail.
+// Once the source is stopping, a read fails when all that the sender had written has been read. It also fails after the
+// idle timeout, if there is one, but only when another connection is waiting for room. It returns io.EOF only if the
+// sender ended the stream. After one failure all reads fail.
 //
 // During any read, a reload may move the stream to the source's successor. What that read and later ones return
 // must go to the intake of the new [Stream.Handler].
@@ -22,8 +22,8 @@ type Stream struct {
 	// Unfinished is the place for the start of a message whose end has yet to come.
 	Unfinished *Unfinished
 
-	below  *connection
-	server *streamServer
+	transport *connection
+	server    *streamServer
 }
 
 // Handler returns the handler of the source that has the stream.
@@ -34,13 +34,13 @@ func (s *Stream) Handler() Handler { return s.server.protocol.Handler }
 func (s *Stream) StartMessage() { s.Unfinished.buffers = s.server.buffers }
 
 // CloseWrite ends our side of the stream. Reads still work.
-func (s *Stream) CloseWrite() error { return s.below.raw.CloseWrite() }
+func (s *Stream) CloseWrite() error { return s.transport.raw.CloseWrite() }
 
 // ReadWithin is Read, but returns [ErrPaused] if nothing comes for the duration of pause. Later reads still work.
 func (s *Stream) ReadWithin(p []byte, pause time.Duration) (int, error) {
-	s.below.pause = pause
+	s.transport.pause = pause
 	n, err := s.Read(p)
-	s.below.pause = 0
+	s.transport.pause = 0
 	if isTimeout(err) {
 		return n, ErrPaused
 	}
@@ -56,12 +56,12 @@ func (s *Stream) handOver() bool {
 	}
 	s.server = next.streams
 	s.server.streams.Add(1)
-	c := s.below
+	c := s.transport
 	c.raw.move(from.port, s.server.port)
 	c.stop = s.server.port.stop
-	c.woken = interruptAtStop(c.stop, c.SetReadDeadline)
+	c.stopInterrupt = interruptAtStop(c.stop, c.SetReadDeadline)
 	c.idle = s.server.idle
-	c.placeWanted = &s.server.port.wanted
+	c.roomWanted = &s.server.port.wanted
 	c.halfClose = s.Conn != nil && !s.server.protocol.Replies // never during a handshake
 	from.streams.Done()
 	return true

@@ -66,7 +66,7 @@ func (s *Streams) Serve(ctx context.Context, env pipeline.Env, protocol Protocol
 	if err := server.port.listen(s.Listen, server); err != nil {
 		return err
 	}
-	server.port.acceptAll(ctx, func(raw *counted) {
+	server.port.acceptAll(ctx, func(raw *countedConn) {
 		server.streams.Add(1)
 		go server.serve(raw)
 	})
@@ -75,11 +75,11 @@ func (s *Streams) Serve(ctx context.Context, env pipeline.Env, protocol Protocol
 	return nil
 }
 
-func (s *streamServer) serve(raw *counted) {
+func (s *streamServer) serve(raw *countedConn) {
 	c := newConnection(s.port.stop, raw, s.idle)
-	stream := &Stream{Unfinished: s.buffers.NewUnfinished(), below: c, server: s}
+	stream := &Stream{Unfinished: s.buffers.NewUnfinished(), transport: c, server: s}
 	c.linger = stopLinger
-	c.placeWanted = &s.port.wanted
+	c.roomWanted = &s.port.wanted
 	c.handOver = stream.handOver
 	c.serve(s.port.env, s.tls, func(conn net.Conn) {
 		defer stream.Unfinished.Close()
@@ -88,7 +88,7 @@ func (s *streamServer) serve(raw *counted) {
 		stream.StartMessage()
 		stream.Handler().Handle(stream)
 	})
-	if errors.Is(c.err, errTalking) || errors.Is(c.err, errStopping) && c.linger <= 0 {
+	if errors.Is(c.err, errStillSending) || errors.Is(c.err, errStopping) && c.linger <= 0 {
 		stream.server.port.env.Log.Warn("a sender went on sending after the stop, and was disconnected", "peer", raw.RemoteAddr().String())
 	}
 	stream.server.streams.Done()

@@ -26,7 +26,7 @@ type Buffers struct {
 	limit  int64
 
 	inMemory atomic.Int64 // the bytes of unfinished messages
-	// finished bounds the messages that wait for the pipeline. No sender can hold it up.
+	// finished bounds the bytes of whole messages that wait for the pipeline. A slow sender cannot hold any of it.
 	finished *semaphore.Weighted
 	overflow overflowFile
 }
@@ -51,9 +51,9 @@ type Unfinished struct {
 	onDisk int
 	rest   []byte
 
-	charged int64               // its part of inMemory
-	lent    int64               // its part of lender
-	lender  *semaphore.Weighted // the finished of the buffers that it had then
+	charged      int64               // the bytes that it has added to inMemory
+	acquired     int64               // the weight that it holds of acquiredFrom
+	acquiredFrom *semaphore.Weighted // buffers.finished at that time; a reload may change buffers
 }
 
 // NewUnfinished returns an empty message, which the caller closes.
@@ -82,7 +82,7 @@ func (u *Unfinished) Append(part []byte) {
 	u.buffers.health.Report(overflowing, nil)
 }
 
-// charge reports whether the part in memory may stay there.
+// charge counts the part in memory against the limit, and reports whether it fits.
 func (u *Unfinished) charge() bool {
 	more := int64(cap(u.rest)) - u.charged
 	if more == 0 {
@@ -129,10 +129,10 @@ func (u *Unfinished) Take(end []byte) ([]byte, error) {
 	}
 	defer u.reset()
 	size := u.Len() + len(end)
-	if size > smallMessage && u.lent == 0 {
-		u.lent = min(int64(size), u.buffers.limit)
-		u.lender = u.buffers.finished
-		_ = u.lender.Acquire(context.Background(), u.lent) // cannot fail
+	if size > smallMessage && u.acquired == 0 {
+		u.acquired = min(int64(size), u.buffers.limit)
+		u.acquiredFrom = u.buffers.finished
+		_ = u.acquiredFrom.Acquire(context.Background(), u.acquired) // cannot fail
 	}
 	if u.onDisk == 0 {
 		u.rest = append(u.rest, end...)
@@ -148,9 +148,9 @@ func (u *Unfinished) Take(end []byte) ([]byte, error) {
 
 // Sent says that the pipeline has the message that was taken last, if any.
 func (u *Unfinished) Sent() {
-	if u.lent > 0 {
-		u.lender.Release(u.lent)
-		u.lent = 0
+	if u.acquired > 0 {
+		u.acquiredFrom.Release(u.acquired)
+		u.acquired = 0
 	}
 }
 

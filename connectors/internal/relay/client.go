@@ -30,7 +30,7 @@ var errFailed = errors.New("the other end did not take the events: its channel i
 
 // Caller speaks a protocol on one connection.
 type Caller interface {
-	// Call sends b's events from up to to.
+	// Call sends the events of b from index from up to, but not including, to.
 	Call(b *pipeline.Batch, from, to int) (Verdict, error)
 	// ReachesSluice reports whether the other end is known to be Sluice.
 	ReachesSluice() bool
@@ -91,12 +91,12 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// Send is a sink's Write. greet starts the protocol on a new connection.
-func (c *Client) Send(ctx context.Context, b *pipeline.Batch, greet func(net.Conn) (Caller, error)) error {
+// Send does the work of a sink's Write. handshake starts the protocol on a new connection.
+func (c *Client) Send(ctx context.Context, b *pipeline.Batch, handshake func(net.Conn) (Caller, error)) error {
 	var outcomes pipeline.Outcomes
 	for from, size := 0, b.Len(); from < b.Len(); {
 		reused := c.conn != nil
-		to, verdict, err := c.call(ctx, b, from, size, greet)
+		to, verdict, err := c.call(ctx, b, from, size, handshake)
 		switch {
 		case err != nil && reused && ctx.Err() == nil: // the other end may merely have closed an idle connection
 		case (err != nil || verdict == Failed) && ctx.Err() == nil && !c.sluice && to == from+1 && b.At(from).Bytes() > largeEvent:
@@ -125,7 +125,7 @@ func (c *Client) Send(ctx context.Context, b *pipeline.Batch, greet func(net.Con
 }
 
 // call sends at most size events, and says where they end. After an error there is no connection.
-func (c *Client) call(ctx context.Context, b *pipeline.Batch, from, size int, greet func(net.Conn) (Caller, error)) (to int, verdict Verdict, err error) {
+func (c *Client) call(ctx context.Context, b *pipeline.Batch, from, size int, handshake func(net.Conn) (Caller, error)) (to int, verdict Verdict, err error) {
 	if c.conn == nil {
 		if c.conn, err = new(net.Dialer).DialContext(ctx, "tcp", c.Address); err != nil {
 			c.metrics.Counter("failed_connects").Add(1)
@@ -144,7 +144,7 @@ func (c *Client) call(ctx context.Context, b *pipeline.Batch, from, size int, gr
 		}
 	}()
 	if c.caller == nil {
-		if c.caller, err = greet(conn); err != nil {
+		if c.caller, err = handshake(conn); err != nil {
 			return 0, Failed, fmt.Errorf("handshake: %w", err)
 		}
 	}

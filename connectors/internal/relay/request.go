@@ -19,7 +19,8 @@ const (
 	headBytes = 512
 	// pieceBytes are read at a time.
 	pieceBytes = 16 << 10
-	// A connection keeps a buffer of up to keptBytes between requests. Those up to pooledBytes are shared.
+	// A connection keeps a buffer of up to keptBytes between requests. Larger buffers, up to pooledBytes, go to a
+	// shared pool.
 	keptBytes   = 16 << 10
 	pooledBytes = 2 << 20
 )
@@ -121,9 +122,9 @@ func (r *Request) makeRoom(n int) bool {
 	return true
 }
 
-// Store takes over the request's events, which decode adds to a batch unless it finds more than [MaxEvents].
-// A request that was read before a stop still gets its answer. After an error there is no true answer, and the
-// connection must be closed.
+// Store decodes the request and submits its events. decode adds them to a batch, and must fail if it finds more than
+// [MaxEvents]. A request that was read before a stop still gets its answer. After an error no verdict would be true,
+// and the connection must be closed.
 func (r *Request) Store(ctx context.Context, in pipeline.Intake, decode func(*pipeline.Batch) error) (Verdict, error) {
 	if !r.held.Keep() {
 		return Failed, errStalled

@@ -15,7 +15,7 @@ import (
 // Verdict is the answer to a call.
 type Verdict int
 
-// Flume knows only the first two, and takes TooLarge for Failed.
+// Flume knows only the first two verdicts, and treats TooLarge as Failed.
 const (
 	Stored Verdict = iota
 	Failed
@@ -48,15 +48,15 @@ func (s *Server) Open(_ context.Context, env pipeline.Env) error {
 // Recovery implements [pipeline.Recoverable].
 func (*Server) Recovery() pipeline.Recovery { return pipeline.Resent }
 
-// Accept calls converse for each connection until ctx ends, and logs what it says was wrong with the sender.
-func (s *Server) Accept(ctx context.Context, converse func(net.Conn, *Request) error) error {
+// Accept calls handle for each connection until ctx ends, and logs the error that it returns.
+func (s *Server) Accept(ctx context.Context, handle func(net.Conn, *Request) error) error {
 	if s.env.Drain {
 		return nil
 	}
 	return s.Serve(ctx, s.env, func(conn net.Conn, disconnect func()) {
 		request := &Request{server: s, held: s.budget.NewAllowance(disconnect)}
 		defer request.Reset()
-		err := converse(conn, request)
+		err := handle(conn, request)
 		if !request.held.Keep() {
 			s.env.Log.Warn("a request had stalled, and its connection was closed to make room for others", "peer", conn.RemoteAddr().String())
 		} else if !errors.Is(err, io.EOF) && ctx.Err() == nil {

@@ -19,8 +19,8 @@ const (
 
 var errTimestamp = errors.New(`the header "timestamp" is neither epoch milliseconds nor RFC 3339, in the years 1 to 9999`)
 
-// Expander expands a template for the events of one batch. Make one in each Write: it belongs to one goroutine, and
-// its present is the moment when it was made.
+// Expander expands a template for the events of one batch. Make one in each Write: it is not safe for concurrent use,
+// and it reads the current time only once, when it is made.
 type Expander struct {
 	template Template
 	clock    Clock
@@ -49,7 +49,7 @@ func (t Template) PathExpander(clock Clock) *Expander {
 	return x
 }
 
-// SetNow replaces the present, which is the time of events that have no header "timestamp".
+// SetNow replaces the current time, which is used for events that have no header "timestamp".
 func (x *Expander) SetNow(now time.Time) { x.now = now.UnixMilli() }
 
 // Append adds the expansion for e to dst, and allocates nothing once buffers have grown. An error is the event's
@@ -93,7 +93,7 @@ func (x *Expander) Append(dst []byte, e pipeline.Event) ([]byte, error) {
 	return dst, nil
 }
 
-// Base returns the length of the leading directories, in the latest path, that no %{name} had a part in.
+// Base returns the length of the leading directories of the latest path that do not depend on any header.
 func (x *Expander) Base() int { return x.base }
 
 func (x *Expander) setTime(e pipeline.Event) (ms int64, err error) {

@@ -9,8 +9,8 @@ import (
 // strftimeShorthands are the escapes of strftime that Flume lacks, and that stand for several of ours.
 var strftimeShorthands = map[byte]string{'F': "%Y-%m-%d", 'T': "%H:%M:%S", 'R': "%H:%M", 'h': "%b"}
 
-// foreignSpellings are the placeholders of other tools. Read as a template, each would name a header that no event
-// has, or stay in the result as text. ours gets the pattern's first group.
+// foreignSpellings are the placeholders of other tools. Read as a template, each would name a header that no event has,
+// or stay in the result as text. ours translates the pattern's first group to Sluice's spelling.
 var foreignSpellings = []struct {
 	pattern *regexp.Regexp
 	tool    string

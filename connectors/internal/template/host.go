@@ -42,8 +42,8 @@ func hostIP() (string, error) {
 	return cmp.Or(v6, "127.0.0.1"), err
 }
 
-// hostFQDN waits for first use, because checking a config must not query DNS. A host that the resolver does not
-// know keeps its plain name.
+// hostFQDN looks the name up on first use, because checking a config must not query DNS. A host that the resolver does
+// not know keeps its plain name.
 var hostFQDN = sync.OnceValue(func() string {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// maxName lets two values share one name of 255 bytes.
+	// maxName is the longest escaped value. Two of them fit in a file name of 255 bytes.
 	maxName = 120
 	// Neither mark is a percent escape, so no value is mistaken for one.
 	emptyMark  = "%empty"
