@@ -26,8 +26,8 @@ var notSnakeCase = regexp.MustCompile(`[^a-z0-9_]`)
 // metricName returns what metrics call a guest's counter, after counterPrefix.
 func metricName(name string) string { return notSnakeCase.ReplaceAllString(strings.ToLower(name), "_") }
 
-// allowsCounter reports whether a counter's name may be shown to whoever reads metrics. A guest could have made
-// it from an event, unless its module or its config spells it out.
+// allowsCounter reports whether a counter's name may be shown in metrics. A guest could have built the name from an
+// event's private data, so it must appear literally in the module or its config.
 func (f *filter) allowsCounter(name string) bool {
 	listed := slices.ContainsFunc(f.Counters, func(pattern string) bool {
 		matches, _ := path.Match(pattern, metricName(name)) // checkSettings has seen the pattern

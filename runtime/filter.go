@@ -16,7 +16,7 @@ import (
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
 
-// checked is what Check finds out.
+// checked holds the fields that Check sets.
 type checked struct {
 	module    *sandbox.Module
 	isProgram bool // it reads stdin and writes stdout, and does not speak the ABI
@@ -24,7 +24,7 @@ type checked struct {
 	traits    reactor.Traits
 }
 
-// opened is what Open makes.
+// opened holds the fields that Open sets.
 type opened struct {
 	pool *pool.Pool
 }
@@ -35,8 +35,8 @@ func (f *filter) Check(env pipeline.Env) error {
 	if err := errors.Join(f.load(ctx, env), f.checkSettings()); err != nil {
 		return err
 	}
-	unheard := pipeline.NewEnv(env.Name, slog.New(slog.DiscardHandler))
-	guest, err := f.starter(unheard, f.newHost(unheard))(ctx)
+	silent := pipeline.NewEnv(env.Name, slog.New(slog.DiscardHandler))
+	guest, err := f.starter(silent, f.newHost(silent))(ctx)
 	if refusal, ok := errors.AsType[reactor.Refusal](err); ok {
 		return &pipeline.KeyError{Key: "params", Err: refusal}
 	} else if err != nil {
@@ -58,7 +58,7 @@ func (f *filter) load(ctx context.Context, env pipeline.Env) (err error) {
 		cacheDir = filepath.Join(env.CacheDir, "wasm")
 	}
 	if f.module, err = sandbox.Load(ctx, string(f.Module), cacheDir, env.Log); err == nil {
-		f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.Claimed(f.module)
+		f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.DeclaresABI(f.module)
 		if !f.isProgram {
 			err = reactor.CheckExports(f.module)
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// host settles the events that a filter fails, and keeps its counters.
+// host applies on_error to the events that a filter fails, and keeps the filter's counters.
 type host struct {
 	*counters
 	onError  string

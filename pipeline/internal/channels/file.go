@@ -39,7 +39,8 @@ type Stored interface {
 	Journals(dataDir string) []string
 	// Verify repairs, or counts as lost, what another program has removed while the channel is open.
 	Verify() error
-	// Ledger returns where sinks may have left bookmarks, also when the directory was that of another type.
+	// Ledger returns the store in which sinks may have left bookmarks, even if a channel of another type used the
+	// directory before.
 	Ledger() pipeline.Bookmarker
 }
 

@@ -17,8 +17,8 @@ var Memory = pipeline.DefineChannel[memory]("memory", memorySample)
 
 // Resizable is a channel that can take on new keys while it is open.
 type Resizable interface {
-	// Resizer returns what makes the channel like newer, which is checked but not open, or nil if they differ
-	// in more than size.
+	// Resizer returns a function that gives the channel the capacity of newer, a channel that is checked but not open.
+	// It returns nil if the two differ in more than capacity.
 	Resizer(newer any) func()
 	// Overfill lets the channel exceed its capacity from now on, so that a stop can store what the sources have read.
 	Overfill()

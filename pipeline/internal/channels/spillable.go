@@ -33,14 +33,14 @@ type spillable struct {
 	memory          *queue.Memory
 	lock            *disk.Lock
 
-	taking  sync.Mutex // so that a queue that is busy reading is not passed over
+	taking  sync.Mutex // held during a take, so that a queue that is busy reading is not skipped
 	mu      sync.Mutex
 	signal  queue.Signal
 	changes uint64 // puts and rollbacks
 	closed  bool
 }
 
-// noWait is a context that has ended.
+// noWait is a context that has ended. A call that is given it fails instead of waiting.
 var noWait = func() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
@@ -102,7 +102,7 @@ func (c *spillable) Reserve(ctx context.Context, size pipeline.Size) (pipeline.R
 	return c.ReserveOnDisk(ctx, size)
 }
 
-// ReserveOnDisk passes memory over, so that the put is safe without waiting for the sinks.
+// ReserveOnDisk bypasses memory, so that the put is safe without waiting for the sinks.
 func (c *spillable) ReserveOnDisk(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
 	room, err := c.overflow.Reserve(ctx, size)
 	if err != nil {
@@ -150,7 +150,8 @@ func (c *spillable) Take(ctx context.Context, limit pipeline.Size) (pipeline.Tak
 func (c *spillable) takeNow(limit pipeline.Size) (pipeline.Take, error) {
 	c.taking.Lock()
 	defer c.taking.Unlock()
-	// Events that reach the overflow from now on may follow some that reach memory after the look there.
+	// Look at the overflow first. Events that reach it later may be newer than some that reach memory after memory was
+	// found empty, and must not be taken before those.
 	hadOverflow := c.overflow.Backlog().Events > 0
 	for i, take := range []func(context.Context, pipeline.Size) (pipeline.Take, error){c.saved.Take, c.memory.Take, c.overflow.Take} {
 		if i == 2 && !hadOverflow {
@@ -197,7 +198,7 @@ func (c *spillable) Backlog() (all pipeline.Backlog) {
 	}
 	for _, part := range []pipeline.Backlog{c.saved.Backlog(), memory, c.overflow.Backlog()} {
 		all.Size = all.Plus(part.Size)
-		all.Lost = all.Lost + part.Lost
+		all.Lost += part.Lost
 		if all.Oldest.IsZero() {
 			all.Oldest = part.Oldest
 		}

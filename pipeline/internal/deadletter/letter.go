@@ -16,10 +16,11 @@ const (
 	letterOverhead = 32
 )
 
-// StopReason is the reason of a letter that is not at fault. The next start replays it.
+// StopReason is the reason given to an event that was dead-lettered only because the agent stopped. The next start
+// replays it.
 const StopReason = "the agent stopped before this event could pass; the next start sends it on"
 
-// cutReason recognises a cut letter that was stored without the header [pipeline.DeadCut].
+// cutReason recognises, by its reason, a truncated event that was stored without the header [pipeline.DeadCut].
 var cutReason = regexp.MustCompile(`only (the first \d+|those) (are|were|that fit were) kept|part of a multi-line event of more than|` +
 	`the connection (ended after|was closed before)|^the event has more than 1024 headers$`)
 
@@ -31,8 +32,8 @@ type Letters struct {
 	stopped bool // some have the [StopReason]
 }
 
-// Add copies an event that came from a source and failed at a stage. channels names the bits of the event's
-// routes. It is nil for a channel or a sink, where the event has no more choice.
+// Add copies an event that came from a source and failed at a stage. channels gives the channel's name for each bit of
+// the event's routes. It is nil if the stage is a channel or a sink, since the event has been routed by then.
 func (l *Letters) Add(failure pipeline.Failure, source string, at *stage.Stage, channels []string) {
 	if l.batch == nil {
 		l.batch = pipeline.NewBatch()
@@ -75,7 +76,8 @@ func (l *Letters) Len() int {
 
 func (l *Letters) bytes() int64 { return l.batch.Size().Bytes + letterOverhead*int64(l.Len()) }
 
-// Owner returns the label of the component whose room a letter uses: the sink that rejected it, or else its source.
+// Owner returns the label of the component whose quota a letter counts against: the sink that rejected it, or else its
+// source.
 func Owner(source, stage string) string {
 	if strings.HasPrefix(stage, string(pipeline.KindSink)+" ") {
 		return stage
@@ -96,7 +98,7 @@ type Letter struct {
 	Event pipeline.Event
 }
 
-// Ref stands for a stored letter.
+// Ref identifies a stored letter.
 type Ref struct {
 	// Number is its place in the store.
 	Number uint64
@@ -124,7 +126,7 @@ func letterOf(e journal.Entry) Letter {
 	return l
 }
 
-// Retry is what became of letters that were sent in again.
+// Retry is the result of replaying some letters.
 type Retry struct {
 	// Safe is closed when the events that passed are safe.
 	Safe <-chan struct{}

@@ -15,17 +15,18 @@ const logEvery = 30 * time.Second
 type PutOptions struct {
 	// Safe is called once the letters are safe.
 	Safe func()
-	// Drains names the channel that the events were taken from, or whose backlog they were. A letter never goes
-	// back into that.
+	// Drains names the channel that the events came out of. The letters are never forwarded to that channel.
 	Drains string
-	// Urgent is asked while the put waits for room. Once it is true, the letters are stored all the same.
+	// Urgent is polled while the put waits for room. Once it returns true, the letters are stored even though they
+	// exceed the quota.
 	Urgent func() bool
 }
 
-// Put stores the letters, or gives them to the channel for letters. It waits for room, and tries until ctx ends.
+// Put stores the letters, or forwards them to the dead-letter channel if there is one. It waits for room, and retries
+// until ctx ends.
 func (s *Store) Put(ctx context.Context, letters Letters, options PutOptions) error {
-	s.announce(letters)
-	if channel := s.holdChannel(); channel != nil {
+	s.warn(letters)
+	if channel := s.acquireChannel(); channel != nil {
 		defer channel.Writers.Add(-1)
 		if channel.Name != options.Drains {
 			rejected, err := s.forward(ctx, channel, letters, options.Safe)
@@ -62,7 +63,7 @@ func (s *Store) Keep(letters Letters) error {
 	if letters.Len() == 0 {
 		return nil
 	}
-	j, err := s.make()
+	j, err := s.openJournal()
 	if err != nil {
 		return err
 	}
@@ -84,8 +85,9 @@ func (s *Store) Keep(letters Letters) error {
 	return nil
 }
 
-// holdChannel returns the channel for letters, or nil. The caller is one of its Writers.
-func (s *Store) holdChannel() *stage.Channel {
+// acquireChannel returns the dead-letter channel, or nil. It adds the caller to the channel's Writers, and the caller
+// must subtract itself.
+func (s *Store) acquireChannel() *stage.Channel {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.channel != nil {
@@ -116,8 +118,9 @@ func (s *Store) forward(ctx context.Context, to *stage.Channel, letters Letters,
 	return rejected, nil
 }
 
-// announce logs now and then. It leaves out the reason, which may quote the event.
-func (s *Store) announce(letters Letters) {
+// warn logs that a stage is dead-lettering events, at most once in logEvery. It leaves out the reason, which may quote
+// the event.
+func (s *Store) warn(letters Letters) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.logged[letters.from.Label()]) < logEvery {

@@ -27,11 +27,11 @@ type request struct {
 	bytes int64
 }
 
-// fits always lets an owner that has no letters store one put, however large.
+// fits reports whether there is room for r. An owner that has no letters may always store one put, however large.
 func (q *quota) fits(r *request) bool {
-	setAside := q.maxBytes / int64(2*max(len(q.owners), 1))
+	reserved := q.maxBytes / int64(2*max(len(q.owners), 1))
 	used := q.usage[r.owner]
-	if used <= 0 || used+r.bytes <= setAside {
+	if used <= 0 || used+r.bytes <= reserved {
 		return true
 	}
 	needed := r.bytes
@@ -40,7 +40,7 @@ func (q *quota) fits(r *request) bool {
 	}
 	for _, other := range q.owners {
 		if other != r.owner {
-			needed += max(setAside-q.usage[other], 0)
+			needed += max(reserved-q.usage[other], 0)
 		}
 	}
 	return needed <= q.maxBytes

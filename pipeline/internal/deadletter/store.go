@@ -52,7 +52,7 @@ func Open(dataDir string, maxBytes int64, readOnly bool, env pipeline.Env) (*Sto
 	if _, err := os.Stat(s.options.Dir); errors.Is(err, os.ErrNotExist) {
 		return s, nil
 	}
-	_, err := s.make()
+	_, err := s.openJournal()
 	return s, err
 }
 
@@ -68,7 +68,7 @@ func (s *Store) Configure(maxBytes int64, owners []string, channel *stage.Channe
 	clear(s.logged)
 }
 
-func (s *Store) make() (j *journal.Journal, err error) {
+func (s *Store) openJournal() (j *journal.Journal, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.journal == nil {
@@ -113,8 +113,8 @@ func (s *Store) Verify() error {
 	return err
 }
 
-// Scan shows visit the letters that are stored now, oldest first, until it returns an error.
-// It returns those that damage has made unreadable.
+// Scan calls visit with each letter that is stored now, oldest first, until visit returns an error. It returns the
+// letters that damage has made unreadable.
 func (s *Store) Scan(visit func(Letter) error) (unreadable queue.Set, err error) {
 	j := s.existing()
 	if j == nil {
@@ -123,8 +123,8 @@ func (s *Store) Scan(visit func(Letter) error) (unreadable queue.Set, err error)
 	return j.Scan(func(e journal.Entry) error { return visit(letterOf(e)) })
 }
 
-// Claim reserves a letter for the caller, who must remove or release it. It fails if the letter is gone, or if
-// someone else has it, which busy then says.
+// Claim reserves a letter for the caller, who must remove or release it. It fails if the letter is gone, or if another
+// caller has claimed it. busy reports the second case.
 func (s *Store) Claim(letter Ref) (claimed, busy bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -184,5 +184,5 @@ func (s *Store) HasStopped() bool {
 	return j != nil && len(j.Bookmarks(stoppedKey)) > 0
 }
 
-// ClearStopped notes that it holds none.
+// ClearStopped records that the store holds no letters with the [StopReason].
 func (s *Store) ClearStopped() error { return s.existing().Record(pipeline.Bookmark{Key: stoppedKey}) }

@@ -12,15 +12,16 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 )
 
-// A drained journal gives back its last segment when it has been idle this long, and that is at least this large.
+// A journal with no waiting events replaces its last segment with an empty one, to free the disk. It does so after it
+// has been idle for shrinkAfter, if the segment holds at least shrinkBytes.
 const (
-	tidyAfter = time.Second
-	tidyBytes = 64 << 10
+	shrinkAfter = time.Second
+	shrinkBytes = 64 << 10
 )
 
 var errClosed = errors.New("the journal is closed")
 
-// request is someone's wait for an fsync, usually of a put.
+// request is a caller's wait for an fsync, usually of a put.
 type request struct {
 	put      pipeline.Put
 	record   []byte // nil if there is no put
@@ -32,8 +33,8 @@ type request struct {
 	err  error
 }
 
-// await returns once r is on disk. Whoever finds the writer free does the work of all who wait: that is the group
-// commit. Like all here, it is called with mu held.
+// await returns once r is on disk. The first caller that finds the writer free writes and syncs for all who wait, as a
+// group commit. Like the other functions of this file, it is called with mu held.
 func (j *Journal) await(r *request) error {
 	if j.closed {
 		return errClosed
@@ -46,7 +47,7 @@ func (j *Journal) await(r *request) error {
 	return r.err
 }
 
-// flush writes what is unwritten, unless someone else is about to.
+// flush writes the waiting requests and state changes, unless another goroutine is writing.
 func (j *Journal) flush() {
 	if j.writing || j.closed {
 		return
@@ -58,8 +59,8 @@ func (j *Journal) flush() {
 		j.commit(group)
 	}
 	j.writing = false
-	if j.backlog.Events == 0 && j.writer.written() >= tidyBytes {
-		j.tidy.Reset(tidyAfter)
+	if j.backlog.Events == 0 && j.writer.written() >= shrinkBytes {
+		j.shrinkTimer.Reset(shrinkAfter)
 	}
 	j.room.Wake()
 }
@@ -80,13 +81,13 @@ func (j *Journal) commit(group []*request) {
 		}
 	}
 	written := j.writer.written()
-	full := written >= j.options.SegmentBytes || shrink && j.backlog.Events == 0 && written >= tidyBytes
+	full := written >= j.options.SegmentBytes || shrink && j.backlog.Events == 0 && written >= shrinkBytes
 
 	putErr := j.write(puts, full, len(group) > 0)
 	err := putErr
 	if err != nil {
-		// Puts go back to their sources. If the segment is spoilt, the state goes into a new one at once,
-		// which also disowns the puts.
+		// The puts fail, and their sources try again. If the error made the segment unusable, the state goes into a new
+		// one at once. The new segment starts at the failed puts' numbers, which makes their records void.
 		err = j.write(nil, false, true)
 	}
 	if errors.Is(err, syscall.ENOSPC) {
@@ -107,14 +108,14 @@ func (j *Journal) commit(group []*request) {
 
 // write stores the state's changes and the puts, with mu released meanwhile.
 func (j *Journal) write(puts []*request, full, sync bool) error {
-	roll := full && j.writer.hasSpare || !j.writer.usable() // give up a working segment only with a spare in hand
+	roll := full && j.writer.hasSpare || !j.writer.usable() // leave a usable segment only if there is a spare file
 	var control []byte
 	if roll {
 		control = encodeState(kindCheckpoint, &j.state)
 	} else if !j.unwritten.empty() {
 		control = encodeState(kindSettle, &j.unwritten)
 	}
-	j.unwritten = state{change: true}
+	j.unwritten = state{isDelta: true}
 	drained := j.drained()
 	if last := len(j.segments) - 1; roll && last >= 0 && j.state.settled.CountMissing(j.events(last)) == 0 {
 		drained = append(drained, j.segments[last])
@@ -130,9 +131,9 @@ func (j *Journal) write(puts []*request, full, sync bool) error {
 		err = j.writer.append(control, 0)
 	}
 	if err == nil && (len(puts) > 0 || full) {
-		noSpare := j.writer.keepSpare()
+		spareErr := j.writer.keepSpare()
 		if len(puts) > 0 {
-			err = noSpare
+			err = spareErr
 		}
 	}
 	for _, r := range puts {
@@ -169,7 +170,7 @@ func (j *Journal) track(s segment) {
 func (j *Journal) publish(puts []*request) {
 	for _, r := range puts {
 		events := queue.Range{From: j.next, To: j.next + uint64(r.events)}
-		j.handOver(r.put)
+		j.cachePut(r.put)
 		j.next = events.To
 		j.state.apply(nil, r.put.Bookmarks)
 		j.room.Free(r.reserved)
@@ -179,7 +180,7 @@ func (j *Journal) publish(puts []*request) {
 			r.put.Safe()
 		}
 	}
-	j.measure()
+	j.updateBacklog()
 }
 
 // drained returns the segments, other than the last, that hold no waiting event.
@@ -192,8 +193,9 @@ func (j *Journal) drained() (segments []segment) {
 	return segments
 }
 
-// makeRoom deletes drained segments although that they are drained could not be stored. They go strictly from the
-// front, so that after a crash Open sees that events are missing, and trusts no bookmark.
+// makeRoom deletes drained segments on a full disk, where the record that they are drained could not be written. It
+// deletes strictly from the front, so that after a crash Open sees that events are missing, and marks every bookmark as
+// suspect.
 func (j *Journal) makeRoom() {
 	for len(j.segments) > 1 && j.state.settled.CountMissing(j.events(0)) == 0 {
 		first := j.segments[0]

@@ -28,9 +28,9 @@ func (c *cursor) close() {
 	c.scanner = scanner{}
 }
 
-// stretch is what a cursor passed: a put, or events that could not be read.
-type stretch struct {
-	batch   *pipeline.Batch // nil if they could not
+// readResult is what one step of a cursor passed: a put, or a run of events that could not be read.
+type readResult struct {
+	batch   *pipeline.Batch // nil if the events could not be read
 	first   uint64          // the number of the batch's first event
 	put     time.Time
 	waiting queue.Set // those of its events that are not settled
@@ -39,12 +39,13 @@ type stretch struct {
 // unread reports whether any waiting event lies ahead of c. mu is held.
 func (j *Journal) unread(c *cursor) bool { return j.state.firstWaiting(c.next) < j.next }
 
-// advance moves c over the next stretch, which there must be. mu is held, and released meanwhile.
-func (j *Journal) advance(c *cursor) (stretch, error) {
+// advance moves c past the next put or unreadable run. The caller has checked that a waiting event lies ahead. mu is
+// held, and is released during the read.
+func (j *Journal) advance(c *cursor) (readResult, error) {
 	from := j.state.firstWaiting(c.next)
 	i := sort.Search(len(j.segments), func(i int) bool { return j.segments[i].first > from }) - 1
 	passed := queue.Range{From: from, To: j.next}
-	var found stretch
+	var found readResult
 	if i >= 0 {
 		s := j.segments[i]
 		end := j.events(i).To
@@ -61,7 +62,7 @@ func (j *Journal) advance(c *cursor) (stretch, error) {
 		}
 		if err != nil {
 			c.close()
-			return stretch{}, err
+			return readResult{}, err
 		}
 	} else if len(j.segments) > 0 {
 		passed.To = j.segments[0].first
@@ -71,21 +72,22 @@ func (j *Journal) advance(c *cursor) (stretch, error) {
 	return found, nil
 }
 
-// read returns the put in s that holds the first wanted event, and where that stretch ends.
-func (j *Journal) read(c *cursor, s segment, wanted queue.Range) (found stretch, end uint64, err error) {
+// read returns the put in s that holds the first wanted event, and the number of the event after it. If that event is
+// unreadable, the result has no batch and end is the first event that may be readable.
+func (j *Journal) read(c *cursor, s segment, wanted queue.Range) (found readResult, end uint64, err error) {
 	if c.file == nil || c.scanner.segment != s.index {
 		buf := c.scanner.buf
 		c.close()
 		if c.file, err = j.options.FS.Open(j.writer.path(s.name()), os.O_RDONLY); errors.Is(err, fs.ErrNotExist) {
-			return stretch{}, wanted.To, nil
+			return readResult{}, wanted.To, nil
 		} else if err != nil {
-			return stretch{}, 0, err
+			return readResult{}, 0, err
 		}
 		c.scanner = scanner{file: c.file, segment: s.index, offset: segmentHead, buf: buf}
 	}
 	scan := &c.scanner
 	if scan.size, err = c.file.Size(); err != nil {
-		return stretch{}, 0, err
+		return readResult{}, 0, err
 	}
 	scan.size = min(scan.size, s.size)
 
@@ -94,9 +96,9 @@ func (j *Journal) read(c *cursor, s segment, wanted queue.Range) (found stretch,
 		r, err := scan.next()
 		if errors.Is(err, io.EOF) {
 			j.setAside(c.file, s, from, scan.size, "damaged bytes")
-			return stretch{}, wanted.To, nil
+			return readResult{}, wanted.To, nil
 		} else if err != nil {
-			return stretch{}, 0, err
+			return readResult{}, 0, err
 		}
 		j.setAside(c.file, s, from, r.start, "damaged bytes")
 		if r.kind != kindPut || r.events.Len() == 0 || r.events.To <= wanted.From {
@@ -104,7 +106,7 @@ func (j *Journal) read(c *cursor, s segment, wanted queue.Range) (found stretch,
 		}
 		if r.events.From > wanted.From {
 			scan.offset = r.start
-			return stretch{}, min(r.events.From, wanted.To), nil
+			return readResult{}, min(r.events.From, wanted.To), nil
 		}
 
 		payload, err := scan.payload(r)
@@ -114,7 +116,7 @@ func (j *Journal) read(c *cursor, s segment, wanted queue.Range) (found stretch,
 		found.first = r.events.From
 		if errors.Is(err, errDamaged) {
 			j.setAside(c.file, s, r.start, r.end, "a damaged record")
-			found = stretch{}
+			found = readResult{}
 			err = nil
 		}
 		return found, min(r.events.To, wanted.To), err
@@ -129,15 +131,15 @@ type Entry struct {
 	Put    time.Time
 }
 
-// Scan shows visit the events that are waiting now, in order, until it returns an error. It changes nothing,
-// and returns those that it could not read.
+// Scan calls visit with each event that is waiting now, in order, until visit returns an error. It changes nothing, and
+// returns the events that it could not read.
 func (j *Journal) Scan(visit func(Entry) error) (unreadable queue.Set, err error) {
 	var c cursor
 	defer c.close()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for end := j.next; err == nil && j.state.firstWaiting(c.next) < end; {
-		var s stretch
+		var s readResult
 		if s, err = j.advance(&c); s.batch == nil {
 			unreadable = append(unreadable, s.waiting...)
 			continue

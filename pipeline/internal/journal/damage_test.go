@@ -134,7 +134,7 @@ func TestLosingCommittedRecordsMakesBookmarksSuspectButATornTailDoesNot(t *testi
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := filled(t)
 	path := filepath.Join(dir, segment{index: 99, first: 200}.name())
-	must(t, os.WriteFile(path, sealed(le.AppendUint32([]byte(segmentMagic), Version+1)), 0o600))
+	must(t, os.WriteFile(path, appendChecksum(le.AppendUint32([]byte(segmentMagic), Version+1)), 0o600))
 	before := readAll(t, dir)
 	if _, err := Open(options(nil, dir)); err == nil || !strings.Contains(err.Error(), "format version 2") {
 		t.Errorf("Open: %v", err)

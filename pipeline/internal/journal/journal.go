@@ -2,14 +2,14 @@
 // removed them, and of bookmarks. The file and spillable channels, the dead letters and the sinks' ledger are all
 // journals. docs/formats.md gives the bytes.
 //
-// What holds:
+// Invariants:
 //
 //   - A put is one record, and is acknowledged and readable only after an fsync.
 //   - A sync counts only if the segment still has its name. One that was removed is written again from the open file.
 //   - A take's commit and its bookmarks are one record. It is synced before anything relies on it: before a
 //     segment is deleted, and before Record returns.
 //   - Every segment starts with a checkpoint, so opening reads only the last one.
-//   - A file is never written again after an error. Work goes on in a new segment, whose checkpoint comes from
+//   - A file is never written again after an error. Work continues in a new segment, whose checkpoint comes from
 //     memory, so a failed fsync is never retried. Each run starts a new segment too, if the disk has room.
 package journal
 
@@ -33,7 +33,7 @@ type Options struct {
 	Capacity pipeline.Size
 	// SegmentBytes defaults to an eighth of the capacity, between 64 KiB and 16 MiB.
 	SegmentBytes int64
-	// Log hears of damage.
+	// Log receives reports of damage.
 	Log *slog.Logger
 	// ReadOnly changes nothing on disk, and is safe beside a running agent. Only Scan, Backlog and Bookmarks work.
 	ReadOnly bool
@@ -51,12 +51,12 @@ type Journal struct {
 	backlog  pipeline.Backlog
 	receipts queue.Receipts
 
-	unwritten state      // what state has that the log lacks
-	requests  []*request // those who wait for an fsync
-	writing   bool       // someone is using writer
-	writer    writer
-	tidy      *time.Timer
-	closed    bool
+	unwritten   state      // the changes to state that are not in the log yet
+	requests    []*request // the callers that wait for an fsync
+	writing     bool       // someone is using writer
+	writer      writer
+	shrinkTimer *time.Timer
+	closed      bool
 
 	queue   queue.Queue // events that were read ahead or rolled back
 	reading bool        // someone is using cursor
@@ -97,7 +97,7 @@ func (j *Journal) Bookmarks(prefix string) []pipeline.Bookmark {
 // Record implements [pipeline.Bookmarker].
 func (j *Journal) Record(bookmarks ...pipeline.Bookmark) error { return j.Remove(nil, bookmarks...) }
 
-// Remove takes out, durably, events that [Journal.Scan] showed. It must not be mixed with takes.
+// Remove durably deletes events that [Journal.Scan] has visited. It must not be mixed with takes.
 func (j *Journal) Remove(events queue.Set, bookmarks ...pipeline.Bookmark) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -119,7 +119,7 @@ func (j *Journal) settle(events queue.Set, bookmarks []pipeline.Bookmark) {
 	for _, r := range events {
 		j.receipts.Settle(r)
 	}
-	j.measure()
+	j.updateBacklog()
 }
 
 // events returns the events that segment i holds, or held.
@@ -130,7 +130,7 @@ func (j *Journal) events(i int) queue.Range {
 	return queue.Range{From: j.segments[i].first, To: j.next}
 }
 
-func (j *Journal) measure() {
+func (j *Journal) updateBacklog() {
 	size := pipeline.Size{Events: int(j.state.settled.CountMissing(queue.Range{To: j.next}))}
 	for i, s := range j.segments {
 		if all := j.events(i); all.Len() > 0 {
@@ -151,7 +151,7 @@ func (j *Journal) Close() error {
 	err := j.verify(true)
 	err = errors.Join(err, j.await(&request{shrink: true}))
 	j.closed = true
-	j.tidy.Stop()
+	j.shrinkTimer.Stop()
 	_ = j.room.Until(context.Background(), &j.mu, func() bool { return !j.writing && !j.reading })
 	j.writer.close()
 	j.cursor.close()

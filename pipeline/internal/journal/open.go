@@ -15,15 +15,15 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 )
 
-// Open opens a journal, or makes it. It needs no help after a crash or damage: it keeps all that is intact,
-// copies the rest aside and logs that. It refuses a newer format, and then has changed nothing.
+// Open opens a journal, or creates it. It recovers by itself from a crash or damage: it keeps all that is intact,
+// copies the rest to the directory "damaged", and logs that. It refuses a newer format without changing anything.
 func Open(options Options) (*Journal, error) {
 	options.FS = cmp.Or(options.FS, disk.OS)
 	options.SegmentBytes = cmp.Or(options.SegmentBytes, SegmentBytesFor(options.Capacity.Bytes))
 	j := &Journal{
 		options:   options,
 		room:      queue.Room{Capacity: options.Capacity},
-		unwritten: state{change: true},
+		unwritten: state{isDelta: true},
 		writer:    writer{fs: options.FS, dir: options.Dir, log: options.Log, spareBytes: min(4*options.SegmentBytes, 256<<10)},
 	}
 	if err := j.open(); err != nil {
@@ -41,28 +41,29 @@ func (j *Journal) open() error {
 			return err
 		}
 	}
-	// Read first: beside a running agent, a later witness could be ahead of the listing.
+	// Read the witness before listing the segments. Beside a running agent, a witness that was read later could name a
+	// segment that the listing lacks.
 	file, _ := disk.ReadFile(j.options.FS, j.writer.path(witnessFile))
 	if err := j.list(); err != nil {
 		return err
 	}
-	roomy, err := j.recover(decodeWitness(file))
+	padded, err := j.recover(decodeWitness(file))
 	if err != nil {
 		return err
 	}
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.measure()
+	j.updateBacklog()
 	if j.options.ReadOnly {
 		return nil
 	}
-	j.tidy = time.AfterFunc(time.Hour, j.shrink)
-	j.tidy.Stop()
+	j.shrinkTimer = time.AfterFunc(time.Hour, j.shrink)
+	j.shrinkTimer.Stop()
 	err = j.await(new(request))
 	if errors.Is(err, syscall.ENOSPC) { // the journal must open all the same: draining it is what frees space
 		j.options.Log.Error("the disk is full; nothing new is stored until there is room", "dir", j.options.Dir)
-		j.writer.resume(roomy)
+		j.writer.resume(padded)
 		return nil
 	}
 	return err
@@ -110,16 +111,17 @@ func checkVersion(file disk.File, name string) error {
 	if _, err := file.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if _, sound := unsealed(head); sound && le.Uint32(head[8:]) > Version {
+	if _, valid := stripChecksum(head); valid && le.Uint32(head[8:]) > Version {
 		return fmt.Errorf("%s has format version %d, and this release reads up to %d; "+
 			"run the newer release of Sluice that wrote it", name, le.Uint32(head[8:]), Version)
 	}
 	return nil
 }
 
-// recover rebuilds the state from the last sound checkpoint on. If the last segment is sound and ends in zeros,
-// as one that was the spare does, it returns that with the size of its records.
-func (j *Journal) recover(seen witness) (roomy segment, err error) {
+// recover rebuilds the state from the last valid checkpoint on. A segment that was made from the spare file ends in
+// zeros, which can be written to on a full disk. If the last segment is undamaged and ends so, recover returns it, with
+// the size of its records.
+func (j *Journal) recover(seen witness) (padded segment, err error) {
 	var last segment
 	if len(j.segments) > 0 {
 		last = j.segments[len(j.segments)-1]
@@ -135,7 +137,7 @@ func (j *Journal) recover(seen witness) (roomy segment, err error) {
 			return segment{}, err
 		}
 		if r.zeros {
-			roomy = segment{j.segments[i].index, j.segments[i].first, r.end}
+			padded = segment{j.segments[i].index, j.segments[i].first, r.end}
 		}
 		damaged = damaged || r.holes || j.segments[i].index == seen.segment && uint64(r.end) < seen.size
 	}
@@ -150,7 +152,7 @@ func (j *Journal) recover(seen witness) (roomy segment, err error) {
 		j.options.Log.Error("stored data is damaged or missing; what is intact is kept, and some events may be delivered again",
 			"dir", j.options.Dir)
 		j.next = max(j.next, seen.next)
-		roomy = segment{}
+		padded = segment{}
 		j.state.settled.Add(queue.Range{To: seen.oldest})
 		for key, b := range j.state.bookmarks {
 			b.Suspect = true
@@ -160,10 +162,10 @@ func (j *Journal) recover(seen witness) (roomy segment, err error) {
 	if n := len(j.state.settled); n > 0 {
 		j.next = max(j.next, j.state.settled[n-1].To)
 	}
-	return roomy, nil
+	return padded, nil
 }
 
-// lastCheckpoint returns the last segment that starts with a sound checkpoint, or else the first.
+// lastCheckpoint returns the last segment that starts with a valid checkpoint, or else the first.
 func (j *Journal) lastCheckpoint() (at int, found bool) {
 	for i, s := range slices.Backward(j.segments) {
 		if j.withFile(s, func(file disk.File) error {

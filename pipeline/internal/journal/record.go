@@ -36,15 +36,15 @@ var (
 
 func checksum(data []byte) uint32 { return crc32.Checksum(data, table) }
 
-// sealed appends a checksum to data; unsealed checks and strips it.
-func sealed(data []byte) []byte { return le.AppendUint32(data, checksum(data)) }
+// appendChecksum appends the checksum of data to it. stripChecksum verifies and removes that.
+func appendChecksum(data []byte) []byte { return le.AppendUint32(data, checksum(data)) }
 
-func unsealed(data []byte) ([]byte, bool) {
+func stripChecksum(data []byte) ([]byte, bool) {
 	n := len(data) - 4
 	return data[:max(n, 0)], n >= 0 && le.Uint32(data[n:]) == checksum(data[:n])
 }
 
-func segmentHeader() []byte { return sealed(le.AppendUint32([]byte(segmentMagic), Version)) }
+func segmentHeader() []byte { return appendChecksum(le.AppendUint32([]byte(segmentMagic), Version)) }
 
 // startRecord returns buf with room for a header, for the payload to be appended.
 func startRecord(buf []byte) []byte { return append(buf[:0], make([]byte, recordHead)...) }
@@ -64,7 +64,8 @@ func placeRecord(record []byte, first, segment uint64, offset int64) {
 	le.PutUint32(record[28:], headChecksum(record, segment, offset))
 }
 
-// headChecksum covers the record's place too, so that a copy of a record inside an event never passes for one.
+// headChecksum also covers the record's segment and offset, so that a copy of a record inside an event is never
+// mistaken for a record.
 func headChecksum(head []byte, segment uint64, offset int64) uint32 {
 	var covered [44]byte
 	copy(covered[:], head[:28])
@@ -90,7 +91,8 @@ type scanner struct {
 	buf     []byte
 }
 
-// next returns the next sound header, or io.EOF. The bytes from the earlier offset up to its start were not one.
+// next returns the next valid record header, or io.EOF. Any bytes between the previous offset and the record's start
+// are damaged.
 func (s *scanner) next() (record, error) {
 	var head [recordHead]byte
 	for at := s.offset; at+recordHead <= s.size; {
@@ -121,7 +123,7 @@ func (s *scanner) parse(head []byte, at int64) (record, bool) {
 	return r, string(head[:4]) == recordMagic && le.Uint32(head[28:]) == headChecksum(head, s.segment, at) && r.end <= s.size
 }
 
-// search returns the offset of the first sound header at or after from, or else the size.
+// search returns the offset of the first valid header at or after from, or else the size.
 func (s *scanner) search(from int64) (int64, error) {
 	for ; from+recordHead <= s.size; from += int64(len(s.buf)) - recordHead + 1 {
 		if err := s.read(from, min(from+64<<10, s.size)); err != nil {

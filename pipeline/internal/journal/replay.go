@@ -11,9 +11,9 @@ import (
 type replay struct {
 	*Journal
 	at    int
-	end   int64 // of the last sound record
-	holes bool  // something before that was not sound
-	zeros bool  // only zeros follow it
+	end   int64 // of the last valid record
+	holes bool  // there is damage before end
+	zeros bool  // only zeros follow end
 }
 
 func (r *replay) run(file disk.File) error {

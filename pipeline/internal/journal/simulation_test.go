@@ -63,7 +63,7 @@ func (s *simulation) life(f fault, at int) (struck bool, err error) {
 		}
 		s.dead = true
 		j.closed = true
-		j.tidy.Stop()
+		j.shrinkTimer.Stop()
 	} else if !struck {
 		return false, failed
 	}

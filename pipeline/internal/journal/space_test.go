@@ -47,7 +47,7 @@ func TestAFileIsNeverSyncedOrWrittenAfterItsSyncFailed(t *testing.T) {
 	fsys := new(faultfs.FS)
 	j := mustOpen(t, options(fsys, "q"))
 	must(t, put(j, 0, 3))
-	spoilt := j.writer.file
+	failed := j.writer.file
 	failures := 0
 	fsys.Fault = func(operation, _ string) error {
 		if operation == "sync" && failures == 0 {
@@ -60,7 +60,7 @@ func TestAFileIsNeverSyncedOrWrittenAfterItsSyncFailed(t *testing.T) {
 		t.Fatalf("a put whose fsync failed: %v", err)
 	}
 	must(t, put(j, 3, 6))
-	if j.writer.file == spoilt {
+	if j.writer.file == failed {
 		t.Error("the file is still in use")
 	}
 	if got := drain(j); !slices.Equal(got, span(0, 6)) {
@@ -76,7 +76,7 @@ func TestDiskUseFollowsTheBacklog(t *testing.T) {
 	o.SegmentBytes = 0
 	j := mustOpen(t, o)
 	const floor = 256<<10 + 4<<10 // the spare, and a segment with only a checkpoint
-	for n, passed := 0, int64(0); passed < 10*o.Capacity.Bytes || j.writer.written() < tidyBytes; n += 1000 {
+	for n, passed := 0, int64(0); passed < 10*o.Capacity.Bytes || j.writer.written() < shrinkBytes; n += 1000 {
 		must(t, put(j, n, n+1000))
 		passed += j.Backlog().Bytes
 		take, _ := takeSome(j, 1000)

@@ -13,8 +13,8 @@ import (
 type state struct {
 	settled   queue.Set
 	bookmarks map[string]pipeline.Bookmark
-	// change keeps deleted bookmarks, so that the deletion can be written.
-	change bool
+	// isDelta says that this is a change to a state. It keeps deleted bookmarks, so that their deletion can be written.
+	isDelta bool
 }
 
 func (s *state) apply(settled []queue.Range, bookmarks []pipeline.Bookmark) {
@@ -22,7 +22,7 @@ func (s *state) apply(settled []queue.Range, bookmarks []pipeline.Bookmark) {
 		s.settled.Add(r)
 	}
 	for _, b := range bookmarks {
-		if b.Value == nil && !s.change {
+		if b.Value == nil && !s.isDelta {
 			delete(s.bookmarks, b.Key)
 			continue
 		}

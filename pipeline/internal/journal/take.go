@@ -9,7 +9,8 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 )
 
-// Take implements [pipeline.Channel]. It holds two takes and a put ahead at most, so memory does not follow the backlog.
+// Take implements [pipeline.Channel]. It reads ahead by at most two takes and one put, so memory use does not grow with
+// the backlog.
 func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -32,8 +33,8 @@ func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take,
 	}
 }
 
-// handOver queues a put that has just been synced, if the sinks are keeping up. That spares reading it back.
-func (j *Journal) handOver(put pipeline.Put) {
+// cachePut queues a put that has just been synced, if the sinks are keeping up. That saves reading it back from disk.
+func (j *Journal) cachePut(put pipeline.Put) {
 	if j.reading || j.unread(&j.cursor) || !j.queue.Short() {
 		return
 	}
@@ -70,7 +71,7 @@ type take struct {
 	from *Journal
 }
 
-// Commit does not wait for an fsync: if a crash loses it, the events come again, with the bookmarks of before.
+// Commit does not wait for an fsync. If a crash loses it, the events are delivered again, with the earlier bookmarks.
 func (t take) Commit(bookmarks []pipeline.Bookmark) { t.Postpone(nil, bookmarks) }
 
 func (t take) Postpone(indexes []int, bookmarks []pipeline.Bookmark) {

@@ -20,7 +20,8 @@ func (j *Journal) Verify() error {
 	return j.verify(false)
 }
 
-// verify spares the events that are in memory or can still be read, unless the journal is closing.
+// verify does the work of Verify. Events that are in memory or in an open file do not count as lost, unless the journal
+// is closing.
 func (j *Journal) verify(closing bool) error {
 	_ = j.room.Until(context.Background(), &j.mu, func() bool { return !j.writing })
 	if j.closed {
@@ -28,7 +29,7 @@ func (j *Journal) verify(closing bool) error {
 	}
 	j.writing = true
 	j.mu.Unlock()
-	names, err := j.writer.inventory()
+	names, err := j.writer.restoreAndList()
 	j.mu.Lock()
 	j.writing = false
 	j.room.Wake()
@@ -77,10 +78,10 @@ func (j *Journal) missing(names []string, closing bool) (gone queue.Set) {
 	return gone
 }
 
-// inventory puts the open segment back if need be, and returns the names in the directory.
-func (w *writer) inventory() ([]string, error) {
+// restoreAndList writes the open segment again if it was removed, and returns the names in the directory.
+func (w *writer) restoreAndList() ([]string, error) {
 	if w.usable() {
-		if err := w.confirm(); err != nil {
+		if err := w.ensureInPlace(); err != nil {
 			return nil, err
 		}
 	}
@@ -92,8 +93,8 @@ func (w *writer) inventory() ([]string, error) {
 	return names, nil
 }
 
-// confirm makes sure that the open segment can be found under its name.
-func (w *writer) confirm() error {
+// ensureInPlace makes sure that the open segment can be found under its name.
+func (w *writer) ensureInPlace() error {
 	path := w.path(w.segment.name())
 	inPlace, err := w.file.IsAt(path)
 	if err == nil && !inPlace {
@@ -106,7 +107,7 @@ func (w *writer) confirm() error {
 	return err
 }
 
-// restore copies the open segment to path, and goes on in the copy.
+// restore copies the open segment to path, and continues in the copy.
 func (w *writer) restore(path string) error {
 	if err := w.fs.MakeDir(filepath.Dir(path)); err != nil {
 		return err

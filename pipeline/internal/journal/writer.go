@@ -61,7 +61,7 @@ func (w *writer) written() int64 { return w.segment.size - w.checkpoint }
 // roll starts a new segment, durably.
 func (w *writer) roll(first uint64, checkpoint []byte) error {
 	if w.usable() {
-		_ = w.confirm() // if it fails, the old segment's events are counted as lost later
+		_ = w.ensureInPlace() // if it fails, the old segment's events are counted as lost later
 	}
 	w.abandon()
 	if err := w.fs.MakeDir(w.dir); err != nil {
@@ -102,7 +102,8 @@ func (w *writer) start(from string, flag int, first uint64, checkpoint []byte) e
 	return nil
 }
 
-// resume goes on in the zeros at the end of the last run's segment, if that is s and there is no other choice.
+// resume continues writing in the zeros at the end of s, if s is the last run's last segment. It is the fallback when
+// the disk is too full for a new segment.
 func (w *writer) resume(s segment) {
 	if s.size > 0 && s.index == w.segment.index {
 		if file, err := w.fs.Open(w.path(s.name()), os.O_RDWR); err == nil {
@@ -128,7 +129,7 @@ func (w *writer) append(record []byte, first uint64) error {
 		w.abandon()
 		return err
 	}
-	w.segment.size = w.segment.size + int64(len(record))
+	w.segment.size += int64(len(record))
 	w.dirty = true
 	return nil
 }
@@ -142,10 +143,10 @@ func (w *writer) sync(next, oldest uint64) error {
 		}
 		w.dirty = false
 	}
-	if err := w.confirm(); err != nil {
+	if err := w.ensureInPlace(); err != nil {
 		return err
 	}
-	// The witness only sharpens the report after damage, so it is never synced and may fail.
+	// The witness only makes the report after damage more exact, so it is never synced, and errors are ignored.
 	if w.witness == nil {
 		w.witness, _ = w.fs.Open(w.path(witnessFile), os.O_RDWR|os.O_CREATE)
 	}
@@ -174,19 +175,20 @@ func (w *writer) close() {
 	}
 }
 
-// witness says how much of the log was once synced. That tells the loss of committed records from a torn tail.
+// witness is the content of the file "witness", which records how much of the log has been synced. With it, Open can
+// tell the loss of committed records from a torn last write.
 type witness struct{ segment, size, next, oldest uint64 }
 
 func (w witness) encode() (data []byte) {
 	for _, n := range []uint64{w.segment, w.size, w.next, w.oldest} {
 		data = le.AppendUint64(data, n)
 	}
-	return sealed(data)
+	return appendChecksum(data)
 }
 
 // decodeWitness returns zeros, which claim nothing, for a damaged file.
 func decodeWitness(file []byte) witness {
-	data, ok := unsealed(file)
+	data, ok := stripChecksum(file)
 	if !ok || len(data) != 32 {
 		return witness{}
 	}

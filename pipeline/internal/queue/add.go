@@ -6,13 +6,15 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// A backlog of this many bytes is gathered in chunks that are each one take, up to largestChunk.
+// Once the backlog has gatherFrom bytes, new events are gathered in chunks that each have the size of one take, up to
+// largestChunk.
 const gatherFrom = 128 << 10
 
 var largestChunk = pipeline.Size{Events: 1 << 16, Bytes: 8 << 20}
 
-// Add queues a copy of b, whose first event is numbered first, and returns its size. It fills the last chunk before
-// it starts another. So what gathers while the sinks are busy lies in batches that takes can lend, with no second copy.
+// Add queues a copy of b, whose first event is numbered first, and returns its size. It fills the last chunk before it
+// starts another. Events that arrive while the sinks are busy thus end up in full batches, which a take can hand out
+// without a second copy.
 func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipeline.Size) {
 	for added.Events < b.Len() {
 		from := added.Events
@@ -27,8 +29,8 @@ func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipel
 		p := &q.pieces[len(q.pieces)-1]
 		p.batch.Append(b, from, from+fit.Events)
 		p.To = next + uint64(fit.Events)
-		p.bytes = p.bytes + fit.Bytes
-		p.left = p.left + fit.Events
+		p.bytes += fit.Bytes
+		p.left += fit.Events
 		p.spare = p.spare.Minus(fit)
 		q.size = q.size.Plus(fit)
 		added = added.Plus(fit)
@@ -36,13 +38,14 @@ func (q *Queue) Add(b *pipeline.Batch, first uint64, put time.Time) (added pipel
 	return added
 }
 
-// startChunk queues an empty chunk for b's events from one on, and returns how much of them it has room for.
+// startChunk queues an empty chunk for b's events from index from on, and returns how many of them fit in it.
 func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.Time) (fit pipeline.Size) {
 	c := &chunk{put: put, spare: q.limit.Min(largestChunk)}
 	fit = b.Fit(from, c.spare)
 	c.wholeTake = fit.Events > 0 && q.size.Bytes+fit.Bytes >= gatherFrom
 	if c.wholeTake {
-		// Only one of the two limits will bind, unless the events change in size by more than an eighth.
+		// A take reaches either its limit of events or its limit of bytes first. Allocate for that one, with an eighth
+		// to spare in case the events change in size.
 		each := max(fit.Bytes/int64(fit.Events), 1)
 		c.spare = c.spare.Min(pipeline.Size{Events: int(c.spare.Bytes / each * 9 / 8), Bytes: (each + 1) * int64(c.spare.Events) * 9 / 8})
 	} else {
@@ -56,7 +59,8 @@ func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.T
 	return fit
 }
 
-// Short reports whether the queue holds less than the next two takes are likely to want. It is false before the first.
+// Short reports whether the queue holds less than the next two takes are likely to want. It is false until the first
+// take.
 func (q *Queue) Short() bool {
 	most := q.limit.Min(largestChunk)
 	return q.size.Events < 2*most.Events && q.size.Bytes < 2*most.Bytes

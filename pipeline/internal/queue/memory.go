@@ -70,7 +70,7 @@ func (p *memoryPut) Rollback() {
 func (m *Memory) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.queue.limit = limit // for what comes meanwhile
+	m.queue.limit = limit // sizes the chunks of the events that arrive during the wait
 	if err := m.room.Until(ctx, &m.mu, func() bool { return m.queue.Size().Events > 0 }); err != nil {
 		return nil, err
 	}

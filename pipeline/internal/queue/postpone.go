@@ -15,8 +15,9 @@ type Resumer interface {
 	Resume()
 }
 
-// Commit ends a take for good, but postpones the events at these indexes. It returns the others and their size, or
-// none if the take had ended. Postponed events are copied, so that a few do not hold on to their whole batch.
+// Commit ends a take, but postpones the events at these indexes. It returns the other events and their size, or nothing
+// if the take had ended already. Postponed events are copied, so that a few of them do not keep a whole batch in
+// memory.
 func (q *Queue) Commit(t *Take, indexes []int) (committed Set, size pipeline.Size) {
 	pieces := q.end(t)
 	if pieces == nil {
@@ -41,7 +42,8 @@ func (q *Queue) Commit(t *Take, indexes []int) (committed Set, size pipeline.Siz
 	return committed, size
 }
 
-// keep copies some events of a piece into a chunk of postponed ones. The indexes count from offset.
+// keep copies some events of a piece into a new chunk of postponed events. offset is the index in the take of the
+// piece's first event.
 func (q *Queue) keep(p piece, indexes []int, offset int) (kept Set, size pipeline.Size) {
 	for _, i := range indexes {
 		number := p.From + uint64(i-offset)

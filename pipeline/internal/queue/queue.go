@@ -1,5 +1,6 @@
-// Package queue holds what every local channel needs: room, numbered events, takes that end in any order, and
-// receipts. Nothing in it locks: the channel that owns the parts does.
+// Package queue holds the parts that every local channel needs: capacity accounting ([Room]), numbered events with
+// takes that end in any order ([Queue]), and callbacks for delivered puts ([Receipts]). Only [Memory] locks. The other
+// types rely on the lock of the channel that owns them.
 package queue
 
 import (
@@ -25,7 +26,7 @@ type chunk struct {
 	put   time.Time
 	left  int
 
-	wholeTake bool          // it was made to be one
+	wholeTake bool          // it was sized to be one whole take
 	spare     pipeline.Size // its room for more events, until a take has seen it
 }
 
@@ -79,15 +80,15 @@ func (q *Queue) Oldest() (oldest time.Time) {
 	return oldest
 }
 
-// Take is events on their way out.
+// Take is a group of events that has been taken, and not yet committed or rolled back.
 type Take struct {
 	Size   pipeline.Size
 	pieces []piece
 	batch  *pipeline.Batch
 }
 
-// Take takes the first event, which there must be, and those after it that fit limit. It stops before a
-// chunk that was made to be a take of its own.
+// Take takes the first event, and those after it that fit limit. The queue must not be empty. It stops before a chunk
+// that was sized to be a take of its own.
 func (q *Queue) Take(limit pipeline.Size) *Take {
 	t := new(Take)
 	for q.limit = limit; len(q.pieces) > 0 && (len(t.pieces) == 0 || !q.pieces[0].wholeTake); {
@@ -110,7 +111,7 @@ func (q *Queue) Take(limit pipeline.Size) *Take {
 			p.To = p.From + uint64(fit.Events)
 			p.bytes = fit.Bytes
 			q.pieces[0].From = p.To
-			q.pieces[0].bytes = q.pieces[0].bytes - p.bytes
+			q.pieces[0].bytes -= p.bytes
 			t.pieces = append(t.pieces, p)
 			t.Size = t.Size.Plus(fit)
 		}
@@ -124,8 +125,8 @@ func (q *Queue) Take(limit pipeline.Size) *Take {
 	return t
 }
 
-// Batch returns the events. A take of exactly one put lends that put's batch; any other makes a copy, once.
-// It needs no lock.
+// Batch returns the events. A take of exactly one chunk returns that chunk's batch, and any other makes a copy on the
+// first call. It needs no lock.
 func (t *Take) Batch() *pipeline.Batch {
 	if first := t.pieces[0].batch; len(t.pieces) == 1 && t.Size.Events == first.Len() {
 		return first

@@ -29,8 +29,8 @@ func (s Set) Len() (n uint64) {
 	return n
 }
 
-// reaching returns the index of the first range that ends at or after n.
-func (s Set) reaching(n uint64) int {
+// firstReaching returns the index of the first range that ends at or after n.
+func (s Set) firstReaching(n uint64) int {
 	return sort.Search(len(s), func(i int) bool { return s[i].To >= n })
 }
 
@@ -39,7 +39,7 @@ func (s *Set) Add(r Range) {
 	if r.From >= r.To {
 		return
 	}
-	first := s.reaching(r.From)
+	first := s.firstReaching(r.From)
 	end := first
 	for ; end < len(*s) && (*s)[end].From <= r.To; end++ {
 		r = Range{min(r.From, (*s)[end].From), max(r.To, (*s)[end].To)}
@@ -49,7 +49,7 @@ func (s *Set) Add(r Range) {
 
 // Missing returns the parts of r that are not in the set.
 func (s Set) Missing(r Range) (parts []Range) {
-	for _, have := range s[s.reaching(r.From):] {
+	for _, have := range s[s.firstReaching(r.From):] {
 		if have.From >= r.To {
 			break
 		}
@@ -67,7 +67,7 @@ func (s Set) Missing(r Range) (parts []Range) {
 // CountMissing returns how many events of r are not in the set.
 func (s Set) CountMissing(r Range) uint64 {
 	n := r.Len()
-	for _, have := range s[s.reaching(r.From):] {
+	for _, have := range s[s.firstReaching(r.From):] {
 		if have.From >= r.To {
 			break
 		}

@@ -15,7 +15,7 @@ type Room struct {
 	Signal
 	Capacity pipeline.Size
 	reserved pipeline.Size
-	line     list.List // of *Signal, one for each waiting reservation
+	waiters  list.List // of *Signal, one for each waiting reservation
 }
 
 // Wake ends the waits in Until, and lets the first waiting reservation look for room.
@@ -25,7 +25,7 @@ func (r *Room) Wake() {
 }
 
 func (r *Room) wakeFirst() {
-	if first := r.line.Front(); first != nil {
+	if first := r.waiters.Front(); first != nil {
 		first.Value.(*Signal).Wake()
 	}
 }
@@ -36,12 +36,12 @@ func (r *Room) Reserve(ctx context.Context, mu sync.Locker, size pipeline.Size, 
 		return nil
 	}
 	turn := new(Signal)
-	place := r.line.PushBack(turn)
+	place := r.waiters.PushBack(turn)
 	err := turn.Until(ctx, mu, func() bool {
 		taken := used().Plus(r.reserved)
-		return r.line.Front() == place && (taken.Events == 0 || taken.Plus(size).Within(r.Capacity))
+		return r.waiters.Front() == place && (taken.Events == 0 || taken.Plus(size).Within(r.Capacity))
 	})
-	r.line.Remove(place)
+	r.waiters.Remove(place)
 	r.wakeFirst()
 	if err == nil {
 		r.reserved = r.reserved.Plus(size)

@@ -16,7 +16,8 @@ func (s *Signal) Wake() {
 	}
 }
 
-// Until waits, with mu released, until done is true. It looks before it heeds ctx.
+// Until waits, with mu released, until done is true. It checks done before ctx, so with a context that has ended it is
+// a poll.
 func (s *Signal) Until(ctx context.Context, mu sync.Locker, done func() bool) error {
 	for !done() {
 		if err := ctx.Err(); err != nil {

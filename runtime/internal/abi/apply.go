@@ -9,15 +9,15 @@ import (
 
 const maxReasonBytes = 4 << 10
 
-// A Host takes the records that are not edits.
+// A Host handles the records of a reply that are not edits.
 type Host interface {
-	// Fail settles an event that the guest gave up on. The event may have been edited.
+	// Fail handles an event that the guest gave up on. The event may have been edited.
 	Fail(e pipeline.Event, reason string)
 	// Count adds to a counter. It must not keep name.
 	Count(name []byte, n uint64)
 }
 
-// Apply carries out the reply to sluice_process, whose first event was b's event from.
+// Apply carries out the reply to sluice_process. from is the index in b of the first event of that call.
 func (reply Reply) Apply(b *pipeline.Batch, from int, host Host) {
 	var emitted pipeline.Event
 	failed := -1
@@ -36,7 +36,7 @@ func (reply Reply) Apply(b *pipeline.Batch, from int, host Host) {
 			host.Fail(b.At(i), r.reason())
 		case op == opEmit:
 			emitted = b.At(i).Emit(r.value())
-		case op&aimed != 0:
+		case op&onEmitted != 0:
 			r.edit(emitted)
 		default:
 			r.edit(b.At(i))
@@ -85,7 +85,7 @@ func (reply Reply) all(yield func(record) bool) {
 func (r record) edit(e pipeline.Event) {
 	// An Event copies the names that it keeps, so this one need not be copied for it.
 	name := unsafe.String(unsafe.SliceData(r.name()), len(r.name()))
-	switch r.op() &^ aimed {
+	switch r.op() &^ onEmitted {
 	case opDrop:
 		e.Drop()
 	case opSetBody:

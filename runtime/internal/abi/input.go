@@ -23,14 +23,14 @@ func EventSize(e pipeline.Event) int {
 	return rowSize + pairAlignment + e.HeaderCount()*rowSize + int(e.Bytes()) + slack
 }
 
-// WriteEvents lays out in buffer, which the guest knows by address, as many of b's events
-// from up to to as will fit, and returns how many. The first must fit.
+// WriteEvents writes b's events, from index from up to to, into buffer, for as long as they fit. It returns how many it
+// wrote. The first must fit. address is where buffer lies in the guest's memory.
 func WriteEvents(buffer []byte, address uint32, b *pipeline.Batch, from, to int) (count int) {
 	// The table of events comes first, and takes at most a quarter of the spare room.
 	rows := min(to-from, 1+(len(buffer)-EventSize(b.At(from)))/(4*rowSize))
 	w := writer{buffer, address, rows * rowSize}
 	var previous pipeline.Event
-	var headers uint64 // the second half of its row
+	var headers uint64 // the span of previous's headers, which is the second half of its row
 	for count < rows {
 		e := b.At(from + count)
 		body := e.Body()
@@ -61,9 +61,9 @@ func WriteEvents(buffer []byte, address uint32, b *pipeline.Batch, from, to int)
 	return count
 }
 
-// extend fills table with rows for b's events from next on, for as long as they have the headers
-// of the one before, whose body is to be put next, and their bodies follow that one in the batch.
-// It returns how many, and the size of all those bodies, which then take one copy.
+// extend finds the events that can be copied in one piece with event next-1: those from next on that share its headers,
+// and whose bodies directly follow its body in the batch. It writes their rows to table, and returns their number and
+// the total size of the bodies, including that of event next-1.
 func (w *writer) extend(table []byte, b *pipeline.Batch, next int, headers uint64) (count, size int) {
 	first := b.At(next - 1)
 	origin := start(first.Body())
@@ -100,7 +100,7 @@ func (params Params) Size() int {
 	return size
 }
 
-// Write lays the params out in buffer, which the guest knows by address.
+// Write writes the params into buffer. address is where buffer lies in the guest's memory.
 func (params Params) Write(buffer []byte, address uint32) {
 	w := writer{buffer, address, len(params) * rowSize}
 	for i, p := range params {

@@ -19,8 +19,8 @@ const (
 	opEmit
 	opCount
 
-	// aimed is added to an op that edits the last emitted event.
-	aimed op = 0x100
+	// onEmitted is added to an op that edits the last emitted event instead of the input event.
+	onEmitted op = 0x100
 )
 
 const (
@@ -41,21 +41,21 @@ const (
 
 // rules says in which calls each op may be used, and which parts it has.
 var rules = [...]struct {
-	calls, aimedCalls Call
-	name, value       bool
+	calls, emittedCalls Call
+	name, value         bool
 }{
 	opDrop:         {calls: Process},
 	opFail:         {calls: Process | Init, value: true},
-	opSetBody:      {calls: Process, aimedCalls: Process | Tick, value: true},
-	opRemoveBody:   {calls: Process, aimedCalls: Process | Tick},
-	opSetHeader:    {calls: Process, aimedCalls: Process | Tick, name: true, value: true},
-	opRemoveHeader: {calls: Process, aimedCalls: Process | Tick, name: true},
-	opRoute:        {calls: Process, aimedCalls: Process | Tick, name: true},
+	opSetBody:      {calls: Process, emittedCalls: Process | Tick, value: true},
+	opRemoveBody:   {calls: Process, emittedCalls: Process | Tick},
+	opSetHeader:    {calls: Process, emittedCalls: Process | Tick, name: true, value: true},
+	opRemoveHeader: {calls: Process, emittedCalls: Process | Tick, name: true},
+	opRoute:        {calls: Process, emittedCalls: Process | Tick, name: true},
 	opEmit:         {calls: Process | Tick, value: true},
 	opCount:        {calls: Process | Tick | Init, name: true, value: true},
 }
 
-// A record is the bytes of one, from its header to the end of its value.
+// A record is the bytes of one reply record, from its header to the end of its value.
 type record []byte
 
 func (r record) event() uint32 { return le.Uint32(r) }
@@ -93,7 +93,7 @@ type Bounds struct {
 	EventBytes, TotalBytes int64
 }
 
-// A Reply is records that are known to be sound. It is valid as long as the bytes that were parsed.
+// A Reply holds records that Parse has validated. It is usable as long as the bytes that were parsed.
 type Reply struct {
 	// Events is how many events it answers for.
 	Events int
@@ -148,14 +148,14 @@ func Parse(data []byte, bounds Bounds) (Reply, error) {
 
 // fault says what is wrong with a record, if anything.
 func (r record) fault(call Call, emitted bool) string {
-	base := r.op() &^ aimed
+	base := r.op() &^ onEmitted
 	if base == 0 || int(base) >= len(rules) {
 		return "has an unknown op"
 	}
 	rule := &rules[base]
 	calls := rule.calls
 	if base != r.op() {
-		calls = rule.aimedCalls
+		calls = rule.emittedCalls
 	}
 	switch {
 	case calls&call == 0:

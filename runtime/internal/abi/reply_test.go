@@ -39,8 +39,8 @@ func TestMalformedReplies(t *testing.T) {
 		{Process, rec(0, 0, "", ""), "unknown op"},
 		{Process, rec(0, opCount+1, "", ""), "unknown op"},
 		{Process, rec(0, 0x200|opSetBody, "", ""), "unknown op"},
-		{Process, slices.Concat(emit, rec(0, aimed|opDrop, "", "")), "not allowed"},
-		{Process, slices.Concat(emit, rec(1, aimed|opSetBody, "", "")), "follows none"},
+		{Process, slices.Concat(emit, rec(0, onEmitted|opDrop, "", "")), "not allowed"},
+		{Process, slices.Concat(emit, rec(1, onEmitted|opSetBody, "", "")), "follows none"},
 		{Process, rec(0, opDrop, "", "x"), "does not take"},
 		{Process, rec(0, opSetBody, "x", ""), "does not take"},
 		{Process, rec(0, opCount, "n", "1234"), "not a u64"},
@@ -87,7 +87,7 @@ func (a applier) Intercept(_ context.Context, b *pipeline.Batch) error {
 
 // FuzzReply checks that whatever Parse returns can be applied, and touches only the events that it answers for.
 func FuzzReply(f *testing.F) {
-	f.Add(slices.Concat(rec(0, opEmit, "", "a"), rec(0, aimed|opSetHeader, "k", "v"), rec(0, opCount, "n", "12345678")), uint8(4))
+	f.Add(slices.Concat(rec(0, opEmit, "", "a"), rec(0, onEmitted|opSetHeader, "k", "v"), rec(0, opCount, "n", "12345678")), uint8(4))
 	f.Add(slices.Concat(rec(0, opFail, "", "no"), rec(1, opRoute, "c", ""), rec(3, opRemoveBody, "", "")), uint8(2))
 	f.Fuzz(func(t *testing.T, data []byte, finished uint8) {
 		reply, _ := Parse(data, bounds(Init))

@@ -26,7 +26,7 @@ const (
 	maxEntries = 64
 )
 
-// Code is a compiled module in a runtime of its own. The collector frees both.
+// Code is a compiled module in a runtime of its own. The garbage collector frees both.
 type Code struct {
 	Runtime wazero.Runtime
 	Module  wazero.CompiledModule

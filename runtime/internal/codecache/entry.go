@@ -79,9 +79,9 @@ func (e entry) store(ctx context.Context, guarded []byte) (Code, error) {
 	return code, os.WriteFile(e.path(checksumFile), []byte(sum), 0o600)
 }
 
-// outline files the machine code under the module's outline, which it returns.
-// Even when wazero has the code, it hashes and validates every body that it is
-// given and then uses none of them, and that is over half of a warm start.
+// outline returns the module's outline, which has a stub for each function's body, and stores the real machine code
+// under the outline's cache key. Even when wazero has the code, it hashes and validates every body that it is given and
+// then uses none of them. That would be over half of a warm start.
 func (e entry) outline(ctx context.Context, guarded []byte) ([]byte, error) {
 	whole := e.machineCode()
 	if len(whole) != 1 { // on this platform wazero interprets

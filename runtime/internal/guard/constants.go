@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-// Constants is the text that a module spells out. Compilers put a string in the data section, or, if it is short and
-// only ever copied, into the operands of the instructions that store it.
+// Constants holds the literal text in a module. Compilers put a string in the data section, or, if it is short and only
+// ever copied, into the operands of the instructions that store it.
 type Constants struct {
 	data     []byte
 	operands map[string]bool // those that are printable ASCII, as they lie in memory
@@ -23,7 +23,8 @@ func ConstantsOf(wasm []byte) Constants {
 		return Constants{}
 	}
 	c := Constants{data: bytes.Clone(m.sections[dataSection].items), operands: map[string]bool{}}
-	// Taking a byte within another instruction for an opcode does no harm: what follows is in the module all the same.
+	// The code is searched without decoding it. Mistaking a byte within an instruction for an opcode does no harm,
+	// since the bytes after it are still literally in the module.
 	code := m.sections[codeSection].items
 	for i, op := range code {
 		after := code[i+1:]
@@ -50,12 +51,12 @@ func (c Constants) add(operand []byte) {
 func (c Constants) Has(text string) bool {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(text) // it replaces bad bytes
 	wide = strings.TrimSuffix(wide, "\x00")                                                     // linkers leave out the zeros that end a segment
-	return bytes.Contains(c.data, []byte(text)) || bytes.Contains(c.data, []byte(wide)) || c.stores(text)
+	return bytes.Contains(c.data, []byte(text)) || bytes.Contains(c.data, []byte(wide)) || c.inOperands(text)
 }
 
-// stores reports whether operands, which may overlap, make up text. Any module has many of two bytes by chance, and
-// all of one, so those count only at the end.
-func (c Constants) stores(text string) bool {
+// inOperands reports whether operands, which may overlap, make up text. Any module has every operand of one byte and
+// many of two by chance, so those may cover only the end of text.
+func (c Constants) inOperands(text string) bool {
 	covered := 0
 	for start := 0; start <= covered; start++ {
 		for _, size := range []int{4, 8, 16} {

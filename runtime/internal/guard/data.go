@@ -11,8 +11,8 @@ const maxDataGap = 64
 // joinData merges data segments that lie close together. Go's linker writes tens of thousands,
 // and placing them one by one is most of the cost of a new instance.
 //
-// It changes nothing unless that cannot be seen: the memory is the module's own and so
-// starts as zeros, no code names a segment, and they lie at constant addresses with no overlap.
+// It does so only where the guest cannot tell: the memory is the module's own and so starts as zeros, no code names a
+// segment, and the segments lie at constant addresses with no overlap.
 func (m *module) joinData() {
 	data := &m.sections[dataSection]
 	if data.number < 2 || m.sections[memorySection].number == 0 || m.sections[dataCountSection].present {
@@ -35,7 +35,7 @@ func (m *module) joinData() {
 				continue
 			}
 		}
-		joined = append(joined, segment{s.address, slices.Clip(s.content)}) // which lies in the caller's module
+		joined = append(joined, segment{s.address, slices.Clip(s.content)}) // append must not write into the caller's module
 	}
 	*data = section{present: true, number: uint32(len(joined))}
 	for _, s := range joined {

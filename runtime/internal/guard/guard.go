@@ -53,7 +53,8 @@ func Rewrite(ctx context.Context, wasm []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	// It is the original that must be valid: then it cannot name what was appended.
+	// Validate the original, not the result. A valid original cannot refer to the globals and the function that were
+	// appended.
 	if err := validate(ctx, wasm); err != nil {
 		return nil, fmt.Errorf("invalid WebAssembly: %w", err)
 	}

@@ -59,7 +59,7 @@ func TestEndlessWorkLetsTheCollectorInAndStops(t *testing.T) {
 				_, err := instance.ExportedFunction("run").Call(t.Context())
 				done <- err
 			}()
-			for instance.ExportedGlobal(Fuel).Get() == fullTank {
+			for instance.ExportedGlobal(Fuel).Get() == fuelPerTick {
 				runtime.Gosched()
 			}
 			runtime.GC()
@@ -85,7 +85,7 @@ func TestFuelFollowsWork(t *testing.T) {
 		if _, err := instance.ExportedFunction("run").Call(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		if burnt := fullTank - instance.ExportedGlobal(Fuel).Get(); burnt != c.want {
+		if burnt := fuelPerTick - instance.ExportedGlobal(Fuel).Get(); burnt != c.want {
 			t.Errorf("%s: burnt %d, want %d", name, burnt, c.want)
 		}
 	}

@@ -30,7 +30,7 @@ func rewrite(wasm []byte) ([]byte, error) {
 	s[functionSection].add(appendU32(nil, s[typeSection].number)...)
 	s[typeSection].add(typeFunction, 0, 0)
 	s[codeSection].add(appendBytes(nil, t.body())...)
-	m.addGlobal(Fuel, t.fuel, fullTank)
+	m.addGlobal(Fuel, t.fuel, fuelPerTick)
 	m.addGlobal(Stop, t.stop, 0)
 	if s[startSection].present {
 		m.export(Start, kindFunction, s[startSection].number)

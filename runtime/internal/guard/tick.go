@@ -1,7 +1,7 @@
 package guard
 
-// fullTank is the fuel between ticks, in bytes of code run: about a millisecond's worth.
-const fullTank = 1 << 22
+// fuelPerTick is the fuel between ticks, in bytes of code run. It lasts about a millisecond.
+const fuelPerTick = 1 << 22
 
 // A ticker writes the guard's code, given the indexes of its globals and function.
 type ticker struct {
@@ -14,7 +14,7 @@ func (t ticker) body() []byte {
 	// Growing by nothing is the cheapest way back into Go, where the goroutine can be preempted.
 	b = append(appendConst(b, 0), opMemoryGrow, 0, opDrop)
 	b = append(indexed(b, opGlobalGet, t.stop), opIf, typeNone, opUnreachable, opEnd)
-	b = indexed(appendConst(b, fullTank), opGlobalSet, t.fuel)
+	b = indexed(appendConst(b, fuelPerTick), opGlobalSet, t.fuel)
 	return append(b, opEnd)
 }
 
@@ -43,7 +43,8 @@ func (t ticker) meter(b []byte, f function) []byte {
 	return append(b, f.code[copied:]...)
 }
 
-// burn appends code that takes the fuel and a cost from the stack, and ticks if that empties the tank.
+// burn appends code that takes the fuel and a cost from the stack, subtracts the cost, and calls the tick if no fuel is
+// left.
 func (t ticker) burn(b []byte) []byte {
 	b = indexed(append(b, opI32Sub), opGlobalSet, t.fuel)
 	b = append(appendConst(indexed(b, opGlobalGet, t.fuel), 0), opI32LeS, opIf, typeNone)

@@ -11,14 +11,15 @@ import (
 // maxStreak is how many events in a row may trap before the module, not the events, gets the blame.
 const maxStreak = 20
 
-// A breaker stops a broken module from shovelling a whole stream into the dead letters.
+// A breaker is a circuit breaker. It holds the source back when the module seems broken, so that the whole stream does
+// not become dead letters.
 type breaker struct {
 	mu     sync.Mutex
 	streak int
 	held   error
-	// culprit is the batch that caused the last hold. It is let through after a
-	// release, or a run of events that really are bad could never be passed.
-	culprit *pipeline.Batch
+	// trigger is the batch that caused the last hold. It cannot cause another after a release. Otherwise a long run of
+	// events that really are bad could never get through.
+	trigger *pipeline.Batch
 }
 
 // err says why the module is held, if it is.
@@ -39,24 +40,25 @@ func (k *breaker) worked() {
 func (k *breaker) trapped(b *pipeline.Batch, trap error) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.held != nil || b == k.culprit {
+	if k.held != nil || b == k.trigger {
 		return k.held
 	}
 	k.streak++
 	if k.streak >= maxStreak {
-		k.culprit = b
+		k.trigger = b
 		k.held = fmt.Errorf("the filter trapped on %d events in a row, so its source is held back; "+
 			"replace the module, or release it to give the held batch to on_error: %s", maxStreak, sandbox.Summary(trap))
 	}
 	return k.held
 }
 
-// passed notes that all of b is settled. Its memory will be used for other batches.
+// passed notes that every event of b has an outcome. b will be reused for other events, so it must stop being the
+// trigger.
 func (k *breaker) passed(b *pipeline.Batch) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if b == k.culprit {
-		k.culprit = nil
+	if b == k.trigger {
+		k.trigger = nil
 	}
 }
 

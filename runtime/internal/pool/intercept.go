@@ -9,13 +9,12 @@ import (
 
 // Intercept runs every event of b through one worker.
 //
-// When the guest fails, the events that it finished are kept and a new instance
-// goes on from there: with one event, then two, then four. An event is blamed
-// only if it fails alone on a fresh instance, so a leak or a batch that is slow in
-// total costs none. A guest that cannot say how far it got is narrowed down by the
-// same doubling, which also keeps the work linear when many events fail.
+// When the guest fails, the events that it finished are kept, and a new instance continues from there with one event,
+// then two, then four. An event is blamed only if it fails alone on a fresh instance, so a memory leak or a batch that
+// is slow in total fails no event. The same doubling finds the bad event if a guest cannot say how far it got, and
+// keeps the work linear when many events fail.
 //
-// Replayed dead letters respect a hold, but have no part in starting or averting one.
+// A replay of dead letters fails during a hold, but its events do not count toward the breaker.
 func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
 	if err := p.breaker.err(); err != nil {
 		return err

@@ -34,7 +34,7 @@ type Config struct {
 	// Start makes an instance that is ready for events.
 	Start   func(context.Context) (Guest, error)
 	Workers int
-	// Fail settles an event that made the guest fail.
+	// Fail handles an event that made the guest fail.
 	Fail    func(e pipeline.Event, reason string)
 	Metrics *pipeline.Metrics
 }
@@ -48,7 +48,7 @@ type Pool struct {
 	traps, timeouts, resets, instances *atomic.Int64
 
 	mu     sync.Mutex
-	idle   []*worker // the last was used last, so a quiet pool keeps one instance warm
+	idle   []*worker // the most recently used is last, so a quiet pool keeps one instance warm
 	closed bool
 }
 
@@ -99,7 +99,7 @@ func (p *Pool) Close() {
 }
 
 func (p *Pool) acquire(ctx context.Context) (*worker, error) {
-	if err := ctx.Err(); err != nil { // or it would cost an instance its state
+	if err := ctx.Err(); err != nil { // a call with an ended context would trap, and lose the instance's state
 		return nil, err
 	}
 	select {

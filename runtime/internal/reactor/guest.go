@@ -17,7 +17,8 @@ import (
 const (
 	// callBytes is the most input for one call, unless one event is larger.
 	callBytes = 512 << 10
-	// callOutput is the output to aim for. Each call gets as many events as would have made that in the last.
+	// callOutput is the output to aim for in one call. The number of events for a call is estimated from the output of
+	// the previous one.
 	callOutput = 4 << 20
 	// firstCallEvents is the most events for a call when nothing is known of the output.
 	firstCallEvents = 32

@@ -40,8 +40,8 @@ func (r Refusal) Error() string {
 	return "the filter refuses its params: " + pipeline.Private(string(r))
 }
 
-// Claimed reports whether m is meant to speak some version of the ABI.
-func Claimed(m *sandbox.Module) bool { return version(m) != "" }
+// DeclaresABI reports whether m says that it implements some version of the ABI.
+func DeclaresABI(m *sandbox.Module) bool { return version(m) != "" }
 
 func version(m *sandbox.Module) string {
 	for name := range m.Exports() {
@@ -56,7 +56,7 @@ func version(m *sandbox.Module) string {
 func CheckExports(m *sandbox.Module) error {
 	exports := m.Exports()
 	if exports[versionExport] == "" {
-		if Claimed(m) {
+		if DeclaresABI(m) {
 			return fmt.Errorf("the module is built for ABI version %.10q, and this Sluice has version 1; "+
 				"rebuild it with this Sluice's SDK", version(m))
 		}

@@ -29,8 +29,8 @@ type Config struct {
 	Files map[string]string
 	Env   map[string]string
 	Log   *Log
-	// WASI, if set, has the last word on arguments, streams and mounts.
-	// A stream that blocks must give up when the context of the call ends.
+	// WASI, if set, may override the arguments, streams and mounts. A stream that blocks must give up when the context
+	// of the call ends.
 	WASI func(wazero.ModuleConfig) wazero.ModuleConfig
 }
 
@@ -96,8 +96,8 @@ func (in *Instance) Call(ctx context.Context, f api.Function, args ...uint64) ([
 	in.output.reset()
 	disarm := context.AfterFunc(ctx, in.interrupt)
 	results, err := f.Call(context.WithValue(ctx, instanceKey{}, in), args...)
-	// Stop is never lowered again, so a call that returns just as it is raised has failed too.
-	// An import can see that ctx has ended, and trap, before interrupt is even started.
+	// Stop is never cleared, so a call that returns just as it is set has failed too. An import can also see that ctx
+	// has ended, and trap, before interrupt has started.
 	interrupted := !disarm() || err != nil && ctx.Err() != nil
 	in.output.flush()
 	if interrupted {
@@ -109,7 +109,8 @@ func (in *Instance) Call(ctx context.Context, f api.Function, args ...uint64) ([
 	return results, nil
 }
 
-// interrupt also empties the tank, since a loop of slow imports burns little fuel.
+// interrupt makes the guest trap. It also sets the fuel to 0, because a loop of slow imports burns little fuel and
+// would reach its next tick late.
 func (in *Instance) interrupt() {
 	in.stop.Set(1)
 	in.fuel.Set(0)

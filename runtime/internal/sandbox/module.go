@@ -33,7 +33,8 @@ type Module struct {
 	constants guard.Constants
 }
 
-// A moduleKey is much quicker to make than a SHA-256. Its seed is random, so nobody can aim at a clash.
+// A moduleKey identifies a loaded module, and is much quicker to compute than a SHA-256. Its seed is random, so nobody
+// can craft a collision.
 type moduleKey struct {
 	hash     uint64
 	cacheDir string
@@ -122,7 +123,7 @@ func (m *Module) link(ctx context.Context) error {
 // String identifies the module by the start of its file's SHA-256.
 func (m *Module) String() string { return fmt.Sprintf("sha256:%x", m.hash[:8]) }
 
-// HasConstant reports whether the module spells text out.
+// HasConstant reports whether text appears literally in the module.
 func (m *Module) HasConstant(text string) bool { return m.constants.Has(text) }
 
 // Exports returns the signature of each exported function, such as "(i32, i32) -> (i64)".

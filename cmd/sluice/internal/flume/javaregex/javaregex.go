@@ -126,7 +126,7 @@ func (r *rewriter) openGroup() {
 	}
 	text := r.take(opening)
 	if named := len(text) > len("(?<>") && strings.HasSuffix(text, ">"); named || text == "(" {
-		r.Groups = r.Groups + 1
+		r.Groups++
 		r.Named = r.Named || named
 	}
 	r.Text += text

@@ -72,7 +72,7 @@ func Parse(file string, text []byte) ([]Property, error) {
 		for continues(line) {
 			joined.WriteString(line[:len(line)-1])
 			line = ""
-			i = i + 1
+			i++
 			if i < len(lines) {
 				line = strings.TrimLeft(lines[i], blanks)
 			}
@@ -113,7 +113,7 @@ func decode(raw string) (text string, ok bool) {
 					return "", false
 				}
 				unit = uint16(n)
-				i = i + 4
+				i += 4
 			}
 		}
 		units = append(units, unit)
