@@ -31,7 +31,8 @@ type Group struct {
 	order         func(pipeline.Event) string
 	interruptTake atomic.Pointer[context.CancelFunc]
 
-	replaying sync.RWMutex // each replay is a reader
+	admitting sync.Mutex // keeps a replay from starting once Run waits for them
+	replaying sync.WaitGroup
 	replays   atomic.Int32
 }
 
@@ -104,8 +105,7 @@ func (g *Group) Run(stop, abort context.Context) error {
 	}
 	running.Wait()
 	g.resume()
-	g.replaying.Lock() // waits for the replays, which end with stop
-	defer g.replaying.Unlock()
+	g.awaitReplays()
 
 	errs := make([]error, len(g.Members))
 	for i, m := range g.Members {

@@ -19,11 +19,10 @@ func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) (deadletter.Retry
 	if err := stage.Await(ctx, g.started); err != nil {
 		return deadletter.Retry{}, err
 	}
-	g.replaying.RLock()
-	defer g.replaying.RUnlock()
-	if g.stop.Err() != nil {
+	if !g.admitReplay() {
 		return deadletter.Retry{}, stage.ErrStopped
 	}
+	defer g.replaying.Done()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(g.stop, func() { cancel(stage.ErrStopped) })()
@@ -41,6 +40,24 @@ func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) (deadletter.Retry
 	safe := make(chan struct{})
 	close(safe)
 	return deadletter.Retry{Safe: safe, Failed: d.letters}, err
+}
+
+// admitReplay counts a replay in, unless the group is stopping.
+func (g *Group) admitReplay() bool {
+	g.admitting.Lock()
+	defer g.admitting.Unlock()
+	if g.stop.Err() != nil {
+		return false
+	}
+	g.replaying.Add(1)
+	return true
+}
+
+// awaitReplays waits for the replays of a group that is stopping. It holds no mutex meanwhile, because a goroutine
+// that waits for one stops the fake clock of the simulation.
+func (g *Group) awaitReplays() {
+	g.admitReplay() // fails, once any call that began before the stop has counted its replay
+	g.replaying.Wait()
 }
 
 // retry returns the sink that it tried last.

@@ -34,6 +34,9 @@ type Options struct {
 	ReadOnly bool
 	// Watch makes Run reload when the config file, or a module or other file that it names, changes.
 	Watch bool
+	// NoSocket leaves out the control socket, which would stop the fake clock of a [testing/synctest] bubble.
+	// A replay then reaches the run of this same Agent.
+	NoSocket bool
 	// Translate, if set, turns the content of the file that Load reads into TOML, also at each reload.
 	Translate func(text []byte) (toml string, err error)
 

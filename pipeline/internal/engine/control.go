@@ -12,6 +12,9 @@ import (
 
 // serveControl opens the control socket. The agent runs without it if it must, as on a full disk.
 func (r *running) serveControl() {
+	if r.options.NoSocket {
+		return
+	}
 	var server control.Server
 	control.HandleWithProgress(&server, "replay", func(ctx context.Context, request Replay, send func(Replayed) error) (Replayed, error) {
 		request.Progress = func(done Replayed) { _ = send(done) } // if the caller has gone, ctx ends

@@ -41,7 +41,7 @@ type running struct {
 
 	// The locks are taken in this order: changing, surveying, records, mu.
 	surveying   sync.Mutex    // one look for stranded data at a time
-	changing    sync.Mutex    // one change to parts at a time
+	changing    longLock      // one change to parts at a time
 	sealed      bool          // by the shutdown, against reloads; guarded by changing
 	halted      bool          // by the shutdown, against any change; guarded by changing
 	backlogged  chan struct{} // hears of each change that leaves a backlog

@@ -62,6 +62,9 @@ func (a *Agent) Replay(ctx context.Context, request Replay) (Replayed, error) {
 	if request.Progress == nil {
 		request.Progress = func(Replayed) {}
 	}
+	if r := a.current.Load(); r != nil && a.options.NoSocket {
+		return r.replay(ctx, request)
+	}
 	var latest Replayed
 	result, err := control.Stream(ctx, a.DataDir(), "replay", request, func(done Replayed) error {
 		latest = done

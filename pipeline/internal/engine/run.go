@@ -73,6 +73,7 @@ func (a *Agent) run(ctx context.Context, s shift) (err error) {
 	r := &running{
 		Agent: a, started: time.Now(), reads: s.reads, stop: ctx, abort: abort, release: release, sealed: s.backlog != nil,
 		lock: lock, storage: pipeline.NewEnv("data_dir", a.options.Log).Health, backlogged: make(chan struct{}, 1),
+		changing: make(longLock, 1),
 	}
 	if r.manifest, err = a.readManifest(); err != nil {
 		return err
