@@ -1,5 +1,5 @@
-// Package bare calls a filter as cheaply as docs/abi.md allows: with no limits, no headers and no checks.
-// It is a yardstick, for trusted filters that replace every body.
+// Package bare calls a filter as cheaply as docs/abi.md allows: with no limits, no headers and no checks. Benchmarks
+// use it as a baseline. It suits only trusted filters that replace every body.
 package bare
 
 import (

@@ -45,7 +45,7 @@ func (j JSON) Text() []byte {
 	}
 	content := j[1 : len(j)-1 : len(j)-1]
 	at := 0
-	for at+wordSize <= len(content) && marks(*word(content, at), '\\') == 0 {
+	for at+wordSize <= len(content) && matchBytes(*word(content, at), '\\') == 0 {
 		at += wordSize
 	}
 	for _, c := range content[at:] {
@@ -97,12 +97,12 @@ func (j JSON) IsNull() bool { return string(j) == "null" }
 // Items yields the items of an array. Any other value has none.
 func (j JSON) Items() iter.Seq[JSON] {
 	return func(yield func(JSON) bool) {
-		for at := j.skipMark(0, '['); at < len(j); {
+		for at := j.skipPunctuation(0, '['); at < len(j); {
 			end := j.skipValue(at)
 			if end > len(j) || !yield(j[at:end:end]) {
 				return
 			}
-			at = j.skipMark(end, ',')
+			at = j.skipPunctuation(end, ',')
 		}
 	}
 }
@@ -122,8 +122,8 @@ func cutStep(path string) (step, rest string) {
 
 // The methods below take an offset and return a later one. One past len(j) means that they found nothing.
 
-// leapToMember finds a member that no nesting or escape precedes. There, every other quote opens a string, so it need
-// only count quotes, and stop at those that the key's first byte follows.
+// leapToMember is a fast search for a member that no nested value or escape precedes. In such text every second quote
+// opens a string, so it only has to count quotes, and to stop at those that are followed by the key's first byte.
 func (j JSON) leapToMember(at int, key string) int {
 	if key == "" {
 		return len(j) + 1
@@ -134,8 +134,8 @@ func (j JSON) leapToMember(at int, key string) int {
 		// Setting one bit turns the bytes [\] into {|}, which is a range.
 		folded := w&lowBits | 0x20*ones
 		obstacles := (folded + (0x80-'{')*ones) &^ (folded + (0x7f-'}')*ones) &^ w & highBits
-		quotes := marks(w, '"')
-		stops := obstacles | quotes&marks(*word(j, at+1), initial)
+		quotes := matchBytes(w, '"')
+		stops := obstacles | quotes&matchBytes(*word(j, at+1), initial)
 		if stops == 0 {
 			quotesPassed += bits.OnesCount64(quotes)
 			at += wordSize
@@ -148,7 +148,7 @@ func (j JSON) leapToMember(at int, key string) int {
 		quotesPassed += bits.OnesCount64(quotes & (stops ^ (stops - 1)))
 		at++
 		if end := at + len(key); quotesPassed%2 == 1 && end < len(j) && j[end] == '"' && isName(j[at:end], key) {
-			return j.skipMark(end+1, ':')
+			return j.skipPunctuation(end+1, ':')
 		}
 	}
 	return len(j) + 1
@@ -171,11 +171,11 @@ func (j JSON) member(at int, key string) int {
 			break
 		}
 		name := j[at+1 : end-1]
-		at = j.skipMark(end, ':')
+		at = j.skipPunctuation(end, ':')
 		if !escaped && string(name) == key || escaped && unescapesTo(name, key) {
 			return at
 		}
-		at = j.skipMark(j.skipValue(at), ',')
+		at = j.skipPunctuation(j.skipValue(at), ',')
 	}
 	return len(j) + 1
 }
@@ -186,7 +186,7 @@ func (j JSON) item(at int, step string) int {
 		return len(j) + 1
 	}
 	for at = j.skipSpace(at); index > 0 && at < len(j); index-- {
-		at = j.skipMark(j.skipValue(at), ',')
+		at = j.skipPunctuation(j.skipValue(at), ',')
 	}
 	return at
 }
@@ -234,7 +234,7 @@ func (j JSON) skipString(at int) (end int, escaped bool) {
 	for at++; at < len(j); at++ {
 		for ; at+wordSize < len(j); at += wordSize {
 			w := *word(j, at)
-			if stops := marks(w, '"') | marks(w, '\\'); stops != 0 {
+			if stops := matchBytes(w, '"') | matchBytes(w, '\\'); stops != 0 {
 				at += bits.TrailingZeros64(stops) / 8
 				break
 			}
@@ -250,8 +250,8 @@ func (j JSON) skipString(at int) (end int, escaped bool) {
 	return len(j) + 1, escaped
 }
 
-// skipMark skips mark and the white space around it.
-func (j JSON) skipMark(at int, mark byte) int {
+// skipPunctuation skips the byte mark and the white space around it.
+func (j JSON) skipPunctuation(at int, mark byte) int {
 	if at = j.skipSpace(at); at < len(j) && j[at] == mark {
 		return j.skipSpace(at + 1)
 	}

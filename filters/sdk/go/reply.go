@@ -72,7 +72,7 @@ func (r *reply) put(op opcode, name string, value []byte) (savedName, savedValue
 	return savedName, savedValue
 }
 
-// draft lets fill write where the value of the next nameless record goes.
+// draft lets fill write a value in place, where the value of the next record without a name goes.
 func (r *reply) draft(fill func([]byte) []byte) []byte {
 	before := r.replyLen
 	value := fill(r.room(draftRoom)[recordHead:recordHead])

@@ -2,8 +2,8 @@ package sluice
 
 import "unsafe"
 
-// Go has no SIMD for Wasm, and there each call, copy and turn of a loop is costly. So the hot paths work on eight
-// bytes at a time, in a word. Like Wasm, they take its first byte to be the lowest.
+// Go has no SIMD for Wasm, and calls, copies and loop iterations are costly there. So the hot paths work on a word of
+// eight bytes at a time. Like Wasm, they are little-endian.
 const (
 	wordSize = 8
 	ones     = 0x0101010101010101
@@ -17,8 +17,8 @@ func word(b []byte, at int) *uint64 {
 	return (*uint64)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(b)), at))
 }
 
-// marks sets the high bit of each byte of w that is c, and clears all other bits.
-func marks(w uint64, c byte) uint64 {
+// matchBytes sets the high bit of each byte of w that is c, and clears all other bits.
+func matchBytes(w uint64, c byte) uint64 {
 	w ^= uint64(c) * ones
 	return ^(w&lowBits + lowBits | w) & highBits
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/run"
 )
 
-// Flume's flags that Sluice takes and does not use, and those that it must refuse, each with its short form.
+// Flume's flags that Sluice accepts and ignores, and those that it must refuse, each with its short form.
 var (
-	idleFlags   = map[string]string{"classpath": "C", "plugins-path": "", "poll-interval": "i", "backup-directory": "b"}
-	remoteFlags = map[string]string{"zkConnString": "z", "zkBasePath": "p", "conf-user": "", "conf-password": "", "conf-provider": "", "auth-provider": ""}
+	ignoredFlags = map[string]string{"classpath": "C", "plugins-path": "", "poll-interval": "i", "backup-directory": "b"}
+	remoteFlags  = map[string]string{"zkConnString": "z", "zkBasePath": "p", "conf-user": "", "conf-password": "", "conf-provider": "", "auth-provider": ""}
 )
 
 // AgentCommand returns `sluice agent`.
 func AgentCommand(app *cli.App) *cobra.Command {
-	c := &call{app: app}
+	c := &invocation{app: app}
 	cmd := &cobra.Command{
 		Use:   "agent -n NAME -f FILE",
 		Short: "Run a Flume config as it is",
@@ -36,7 +36,7 @@ and sluice run in one step. JVM options are accepted, and have no effect.`,
 	noReload := flags.Bool("no-reload-conf", false, "do not watch the file for changes; SIGHUP still reloads")
 	dryRun := flags.BoolP("dryrun", "d", false, "print the config as TOML, and do not run it")
 	uris := flags.StringArrayP("conf-uri", "u", nil, "the properties file, as a file: `URI`")
-	for _, hidden := range []map[string]string{idleFlags, remoteFlags} {
+	for _, hidden := range []map[string]string{ignoredFlags, remoteFlags} {
 		for name, short := range hidden {
 			flags.StringP(name, short, "", "")
 			flags.Lookup(name).Hidden = true
@@ -61,13 +61,13 @@ and sluice run in one step. JVM options are accepted, and have no effect.`,
 	return cmd
 }
 
-func (c *call) takeFlumeFlags(cmd *cobra.Command, uris []string) error {
+func (c *invocation) takeFlumeFlags(cmd *cobra.Command, uris []string) error {
 	for name := range remoteFlags {
 		if cmd.Flags().Changed(name) {
 			return cli.Usagef("--%s is not supported: the config must be a file; fetch it, and name it with -f", name)
 		}
 	}
-	for name := range idleFlags {
+	for name := range ignoredFlags {
 		if cmd.Flags().Changed(name) {
 			c.jvm = append(c.jvm, "--"+name)
 		}
@@ -82,7 +82,7 @@ func (c *call) takeFlumeFlags(cmd *cobra.Command, uris []string) error {
 	return nil
 }
 
-func (c *call) run(cmd *cobra.Command, watch bool) error {
+func (c *invocation) run(cmd *cobra.Command, watch bool) error {
 	run.OutliveHangUps()
 	log := c.app.Log
 	if len(c.jvm) > 0 {

@@ -14,8 +14,8 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume/translate"
 )
 
-// call is what both commands take from the command line.
-type call struct {
+// invocation holds what both commands take from the command line.
+type invocation struct {
 	app     *cli.App
 	files   []string
 	options translate.Options
@@ -24,7 +24,7 @@ type call struct {
 }
 
 // addFlags makes cmd take flume-ng's flags. Their forms are not cobra's, so cmd must call parse first.
-func (c *call) addFlags(cmd *cobra.Command) {
+func (c *invocation) addFlags(cmd *cobra.Command) {
 	cmd.DisableFlagParsing = true
 	flags := cmd.Flags()
 	flags.StringVarP(&c.options.Agent, "name", "n", "", "the agent's `name`; needed if the file holds several")
@@ -37,7 +37,7 @@ func (c *call) addFlags(cmd *cobra.Command) {
 var jvmOption = regexp.MustCompile(`^-(?:X|agentlib|agentpath|javaagent)`)
 
 // parse returns the arguments that are not flags. After it, done says that help was asked for and given.
-func (c *call) parse(cmd *cobra.Command, args []string) (rest []string, done bool, err error) {
+func (c *invocation) parse(cmd *cobra.Command, args []string) (rest []string, done bool, err error) {
 	var own []string
 	for _, arg := range args {
 		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "-"), "=")
@@ -60,18 +60,18 @@ func (c *call) parse(cmd *cobra.Command, args []string) (rest []string, done boo
 	return cmd.Flags().Args(), false, errors.Join(c.readSystemProperties(cmd), c.findDirs())
 }
 
-// understood holds the beginnings of the system properties that have an effect.
-var understood = []string{
+// supportedProperties holds the prefixes of the system properties that have an effect.
+var supportedProperties = []string{
 	"flume.monitoring.", "flume.root.logger", "propertiesImplementation", "user.", "java.security.", "javax.net.ssl.keyStore", "javax.net.ssl.trustStore",
 }
 
-func (c *call) readSystemProperties(cmd *cobra.Command) error {
+func (c *invocation) readSystemProperties(cmd *cobra.Command) error {
 	c.options.System = map[string]string{}
 	defined, _ := cmd.Flags().GetStringArray("define") // addFlags has added it
 	for _, pair := range defined {
 		name, value, _ := strings.Cut(pair, "=")
 		c.options.System[name] = value
-		if !slices.ContainsFunc(understood, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
+		if !slices.ContainsFunc(supportedProperties, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			c.jvm = append(c.jvm, "-D"+name)
 		}
 	}
@@ -87,7 +87,7 @@ func (c *call) readSystemProperties(cmd *cobra.Command) error {
 	return nil
 }
 
-func (c *call) findDirs() (err error) {
+func (c *invocation) findDirs() (err error) {
 	if c.options.WorkDir, err = os.Getwd(); err != nil {
 		return err
 	}

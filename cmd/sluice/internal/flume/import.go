@@ -14,7 +14,7 @@ import (
 
 // ImportCommand returns `sluice import`.
 func ImportCommand(app *cli.App) *cobra.Command {
-	c := &call{app: app}
+	c := &invocation{app: app}
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Print a Flume config as TOML",
@@ -38,7 +38,7 @@ a person. Run it where Flume runs: relative paths, variables and Hadoop's files 
 }
 
 // print writes the TOML even if it fails its check, so that the mistake can be corrected there.
-func (c *call) print(cmd *cobra.Command) error {
+func (c *invocation) print(cmd *cobra.Command) error {
 	if len(c.jvm) > 0 {
 		cmd.PrintErrln("note: only Java has a use for", cli.Printable(strings.Join(c.jvm, " ")))
 	}
@@ -55,7 +55,7 @@ func (c *call) print(cmd *cobra.Command) error {
 	return err
 }
 
-func (c *call) load(options agent.Options, toTOML func([]byte) (string, error)) (*agent.Agent, error) {
+func (c *invocation) load(options agent.Options, toTOML func([]byte) (string, error)) (*agent.Agent, error) {
 	if _, err := os.Stat(c.files[0]); err != nil { // Load's own advice is about TOML
 		return nil, cli.Usagef("%w", err)
 	}

@@ -10,9 +10,9 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 
-// translate reads the files, given the text of the first, and checks the result. Findings that do not keep the agent
-// from running go to tell. TOML that only fails its check is returned along with the error.
-func (c *call) translate(first []byte, options agent.Options, tell func(translate.Finding)) (string, error) {
+// translate reads the files, given the text of the first, and checks the result. It calls report with each finding that
+// does not keep the agent from running. If the TOML only fails its check, it is returned along with the error.
+func (c *invocation) translate(first []byte, options agent.Options, report func(translate.Finding)) (string, error) {
 	files := []translate.File{{Name: c.files[0], Text: first}}
 	for _, name := range c.files[1:] {
 		text, err := translate.ReadFile(name)
@@ -27,7 +27,7 @@ func (c *call) translate(first []byte, options agent.Options, tell func(translat
 		if f.Level == translate.Refusal {
 			refusals = append(refusals, errors.New(f.String()))
 		} else {
-			tell(f)
+			report(f)
 		}
 	}
 	if refusals != nil {

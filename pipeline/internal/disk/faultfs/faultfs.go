@@ -14,10 +14,10 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 )
 
-// ErrKilled is the fault of a process that has ended. Unlike others, it leaves unsynced data waiting.
+// ErrKilled is the fault that simulates the end of the process. Unlike other faults, it does not drop unsynced data.
 var ErrKilled = errors.New("the process was killed")
 
-// FS implements [disk.FS]. Directories need not be made. The zero value is empty and sound.
+// FS implements [disk.FS]. Directories need not be made. The zero value is empty and has no faults.
 type FS struct {
 	// Fault, if set, is asked before each change: "create", "write", "sync", "rename", "remove" or "syncdir".
 	// A write that fails stores a part. A sync that fails drops what it should have stored, as Linux does.
@@ -146,7 +146,7 @@ func (f *FS) used() (n int64) {
 	return n
 }
 
-// PowerCut returns a sound filesystem with what a power cut would leave of f: all that was synced, and a random
+// PowerCut returns a filesystem without faults, with what a power cut would leave of f: all that was synced, and a random
 // choice of the rest, down to single sectors.
 func (f *FS) PowerCut(random *rand.Rand) *FS {
 	f.mu.Lock()

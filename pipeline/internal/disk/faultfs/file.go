@@ -87,7 +87,7 @@ func (f file) WriteAt(p []byte, offset int64) (int, error) {
 		p = p[:max(room, 0)]
 		err = syscall.ENOSPC
 	}
-	w := (write{int(offset), slices.Clone(p)})
+	w := write{int(offset), slices.Clone(p)}
 	if len(p) > 0 {
 		f.cached = w.apply(f.cached)
 		f.unsynced = append(f.unsynced, w)

@@ -5,8 +5,9 @@ import (
 	"slices"
 )
 
-// ForEveryMatch returns the text to use where each match counts. Java finds an empty match right after another, so
-// that (.*) matches "a" twice. Only the engine that backtracks does the same, and an empty lookahead chooses that.
+// ForEveryMatch returns the pattern to use where every match matters, as in a replacement. Java finds an empty match
+// right after another match, so that (.*) matches "a" twice. Only Sluice's backtracking engine does the same, and
+// adding an empty lookahead selects that engine.
 func (p Pattern) ForEveryMatch() string {
 	if re, err := syntax.Parse(p.Text, syntax.Perl); err == nil && mayBeEmpty(re) && mayConsume(re) {
 		return "(?=)" + p.Text

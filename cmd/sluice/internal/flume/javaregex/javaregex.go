@@ -12,7 +12,8 @@ import (
 
 const maxPattern = 16 << 10
 
-// Use says what a pattern is matched against. To Java a CR ends a line, and $ also matches before a last line break.
+// Use says what a pattern is matched against. It matters because in Java a CR ends a line, and $ also matches before a
+// final line break.
 type Use int
 
 const (
@@ -20,7 +21,7 @@ const (
 	OneLine Use = iota
 	// Search is any text, where it does not matter how far the whole match reaches.
 	Search
-	// Replace is any text, where it does.
+	// Replace is any text, where the extent of the whole match matters.
 	Replace
 )
 

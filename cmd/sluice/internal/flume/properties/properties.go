@@ -121,5 +121,5 @@ func decode(raw string) (text string, ok bool) {
 	return trim(string(utf16.Decode(units))), true
 }
 
-// trim is Java's, to which every control character is a blank.
+// trim works like Java's String.trim, which removes every control character as well as spaces.
 func trim(text string) string { return strings.TrimFunc(text, func(r rune) bool { return r <= ' ' }) }

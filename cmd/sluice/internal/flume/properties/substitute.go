@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// These end a variable that leads back to itself, or that doubles at each step.
+// These limits stop the expansion of a variable that refers to itself, or that doubles at each step.
 const (
 	maxLookups    = 1000
 	maxValueBytes = 64 << 10

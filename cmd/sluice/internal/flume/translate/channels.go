@@ -12,7 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume/tomldoc"
 )
 
-// capacity reads a count of events. Flume takes its default for one that is not a positive number.
+// capacity reads a count of events. As in Flume, a value that is not a positive number gives the default.
 func (s *scope) capacity(key string, fallback int) int {
 	text := s.text(key, "")
 	if text != "" && !positive.MatchString(text) {
@@ -28,9 +28,9 @@ func (s *scope) byteCapacity(to string) {
 	if positive.MatchString(s.text("byteCapacity", "")) {
 		s.Set(to, tomldoc.Size(s.integer("byteCapacity", 0)))
 	} else {
-		s.tunes("byteCapacity")
+		s.ignoreTuning("byteCapacity")
 	}
-	s.tunes("transactionCapacity", "keep-alive", "byteCapacityBufferPercentage")
+	s.ignoreTuning("transactionCapacity", "keep-alive", "byteCapacityBufferPercentage")
 }
 
 func memoryChannel(s *scope) {
@@ -46,7 +46,7 @@ func fileChannel(s *scope) {
 func spillableChannel(s *scope) {
 	memory := s.integer("memoryCapacity", 10_000)
 	overflow := s.integer("overflowCapacity", 100_000_000)
-	s.tunes("overflowTimeout", "overflowDeactivationThreshold", "avgEventSize", "byteCapacityBufferPercentage")
+	s.ignoreTuning("overflowTimeout", "overflowDeactivationThreshold", "avgEventSize", "byteCapacityBufferPercentage")
 	switch {
 	case overflow <= 0:
 		s.Set("type", "memory")
@@ -55,7 +55,7 @@ func spillableChannel(s *scope) {
 	case memory <= 0:
 		s.Set("type", "file")
 		s.Set("capacity", overflow)
-		s.tunes("byteCapacity")
+		s.ignoreTuning("byteCapacity")
 	default:
 		s.Set("memory_capacity", memory)
 		s.byteCapacity("memory_bytes")
@@ -64,9 +64,10 @@ func spillableChannel(s *scope) {
 	s.diskChannel()
 }
 
-// diskChannel only looks at Flume's directories: the events go to Sluice's own.
+// diskChannel translates the keys of a channel that uses the disk. It only inspects Flume's directories for undrained
+// events, because Sluice stores its events in its own.
 func (s *scope) diskChannel() {
-	s.tunes("transactionCapacity", "keep-alive", "checkpointInterval", "maxFileSize", "minimumRequiredSpace", "checkpointOnClose",
+	s.ignoreTuning("transactionCapacity", "keep-alive", "checkpointInterval", "maxFileSize", "minimumRequiredSpace", "checkpointOnClose",
 		"fsyncPerTransaction", "fsyncInterval", "useDualCheckpoints", "backupCheckpointDir", "compressBackupCheckpoint", "use-fast-replay")
 	if len(s.table("encryption.")) > 0 {
 		s.refuse("encryption.activeKey", "encryption is not supported; put the data directory on an encrypted disk, and remove the keys")
@@ -75,7 +76,11 @@ func (s *scope) diskChannel() {
 	checkpoint := s.absolute(s.text("checkpointDir", filepath.Join(home, "checkpoint")))
 	for dir := range strings.SplitSeq(s.text("dataDirs", filepath.Join(home, "data")), ",") {
 		if dir = s.absolute(strings.TrimSpace(dir)); holdsEvents(dir, checkpoint) {
-			s.say(map[bool]Level{true: Refusal, false: Warning}[s.Running], "dataDirs",
+			level := Warning
+			if s.Running {
+				level = Refusal
+			}
+			s.reportKey(level, "dataDirs",
 				"%s may hold events in Flume's own format, which Sluice neither reads nor touches. Drain it first: run Flume with %s.sources "+
 					"empty until the channel's ChannelSize is 0, and stop it with SIGTERM. If this message stays, move the directory away", dir, s.Agent)
 		}
@@ -105,7 +110,7 @@ var logName = regexp.MustCompile(`^log-\d+$`)
 
 // queueIsEmpty reads a checkpoint's summary: a length, then a protobuf message whose field 3 is the queue's size.
 func queueIsEmpty(file string) bool {
-	data, _ := os.ReadFile(file) // then there is no such field
+	data, _ := os.ReadFile(file) // an unreadable file counts as not empty
 	message, _ := protowire.ConsumeBytes(data)
 	for len(message) > 0 {
 		number, _, size := protowire.ConsumeField(message)

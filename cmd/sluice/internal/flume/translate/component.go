@@ -21,12 +21,12 @@ type component struct {
 	leftOut, refusedHere bool
 	// attached holds a source's channels, or a sink's one.
 	attached []*component
-	flow
+	wiring
 }
 
 func (c *component) String() string { return fmt.Sprintf("%s %q", c.kind, c.name) }
 
-// listed returns the components of a kind, less those that have no properties.
+// listed returns the components that the agent lists for a kind, except those that have no properties.
 func (t *translation) listed(kind string) (all []*component) {
 	list := t.all[t.Agent+"."+kind+"s"]
 	if list == nil {
@@ -70,7 +70,7 @@ func find(all []*component, name string) *component {
 	return nil
 }
 
-// kind is one of Flume's types. It has a translation, or else says what to use instead.
+// kind is one of Flume's component types. It has either a translate function, or advice on what to use instead.
 type kind struct {
 	alias, class string // the class is without "org.apache.flume."
 	sluice       string

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// flow is what the rest of the agent needs to know of a component.
-type flow struct {
+// wiring is what the translation of other components needs to know about a component.
+type wiring struct {
 	// shared marks a channel that other programs fill and drain too.
 	shared bool
 	// oneLine marks a source whose bodies hold no line break.
@@ -29,7 +29,7 @@ func source(c *component) {
 	if c.text("type", "") == "" {
 		return
 	}
-	c.tunes("batchSize", "backoffSleepIncrement", "maxBackoffSleep")
+	c.ignoreTuning("batchSize", "backoffSleepIncrement", "maxBackoffSleep")
 	interceptors(c)
 	selector(c)
 }
@@ -58,7 +58,7 @@ func (c *component) attach(key string, names []string) bool {
 	}
 	hint := listHint(c.text(key, ""))
 	if c.attached == nil {
-		c.fault(key, "the agent has no channel %q%s", c.text(key, ""), hint)
+		c.leaveOut(key, "the agent has no channel %q%s", c.text(key, ""), hint)
 		c.useAll()
 	} else if missing != nil {
 		c.warn(key, "it goes on without %q, which the agent lacks%s", missing, hint)
@@ -73,12 +73,12 @@ func users(all []*component, channel *component) []*component {
 // connect leaves out the channels that lead nowhere, which in Flume would fill up and then block their sources.
 func (t *translation) connect() {
 	for _, channel := range kept(t.channels) {
-		filled := len(users(kept(t.sources), channel)) > 0
+		hasSource := len(users(kept(t.sources), channel)) > 0
 		drained := len(users(kept(t.sinks), channel)) > 0
 		switch {
-		case drained || filled && channel.shared:
+		case drained || hasSource && channel.shared:
 			continue
-		case filled:
+		case hasSource:
 			channel.warn("type", "no sink drains it, so it is left out")
 		default:
 			channel.warn("type", "nothing uses it, so it is left out")
@@ -104,7 +104,7 @@ func (c *component) connectSource() {
 		c.leftOut = true
 		return
 	}
-	// Going on would acknowledge events that were meant for that sink.
+	// Running without the broken sink would acknowledge events that were meant for it.
 	for _, channel := range c.attached {
 		if broken := users(c.sinks, channel); channel.leftOut && len(broken) > 0 {
 			c.refuse("channels", "Flume would block it once %s is full, because %s is left out; correct that, or remove the channel",
@@ -133,7 +133,7 @@ func sinkGroup(c *component) {
 		c.Set("sinks", namesOf(members))
 		c.Set("policy", c.policy("processor.selector"))
 		c.Set("max_penalty", max(c.duration("processor.selector.maxTimeOut", 30000, time.Millisecond), time.Millisecond))
-		c.tunes("processor.backoff")
+		c.ignoreTuning("processor.backoff")
 	case isType(processor, "default", "sink.DefaultSinkProcessor"):
 		c.leftOut = true
 		if len(members) > 1 {

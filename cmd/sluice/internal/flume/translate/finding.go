@@ -38,34 +38,34 @@ func (t *translation) refused() bool {
 	return slices.ContainsFunc(t.findings, func(f Finding) bool { return f.Level == Refusal })
 }
 
-func (s *scope) say(level Level, key, format string, args ...any) {
+func (s *scope) reportKey(level Level, key, format string, args ...any) {
 	s.report(level, s.place(key), "%s: %s", s.label, fmt.Sprintf(format, args...))
 }
 
-func (s *scope) note(key, format string, args ...any) { s.say(Note, key, format, args...) }
-func (s *scope) warn(key, format string, args ...any) { s.say(Warning, key, format, args...) }
+func (s *scope) note(key, format string, args ...any) { s.reportKey(Note, key, format, args...) }
+func (s *scope) warn(key, format string, args ...any) { s.reportKey(Warning, key, format, args...) }
 
-// refuse is for what Flume may have run, and Sluice cannot.
+// refuse reports something that Flume can run and Sluice cannot. It keeps the agent from running.
 func (s *scope) refuse(key, format string, args ...any) {
-	s.say(Refusal, key, format, args...)
+	s.reportKey(Refusal, key, format, args...)
 	s.refusedHere = true
 }
 
-// fault is for a mistake over which Flume would drop the component, and run the rest.
-func (s *scope) fault(key, format string, args ...any) {
+// leaveOut reports a mistake for which Flume would drop the component and run the rest. The translation does the same.
+func (s *scope) leaveOut(key, format string, args ...any) {
 	s.warn(key, "%s. As in Flume, %s is left out", fmt.Sprintf(format, args...), s.component)
 	s.leftOut = true
 }
 
-// lacks warns of a key that is set, and that Sluice cannot honour.
-func (s *scope) lacks(key, instead string) {
+// warnUnsupported warns if a key is set that Sluice cannot honour. instead says what happens instead.
+func (s *scope) warnUnsupported(key, instead string) {
 	if s.text(key, "") != "" {
 		s.warn(key, "%s has no effect: %s", key, instead)
 	}
 }
 
-// tunes takes keys that change only how Flume works inside. They share one note.
-func (s *scope) tunes(keys ...string) {
+// ignoreTuning accepts keys that only tune how Flume works inside. One note lists them all.
+func (s *scope) ignoreTuning(keys ...string) {
 	for _, key := range keys {
 		if p := s.lookUp(key); p != nil {
 			s.tuning = append(s.tuning, p)

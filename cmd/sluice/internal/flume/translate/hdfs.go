@@ -26,8 +26,8 @@ func hdfsSink(s *scope) {
 	s.Set("prefix", prefix)
 	s.Set("numbering", "millis")
 	s.Set("suffix", s.text("hdfs.fileSuffix", extension))
-	s.carry("hdfs.inUsePrefix", "in_use_prefix")
-	s.carry("hdfs.inUseSuffix", "in_use_suffix")
+	s.copyKey("hdfs.inUsePrefix", "in_use_prefix")
+	s.copyKey("hdfs.inUseSuffix", "in_use_suffix")
 	if s.boolean("hdfs.emptyInUseSuffix", false) {
 		s.Set("in_use_suffix", "")
 	}
@@ -38,7 +38,7 @@ func hdfsSink(s *scope) {
 	s.Set("roll_idle", s.duration("hdfs.idleTimeout", 0, time.Second))
 	s.Set("max_open_files", min(max(s.integer("hdfs.maxOpenFiles", 5000), 1), 100_000))
 	s.timeout("hdfs.callTimeout")
-	s.tunes("hdfs.batchSize", "hdfs.threadsPoolSize", "hdfs.rollTimerPoolSize", "hdfs.minBlockReplicas", "hdfs.closeTries",
+	s.ignoreTuning("hdfs.batchSize", "hdfs.threadsPoolSize", "hdfs.rollTimerPoolSize", "hdfs.minBlockReplicas", "hdfs.closeTries",
 		"hdfs.retryInterval", "hdfs.txnEventMax", "hdfs.useRawLocalFileSystem")
 }
 
@@ -46,7 +46,8 @@ func hdfsSink(s *scope) {
 func (s *scope) hdfsLocation(target string) {
 	confDir, defaultFS := s.hadoopConf()
 	scheme, rest, hasScheme := strings.Cut(target, ":/")
-	if hasScheme = hasScheme && !strings.ContainsAny(scheme, "/%"); !hasScheme {
+	hasScheme = hasScheme && !strings.ContainsAny(scheme, "/%")
+	if !hasScheme {
 		scheme, _, _ = strings.Cut(defaultFS, ":")
 	}
 	principal := s.text("hdfs.kerberosPrincipal", "")
@@ -116,17 +117,17 @@ func (s *scope) hdfsFormat() (extension string) {
 	codec := s.text("hdfs.codeC", "")
 	if fileType == "SequenceFile" {
 		s.Set("format", map[string]string{"Writable": "sequence", "Text": "sequence_text"}[s.choice("hdfs.writeFormat", "Writable", "Text")])
-		s.lacks("serializer", "hdfs.fileType is SequenceFile")
+		s.warnUnsupported("serializer", "hdfs.fileType is SequenceFile")
 	} else {
 		s.serializer("serializer")
-		s.tunes("hdfs.writeFormat")
+		s.ignoreTuning("hdfs.writeFormat")
 	}
 	switch {
 	case codec == "" && fileType == "CompressedStream":
-		s.fault("hdfs.fileType", "a CompressedStream needs hdfs.codeC")
+		s.leaveOut("hdfs.fileType", "a CompressedStream needs hdfs.codeC")
 	case codec == "":
 	case fileType == "DataStream":
-		s.fault("hdfs.codeC", "a DataStream takes no hdfs.codeC; write hdfs.fileType = CompressedStream")
+		s.leaveOut("hdfs.codeC", "a DataStream takes no hdfs.codeC; write hdfs.fileType = CompressedStream")
 	case s.Get("format") == "avro":
 		s.refuse("hdfs.codeC", "Avro files inside a CompressedStream are not supported; use a DataStream with serializer.compressionCodec")
 	default:

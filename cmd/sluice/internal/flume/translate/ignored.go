@@ -78,13 +78,14 @@ func (t *translation) whyIgnored(key string, agents []string) string {
 	return fmt.Sprintf(": Flume's %s has no such key", c.kind)
 }
 
-// confusions are keys of one type that people write for another's.
+// confusions maps a key of one type to the keys of other types that people mistake it for.
 var confusions = map[string][]string{
 	"bind": {"host", "hostname"}, "host": {"bind", "hostname"}, "hostname": {"bind", "host"},
 	"metadata.broker.list": {"kafka.bootstrap.servers"}, "header": {"headerName"},
 }
 
-// meantBy returns the component's key that an unknown one is a misspelling of, or has at the wrong level.
+// meantBy returns the key of the component that the user probably meant: one that the unknown key misspells, or has
+// under the wrong prefix.
 func (c *component) meantBy(key string) string {
 	var known []string
 	for _, full := range c.known {
@@ -104,7 +105,7 @@ func (c *component) meantBy(key string) string {
 	return ""
 }
 
-// nearest returns the choice that differs from word by a slip, or "".
+// nearest returns the choice that word is a likely misspelling of, or "".
 func nearest(word string, choices []string) (best string) {
 	least := min(len(word)/4+1, 3) + 1
 	for _, choice := range choices {

@@ -1,8 +1,10 @@
 package translate
 
 import (
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,13 +36,13 @@ func taildirSource(s *scope) {
 		}
 	}
 	if len(groups) == 0 {
-		s.fault("filegroups", "it has no file group")
+		s.leaveOut("filegroups", "it has no file group")
 	} else if len(groups) > 1 {
 		s.Set("groups", groups)
-	}
-	for _, only := range groups {
+	} else {
+		only := slices.Collect(maps.Values(groups))[0]
 		for _, key := range []string{"paths", "name_regex", "headers"} {
-			if len(groups) == 1 && only[key] != nil {
+			if only[key] != nil {
 				s.Set(key, only[key])
 			}
 		}
@@ -52,7 +54,7 @@ func taildirSource(s *scope) {
 	s.Set("keep", []string{"empty_lines", "bom"})
 	s.optionalHeader("file_header", "fileHeader", s.text("fileHeaderKey", "file"))
 	s.optionalHeader("offset_header", "byteOffsetHeader", "byteoffset")
-	s.tunes("maxBatchCount", "idleTimeout", "writePosInterval", "cachePatternMatching")
+	s.ignoreTuning("maxBatchCount", "idleTimeout", "writePosInterval", "cachePatternMatching")
 }
 
 func (s *scope) optionalHeader(to, key, header string) {
@@ -78,19 +80,19 @@ func spooldirSource(s *scope) {
 	s.optionalHeader("file_header", "fileHeader", s.text("fileHeaderKey", "file"))
 	s.optionalHeader("basename_header", "basenameHeader", s.text("basenameHeaderKey", "basename"))
 	if order := s.choice("consumeOrder", "oldest", "youngest", "random"); order == "youngest" {
-		s.lacks("consumeOrder", "the oldest file is read first")
+		s.warnUnsupported("consumeOrder", "the oldest file is read first")
 	}
-	s.tunes("maxBackoff", "bufferMaxLines")
+	s.ignoreTuning("maxBackoff", "bufferMaxLines")
 
 	if !isType(s.text("deserializer", "LINE"), "line", "serialization.LineDeserializer$Builder") {
 		s.refuseClass("deserializer", "use LINE; to join lines into records, import the file and set multiline")
 	}
 	s.Set("keep", []string{"empty_lines", "cr", "bom"})
 	s.encoding("inputCharset")
-	s.eventSize(4 * s.integer(s.newest("bufferMaxLineLength", "deserializer.maxLineLength"), 2048))
-	s.lacks("decodeErrorPolicy", "UTF-8 passes as it is, and a line that is invalid in another charset becomes a dead letter")
+	s.eventSize(4 * s.integer(s.firstSet("bufferMaxLineLength", "deserializer.maxLineLength"), 2048))
+	s.warnUnsupported("decodeErrorPolicy", "UTF-8 passes as it is, and a line that is invalid in another charset becomes a dead letter")
 	if !isUTF8(s.text("deserializer.outputCharset", "UTF-8")) {
-		s.lacks("deserializer.outputCharset", "bodies are UTF-8")
+		s.warnUnsupported("deserializer.outputCharset", "bodies are UTF-8")
 	}
 }
 
@@ -126,7 +128,7 @@ func execSource(s *scope) {
 		s.Set("max_restart_delay", delay)
 	}
 	s.Set("keep", []string{"empty_lines", "bom"})
-	s.tunes("batchTimeout", "logStdErr", "charset") // Flume encodes a line again as it decoded it
+	s.ignoreTuning("batchTimeout", "logStdErr", "charset") // Flume encodes a line again as it decoded it
 }
 
 func seqSource(s *scope) {

@@ -28,12 +28,11 @@ func interceptors(c *component) {
 	}
 }
 
-// sets notes that an interceptor gives a header a new value, or removes it.
-func (s *scope) sets(header string) string {
+// noteHeaderSet notes that an interceptor gives a header a new value or removes it.
+func (s *scope) noteHeaderSet(header string) {
 	if header == s.topicHeader {
 		s.topicHeader = ""
 	}
-	return header
 }
 
 func timestampInterceptor(s *scope) {
@@ -43,7 +42,11 @@ func timestampInterceptor(s *scope) {
 
 func hostInterceptor(s *scope) {
 	s.Set("header", s.text("hostHeader", "host"))
-	s.Set("use", map[bool]string{true: "resolved_ip", false: "resolved_name"}[s.boolean("useIP", true)])
+	if s.boolean("useIP", true) {
+		s.Set("use", "resolved_ip")
+	} else {
+		s.Set("use", "resolved_name")
+	}
 	s.Set("overwrite", !s.boolean("preserveExisting", false))
 }
 
@@ -53,13 +56,13 @@ func staticInterceptor(s *scope) {
 	s.Set("headers", map[string]string{key: s.text("value", "value")})
 	s.Set("overwrite", overwrite)
 	if overwrite {
-		s.sets(key)
+		s.noteHeaderSet(key)
 	}
 }
 
 func uuidInterceptor(s *scope) {
 	s.Set("header", s.text("headerName", "id"))
-	s.carry("prefix", "prefix")
+	s.copyKey("prefix", "prefix")
 	s.Set("overwrite", !s.boolean("preserveExisting", true))
 }
 
@@ -70,14 +73,17 @@ func removeHeader(s *scope) {
 		return
 	}
 	names := append(separator.Split(s.text("fromList", ""), -1), s.text("withName", ""))
-	names = distinct(slices.DeleteFunc(names, func(name string) bool { return s.sets(name) == "" }))
+	for _, name := range names {
+		s.noteHeaderSet(name)
+	}
+	names = distinct(slices.DeleteFunc(names, func(name string) bool { return name == "" }))
 	if names != nil {
 		s.Set("names", names)
 	}
 	if pattern := s.text("matching", ""); pattern != "" {
 		s.Set("matching", s.regex("matching", pattern, javaregex.OneLine).Text)
 	} else if names == nil {
-		s.idle("it names no header")
+		s.dropNoOp("it names no header")
 	}
 }
 
@@ -101,7 +107,11 @@ func searchReplace(s *scope) {
 
 func regexFilter(s *scope) {
 	s.bodyRegex("regex", s.text("regex", ".*"), javaregex.Search)
-	s.Set("action", map[bool]string{true: "drop", false: "keep"}[s.boolean("excludeEvents", false)])
+	if s.boolean("excludeEvents", false) {
+		s.Set("action", "drop")
+	} else {
+		s.Set("action", "keep")
+	}
 }
 
 func regexExtractor(s *scope) {
@@ -125,7 +135,8 @@ func regexExtractor(s *scope) {
 			s.warn("serializers", "the regex has no group for %q, so the header %q is never set", serializer, name)
 			continue
 		}
-		headers[i] = s.sets(name)
+		headers[i] = name
+		s.noteHeaderSet(name)
 		if format != "" {
 			dates[name] = format
 		}
@@ -139,12 +150,12 @@ func regexExtractor(s *scope) {
 		s.Set("time_zone", s.localZone())
 	}
 	if pattern.Groups == 0 {
-		s.idle("its regex has no group")
+		s.dropNoOp("its regex has no group")
 	}
 }
 
-// idle leaves out an interceptor or selector that changes no event.
-func (s *scope) idle(why string) {
+// dropNoOp leaves out an interceptor or selector that changes no event.
+func (s *scope) dropNoOp(why string) {
 	s.warn("type", "%s, so it does nothing and is left out", why)
 	s.drop()
 }

@@ -28,8 +28,8 @@ func jmsSource(s *scope) {
 			s.warn("destinationType", "Flume misses what the topic gets while it is down; Sluice makes the durable subscription %q", s.Get("subscription"))
 		}
 	}
-	s.carry("messageSelector", "message_selector")
-	s.carry("userName", "username")
+	s.copyKey("messageSelector", "message_selector")
+	s.copyKey("userName", "username")
 	if file := s.text("passwordFile", ""); file != "" {
 		s.Set("password", map[string]string{"file": s.absolute(file)})
 	}
@@ -37,12 +37,12 @@ func jmsSource(s *scope) {
 		s.refuseClass("converter.type", "do its work in a Wasm interceptor; see `sluice filter new`")
 	}
 	if !isUTF8(s.text("converter.charset", "UTF-8")) {
-		s.lacks("converter.charset", "text is UTF-8")
+		s.warnUnsupported("converter.charset", "text is UTF-8")
 	}
 	if s.choice("destinationLocator", "CDI", "JNDI") == "JNDI" {
-		s.lacks("destinationLocator", "destinationName is taken for the broker's own name")
+		s.warnUnsupported("destinationLocator", "destinationName is taken for the broker's own name")
 	}
-	s.tunes("connectionFactory", "pollTimeout", "errorThreshold")
+	s.ignoreTuning("connectionFactory", "pollTimeout", "errorThreshold")
 }
 
 // stompBrokers takes the hosts from ActiveMQ's URL, whose ports are most often OpenWire's.

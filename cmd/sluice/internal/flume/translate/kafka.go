@@ -22,13 +22,13 @@ func kafkaSource(s *scope) {
 		s.brokers = s.brokerList("kafka.bootstrap.servers")
 		s.Set("brokers", s.brokers)
 	}
-	if key := s.newest("kafka.topics.regex", "kafka.topics", "topic"); key == "kafka.topics.regex" && s.text(key, "") != "" {
+	if key := s.firstSet("kafka.topics.regex", "kafka.topics", "topic"); key == "kafka.topics.regex" && s.text(key, "") != "" {
 		s.Set("topic_pattern", s.regex(key, s.text(key, ""), javaregex.OneLine).Text)
 	} else {
-		s.Set("topics", commas(s.required(s.newest("kafka.topics", "topic"))))
+		s.Set("topics", commas(s.required(s.firstSet("kafka.topics", "topic"))))
 	}
 	s.consumerGroup()
-	if s.hasRival() {
+	if s.sharesGroup() {
 		s.Set("share_group", true)
 	}
 	if s.text(consumer+"auto.offset.reset", "latest") == "latest" {
@@ -44,18 +44,19 @@ func kafkaSource(s *scope) {
 		s.Set("topic_header", s.topicHeader)
 	}
 	s.kafkaClient(consumer)
-	s.tunes("batchDurationMillis")
+	s.ignoreTuning("batchDurationMillis")
 }
 
-// hasRival reports whether another Kafka source is in the same group, which is how Flume reads a topic in parallel.
-func (s *scope) hasRival() bool {
+// sharesGroup reports whether another Kafka source is in the same consumer group, which is how Flume reads a topic in
+// parallel.
+func (s *scope) sharesGroup() bool {
 	return slices.ContainsFunc(kept(s.sources), func(other *component) bool { return other != s.component && other.Get("group") == s.Get("group") })
 }
 
 func kafkaSink(s *scope) {
-	brokers := s.brokerList(s.newest("kafka.bootstrap.servers", "brokerList"))
+	brokers := s.brokerList(s.firstSet("kafka.bootstrap.servers", "brokerList"))
 	s.Set("brokers", brokers)
-	key := s.newest("kafka.topic", "topic")
+	key := s.firstSet("kafka.topic", "topic")
 	header := s.text("topicHeader", "topic")
 	topic := s.text(key, "default-flume-topic")
 	s.Set("topic", topic)
@@ -69,13 +70,13 @@ func kafkaSink(s *scope) {
 	s.kafkaFormat("useFlumeEventFormat", false)
 	s.Set("record_headers", s.table("header."))
 	s.Set("timestamp_header", s.text("timestampHeader", ""))
-	s.carry("partitionIdHeader", "partition_header")
+	s.copyKey("partitionIdHeader", "partition_header")
 	if s.text("defaultPartitionId", "") != "" {
 		s.Set("partition", s.integer("defaultPartitionId", 0))
 	}
-	s.carry(producer+"compression.type", "compression")
+	s.copyKey(producer+"compression.type", "compression")
 	s.kafkaClient(producer)
-	s.tunes("flumeBatchSize", "batchSize", "requiredAcks")
+	s.ignoreTuning("flumeBatchSize", "batchSize", "requiredAcks")
 }
 
 // wouldLoop reports whether a header would send a Kafka source's events back to the topic that they came from.
@@ -99,18 +100,18 @@ func (s *scope) wouldLoop(header string, brokers []string) bool {
 
 func kafkaChannel(s *scope) {
 	s.shared = true
-	s.Set("brokers", s.brokerList(s.newest("kafka.bootstrap.servers", "brokerList")))
-	s.Set("topic", s.text(s.newest("kafka.topic", "topic"), "flume-channel"))
+	s.Set("brokers", s.brokerList(s.firstSet("kafka.bootstrap.servers", "brokerList")))
+	s.Set("topic", s.text(s.firstSet("kafka.topic", "topic"), "flume-channel"))
 	s.consumerGroup()
 	s.kafkaFormat("parseAsFlumeEvent", true)
-	s.carry(producer+"compression.type", "compression")
-	if key := s.newest(consumer+"auto.offset.reset", "readSmallestOffset"); slices.Contains([]string{"latest", "false"}, s.text(key, "")) {
-		s.lacks(key, "a group with no offsets starts at the oldest record")
+	s.copyKey(producer+"compression.type", "compression")
+	if key := s.firstSet(consumer+"auto.offset.reset", "readSmallestOffset"); slices.Contains([]string{"latest", "false"}, s.text(key, "")) {
+		s.warnUnsupported(key, "a group with no offsets starts at the oldest record")
 	}
-	s.lacks("defaultPartitionId", "the header key picks the partition")
-	s.lacks("partitionIdHeader", "the header key picks the partition")
+	s.warnUnsupported("defaultPartitionId", "the header key picks the partition")
+	s.warnUnsupported("partitionIdHeader", "the header key picks the partition")
 	s.kafkaClient(consumer, producer)
-	s.tunes("capacity", "transactionCapacity", "kafka.pollTimeout", "pollTimeout", "zookeeperConnect")
+	s.ignoreTuning("capacity", "transactionCapacity", "kafka.pollTimeout", "pollTimeout", "zookeeperConnect")
 }
 
 var listenerName = regexp.MustCompile(`\w+://`)
@@ -127,11 +128,11 @@ func (s *scope) kafkaFormat(key string, fallback bool) {
 }
 
 func (s *scope) consumerGroup() {
-	s.Set("group", s.text(s.newest(consumer+"group.id", "groupId"), "flume"))
+	s.Set("group", s.text(s.firstSet(consumer+"group.id", "groupId"), "flume"))
 	s.Set("read_committed", s.text(consumer+"isolation.level", "") == "read_committed")
-	s.carry(consumer+"group.instance.id", "instance_id")
+	s.copyKey(consumer+"group.instance.id", "instance_id")
 	if ms, err := strconv.Atoi(s.text(consumer+"session.timeout.ms", "")); err == nil {
 		s.Set("session_timeout", time.Duration(min(max(ms, 1000), 1800_000))*time.Millisecond)
 	}
-	s.tunes("migrateZookeeperOffsets")
+	s.ignoreTuning("migrateZookeeperOffsets")
 }

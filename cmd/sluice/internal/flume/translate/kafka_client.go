@@ -17,14 +17,14 @@ var clientTuning = strings.Fields(`acks batch.size buffer.memory linger.ms retri
 
 // kafkaClient reads the settings of a consumer, a producer, or both. Sluice has one client, so the first wins.
 func (s *scope) kafkaClient(prefixes ...string) {
-	key := func(name string) string { return s.newest(prefixes[0]+name, prefixes[len(prefixes)-1]+name) }
-	s.carry(key("client.id"), "client_id")
+	key := func(name string) string { return s.firstSet(prefixes[0]+name, prefixes[len(prefixes)-1]+name) }
+	s.copyKey(key("client.id"), "client_id")
 	protocol := s.choice(key("security.protocol"), "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 	tls := tlsTable{}
 	s.trustStore(tls, key("ssl.truststore.location"), key("ssl.truststore.password"))
 	s.keyStore(tls, key("ssl.keystore.location"), key("ssl.keystore.password"))
 	s.password(tls, "key_password", key("ssl.key.password"), "")
-	s.text(key("ssl.endpoint.identification.algorithm"), "") // Sluice always checks the broker's name
+	s.markUsed(key("ssl.endpoint.identification.algorithm")) // Sluice always checks the broker's name
 	if strings.HasSuffix(protocol, "SSL") {
 		s.Set("tls", tls)
 	}
@@ -36,11 +36,11 @@ func (s *scope) kafkaClient(prefixes ...string) {
 	}
 	for _, prefix := range prefixes {
 		for _, name := range clientTuning {
-			s.tunes(prefix + name)
+			s.ignoreTuning(prefix + name)
 		}
 		for _, name := range []string{"partitioner.class", "interceptor.classes", "key.serializer", "value.serializer", "key.deserializer", "value.deserializer"} {
 			if class := s.text(prefix+name, ""); strings.HasPrefix(class, "org.apache.kafka.") {
-				s.lacks(prefix+name, "keys and values are bytes, and the key picks the partition")
+				s.warnUnsupported(prefix+name, "keys and values are bytes, and the key picks the partition")
 			} else if class != "" {
 				s.refuseClass(prefix+name, "do its work in a Wasm interceptor, which can also set partitionIdHeader; see `sluice filter new`")
 			}

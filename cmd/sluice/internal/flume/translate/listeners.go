@@ -18,7 +18,7 @@ func (s *scope) address(host string) string {
 	return net.JoinHostPort(strings.Trim(host, "[]"), strconv.Itoa(s.integer("port", 0)))
 }
 
-// answerOnCommit keeps Flume's answer to a sender that waits: it comes once the channels have the events.
+// answerOnCommit makes the source answer a sender once the channels have its events, as Flume does.
 func (s *scope) answerOnCommit() { s.Set("ack", "committed") }
 
 func netcatSource(s *scope) {
@@ -38,7 +38,7 @@ func netcatUDP(s *scope) {
 	s.Set("listen", s.address(s.text("bind", everyInterface)))
 	s.Set("protocol", "udp")
 	s.Set("keep", []string{"empty_lines", "cr", "bom"})
-	s.carry("remoteAddress", "peer_header")
+	s.copyKey("remoteAddress", "peer_header")
 }
 
 // eventSize raises Sluice's limit if Flume's is higher.
@@ -62,10 +62,10 @@ func httpSource(s *scope) {
 		s.refuseClass("handler", "use org.apache.flume.sink.solr.morphline.BlobHandler, and take each request apart in a Wasm interceptor; "+
 			"see `sluice filter new`")
 	}
-	s.serverTLS(s.newest("ssl", "enableSSL"))
+	s.serverTLS(s.firstSet("ssl", "enableSSL"))
 	for _, jetty := range []string{"QueuedThreadPool.", "HttpConfiguration.", "SslContextFactory.", "ServerConnector."} {
 		for key := range s.table(jetty) {
-			s.tunes(jetty + key)
+			s.ignoreTuning(jetty + key)
 		}
 	}
 }
@@ -102,8 +102,8 @@ func (s *scope) syslog() {
 		s.Set("time_zone", zone)
 	}
 	s.eventSize(s.integer("eventSize", 2500))
-	s.carry("clientIPHeader", "peer_header")
-	s.lacks("clientHostnameHeader", "senders' names are not looked up; use clientIPHeader")
+	s.copyKey("clientIPHeader", "peer_header")
+	s.warnUnsupported("clientHostnameHeader", "senders' names are not looked up; use clientIPHeader")
 	if len(s.table("format.")) > 0 {
 		s.warn("format.regex", "format.* has no effect: a message in another format is kept whole, and marked as invalid")
 	}
@@ -113,17 +113,17 @@ func multiportSyslog(s *scope) {
 	s.Set("listen", "") // splitPorts fills it in
 	for _, port := range strings.Fields(s.required("ports")) {
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-			s.fault("ports", "ports has %q, which is not a port%s", port, listHint(port))
+			s.leaveOut("ports", "ports has %q, which is not a port%s", port, listHint(port))
 		}
 	}
-	s.text("host", "")
-	s.text("portHeader", "")
+	s.markUsed("host")
+	s.markUsed("portHeader")
 	s.syslog()
 	s.Set("time_zone", "UTC")
 	s.Set("priority_header", "Priority")
 	s.Set("version_header", "Version")
 	s.serverTLS("ssl")
-	s.tunes("readBufferBytes", "readBufferSize", "numProcessors")
+	s.ignoreTuning("readBufferBytes", "readBufferSize", "numProcessors")
 	for key, charset := range s.table("charset.") {
 		if !isUTF8(charset) {
 			s.warn("charset."+key, "charset.%s has no effect: a message's bytes pass as they are", key)

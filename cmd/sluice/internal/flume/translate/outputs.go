@@ -31,22 +31,26 @@ func fileRollSink(s *scope) {
 	s.Set("roll_size", tomldoc.Size(0))
 	s.Set("roll_interval", s.duration("sink.rollInterval", 30, time.Second))
 	s.Set("roll_idle", time.Duration(0))
-	s.tunes("sink.batchSize")
+	s.ignoreTuning("sink.batchSize")
 }
 
 // serializer reads how events become the bytes of a file.
 func (s *scope) serializer(key string) {
 	switch name := s.text(key, "text"); {
 	case isType(name, "text", "serialization.BodyTextEventSerializer$Builder"):
-		s.Set("format", map[bool]string{true: "text", false: "raw"}[s.boolean(key+".appendNewline", true)])
+		if s.boolean(key+".appendNewline", true) {
+			s.Set("format", "text")
+		} else {
+			s.Set("format", "raw")
+		}
 	case isType(name, "header_and_text", "serialization.HeaderAndBodyTextEventSerializer$Builder"):
 		s.Set("format", "headers_text")
 		if !s.boolean(key+".appendNewline", true) {
-			s.lacks(key+".appendNewline", "each event ends with a line feed")
+			s.warnUnsupported(key+".appendNewline", "each event ends with a line feed")
 		}
 	case isType(name, "avro_event", "serialization.FlumeEventAvroEventSerializer$Builder"):
 		s.Set("format", "avro")
-		s.tunes(key + ".syncIntervalBytes")
+		s.ignoreTuning(key + ".syncIntervalBytes")
 		codec := s.text(key+".compressionCodec", "null")
 		sluice, ok := map[string]string{"null": "none", "deflate": "deflate", "snappy": "snappy", "bzip2": "bzip2", "zstandard": "zstd"}[codec]
 		s.Set("compression", sluice)
@@ -69,10 +73,10 @@ func httpSink(s *scope) {
 	s.Set("content_type", s.text("contentTypeHeader", "text/plain"))
 	s.Set("headers", map[string]string{"Accept": s.text("acceptHeader", "text/plain")})
 	s.timeout("requestTimeout")
-	s.tunes("connectTimeout", "defaultBackoff", "defaultIncrementMetrics")
+	s.ignoreTuning("connectTimeout", "defaultBackoff", "defaultIncrementMetrics")
 	for _, prefix := range []string{"backoff.", "incrementMetrics."} {
 		for status := range s.table(prefix) {
-			s.tunes(prefix + status)
+			s.ignoreTuning(prefix + status)
 		}
 	}
 

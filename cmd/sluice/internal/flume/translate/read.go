@@ -16,8 +16,8 @@ import (
 type property struct {
 	properties.Property
 	used bool
-	// hidden is the line of an earlier, different value in the same file.
-	hidden int
+	// overriddenLine is the line of an earlier, different value for this key in the same file, or 0.
+	overriddenLine int
 }
 
 func (t *translation) read(files []File) bool {
@@ -29,7 +29,7 @@ func (t *translation) read(files []File) bool {
 		for _, p := range list {
 			next := &property{Property: p}
 			if old := t.all[p.Key]; old != nil && old.File == p.File && old.Value != p.Value {
-				next.hidden = old.Line
+				next.overriddenLine = old.Line
 			}
 			t.all[p.Key] = next
 		}
@@ -73,7 +73,8 @@ func (t *translation) chooseAgent() bool {
 }
 
 var (
-	// meantAsVariable leaves out the ${name} of a replacement or a shell's own variable.
+	// meantAsVariable matches the names that are probably meant as variables. It does not match the ${name} of a regex
+	// replacement or of a shell.
 	meantAsVariable = regexp.MustCompile(`^[A-Z][A-Z\d_]*$|[:.\[]`)
 	lostBackslash   = regexp.MustCompile(`(?:^|[^\\])(?:\\\\)*(\\[dDsSwWbp.|()\[\]])`)
 )
@@ -94,8 +95,8 @@ func (t *translation) substitute() {
 					"and ${sys:name} a -D option", name)
 			}
 		}
-		if p.hidden > 0 {
-			t.report(Warning, p.Place, "%s is set on line %d too; this later value wins", p.Key, p.hidden)
+		if p.overriddenLine > 0 {
+			t.report(Warning, p.Place, "%s is set on line %d too; this later value wins", p.Key, p.overriddenLine)
 		}
 		if strings.ContainsFunc(p.Raw, func(r rune) bool { return r >= utf8.RuneSelf && r != utf8.RuneError }) {
 			t.report(Warning, p.Place, `%s: as in Flume, the value is read as ISO-8859-1, not UTF-8; write other characters as \uXXXX`, p.Key)

@@ -8,8 +8,8 @@ func avroSource(s *scope) {
 	s.Set("listen", s.address(s.required("bind")))
 	s.answerOnCommit()
 	s.avroCompression(s.serverTLS("ssl"))
-	s.tunes("threads")
-	s.text("ipFilterRules", "")
+	s.ignoreTuning("threads")
+	s.markUsed("ipFilterRules")
 	if s.boolean("ipFilter", false) {
 		s.refuse("ipFilter", "ipFilter is not supported; move the rules to a firewall and remove the key, or import the file and use tls.client_ca_file")
 	}
@@ -18,7 +18,7 @@ func avroSource(s *scope) {
 func avroSink(s *scope) {
 	s.rpcSink()
 	s.avroCompression(s.clientTLS())
-	s.tunes("compression-level", "maxIoWorkers")
+	s.ignoreTuning("compression-level", "maxIoWorkers")
 }
 
 func (s *scope) avroCompression(tls bool) {
@@ -36,14 +36,14 @@ func thriftSource(s *scope) {
 	s.answerOnCommit()
 	s.serverTLS("ssl")
 	s.thrift()
-	s.tunes("threads", "agent-principal", "agent-keytab")
+	s.ignoreTuning("threads", "agent-principal", "agent-keytab")
 }
 
 func thriftSink(s *scope) {
 	s.rpcSink()
 	s.clientTLS()
 	s.thrift()
-	s.tunes("client-principal", "client-keytab", "server-principal", "maxConnections")
+	s.ignoreTuning("client-principal", "client-keytab", "server-principal", "maxConnections")
 }
 
 func (s *scope) thrift() {
@@ -57,8 +57,8 @@ func (s *scope) rpcSink() {
 	s.Set("address", s.address(s.required("hostname")))
 	s.Set("call_size", max(s.integer("batch-size", 100), 1))
 	s.timeout("request-timeout")
-	s.tunes("connect-timeout")
-	s.lacks("reset-connection-interval", "a connection is kept until it fails; to spread the load, use a load_balance group")
+	s.ignoreTuning("connect-timeout")
+	s.warnUnsupported("reset-connection-interval", "a connection is kept until it fails; to spread the load, use a load_balance group")
 }
 
 // timeout carries over a limit in milliseconds that is longer than Sluice's. A shorter one was meant for Flume's
@@ -67,6 +67,6 @@ func (s *scope) timeout(key string) {
 	if limit := s.duration(key, 0, time.Millisecond); limit > time.Minute {
 		s.Set("timeout", limit)
 	} else {
-		s.tunes(key)
+		s.ignoreTuning(key)
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/flume/tomldoc"
 )
 
-// scope reads the properties under one prefix as Flume would, and writes one table. After a mistake it goes on
-// with a harmless value, so that one pass finds them all.
+// scope reads the properties under one prefix as Flume would, and writes one table. After a mistake it continues with a
+// harmless value, so that one pass finds every mistake.
 type scope struct {
 	*component
 	*tomldoc.Table
@@ -34,7 +34,7 @@ func (s *scope) lookUp(key string) *property {
 	return p
 }
 
-// place returns a key's line, or else the nearest to it.
+// place returns the line of a key. If the key is not set, it returns the line that defines the component.
 func (s *scope) place(key string) properties.Place {
 	for _, full := range []string{s.prefix + key, s.prefix + "type", s.root + "type", s.Agent + "." + s.kind + "s"} {
 		if p := s.all[full]; p != nil {
@@ -51,8 +51,9 @@ func (s *scope) text(key, fallback string) string {
 	return fallback
 }
 
-// newest returns the first of a key's names that is set, or else the first.
-func (s *scope) newest(keys ...string) string {
+// firstSet takes the present and former names of a key, in order of precedence. It returns the first that is set, or
+// else the first of all.
+func (s *scope) firstSet(keys ...string) string {
 	found := keys[0]
 	for _, key := range slices.Backward(keys) {
 		if s.lookUp(key) != nil {
@@ -65,7 +66,7 @@ func (s *scope) newest(keys ...string) string {
 func (s *scope) required(key string) string {
 	value := s.text(key, "")
 	if value == "" {
-		s.fault(key, "%s is not set", key)
+		s.leaveOut(key, "%s is not set", key)
 	}
 	return value
 }
@@ -74,13 +75,13 @@ func (s *scope) integer(key string, fallback int) int {
 	text := s.text(key, strconv.Itoa(fallback))
 	n, err := strconv.Atoi(text)
 	if err != nil {
-		s.fault(key, "%s is %q, not a whole number%s", key, text, syntaxHint(text))
+		s.leaveOut(key, "%s is %q, not a whole number%s", key, text, syntaxHint(text))
 		return fallback
 	}
 	return n
 }
 
-// duration reads a count of units. Less than none is none, and a century is for ever.
+// duration reads a count of units. A negative count becomes 0, and the result is at most a century.
 func (s *scope) duration(key string, fallback int, unit time.Duration) time.Duration {
 	const century = 100 * 365 * 24 * time.Hour
 	return min(time.Duration(max(s.integer(key, fallback), 0)), century/unit) * unit
@@ -99,7 +100,7 @@ func (s *scope) choice(key string, choices ...string) string {
 	text := s.text(key, choices[0])
 	at := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
 	if at < 0 {
-		s.fault(key, "%s is %q, not one of %s%s", key, text, strings.Join(choices, ", "), syntaxHint(text))
+		s.leaveOut(key, "%s is %q, not one of %s%s", key, text, strings.Join(choices, ", "), syntaxHint(text))
 	}
 	return choices[max(at, 0)]
 }
@@ -117,6 +118,9 @@ func (s *scope) table(prefix string) map[string]string {
 	}
 	return values
 }
+
+// markUsed keeps a key from being reported as ignored, though its value is not needed here.
+func (s *scope) markUsed(key string) { s.lookUp(key) }
 
 // useAll keeps the rest of a scope's keys from being reported one by one.
 func (s *scope) useAll() { s.table("") }
@@ -139,8 +143,8 @@ func (s *scope) regex(key, java string, use javaregex.Use) javaregex.Pattern {
 	return pattern
 }
 
-// carry sets a key to a property's value, if that is set.
-func (s *scope) carry(from, to string) {
+// copyKey copies the property from, if it is set, to the TOML key to.
+func (s *scope) copyKey(from, to string) {
 	if value := s.text(from, ""); value != "" {
 		s.Set(to, value)
 	}

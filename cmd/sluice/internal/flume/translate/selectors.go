@@ -31,7 +31,7 @@ func (s *scope) channelsIn(key string) []string {
 	names := distinct(s.words(key))
 	for _, name := range names {
 		if find(s.attached, name) == nil {
-			s.fault(key, "%s names %q, which is not among the source's channels%s", key, name, listHint(name))
+			s.leaveOut(key, "%s names %q, which is not among the source's channels%s", key, name, listHint(name))
 		}
 	}
 	return names
@@ -56,7 +56,7 @@ func multiplexing(s *scope) {
 		}
 	}
 	s.routes = r
-	s.carry("unrouted", "unrouted")
+	s.copyKey("unrouted", "unrouted")
 	if r.lists["default"] == nil && s.Get("unrouted") == nil {
 		s.warn("type", "it has no default. Flume discards the events that match no mapping, and Sluice keeps them as dead letters; "+
 			"to discard them, add %sunrouted = drop", s.prefix)

@@ -56,9 +56,9 @@ func elasticsearchSink(s *scope) {
 	default:
 		s.refuseClass("serializer", shapeInWasm)
 	}
-	s.lacks("indexType", "Elasticsearch no longer has mapping types")
-	s.lacks("ttl", "Elasticsearch no longer expires documents; give the index a lifecycle policy")
-	s.tunes("batchSize", "clusterName")
+	s.warnUnsupported("indexType", "Elasticsearch no longer has mapping types")
+	s.warnUnsupported("ttl", "Elasticsearch no longer expires documents; give the index a lifecycle policy")
+	s.ignoreTuning("batchSize", "clusterName")
 }
 
 func hbaseSink(s *scope) {
@@ -68,26 +68,26 @@ func hbaseSink(s *scope) {
 		s.Set("zookeeper", []string{"localhost"})
 		s.warn("table", "Sluice does not read hbase-site.xml, and looks for ZooKeeper on localhost; set zookeeperQuorum")
 	}
-	s.carry("znodeParent", "znode_parent")
+	s.copyKey("znodeParent", "znode_parent")
 	s.Set("table", s.required("table"))
 	s.Set("column_family", s.required("columnFamily"))
 	switch serializer := s.text("serializer", ""); {
 	case serializer == "", isFlumeClass(serializer, "SimpleHBase2EventSerializer", "SimpleHbaseEventSerializer", "SimpleAsyncHbaseEventSerializer"):
 		s.Set("columns", []string{s.text("serializer.payloadColumn", "pCol")})
 		s.Set("row_prefix", literal(s.text("serializer.rowPrefix", "default")))
-		s.lacks("serializer.suffix", "the event's id ends each row key, so that a redelivery adds no row")
-		s.lacks("serializer.incrementColumn", "there is no counter row")
-		s.lacks("serializer.incrementRow", "there is no counter row")
+		s.warnUnsupported("serializer.suffix", "the event's id ends each row key, so that a redelivery adds no row")
+		s.warnUnsupported("serializer.incrementColumn", "there is no counter row")
+		s.warnUnsupported("serializer.incrementRow", "there is no counter row")
 	case isFlumeClass(serializer, "RegexHBase2EventSerializer", "RegexHbaseEventSerializer"):
 		s.hbaseRegex()
 	default:
 		s.refuseClass("serializer", "use the regex serializer, or import the file and set mapping = \"json\", and "+shapeInWasm)
 	}
-	s.text("kerberosKeytab", "")
+	s.markUsed("kerberosKeytab")
 	if s.text("kerberosPrincipal", "") != "" {
 		s.refuse("kerberosPrincipal", "Kerberos is not supported for HBase; send the events on to a Flume agent with the avro sink")
 	}
-	s.tunes("batchSize", "coalesceIncrements", "enableWal", "timeout")
+	s.ignoreTuning("batchSize", "coalesceIncrements", "enableWal", "timeout")
 }
 
 func (s *scope) hbaseRegex() {
@@ -103,11 +103,11 @@ func (s *scope) hbaseRegex() {
 		s.Set("headers", []string{"*"})
 	}
 	if at := s.integer("serializer.rowKeyIndex", -1); at >= len(columns) {
-		s.fault("serializer.rowKeyIndex", "serializer.rowKeyIndex is past the end of serializer.colNames")
+		s.leaveOut("serializer.rowKeyIndex", "serializer.rowKeyIndex is past the end of serializer.colNames")
 	} else if at >= 0 {
 		s.Set("row_key_column", cmp.Or(columns[at], "ROW_KEY"))
 	}
 	if !isUTF8(s.text("serializer.charset", "UTF-8")) {
-		s.lacks("serializer.charset", "cells hold the body's own bytes")
+		s.warnUnsupported("serializer.charset", "cells hold the body's own bytes")
 	}
 }

@@ -36,7 +36,7 @@ var dollarName = regexp.MustCompile(`\$\w`)
 // escapeDollars keeps $NAME as text, which it is in Flume. A template would refuse it as another tool's spelling.
 func escapeDollars(text string) string { return dollarName.ReplaceAllString(text, "%$0") }
 
-// localZone is the JVM's.
+// localZone returns the time zone that Flume's JVM would use.
 func (t *translation) localZone() string { return zone(cmp.Or(t.System["user.timezone"], "local")) }
 
 var wholeHours = regexp.MustCompile(`^GMT([+-]\d\d?)(?::?00)?$`)
@@ -66,8 +66,8 @@ func (s *scope) hdfsClock() {
 		s.Set("path_time", "now")
 	}
 	if !s.boolean("hdfs.round", false) {
-		s.lacks("hdfs.roundValue", "hdfs.round is not true")
-		s.lacks("hdfs.roundUnit", "hdfs.round is not true")
+		s.warnUnsupported("hdfs.roundValue", "hdfs.round is not true")
+		s.warnUnsupported("hdfs.roundUnit", "hdfs.round is not true")
 		return
 	}
 	unit := time.Second
@@ -81,12 +81,12 @@ func (s *scope) hdfsClock() {
 		most = 24
 	default:
 		s.warn("hdfs.roundUnit", "hdfs.roundUnit is %q, not second, minute or hour; as in Flume, nothing is rounded", name)
-		s.text("hdfs.roundValue", "")
+		s.markUsed("hdfs.roundValue")
 		return
 	}
 	value := s.integer("hdfs.roundValue", 1)
 	if value < 1 || value > most {
-		s.fault("hdfs.roundValue", "hdfs.roundValue is %d, not from 1 to %d", value, most)
+		s.leaveOut("hdfs.roundValue", "hdfs.roundValue is %d, not from 1 to %d", value, most)
 		return
 	}
 	s.Set("round", time.Duration(value)*unit)

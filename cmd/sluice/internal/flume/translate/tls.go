@@ -3,7 +3,7 @@ package translate
 // tlsTable is the key "tls".
 type tlsTable map[string]any
 
-// trustStore adds the store that a property, or else the JVM's own, names.
+// trustStore adds the store of trusted certificates that a property, or else the JVM's setting, names.
 func (s *scope) trustStore(tls tlsTable, key, passwordKey string) {
 	if store := s.text(key, s.System["javax.net.ssl.trustStore"]); store != "" {
 		tls["ca_file"] = s.absolute(store)
@@ -11,7 +11,8 @@ func (s *scope) trustStore(tls tlsTable, key, passwordKey string) {
 	}
 }
 
-// keyStore is trustStore for the agent's own key. It reports whether there is one.
+// keyStore adds the store with the agent's own key that a property, or else the JVM's setting, names. It reports
+// whether there is one.
 func (s *scope) keyStore(tls tlsTable, key, passwordKey string) bool {
 	store := s.text(key, s.System["javax.net.ssl.keyStore"])
 	if store != "" {
@@ -30,30 +31,30 @@ func (s *scope) password(tls tlsTable, to, key, fallback string) {
 	}
 }
 
-// serverTLS reports whether the switch at key is on.
+// serverTLS translates a source's TLS keys, and reports whether the property key turns TLS on.
 func (s *scope) serverTLS(key string) bool {
 	tls := tlsTable{}
-	hasKey := s.keyStore(tls, "keystore", s.newest("keystore-password", "keystorePassword"))
-	s.tunes("keystore-type")
+	hasKey := s.keyStore(tls, "keystore", s.firstSet("keystore-password", "keystorePassword"))
+	s.ignoreTuning("keystore-type")
 	for _, limit := range []string{"include-protocols", "exclude-protocols", "excludeProtocols", "include-cipher-suites", "exclude-cipher-suites"} {
-		s.lacks(limit, "TLS is 1.2 or later, with Go's cipher suites")
+		s.warnUnsupported(limit, "TLS is 1.2 or later, with Go's cipher suites")
 	}
 	if !s.boolean(key, false) {
 		return false
 	}
 	s.Set("tls", tls)
 	if !hasKey {
-		s.fault(key, "keystore is not set")
+		s.leaveOut(key, "keystore is not set")
 	}
 	return true
 }
 
-// clientTLS is for the Avro and Thrift sinks.
+// clientTLS translates the TLS keys of an Avro or Thrift sink, and reports whether TLS is on.
 func (s *scope) clientTLS() bool {
 	tls := tlsTable{}
 	trustAll := s.boolean("trust-all-certs", false)
 	s.trustStore(tls, "truststore", "truststore-password")
-	s.tunes("truststore-type", "exclude-protocols")
+	s.ignoreTuning("truststore-type", "exclude-protocols")
 	switch {
 	case !s.boolean("ssl", false):
 		return false

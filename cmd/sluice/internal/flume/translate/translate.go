@@ -57,7 +57,7 @@ type translation struct {
 	sources, channels, sinks, groups []*component
 }
 
-// Translate reads files of which the later win. There must be one at least.
+// Translate translates one agent. There must be at least one file. If several set a key, the last one wins.
 func Translate(files []File, options Options) Result {
 	t := &translation{Options: options, file: properties.Place{File: files[0].Name}, all: map[string]*property{}}
 	if t.read(files) && t.chooseAgent() {

@@ -41,7 +41,7 @@ var sinkTypes = []kind{
 	{alias: "http", class: "sink.http.HttpSink", translate: httpSink},
 	{alias: "kafka", class: "sink.kafka.KafkaSink", translate: kafkaSink},
 	{alias: "logger", class: "sink.LoggerSink", translate: loggerSink},
-	{alias: "null", class: "sink.NullSink", translate: func(s *scope) { s.tunes("batchSize", "logEveryNEvents") }},
+	{alias: "null", class: "sink.NullSink", translate: func(s *scope) { s.ignoreTuning("batchSize", "logEveryNEvents") }},
 	{alias: "thrift", class: "sink.ThriftSink", translate: thriftSink},
 	{alias: "hive", class: "sink.hive.HiveSink", instead: "write to an external table's directory with the hdfs sink"},
 	{alias: "irc", class: "sink.irc.IRCSink", instead: "post to a chat's webhook with the http sink"},
