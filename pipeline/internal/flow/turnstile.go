@@ -15,12 +15,22 @@ func (t *turnstile) pass(number uint64, do func()) {
 		do()
 		return
 	}
+	t.await(number)
+	do()
+	t.advance()
+}
+
+func (t *turnstile) await(number uint64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for t.next != number {
 		t.changed.Wait()
 	}
-	do()
+}
+
+func (t *turnstile) advance() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.next++
 	t.changed.Broadcast()
 }
