@@ -74,7 +74,7 @@ func (f *filter) programConfig(env pipeline.Env, host *host) program.Config {
 		Sandbox:   f.sandboxConfig(env),
 		Args:      append([]string{filepath.Base(string(f.Module))}, f.Args...),
 		Mounts:    map[string]string{},
-		JSON:      f.Format == "json",
+		Format:    f.Format,
 		Timeout:   f.Timeout,
 		MaxOutput: int64(f.MaxOutput),
 		Fail:      host.Fail,

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 //go:embed sample.toml
@@ -30,13 +30,14 @@ var printing sync.Mutex
 type sink struct {
 	Format string `toml:"format" default:"text" enum:"text,json"`
 
-	out         io.Writer
-	terminal    bool
-	appendLine  func(dst []byte, e pipeline.Event) []byte
-	line, lines []byte
+	out      io.Writer
+	terminal bool
+	encoder  format.Encoder
+	lines    []byte
+	visible  []byte // one line, as a terminal gets it
 }
 
-func (s *sink) Open(_ context.Context, env pipeline.Env) error {
+func (s *sink) Open(_ context.Context, env pipeline.Env) (err error) {
 	if env.Stdout == nil {
 		return errors.New("the agent was given no standard output")
 	}
@@ -46,27 +47,27 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	}
 	s.out = env.Stdout
 	s.terminal = isFile && term.IsTerminal(int(file.Fd()))
-	s.appendLine = format.AppendText
-	if s.Format == "json" {
-		s.appendLine = format.AppendJSON
-	}
-	return nil
+	s.encoder, err = format.NewEncoder(s.Format, format.Options{})
+	return err
 }
 
 // Write waits for a slow reader however long that takes: giving up would print some lines twice.
-func (s *sink) Write(_ context.Context, b *pipeline.Batch) error {
+func (s *sink) Write(_ context.Context, b *pipeline.Batch) (err error) {
 	s.lines = s.lines[:0]
 	for e := range b.All() {
+		start := len(s.lines)
+		if s.lines, err = s.encoder.AppendRecord(s.lines, e); err != nil {
+			return err
+		}
 		if s.terminal {
-			s.line = s.appendLine(s.line[:0], e)
-			s.lines = append(appendVisible(s.lines, s.line[:len(s.line)-1]), '\n')
-		} else {
-			s.lines = s.appendLine(s.lines, e)
+			s.visible = appendVisible(s.visible[:0], s.lines[start:len(s.lines)-1])
+			s.lines = append(s.lines[:start], s.visible...)
+			s.lines = append(s.lines, '\n')
 		}
 	}
 	printing.Lock()
 	defer printing.Unlock()
-	_, err := s.out.Write(s.lines)
+	_, err = s.out.Write(s.lines)
 	return err
 }
 

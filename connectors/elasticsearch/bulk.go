@@ -7,6 +7,8 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
+	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
 // maxPooledBytes keeps one huge batch from pinning its memory for good.
@@ -49,24 +51,32 @@ func (it *item) size() int { return it.lines.to - it.lines.from }
 
 // bulk is a batch encoded for the bulk API.
 type bulk struct {
-	sink  *sink
-	stamp bool // documents that lack @timestamp get one
-	lines []byte
-	items []item
+	sink         *sink
+	addTimestamp bool // documents that lack @timestamp get one
+	lines        []byte
+	items        []item
 
 	names    indexNames
-	scanner  scanner
+	encoder  format.Encoder
 	gathered []byte
 	id       []byte
 }
 
 var bulks = sync.Pool{New: func() any { return new(bulk) }}
 
-func newBulk(s *sink, stamp bool) *bulk {
+func newBulk(s *sink, addTimestamp bool) (*bulk, error) {
+	encoder, err := s.newEncoder(addTimestamp)
+	if err != nil {
+		return nil, err
+	}
 	b := bulks.Get().(*bulk)
-	b.sink, b.stamp, b.lines, b.items = s, stamp, b.lines[:0], b.items[:0]
+	b.sink = s
+	b.addTimestamp = addTimestamp
+	b.encoder = encoder
+	b.lines = b.lines[:0]
+	b.items = b.items[:0]
 	b.names.reset(&s.indexing)
-	return b
+	return b, nil
 }
 
 func (b *bulk) release() {
@@ -97,7 +107,7 @@ func (b *bulk) add(e pipeline.Event) (err error) {
 		lines = append(lines, `{"doc_as_upsert":true,"doc":`...)
 	}
 	if it.action != actionDelete {
-		if lines, err = b.sink.appendDocument(lines, e, &b.scanner, b.stamp); err != nil {
+		if lines, err = b.encoder.AppendRecord(lines, e); err != nil {
 			return err
 		}
 		if it.action == actionUpdate {
@@ -121,9 +131,10 @@ func (b *bulk) identify(it *item, e pipeline.Event) error {
 			return err
 		}
 		it.document = keyOf(it.index, id)
-		b.id = appendString(b.id, id)
+		b.id = jsonscan.AppendQuote(b.id, id)
 	case !b.sink.AutoID:
-		b.id = e.ID().Append(append(b.id, '"'))
+		b.id = append(b.id, '"')
+		b.id = e.ID().Append(b.id)
 		it.document.id = xxh3.Hash128(b.id[1:])
 		b.id = append(b.id, '"')
 	}
@@ -146,15 +157,19 @@ func (b *bulk) encodeAgain(it item) item { return b.encode(it, b.bytes(it.id), b
 // appendAction starts the item's lines at the end of dst.
 func (it *item) appendAction(dst, id []byte) []byte {
 	it.lines.from = len(dst)
-	dst = append(append(append(dst, `{"`...), it.action...), `":{"_index":"`...)
-	dst = append(append(dst, it.index...), '"') // a valid name needs no escapes
+	dst = append(dst, `{"`...)
+	dst = append(dst, it.action...)
+	dst = append(dst, `":{"_index":"`...)
+	dst = append(dst, it.index...) // a valid name needs no escapes
+	dst = append(dst, '"')
 	if len(id) > 0 {
 		dst = append(dst, `,"_id":`...)
 		it.id = span{len(dst), len(dst) + len(id)}
 		dst = append(dst, id...)
 	}
 	if it.versioned() {
-		dst = strconv.AppendInt(append(dst, `,"version_type":"external_gte","version":`...), it.version, 10)
+		dst = append(dst, `,"version_type":"external_gte","version":`...)
+		dst = strconv.AppendInt(dst, it.version, 10)
 	}
 	if it.action == actionUpdate {
 		dst = append(dst, `,"retry_on_conflict":3`...)

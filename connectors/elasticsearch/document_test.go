@@ -39,7 +39,9 @@ var (
 func documentOf(t *testing.T, e event, option func(*sink)) string {
 	t.Helper()
 	s := open(t, unusedURL, "logs", option)
-	document, err := s.appendDocument(nil, batchOf(e).At(0), new(scanner), s.DataStream)
+	encoder, err := s.newEncoder(s.DataStream)
+	must(t, err)
+	document, err := encoder.AppendRecord(nil, batchOf(e).At(0))
 	must(t, err)
 	return string(document)
 }
@@ -101,7 +103,8 @@ func FuzzEventStaysInItsPlace(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body, id, app, name, op string) {
 		e := batchOf(event{body, name, body, "key", id, "app", app, "op", op}).At(0)
 		for _, s := range sinks {
-			b := newBulk(s, len(body)%2 == 0)
+			b, err := newBulk(s, len(body)%2 == 0)
+			must(t, err)
 			if b.add(e) != nil {
 				if len(b.lines)+len(b.items) > 0 {
 					t.Fatalf("a rejected event left %q", b.lines)

@@ -95,7 +95,7 @@ func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
 	if e.SharesHeaders(n.last) {
 		return n.lastName, nil
 	}
-	if n.indexing.Index.Timed() && e.Header(timeHeader) == nil {
+	if n.indexing.Index.Timed() && e.Header("timestamp") == nil {
 		n.expander.SetNow(n.timeOf(e))
 	}
 	if n.scratch, err = n.expander.Append(n.scratch[:0], e); err != nil {

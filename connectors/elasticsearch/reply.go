@@ -2,12 +2,13 @@ package elasticsearch
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
+
+	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
 // replyFields keeps replies small. Every item has a status, so none vanishes and their positions hold.
@@ -38,37 +39,59 @@ func parseReply(body []byte, items []item) ([]result, error) {
 //	{"items":[{"create":{"_index":"i","_id":"a","status":201}},{"delete":{"_index":"i","_id":"b","status":200}}]}
 func allSucceeded(body []byte, items []item) bool {
 	var landed string
-	i := skipWord(body, 0, `{"items":[`)
+	reply := matcher{rest: body}
+	reply.expect(`{"items":[`)
 	for n := range items {
 		if n > 0 {
-			i = skipWord(body, i, ",")
+			reply.expect(",")
 		}
-		start := skipOneOf(body, i, `{"create":{"_index":`, `{"index":{"_index":`, `{"update":{"_index":`, `{"delete":{"_index":`)
-		i = skipString(body, start)
-		if i == invalid {
+		reply.expect(`{"create":{"_index":`, `{"index":{"_index":`, `{"update":{"_index":`, `{"delete":{"_index":`)
+		index := reply.readString()
+		reply.expect(`,"_id":`)
+		reply.readString()
+		reply.expect(`,"status":201}}`, `,"status":200}}`)
+		switch {
+		case reply.failed:
 			return false
-		}
-		switch name := body[start+1 : i-1]; {
-		case string(name) == landed:
-		case string(name) == items[n].index:
+		case string(index) == landed:
+		case string(index) == items[n].index:
 			landed = items[n].index
 		default:
-			landed = string(name)
+			landed = string(index)
 		}
 		items[n].landed = landed
-		i = skipString(body, skipWord(body, i, `,"_id":`))
-		i = skipOneOf(body, i, `,"status":201}}`, `,"status":200}}`)
 	}
-	return skipWord(body, i, "]}") == len(body)
+	reply.expect("]}")
+	return !reply.failed && len(reply.rest) == 0
 }
 
-func skipOneOf(text []byte, i int, words ...string) int {
-	for _, word := range words {
-		if end := skipWord(text, i, word); end != invalid {
-			return end
+// matcher reads a text whose exact form is expected.
+type matcher struct {
+	rest   []byte
+	failed bool
+}
+
+// expect reads one of the choices.
+func (m *matcher) expect(choices ...string) {
+	for _, choice := range choices {
+		if len(m.rest) >= len(choice) && string(m.rest[:len(choice)]) == choice {
+			m.rest = m.rest[len(choice):]
+			return
 		}
 	}
-	return invalid
+	m.failed = true
+}
+
+// readString reads a JSON string, and returns what stands between its quotes.
+func (m *matcher) readString() []byte {
+	end, err := jsonscan.SkipValue(m.rest, 0, 0)
+	if err != nil || m.rest[0] != '"' {
+		m.failed = true
+		return nil
+	}
+	content := m.rest[1 : end-1]
+	m.rest = m.rest[end:]
+	return content
 }
 
 func decodeReply(body []byte, items int) ([]result, error) {
@@ -81,8 +104,7 @@ func decodeReply(body []byte, items int) ([]result, error) {
 	reply := struct {
 		Items []answer `json:"items"`
 	}{make([]answer, 0, items)}
-	// A reason that quotes half a surrogate pair must not hide the other results.
-	if json.Unmarshal(body, &reply, jsontext.AllowInvalidUTF8(true)) != nil || len(reply.Items) == 0 {
+	if json.Unmarshal(body, &reply) != nil || len(reply.Items) == 0 {
 		return nil, errNotBulkReply
 	}
 	if len(reply.Items) != items {
@@ -102,12 +124,14 @@ func realign(results []result, items []item) {
 	strays := map[xxh3.Uint128][]result{}
 	for i, r := range results {
 		if id := xxh3.HashString128(r.ID); id != items[i].document.id {
-			misplaced, strays[id] = append(misplaced, i), append(strays[id], r)
+			misplaced = append(misplaced, i)
+			strays[id] = append(strays[id], r)
 		}
 	}
 	for _, i := range misplaced {
 		if id := items[i].document.id; len(strays[id]) > 0 {
-			results[i], strays[id] = strays[id][0], strays[id][1:]
+			results[i] = strays[id][0]
+			strays[id] = strays[id][1:]
 		}
 	}
 }

@@ -43,7 +43,7 @@ func TestItemErrorsAreJudgedByWhatTheIndexTakes(t *testing.T) {
 func TestADocumentInTheFailureStoreIsCountedAndReported(t *testing.T) {
 	var untimed atomic.Int64
 	server := serve(t, answering(t, func(c change) string {
-		if c.document[timestampField] == nil {
+		if c.document["@timestamp"] == nil {
 			untimed.Add(1)
 		} else if c.document["bad"] == nil {
 			return accepted
@@ -109,4 +109,18 @@ func FuzzReply(f *testing.F) {
 			t.Errorf("read %q", r.describe("logs"))
 		}
 	})
+}
+
+// BenchmarkReplyOfRepeats reads the reply to a batch that has all been delivered before.
+func BenchmarkReplyOfRepeats(b *testing.B) {
+	const items = 1000
+	const item = `{"create":{"_index":"logs-2024.03.05","_id":"0123456789abcdef0123456789abcdef","status":409,"error":{` +
+		`"type":"version_conflict_engine_exception",` +
+		`"reason":"[0123456789abcdef0123456789abcdef]: version conflict, document already exists (current version [1])"}}}`
+	reply := []byte(`{"items":[` + strings.Repeat(item+",", items-1) + item + "]}")
+	b.ReportAllocs()
+	for b.Loop() {
+		_, err := decodeReply(reply, items)
+		must(b, err)
+	}
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
 // The server knows an id only within one index. So after writing through an alias or a data stream, the sink searches
@@ -167,7 +169,8 @@ func (w *write) search(ctx context.Context, name string, indexes []string, group
 	body := fmt.Appendf(nil, `{"size":%d,"_source":false,"track_total_hits":false,"query":{"bool":{"filter":[{"terms":{"_index":[`,
 		min(len(group)*len(indexes), maxHits))
 	for _, index := range indexes {
-		body = append(appendString(body, index), ',')
+		body = jsonscan.AppendQuote(body, []byte(index))
+		body = append(body, ',')
 	}
 	body = append(body[:len(body)-1], `]}},{"ids":{"values":[`...)
 	for _, i := range group {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 // settle turns the server's answer on each item into an outcome. With no results, all succeeded.
@@ -45,8 +47,8 @@ func (w *write) settle(items []item, results []result) {
 			if w.foundNewer(&it, r) && !obsolete {
 				raised = append(raised, w.bulk.encodeAgain(it))
 			}
-		case r.Error.says(noTimestamp) && !w.bulk.stamp:
-			w.startStamping(it)
+		case r.Error.says(noTimestamp) && !w.bulk.addTimestamp:
+			w.startAddingTimestamps(it)
 		case r.Error.is(syntaxErrors...) && len(items) > 1:
 			// OpenSearch gives one document's syntax error to all that share its ingest pipeline.
 			if !obsolete {
@@ -126,16 +128,16 @@ func (w *write) describe(it item, r result) error {
 	return errors.New(r.describe(w.sink.quote(it.index)))
 }
 
-func (w *write) startStamping(it item) {
-	w.sink.stamping.Store(true)
+func (w *write) startAddingTimestamps(it item) {
+	w.sink.addTimestamp.Store(true)
 	w.retry(it, fmt.Errorf("index %s is a data stream, so @timestamp is added from now on; data_stream = true does that from the start",
 		w.sink.quote(it.index)))
 }
 
 // divert counts a document that a data stream has refused, and put in its failure store. The reply gives no reason.
 func (w *write) divert(it item) {
-	if !w.bulk.stamp && !bytes.Contains(w.bulk.bytes(it.source), []byte(`"`+timestampField+`"`)) {
-		w.startStamping(it)
+	if !w.bulk.addTimestamp && !bytes.Contains(w.bulk.bytes(it.source), []byte(`"`+format.TimestampField+`"`)) {
+		w.startAddingTimestamps(it)
 		return
 	}
 	w.diverted++

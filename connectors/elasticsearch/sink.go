@@ -28,8 +28,8 @@ type sink struct {
 
 	// requestLimit starts at RequestBytes, and falls when the server proves to take less.
 	requestLimit atomic.Int64
-	// stamping is set once a target is known to be a data stream, which needs @timestamp.
-	stamping atomic.Bool
+	// addTimestamp is set once a target is known to be a data stream, which needs @timestamp.
+	addTimestamp atomic.Bool
 	// newest is the highest stamp of arrival that may have been sent.
 	newest      atomic.Int64
 	doubtful    bisect.Streak
@@ -45,7 +45,7 @@ func (s *sink) Check(pipeline.Env) error {
 
 func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	s.requestLimit.Store(int64(s.RequestBytes))
-	s.stamping.Store(s.DataStream)
+	s.addTimestamp.Store(s.DataStream)
 	s.newest.Store(time.Now().UnixNano())
 	s.env = env
 	s.repeats = env.Metrics.Counter("repeats")
@@ -78,7 +78,10 @@ func (s *sink) Traits() pipeline.SinkTraits {
 
 // Write sends b in as few requests as their size limit and the order of changes allow, one after another.
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
-	w := s.newWrite(ctx, b)
+	w, err := s.newWrite(ctx, b)
+	if err != nil {
+		return err
+	}
 	defer w.bulk.release()
 	for e := range b.All() {
 		if err := w.bulk.add(e); err != nil {

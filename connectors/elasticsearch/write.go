@@ -33,11 +33,15 @@ type write struct {
 	applied  map[documentKey]item // the last change to each document, if it needs a record
 }
 
-func (s *sink) newWrite(ctx context.Context, b *pipeline.Batch) *write {
-	return &write{
-		ctx: ctx, sink: s, batch: b, bulk: newBulk(s, s.stamping.Load()),
-		held: map[documentKey]error{}, applied: map[documentKey]item{},
+func (s *sink) newWrite(ctx context.Context, b *pipeline.Batch) (*write, error) {
+	encoded, err := newBulk(s, s.addTimestamp.Load())
+	if err != nil {
+		return nil, err
 	}
+	return &write{
+		ctx: ctx, sink: s, batch: b, bulk: encoded,
+		held: map[documentKey]error{}, applied: map[documentKey]item{},
+	}, nil
 }
 
 // sendAll makes as few requests as it can, and smaller ones where the server refuses one as a whole.

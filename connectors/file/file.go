@@ -6,10 +6,10 @@ import (
 	_ "embed"
 	"errors"
 
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
 
 //go:embed sample.toml
@@ -22,7 +22,7 @@ var _ pipeline.FileSink = (*sink)(nil)
 
 type sink struct {
 	Path template.Template `toml:"path,required"`
-	format.Keys
+	fileformat.Keys
 	rolling.Config
 	MaxOpenFiles int `toml:"max_open_files" default:"100000" min:"1" max:"100000"`
 
@@ -39,7 +39,7 @@ func (s *sink) Traits() pipeline.SinkTraits {
 }
 
 func (s *sink) Open(_ context.Context, env pipeline.Env) error {
-	encoder, err := format.New(s.Format, s.Compression)
+	encoder, err := fileformat.New(s.Format, s.Compression)
 	if err != nil {
 		return err
 	}

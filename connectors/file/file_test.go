@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
 
 // ledger keeps bookmarks in memory. A test commits by recording the staged ones.
@@ -51,7 +51,7 @@ func must(t testing.TB, err error) {
 }
 
 func open(t testing.TB, dir, path string, l *ledger) *sink {
-	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
+	s := &sink{Keys: fileformat.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
 	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
 	env.ConfigDir = dir
 	must(t, errors.Join(s.Path.UnmarshalText([]byte(path)), s.Prefix.UnmarshalText([]byte("events"))))
@@ -182,7 +182,7 @@ func BenchmarkWrite(b *testing.B) {
 
 func TestFlumesNamesOverwriteNothing(t *testing.T) {
 	dir := t.TempDir()
-	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{Numbering: "series", InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
+	s := &sink{Keys: fileformat.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{Numbering: "series", InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
 	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
 	must(t, s.Path.UnmarshalText([]byte(dir)))
 	must(t, errors.Join(s.Check(env), s.Open(t.Context(), env), s.Recover(t.Context(), newLedger()), s.Write(t.Context(), batch("a"))))

@@ -1,16 +1,14 @@
 package hbase
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/sluice-stream/sluice/connectors/hbase/internal/client"
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
 const (
@@ -39,8 +37,7 @@ type builder struct {
 	first     int    // of the current event's cells
 	keyColumn []byte // the current event's
 
-	input   bytes.Buffer
-	decoder jsontext.Decoder
+	repeats jsonscan.RepeatFinder
 }
 
 var builders = sync.Pool{New: func() any { return new(builder) }}

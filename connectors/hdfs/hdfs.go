@@ -6,9 +6,9 @@ import (
 	_ "embed"
 	"errors"
 
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
 
 //go:embed sample.toml
@@ -26,7 +26,7 @@ type sink struct {
 	Replication *int            `toml:"replication" min:"1" max:"512"`
 	BlockSize   *pipeline.Bytes `toml:"block_size"`
 	Kerberos    *kerberos       `toml:"kerberos"`
-	format.Keys
+	fileformat.Keys
 	rolling.Config
 	MaxOpenFiles int `toml:"max_open_files" default:"512" min:"1" max:"100000"`
 
@@ -62,7 +62,7 @@ func (s *sink) Traits() pipeline.SinkTraits {
 
 // Open reads Hadoop's files and the keytab anew, so a sink that fails picks up changes to them.
 func (s *sink) Open(ctx context.Context, env pipeline.Env) error {
-	encoder, err := format.New(s.Format, s.Compression)
+	encoder, err := fileformat.New(s.Format, s.Compression)
 	if err != nil {
 		return err
 	}

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
 
 func TestSample(t *testing.T) { agenttest.CheckSample(t, Sink, "README.md") }
@@ -37,7 +37,7 @@ channel = "main"
 
 // newSink returns a sink of text lines, for use without an agent.
 func newSink(t *testing.T, path string) *sink {
-	s := &sink{Keys: format.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
+	s := &sink{Keys: fileformat.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
 	must(t, s.Path.UnmarshalText([]byte(path)))
 	return s
 }

@@ -24,6 +24,13 @@ var sinkSample string
 // Sink is the sink of type "http".
 var Sink = pipeline.DefineSink[sink]("http", sinkSample)
 
+// sinkFormats holds, for each value of the key format, the format of one event and the usual type of a request.
+var sinkFormats = map[string]struct{ record, contentType string }{
+	"lines": {"text", "text/plain"},
+	"json":  {"json", "application/json"},
+	"blob":  {"raw", "application/octet-stream"},
+}
+
 type sink struct {
 	URL            pipeline.Secret            `toml:"url,required"` // a webhook's path is often its key
 	Format         string                     `toml:"format" default:"lines" enum:"lines,json,blob"`
@@ -83,7 +90,7 @@ func (s *sink) checkHeaders() error {
 		s.header.Set(name, value)
 	}
 	if s.ContentType == "" {
-		s.ContentType = map[string]string{"lines": "text/plain", "json": "application/json", "blob": "application/octet-stream"}[s.Format]
+		s.ContentType = sinkFormats[s.Format].contentType
 	}
 	set("content_type", "Content-Type", s.ContentType)
 	if s.Compression == "gzip" {

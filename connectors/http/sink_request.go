@@ -11,8 +11,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 const (
@@ -41,7 +41,7 @@ func (s *sink) fault(e pipeline.Event) string {
 	if s.Format == "json" {
 		text := utf8.Valid(e.Body())
 		for name, value := range e.Headers() {
-			text = text && utf8.Valid(name) && utf8.Valid(value)
+			text = text && format.IsTextHeader(name, value)
 		}
 		if !text {
 			return `it has bytes that are not UTF-8, which JSON cannot hold; use format = "blob"`
@@ -51,23 +51,33 @@ func (s *sink) fault(e pipeline.Event) string {
 }
 
 // encode returns a new buffer each time: the transport may read it after the request has failed.
-func (s *sink) encode(events []pipeline.Event) (body []byte) {
+func (s *sink) encode(events []pipeline.Event) (body []byte, err error) {
+	encoder, err := format.NewEncoder(sinkFormats[s.Format].record, format.Options{})
+	if err != nil {
+		return nil, err
+	}
+	inArray := s.Format == "json"
+	if inArray {
+		body = append(body, '[')
+	}
 	for i, e := range events {
-		switch s.Format {
-		case "lines":
-			body = format.AppendText(body, e)
-		case "json":
-			body = format.AppendJSON(append(body, "[,"[min(i, 1)]), e)
-		default:
-			body = append(body, e.Body()...)
+		if inArray && i > 0 {
+			body = append(body, ',')
+		}
+		if body, err = encoder.AppendRecord(body, e); err != nil {
+			return nil, err
 		}
 	}
-	if s.Format == "json" {
+	if inArray {
 		body = append(body, ']')
 	}
-	if s.Compression != "gzip" {
-		return body
+	if s.Compression == "gzip" {
+		return compress(body), nil
 	}
+	return body, nil
+}
+
+func compress(body []byte) []byte {
 	var packed bytes.Buffer
 	packer, _ := gzip.NewWriterLevel(&packed, gzip.StatelessCompression) // nothing here can fail in memory
 	_, _ = packer.Write(body)
@@ -77,11 +87,16 @@ func (s *sink) encode(events []pipeline.Event) (body []byte) {
 
 // post follows no redirect: that could turn the POST into an empty GET, or send the token elsewhere.
 func (s *sink) post(ctx context.Context, events []pipeline.Event) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.target.String(), bytes.NewReader(s.encode(events)))
+	body, err := s.encode(events)
 	if err != nil {
 		return err
 	}
-	request.Header, request.Host = s.header.Clone(), s.header.Get("Host")
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.target.String(), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header = s.header.Clone()
+	request.Host = s.header.Get("Host")
 	response, err := s.transport.RoundTrip(request)
 	if ctx.Err() != nil {
 		s.abandonConnections()

@@ -10,12 +10,10 @@ import (
 	"net/url"
 	"slices"
 	"sync"
-	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sluice-stream/sluice/connectors/internal/lines"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 // maxRequestEvents bounds a request's index, which for tiny events is far larger than their text.
@@ -33,11 +31,7 @@ type decoder struct {
 	firstFault error
 }
 
-var (
-	errNotJSON = errors.New("it is not valid JSON; each line must be one whole value in UTF-8")
-
-	readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
-)
+var readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
 // tooLarge is the fault of an event over this limit.
 type tooLarge pipeline.Bytes
@@ -83,20 +77,17 @@ func (d *decoder) finish() error {
 }
 
 // lines adds an event for each line.
-func (d *decoder) lines(r io.Reader) error { return d.split(r, func([]byte) error { return nil }) }
+func (d *decoder) lines(r io.Reader) error { return d.split(r, "raw") }
 
 // ndjson adds an event for each line, which must be one JSON value.
-func (d *decoder) ndjson(r io.Reader) error {
-	return d.split(r, func(line []byte) error {
-		if !utf8.Valid(line) || !jsontext.Value(line).IsValid(lenient...) {
-			return errNotJSON
-		}
-		return nil
-	})
-}
+func (d *decoder) ndjson(r io.Reader) error { return d.split(r, "json_value") }
 
-// split adds an event for each line, and fails those for which check returns a fault.
-func (d *decoder) split(r io.Reader, check func(line []byte) error) error {
+// split adds an event for each line, which is a record in the format of this name.
+func (d *decoder) split(r io.Reader, name string) error {
+	records, err := format.NewDecoder(name, format.Options{})
+	if err != nil {
+		return err
+	}
 	// The request's own limit bounds a line, so that one over max_event_size is kept whole.
 	splitter := lines.Config{MaxEventSize: pipeline.MaxEventBytes}.NewSplitter(0)
 	buffer := readBuffers.Get().(*[16 << 10]byte)
@@ -121,7 +112,7 @@ func (d *decoder) split(r io.Reader, check func(line []byte) error) error {
 	for e := range d.batch.All() {
 		fault := d.sizeFault(e)
 		if fault == nil {
-			fault = check(e.Body())
+			fault = records.DecodeRecord(e, e.Body())
 		}
 		if fault != nil {
 			d.fail(e, fault)
@@ -140,7 +131,7 @@ func (d *decoder) blob(r io.Reader, query, contentType string) error {
 		headers.Set("Content-Type", contentType)
 	}
 	if len(headers) > pipeline.MaxHeaders {
-		return errTooManyHeaders
+		return format.ErrTooManyHeaders
 	}
 	body, err := io.ReadAll(io.LimitReader(r, int64(d.maxEventSize)+1))
 	if err != nil {

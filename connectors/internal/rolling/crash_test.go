@@ -13,12 +13,12 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/connectors/internal/descriptors"
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
 
 // framed stands for a format with a file header and compression: its blocks are not as long as their records.
-type framed struct{ format.Encoder }
+type framed struct{ fileformat.Encoder }
 
 func (framed) Header() []byte { return []byte("^") }
 func (framed) Block(records []byte, count int) ([]byte, error) {

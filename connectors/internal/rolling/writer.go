@@ -27,9 +27,9 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/connectors/internal/descriptors"
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
 
 // maxKeptBuffer keeps one huge batch from pinning its memory for good.
@@ -43,7 +43,7 @@ type Writer struct {
 	buckets  template.Template // the directory, a slash and the prefix
 	root     string            // the directories that all buckets start with
 	manyDirs bool
-	encoder  format.Encoder
+	encoder  fileformat.Encoder
 	header   []byte
 	fs       FS
 	ledger   pipeline.Ledger
@@ -81,7 +81,7 @@ type Writer struct {
 
 // New returns a writer of files in the directories that dir expands to. It keeps at most maxFiles unfinished.
 // The caller closes it.
-func New(config Config, maxFiles int, dir template.Template, encoder format.Encoder, fs FS, env pipeline.Env) (*Writer, error) {
+func New(config Config, maxFiles int, dir template.Template, encoder fileformat.Encoder, fs FS, env pipeline.Env) (*Writer, error) {
 	buckets, err := template.Parse(dir.String() + "/" + config.Prefix.String())
 	if err != nil {
 		return nil, fmt.Errorf("path and prefix: %w", err)

@@ -12,9 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/sluice-stream/sluice/connectors/internal/format"
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
 
 func must(t *testing.T, err error) {
@@ -27,7 +27,7 @@ func must(t *testing.T, err error) {
 func newWriter(t *testing.T, config Config, path string, w *world) *Writer {
 	dir, err := template.Parse(path)
 	must(t, err)
-	encoder, err := format.New("text", "none")
+	encoder, err := fileformat.New("text", "none")
 	must(t, err)
 	var filesystem FS = w
 	if w.reopens {

@@ -2,22 +2,14 @@ package template
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
-
-// The years 1 to 9999, in epoch milliseconds.
-const (
-	minMillis = -62135596800000
-	maxMillis = 253402300799999
-)
-
-var errTimestamp = errors.New(`the header "timestamp" is neither epoch milliseconds nor RFC 3339, in the years 1 to 9999`)
 
 // Expander expands a template for the events of one batch. Make one in each Write: it is not safe for concurrent use,
 // and it reads the current time only once, when it is made.
@@ -102,7 +94,7 @@ func (x *Expander) setTime(e pipeline.Event) (ms int64, err error) {
 	}
 	ms = x.now
 	if value := e.Header("timestamp"); value != nil && !x.clock.Present {
-		if ms, err = ParseTimestamp(value); err != nil {
+		if ms, err = format.ParseTimestamp(value); err != nil {
 			return 0, err
 		}
 	}
@@ -114,21 +106,6 @@ func (x *Expander) setTime(e pipeline.Event) (ms int64, err error) {
 				x.rendered[i] = appendCalendar(x.rendered[i][:0], p.verb, t)
 			}
 		}
-	}
-	return ms, nil
-}
-
-// ParseTimestamp reads the value of a timestamp header as epoch milliseconds.
-func ParseTimestamp(value []byte) (ms int64, err error) {
-	if value = bytes.TrimSpace(value); bytes.IndexByte(value, ':') < 0 {
-		ms, err = strconv.ParseInt(string(value), 10, 64)
-	} else {
-		var t time.Time
-		err = t.UnmarshalText(value)
-		ms = t.UnixMilli()
-	}
-	if err != nil || ms < minMillis || ms > maxMillis {
-		return 0, errTimestamp
 	}
 	return ms, nil
 }

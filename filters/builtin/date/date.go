@@ -61,7 +61,7 @@ func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 			return err
 		}
 		e.SetHeader(d.Header, strconv.AppendInt(scratch, t.UnixMilli(), 10))
-		if d.target == "" {
+		if d.ToField == "" {
 			return nil
 		}
 		if err := field.CheckObject(e.Body()); err != nil {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"unicode/utf8"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
+	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
 // capture is a name that a pattern fills, from the first of its groups that has any text.
@@ -50,8 +50,8 @@ func (c *capture) appendJSON(out, value []byte) ([]byte, error) {
 			return strconv.AppendBool(out, b), nil
 		}
 	default:
-		if quoted, err := jsontext.AppendQuote(out, value); err == nil {
-			return quoted, nil
+		if utf8.Valid(value) {
+			return jsonscan.AppendQuote(out, value), nil
 		}
 		return out, fmt.Errorf("the capture %q is not UTF-8, which JSON needs", c.name)
 	}
@@ -71,14 +71,11 @@ func (n *node) add(c *capture) error {
 		return err
 	}
 	for depth, name := range names {
-		quoted, err := jsontext.AppendQuote(nil, name)
-		if err != nil {
-			return err
-		}
-		key := string(quoted) + ":"
+		key := string(jsonscan.AppendQuote(nil, []byte(name))) + ":"
 		i := slices.IndexFunc(n.members, func(m *node) bool { return m.key == key })
 		if i < 0 {
-			i, n.members = len(n.members), append(n.members, &node{key: key})
+			i = len(n.members)
+			n.members = append(n.members, &node{key: key})
 		} else if n.members[i].capture != nil || depth == len(names)-1 {
 			return fmt.Errorf("%q would be both a value and an object; rename one of the captures", strings.Join(names[:depth+1], "."))
 		}
@@ -100,7 +97,8 @@ func (n *node) appendJSON(out, text []byte, match []int) (_ []byte, err error) {
 	separator := byte('{')
 	for _, m := range n.members {
 		start := len(out)
-		out = append(append(out, separator), m.key...)
+		out = append(out, separator)
+		out = append(out, m.key...)
 		empty := len(out)
 		if out, err = m.appendJSON(out, text, match); err != nil {
 			return out, err

@@ -5,166 +5,209 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
 )
 
-func (f *jsonFormat) apply(e pipeline.Event, answer []byte, limit int64) (int64, error) {
+func (p *jsonProtocol) apply(e pipeline.Event, answer []byte, limit int64) (int64, error) {
 	size := int64(len(answer))
 	if size > limit {
 		return size, nil
 	}
-	f.source = *bytes.NewBuffer(answer)
-	f.decoder.Reset(&f.source)
-
-	var reason []byte
-	var err error
-	if f.decoder.PeekKind() == '[' {
-		e.Drop()
-		err = f.each('[', "an array", func() error {
-			if err := f.readEdit(); err != nil || reason != nil {
-				return err
-			}
-			if reason = bytes.Clone(f.edit.reason); !f.edit.hasBody {
-				f.edit.body, f.edit.hasBody = e.Body(), true
-				size += int64(len(e.Body()))
-			}
-			if size += abi.EmitCost + f.edit.headerCost(e); size > limit {
-				return abi.ErrEventOutput
-			}
-			f.applyEdit(e.Emit(nil))
-			return nil
-		})
-	} else if err = f.readEdit(); err == nil {
-		reason = f.edit.reason
-		f.applyEdit(e)
-	}
-	if err == nil {
-		if _, end := f.decoder.ReadToken(); !errors.Is(end, io.EOF) {
-			err = errors.New("there is more after the first value; put several events in an array")
-		}
-	}
-
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok { // its own text quotes the answer
-		err = fmt.Errorf("bad JSON at byte %d; write one line of UTF-8, with no name twice in an object", syntax.ByteOffset)
-	}
+	p.answer = answer
+	added, err := p.applyAnswer(e, limit-size)
 	if err != nil {
-		return size, fmt.Errorf("malformed answer: %w", err)
+		err = fmt.Errorf("malformed answer: %w", err)
 	}
-	if reason != nil {
-		f.fail(e, abi.Reason(reason))
-	}
-	return size, nil
+	return size + added, err
 }
 
-// readEdit reads an object into f.edit.
-func (f *jsonFormat) readEdit() error {
-	f.edit, f.strings = edit{headers: f.edit.headers[:0], channels: f.edit.channels[:0]}, f.strings[:0]
-	return f.each('{', "an event, as an object", func() error {
-		key, err := f.readString(plain, "a key")
-		if err != nil {
-			return err
+// applyAnswer returns how much output the answer counts as besides its own bytes. It gives up once that is past limit.
+func (p *jsonProtocol) applyAnswer(e pipeline.Event, limit int64) (added int64, err error) {
+	start := jsonscan.SkipSpace(p.answer, 0)
+	if err := p.checkSyntax(start); err != nil {
+		return 0, err
+	}
+	var reason []byte
+	if p.answer[start] == '[' {
+		reason, added, err = p.split(e, start, limit)
+	} else {
+		reason, err = p.change(e, start)
+	}
+	if err == nil && reason != nil {
+		p.fail(e, abi.Reason(reason))
+	}
+	return added, err
+}
+
+// checkSyntax makes sure that the answer is one value, which begins at start.
+func (p *jsonProtocol) checkSyntax(start int) error {
+	if start == len(p.answer) {
+		return errors.New("expected an event, as an object")
+	}
+	end, err := jsonscan.SkipValue(p.answer, start, jsonscan.MaxDepth)
+	if err != nil {
+		return badJSON(end)
+	}
+	if offset, found := p.repeats.Find(p.answer[:end]); found {
+		return badJSON(offset)
+	}
+	if jsonscan.SkipSpace(p.answer, end) < len(p.answer) {
+		return errors.New("there is more after the first value; put several events in an array")
+	}
+	return nil
+}
+
+func badJSON(offset int) error {
+	return fmt.Errorf("bad JSON at byte %d; write one line of UTF-8, with no name twice in an object", offset)
+}
+
+// change applies the object at start to e. It returns the reason that the object gives for failing e, or nil.
+func (p *jsonProtocol) change(e pipeline.Event, start int) (reason []byte, err error) {
+	if err := p.readEdit(start); err != nil {
+		return nil, err
+	}
+	p.applyEdit(e)
+	return p.edit.reason, nil
+}
+
+// split replaces e with an event for each object of the array at start. It returns the first reason that one of them
+// gives for failing e, or nil.
+func (p *jsonProtocol) split(e pipeline.Event, start int, limit int64) (reason []byte, added int64, err error) {
+	e.Drop()
+	edits := jsonscan.Open(p.answer, start, jsonscan.MaxDepth)
+	for edits.Next() {
+		if err := p.readEdit(edits.ValueSpan.Start); err != nil {
+			return nil, added, err
 		}
-		if f.decoder.PeekKind() == 'n' && (string(key) == "error" || string(key) == "channels") {
-			return f.decoder.SkipValue()
+		if reason != nil {
+			continue
 		}
-		switch string(key) {
-		case "body":
-			err = f.readBody(plain)
-		case "body_base64":
-			err = f.readBody(encoded)
-		case "headers":
-			err = f.readHeaders(plain)
-		case "headers_base64":
-			err = f.readHeaders(encoded)
-		case "channels":
-			err = f.readChannels()
-		case "error":
-			f.edit.reason, err = f.readString(plain, `"error"`)
-		default:
-			err = fmt.Errorf("unknown key %s; an event has body, body_base64, headers, headers_base64, channels or error",
-				pipeline.Private(fmt.Sprintf("%.40q", key)))
+		reason = bytes.Clone(p.edit.reason)
+		if !p.edit.hasBody {
+			p.edit.body = e.Body()
+			p.edit.hasBody = true
+			added += int64(len(e.Body()))
 		}
+		added += abi.EmitCost + p.edit.headerCost(e)
+		if added > limit {
+			return nil, added, abi.ErrEventOutput
+		}
+		p.applyEdit(e.Emit(nil))
+	}
+	return reason, added, nil
+}
+
+// readEdit reads the object at start into p.edit.
+func (p *jsonProtocol) readEdit(start int) error {
+	p.edit = edit{headers: p.edit.headers[:0], channels: p.edit.channels[:0]}
+	p.strings = p.strings[:0]
+	return p.each(start, '{', "an event, as an object", p.readMember)
+}
+
+func (p *jsonProtocol) readMember(name, value jsonscan.Span) error {
+	key, err := p.readString(name, asText, "a key")
+	if err != nil {
 		return err
-	})
+	}
+	if p.isNull(value) && (string(key) == "error" || string(key) == "channels") {
+		return nil
+	}
+	switch string(key) {
+	case "body":
+		return p.readBody(value, asText)
+	case "body_base64":
+		return p.readBody(value, asBase64)
+	case "headers":
+		return p.readHeaders(value, asText)
+	case "headers_base64":
+		return p.readHeaders(value, asBase64)
+	case "channels":
+		return p.readChannels(value)
+	case "error":
+		p.edit.reason, err = p.readString(value, asText, `"error"`)
+		return err
+	}
+	return fmt.Errorf("unknown key %s; an event has body, body_base64, headers, headers_base64, channels or error",
+		pipeline.Private(fmt.Sprintf("%.40q", key)))
 }
 
-func (f *jsonFormat) readBody(s spelling) (err error) {
-	if f.edit.hasBody {
+func (p *jsonProtocol) readBody(value jsonscan.Span, encoding stringEncoding) (err error) {
+	if p.edit.hasBody {
 		return errors.New(`an event has both "body" and "body_base64"; remove one`)
 	}
-	f.edit.hasBody = true
-	if f.decoder.PeekKind() == 'n' {
-		return f.decoder.SkipValue()
+	p.edit.hasBody = true
+	if !p.isNull(value) {
+		p.edit.body, err = p.readString(value, encoding, "a body")
 	}
-	f.edit.body, err = f.readString(s, "a body")
 	return err
 }
 
-func (f *jsonFormat) readHeaders(s spelling) error {
-	f.edit.replaces[s] = true
-	return f.each('{', "headers, as an object", func() (err error) {
-		if len(f.edit.headers) == maxHeaders {
+func (p *jsonProtocol) readHeaders(object jsonscan.Span, encoding stringEncoding) error {
+	p.edit.replaces[encoding] = true
+	return p.each(object.Start, '{', "headers, as an object", func(name, value jsonscan.Span) (err error) {
+		if len(p.edit.headers) == maxHeaders {
 			return fmt.Errorf("an event has more than %d headers", pipeline.MaxHeaders)
 		}
 		var h header
-		if h.name, err = f.readString(s, "a header's name"); err == nil {
-			h.value, err = f.readString(s, "a header's value")
+		if h.name, err = p.readString(name, encoding, "a header's name"); err != nil {
+			return err
 		}
-		f.edit.headers = append(f.edit.headers, h)
+		h.value, err = p.readString(value, encoding, "a header's value")
+		p.edit.headers = append(p.edit.headers, h)
 		return err
 	})
 }
 
-func (f *jsonFormat) readChannels() error {
-	return f.each('[', "channels, as an array", func() error {
-		if len(f.edit.channels) == pipeline.MaxChannels {
+func (p *jsonProtocol) readChannels(array jsonscan.Span) error {
+	return p.each(array.Start, '[', "channels, as an array", func(_, value jsonscan.Span) error {
+		if len(p.edit.channels) == pipeline.MaxChannels {
 			return fmt.Errorf("an event has more than %d channels", pipeline.MaxChannels)
 		}
-		name, err := f.readString(plain, "a channel")
-		f.edit.channels = append(f.edit.channels, name)
+		name, err := p.readString(value, asText, "a channel")
+		p.edit.channels = append(p.edit.channels, name)
 		return err
 	})
 }
 
-// each calls read for each member of an object or array.
-func (f *jsonFormat) each(open jsontext.Kind, what string, read func() error) error {
-	if token, err := f.decoder.ReadToken(); err != nil && !errors.Is(err, io.EOF) {
-		return err
-	} else if token.Kind() != open {
+// each calls read for each member of the object or array at start, which must begin with this bracket.
+func (p *jsonProtocol) each(start int, bracket byte, what string, read func(name, value jsonscan.Span) error) error {
+	if p.answer[start] != bracket {
 		return fmt.Errorf("expected %s", what)
 	}
-	for next := f.decoder.PeekKind(); next != '}' && next != ']'; next = f.decoder.PeekKind() {
-		if err := read(); err != nil {
+	members := jsonscan.Open(p.answer, start, jsonscan.MaxDepth)
+	for members.Next() {
+		if err := read(members.NameSpan, members.ValueSpan); err != nil {
 			return err
 		}
 	}
-	_, err := f.decoder.ReadToken()
-	return err
+	return nil
 }
 
+func (p *jsonProtocol) isNull(value jsonscan.Span) bool { return p.answer[value.Start] == 'n' }
+
 // readString returns bytes that are not nil, and are valid until the next readEdit.
-func (f *jsonFormat) readString(s spelling, what string) ([]byte, error) {
-	quoted, err := f.decoder.ReadValue()
-	if err != nil {
-		return nil, err
-	}
-	start := len(f.strings)
-	if f.strings, err = jsontext.AppendUnquote(f.strings, quoted); err != nil {
+func (p *jsonProtocol) readString(quoted jsonscan.Span, encoding stringEncoding, what string) (_ []byte, err error) {
+	if p.answer[quoted.Start] != '"' {
 		return nil, fmt.Errorf("%s must be a string", what)
 	}
-	if text := f.strings[start:]; s == encoded {
-		start = len(f.strings)
-		if f.strings, err = base64.StdEncoding.AppendDecode(f.strings, text); err != nil {
+	start := len(p.strings)
+	var exact bool
+	p.strings, exact = jsonscan.AppendUnquote(p.strings, p.answer[quoted.Start:quoted.End])
+	if !exact {
+		return nil, badJSON(quoted.Start)
+	}
+	if encoding == asBase64 {
+		text := p.strings[start:]
+		start = len(p.strings)
+		if p.strings, err = base64.StdEncoding.AppendDecode(p.strings, text); err != nil {
 			return nil, fmt.Errorf("%s must be in base64", what)
 		}
 	}
-	if start == len(f.strings) {
+	if start == len(p.strings) {
 		return []byte{}, nil
 	}
-	return f.strings[start:], nil
+	return p.strings[start:], nil
 }

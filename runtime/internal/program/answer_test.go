@@ -9,18 +9,32 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 type interceptor func(*pipeline.Batch) error
 
 func (f interceptor) Intercept(_ context.Context, b *pipeline.Batch) error { return f(b) }
 
-func newJSONFormat() *jsonFormat { return &jsonFormat{fail: pipeline.Event.Fail} }
+func newJSONProtocol() *jsonProtocol { return &jsonProtocol{fail: pipeline.Event.Fail} }
+
+// lineOf returns the line that a program with format = "json" gets for e.
+func lineOf(t *testing.T, e pipeline.Event) []byte {
+	encoder, err := format.NewEncoder("json", format.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	line, err := encoder.AppendRecord(nil, e)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return line
+}
 
 // outcome gives an answer to a batch's only event, and describes what comes out.
 func outcome(b *pipeline.Batch, answer string) string {
 	result, err := pipeline.Step{Interceptor: interceptor(func(b *pipeline.Batch) error {
-		_, err := newJSONFormat().apply(b.At(0), []byte(answer), 1<<20)
+		_, err := newJSONProtocol().apply(b.At(0), []byte(answer), 1<<20)
 		return err
 	})}.Apply(context.Background(), b)
 	if err != nil {
@@ -96,7 +110,9 @@ func TestBadAnswersNameTheirFaultAndQuoteNoValue(t *testing.T) {
 		{`{"body":"secret`, "bad JSON"},
 		{`[{}`, "bad JSON"},
 		{"{\"body\":\"\xff\"}", "UTF-8"},
+		{`{"body":"\ud83d"}`, "UTF-8"},
 		{`{"body":"a","body":"b"}`, "no name twice"},
+		{`[{"headers":{"a":"","\u0061":""}}]`, "no name twice"},
 		{`{}{}`, "in an array"},
 		{`{"bdy":"secret"}`, `unknown key ‹"bdy"›`},
 		{`{"body":{"secret":1}}`, "a body must be a string"},
@@ -122,15 +138,15 @@ func TestLines(t *testing.T) {
 		`{"headers":{"a":"1","b":""},"body":"x\ny"}`:                           oneEvent([]byte("x\ny"), "a", "1", "b", ""),
 		`{"headers":{},"headers_base64":{"YQ==":"/w=="},"body_base64":"/g=="}`: oneEvent([]byte("\xfe"), "a", "\xff"),
 	} {
-		if got := string(newJSONFormat().appendLine(nil, b.At(0))); got != want+"\n" {
+		if got := string(lineOf(t, b.At(0))); got != want+"\n" {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }
 
 func TestAnAnswerAllocatesNothing(t *testing.T) {
-	f, e := newJSONFormat(), usual().At(0)
-	line := bytes.TrimSpace(f.appendLine(nil, e))
+	f, e := newJSONProtocol(), usual().At(0)
+	line := bytes.TrimSpace(lineOf(t, e))
 	if n := testing.AllocsPerRun(10, func() {
 		if _, err := f.apply(e, line, 1<<20); err != nil {
 			t.Fatal(err)
@@ -148,7 +164,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		outcome(usual(), text)
 		sent := oneEvent([]byte(text), text, text)
-		line := newJSONFormat().appendLine(nil, sent.At(0))
+		line := lineOf(t, sent.At(0))
 		if got, want := outcome(oneEvent(nil), string(line)), outcome(sent, "{}"); got != want || bytes.Count(line, newline) != 1 {
 			t.Errorf("%s gave %q, want %q", line, got, want)
 		}

@@ -14,7 +14,7 @@ const maxHeaders = pipeline.MaxHeaders + 8
 type edit struct {
 	hasBody  bool
 	body     []byte
-	replaces [2]bool // by spelling: the event loses those of its headers that the edit lacks
+	replaces [2]bool // by stringEncoding: the event loses those of its headers that the edit lacks
 	headers  []header
 	channels [][]byte
 	reason   []byte // for failing the event, unless nil
@@ -31,14 +31,14 @@ func (d *edit) headerCost(parent pipeline.Event) int64 {
 }
 
 // applyEdit changes only what differs, so that events go on sharing their headers.
-func (f *jsonFormat) applyEdit(e pipeline.Event) {
-	edit := &f.edit
+func (p *jsonProtocol) applyEdit(e pipeline.Event) {
+	edit := &p.edit
 	if edit.hasBody && !same(e.Body(), edit.body) {
 		e.SetBody(edit.body)
 	}
 
 	if edit.replaces != [2]bool{} {
-		f.replaceHeaders(e)
+		p.replaceHeaders(e)
 	}
 	for _, channel := range edit.channels {
 		e.Route(borrow(channel))
@@ -46,25 +46,25 @@ func (f *jsonFormat) applyEdit(e pipeline.Event) {
 }
 
 // replaceHeaders gives e the headers of the edit.
-func (f *jsonFormat) replaceHeaders(e pipeline.Event) {
-	changed := make(map[string][]byte, len(f.edit.headers))
-	for _, h := range f.edit.headers {
+func (p *jsonProtocol) replaceHeaders(e pipeline.Event) {
+	changed := make(map[string][]byte, len(p.edit.headers))
+	for _, h := range p.edit.headers {
 		changed[borrow(h.name)] = h.value
 	}
-	f.stale = f.stale[:0]
+	p.stale = p.stale[:0]
 	for name, value := range e.Headers() {
 		wanted, listed := changed[string(name)]
 		switch {
 		case listed && bytes.Equal(wanted, value):
 			delete(changed, string(name))
-		case !listed && f.edit.replaces[spellingOf(name, value)]:
-			f.stale = append(f.stale, name)
+		case !listed && p.edit.replaces[encodingOf(name, value)]:
+			p.stale = append(p.stale, name)
 		}
 	}
-	for _, name := range f.stale {
+	for _, name := range p.stale {
 		e.RemoveHeader(borrow(name))
 	}
-	for _, h := range f.edit.headers {
+	for _, h := range p.edit.headers {
 		if value, ok := changed[string(h.name)]; ok {
 			e.SetHeader(borrow(h.name), value)
 		}

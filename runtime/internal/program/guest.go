@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
@@ -22,8 +23,8 @@ type Config struct {
 	Args []string
 	// Mounts holds directories, by the path that the program knows them by.
 	Mounts map[string]string
-	// JSON sends whole events, and not plain bodies.
-	JSON      bool
+	// Format is "text", to send bodies, or "json", to send whole events.
+	Format    string
 	Timeout   time.Duration
 	MaxOutput int64
 	// Fail settles an event that cannot be sent, or that the program fails on purpose.
@@ -32,11 +33,10 @@ type Config struct {
 	Slow func(advice string)
 }
 
-// A format turns events into lines, and answers into edits.
-type format interface {
+// A protocol says which events a program can be sent, and what its answers mean.
+type protocol interface {
 	// refusal says why e cannot be sent, if it cannot.
 	refusal(e pipeline.Event) string
-	appendLine(dst []byte, e pipeline.Event) []byte
 	// apply carries out an answer that is not empty, and returns how much output it counts as.
 	// It may give up once that is past limit. With an error, e may have been edited.
 	apply(e pipeline.Event, answer []byte, limit int64) (int64, error)
@@ -44,21 +44,26 @@ type format interface {
 
 // A Guest is a program, which it starts again whenever it has exited. It implements [pool.Guest].
 type Guest struct {
-	module  *sandbox.Module
-	config  Config
-	format  format
-	process *process
-	line    []byte
+	module   *sandbox.Module
+	config   Config
+	encoder  format.Encoder
+	protocol protocol
+	process  *process
+	line     []byte
 
-	buffers  bool      // the program answers only at the end of its input
-	unproved *pool.Job // the last job whose answers could not be matched to its events in bulk
+	buffers   bool      // the program answers only at the end of its input
+	unmatched *pool.Job // the last job whose answers could not be matched to its events in bulk
 }
 
 // Start runs m, which exports _start, until it asks for its first line.
 func Start(ctx context.Context, m *sandbox.Module, config Config) (*Guest, error) {
-	g := &Guest{module: m, config: config, format: textFormat{}}
-	if config.JSON {
-		g.format = &jsonFormat{fail: config.Fail}
+	encoder, err := format.NewEncoder(config.Format, format.Options{})
+	if err != nil {
+		return nil, err
+	}
+	g := &Guest{module: m, config: config, encoder: encoder, protocol: textProtocol{}}
+	if config.Format == "json" {
+		g.protocol = &jsonProtocol{fail: config.Fail}
 	}
 	if err := g.prepare(ctx); err != nil {
 		return nil, err
@@ -83,8 +88,12 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 	if err := g.prepare(ctx); err != nil {
 		return 0, err
 	}
-	if g.buffers && job != g.unproved {
-		if round := g.gather(job); len(round) >= minRound {
+	if g.buffers && job != g.unmatched {
+		round, err := g.gather(job)
+		if err != nil {
+			return 0, err
+		}
+		if len(round) >= minRound {
 			return g.processRound(ctx, job, round)
 		}
 	}
@@ -102,18 +111,20 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 }
 
 // processOne sends a single line, so whatever the program writes before it asks for the next belongs to e.
-func (g *Guest) processOne(e pipeline.Event) error {
-	if reason := g.format.refusal(e); reason != "" {
+func (g *Guest) processOne(e pipeline.Event) (err error) {
+	if reason := g.protocol.refusal(e); reason != "" {
 		g.config.Fail(e, reason)
 		return nil
 	}
 	p := g.process
-	g.line = g.format.appendLine(g.line[:0], e)
+	if g.line, err = g.encoder.AppendRecord(g.line[:0], e); err != nil {
+		return err
+	}
 	if err := p.feed(g.line, g.config.MaxOutput, g.config.Timeout); err != nil {
 		return err
 	}
-	owing := !p.exited && !bytes.HasSuffix(p.output, newline)
-	if owing {
+	unanswered := !p.exited && !bytes.HasSuffix(p.output, newline)
+	if unanswered {
 		if err := p.finish(g.config.Timeout); err != nil {
 			return err
 		}
@@ -121,7 +132,8 @@ func (g *Guest) processOne(e pipeline.Event) error {
 	if err := checkCount(p.output, 1); err != nil {
 		return p.instance.Fault(err)
 	}
-	if g.buffers = owing; owing {
+	g.buffers = unanswered
+	if unanswered {
 		g.config.Slow("the program answers only at the end of its input, so it is started again and again; " +
 			"flush its stdout after each line (Python: -u)")
 	}
@@ -133,11 +145,12 @@ func (g *Guest) settle(e pipeline.Event, line, answer []byte) error {
 	if bytes.Equal(answer, line[:len(line)-1]) {
 		return nil
 	}
-	if answer = bytes.TrimSuffix(answer, []byte("\r")); len(answer) == 0 {
+	answer = bytes.TrimSuffix(answer, []byte("\r"))
+	if len(answer) == 0 {
 		e.Drop()
 		return nil
 	}
-	size, err := g.format.apply(e, answer, g.config.MaxOutput)
+	size, err := g.protocol.apply(e, answer, g.config.MaxOutput)
 	if size > g.config.MaxOutput {
 		err = abi.ErrEventOutput
 	}

@@ -18,15 +18,21 @@ const (
 )
 
 // gather returns the lines for a round: those of the job's next events, less any that cannot be sent.
-func (g *Guest) gather(job *pool.Job) (lines [][]byte) {
-	g.line, lines = g.line[:0], make([][]byte, 0, job.To-job.From)
+func (g *Guest) gather(job *pool.Job) (lines [][]byte, err error) {
+	g.line = g.line[:0]
+	lines = make([][]byte, 0, job.To-job.From)
 	for i := job.From; i < job.To && len(g.line) < roundBytes; i++ {
-		if e, start := job.Batch.At(i), len(g.line); g.format.refusal(e) == "" {
-			g.line = g.format.appendLine(g.line, e)
-			lines = append(lines, g.line[start:])
+		e := job.Batch.At(i)
+		if g.protocol.refusal(e) != "" {
+			continue
 		}
+		start := len(g.line)
+		if g.line, err = g.encoder.AppendRecord(g.line, e); err != nil {
+			return nil, err
+		}
+		lines = append(lines, g.line[start:])
 	}
-	return lines
+	return lines, nil
 }
 
 // processRound runs many lines at once through a program that buffers its output.
@@ -46,7 +52,7 @@ func (g *Guest) processRound(ctx context.Context, job *pool.Job, lines [][]byte)
 	if !slices.EqualFunc(reorder(answers), again, bytes.Equal) {
 		g.config.Slow("the program buffers answers that differ from run to run, so it is started for each event; " +
 			"flush its stdout after each line (Python: -u)")
-		g.unproved = job
+		g.unmatched = job
 		return g.Process(ctx, job)
 	}
 
@@ -55,7 +61,7 @@ func (g *Guest) processRound(ctx context.Context, job *pool.Job, lines [][]byte)
 			break // the pool finds that too
 		}
 		e := job.Batch.At(job.From + finished)
-		if reason := g.format.refusal(e); reason != "" {
+		if reason := g.protocol.refusal(e); reason != "" {
 			g.config.Fail(e, reason)
 			continue
 		}
@@ -72,7 +78,8 @@ func (g *Guest) runAll(ctx context.Context, lines [][]byte) ([][]byte, error) {
 	if err := g.prepare(ctx); err != nil {
 		return nil, err
 	}
-	p, input := g.process, bytes.Join(lines, nil)
+	p := g.process
+	input := bytes.Join(lines, nil)
 	defer p.follow(ctx)()
 	if err := p.feed(input, g.config.MaxOutput+roundGrowth*int64(len(input)), g.config.Timeout); err != nil {
 		return nil, err

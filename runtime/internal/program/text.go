@@ -6,21 +6,17 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// textFormat sends bodies as they are.
-type textFormat struct{}
+// textProtocol sends bodies as they are.
+type textProtocol struct{}
 
-func (textFormat) refusal(e pipeline.Event) string {
+func (textProtocol) refusal(e pipeline.Event) string {
 	if bytes.Contains(e.Body(), newline) {
 		return `the body holds a line break, so it cannot be sent as one line; set format = "json" for the filter`
 	}
 	return ""
 }
 
-func (textFormat) appendLine(dst []byte, e pipeline.Event) []byte {
-	return append(append(dst, e.Body()...), '\n')
-}
-
-func (textFormat) apply(e pipeline.Event, answer []byte, limit int64) (int64, error) {
+func (textProtocol) apply(e pipeline.Event, answer []byte, limit int64) (int64, error) {
 	size := int64(len(answer))
 	if size <= limit && !bytes.Equal(answer, e.Body()) {
 		e.SetBody(answer)

@@ -1,4 +1,4 @@
-package format
+package fileformat
 
 import (
 	"bytes"
@@ -23,8 +23,10 @@ type compressor func(dst, src []byte) ([]byte, error)
 
 // codec is a compression as Hadoop knows it. The zero value is none.
 type codec struct {
-	extension, class string
-	compress         compressor
+	name      string // in the key compression
+	extension string
+	class     string // Hadoop's
+	compress  compressor
 }
 
 func newCodec(compression string) (codec, error) {
@@ -33,29 +35,31 @@ func newCodec(compression string) (codec, error) {
 	case "none":
 		return codec{}, nil
 	case "gzip":
-		return codec{".gz", classes + "GzipCodec", streaming(gzip.NewWriter(nil))}, nil
+		return codec{compression, ".gz", classes + "GzipCodec", streaming(gzip.NewWriter(nil))}, nil
 	case "snappy":
-		return codec{".snappy", classes + "SnappyCodec", inChunks(appendSnappy)}, nil
+		return codec{compression, ".snappy", classes + "SnappyCodec", inChunks(appendSnappy)}, nil
 	case "lz4":
-		return codec{".lz4", classes + "Lz4Codec", inChunks(appendLZ4)}, nil
+		return codec{compression, ".lz4", classes + "Lz4Codec", inChunks(appendLZ4)}, nil
 	case "deflate":
-		return codec{".deflate", classes + "DefaultCodec", streaming(zlib.NewWriter(nil))}, nil
+		return codec{compression, ".deflate", classes + "DefaultCodec", streaming(zlib.NewWriter(nil))}, nil
 	case "bzip2":
 		w, err := bzip2.NewWriter(nil, nil)
-		return codec{".bz2", classes + "BZip2Codec", streaming(bzip2Writer{w})}, err
+		return codec{compression, ".bz2", classes + "BZip2Codec", streaming(bzip2Writer{w})}, err
 	case "zstd":
 		encoder, err := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
 		compress := func(dst, src []byte) ([]byte, error) { return encoder.EncodeAll(src, dst), nil }
-		return codec{".zst", classes + "ZStandardCodec", compress}, err
+		return codec{compression, ".zst", classes + "ZStandardCodec", compress}, err
 	}
 	return codec{}, fmt.Errorf("unknown compression %q", compression)
 }
 
-func streaming(w interface {
+// streamWriter is a compressing writer that can start a new stream.
+type streamWriter interface {
 	io.WriteCloser
 	Reset(io.Writer)
-},
-) compressor {
+}
+
+func streaming(w streamWriter) compressor {
 	return func(dst, src []byte) ([]byte, error) {
 		out := bytes.NewBuffer(dst)
 		w.Reset(out)
@@ -71,7 +75,8 @@ func streaming(w interface {
 func inChunks(compress func(dst, src []byte) []byte) compressor {
 	return func(dst, src []byte) ([]byte, error) {
 		for chunk := range slices.Chunk(src, chunkSize) {
-			dst = append(binary.BigEndian.AppendUint32(dst, uint32(len(chunk))), 0, 0, 0, 0)
+			dst = binary.BigEndian.AppendUint32(dst, uint32(len(chunk)))
+			dst = append(dst, 0, 0, 0, 0) // filled in below
 			start := len(dst)
 			dst = compress(dst, chunk)
 			binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))
@@ -93,5 +98,6 @@ func (w bzip2Writer) Reset(to io.Writer) { _ = w.Writer.Reset(to) } // it never 
 
 func appendSnappy(dst, src []byte) []byte {
 	dst = slices.Grow(dst, s2.MaxEncodedLen(len(src)))
-	return dst[:len(dst)+len(s2.EncodeSnappy(dst[len(dst):cap(dst)], src))]
+	compressed := s2.EncodeSnappy(dst[len(dst):cap(dst)], src)
+	return dst[:len(dst)+len(compressed)]
 }

@@ -1,12 +1,11 @@
-package format
+package fileformat
 
 import (
 	"encoding/binary"
 	"math/bits"
-	"time"
 
-	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 const (
@@ -26,8 +25,12 @@ type sequence struct {
 	compressed, block []byte
 }
 
-func newSequence(text bool, c codec) *sequence {
-	return &sequence{text: text, codec: c, marker: newMarker()}
+func newBytesSequence(c codec) (Encoder, error) {
+	return &sequence{codec: c, marker: newMarker()}, nil
+}
+
+func newTextSequence(c codec) (Encoder, error) {
+	return &sequence{text: true, codec: c, marker: newMarker()}, nil
 }
 
 func (s *sequence) Extension() string { return ".seq" }
@@ -37,37 +40,43 @@ func (s *sequence) Header() []byte {
 	if s.text {
 		valueClass = "org.apache.hadoop.io.Text"
 	}
-	header := appendSized(appendSized([]byte("SEQ\x06"), "org.apache.hadoop.io.LongWritable"), valueClass)
+	header := []byte("SEQ\x06")
+	header = appendSized(header, "org.apache.hadoop.io.LongWritable")
+	header = appendSized(header, valueClass)
 	if s.codec.compress == nil {
 		header = append(header, 0, 0)
 	} else {
-		header = appendSized(append(header, 1, 1), s.codec.class) // compressed, by block
+		header = append(header, 1, 1) // compressed, by block
+		header = appendSized(header, s.codec.class)
 	}
 	header = append(header, 0, 0, 0, 0) // no metadata
 	return append(header, s.marker...)
 }
 
 // AppendRecord adds an uncompressed record: the length of key and value, the key's length, the key, the value.
-func (s *sequence) AppendRecord(dst []byte, e pipeline.Event) (_ []byte, err error) {
-	var ms int64
-	if stamp := e.Header("timestamp"); stamp == nil {
-		ms = time.Now().UnixMilli()
-	} else if ms, err = template.ParseTimestamp(stamp); err != nil {
+func (s *sequence) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
+	millis, err := format.EventTime(e)
+	if err != nil {
 		return dst, err
 	}
 	start := len(dst)
-	dst = binary.BigEndian.AppendUint64(append(dst, 0, 0, 0, 0, 0, 0, 0, sequenceKeySize), uint64(ms))
-	if body := e.Body(); s.text {
+	dst = append(dst, 0, 0, 0, 0) // filled in below
+	dst = binary.BigEndian.AppendUint32(dst, sequenceKeySize)
+	dst = binary.BigEndian.AppendUint64(dst, uint64(millis))
+	body := e.Body()
+	if s.text {
 		dst = appendSized(dst, body)
 	} else {
-		dst = append(binary.BigEndian.AppendUint32(dst, uint32(len(body))), body...)
+		dst = binary.BigEndian.AppendUint32(dst, uint32(len(body)))
+		dst = append(dst, body...)
 	}
 	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-8))
 	return dst, nil
 }
 
 func (s *sequence) Block(records []byte, count int) (_ []byte, err error) {
-	s.block = append(append(s.block[:0], markerEscape...), s.marker...)
+	s.block = append(s.block[:0], markerEscape...)
+	s.block = append(s.block, s.marker...)
 	if s.codec.compress == nil {
 		s.block = append(s.block, records...)
 		return s.block, nil
@@ -83,16 +92,23 @@ func (s *sequence) Block(records []byte, count int) (_ []byte, err error) {
 	return s.block, nil
 }
 
+// split fills s.columns from uncompressed records.
 func (s *sequence) split(records []byte) {
-	keyLengths, keys, valueLengths, values := s.columns[0][:0], s.columns[1][:0], s.columns[2][:0], s.columns[3][:0]
+	const keyLengths, keys, valueLengths, values = 0, 1, 2, 3
+	columns := &s.columns
+	for i := range columns {
+		columns[i] = columns[i][:0]
+	}
 	for len(records) > 0 {
 		record := records[8:][:binary.BigEndian.Uint32(records)]
-		key, value := record[:sequenceKeySize], record[sequenceKeySize:]
-		keyLengths, keys = appendVInt(keyLengths, len(key)), append(keys, key...)
-		valueLengths, values = appendVInt(valueLengths, len(value)), append(values, value...)
+		key := record[:sequenceKeySize]
+		value := record[sequenceKeySize:]
+		columns[keyLengths] = appendVInt(columns[keyLengths], len(key))
+		columns[keys] = append(columns[keys], key...)
+		columns[valueLengths] = appendVInt(columns[valueLengths], len(value))
+		columns[values] = append(columns[values], value...)
 		records = records[8+len(record):]
 	}
-	s.columns = [...][]byte{keyLengths, keys, valueLengths, values}
 }
 
 func appendSized[T string | []byte](dst []byte, data T) []byte {

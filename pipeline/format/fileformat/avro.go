@@ -1,4 +1,4 @@
-package format
+package fileformat
 
 import (
 	"crypto/rand"
@@ -9,8 +9,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 
-	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/flumeevent"
 )
 
 // avroSchema is that of Flume's avro_event serializer.
@@ -28,23 +28,28 @@ type avro struct {
 	compressed, block []byte
 }
 
-func newAvro(compression string, c codec) (*avro, error) {
+func newAvro(c codec) (Encoder, error) {
 	a := &avro{codec: "null", marker: newMarker()}
-	switch compression {
+	switch c.name {
 	case "gzip", "deflate":
 		w, err := flate.NewWriter(nil, flate.DefaultCompression)
 		if err != nil {
 			return nil, err
 		}
-		a.codec, a.compress = "deflate", streaming(w)
+		a.codec = "deflate"
+		a.compress = streaming(w)
 	case "snappy":
-		a.codec, a.compress = "snappy", func(dst, src []byte) ([]byte, error) {
-			return binary.BigEndian.AppendUint32(appendSnappy(dst, src), crc32.ChecksumIEEE(src)), nil
+		a.codec = "snappy"
+		a.compress = func(dst, src []byte) ([]byte, error) {
+			dst = appendSnappy(dst, src)
+			return binary.BigEndian.AppendUint32(dst, crc32.ChecksumIEEE(src)), nil
 		}
 	case "bzip2":
-		a.codec, a.compress = "bzip2", c.compress
+		a.codec = "bzip2"
+		a.compress = c.compress
 	case "zstd":
-		a.codec, a.compress = "zstandard", c.compress
+		a.codec = "zstandard"
+		a.compress = c.compress
 	}
 	return a, nil
 }
@@ -62,9 +67,11 @@ func (a *avro) Header() []byte {
 	metadata := []string{"avro.schema", avroSchema, "avro.codec", a.codec}
 	header := binary.AppendVarint([]byte("Obj\x01"), int64(len(metadata)/2))
 	for _, text := range metadata {
-		header = append(binary.AppendVarint(header, int64(len(text))), text...)
+		header = binary.AppendVarint(header, int64(len(text)))
+		header = append(header, text...)
 	}
-	return append(append(header, 0), a.marker...)
+	header = append(header, 0) // the end of the metadata
+	return append(header, a.marker...)
 }
 
 func (a *avro) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
@@ -83,7 +90,9 @@ func (a *avro) Block(records []byte, count int) (_ []byte, err error) {
 		}
 		records = a.compressed
 	}
-	a.block = binary.AppendVarint(binary.AppendVarint(a.block[:0], int64(count)), int64(len(records)))
-	a.block = append(append(a.block, records...), a.marker...)
+	a.block = binary.AppendVarint(a.block[:0], int64(count))
+	a.block = binary.AppendVarint(a.block, int64(len(records)))
+	a.block = append(a.block, records...)
+	a.block = append(a.block, a.marker...)
 	return a.block, nil
 }
