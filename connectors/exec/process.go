@@ -51,10 +51,16 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) (printed bool,
 	var work sync.WaitGroup
 	exited := make(chan struct{})
 	done := make(chan struct{})
-	work.Go(func() { exitErr = cmd.Wait(); close(exited) })
+	work.Go(func() {
+		exitErr = cmd.Wait()
+		close(exited)
+	})
 	work.Go(func() { readErr = s.Stream(context.WithoutCancel(ctx), stdout, in) })
 	work.Go(func() { s.logLines(stderr) })
-	go func() { work.Wait(); close(done) }()
+	go func() {
+		work.Wait()
+		close(done)
+	}()
 
 	select {
 	case <-exited:

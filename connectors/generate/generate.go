@@ -68,9 +68,11 @@ func (p *pace) run(ctx context.Context, in pipeline.Intake, body func(n int64) [
 		elapsed := time.Since(start).Seconds()
 		due := func() bool { return p.Rate == 0 || float64(n) <= elapsed*p.Rate }
 		if !due() {
+			seconds := min(float64(n)/p.Rate-elapsed, 60)
+			wait := time.Duration(seconds * float64(time.Second))
 			select {
 			case <-ctx.Done():
-			case <-time.After(max(time.Duration(min(float64(n)/p.Rate-elapsed, 60)*float64(time.Second)), time.Millisecond)):
+			case <-time.After(max(wait, time.Millisecond)):
 			}
 			continue
 		}

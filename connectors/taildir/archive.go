@@ -102,7 +102,8 @@ func (t *tailer) readArchive(ctx context.Context, out *output) (more bool, err e
 // examine decides what a compressed file is, unless it must wait for the file's writer or for its original.
 func (t *tailer) examine(ctx context.Context, f *file) error {
 	writer := inputfile.WriterOf(f.handle)
-	growing := writer == inputfile.WriterUnknown && f.summary != nil && f.summary.stamp != f.status.stamp && !f.quietFor(t.RotateWait)
+	changed := f.summary != nil && f.summary.stamp != f.status.stamp
+	growing := writer == inputfile.WriterUnknown && changed && !f.quietFor(t.RotateWait)
 	if writer == inputfile.WriterOpen || growing {
 		t.awaitWriter(f, t.RotateWait)
 		return nil

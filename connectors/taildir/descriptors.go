@@ -100,8 +100,11 @@ func (t *tailer) closeDownTo(limit int, mayClose func(*file) bool) bool {
 	for len(t.opened) > limit {
 		var idlest *file
 		for f := range t.opened {
-			// A file with no name could not be opened again.
-			if f != t.reading && f.missingSince.IsZero() && !f.status.deleted && mayClose(f) && (idlest == nil || f.idlerThan(idlest)) {
+			hasName := f.missingSince.IsZero() && !f.status.deleted // without one it could not be opened again
+			if f == t.reading || !hasName || !mayClose(f) {
+				continue
+			}
+			if idlest == nil || f.idlerThan(idlest) {
 				idlest = f
 			}
 		}

@@ -42,7 +42,12 @@ func (s *source) addGroups(dir string) error {
 		if most := pipeline.MaxHeaders - 2 - len(s.Headers); len(g.Headers) > most {
 			errs = append(errs, pipeline.KeyErrorf("groups", "%q has %d headers; keep at most %d", name, len(g.Headers), most))
 		}
-		p.groups = append(p.groups, compiledGroup{own.include, inputfile.Names{NameRegex: g.NameRegex}, g.Headers, slices.Sorted(maps.Keys(g.Headers))})
+		p.groups = append(p.groups, compiledGroup{
+			include:     own.include,
+			names:       inputfile.Names{NameRegex: g.NameRegex},
+			headers:     g.Headers,
+			headerNames: slices.Sorted(maps.Keys(g.Headers)),
+		})
 		for _, pattern := range own.include {
 			if !slices.Contains(p.include, pattern) {
 				p.include = append(p.include, pattern)

@@ -36,7 +36,8 @@ func (t *tailer) handBack() error {
 			own[i].File = dir + filepath.Base(p.File)
 		}
 	}
-	if err := inputfile.Replace(resolve(string(t.HandoverFile)), encodePositions(slices.Concat(others, own, t.flume.waiting))); err != nil {
+	content := encodePositions(slices.Concat(others, own, t.flume.waiting))
+	if err := inputfile.Replace(resolve(string(t.HandoverFile)), content); err != nil {
 		return fmt.Errorf("handover_file %q is out of date, so Flume would repeat lines: %w", t.HandoverFile, err)
 	}
 	t.flume.digest = digest(own)

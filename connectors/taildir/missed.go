@@ -52,7 +52,9 @@ func (t *tailer) adoptCopies(f *file, gone bool) (found bool) {
 // If f is gone, it also follows the compressed files that may be copies of it.
 func (t *tailer) adopt(f *file, fresh map[fileID]entry, gone bool, missed func(entry) bool) {
 	entries := slices.Clone(t.withPrefix(stem(string(f.id.Home))))
-	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.born, b.born)) })
+	slices.SortStableFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.born, b.born))
+	})
 	for _, e := range entries {
 		if _, matches := fresh[e.fileID]; matches || len(t.unbound[e.withoutDevice()]) > 0 {
 			continue

@@ -198,7 +198,10 @@ func (t *tailer) awaitsArchive(f *file) bool {
 func (t *tailer) retireOrMove(f *file) {
 	var longest *file
 	for _, other := range t.files {
-		if other.copyOf == f && !other.retired && other != t.reading && (longest == nil || other.summary.length > longest.summary.length) {
+		if other.copyOf != f || other.retired || other == t.reading {
+			continue
+		}
+		if longest == nil || other.summary.length > longest.summary.length {
 			longest = other
 		}
 	}

@@ -72,8 +72,11 @@ func (t *tailer) finished(f *file) bool {
 	if time.Since(f.keptOpen) < t.RotateWait {
 		return false
 	}
-	return (f.rotated || f.handle != nil && f.status.deleted) && f.quietFor(t.RotateWait) ||
-		t.idle(f) && f.splitter.Offset() < f.status.size
+	deleted := f.handle != nil && f.status.deleted
+	if (f.rotated || deleted) && f.quietFor(t.RotateWait) {
+		return true
+	}
+	return t.idle(f) && f.splitter.Offset() < f.status.size
 }
 
 // turn reads a bounded amount of f, and reports whether another round is needed. It returns an error only if sending

@@ -23,7 +23,8 @@ func (t *tailer) resume(path string, p position, written int64) {
 		f = nil
 	}
 	// What Sluice read before Flume wrote is still there, so the file has only grown.
-	if grown := f != nil && f.started() && f.id.Modified <= written; !grown || p.Pos > e.size {
+	grown := f != nil && f.started() && f.id.Modified <= written
+	if !grown || p.Pos > e.size {
 		if duplicate, copied := t.findCopySince(e, p.Pos, written); copied && f == nil {
 			e = duplicate
 		} else if !canResume(e, p.Pos, written) {

@@ -81,7 +81,9 @@ func (t *tailer) dropIfFlumeRead(f *file, written int64) {
 	}
 	f.id.RotatedAt = 0
 	f.save()
-	if st, err := statPath(f.path()); f.id.Matched != 0 && (err != nil || st.withoutDevice() != f.status.fileID) && !t.mayReturn(f) {
+	st, err := statPath(f.path())
+	rotatedAway := err != nil || st.withoutDevice() != f.status.fileID
+	if f.id.Matched != 0 && rotatedAway && !t.mayReturn(f) {
 		t.retire(f)
 	}
 }

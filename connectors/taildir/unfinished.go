@@ -98,7 +98,10 @@ func (t *tailer) dropUnfinished(f *file) {
 // stillUnfinished reports whether a discarded unfinished line still has no line end before the offset end. If so, it
 // need not be read again yet.
 func (t *tailer) stillUnfinished(f *file, end int64) bool {
-	if f.searched <= f.splitter.Consumed() || f.searched > end || t.env.Drain || t.finished(f) || f.joining && t.multilineTimedOut(f) {
+	if f.searched <= f.splitter.Consumed() || f.searched > end {
+		return false
+	}
+	if t.env.Drain || t.finished(f) || f.joining && t.multilineTimedOut(f) { // it is due to be sent as it is
 		return false
 	}
 	for from := t.Encoding.Align(f.searched); from < end; from += blockSize {

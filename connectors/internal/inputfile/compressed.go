@@ -28,13 +28,17 @@ type compression struct {
 }
 
 var compressions = []compression{
-	{"gzip", ".gz", regexp.MustCompile(`^1f8b08`), func(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }},
+	{"gzip", ".gz", regexp.MustCompile(`^1f8b08`), openGzip},
 	{"zstd", ".zst", regexp.MustCompile(`^28b52ffd`), openZstd},
-	{"bzip2", ".bz2", regexp.MustCompile(`^425a683.314159265359`), func(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }},
+	{"bzip2", ".bz2", regexp.MustCompile(`^425a683.314159265359`), openBzip2},
 	{"xz", ".xz", regexp.MustCompile(`^fd377a585a00`), nil},
 	{"lz4", ".lz4", regexp.MustCompile(`^04224d18`), nil},
 	{"zip", ".zip", regexp.MustCompile(`^504b0304`), nil},
 }
+
+func openGzip(r io.Reader) (io.Reader, error) { return gzip.NewReader(r) }
+
+func openBzip2(r io.Reader) (io.Reader, error) { return bzip2.NewReader(r), nil }
 
 // openZstd returns a decoder that has no goroutines, and so need not be closed.
 func openZstd(r io.Reader) (io.Reader, error) {

@@ -125,7 +125,9 @@ func (c *Client) Send(ctx context.Context, b *pipeline.Batch, handshake func(net
 }
 
 // call sends at most size events, and says where they end. After an error there is no connection.
-func (c *Client) call(ctx context.Context, b *pipeline.Batch, from, size int, handshake func(net.Conn) (Caller, error)) (to int, verdict Verdict, err error) {
+func (c *Client) call(
+	ctx context.Context, b *pipeline.Batch, from, size int, handshake func(net.Conn) (Caller, error),
+) (to int, verdict Verdict, err error) {
 	if c.conn == nil {
 		if c.conn, err = new(net.Dialer).DialContext(ctx, "tcp", c.Address); err != nil {
 			c.metrics.Counter("failed_connects").Add(1)

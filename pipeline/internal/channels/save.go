@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 )
 
-// taker is the half of a channel that saving needs.
+// taker is a queue that events can be taken from.
 type taker interface {
 	Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error)
 }

@@ -153,11 +153,11 @@ func (c *spillable) takeNow(limit pipeline.Size) (pipeline.Take, error) {
 	// Look at the overflow first. Events that reach it later may be newer than some that reach memory after memory was
 	// found empty, and must not be taken before those.
 	hadOverflow := c.overflow.Backlog().Events > 0
-	for i, take := range []func(context.Context, pipeline.Size) (pipeline.Take, error){c.saved.Take, c.memory.Take, c.overflow.Take} {
+	for i, from := range []taker{c.saved, c.memory, c.overflow} {
 		if i == 2 && !hadOverflow {
 			break
 		}
-		if t, err := take(noWait, limit); err == nil {
+		if t, err := from.Take(noWait, limit); err == nil {
 			return spillableTake{t, c}, nil
 		} else if !errors.Is(err, context.Canceled) {
 			return nil, err

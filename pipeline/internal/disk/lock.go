@@ -29,7 +29,8 @@ type Lock struct {
 // LockDir makes a directory and claims it for purpose.
 func LockDir(dir, purpose string) (*Lock, error) {
 	host, _ := os.Hostname() // only for the message
-	l := &Lock{dir: dir, holder: fmt.Sprintf("process %d on %s (%s, since %s)", os.Getpid(), host, purpose, time.Now().Format(time.RFC3339))}
+	holder := fmt.Sprintf("process %d on %s (%s, since %s)", os.Getpid(), host, purpose, time.Now().Format(time.RFC3339))
+	l := &Lock{dir: dir, holder: holder}
 	if err := l.claim(); err != nil {
 		return nil, err
 	}

@@ -47,7 +47,10 @@ func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.T
 		// A take reaches either its limit of events or its limit of bytes first. Allocate for that one, with an eighth
 		// to spare in case the events change in size.
 		each := max(fit.Bytes/int64(fit.Events), 1)
-		c.spare = c.spare.Min(pipeline.Size{Events: int(c.spare.Bytes / each * 9 / 8), Bytes: (each + 1) * int64(c.spare.Events) * 9 / 8})
+		c.spare = c.spare.Min(pipeline.Size{
+			Events: int(c.spare.Bytes / each * 9 / 8),
+			Bytes:  (each + 1) * int64(c.spare.Events) * 9 / 8,
+		})
 	} else {
 		if fit.Events == 0 { // no take has come yet, or one event is over the limit
 			fit = b.Fit(from, pipeline.Size{Events: b.Len(), Bytes: 1 << 62})

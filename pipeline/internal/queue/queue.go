@@ -91,7 +91,8 @@ type Take struct {
 // that was sized to be a take of its own.
 func (q *Queue) Take(limit pipeline.Size) *Take {
 	t := new(Take)
-	for q.limit = limit; len(q.pieces) > 0 && (len(t.pieces) == 0 || !q.pieces[0].wholeTake); {
+	q.limit = limit
+	for len(q.pieces) > 0 && (len(t.pieces) == 0 || !q.pieces[0].wholeTake) {
 		p := q.pieces[0]
 		p.spare = pipeline.Size{}
 		room := limit.Minus(t.Size)

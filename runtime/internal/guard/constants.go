@@ -50,7 +50,8 @@ func (c Constants) add(operand []byte) {
 // Has reports whether text is among the constants, in UTF-8 or in the UTF-16 of AssemblyScript.
 func (c Constants) Has(text string) bool {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(text) // it replaces bad bytes
-	wide = strings.TrimSuffix(wide, "\x00")                                                     // linkers leave out the zeros that end a segment
+	// Linkers leave out the zeros that end a segment.
+	wide = strings.TrimSuffix(wide, "\x00")
 	return bytes.Contains(c.data, []byte(text)) || bytes.Contains(c.data, []byte(wide)) || c.inOperands(text)
 }
 

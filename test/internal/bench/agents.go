@@ -12,7 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/test/servers"
 )
 
-// An agent is a program that can follow a route.
+// An agent is Sluice or one of the programs that it is compared with.
 type agent struct {
 	name string
 	// configs are the templates that it needs in its working directory.
@@ -34,7 +34,7 @@ func (l *lab) sluice() agent {
 	return agent{name: "Sluice", configs: []string{"sluice.toml"}, args: []string{l.Sluice, "run", "sluice.toml"}, drain: "--drain"}
 }
 
-// flume can write to the cluster, if there is one.
+// flume returns the Flume agent. If cluster is not nil, it can write to that HDFS.
 func (l *lab) flume(ctx context.Context, cluster *servers.HDFS) (agent, error) {
 	jars, err := servers.FlumeClassPath(ctx, cluster)
 	if err != nil {
@@ -54,7 +54,7 @@ func (l *lab) flume(ctx context.Context, cluster *servers.HDFS) (agent, error) {
 	}}, nil
 }
 
-// shippers returns the other peers. Only rsyslog must be there.
+// shippers returns the other programs to compare with. rsyslog must be installed, and the others are optional.
 func (l *lab) shippers(ctx context.Context) (found []agent, err error) {
 	for _, peer := range []struct {
 		agent

@@ -14,21 +14,22 @@ const (
 	slowest  report.Figure = "Slowest ms"
 )
 
-// race is the columns of a job that is about speed. Its ratios are the first row's figures over each other row's.
-var race = append(medians(measured, rate), report.Range(rate), report.Median(cpu), report.Median(peak),
+// speedColumns are the columns of a job that measures speed. Its ratios are the first row's figures over each other
+// row's.
+var speedColumns = append(medians(measured, rate), report.Range(rate), report.Median(cpu), report.Median(peak),
 	report.Ratio("First row's speed", rate), report.Ratio("First row's CPU", cpu))
 
 var jobs = []job{
-	{"memory-channel", "Access log to JSON files, memory channel", race, (*lab).memoryChannel},
-	{"file-channel", "Access log to JSON files, file channel", race, (*lab).fileChannel},
+	{"memory-channel", "Access log to JSON files, memory channel", speedColumns, (*lab).memoryChannel},
+	{"file-channel", "Access log to JSON files, file channel", speedColumns, (*lab).fileChannel},
 	{"memory", "Memory under load", medians(measured, peak), (*lab).memory},
 	{"idle", "Memory and CPU when idle", medians(resident, idleCPU), (*lab).idle},
-	{"cores", "A CPU-bound filter (the access log, in Go)", race, (*lab).cores},
+	{"cores", "A CPU-bound filter (the access log, in Go)", speedColumns, (*lab).cores},
 	{"latency", "Latency from an HTTP sender, through the filter, to an HTTP receiver", medians(rate, p50, p99, slowest), (*lab).latency},
-	{"kafka", "Kafka, access log to JSON, Kafka", race, (*lab).kafka},
-	{"elasticsearch", "Kafka, access log to JSON, Elasticsearch", race, (*lab).elasticsearch},
-	{"hdfs", "Tail to HDFS", race, (*lab).hdfs},
-	{"avro", "Tail to files over an Avro hop, both agents together", race, (*lab).avro},
+	{"kafka", "Kafka, access log to JSON, Kafka", speedColumns, (*lab).kafka},
+	{"elasticsearch", "Kafka, access log to JSON, Elasticsearch", speedColumns, (*lab).elasticsearch},
+	{"hdfs", "Tail to HDFS", speedColumns, (*lab).hdfs},
+	{"avro", "Tail to files over an Avro hop, both agents together", speedColumns, (*lab).avro},
 }
 
 func medians(figures ...report.Figure) (columns []report.Column) {

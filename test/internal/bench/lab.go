@@ -24,7 +24,7 @@ const (
 	goFilter   = "access-log-go"
 )
 
-// A lab is what the jobs share.
+// A lab holds the programs, inputs and directories that all jobs share.
 type lab struct {
 	Options
 	// dir holds the built programs and filters, the inputs, and a directory for each run.

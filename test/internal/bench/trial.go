@@ -42,7 +42,7 @@ func (l *lab) want(r route, events int) corpus.Digest {
 	return l.parsed.Digest(events)
 }
 
-// trial measures an agent on input that is waiting for it, together with any agents that it sends to.
+// trial measures an agent on input that is ready before it starts, together with any agents that it sends to.
 func (l *lab) trial(ctx context.Context, dir string, a agent, r route, events int, out output, downstream ...*meter.Process) (report.Figures, error) {
 	var args []string
 	if a.drain != "" {
@@ -55,7 +55,8 @@ func (l *lab) trial(ctx context.Context, dir string, a agent, r route, events in
 	return measure(ctx, append(downstream, p), a.warmUp, out, l.want(r, events))
 }
 
-// measure sees a group through its work, ends it and checks its output. With no warmUp, its last process must exit.
+// measure waits for a group to do its work, ends it and checks its output. With no warmUp, its last process must exit
+// by itself.
 func measure(ctx context.Context, g meter.Group, warmUp float64, out output, want corpus.Digest) (report.Figures, error) {
 	var usage meter.Usage
 	var err error

@@ -11,7 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/test/internal/bench/meter"
 )
 
-// An agent is the binary under test, through all its lives. It is for one goroutine at a time.
+// An agent is the binary under test, across all its restarts. It is for one goroutine at a time.
 type agent struct {
 	dir, program string
 	settings     settings
@@ -19,18 +19,18 @@ type agent struct {
 	removals     int
 	senders      senders
 
-	lives   int
+	starts  int
 	process *meter.Process
 	gauges  gauges
 	sampled time.Time
 }
 
-// launch starts a life, with its log in a directory of its own.
+// launch starts a process, with its log in a directory of its own.
 func (a *agent) launch(flags ...string) error {
 	a.close()
-	a.lives++
-	a.gauges.newLife()
-	dir := a.path(fmt.Sprintf("life-%03d", a.lives))
+	a.starts++
+	a.gauges.restarted()
+	dir := a.path(fmt.Sprintf("life-%03d", a.starts))
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (a *agent) close() {
 	}
 }
 
-// descriptors leaves out those of the senders' connections.
+// descriptors counts the agent's descriptors, except those of the senders' connections.
 func (a *agent) descriptors() int { return max(a.process.Descriptors()-len(a.senders.conns), 1) }
 
 func (a *agent) logged(text string) int { return strings.Count(a.process.Printed(), text) }
@@ -69,7 +69,7 @@ func (a *agent) until(ctx context.Context, done func() bool) error {
 	})
 }
 
-// finish stops the agent in order, and has one more life deliver the repeats that were still queued.
+// finish stops the agent cleanly, and runs it once more to deliver the repeats that were still queued.
 func (a *agent) finish(ctx context.Context) error {
 	if err := a.process.Stop(ctx); err != nil {
 		return fmt.Errorf("stop the agent: %w", err)
@@ -86,7 +86,7 @@ func (a *agent) finish(ctx context.Context) error {
 
 func (a *agent) checkAccount() error {
 	if a.logged(`"lost":0,"balanced":true`) == 0 {
-		return fmt.Errorf("the account of life %d is missing, has losses or does not balance", a.lives)
+		return fmt.Errorf("the account of life %d is missing, has losses or does not balance", a.starts)
 	}
 	return nil
 }

@@ -72,8 +72,8 @@ func (c *cluster) Close() (err error) {
 	return err
 }
 
-// suffer carries out the outages, whose times count from start.
-func (c *cluster) suffer(ctx context.Context, start time.Time, outages []outage, progress *log.Logger) error {
+// runOutages carries out the outages, whose times count from start.
+func (c *cluster) runOutages(ctx context.Context, start time.Time, outages []outage, progress *log.Logger) error {
 	for _, o := range outages {
 		if err := sleep(ctx, o.at-time.Since(start)); err != nil {
 			return err

@@ -88,7 +88,7 @@ func (a *agent) readFiles(pattern string, into *tally) error {
 
 func (t *tally) addFile(name string, data []byte) {
 	if strings.HasSuffix(name, ".tmp") {
-		t.strays = append(t.strays, "the unfinished file "+name)
+		t.unexpected = append(t.unexpected, "the unfinished file "+name)
 	}
 	for body := range bytes.Lines(data) {
 		t.add(strings.TrimSuffix(string(body), "\n"))

@@ -19,21 +19,21 @@ const (
 	rejected  = "the reload was rejected"
 )
 
-// suffer carries out the faults, whose times count from start.
-func (a *agent) suffer(ctx context.Context, start time.Time, faults []fault, progress *log.Logger) error {
+// injectFaults carries out the faults, whose times count from start.
+func (a *agent) injectFaults(ctx context.Context, start time.Time, faults []fault, progress *log.Logger) error {
 	for _, f := range faults {
 		if err := a.until(ctx, func() bool { return time.Since(start) >= f.at }); err != nil {
 			return err
 		}
 		progress.Printf("agent, at %d MiB and %d descriptors: %s %s", a.process.Resident()>>20, a.descriptors(), f.kind, f.part)
-		if err := a.inflict(ctx, f); err != nil {
+		if err := a.inject(ctx, f); err != nil {
 			return fmt.Errorf("%s: %w", f.kind, err)
 		}
 	}
 	return nil
 }
 
-func (a *agent) inflict(ctx context.Context, f fault) error {
+func (a *agent) inject(ctx context.Context, f fault) error {
 	changes := func() int { return a.logged(reloaded) - a.logged(unchanged) }
 	writeConfig := func() error { return a.writeConfig("") }
 	switch f.kind {

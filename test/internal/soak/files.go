@@ -23,7 +23,7 @@ var configTemplate = template.Must(template.New("").Funcs(template.FuncMap{"plus
 // settings fill agent.toml.tmpl.
 type settings struct {
 	Kafka, Elasticsearch, Namenode, HadoopConf string
-	// Edits counts them by part.
+	// Edits counts the edits of each part of the config.
 	Edits map[string]int
 }
 

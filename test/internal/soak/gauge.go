@@ -14,7 +14,7 @@ type gauge struct {
 	// slack is the growth that is not yet a leak, and ceiling the most that it may ever read.
 	slack, ceiling int
 	peak           int
-	life           []int // the samples of the latest life
+	samples        []int // the samples since the latest restart
 }
 
 type gauges [2]gauge
@@ -26,29 +26,32 @@ func newGauges() gauges {
 func (gs *gauges) add(resident int64, descriptors int) {
 	for i, value := range []int{int(resident >> 20), descriptors} {
 		gs[i].peak = max(gs[i].peak, value)
-		gs[i].life = append(gs[i].life, value)
+		gs[i].samples = append(gs[i].samples, value)
 	}
 }
 
-func (gs *gauges) newLife() {
+func (gs *gauges) restarted() {
 	for i := range gs {
-		gs[i].life = nil
+		gs[i].samples = nil
 	}
 }
 
-// levels returns the median of the life's first third and the lower quartile of its last. Outages and reloads
-// raise a gauge for a while, but only a leak raises its low readings.
+// levels returns the median of the first third of the samples, and the lower quartile of the last third. Outages and
+// reloads raise a gauge for a while, but only a leak raises its low readings.
 func (g gauge) levels() (early, late int) {
-	third := len(g.life) / 3
+	third := len(g.samples) / 3
 	if third == 0 {
 		return 0, 0
 	}
-	return slices.Sorted(slices.Values(g.life[:third]))[third/2], slices.Sorted(slices.Values(g.life[len(g.life)-third:]))[third/4]
+	first := slices.Sorted(slices.Values(g.samples[:third]))
+	last := slices.Sorted(slices.Values(g.samples[len(g.samples)-third:]))
+	return first[third/2], last[third/4]
 }
 
-// mayGrow is larger for a short life, whose first third ends before the agent has warmed up.
+// mayGrow returns the growth that is allowed. It is larger for a short run, whose first third ends before the agent has
+// warmed up.
 func (g gauge) mayGrow() int {
-	if time.Duration(len(g.life))*sampleEvery < 5*time.Minute {
+	if time.Duration(len(g.samples))*sampleEvery < 5*time.Minute {
 		return 3 * g.slack
 	}
 	return g.slack

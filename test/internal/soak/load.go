@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// The fates that a line asks of the filter.
+// Each line tells the filter what to do with it, with one of these actions.
 const (
 	keep = "keep"
 	drop = "drop"
@@ -18,7 +18,7 @@ const (
 	trap = "trap"
 )
 
-func fate(n int) string {
+func actionOf(n int) string {
 	switch {
 	case n%10_007 == 5_000:
 		return trap
@@ -39,7 +39,7 @@ func line(n int) string {
 	if n%4001 == 2000 {
 		length = 64 << 10
 	}
-	return fmt.Sprintf(`{"n":%d,"fate":%q,"text":"é日%s"}`, n, fate(n), filler[from:from+length])
+	return fmt.Sprintf(`{"n":%d,"fate":%q,"text":"é日%s"}`, n, actionOf(n), filler[from:from+length])
 }
 
 const linesPerFile = 20_000

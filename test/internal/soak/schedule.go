@@ -48,15 +48,16 @@ type schedule struct {
 	outages []outage
 }
 
-// newSchedule kills the agent only in the first two fifths of the time. The rest is one life, in which a leak can show.
+// newSchedule kills the agent only in the first two fifths of the time. For the rest it runs without a restart, so that
+// a leak can show.
 func newSchedule(seed uint64, length time.Duration) (s schedule) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	within := func(d time.Duration) time.Duration { return time.Duration(random.Int64N(int64(d))) }
 
-	early := deck(random, kill, kill, killTwice, editConfig, swapModule, rename, removeFolder, replayLetters)
-	late := deck(random, editConfig, editConfig, editConfig, editConfig, editConfig, swapModule, swapModule, badConfig,
+	early := shuffled(random, kill, kill, killTwice, editConfig, swapModule, rename, removeFolder, replayLetters)
+	late := shuffled(random, editConfig, editConfig, editConfig, editConfig, editConfig, swapModule, swapModule, badConfig,
 		rename, removeFolder, replayLetters)
-	part := deck(random, parts...)
+	part := shuffled(random, parts...)
 	slot := min(length/20, 10*time.Second)
 	connected := false
 	for at := time.Duration(0); at+slot <= length; at += slot {
@@ -76,7 +77,7 @@ func newSchedule(seed uint64, length time.Duration) (s schedule) {
 		s.faults = append(s.faults, f)
 	}
 
-	server := deck(random, kafkaName, searchName, hdfsName)
+	server := shuffled(random, kafkaName, searchName, hdfsName)
 	slot = min(length/3, time.Minute)
 	for at := time.Duration(0); at+slot <= length; at += slot {
 		s.outages = append(s.outages, outage{at + within(slot/5), within(slot / 4), server(), random.IntN(2) == 0})
@@ -84,16 +85,17 @@ func newSchedule(seed uint64, length time.Duration) (s schedule) {
 	return s
 }
 
-// deck deals every card, in a random order, before it deals any again. So a short run has every kind too.
-func deck[T any](random *rand.Rand, cards ...T) (draw func() T) {
+// shuffled returns a function that yields every item once, in a random order, before it repeats any. So even a short
+// run has every kind of fault.
+func shuffled[T any](random *rand.Rand, items ...T) (draw func() T) {
 	var left []int
 	return func() T {
 		if len(left) == 0 {
-			left = random.Perm(len(cards))
+			left = random.Perm(len(items))
 		}
-		card := cards[left[0]]
+		item := items[left[0]]
 		left = left[1:]
-		return card
+		return item
 	}
 }
 

@@ -78,7 +78,7 @@ func runIn(ctx context.Context, dir string, o Options) (err error) {
 	}
 
 	plan := newSchedule(o.Seed, o.Duration)
-	sent, err := disturb(ctx, o, plan, a, c, progress)
+	sent, err := runLoadAndFaults(ctx, o, plan, a, c, progress)
 	if err = errors.Join(err, a.senders.finish()); err != nil {
 		return err
 	}
@@ -101,19 +101,19 @@ func runIn(ctx context.Context, dir string, o Options) (err error) {
 	return errors.Join(errs...)
 }
 
-// disturb writes the logs until the schedule has been carried out, and returns how many lines each has.
-func disturb(ctx context.Context, o Options, plan schedule, a *agent, c *cluster, progress *log.Logger) (int, error) {
+// runLoadAndFaults writes the logs until the schedule has been carried out, and returns how many lines each has.
+func runLoadAndFaults(ctx context.Context, o Options, plan schedule, a *agent, c *cluster, progress *log.Logger) (int, error) {
 	start := time.Now()
 	group, ctx := errgroup.WithContext(ctx)
 	serversBack := make(chan struct{})
 	faultsDone := make(chan struct{})
 	group.Go(func() error {
 		defer close(serversBack)
-		return c.suffer(ctx, start, plan.outages, progress)
+		return c.runOutages(ctx, start, plan.outages, progress)
 	})
 	group.Go(func() error {
 		defer close(faultsDone)
-		if err := a.suffer(ctx, start, plan.faults, progress); err != nil {
+		if err := a.injectFaults(ctx, start, plan.faults, progress); err != nil {
 			return err
 		}
 		return a.until(ctx, func() bool { return time.Since(start) >= o.Duration && closed(serversBack) })

@@ -21,25 +21,25 @@ const (
 type tally struct {
 	name    string
 	promise promise
-	// fates are those of the lines that belong here.
-	fates []string
+	// actions are those of the lines that belong here.
+	actions []string
 	// unfiltered says that no filter stamps them.
 	unfiltered bool
 
 	copies            []int32 // by line
 	repeats, disorder int
-	strays            []string // what was never sent, was changed or does not belong here
+	unexpected        []string // what was never sent, was changed or does not belong here
 	previous, newest  int
 	stamp             string // that of the newest line
 }
 
-func newTally(name string, p promise, sent int, fates ...string) *tally {
-	return &tally{name: name, promise: p, fates: fates, copies: make([]int32, sent)}
+func newTally(name string, p promise, sent int, actions ...string) *tally {
+	return &tally{name: name, promise: p, actions: actions, copies: make([]int32, sent)}
 }
 
-func (t *tally) wants(n int) bool { return slices.Contains(t.fates, fate(n)) }
+func (t *tally) wants(n int) bool { return slices.Contains(t.actions, actionOf(n)) }
 
-// add counts a body. That of a line to keep must have the filter's stamp, and that of any other must not.
+// add counts a body. A line that the filter keeps must have the filter's stamp, and any other must not.
 func (t *tally) add(body string) {
 	stamp := ""
 	original := body
@@ -49,8 +49,10 @@ func (t *tally) add(body string) {
 	}
 	digits, _, _ := strings.Cut(strings.TrimPrefix(original, `{"n":`), ",")
 	n, err := strconv.Atoi(digits)
-	if err != nil || n < 0 || n >= len(t.copies) || !t.wants(n) || original != line(n) || (stamp != "") != (fate(n) == keep && !t.unfiltered) {
-		t.strays = append(t.strays, fmt.Sprintf("%.100q", body))
+	belongs := err == nil && n >= 0 && n < len(t.copies) && t.wants(n)
+	needsStamp := actionOf(n) == keep && !t.unfiltered
+	if !belongs || original != line(n) || (stamp != "") != needsStamp {
+		t.unexpected = append(t.unexpected, fmt.Sprintf("%.100q", body))
 		return
 	}
 	t.copies[n]++
@@ -88,8 +90,8 @@ func (t *tally) check(stamp string) (err error) {
 	if _, lines := t.missing(); len(lines) > 0 {
 		report("%d lines are missing, from %d to %d", len(lines), lines[0], lines[len(lines)-1])
 	}
-	if len(t.strays) > 0 {
-		report("%d things do not belong, such as %s", len(t.strays), t.strays[0])
+	if len(t.unexpected) > 0 {
+		report("%d things do not belong, such as %s", len(t.unexpected), t.unexpected[0])
 	}
 	if t.repeats > 0 && t.promise != atLeastOnce {
 		report("%d lines are repeats, such as %d", t.repeats, slices.IndexFunc(t.copies, func(n int32) bool { return n > 1 }))
@@ -105,5 +107,5 @@ func (t *tally) check(stamp string) (err error) {
 
 func (t *tally) String() string {
 	wanted, lines := t.missing()
-	return fmt.Sprintf("%-24s %d of %d arrived, %d repeats, %d strays (%s)", t.name, wanted-len(lines), wanted, t.repeats, len(t.strays), t.promise)
+	return fmt.Sprintf("%-24s %d of %d arrived, %d repeats, %d strays (%s)", t.name, wanted-len(lines), wanted, t.repeats, len(t.unexpected), t.promise)
 }

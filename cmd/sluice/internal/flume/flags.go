@@ -76,7 +76,9 @@ func (c *invocation) readSystemProperties(cmd *cobra.Command) error {
 		}
 	}
 	threshold, _, _ := strings.Cut(strings.ToLower(c.options.System["flume.root.logger"]), ",")
-	levels := map[string]string{"all": "debug", "trace": "debug", "debug": "debug", "warn": "warn", "error": "error", "fatal": "error", "off": "error"}
+	levels := map[string]string{
+		"all": "debug", "trace": "debug", "debug": "debug", "warn": "warn", "error": "error", "fatal": "error", "off": "error",
+	}
 	if level, ok := levels[strings.TrimSpace(threshold)]; ok && !cmd.Flags().Changed("log-level") {
 		_ = cmd.Flags().Set("log-level", level) // it is a string
 	}

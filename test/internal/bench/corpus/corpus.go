@@ -14,7 +14,7 @@ import (
 // A Text is some lines, repeated without end.
 type Text struct {
 	data   []byte
-	before []Digest // of the lines before each, and then of them all
+	before []Digest // before[n] is the digest of the first n lines
 }
 
 // New returns the text whose nth line, for n below period, is line(n).
@@ -39,7 +39,7 @@ func (t *Text) Line(n int) []byte {
 	return t.data[t.before[n].Bytes : t.before[n+1].Bytes-1]
 }
 
-// Digest returns that of the first n lines.
+// Digest returns the digest of the first n lines.
 func (t *Text) Digest(n int) Digest {
 	rounds := n / t.Period()
 	all := t.before[t.Period()]

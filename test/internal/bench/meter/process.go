@@ -36,7 +36,7 @@ func Start(dir string, args ...string) (*Process, error) {
 	p.cmd.Dir = dir
 	p.cmd.Stdout = log
 	p.cmd.Stderr = log
-	p.cmd.SysProcAttr = orphanless()
+	p.cmd.SysProcAttr = dieWithParent()
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (p *Process) Stop(ctx context.Context) error {
 }
 
 func (p *Process) wait(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	for {
 		p.Peak()

@@ -4,7 +4,7 @@ package meter
 
 import "syscall"
 
-func orphanless() *syscall.SysProcAttr { return nil }
+func dieWithParent() *syscall.SysProcAttr { return nil }
 
-// Cores knows of none.
+// Cores returns nil, because only Linux tells.
 func Cores() []string { return nil }

@@ -9,8 +9,8 @@ import (
 
 const (
 	interval = 10 * time.Millisecond
-	// patience bounds each wait.
-	patience = 5 * time.Minute
+	// waitLimit bounds each wait.
+	waitLimit = 5 * time.Minute
 	// steadyEnd leaves out an agent's wait for its last batch to fill.
 	steadyEnd = 0.95
 )
@@ -67,8 +67,8 @@ func (g Group) Steady(ctx context.Context, warmUp float64, progress func() (floa
 	return middle(steps, warmUp), nil
 }
 
-// middle is given the usage so far at each step of progress, from none to all. Work that comes out in a few
-// large steps is measured over more than its middle.
+// middle returns the usage during the middle of the work. steps holds the usage so far at each step of progress, from
+// none to all. If there are only a few large steps, the result covers more than the middle.
 func middle(steps []Usage, warmUp float64) Usage {
 	from := steps[slices.IndexFunc(steps, func(u Usage) bool { return u.Share > warmUp })-1]
 	to := steps[slices.IndexFunc(steps, func(u Usage) bool { return u.Share >= steadyEnd })]
@@ -77,7 +77,7 @@ func middle(steps []Usage, warmUp float64) Usage {
 
 // Until waits for a condition. It fails if a process ends first.
 func (g Group) Until(ctx context.Context, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitLimit)
 	defer cancel()
 	for {
 		for _, p := range g {

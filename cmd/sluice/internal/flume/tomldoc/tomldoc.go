@@ -132,7 +132,8 @@ func formatKey(key string) string {
 
 // quote prefers single quotes where they spare a regex its escapes. What a terminal would act on is escaped.
 func quote(text string) string {
-	if strings.ContainsAny(text, `\"`) && !strings.ContainsFunc(text, func(r rune) bool { return r == '\'' || !unicode.IsPrint(r) }) {
+	needsEscape := func(r rune) bool { return r == '\'' || !unicode.IsPrint(r) }
+	if strings.ContainsAny(text, `\"`) && !strings.ContainsFunc(text, needsEscape) {
 		return "'" + text + "'"
 	}
 	var out strings.Builder

@@ -116,7 +116,8 @@ func (s *scope) hdfsFormat() (extension string) {
 	fileType := s.choice("hdfs.fileType", "SequenceFile", "DataStream", "CompressedStream")
 	codec := s.text("hdfs.codeC", "")
 	if fileType == "SequenceFile" {
-		s.Set("format", map[string]string{"Writable": "sequence", "Text": "sequence_text"}[s.choice("hdfs.writeFormat", "Writable", "Text")])
+		formats := map[string]string{"Writable": "sequence", "Text": "sequence_text"}
+		s.Set("format", formats[s.choice("hdfs.writeFormat", "Writable", "Text")])
 		s.warnUnsupported("serializer", "hdfs.fileType is SequenceFile")
 	} else {
 		s.serializer("serializer")

@@ -50,7 +50,9 @@ func kafkaSource(s *scope) {
 // sharesGroup reports whether another Kafka source is in the same consumer group, which is how Flume reads a topic in
 // parallel.
 func (s *scope) sharesGroup() bool {
-	return slices.ContainsFunc(kept(s.sources), func(other *component) bool { return other != s.component && other.Get("group") == s.Get("group") })
+	return slices.ContainsFunc(kept(s.sources), func(other *component) bool {
+		return other != s.component && other.Get("group") == s.Get("group")
+	})
 }
 
 func kafkaSink(s *scope) {
@@ -85,8 +87,10 @@ func (s *scope) wouldLoop(header string, brokers []string) bool {
 		if source.topicHeader != header {
 			continue
 		}
-		sameCluster := source.brokers == nil || slices.ContainsFunc(brokers, func(b string) bool { return slices.Contains(source.brokers, b) })
-		if filtered := slices.ContainsFunc(source.parts, func(p *scope) bool { return p.Get("type") == "wasm" }); filtered || !sameCluster {
+		inSource := func(broker string) bool { return slices.Contains(source.brokers, broker) }
+		sameCluster := source.brokers == nil || slices.ContainsFunc(brokers, inSource)
+		filtered := slices.ContainsFunc(source.parts, func(p *scope) bool { return p.Get("type") == "wasm" })
+		if filtered || !sameCluster {
 			s.warn("type", "as in Flume, the header %q from %s chooses the topic; on the same cluster that loops, unless a filter changes it. "+
 				"To prevent it, set allowTopicOverride = false", header, source)
 			continue
@@ -105,7 +109,8 @@ func kafkaChannel(s *scope) {
 	s.consumerGroup()
 	s.kafkaFormat("parseAsFlumeEvent", true)
 	s.copyKey(producer+"compression.type", "compression")
-	if key := s.firstSet(consumer+"auto.offset.reset", "readSmallestOffset"); slices.Contains([]string{"latest", "false"}, s.text(key, "")) {
+	key := s.firstSet(consumer+"auto.offset.reset", "readSmallestOffset")
+	if start := s.text(key, ""); start == "latest" || start == "false" {
 		s.warnUnsupported(key, "a group with no offsets starts at the oldest record")
 	}
 	s.warnUnsupported("defaultPartitionId", "the header key picks the partition")

@@ -97,7 +97,8 @@ func httpSink(s *scope) {
 	usual := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 	var rejected []int
 	for status := http.StatusBadRequest; status < 600; status++ {
-		if slices.Contains(usual, status) || !resends(status) && (http.StatusText(status) != "" || overrides[strconv.Itoa(status)] != "") {
+		known := http.StatusText(status) != "" || overrides[strconv.Itoa(status)] != ""
+		if slices.Contains(usual, status) || known && !resends(status) {
 			rejected = append(rejected, status)
 		}
 	}

@@ -49,7 +49,11 @@ func loadBalancing(s *scope) { s.Set("policy", s.policy("policy")) }
 
 func multiplexing(s *scope) {
 	s.Set("header", s.text("header", "flume.selector.header"))
-	r := &routes{s, map[string][]string{"default": s.channelsIn("default")}, map[string]map[string][]string{"mapping": {}, "optional": {}}}
+	r := &routes{
+		scope:  s,
+		lists:  map[string][]string{"default": s.channelsIn("default")},
+		tables: map[string]map[string][]string{"mapping": {}, "optional": {}},
+	}
 	for key, table := range r.tables {
 		for value := range s.table(key + ".") {
 			table[value] = s.channelsIn(key + "." + value)

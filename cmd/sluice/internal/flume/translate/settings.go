@@ -23,7 +23,11 @@ func (t *translation) agentSettings() {
 	case isType(kind, "http", "instrumentation.http.HTTPMetricsServer"), strings.EqualFold(kind, "prometheus"):
 		monitoring.Set("listen", net.JoinHostPort(everyInterface, cmp.Or(option("port"), "41414")))
 	case isType(kind, "ganglia", "instrumentation.GangliaServer"):
-		ganglia := map[string]any{"hosts": commas(option("hosts")), "interval": cmp.Or(option("pollFrequency"), "60") + "s", "protocol": "3.1"}
+		ganglia := map[string]any{
+			"hosts":    commas(option("hosts")),
+			"interval": cmp.Or(option("pollFrequency"), "60") + "s",
+			"protocol": "3.1",
+		}
 		if strings.EqualFold(option("isGanglia3"), "true") {
 			ganglia["protocol"] = "3.0"
 		}

@@ -66,7 +66,9 @@ func Translate(files []File, options Options) Result {
 		t.components()
 		t.reportIgnored()
 	}
-	slices.SortStableFunc(t.findings, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	slices.SortStableFunc(t.findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
 	result := Result{Findings: t.findings}
 	if !t.refused() {
 		t.render(&result)
