@@ -2,9 +2,7 @@ package elasticsearch
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/zeebo/xxh3"
 
@@ -92,29 +90,6 @@ func (m *matcher) readString() []byte {
 	content := m.rest[1 : end-1]
 	m.rest = m.rest[end:]
 	return content
-}
-
-func decodeReply(body []byte, items int) ([]result, error) {
-	type answer struct {
-		Create result `json:"create"`
-		Index  result `json:"index"`
-		Update result `json:"update"`
-		Delete result `json:"delete"`
-	}
-	reply := struct {
-		Items []answer `json:"items"`
-	}{make([]answer, 0, items)}
-	if json.Unmarshal(body, &reply) != nil || len(reply.Items) == 0 {
-		return nil, errNotBulkReply
-	}
-	if len(reply.Items) != items {
-		return nil, fmt.Errorf("the reply has %d items for the %d that were sent", len(reply.Items), items)
-	}
-	results := make([]result, items)
-	for i, a := range reply.Items {
-		results[i] = cmp.Or(a.Create, a.Index, a.Update, a.Delete)
-	}
-	return results, nil
 }
 
 // realign moves results to the items whose ids they carry. OpenSearch 3.5 shuffles those of the documents that an

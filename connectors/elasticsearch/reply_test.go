@@ -2,9 +2,11 @@ package elasticsearch
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -89,6 +91,21 @@ func TestShuffledResultsAreMatchedByID(t *testing.T) {
 	server := serve(t, replying(200, fmt.Sprintf(`{"items":[{"create":{"_id":"%s","status":200}},{"create":{"_id":"renamed","status":201}},`+
 		`{"create":{"_id":"%s","status":500,"error":{"type":"fail_processor_exception"}}}]}`, b.At(2).ID(), b.At(0).ID())))
 	wantRejected(t, convicted(attempt(t, open(t, server.URL, "logs"), b)), map[int]string{0: "fail_processor_exception"})
+}
+
+func TestRepliesAreReadAsTheStandardLibraryReadsThem(t *testing.T) {
+	for _, item := range []string{
+		`{"_index":"a","_id":"\u00e9","status":201,"failure_store":"used","_shards":{"total":1}}`,
+		`{"_id":null,"status":400,"error":{"type":"a","reason":"\ud83d","caused_by":{"type":"b","caused_by":null}}}`,
+		`{"status":"400"}`, `{"status":400,"error":"text"}`, `{"_id":1}`, `[]`, `null`,
+	} {
+		var want result
+		wantErr := json.Unmarshal([]byte(item), &want)
+		got, err := decodeReply([]byte(` {"took":1, "items": [{"update": `+item+"}]}\n"), 1)
+		if (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(got[0], want) {
+			t.Errorf("%s: got %+v, %v, want %+v, %v", item, got, err, want, wantErr)
+		}
+	}
 }
 
 func FuzzReply(f *testing.F) {
