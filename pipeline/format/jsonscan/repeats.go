@@ -10,7 +10,7 @@ import (
 // value is ready for use.
 type RepeatFinder struct {
 	names    []name
-	unquoted []byte // holds the text of names
+	unquoted []byte // holds the text of the names that are not plain ASCII
 	objects  []int  // the offsets of those that are open
 }
 
@@ -25,9 +25,12 @@ func (f *RepeatFinder) Find(text []byte) (offset int, found bool) {
 	f.collect(text)
 	slices.SortFunc(f.names, func(a, b name) int {
 		if a.object != b.object {
-			return cmp.Compare(a.object, b.object)
+			return a.object - b.object
 		}
-		return cmp.Or(bytes.Compare(a.text, b.text), cmp.Compare(a.offset, b.offset))
+		if len(a.text) != len(b.text) {
+			return len(a.text) - len(b.text)
+		}
+		return cmp.Or(bytes.Compare(a.text, b.text), a.offset-b.offset)
 	})
 	offset = len(text)
 	for i := 1; i < len(f.names); i++ {
@@ -52,11 +55,18 @@ func (f *RepeatFinder) collect(text []byte) {
 		case '"':
 			end := skipString(text, i)
 			if at(text, SkipSpace(text, end)) == ':' {
-				start := len(f.unquoted)
-				f.unquoted, _ = AppendUnquote(f.unquoted, text[i:end])
-				f.names = append(f.names, name{object: f.objects[len(f.objects)-1], offset: i, text: f.unquoted[start:]})
+				f.names = append(f.names, name{object: f.objects[len(f.objects)-1], offset: i, text: f.unquote(text[i:end])})
 			}
 			i = end - 1
 		}
 	}
+}
+
+func (f *RepeatFinder) unquote(quoted []byte) []byte {
+	if last := len(quoted) - 1; skipPlainASCII(quoted, 1) == last {
+		return quoted[1:last]
+	}
+	start := len(f.unquoted)
+	f.unquoted, _ = AppendUnquote(f.unquoted, quoted)
+	return f.unquoted[start:]
 }
