@@ -9,17 +9,17 @@ import (
 // fromJavaUTF8 turns Java's modified UTF-8, in which ActiveMQ stores and sends text, into UTF-8, in place.
 // They differ in NUL and in characters past U+FFFF. Valid UTF-8 has neither form, and so stays as it is.
 func fromJavaUTF8(text []byte) []byte {
-	if utf8.Valid(text) {
-		return text
-	}
 	plain := text[:0]
-	for len(text) > 0 {
-		if r := surrogatePair(text); r != utf8.RuneError {
-			plain, text = utf8.AppendRune(plain, r), text[6:]
-		} else if bytes.HasPrefix(text, []byte{0xC0, 0x80}) {
-			plain, text = append(plain, 0), text[2:]
-		} else {
-			plain, text = append(plain, text[0]), text[1:]
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == 0xC0 && bytes.HasPrefix(text[i:], []byte{0xC0, 0x80}):
+			plain = append(plain, 0)
+			i++
+		case c == 0xED && surrogatePair(text[i:]) != utf8.RuneError:
+			plain = utf8.AppendRune(plain, surrogatePair(text[i:]))
+			i += 5
+		default:
+			plain = append(plain, c)
 		}
 	}
 	return plain
