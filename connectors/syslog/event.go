@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 // keep is the fields that stay at the start of the body.
@@ -33,7 +34,7 @@ func (u *builder) add(b *pipeline.Batch, f frame, peer netip.Addr, now time.Time
 		e.FailCut(f.fault)
 		return
 	}
-	text := bytes.TrimRight(bytes.TrimPrefix(f.text, []byte("\ufeff")), "\r\n\x00")
+	text := bytes.TrimRight(format.TrimBOM(f.text), "\r\n\x00")
 	if len(text) == 0 {
 		return
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 const maxPositionFile = 64 << 20
@@ -62,7 +64,7 @@ func loadPositions(path string) (*positionFile, error) {
 
 // parsePositions returns the whole entries and [io.ErrUnexpectedEOF] if data is cut short.
 func parsePositions(data []byte) (positions []position, err error) {
-	data = bytes.TrimRight(bytes.TrimPrefix(data, []byte("\uFEFF")), "\x00") // a power loss can leave zeros
+	data = bytes.TrimRight(format.TrimBOM(data), "\x00") // a power loss can leave zeros
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	token, err := decoder.Token()
 	if start := bytes.TrimSpace(data); len(start) > 0 && token != json.Delim('[') {

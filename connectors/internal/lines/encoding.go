@@ -8,16 +8,26 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 	"golang.org/x/text/transform"
+
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 // Encoding is the declared character set of a stream. The zero value passes bytes on as they are.
 type Encoding struct {
-	name         string
-	charset      encoding.Encoding
-	lf, cr, mark []byte
+	name    string
+	charset encoding.Encoding
+	// How the character set writes these characters. Each is nil if it has no such character.
+	lf, cr, mark, replacement []byte
 }
 
-var undeclared = Encoding{lf: []byte("\n"), cr: []byte("\r"), mark: []byte(bom)}
+const (
+	// replacementChar is what a decoder writes for bytes that are not valid. It does not fail on them.
+	replacementChar = "\uFFFD"
+	// swappedMark is what the byte order mark of the other byte order decodes to.
+	swappedMark = "\uFFFE"
+)
+
+var undeclared = Encoding{lf: []byte("\n"), cr: []byte("\r"), mark: []byte(format.BOM)}
 
 // UnmarshalText accepts the names and aliases that IANA lists, in any letter case.
 func (e *Encoding) UnmarshalText(text []byte) error {
@@ -31,7 +41,10 @@ func (e *Encoding) UnmarshalText(text []byte) error {
 		encoded, _ := charset.NewEncoder().Bytes([]byte(s)) // nil if the character set lacks it
 		return encoded
 	}
-	*e = Encoding{string(text), charset, encode("\n"), encode("\r"), encode(bom)}
+	*e = Encoding{
+		name: string(text), charset: charset,
+		lf: encode("\n"), cr: encode("\r"), mark: encode(format.BOM), replacement: encode(replacementChar),
+	}
 	if len(e.lf) > 2 { // the encoder has put a byte order mark first
 		return fmt.Errorf(`%q leaves the byte order open; write "UTF-16LE", which Windows uses, or "UTF-16BE"`, text)
 	}
@@ -81,13 +94,11 @@ func (e Encoding) newDecoder() decoder {
 // decode returns a line as UTF-8, which is valid until the next call.
 func (d *decoder) decode(raw []byte) (text []byte, valid bool) {
 	text, _, err := transform.Append(d.transformer, emptied(d.text), raw)
-	if d.text = emptied(text); err != nil || bytes.HasPrefix(text, []byte("\ufffe")) { // a mark in the other byte order
+	d.text = emptied(text)
+	if err != nil || bytes.HasPrefix(text, []byte(swappedMark)) {
 		return text, false
 	}
-	// A decoder does not fail: it writes U+FFFD. That is a fault unless the line itself says U+FFFD.
-	if bytes.Contains(text, []byte("\ufffd")) {
-		again, err := d.charset.NewEncoder().Bytes(text)
-		return text, err == nil && bytes.Equal(again, raw)
-	}
-	return text, true
+	// The line is valid if it spells out each U+FFFD itself.
+	replaced := bytes.Count(text, []byte(replacementChar))
+	return text, replaced == 0 || d.replacement != nil && replaced == bytes.Count(raw, d.replacement)
 }

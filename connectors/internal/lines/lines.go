@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	bom = "\xef\xbb\xbf"
 	// framing is the most bytes that a mark and a line ending take.
 	framing = 6
 	// keptBuffer is the most memory that a splitter keeps in a buffer between lines.

@@ -10,6 +10,8 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
+const bom = "\xef\xbb\xbf"
+
 var unlimited = pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}
 
 // outcome is what a stream gave: the offsets of all events, the good bodies, and what failed.

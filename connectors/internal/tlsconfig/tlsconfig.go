@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 // maxFileBytes is several times the size of a system's whole bundle of authorities.
@@ -134,5 +135,5 @@ func readPEM(key string, path pipeline.Path, kind string, convert converter) ([]
 	case !bytes.Contains(text, []byte(kind+"-----")):
 		return nil, pipeline.KeyErrorf(key, "%s holds no %s in PEM, JKS or PKCS #12 form; convert a DER file first", path, kind)
 	}
-	return bytes.TrimPrefix(text, []byte("\ufeff")), nil
+	return format.TrimBOM(text), nil
 }

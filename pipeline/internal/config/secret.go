@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 // secretFile is the table { file = "path" }, which may stand wherever text may.
@@ -50,7 +51,8 @@ func (t *table) readSecret(n node, key string) (text string, ok bool) {
 	}
 	secret := t.doc.secrets.get(path, func() secretText {
 		text, err := readFile(path)
-		return secretText{strings.TrimRight(strings.TrimPrefix(text, "\uFEFF"), "\r\n"), err}
+		text = string(format.TrimBOM([]byte(text)))
+		return secretText{strings.TrimRight(text, "\r\n"), err}
 	})
 	if secret.err != nil {
 		t.reportKeyAt(n.path, key, secret.err)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 const maxLineBytes = 16 << 20
@@ -91,7 +92,7 @@ func (in *input) readLine() ([]byte, error) {
 		return nil, fmt.Errorf("line %d reaches the limit of 16 MiB; put each event on a line of its own", in.line)
 	}
 	if in.line == 1 {
-		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+		line = format.TrimBOM(line)
 	}
 	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r")), err
 }

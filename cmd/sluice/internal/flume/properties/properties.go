@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
 // MaxBytes and maxProperties bound one file.
@@ -61,7 +63,7 @@ func Parse(file string, text []byte) ([]Property, error) {
 		return nil, &Error{Place{File: file}, "it holds zero bytes, as UTF-16 does; save it as plain text"}
 	}
 	var all []Property
-	lines := lineEnd.Split(strings.TrimPrefix(string(text), "\ufeff"), -1)
+	lines := lineEnd.Split(string(format.TrimBOM(text)), -1)
 	for i := 0; i < len(lines); i++ {
 		place := Place{file, i + 1}
 		line := strings.TrimLeft(lines[i], blanks)
