@@ -29,12 +29,14 @@ func accountOf(s *stage.Stage) status.Account {
 }
 
 func (c *channel) account() (status.Account, pipeline.Backlog) {
-	a, backlog := accountOf(c.Stage), c.backlog()
+	a := accountOf(c.Stage)
+	backlog := c.backlog()
 	a.Queued = int64(backlog.Events)
 	a.Lost = backlog.Lost
 	if c.Traits().Shared { // others fill and drain it too, so only this agent's net effect is known
 		net := a.In - a.Out - a.Lost
-		a.Opening, a.Queued = max(-net, 0), max(net, 0)
+		a.Opening = max(-net, 0)
+		a.Queued = max(net, 0)
 	}
 	return a, backlog
 }
@@ -65,7 +67,8 @@ func (s *source) share() status.Account {
 
 func (c *channel) share() status.Account {
 	a, _ := c.account()
-	a.In, a.Out = 0, 0
+	a.In = 0
+	a.Out = 0
 	return a
 }
 

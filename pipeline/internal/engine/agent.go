@@ -106,7 +106,8 @@ func LoadStorage(file string, options Options) (*Agent, error) {
 
 func newAgent(options Options, read func(config.Options) (*config.Config, error)) *Agent {
 	options.Log = cmp.Or(options.Log, slog.Default())
-	options.Stdin, options.Stdout = cmp.Or[io.Reader](options.Stdin, os.Stdin), cmp.Or[io.Writer](options.Stdout, os.Stdout)
+	options.Stdin = cmp.Or[io.Reader](options.Stdin, os.Stdin)
+	options.Stdout = cmp.Or[io.Writer](options.Stdout, os.Stdout)
 	return &Agent{options: options, read: read}
 }
 

@@ -39,7 +39,8 @@ func TestOnlyTheSinkThatAsksGetsTheTimeOfArrival(t *testing.T) {
 	a.Feed("in", agenttest.Lines("new", "old")...)
 	got := a.Await("spare", 1)
 	stop(t, a)
-	if wantBodies(t, got, "old"); got[0].Headers != nil || a.DeadLetters() != nil {
+	wantBodies(t, got, "old")
+	if got[0].Headers != nil || a.DeadLetters() != nil {
 		t.Errorf("the other sink got the headers %v, and the letters are %+v", got[0].Headers, a.DeadLetters())
 	}
 }

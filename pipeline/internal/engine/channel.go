@@ -54,7 +54,8 @@ func (r *running) openChannel(ctx context.Context, c *config.Channel) (*channel,
 
 // openJournal opens the events in a directory that the channel c no longer puts into.
 func (r *running) openJournal(ctx context.Context, dir string, c *config.Channel) (*channel, error) {
-	st, value := r.newStage(&c.Component), channels.FileAt(dir)
+	st := r.newStage(&c.Component)
+	value := channels.FileAt(dir)
 	if err := value.(pipeline.Opener).Open(ctx, st.Env); err != nil {
 		return nil, fmt.Errorf("%s: %w", c, err)
 	}
@@ -116,7 +117,8 @@ func (c *channel) verify() {
 func (r *running) closeChannel(c *channel, owner string) (err error) {
 	c.closing.Lock()
 	defer c.closing.Unlock()
-	traits, left := c.Traits(), c.Backlog()
+	traits := c.Traits()
+	left := c.Backlog()
 	c.settle(left)
 	switch {
 	case left.Events == 0 || traits.Shared:

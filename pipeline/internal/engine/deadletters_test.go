@@ -47,7 +47,8 @@ func TestAReplayEntersOnlyTheStageThatFailed(t *testing.T) {
 	a := withLetters(t)
 	id := a.DeadLetters()[2].ID
 	replay(t, a, admin.Replay{}, admin.Replayed{Sent: 3, FailedAgain: 2})
-	if wantBodies(t, a.Received("picky"), "bad12"); a.Received("picky")[0].ID != id || a.Received("picky")[0].Headers != nil {
+	wantBodies(t, a.Received("picky"), "bad12")
+	if a.Received("picky")[0].ID != id || a.Received("picky")[0].Headers != nil {
 		t.Errorf("the event came back as %+v", a.Received("picky")[0])
 	}
 	wantBodies(t, a.Received("easy"), "bad12")
@@ -81,7 +82,8 @@ func TestALetterWhoseStageIsGoneStays(t *testing.T) {
 	a := withLetters(t)
 	stop(t, a)
 	a = agenttest.Start(t, setup(a.Dir, oneWay+`sources.in = { type = "feed", channels = "c" }`))
-	if replay(t, a, admin.Replay{}, admin.Replayed{Stranded: 3}); len(a.DeadLetters()) != 3 {
+	replay(t, a, admin.Replay{}, admin.Replayed{Stranded: 3})
+	if len(a.DeadLetters()) != 3 {
 		t.Error("the letters are gone")
 	}
 }
@@ -102,7 +104,8 @@ func TestLettersAreChosenAndPurged(t *testing.T) {
 		}
 	}
 	running, err := adminOf(t, a).Purge(t.Context(), admin.DeadLetterQuery{Reason: "mapping"})
-	if stop(t, a); err != nil || running != 1 || len(a.DeadLetters()) != 2 {
+	stop(t, a)
+	if err != nil || running != 1 || len(a.DeadLetters()) != 2 {
 		t.Errorf("purged %d: %v", running, err)
 	}
 	if stopped, err := adminOf(t, a).Purge(t.Context(), admin.DeadLetterQuery{}); err != nil || stopped != 2 || a.DeadLetters() != nil {
@@ -203,7 +206,8 @@ func TestASinkThatAFullStoreHoldsStillTakesAReplay(t *testing.T) {
 		dead_letters.max_bytes = "1KiB"
 		sources.in = { type = "feed", channels = "c" }`))
 	a.Intercept("out", rejecting)
-	first, second := "bad"+strings.Repeat("1", 600), "bad"+strings.Repeat("2", 600)
+	first := "bad" + strings.Repeat("1", 600)
+	second := "bad" + strings.Repeat("2", 600)
 	a.Feed("in", agenttest.Lines(first)...)
 	agenttest.Eventually(t, "the first is stored", func() bool { return a.Status().DeadLetters.Events == 1 })
 	a.Feed("in", agenttest.Lines(second)...)

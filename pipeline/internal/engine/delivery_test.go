@@ -95,7 +95,8 @@ func TestThePenaltyGrows(t *testing.T) {
 func TestASinkThatHangsFailsAtItsDeadlineAndKeepsItsBatch(t *testing.T) {
 	t.Parallel()
 	a := startGroup(t, "20ms", `processor = "failover", max_penalty = "1ms"`)
-	wake, seen := make(chan struct{}), make(chan []agenttest.Event, 1)
+	wake := make(chan struct{})
+	seen := make(chan []agenttest.Event, 1)
 	var calls atomic.Int32
 	a.Intercept("first", func(_ context.Context, b *pipeline.Batch) error {
 		if calls.Add(1) == 1 {

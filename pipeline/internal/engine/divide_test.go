@@ -57,7 +57,9 @@ func TestABatchThatGrowsIsDividedAndKeepsItsOrder(t *testing.T) {
 	a.Feed("in", events...)
 	stop(t, a)
 	wantBodies(t, agenttest.Lines(strings.Fields(strings.Join(agenttest.Bodies(a.Received("out")), " "))...), want...)
-	if in, failed := a.Component("some").In, a.Component("in").DeadLettered; in != 90 || failed != 10 {
+	in := a.Component("some").In
+	failed := a.Component("in").DeadLettered
+	if in != 90 || failed != 10 {
 		t.Errorf("%d events entered the step, and %d failed", in, failed)
 	}
 }

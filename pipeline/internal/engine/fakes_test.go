@@ -55,7 +55,8 @@ func (c *counter) Open(_ context.Context, env pipeline.Env) error {
 }
 
 func (c *counter) Run(ctx context.Context, in pipeline.Intake) error {
-	origin, restarts := in.Origin("numbers"), int(c.env.Metrics.Counter("restarts").Load())
+	origin := in.Origin("numbers")
+	restarts := int(c.env.Metrics.Counter("restarts").Load())
 	return pipeline.Poll(ctx, c.env, time.Hour, func() (bool, error) {
 		n := origin.Next()
 		if restarts < len(c.FailAt) && n >= c.FailAt[restarts] {
@@ -98,7 +99,8 @@ func (s *script) Release() { s.freed.Store(true) }
 func (s *script) Intercept(_ context.Context, b *pipeline.Batch) error {
 	for e := range b.All() {
 		body := string(e.Body())
-		switch e.SetBody([]byte(body + s.Mark)); {
+		e.SetBody([]byte(body + s.Mark))
+		switch {
 		case strings.HasPrefix(body, s.Fail):
 			e.Fail("told to")
 		case strings.HasPrefix(body, "drop"):

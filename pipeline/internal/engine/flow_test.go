@@ -46,7 +46,8 @@ func TestTheChainRunsInOrderAndAccountsForEachEvent(t *testing.T) {
 	}
 	letters := a.DeadLetters()
 	want := agenttest.DeadLetter{Event: tagged("fail1", "topic", "x"), Source: "in", Stage: "interceptor two", Reason: "told to"}
-	if want.ID = letters[0].ID; !reflect.DeepEqual(letters, []agenttest.DeadLetter{want}) {
+	want.ID = letters[0].ID
+	if !reflect.DeepEqual(letters, []agenttest.DeadLetter{want}) {
 		t.Errorf("the dead letters are %+v", letters)
 	}
 }
@@ -79,7 +80,8 @@ func TestAStepThatCannotWorkHoldsTheSourceUntilItIsReleased(t *testing.T) {
 	if err := adminOf(t, a).Remote().Release(t.Context(), "parse"); err != nil {
 		t.Fatal(err)
 	}
-	if wantBodies(t, a.Await("out", 1), "a!"); a.Component("parse").Health != nil {
+	wantBodies(t, a.Await("out", 1), "a!")
+	if a.Component("parse").Health != nil {
 		t.Error("health is still red")
 	}
 }
@@ -168,7 +170,8 @@ func TestARequestIsStoredWholeOrNotAtAll(t *testing.T) {
 	}
 	a.Intercept("out", nil)
 	stop(t, a)
-	if wantBodies(t, a.Received("out"), numbered(6)...); a.Component("mark").In != 6 {
+	wantBodies(t, a.Received("out"), numbered(6)...)
+	if a.Component("mark").In != 6 {
 		t.Error("a refused request was filtered")
 	}
 }
@@ -178,7 +181,8 @@ func TestAckDeliveredWaitsForTheSinks(t *testing.T) {
 		sources.in = { type = "requests", ack = "delivered", channels = "c" }
 		channels.c.type = "file"
 		sinks.out = { type = "capture", channel = "c", max_backoff = "5ms" }`))
-	in, replied := <-requestIntake, make(chan int)
+	in := <-requestIntake
+	replied := make(chan int)
 	a.Intercept("out", down)
 	go func() {
 		if err := in.Submit(context.Background(), agenttest.Batch(agenttest.Lines("a")...)); err != nil {
@@ -187,7 +191,8 @@ func TestAckDeliveredWaitsForTheSinks(t *testing.T) {
 		replied <- len(a.Received("out"))
 	}()
 	agenttest.Eventually(t, "the sink has failed twice", func() bool { return a.Metric("out", "failed_writes") > 1 })
-	if a.Intercept("out", nil); <-replied != 1 {
+	a.Intercept("out", nil)
+	if <-replied != 1 {
 		t.Error("the reply came before the delivery")
 	}
 }
@@ -198,7 +203,8 @@ func TestASenderIsNotKeptWaitingForSinksThatAreDown(t *testing.T) {
 			sources.in = { type = "requests", channels = "c" }
 			channels.c.type = "`+channel+`"
 			sinks.out = { type = "capture", channel = "c", max_backoff = "5ms" }`))
-		in, replied := <-requestIntake, make(chan error)
+		in := <-requestIntake
+		replied := make(chan error)
 		a.Intercept("out", down)
 		go func() { replied <- in.Submit(t.Context(), agenttest.Batch(agenttest.Lines("first")...)) }()
 		agenttest.Eventually(t, "the sink has failed twice", func() bool { return a.Metric("out", "failed_writes") > 1 })

@@ -33,13 +33,15 @@ func (a *Agent) Inspect(channel string, visit func(pipeline.Event) error) (found
 			return found, err
 		}
 		unreadable, err := j.Scan(func(e journal.Entry) error {
-			if found.Newest = e.Put; found.Events == 0 {
+			found.Newest = e.Put
+			if found.Events == 0 {
 				found.Oldest = e.Put
 			}
 			found.Size = found.Plus(pipeline.Size{Events: 1, Bytes: e.Bytes()})
 			return visit(e.Event)
 		})
-		found.Unreadable, found.Bookmarks = found.Unreadable+int(unreadable.Len()), append(found.Bookmarks, j.Bookmarks("")...)
+		found.Unreadable = found.Unreadable + int(unreadable.Len())
+		found.Bookmarks = append(found.Bookmarks, j.Bookmarks("")...)
 		if err = errors.Join(err, j.Close()); err != nil {
 			return found, err
 		}

@@ -123,8 +123,12 @@ func (a *Agent) ledgerDir() string { return filepath.Join(a.DataDir(), "ledger")
 
 func (a *Agent) newStage(c *config.Component) *stage.Stage {
 	env := pipeline.NewEnv(c.Name, a.options.Log.With(string(c.Kind), c.Name))
-	env.ConfigDir, env.DataDir, env.CacheDir = a.config().Dir, a.dirOf(c), a.config().CacheDir()
-	env.Drain, env.Stdin, env.Stdout = a.options.Drain, a.options.Stdin, a.options.Stdout
+	env.ConfigDir = a.config().Dir
+	env.DataDir = a.dirOf(c)
+	env.CacheDir = a.config().CacheDir()
+	env.Drain = a.options.Drain
+	env.Stdin = a.options.Stdin
+	env.Stdout = a.options.Stdout
 	return stage.New(c, stage.NewRecord(env))
 }
 

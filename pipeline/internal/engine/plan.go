@@ -55,7 +55,8 @@ func (p *plan) discard() (err error) {
 
 // note says that a component starts or changes, and adds the actions that do it.
 func (p *plan) note(c *config.Component, actions ...func()) {
-	if p.actions = append(p.actions, actions...); !slices.Contains(p.changes, c.Label()) {
+	p.actions = append(p.actions, actions...)
+	if !slices.Contains(p.changes, c.Label()) {
 		p.changes = append(p.changes, c.Label())
 	}
 }
@@ -191,7 +192,8 @@ func (r *running) planSources(ctx context.Context, p *plan) error {
 	predecessors := p.planHandovers()
 	for _, c := range p.next.config.Sources {
 		parts.Source = c
-		s, start := p.old.source(c.Name), r.startReader
+		s := p.old.source(c.Name)
+		start := r.startReader
 		if s == nil || !s.canBecome(c) {
 			var err error
 			if s, err = r.planNewSource(ctx, p, parts); err != nil {
@@ -203,7 +205,8 @@ func (r *running) planSources(ctx context.Context, p *plan) error {
 		if err != nil {
 			return err
 		}
-		p.undo, p.actions = append(p.undo, change.Discard), append(p.actions, func() { s.Rewire(change) })
+		p.undo = append(p.undo, change.Discard)
+		p.actions = append(p.actions, func() { s.Rewire(change) })
 		for _, step := range change.Opened {
 			p.note(step.Component)
 		}

@@ -171,7 +171,9 @@ func TestSuspectsGetTheirTimeUnlessTheyWouldFillTheChannel(t *testing.T) {
 	a.Await("out", 3001)
 	a.Intercept("out", nil)
 	stop(t, a)
-	if delivered, letters := len(a.Received("out")), len(a.DeadLetters()); letters == 0 || delivered+letters != 6002 {
+	delivered := len(a.Received("out"))
+	letters := len(a.DeadLetters())
+	if letters == 0 || delivered+letters != 6002 {
 		t.Errorf("%d events arrived, and %d are dead letters", delivered, letters)
 	}
 }

@@ -43,7 +43,8 @@ func TestACorrectedSinkGetsWhatTheChannelHeld(t *testing.T) {
 
 	edit(t, a, rest+`sinks.out = { type = "capture", channel = "c" }`, "sink out")
 	wantBodies(t, a.Await("out", 5000), numbered(5000)...)
-	if stop(t, a); a.Status().Problems != nil || a.Metric("out", "failed_writes") == 0 {
+	stop(t, a)
+	if a.Status().Problems != nil || a.Metric("out", "failed_writes") == 0 {
 		t.Errorf("the problems are %v, and the sink's counters %v", a.Status().Problems, a.Component("out").Metrics)
 	}
 }
@@ -114,7 +115,8 @@ func TestTheBatchesThatAStepHoldsGoToWhatReplacesIt(t *testing.T) {
 		_, err := a.Edit(next)
 		must(t, err)
 		wantBodies(t, a.Await("out", 1), want)
-		if stop(t, a); a.Status().Problems != nil {
+		stop(t, a)
+		if a.Status().Problems != nil {
 			t.Errorf("the problems are %v", a.Status().Problems)
 		}
 	}
@@ -133,7 +135,8 @@ func TestAFullChannelGrowsInPlace(t *testing.T) {
 		agenttest.Eventually(t, "the channel is full", func() bool { return a.Component("c").Queued >= 20 })
 		edit(t, a, config("1000"), "channel c")
 		agenttest.Eventually(t, "it holds all", func() bool { return a.Component("c").Queued == 500 })
-		if stop(t, a); a.Component("c").Capacity.Events < 1000 {
+		stop(t, a)
+		if a.Component("c").Capacity.Events < 1000 {
 			t.Errorf("%s: the capacity is %v", kind, a.Component("c").Capacity)
 		}
 	}
@@ -155,7 +158,8 @@ func TestAChannelOfANewTypeTakesOverOnceTheOldIsDrained(t *testing.T) {
 	close(resume)
 	a.Feed("in", agenttest.Lines(numbered(60)[40:]...)...)
 	wantBodies(t, a.Await("out", 60), numbered(60)...)
-	if stop(t, a); a.Status().Total != (status.Account{In: 60, Out: 60}) {
+	stop(t, a)
+	if a.Status().Total != (status.Account{In: 60, Out: 60}) {
 		t.Errorf("the account is %+v", a.Status().Total)
 	}
 }
@@ -275,7 +279,8 @@ func TestASourceThatIsChangedOrPutBackGoesOnWhereItWas(t *testing.T) {
 	edit(t, a, oneWay)
 	edit(t, a, counting("30"), "source in")
 	wantBodies(t, a.Await("out", 30), numbered(30)...)
-	if stop(t, a); a.Status().Total != (status.Account{In: 30, Out: 30}) {
+	stop(t, a)
+	if a.Status().Total != (status.Account{In: 30, Out: 30}) {
 		t.Errorf("the account is %+v", a.Status().Total)
 	}
 }

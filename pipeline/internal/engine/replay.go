@@ -212,6 +212,7 @@ func (r *running) openRepair(ctx context.Context, request Replay) (pipeline.Inte
 		return nil, fmt.Errorf("the agent has no interceptor type %q", request.RepairType)
 	}
 	env := pipeline.NewEnv("repair", r.options.Log.With("interceptor", "repair"))
-	env.ConfigDir, env.CacheDir = r.config().Dir, r.config().CacheDir()
+	env.ConfigDir = r.config().Dir
+	env.CacheDir = r.config().CacheDir()
 	return OpenInterceptor(ctx, r.options.Components[i], request.RepairKeys, env)
 }

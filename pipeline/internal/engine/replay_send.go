@@ -77,8 +77,10 @@ func (p *replayer) releaseGathered() {
 
 // send sends a target's batch, and waits until its letters are gone from the store.
 func (p *replayer) send(ctx context.Context, target *replayTarget) error {
-	b, letters := target.batch, target.letters
-	target.batch, target.letters = nil, nil
+	b := target.batch
+	letters := target.letters
+	target.batch = nil
+	target.letters = nil
 	p.pending -= b.Size().Bytes
 	if p.repair != nil {
 		var err error

@@ -67,7 +67,8 @@ func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
 		in.Stage = p.stage
 	}
 	if p.request.Routes != nil {
-		in.Routes, in.OptionalRoutes = p.request.Routes, nil
+		in.Routes = p.request.Routes
+		in.OptionalRoutes = nil
 	}
 	kind, name, _ := strings.Cut(in.Stage, " ")
 	if pipeline.Kind(kind) == pipeline.KindSink {

@@ -60,7 +60,9 @@ func TestAFailedSourceIsRestartedWhereItWas(t *testing.T) {
 		channels.c.type = "memory"
 		sinks.out = { type = "capture", channel = "c" }`))
 	wantBodies(t, a.Received("out"), numbered(100)...)
-	if restarts, log := a.Metric("in", "restarts"), a.Log(); restarts != 2 || strings.Count(log, "reading is failing") != 1 {
+	restarts := a.Metric("in", "restarts")
+	log := a.Log()
+	if restarts != 2 || strings.Count(log, "reading is failing") != 1 {
 		t.Errorf("%d restarts, and the log is\n%s", restarts, log)
 	}
 }
@@ -77,9 +79,10 @@ func stalled(t *testing.T, dir, config string) *agenttest.Agent {
 func TestStoppingWithTheSinkDownLosesNothingThatCanBeReadAgain(t *testing.T) {
 	t.Parallel()
 	for _, channel := range []string{`type = "memory"`, `type = "file"`, `type = "spillable", memory_capacity = 30`} {
-		dir, config := t.TempDir(), `
+		dir := t.TempDir()
+		config := `
 			sources.in = { type = "counter", to = 1000, batch_size = 10, channels = "c" }
-			channels.c = { capacity = 100, `+channel+` }
+			channels.c = { capacity = 100, ` + channel + ` }
 			`
 		a := stalled(t, dir, config)
 		agenttest.Eventually(t, "the channel is about full and the sink failing", func() bool {
@@ -185,7 +188,10 @@ func TestIDsRepeatOnRedeliveryUnlessSalted(t *testing.T) {
 			channels.c.type = "file"
 			sinks.out = { type = "capture", channel = "c" }`)).Received("out")[0]
 	}
-	if first, again, salted := ids(""), ids(""), ids("2"); first.ID != again.ID || first.ID == salted.ID {
+	first := ids("")
+	again := ids("")
+	salted := ids("2")
+	if first.ID != again.ID || first.ID == salted.ID {
 		t.Errorf("the ids are %s, %s and %s", first.ID, again.ID, salted.ID)
 	}
 }

@@ -46,7 +46,8 @@ func (r *running) startReader(s *source, from predecessor) {
 		previous.stop()
 	}
 	quiet, hush := context.WithCancel(r.abort)
-	s.quiet, s.reader = quiet, startTask(r.stop, func(stop context.Context) error {
+	s.quiet = quiet
+	s.reader = startTask(r.stop, func(stop context.Context) error {
 		defer hush()
 		if from.reader != nil {
 			err := r.succeed(stop, s, from.reader)

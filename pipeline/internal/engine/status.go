@@ -21,7 +21,10 @@ func (a *Agent) Status() status.Agent {
 
 func (r *running) status() status.Agent {
 	r.mu.Lock()
-	parts, leaving, total, rejected := r.parts, slices.Clone(r.leaving), r.departed, r.rejected
+	parts := r.parts
+	leaving := slices.Clone(r.leaving)
+	total := r.departed
+	rejected := r.rejected
 	r.mu.Unlock()
 	letters := r.dead.Backlog()
 	s := status.Agent{
@@ -81,15 +84,20 @@ func (p parts) describe() (all []status.Component) {
 		}
 	}
 	for _, channel := range p.channels {
-		c, traits := describe(channel.Stage), channel.Traits()
+		c := describe(channel.Stage)
+		traits := channel.Traits()
 		c.Account, c.Backlog = p.accountOf(channel)
-		c.Capacity, c.Shared = traits.Capacity.Plus(traits.Extra), traits.Shared
+		c.Capacity = traits.Capacity.Plus(traits.Extra)
+		c.Shared = traits.Shared
 		all = append(all, c)
 	}
 	for _, g := range p.groups {
 		for _, m := range g.Members {
 			c := describe(m.Stage)
-			if c.Channels, c.Group, c.Active = []string{g.Config.Channel()}, g.Name, g.Active() == m; g.Name != "" {
+			c.Channels = []string{g.Config.Channel()}
+			c.Group = g.Name
+			c.Active = g.Active() == m
+			if g.Name != "" {
 				c.Processor = g.Config.Processor
 			}
 			c.Latency.Bounds = slices.Clone(stage.Bounds[:])

@@ -43,7 +43,8 @@ func (a *Agent) Stranded(ctx context.Context) (all []Stranded, running bool, err
 	all, err = a.strandedEvents(m, func(string) bool { return false })
 	for _, dir := range a.allJournals(m) {
 		store, openErr := a.readJournal(dir)
-		if err = errors.Join(err, openErr); openErr == nil {
+		err = errors.Join(err, openErr)
+		if openErr == nil {
 			all = append(all, a.strandedFiles(unfinishedIn(store, m))...)
 		}
 	}

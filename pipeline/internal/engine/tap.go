@@ -71,13 +71,16 @@ func (p parts) find(component string) ([]*stage.Stage, error) {
 	var names, kinds []string
 	for _, s := range p.stages() {
 		qualified := string(s.Kind) + "/" + s.Name
-		if names = append(names, s.Name); component == s.Name || component == qualified {
-			if found = append(found, s); !slices.Contains(kinds, qualified) {
+		names = append(names, s.Name)
+		if component == s.Name || component == qualified {
+			found = append(found, s)
+			if !slices.Contains(kinds, qualified) {
 				kinds = append(kinds, qualified)
 			}
 		}
 	}
-	switch slices.Sort(names); len(kinds) {
+	slices.Sort(names)
+	switch len(kinds) {
 	case 0:
 		return nil, fmt.Errorf("the agent has no component %q; %s", component, config.Suggest(component, slices.Compact(names)))
 	case 1:
