@@ -42,10 +42,10 @@ func (c *channel) account() (status.Account, pipeline.Backlog) {
 }
 
 // accountOf returns a channel's account and backlog together with those of the channels that it has replaced.
-func (p parts) accountOf(c *channel) (status.Account, pipeline.Backlog) {
+func (t topology) accountOf(c *channel) (status.Account, pipeline.Backlog) {
 	account, backlog := c.account()
-	account = sum(account, p.drained[c.Name])
-	for _, earlier := range slices.Backward(p.backlogsOf(c.Name)) {
+	account = sum(account, t.drained[c.Name])
+	for _, earlier := range slices.Backward(t.backlogsOf(c.Name)) {
 		a, b := earlier.account()
 		account = sum(account, a)
 		backlog.Size = backlog.Plus(b.Size)
@@ -78,14 +78,14 @@ func sinkShare(s *stage.Stage) status.Account {
 	return a
 }
 
-func (p parts) total() (total status.Account) {
-	for _, s := range p.sources {
+func (t topology) total() (total status.Account) {
+	for _, s := range t.sources {
 		total = sum(total, s.share())
 	}
-	for _, c := range p.allChannels() {
+	for _, c := range t.allChannels() {
 		total = sum(total, c.share())
 	}
-	for _, g := range p.groups {
+	for _, g := range t.groups {
 		for _, m := range g.Members {
 			total = sum(total, sinkShare(m.Stage))
 		}

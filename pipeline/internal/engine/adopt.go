@@ -9,20 +9,17 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
-	"github.com/sluice-stream/sluice/pipeline/internal/control"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
+	"github.com/sluice-stream/sluice/pipeline/internal/position"
 )
 
-// Adopt gives the events that are stranded under a name to a channel, whose sinks then deliver them before its own.
-// It returns what was stranded. The agent may be running, in any process.
-func (a *Agent) Adopt(ctx context.Context, name, channel string) ([]Stranded, error) {
-	request := adoption{name, channel}
-	adopted, err := control.Call[[]Stranded](ctx, a.DataDir(), "adopt", request)
-	if !errors.Is(err, control.ErrNotRunning) {
-		return adopted, err
-	}
-	return a.whileStopped(ctx, name, func(m manifest.Manifest, chosen []Stranded) error {
+// Adoption asks for the events that are stranded under Name to be given to Channel.
+type Adoption struct{ Name, Channel string }
+
+// Adopt carries out an adoption for an agent that is not running. It returns what was stranded.
+func (a *Agent) Adopt(request Adoption) ([]Stranded, error) {
+	return a.whileStopped(request.Name, func(m manifest.Manifest, chosen []Stranded) error {
 		if err := request.addTo(&m, a.config(), chosen); err != nil {
 			return err
 		}
@@ -30,32 +27,28 @@ func (a *Agent) Adopt(ctx context.Context, name, channel string) ([]Stranded, er
 	})
 }
 
-// Discard deletes the events that are stranded under a name. A sink's unfinished files it only forgets.
-// It returns what was stranded. The agent may be running, in any process.
-func (a *Agent) Discard(ctx context.Context, name string) ([]Stranded, error) {
-	discarded, err := control.Call[[]Stranded](ctx, a.DataDir(), "discard", name)
-	if !errors.Is(err, control.ErrNotRunning) {
-		return discarded, err
-	}
-	return a.whileStopped(ctx, name, func(m manifest.Manifest, chosen []Stranded) (err error) {
+// Discard deletes what is stranded under a name, for an agent that is not running. It returns what was stranded.
+func (a *Agent) Discard(name string) ([]Stranded, error) {
+	return a.whileStopped(name, func(m manifest.Manifest, chosen []Stranded) (err error) {
 		if chosen[0].Files == nil {
 			return a.deleteStranded(chosen)
 		}
+		forget := func(store pipeline.Bookmarker) error { return a.forgetUnfinished(store, m, name) }
 		for _, dir := range a.allJournals(m) {
-			err = errors.Join(err, a.editJournal(dir, func(store pipeline.Bookmarker) error { return a.forgetUnfinished(store, m, name) }))
+			err = errors.Join(err, a.editJournal(dir, forget))
 		}
 		return err
 	})
 }
 
 // whileStopped holds the data directory while repair works on what is stranded under a name.
-func (a *Agent) whileStopped(ctx context.Context, name string, repair func(manifest.Manifest, []Stranded) error) ([]Stranded, error) {
+func (a *Agent) whileStopped(name string, repair func(manifest.Manifest, []Stranded) error) ([]Stranded, error) {
 	lock, err := disk.LockDir(a.DataDir(), "a repair")
 	if err != nil {
 		return nil, fmt.Errorf("data_dir %w", err)
 	}
 	defer lock.Unlock()
-	all, _, err := a.Stranded(ctx)
+	all, err := a.Stranded()
 	if err != nil {
 		return nil, err
 	}
@@ -87,10 +80,8 @@ func strandedUnder(name string, all []Stranded) (chosen []Stranded, err error) {
 	return chosen, nil
 }
 
-type adoption struct{ Name, Channel string }
-
 // addTo records the stranded journals as backlogs of the channel.
-func (a adoption) addTo(m *manifest.Manifest, c *config.Config, chosen []Stranded) error {
+func (a Adoption) addTo(m *manifest.Manifest, c *config.Config, chosen []Stranded) error {
 	switch {
 	case chosen[0].Files != nil:
 		return errors.New("only a sink of the same type can finish a sink's files; add one to the config")
@@ -107,24 +98,24 @@ func (a adoption) addTo(m *manifest.Manifest, c *config.Config, chosen []Strande
 	return nil
 }
 
-func (r *running) adopt(ctx context.Context, request adoption) ([]Stranded, error) {
+func (r *running) adopt(ctx context.Context, request Adoption) ([]Stranded, error) {
 	chosen, err := strandedUnder(request.Name, r.listStranded())
 	if err != nil {
 		return nil, err
 	}
-	r.records.Lock()
+	r.manifestMu.Lock()
 	err = request.addTo(&r.manifest, r.config(), chosen)
 	r.writeManifest()
-	r.records.Unlock()
+	r.manifestMu.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	return chosen, r.advance(ctx)
+	return chosen, r.updateBacklogs(ctx)
 }
 
 func (r *running) discard(_ context.Context, name string) ([]Stranded, error) {
-	r.changing.Lock()
-	defer r.changing.Unlock()
+	r.changeMu.Lock()
+	defer r.changeMu.Unlock()
 	chosen, err := strandedUnder(name, r.listStranded())
 	if err != nil {
 		return nil, err
@@ -153,7 +144,7 @@ func (a *Agent) deleteStranded(chosen []Stranded) error {
 func (a *Agent) forgetUnfinished(store pipeline.Bookmarker, m manifest.Manifest, name string) (err error) {
 	for _, u := range unfinishedIn(store, m) {
 		if u.sink.Name == strings.TrimPrefix(name, "sink/") && a.successorSink(a.config(), u.sink) == nil {
-			err = errors.Join(err, deleteBookmarks(store, u.prefix))
+			err = errors.Join(err, store.Record(position.Deletions(store, u.prefix)...))
 		}
 	}
 	return err

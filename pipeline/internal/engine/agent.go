@@ -1,4 +1,6 @@
 // Package engine runs the components of a config. Packages agent and admin are its public faces.
+//
+// To follow a run, read run.go, transition.go (how a start or a reload changes what runs) and shutdown.go.
 package engine
 
 import (
@@ -24,61 +26,51 @@ func Builtins() []pipeline.Definition {
 	}
 }
 
-// Options says how to run an agent. Only Components is needed.
+// Options are those of package agent, which documents them, and NoSocket.
 type Options struct {
-	// Components are the types that the config may use besides the [Builtins].
 	Components []pipeline.Definition
-	// Drain makes Run deliver what the sources hold now, and return.
-	Drain bool
-	// ReadOnly keeps Load from caching compiled modules in the data directory.
-	ReadOnly bool
-	// Watch makes Run reload when the config file, or a module or other file that it names, changes.
-	Watch bool
+	Drain      bool
+	Watch      bool
+	ReadOnly   bool
+	Translate  func(text []byte) (toml string, err error)
+	Reporters  []func() Reporter
+	Metrics    *pipeline.Metrics
+	Log        *slog.Logger
+	Stdin      io.Reader
+	Stdout     io.Writer
+
 	// NoSocket leaves out the control socket, which would stop the fake clock of a [testing/synctest] bubble.
-	// A replay then reaches the run of this same Agent.
 	NoSocket bool
-	// Translate, if set, turns the content of the file that Load reads into TOML, also at each reload.
-	Translate func(text []byte) (toml string, err error)
-
-	// Reporters make the reporters. Each is made anew when its keys in [monitoring] change.
-	Reporters []func() Reporter
-	// Metrics, if set, holds the program's own counters and gauges, to be reported with the agent's.
-	Metrics *pipeline.Metrics
-
-	// Log defaults to [slog.Default], and the streams to the process's.
-	Log    *slog.Logger
-	Stdin  io.Reader
-	Stdout io.Writer
 }
 
-func (o Options) forConfig() config.Options {
-	c := config.Options{Definitions: slices.Concat(Builtins(), o.Components), Cache: !o.ReadOnly, Translate: o.Translate}
+// ForConfig returns the options for loading a config.
+func (o Options) ForConfig() config.Options {
+	c := config.Options{
+		Definitions: slices.Concat(Builtins(), o.Components),
+		Cache:       !o.ReadOnly,
+		Translate:   o.Translate,
+	}
 	for _, build := range o.Reporters {
 		c.Reporters = append(c.Reporters, func() any { return build() })
 	}
 	return c
 }
 
-// Schema returns the JSON Schema of the configs that these options allow, ready for [encoding/json].
-func Schema(options Options) any { return config.Schema(options.forConfig()) }
-
 // ConfigError is the error of [Load] and [Parse]: every mistake in the config, one to a line, each with its place.
 // It matches [io/fs.ErrNotExist] or [io/fs.ErrPermission] if the only mistakes are files that the config names, such as
 // a secret, which cannot be read.
-type ConfigError struct{ mistakes error }
+type ConfigError struct{ Err error }
 
-func (e *ConfigError) Error() string { return e.mistakes.Error() }
-func (e *ConfigError) Unwrap() error { return e.mistakes }
+func (e *ConfigError) Error() string { return e.Err.Error() }
+func (e *ConfigError) Unwrap() error { return e.Err }
 
 // Agent is a checked config, which can be run.
 type Agent struct {
-	options Options
-	read    func(config.Options) (*config.Config, error)
-	loaded  atomic.Pointer[config.Config]
-	seen    atomic.Pointer[stamps]  // the files of the latest read, whether that succeeded or not
-	current atomic.Pointer[running] // the latest run that got as far as starting
-	// storageOnly says that loaded is not a whole config yet.
-	storageOnly bool
+	options   Options
+	read      func(config.Options) (*config.Config, error)
+	loaded    atomic.Pointer[config.Config]
+	seen      atomic.Pointer[fileStates] // the files of the latest read, whether that succeeded or not
+	latestRun atomic.Pointer[running]    // the latest run that got as far as starting
 }
 
 // Load reads and checks a config. It opens no channel and no connection.
@@ -92,15 +84,14 @@ func Parse(file, text string, options Options) (*Agent, error) {
 }
 
 // LoadStorage is like [Load], but reads only the keys that say where data is stored. So it needs no secret and
-// no module. The rest of the config is read if the agent has to run.
+// no module. The result cannot be run.
 func LoadStorage(file string, options Options) (*Agent, error) {
-	a := newAgent(options, func(o config.Options) (*config.Config, error) { return config.Load(file, o) })
-	c, err := config.LoadStorage(file, options.forConfig())
+	a := newAgent(options, nil)
+	c, err := config.LoadStorage(file, options.ForConfig())
 	if err != nil {
 		return nil, &ConfigError{err}
 	}
 	a.loaded.Store(c)
-	a.storageOnly = true
 	return a, nil
 }
 
@@ -113,26 +104,18 @@ func newAgent(options Options, read func(config.Options) (*config.Config, error)
 
 func load(options Options, read func(config.Options) (*config.Config, error)) (*Agent, error) {
 	a := newAgent(options, read)
-	if err := a.loadWhole(); err != nil {
+	c, err := a.readConfig()
+	if err != nil {
 		return nil, err
 	}
+	a.loaded.Store(c)
 	return a, nil
 }
 
-func (a *Agent) loadWhole() error {
-	c, err := a.readConfig()
-	if err != nil {
-		return err
-	}
-	a.loaded.Store(c)
-	a.storageOnly = false
-	return nil
-}
-
 func (a *Agent) readConfig() (*config.Config, error) {
-	seen := stamps{}
+	seen := fileStates{}
 	defer a.seen.Store(&seen)
-	o := a.options.forConfig()
+	o := a.options.ForConfig()
 	o.WillRead = seen.add
 	c, err := a.read(o)
 	if err != nil {

@@ -21,11 +21,11 @@ const savedMemoryDir = "memory"
 // channel is an open channel, and after that what it held when it closed.
 type channel struct {
 	*stage.Channel
-	fingerprint   string
-	journals      []string    // the directories that it has open
-	irreplaceable atomic.Bool // it may hold events that no source will read again
+	fingerprint string
+	journals    []string    // the directories that it has open
+	mustSave    atomic.Bool // it may hold events that no source will read again
 
-	closing sync.Mutex // keeps a check of its files and its closing apart
+	closeMu sync.Mutex // keeps its files from being checked while it closes
 	final   atomic.Pointer[pipeline.Backlog]
 }
 
@@ -93,8 +93,8 @@ func (c *channel) backlog() pipeline.Backlog {
 	return c.Backlog()
 }
 
-// settle fixes what backlog returns. It publishes a copy, since readers take no lock.
-func (c *channel) settle(left pipeline.Backlog) { c.final.Store(&left) }
+// setFinal fixes what backlog returns. It publishes a copy, since readers take no lock.
+func (c *channel) setFinal(left pipeline.Backlog) { c.final.Store(&left) }
 
 // overfill lets the channel take what its sources still hold, however full it is.
 func (c *channel) overfill() {
@@ -105,8 +105,8 @@ func (c *channel) overfill() {
 
 // verify checks that the channel's files are still there.
 func (c *channel) verify() {
-	c.closing.Lock()
-	defer c.closing.Unlock()
+	c.closeMu.Lock()
+	defer c.closeMu.Unlock()
 	if stored, ok := c.Channel.Channel.(channels.Stored); ok && c.final.Load() == nil {
 		c.Env.Health.Report("checking its files", stored.Verify())
 	}
@@ -115,23 +115,23 @@ func (c *channel) verify() {
 // closeChannel closes a channel. What would be gone with it is saved for the channel called owner, unless its
 // sources will read that again.
 func (r *running) closeChannel(c *channel, owner string) (err error) {
-	c.closing.Lock()
-	defer c.closing.Unlock()
+	c.closeMu.Lock()
+	defer c.closeMu.Unlock()
 	traits := c.Traits()
 	left := c.Backlog()
-	c.settle(left)
+	c.setFinal(left)
 	switch {
 	case left.Events == 0 || traits.Shared:
 	case traits.KeptOnClose:
 		c.Env.Log.Info("events stay queued for the next run", "events", left.Events)
-	case c.irreplaceable.Load():
+	case c.mustSave.Load():
 		err = c.save(filepath.Join(r.channelsDir(), owner, savedMemoryDir))
 	default:
 		c.Env.Log.Info("undelivered events will be read again in the next run", "events", left.Events)
 	}
 	err = errors.Join(err, c.Close(c.Channel.Channel))
 	if traits.KeptOnClose && !traits.Shared {
-		c.settle(c.Backlog())
+		c.setFinal(c.Backlog())
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Component, err)
@@ -146,7 +146,7 @@ func (c *channel) save(dir string) error {
 	unsaved := c.Backlog().Size
 	saved.Size = saved.Minus(unsaved)
 	saved.Lost += int64(unsaved.Events)
-	c.settle(saved)
+	c.setFinal(saved)
 	if err != nil {
 		return fmt.Errorf("%d undelivered events could not be saved: %w", unsaved.Events, err)
 	}

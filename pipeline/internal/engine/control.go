@@ -16,19 +16,24 @@ func (r *running) serveControl() {
 		return
 	}
 	var server control.Server
-	control.HandleWithProgress(&server, "replay", func(ctx context.Context, request Replay, send func(Replayed) error) (Replayed, error) {
-		request.Progress = func(done Replayed) { _ = send(done) } // if the caller has gone, ctx ends
-		return r.replay(ctx, request)
+	control.Handle(&server, control.CallStatus, func(context.Context, struct{}) (status.Agent, error) {
+		return r.status(), nil
 	})
-	control.Handle(&server, "purge", func(ctx context.Context, which DeadLetterQuery) (int, error) { return purge(ctx, r.dead, which) })
-	control.Handle(&server, "stranded", func(context.Context, struct{}) ([]Stranded, error) { return r.listStranded(), nil })
-	control.Handle(&server, "adopt", r.adopt)
-	control.Handle(&server, "discard", r.discard)
-	control.Handle(&server, "release", r.releaseFilter)
-	control.Handle(&server, "status", func(context.Context, struct{}) (status.Agent, error) { return r.status(), nil })
-	control.Handle(&server, "reload", func(ctx context.Context, _ struct{}) (Reloaded, error) { return r.reload(ctx) })
-	control.Handle(&server, "describe", r.describe)
-	control.HandleStream(&server, "tap", r.tap)
+	control.Handle(&server, control.CallReload, func(ctx context.Context, _ struct{}) (Reloaded, error) {
+		return r.reload(ctx)
+	})
+	control.Handle(&server, control.CallRelease, r.releaseFilter)
+	control.Handle(&server, control.CallDescribe, r.describe)
+	control.HandleStream(&server, control.CallTap, r.tap)
+	control.HandleWithProgress(&server, control.CallReplay, r.replayWithProgress)
+	control.Handle(&server, control.CallPurge, func(ctx context.Context, which DeadLetterQuery) (int, error) {
+		return Purge(ctx, r.dead, which)
+	})
+	control.Handle(&server, control.CallStranded, func(context.Context, struct{}) ([]Stranded, error) {
+		return r.listStranded(), nil
+	})
+	control.Handle(&server, control.CallAdopt, r.adopt)
+	control.Handle(&server, control.CallDiscard, r.discard)
 	stop, err := server.Start(r.DataDir())
 	if err != nil {
 		r.options.Log.Error("the control socket cannot be opened; commands such as `sluice top` cannot reach the agent", "error", err)
@@ -44,10 +49,16 @@ func (r *running) verifyControl() {
 	}
 }
 
+func (r *running) replayWithProgress(ctx context.Context, request Replay, send func(Replayed) error) (Replayed, error) {
+	request.Progress = func(done Replayed) { _ = send(done) } // if the caller has gone, ctx ends
+	return r.replay(ctx, request)
+}
+
+// releaseFilter lets a filter try again after it has held its source back.
 func (r *running) releaseFilter(_ context.Context, name string) (reply struct{}, err error) {
 	var others []string
 	found := false
-	for _, f := range r.now().sources {
+	for _, f := range r.topology().sources {
 		for _, step := range f.Steps() {
 			if releaser, ok := step.Interceptor.(pipeline.Releaser); ok && step.Name == name {
 				found = true

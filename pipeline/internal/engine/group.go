@@ -18,9 +18,12 @@ type group struct {
 }
 
 // newGroup makes a group whose sinks keep the counters of their namesakes in old.
-func (r *running) newGroup(c *config.Group, from *channel, old parts) (*group, error) {
+func (r *running) newGroup(c *config.Group, from *channel, old topology) (*group, error) {
 	g, err := delivery.New(delivery.Parts{
-		Config: c, Channel: from.Channel, Dead: r.dead, Ledger: r.openLedger,
+		Config:  c,
+		Channel: from.Channel,
+		Dead:    r.dead,
+		Ledger:  r.openLedger,
 		Sources: func() string { return sourceNames(r.config(), c.Channel()) },
 		NewStage: func(c *config.Component) *stage.Stage {
 			if m, _ := old.sink(c.Name); m != nil {
@@ -34,9 +37,9 @@ func (r *running) newGroup(c *config.Group, from *channel, old parts) (*group, e
 
 // startGroup runs g, once the groups that it replaces have stopped: those that had any of its sinks, and those that
 // drained its channel under other names.
-func (r *running) startGroup(g *group, p *plan) {
+func (r *running) startGroup(g *group, t *transition) {
 	var previous []*task
-	for _, old := range without(p.old.groups, p.next.groups) {
+	for _, old := range without(t.old.groups, t.next.groups) {
 		shares := func(m *delivery.Member) bool {
 			return slices.ContainsFunc(g.Members, func(own *delivery.Member) bool { return own.Name == m.Name })
 		}
@@ -44,19 +47,19 @@ func (r *running) startGroup(g *group, p *plan) {
 			previous = append(previous, old.task)
 		}
 	}
-	to := p.next.config
-	g.task = startTask(r.abort, func(stop context.Context) error {
-		for _, t := range previous {
-			<-t.done
+	to := t.next.config
+	g.task = startTask(r.shutdownExpired, func(stop context.Context) error {
+		for _, earlier := range previous {
+			<-earlier.done
 		}
 		for _, m := range g.Members {
 			m.Env.Health.Clear()
 			m.Env.Health.Report("taking over unfinished files", r.takeUnfinished(m, to))
 		}
-		abort, cancel := lagging(r.abort, stop, r.shutdownTimeout)
+		writesExpired, cancel := endingAfter(r.shutdownExpired, stop, r.shutdownTimeout)
 		defer cancel()
-		err := g.Run(stop, abort)
-		if r.stop.Err() != nil {
+		err := g.Run(stop, writesExpired)
+		if r.stopRequested.Err() != nil {
 			return err
 		}
 		for _, m := range g.Members {
@@ -76,6 +79,6 @@ func sourceNames(c *config.Config, channel string) string {
 	return strings.Join(names, ",")
 }
 
-func (p parts) groupsOf(c *channel) []*group {
-	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool { return g.Channel != c.Channel })
+func (t topology) groupsOf(c *channel) []*group {
+	return slices.DeleteFunc(slices.Clone(t.groups), func(g *group) bool { return g.Channel != c.Channel })
 }

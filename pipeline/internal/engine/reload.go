@@ -17,9 +17,9 @@ type Reloaded struct {
 }
 
 // Reload reads the config again, and restarts only what has changed. After an error nothing has changed, and
-// [Status.Problems] says why until a reload succeeds.
+// the status says why until a reload succeeds.
 func (a *Agent) Reload(ctx context.Context) (Reloaded, error) {
-	r := a.current.Load()
+	r := a.latestRun.Load()
 	if r == nil {
 		return Reloaded{}, control.ErrNotRunning
 	}
@@ -27,16 +27,16 @@ func (a *Agent) Reload(ctx context.Context) (Reloaded, error) {
 }
 
 func (r *running) reload(ctx context.Context) (done Reloaded, err error) {
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	if r.sealed {
+	r.changeMu.Lock()
+	defer r.changeMu.Unlock()
+	if r.reloadsEnded {
 		return done, errors.New("an agent that is draining or stopping does not reload")
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(r.stop, cancel)()
+	defer context.AfterFunc(r.stopRequested, cancel)()
 
-	p, err := r.replan(ctx)
+	t, err := r.prepareReload(ctx)
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -47,13 +47,13 @@ func (r *running) reload(ctx context.Context) (done Reloaded, err error) {
 		r.options.Log.Error("the reload was rejected; the agent goes on as it was", "error", err)
 		return done, err
 	}
-	done = Reloaded{Changed: p.changes, Removed: r.apply(p)}
+	done = Reloaded{Changed: t.changes, Removed: r.apply(t)}
 	r.metrics.Counter("reloads").Add(1)
 	r.options.Log.Info("reloaded", "changed", strings.Join(done.Changed, ", "), "removed", strings.Join(done.Removed, ", "))
 	return done, nil
 }
 
-func (r *running) replan(ctx context.Context) (*plan, error) {
+func (r *running) prepareReload(ctx context.Context) (*transition, error) {
 	for {
 		to, err := r.readConfig()
 		if err != nil {
@@ -62,12 +62,12 @@ func (r *running) replan(ctx context.Context) (*plan, error) {
 		if to.Agent.DataDir != r.config().Agent.DataDir {
 			return nil, fmt.Errorf("%s: a new data_dir needs a restart", to.File)
 		}
-		p, err := r.plan(ctx, to)
+		t, err := r.prepare(ctx, to)
 		if err != nil || !r.seen.Load().changed() {
-			return p, err
+			return t, err
 		}
 		// A step may have opened a later version of a file than the one that its fingerprint stands for.
-		if err := errors.Join(p.discard(), ctx.Err()); err != nil {
+		if err := errors.Join(t.discard(), ctx.Err()); err != nil {
 			return nil, err
 		}
 	}

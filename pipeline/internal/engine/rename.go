@@ -22,8 +22,8 @@ type formerSource struct {
 // inheriting reports whether the source has yet to take over the positions of its former name.
 func (s *source) inheriting() bool { return s.former.Load() != nil }
 
-func (p parts) awaitsPositionsOf(name string) bool {
-	return slices.ContainsFunc(p.sources, func(s *source) bool {
+func (t topology) awaitsPositionsOf(name string) bool {
+	return slices.ContainsFunc(t.sources, func(s *source) bool {
 		former := s.former.Load()
 		return former != nil && former.Name == name
 	})
@@ -31,15 +31,15 @@ func (p parts) awaitsPositionsOf(name string) bool {
 
 // formerSource recognises a source that was renamed: its name is new, and one of its type and id_salt is gone that
 // had the same keys or, failing that, one of the same paths.
-func (r *running) formerSource(p *plan, c *config.Source) (former manifest.Component, renamed bool) {
-	recorded := r.recorded().Sources
+func (r *running) formerSource(t *transition, c *config.Source) (former manifest.Component, renamed bool) {
+	recorded := r.currentManifest().Sources
 	if _, known := manifest.Find(recorded, c.Name); known || c.Recovery() != pipeline.Bookmarked {
 		return former, false
 	}
 	own := recordOfSource(c)
 	gone := slices.DeleteFunc(slices.Clone(recorded), func(former manifest.Component) bool {
-		stays := slices.ContainsFunc(p.next.config.Sources, func(s *config.Source) bool { return s.Name == former.Name })
-		return stays || former.Type != own.Type || former.IDSalt != own.IDSalt || p.next.awaitsPositionsOf(former.Name)
+		stays := slices.ContainsFunc(t.next.config.Sources, func(s *config.Source) bool { return s.Name == former.Name })
+		return stays || former.Type != own.Type || former.IDSalt != own.IDSalt || t.next.awaitsPositionsOf(former.Name)
 	})
 	i := slices.IndexFunc(gone, func(former manifest.Component) bool { return former.Keys == own.Keys })
 	if i < 0 {
@@ -52,23 +52,23 @@ func (r *running) formerSource(p *plan, c *config.Source) (former manifest.Compo
 }
 
 // bookmarkJournals returns the directories of a source's required channels, if all of those keep bookmarks.
-func (p parts) bookmarkJournals(c *config.Source) (dirs []string) {
+func (t topology) bookmarkJournals(c *config.Source) (dirs []string) {
 	for _, name := range c.Channels {
 		if c.Optional[name] {
 			continue
 		}
-		if _, keeps := p.channel(name).Channel.Channel.(pipeline.Bookmarker); !keeps {
+		if _, keeps := t.channel(name).Channel.Channel.(pipeline.Bookmarker); !keeps {
 			return nil
 		}
-		dirs = append(dirs, p.channel(name).journals...)
+		dirs = append(dirs, t.channel(name).journals...)
 	}
 	return dirs
 }
 
 // earlierChannels returns where a source last kept its bookmarks, if a start finds that its channels have changed.
 // After a crash those are ahead of its positions file.
-func (r *running) earlierChannels(p *plan, c *config.Source, recorded manifest.Component) (earlier []pipeline.Bookmarker) {
-	if p.old.config != nil || slices.Equal(recorded.Journals, p.next.bookmarkJournals(c)) {
+func (r *running) earlierChannels(t *transition, c *config.Source, recorded manifest.Component) (earlier []pipeline.Bookmarker) {
+	if t.old.config != nil || slices.Equal(recorded.Journals, t.next.bookmarkJournals(c)) {
 		return nil
 	}
 	for _, dir := range recorded.Journals {
@@ -88,24 +88,26 @@ func (r *running) inheritPositions(ctx context.Context, s *source) error {
 		return nil
 	}
 	if former.running != nil {
-		if err := stage.Await(ctx, former.running.retired); err != nil {
+		if err := stage.Await(ctx, former.running.removed); err != nil {
 			return err
 		}
 	}
 	dir := r.sourceDir(former.Name)
-	err := stage.Persist(ctx, s.Env.Health, "taking over positions", func() error { return s.InheritPositions(former.parts, former.Name, dir) })
+	err := stage.Persist(ctx, s.Env.Health, "taking over positions", func() error {
+		return s.InheritPositions(former.parts, former.Name, dir)
+	})
 	if err != nil {
 		return err
 	}
-	r.changing.Lock()
-	defer r.changing.Unlock()
+	r.changeMu.Lock()
+	defer r.changeMu.Unlock()
 	s.former.Store(nil)
-	r.record(r.now())
+	r.updateManifest(r.topology())
 	if err := flow.DeletePositions(former.parts, former.Name, dir); err != nil {
 		s.Env.Log.Debug("the positions of the former name stay", "error", err)
 	}
-	r.record(r.now()) // which forgets the former name
+	r.updateManifest(r.topology()) // which forgets the former name
 	s.Env.Log.Info("the source goes on where it was under its former name", "former_name", former.Name)
-	close(s.positioned)
+	close(s.positionsReady)
 	return nil
 }

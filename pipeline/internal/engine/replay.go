@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/internal/control"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 )
 
@@ -28,7 +26,7 @@ type Replay struct {
 	RepairType string
 	RepairKeys map[string]any
 
-	// To, if set, is the stage that they enter in place of the one that failed them. It is named as for [Remote.Tap].
+	// To, if set, is the stage that they enter in place of the one that failed them. It is named as for a tap.
 	To string
 	// ToSource, if set, is the source whose filters and channels they pass, in place of their own.
 	ToSource string
@@ -56,34 +54,15 @@ type Replayed struct {
 }
 
 // Replay sends the chosen dead letters in at the stage where they failed, and deletes each once its event is safe.
-// If the agent is running, in any process, that does it. Otherwise it runs here, without its sources.
-// It ends when ctx does.
-func (a *Agent) Replay(ctx context.Context, request Replay) (Replayed, error) {
-	if request.Progress == nil {
-		request.Progress = func(Replayed) {}
-	}
-	if r := a.current.Load(); r != nil && a.options.NoSocket {
+// If [Agent.Run] has been called, that run does it. Otherwise the agent runs for the replay, without its sources.
+func (a *Agent) Replay(ctx context.Context, request Replay) (result Replayed, err error) {
+	if r := a.latestRun.Load(); r != nil {
 		return r.replay(ctx, request)
 	}
-	var latest Replayed
-	result, err := control.Stream(ctx, a.DataDir(), "replay", request, func(done Replayed) error {
-		latest = done
-		request.Progress(done)
-		return nil
-	})
-	if err != nil && ctx.Err() != nil {
-		return latest, ctx.Err()
-	}
-	if !errors.Is(err, control.ErrNotRunning) {
-		return result, err
-	}
-	backlog, leave := context.WithCancel(ctx)
-	defer leave()
-	err = a.run(ctx, shift{backlog: backlog, work: func(r *running) (err error) {
+	err = a.run(ctx, replaying, func(r *running) (err error) {
 		result, err = r.replay(ctx, request)
-		time.AfterFunc(a.shutdownTimeout(), leave)
 		return err
-	}})
+	})
 	return result, err
 }
 
@@ -92,7 +71,7 @@ func (r *running) resumeStopped(ctx context.Context) {
 	if !r.dead.HasStopped() {
 		return
 	}
-	done, err := r.replay(ctx, Replay{Which: DeadLetterQuery{Reason: deadletter.StopReason}, Progress: func(Replayed) {}})
+	done, err := r.replay(ctx, Replay{Which: DeadLetterQuery{Reason: deadletter.StopReason}})
 	if err == nil && done.Stranded+done.Busy == 0 && ctx.Err() == nil {
 		r.options.Log.Info("the events that the last stop had kept were sent on", "events", done.Sent)
 		err = r.dead.ClearStopped()
@@ -112,14 +91,15 @@ type replayer struct {
 	pending int64                       // the bytes that the targets have gathered
 	next    uint64                      // the first letter that it has not seen
 
-	counting sync.Mutex
+	resultMu sync.Mutex
 	result   Replayed
 }
 
 func (r *running) replay(ctx context.Context, request Replay) (Replayed, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(r.stop, func() { cancel(errors.New("the agent is stopping")) })()
+	unregister := context.AfterFunc(r.stopRequested, func() { cancel(errors.New("the agent is stopping")) })
+	defer unregister()
 	p := &replayer{running: r, request: request, targets: map[targetKey]*replayTarget{}}
 	if err := p.checkDestination(); err != nil {
 		return Replayed{}, err
@@ -135,7 +115,9 @@ func (r *running) replay(ctx context.Context, request Replay) (Replayed, error) 
 	}
 	progress := startTask(ctx, func(ctx context.Context) error {
 		for sleep(ctx, progressEvery) {
-			request.Progress(p.count(func(*Replayed) {}))
+			if request.Progress != nil {
+				request.Progress(p.soFar())
+			}
 		}
 		return nil
 	})
@@ -145,14 +127,20 @@ func (r *running) replay(ctx context.Context, request Replay) (Replayed, error) 
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return p.count(func(*Replayed) {}), err
+	return p.soFar(), err
 }
 
-// count changes the result, and returns it.
-func (p *replayer) count(change func(*Replayed)) Replayed {
-	p.counting.Lock()
-	defer p.counting.Unlock()
+// count changes the result.
+func (p *replayer) count(change func(*Replayed)) {
+	p.resultMu.Lock()
+	defer p.resultMu.Unlock()
 	change(&p.result)
+}
+
+// soFar returns the result up to now.
+func (p *replayer) soFar() Replayed {
+	p.resultMu.Lock()
+	defer p.resultMu.Unlock()
 	return p.result
 }
 
@@ -164,10 +152,10 @@ func (p *replayer) run(ctx context.Context) error {
 		sleep(ctx, time.Millisecond) // a letter's time is no finer, and those that fail again must be later
 	}
 	entered := map[*source]uint64{}
-	for _, s := range p.now().sources {
+	for _, s := range p.topology().sources {
 		entered[s] = s.Entered()
 	}
-	chosen := p.request.Which.matcher()
+	chosen := p.request.Which.Matcher()
 	seen, err := p.pass(ctx, chosen)
 	for wasFull && seen > 0 && err == nil {
 		p.awaitHeldLetters(ctx, entered)
@@ -181,8 +169,10 @@ func (p *replayer) awaitHeldLetters(ctx context.Context, entered map[*source]uin
 	ctx, cancel := context.WithTimeout(ctx, heldLettersWait)
 	defer cancel()
 	for s, count := range entered {
-		for sleep(ctx, 20*time.Millisecond) && !s.HasPassed(count) && p.dead.Held() == nil {
-			continue
+		for sleep(ctx, 20*time.Millisecond) {
+			if s.HasPassed(count) || p.dead.Held() != nil {
+				break
+			}
 		}
 	}
 }
@@ -202,17 +192,4 @@ func (p *replayer) pass(ctx context.Context, chosen func(deadletter.Letter) bool
 		return seen, err
 	}
 	return seen, p.sendGathered(ctx)
-}
-
-func (r *running) openRepair(ctx context.Context, request Replay) (pipeline.Interceptor, error) {
-	i := slices.IndexFunc(r.options.Components, func(d pipeline.Definition) bool {
-		return d.Kind == pipeline.KindInterceptor && d.Type == request.RepairType
-	})
-	if i < 0 {
-		return nil, fmt.Errorf("the agent has no interceptor type %q", request.RepairType)
-	}
-	env := pipeline.NewEnv("repair", r.options.Log.With("interceptor", "repair"))
-	env.ConfigDir = r.config().Dir
-	env.CacheDir = r.config().CacheDir()
-	return OpenInterceptor(ctx, r.options.Components[i], request.RepairKeys, env)
 }

@@ -14,8 +14,8 @@ import (
 
 var replayBatch = pipeline.Size{Events: 1000, Bytes: 1 << 20}
 
-// sinksPatience is how long a replay waits for a batch before it asks whether the sinks are failing.
-const sinksPatience = 5 * time.Second
+// sinkCheckEvery is how long a replay waits for a batch before it asks whether the sinks are failing.
+const sinkCheckEvery = 5 * time.Second
 
 // maxGathered bounds the letters that a replay holds for all its targets together.
 const maxGathered = 16 << 20
@@ -101,12 +101,12 @@ func (p *replayer) send(ctx context.Context, target *replayTarget) error {
 		return err
 	}
 
-	// The events are on their way, so the exchange must outlive an interrupted command: letters that stayed would
+	// The events are on their way, so the deletion must outlive an interrupted command: letters that stayed would
 	// be delivered twice.
-	exchanged := make(chan error, 1)
-	p.exchanges.Go(func() { exchanged <- p.exchange(letters, retry) })
+	replaced := make(chan error, 1)
+	p.replacingLetters.Go(func() { replaced <- p.replaceLetters(letters, retry) })
 	select {
-	case failure := <-exchanged:
+	case failure := <-replaced:
 		if failure != nil {
 			return errors.Join(err, failure)
 		}
@@ -122,18 +122,18 @@ func (p *replayer) send(ctx context.Context, target *replayTarget) error {
 
 // giveUpOnFailingSinks ends the wait for a batch when the sinks of one of its channels keep failing.
 func (p *replayer) giveUpOnFailingSinks(ctx context.Context, target *replayTarget, giveUp context.CancelCauseFunc) {
-	for sleep(ctx, sinksPatience) {
-		for _, c := range p.now().allChannels() {
-			if name := p.now().nameOf(c); slices.Contains(target.channels, name) && c.SinksFailing() {
+	for sleep(ctx, sinkCheckEvery) {
+		for _, c := range p.topology().allChannels() {
+			if name := p.topology().nameOf(c); slices.Contains(target.channels, name) && c.SinksFailing() {
 				giveUp(fmt.Errorf("the sinks of channel %q are failing; a letter that has reached it is deleted once it is delivered", name))
 			}
 		}
 	}
 }
 
-// exchange deletes letters once their events are safe, and stores those that failed again in their place.
-func (r *running) exchange(letters []deadletter.Ref, retry deadletter.Retry) error {
-	err := stage.Await(r.release, retry.Safe)
+// replaceLetters deletes letters once their events are safe, and stores those that failed again in their place.
+func (r *running) replaceLetters(letters []deadletter.Ref, retry deadletter.Retry) error {
+	err := stage.Await(r.channelsClosed, retry.Safe)
 	if err == nil {
 		err = r.dead.Keep(retry.Failed)
 	}
@@ -142,33 +142,4 @@ func (r *running) exchange(letters []deadletter.Ref, retry deadletter.Retry) err
 		return err
 	}
 	return r.dead.Remove(letters)
-}
-
-// applyRepair returns what the repair filter makes of a batch, and the letters that this stands for. It releases the others.
-func (p *replayer) applyRepair(ctx context.Context, b *pipeline.Batch, letters []deadletter.Ref) (*pipeline.Batch, []deadletter.Ref, error) {
-	result, err := pipeline.Step{Name: "repair", Interceptor: p.repair}.Apply(pipeline.WithReplay(ctx), b)
-	if err != nil {
-		p.dead.Release(letters)
-		return nil, nil, err
-	}
-	failed := map[int]bool{}
-	for _, failure := range result.Failures {
-		failed[failure.Index] = true
-	}
-	var passed, kept []deadletter.Ref
-	for i, letter := range letters {
-		if failed[i] {
-			kept = append(kept, letter)
-		} else {
-			passed = append(passed, letter)
-		}
-	}
-	p.dead.Release(kept)
-	p.count(func(r *Replayed) {
-		r.Unrepaired += len(kept)
-		r.Dropped += result.Filtered
-	})
-	repaired := pipeline.NewBatch() // a copy leaves behind any channels that the filter chose
-	repaired.Append(b, 0, b.Len())
-	return repaired, passed, nil
 }

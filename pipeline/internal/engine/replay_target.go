@@ -27,24 +27,24 @@ type replayTarget struct {
 
 // checkDestination checks the names that the request gives.
 func (p *replayer) checkDestination() error {
-	parts := p.now()
+	active := p.topology()
 	if p.request.To != "" {
-		stages, err := parts.find(p.request.To)
+		stages, err := active.find(p.request.To)
 		if err != nil {
 			return err
 		}
 		p.stage = stages[0].Label()
 	}
-	if name := p.request.ToSource; name != "" && parts.source(name) == nil {
+	if name := p.request.ToSource; name != "" && active.source(name) == nil {
 		var known []string
-		for _, s := range parts.sources {
+		for _, s := range active.sources {
 			known = append(known, s.Name)
 		}
 		return fmt.Errorf("the agent has no source %q; %s", name, config.Suggest(name, known))
 	}
 	for _, name := range p.request.Routes {
-		if parts.channel(name) == nil {
-			return noSuchChannel(parts.config, name)
+		if active.channel(name) == nil {
+			return noSuchChannel(active.config, name)
 		}
 	}
 	return nil
@@ -62,7 +62,7 @@ func (p *replayer) targetOf(l deadletter.Letter) *replayTarget {
 }
 
 func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
-	in := flow.Entrance{Stage: l.Stage, Routes: names(l.Routes), OptionalRoutes: names(l.OptionalRoutes)}
+	in := flow.Entrance{Stage: l.Stage, Routes: SplitNames(l.Routes), OptionalRoutes: SplitNames(l.OptionalRoutes)}
 	if p.stage != "" {
 		in.Stage = p.stage
 	}
@@ -72,7 +72,7 @@ func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
 	}
 	kind, name, _ := strings.Cut(in.Stage, " ")
 	if pipeline.Kind(kind) == pipeline.KindSink {
-		if _, g := p.now().sink(name); g != nil {
+		if _, g := p.topology().sink(name); g != nil {
 			return &replayTarget{limit: replayBatch.Min(g.Limit()), send: g.Replay}
 		}
 		return nil
@@ -88,11 +88,11 @@ func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
 // sourceFor returns the source whose flow takes a letter. It does not guess: another source that shares a filter
 // may have other channels.
 func (p *replayer) sourceFor(l deadletter.Letter, in flow.Entrance, toChannel bool) *source {
-	able := slices.DeleteFunc(slices.Clone(p.now().sources), func(s *source) bool { return !s.Admits(in) })
+	able := slices.DeleteFunc(slices.Clone(p.topology().sources), func(s *source) bool { return !s.Admits(in) })
 	if p.request.ToSource != "" {
 		return first(able, func(s *source) bool { return s.Name == p.request.ToSource })
 	}
-	if own := first(able, func(s *source) bool { return slices.Contains(names(l.Source), s.Name) }); own != nil {
+	if own := first(able, func(s *source) bool { return slices.Contains(SplitNames(l.Source), s.Name) }); own != nil {
 		return own
 	}
 	if toChannel && len(able) > 0 || p.request.To != "" && len(able) == 1 {

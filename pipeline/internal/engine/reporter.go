@@ -11,37 +11,33 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
-// Reporter publishes an agent's status. It is a pointer to a struct whose tagged fields are filled, as those of a
-// [pipeline.Definition] are, from the table [monitoring], which all reporters share.
+// Reporter is that of package agent, which documents it.
 type Reporter interface {
-	// Report runs until ctx ends, which is after the agent's sinks have stopped. One that the config does not ask for
-	// returns nil at once. After an error, health shows it and a new value is run. status may be called at any time.
-	// Its problems and health hold no text that [pipeline.Private] has marked.
 	Report(ctx context.Context, env pipeline.Env, status func() status.Agent) error
 }
 
-// reporterSteady is how long a reporter must run to count as recovered.
-const reporterSteady = time.Second
+// reporterRecoveredAfter is how long a reporter must run to count as recovered.
+const reporterRecoveredAfter = time.Second
 
 type reporter struct {
 	*stage.Stage
 	task *task
 }
 
-func (r *running) planReporters(_ context.Context, p *plan) error {
-	for i, c := range p.next.config.Reporters {
+func (r *running) prepareReporters(_ context.Context, t *transition) error {
+	for i, c := range t.next.config.Reporters {
 		var previous *task
-		if p.old.reporters != nil {
-			if old := p.old.reporters[i]; old.Fingerprint == c.Fingerprint {
-				p.next.reporters = append(p.next.reporters, old)
+		if t.old.reporters != nil {
+			if old := t.old.reporters[i]; old.Fingerprint == c.Fingerprint {
+				t.next.reporters = append(t.next.reporters, old)
 				continue
 			}
-			previous = p.old.reporters[i].task
+			previous = t.old.reporters[i].task
 		}
 		next := &reporter{Stage: r.newStage(c)}
-		p.next.reporters = append(p.next.reporters, next)
-		p.note(c, func() {
-			next.task = startTask(r.release, func(ctx context.Context) error {
+		t.next.reporters = append(t.next.reporters, next)
+		t.addChange(c, func() {
+			next.task = startTask(r.channelsClosed, func(ctx context.Context) error {
 				if previous != nil {
 					previous.stop()
 					<-previous.done
@@ -55,16 +51,18 @@ func (r *running) planReporters(_ context.Context, p *plan) error {
 }
 
 func (r *running) report(ctx context.Context, s *stage.Stage) {
-	if !r.reads {
+	if r.mode == replaying {
 		return
 	}
 	_ = stage.Persist(ctx, s.Env.Health, "reporting", func() error { // fails only when stopping
-		defer time.AfterFunc(reporterSteady, func() { s.Env.Health.Report("reporting", nil) }).Stop()
+		recovered := time.AfterFunc(reporterRecoveredAfter, func() { s.Env.Health.Report("reporting", nil) })
+		defer recovered.Stop()
 		value, err := s.Start(ctx)
 		if err != nil {
 			return err
 		}
-		return errors.Join(s.Guard(func() error { return value.(Reporter).Report(ctx, s.Env, r.publicStatus) }), s.Close(value))
+		err = s.Guard(func() error { return value.(Reporter).Report(ctx, s.Env, r.publicStatus) })
+		return errors.Join(err, s.Close(value))
 	})
 }
 

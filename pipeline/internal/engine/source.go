@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -13,25 +14,27 @@ import (
 // source is a flow, and the tasks that run it.
 type source struct {
 	*flow.Flow
-	carrier *task           // takes events from the intake to the channels
-	reader  *task           // runs the source's value; a reload may replace it
-	quiet   context.Context // ends when the reader will send no more
+	flowTask *task         // runs the flow, which takes events from the intake to the channels
+	reader   *task         // runs the source's value; a reload may replace it
+	sentAll  chan struct{} // closed when that reader will send no more
 
-	former     atomic.Pointer[formerSource]
-	positioned chan struct{} // closed once its positions are restored
-	retired    chan struct{} // closed once a reload has removed it, and it has saved them for the last time
+	former         atomic.Pointer[formerSource]
+	positionsReady chan struct{} // closed once its positions are restored
+	removed        chan struct{} // closed once a reload has removed it, and it has saved them for the last time
 }
 
 // canBecome reports whether the flow's positions still hold under c.
 func (s *source) canBecome(c *config.Source) bool {
 	old := s.Source()
-	return old.Type == c.Type && old.IDSalt == c.IDSalt && (old.Recovery() == pipeline.Bookmarked) == (c.Recovery() == pipeline.Bookmarked)
+	hadBookmarks := old.Recovery() == pipeline.Bookmarked
+	hasBookmarks := c.Recovery() == pipeline.Bookmarked
+	return old.Type == c.Type && old.IDSalt == c.IDSalt && hadBookmarks == hasBookmarks
 }
 
 func (r *running) startSource(s *source, from predecessor) {
-	s.carrier = startTask(r.abort, func(finish context.Context) error {
+	s.flowTask = startTask(r.shutdownExpired, func(finish context.Context) error {
 		_ = r.inheritPositions(finish, s) // fails only when stopping, and then the reader never starts
-		_ = from.carrier.wait()           // a carrier has no error
+		_ = from.flowTask.wait()          // that task has no error
 		s.Run(finish)
 		return nil
 	})
@@ -45,34 +48,41 @@ func (r *running) startReader(s *source, from predecessor) {
 	if previous != nil && !previous.hasSuccessor {
 		previous.stop()
 	}
-	quiet, hush := context.WithCancel(r.abort)
-	s.quiet = quiet
-	s.reader = startTask(r.stop, func(stop context.Context) error {
-		defer hush()
+	sentAll := make(chan struct{})
+	markSentAll := sync.OnceFunc(func() { close(sentAll) })
+	s.sentAll = sentAll
+	s.reader = startTask(r.stopRequested, func(stop context.Context) error {
+		defer markSentAll()
 		if from.reader != nil {
-			err := r.succeed(stop, s, from.reader)
-			r.warn(previous.wait())
+			err := r.readBesidePredecessor(stop, s, from.reader)
+			r.logStopError(previous.wait())
 			return err
 		}
 		if previous != nil {
-			r.warn(previous.wait())
+			r.logStopError(previous.wait())
 			s.Env.Health.Clear()
 		}
-		if stage.Await(stop, s.positioned) != nil {
+		if stage.Await(stop, s.positionsReady) != nil {
 			return nil
 		}
-		if !r.reads || previous != nil && stop.Err() != nil {
+		stoppedWhileWaiting := previous != nil && stop.Err() != nil
+		if r.mode == replaying || stoppedWhileWaiting {
 			return nil
 		}
-		giveUp, cancel := lagging(r.release, stop, r.shutdownTimeout)
-		defer cancel()
-		return s.RunSource(flow.Signals{Stop: stop, Quiet: hush, GiveUp: giveUp})
+		return r.runSource(stop, s, markSentAll)
 	})
 }
 
-// finish waits until the source has sent all that it will, and that is in the channels.
-func (s *source) finish() {
-	<-s.quiet.Done()
-	s.carrier.stop()
-	<-s.carrier.done
+// runSource runs the source until stop ends. The source may then wait up to the shutdown timeout for its events to be safe.
+func (r *running) runSource(stop context.Context, s *source, markSentAll func()) error {
+	waitExpired, cancel := endingAfter(r.channelsClosed, stop, r.shutdownTimeout)
+	defer cancel()
+	return s.RunSource(flow.Signals{Stop: stop, Quiet: markSentAll, GiveUp: waitExpired})
+}
+
+// finishSource waits until the source has sent all that it will, and that is in the channels.
+func (r *running) finishSource(s *source) {
+	_ = stage.Await(r.shutdownExpired, s.sentAll) // a source that misses the deadline is not waited for
+	s.flowTask.stop()
+	<-s.flowTask.done
 }

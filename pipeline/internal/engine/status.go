@@ -13,7 +13,7 @@ import (
 
 // Status describes the current run, or the last. Before the agent has started it is empty.
 func (a *Agent) Status() status.Agent {
-	if r := a.current.Load(); r != nil {
+	if r := a.latestRun.Load(); r != nil {
 		return r.status()
 	}
 	return status.Agent{}
@@ -21,23 +21,28 @@ func (a *Agent) Status() status.Agent {
 
 func (r *running) status() status.Agent {
 	r.mu.Lock()
-	parts := r.parts
-	leaving := slices.Clone(r.leaving)
-	total := r.departed
+	active := r.active
+	removals := slices.Clone(r.removals)
+	total := r.removedTotal
 	rejected := r.rejected
 	r.mu.Unlock()
 	letters := r.dead.Backlog()
 	s := status.Agent{
-		Time: time.Now(), Started: r.started, Ready: r.current.Load() == r && r.stop.Err() == nil && r.release.Err() == nil,
-		Components: parts.describe(), DeadLetters: letters.Size, Metrics: r.metrics.Read(),
+		Time:        time.Now(),
+		Started:     r.started,
+		Ready:       r.latestRun.Load() == r && r.stopRequested.Err() == nil && r.channelsClosed.Err() == nil,
+		Components:  active.describe(),
+		DeadLetters: letters.Size,
+		Metrics:     r.metrics.Read(),
 	}
 	if r.options.Metrics != nil {
 		s.Metrics = append(s.Metrics, r.options.Metrics.Read()...)
 	}
 
-	total = sum(sum(total, parts.total()), status.Account{Added: r.dead.Forwarded.Load(), Opening: letters.Lost, Lost: letters.Lost})
-	for _, d := range leaving {
-		total = sum(total, d.share())
+	total = sum(total, active.total())
+	total = sum(total, status.Account{Added: r.dead.Forwarded.Load(), Opening: letters.Lost, Lost: letters.Lost})
+	for _, removal := range removals {
+		total = sum(total, removal.share())
 	}
 	s.Total = total
 
@@ -51,7 +56,7 @@ func (r *running) status() status.Agent {
 	note(status.KindAgent, "data_dir", "", r.storage.Err())
 	note(status.KindAgent, "stranded", "", r.strandedError())
 	note(status.KindAgent, "dead_letters", "", r.deadEnv.Health.Err())
-	for _, reporter := range parts.reporters {
+	for _, reporter := range active.reporters {
 		note(status.KindAgent, "monitoring", "", reporter.Env.Health.Err())
 	}
 	for _, c := range s.Components {
@@ -72,8 +77,8 @@ func markHeld(components []status.Component, labels []string) {
 	}
 }
 
-func (p parts) describe() (all []status.Component) {
-	for _, s := range p.sources {
+func (t topology) describe() (all []status.Component) {
+	for _, s := range t.sources {
 		c := describe(s.Stage)
 		c.Channels = slices.Clone(s.Source().Channels)
 		all = append(all, c)
@@ -83,15 +88,15 @@ func (p parts) describe() (all []status.Component) {
 			all = append(all, c)
 		}
 	}
-	for _, channel := range p.channels {
+	for _, channel := range t.channels {
 		c := describe(channel.Stage)
 		traits := channel.Traits()
-		c.Account, c.Backlog = p.accountOf(channel)
+		c.Account, c.Backlog = t.accountOf(channel)
 		c.Capacity = traits.Capacity.Plus(traits.Extra)
 		c.Shared = traits.Shared
 		all = append(all, c)
 	}
-	for _, g := range p.groups {
+	for _, g := range t.groups {
 		for _, m := range g.Members {
 			c := describe(m.Stage)
 			c.Channels = []string{g.Config.Channel()}

@@ -1,16 +1,16 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/internal/control"
+	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 )
@@ -29,18 +29,13 @@ type Stranded struct {
 	Advice string
 }
 
-// Stranded returns the stored data that no component owns. If the agent is running, in any process, it answers for
-// the config that it runs.
-func (a *Agent) Stranded(ctx context.Context) (all []Stranded, running bool, err error) {
-	all, err = control.Call[[]Stranded](ctx, a.DataDir(), "stranded", struct{}{})
-	if !errors.Is(err, control.ErrNotRunning) {
-		return all, true, err
-	}
+// Stranded returns the stored data that no component owns, for an agent that is not running.
+func (a *Agent) Stranded() ([]Stranded, error) {
 	m, err := a.readManifest()
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
-	all, err = a.strandedEvents(m, func(string) bool { return false })
+	all, err := a.strandedEvents(m, func(string) bool { return false }, eventCounts{})
 	for _, dir := range a.allJournals(m) {
 		store, openErr := a.readJournal(dir)
 		err = errors.Join(err, openErr)
@@ -48,7 +43,7 @@ func (a *Agent) Stranded(ctx context.Context) (all []Stranded, running bool, err
 			all = append(all, a.strandedFiles(unfinishedIn(store, m))...)
 		}
 	}
-	return all, false, err
+	return all, err
 }
 
 // allJournals returns the directories in which a sink may have left bookmarks.
@@ -63,23 +58,50 @@ func (a *Agent) allJournals(m manifest.Manifest) []string {
 	return slices.DeleteFunc(dirs, func(dir string) bool { return !journal.Exists(dir) })
 }
 
-func (a *Agent) strandedEvents(m manifest.Manifest, isOpen func(dir string) bool) (all []Stranded, err error) {
+func (a *Agent) strandedEvents(m manifest.Manifest, isOpen func(dir string) bool, counts eventCounts) (all []Stranded, err error) {
 	for _, j := range a.unusedJournals(a.config(), m) {
 		if j.Backlog || isOpen(j.Dir) {
 			continue
 		}
-		stored, openErr := a.readJournal(j.Dir)
-		if openErr != nil {
-			err = errors.Join(err, openErr)
+		events, countErr := a.countEvents(j.Dir, counts)
+		err = errors.Join(err, countErr)
+		if events == 0 {
 			continue
 		}
-		if events := stored.Backlog().Events; events > 0 {
-			all = append(all, Stranded{Name: j.Channel, Dir: j.Dir, Events: events, Advice: fmt.Sprintf(
-				"%d events that channel %q stored in %s belong to no channel of the config; deliver them with `%s %s`, or delete them with `%s`",
-				events, j.Channel, j.Dir, a.strandedCommand("adopt", j.Channel), a.adopter(j.Channel), a.strandedCommand("discard", j.Channel))})
-		}
+		adopt := a.strandedCommand("adopt", j.Channel) + " " + a.adopter(j.Channel)
+		discard := a.strandedCommand("discard", j.Channel)
+		advice := fmt.Sprintf("%d events that channel %q stored in %s belong to no channel of the config; "+
+			"deliver them with `%s`, or delete them with `%s`", events, j.Channel, j.Dir, adopt, discard)
+		all = append(all, Stranded{Name: j.Channel, Dir: j.Dir, Events: events, Advice: advice})
 	}
 	return all, err
+}
+
+// eventCounts remembers, by directory, how many events each unused journal holds. Every reload looks for stranded
+// events, and opening a journal reads up to a whole segment.
+type eventCounts map[string]eventCount
+
+type eventCount struct {
+	events int
+	files  fileStates // as they were before the count
+}
+
+// countEvents opens a journal only if its files have changed since it was last counted.
+func (a *Agent) countEvents(dir string, counts eventCounts) (int, error) {
+	files := fileStates{}
+	names, _ := disk.OS.List(dir) // opening the journal gives the same error
+	for _, name := range names {
+		files.add(filepath.Join(dir, name))
+	}
+	if known, ok := counts[dir]; ok && maps.EqualFunc(known.files, files, sameFileState) {
+		return known.events, nil
+	}
+	stored, err := a.readJournal(dir)
+	if err != nil {
+		return 0, err
+	}
+	counts[dir] = eventCount{events: stored.Backlog().Events, files: files}
+	return counts[dir].events, nil
 }
 
 func (a *Agent) strandedFiles(found []unfinished) (all []Stranded) {
@@ -125,9 +147,9 @@ func (a *Agent) strandedCommand(verb, name string) string {
 
 // findStranded looks again for what no component owns, and logs what is new.
 func (r *running) findStranded() {
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
-	found, err := r.strandedEvents(r.recorded(), r.isOpen)
+	r.strandedMu.Lock()
+	defer r.strandedMu.Unlock()
+	found, err := r.strandedEvents(r.currentManifest(), r.isOpen, r.eventCounts)
 	r.storage.Report("looking for stranded events", err)
 	if ledger := r.existingLedger(); ledger != nil {
 		aside := slices.DeleteFunc(unfinishedIn(ledger, manifest.Manifest{}), func(u unfinished) bool { return !u.setAside() })

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // task is a goroutine that can be stopped and waited for.
@@ -37,28 +39,35 @@ func (t *task) wait() error {
 	return t.err
 }
 
-// waitUntil is like wait, but gives up when ctx ends.
-func (t *task) waitUntil(ctx context.Context) error {
-	select {
-	case <-t.done:
-		return t.err
-	case <-ctx.Done():
+// waitUntil is like wait, but gives up at the deadline.
+func (t *task) waitUntil(deadline time.Time) error {
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
+	defer cancel()
+	if stage.Await(ctx, t.done) != nil {
 		return errors.New("a component did not stop in time")
+	}
+	return t.err
+}
+
+// endingAfter returns a context that ends with parent, or else a delay after trigger has ended.
+// The delay is a function because a reload may change it.
+func endingAfter(parent, trigger context.Context, delay func() time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(parent)
+	unregister := context.AfterFunc(trigger, func() {
+		sleep(ctx, delay())
+		cancel()
+	})
+	return ctx, func() {
+		unregister()
+		cancel()
 	}
 }
 
-// lagging returns a context that ends with parent, or a while after lead does.
-func lagging(parent, lead context.Context, while func() time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(parent)
-	forget := context.AfterFunc(lead, func() {
-		select {
-		case <-time.After(while()):
-			cancel()
-		case <-ctx.Done():
-		}
-	})
-	return ctx, func() {
-		forget()
-		cancel()
+// sleep waits for d or until ctx ends, and reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
 	}
+	return ctx.Err() == nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
+	"github.com/sluice-stream/sluice/pipeline/internal/position"
 )
 
 // A file sink finds its unfinished files by its bookmarks, which lie under its name in its channel or in the ledger.
@@ -96,15 +97,7 @@ func moveBookmarks(from pipeline.Bookmarker, oldPrefix string, to pipeline.Bookm
 	if err := to.Record(moved...); err != nil {
 		return err
 	}
-	return deleteBookmarks(from, oldPrefix)
-}
-
-func deleteBookmarks(from pipeline.Bookmarker, prefix string) error {
-	var deletions []pipeline.Bookmark
-	for _, b := range from.Bookmarks(prefix) {
-		deletions = append(deletions, pipeline.Bookmark{Key: b.Key})
-	}
-	return from.Record(deletions...)
+	return from.Record(position.Deletions(from, oldPrefix)...)
 }
 
 // setAsideUnfinished moves the bookmarks of a sink that is not running, if it has any.
@@ -135,8 +128,8 @@ func (r *running) takeUnfinished(m *delivery.Member, c *config.Config) (err erro
 }
 
 // collectUnfinished sets aside, at the start, the bookmarks that no sink would find where they are.
-func (r *running) collectUnfinished(next parts) (err error) {
-	recorded := r.recorded()
+func (r *running) collectUnfinished(next topology) (err error) {
+	recorded := r.currentManifest()
 	collect := func(store pipeline.Bookmarker) (err error) {
 		for _, u := range unfinishedIn(store, recorded) {
 			m, _ := next.sink(u.sink.Name)

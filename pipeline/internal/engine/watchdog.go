@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// stallAfter is how long events may wait at a component, with none leaving it, before the agent is unwell.
+	// stallAfter is how long events may wait at a component, with none removals it, before the agent is unwell.
 	stallAfter = 10 * time.Second
 	// lossShownFor is how long the agent is unwell after it has lost events.
 	lossShownFor = 10 * time.Minute

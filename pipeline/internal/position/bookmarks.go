@@ -19,13 +19,18 @@ func (s *Set) UseBookmarks(use bool) {
 	}
 }
 
+// Deletions returns the bookmarks that, once recorded, delete all those of a store whose keys start with prefix.
+func Deletions(store pipeline.Bookmarker, prefix string) (deletions []pipeline.Bookmark) {
+	for _, b := range store.Bookmarks(prefix) {
+		deletions = append(deletions, pipeline.Bookmark{Key: b.Key})
+	}
+	return deletions
+}
+
 // Withdraw deletes the source's bookmarks from a channel that it no longer keeps them in, once the positions file
 // says as much.
 func (s *Set) Withdraw(from pipeline.Bookmarker) error {
-	var deletions []pipeline.Bookmark
-	for _, b := range from.Bookmarks(s.bookmarkPrefix()) {
-		deletions = append(deletions, pipeline.Bookmark{Key: b.Key})
-	}
+	deletions := Deletions(from, s.bookmarkPrefix())
 	if deletions == nil {
 		return nil
 	}

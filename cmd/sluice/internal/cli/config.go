@@ -32,9 +32,7 @@ func CompleteConfig(*cobra.Command, []string, string) ([]cobra.Completion, cobra
 // It needs none of the config's secrets. The agent's config is named by --config, or by a first argument that ends in .toml.
 func (app *App) OnAgent(cmd *cobra.Command, least, most int, run func(a *admin.Agent, args []string) error) *cobra.Command {
 	return withConfig(cmd, "the agent's config `file`", least, most, func(file string, args []string) error {
-		options := app.Options(cmd)
-		options.ReadOnly = true
-		a, err := admin.LoadStorage(file, options)
+		a, err := admin.LoadStorage(file, app.Options(cmd))
 		if err != nil {
 			return err
 		}

@@ -25,9 +25,7 @@ It exits with 1 if the config would leave stored events without a channel.`,
 		Args:              cli.Args(1, 1),
 		ValidArgsFunction: cli.CompleteConfig,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options := app.Options(cmd)
-			options.ReadOnly = true
-			a, err := admin.Load(args[0], options)
+			a, err := admin.Load(args[0], app.Options(cmd))
 			if err != nil {
 				return err
 			}

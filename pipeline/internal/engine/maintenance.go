@@ -2,15 +2,24 @@ package engine
 
 import (
 	"context"
+	"sync"
 	"time"
 )
 
-// upkeepEvery is how often a running agent checks its files and its progress.
-const upkeepEvery = time.Second
+// checkEvery is how often a running agent checks its files and its progress.
+const checkEvery = time.Second
 
-// keepUp checks until ctx ends.
-func (r *running) keepUp(ctx context.Context) {
-	for sleep(ctx, upkeepEvery) {
+// maintain does the periodic work of a run, until ctx ends.
+func (r *running) maintain(ctx context.Context) error {
+	var both sync.WaitGroup
+	both.Go(func() { r.checkPeriodically(ctx) })
+	both.Go(func() { r.watchBacklogs(ctx) })
+	both.Wait()
+	return nil
+}
+
+func (r *running) checkPeriodically(ctx context.Context) {
+	for sleep(ctx, checkEvery) {
 		r.status() // which shows the watchdog what has moved
 		r.verifyStorage()
 		r.verifyControl()
@@ -21,11 +30,11 @@ func (r *running) keepUp(ctx context.Context) {
 func (r *running) verifyStorage() {
 	r.storage.Report("holding the data directory", r.lock.Renew())
 	r.verifyManifest()
-	parts := r.now()
-	for _, c := range parts.allChannels() {
+	active := r.topology()
+	for _, c := range active.allChannels() {
 		c.verify()
 	}
-	for _, s := range parts.sources {
+	for _, s := range active.sources {
 		s.VerifyPositions()
 	}
 	r.deadEnv.Health.Report("checking the dead letters' files", r.dead.Verify())

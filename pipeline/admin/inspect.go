@@ -1,12 +1,10 @@
-package engine
+package admin
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 )
 
@@ -23,7 +21,7 @@ type Inspection struct {
 // Inspect reads and verifies all that a channel holds on disk, and shows visit each event until it returns an
 // error. It changes nothing, and works while the agent runs.
 func (a *Agent) Inspect(channel string, visit func(pipeline.Event) error) (found Inspection, err error) {
-	dirs, err := a.storedBy(channel)
+	dirs, err := a.engine.ChannelDirs(channel)
 	if err != nil {
 		return found, err
 	}
@@ -47,40 +45,4 @@ func (a *Agent) Inspect(channel string, visit func(pipeline.Event) error) (found
 		}
 	}
 	return found, nil
-}
-
-// storedBy returns the directories that hold a channel's events, in the order they are taken.
-func (a *Agent) storedBy(name string) (dirs []string, err error) {
-	m, err := a.readManifest()
-	if err != nil {
-		return nil, err
-	}
-	c := channelNamed(a.config(), name)
-	for _, j := range a.unusedJournals(a.config(), m) {
-		if j.Channel == name && (j.Backlog || c == nil) {
-			dirs = append(dirs, j.Dir)
-		}
-	}
-	if c != nil {
-		dirs = append(dirs, a.journalsOf(c)...)
-	}
-	switch {
-	case dirs != nil:
-		return dirs, nil
-	case c != nil:
-		return nil, &ConfigError{fmt.Errorf("%s is a %s channel, which keeps nothing on this disk", c, c.Type)}
-	}
-	return nil, noSuchChannel(a.config(), name)
-}
-
-func channelNamed(c *config.Config, name string) *config.Channel {
-	return first(c.Channels, func(c *config.Channel) bool { return c.Name == name })
-}
-
-func noSuchChannel(c *config.Config, name string) error {
-	var names []string
-	for _, channel := range c.Channels {
-		names = append(names, channel.Name)
-	}
-	return &ConfigError{fmt.Errorf("%s has no channel %q; %s", c.File, name, config.Suggest(name, names))}
 }
