@@ -2,91 +2,40 @@ package pipeline
 
 import (
 	"iter"
-	"math"
-	"slices"
-	"sync"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 )
 
 // Limits that hold for every component.
 const (
 	// MaxEventBytes bounds the event size that a source may be configured to accept.
 	MaxEventBytes = 128 << 20
-	// MaxHeaders bounds an event's headers. Setting one more fails the event.
-	MaxHeaders = 1024
-	// MaxChannels bounds the channels of one source.
-	MaxChannels = 64
+	// MaxHeaders, which is 1024, bounds an event's headers. Setting one more fails the event.
+	MaxHeaders = flat.MaxHeaders
+	// MaxChannels, which is 64, bounds the channels of one source.
+	MaxChannels = flat.MaxChannels
 )
 
-const (
-	maxBatchData    = 1 << 30 // edits past this fail their event, well before offsets could overflow
-	maxBatchHeaders = 1 << 24
-	missingBody     = math.MaxUint32
-)
-
-// span is a range of Batch.data or of Batch.headers.
-type span struct{ off, len uint32 }
-
-type header struct{ name, value span }
-
-// entry is an event's place in the index. Bytes are only ever appended to a batch, so a copy of an
-// entry keeps showing the event as it was.
-type entry struct {
-	id       ID
-	body     span // len is missingBody for a tombstone
-	headers  span
-	required uint64 // bits index Batch.channels
-	optional uint64
-	parent   int32 // of an event that is being emitted
-	marks    mark
-}
-
-type mark uint8
-
-const (
-	dropped mark = 1 << iota
-	failed
-	rerouted
-)
-
-// Batch is the unit of work: a sequence of events in flat, pooled memory.
+// Batch is the unit of work: a sequence of events in pooled memory, with no allocation for each event.
 // It is not safe to edit a batch while another goroutine uses it.
-type Batch struct {
-	data    []byte
-	headers []header
-	events  []entry
+type Batch flat.Batch
 
-	shared   span        // the headers that added events start with
-	editing  int         // who alone owns the end of headers: 1 + an event, -1 - added for shared, or 0 for nobody
-	index    headerIndex // of the headers that editing owns
-	base     ID          // of the unique ids
-	added    int64
-	channels []string
-	learning bool // channels grows with each new name
+func (b *Batch) flat() *flat.Batch { return (*flat.Batch)(b) }
 
-	emitted int            // events past Len, which Apply has yet to place
-	reasons map[int]string // why events failed, by index
-	edited  bool
-	marked  bool       // some event is failed or rerouted
-	places  []int32    // where the events that When chose stood
-	spare   [2][]entry // Apply's scratch space
-
-	divisible func(Event) bool // the running step's [Step.Divisible]
-	partLimit int              // the memory past which it should stop
-
-	pool *sync.Pool // where Release puts it; nil if nowhere
-}
+// NewBatch returns an empty batch.
+func NewBatch() *Batch { return (*Batch)(flat.New()) }
 
 // Len returns the number of events.
-func (b *Batch) Len() int { return len(b.events) - b.emitted }
+func (b *Batch) Len() int { return b.flat().Len() }
 
 // At returns event i.
-func (b *Batch) At(i int) Event { return Event{b, i} }
+func (b *Batch) At(i int) Event { return Event(b.flat().At(i)) }
 
 // All yields the events in order.
 func (b *Batch) All() iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		for i := range b.Len() {
-			if !yield(Event{b, i}) {
+			if !yield(b.At(i)) {
 				return
 			}
 		}
@@ -94,144 +43,54 @@ func (b *Batch) All() iter.Seq[Event] {
 }
 
 // Size measures the batch, in time linear in its events.
-func (b *Batch) Size() Size { return b.Fit(0, Size{math.MaxInt, math.MaxInt64}) }
+func (b *Batch) Size() Size { return Size(b.flat().Size()) }
 
 // Fit measures the longest run of events that starts at from and stays within limit.
-func (b *Batch) Fit(from int, limit Size) (fit Size) {
-	var headers span
-	var headerBytes int64
-	for i := from; i < b.Len() && fit.Events < limit.Events; i++ {
-		e := &b.events[i]
-		if e.headers != headers {
-			headers, headerBytes = e.headers, b.headerBytes(e.headers)
-		}
-		bytes := fit.Bytes + headerBytes + e.bodyBytes()
-		if bytes > limit.Bytes {
-			break
-		}
-		fit = Size{fit.Events + 1, bytes}
-	}
-	return fit
-}
+func (b *Batch) Fit(from int, limit Size) Size { return Size(b.flat().Fit(from, flat.Size(limit))) }
 
 // Full reports, in constant time, whether a batch that is being filled has about reached limit.
-func (b *Batch) Full(limit Size) bool {
-	return len(b.events) >= limit.Events || int64(len(b.data)) >= limit.Bytes
-}
+func (b *Batch) Full(limit Size) bool { return b.flat().Full(flat.Size(limit)) }
 
 // Add appends an event with a copy of body, the shared headers and a unique id. A nil body is missing, as in a
 // Kafka tombstone; an empty slice is an empty body.
-func (b *Batch) Add(body []byte) Event {
-	b.added++
-	b.events = append(b.events, entry{})
-	e := &b.events[len(b.events)-1]
-	e.id.setAt(&b.base, b.added)
-	e.body, e.headers = b.storeBody(body), b.shared
-	return Event{b, len(b.events) - 1}
-}
+func (b *Batch) Add(body []byte) Event { return Event(b.flat().Add(body)) }
 
 // AddCopy appends a copy of an event, with its id and headers.
-func (b *Batch) AddCopy(e Event) Event {
-	b.Append(e.b, e.i, e.i+1)
-	return Event{b, len(b.events) - 1}
-}
+func (b *Batch) AddCopy(e Event) Event { return Event(b.flat().AddCopy(e.flat())) }
+
+// Append appends copies of the events of src, from index from up to index to, with their ids and headers.
+func (b *Batch) Append(src *Batch, from, to int) { b.flat().Append(src.flat(), from, to) }
 
 // Share gives a header to every event that is added from now on. It is stored once.
-func (b *Batch) Share(name string, value []byte) {
-	owner := -1 - int(b.added) // an event that is added refers to shared, which then needs a new copy
-	if b.editing != owner {
-		b.shared = b.copyHeaders(b.shared)
-		b.editing = owner
-	}
-	b.shared = b.withHeader(b.shared, name, value)
+func (b *Batch) Share(name string, value []byte) { b.flat().Share(name, value) }
+
+// Channels returns the channels that the events can be routed to. Do not change the slice.
+func (b *Batch) Channels() []string { return b.flat().Channels() }
+
+// CheckGrowth returns an error if edits and emitted events have made the batch too large to go on with event next.
+// An interceptor whose output can far exceed its input calls it between events, and returns the error as it is, with
+// the events from next on untouched. The agent then keeps its work so far, and gives it those events as another batch.
+// It takes constant time.
+func (b *Batch) CheckGrowth(next int) error { return b.flat().CheckGrowth(next) }
+
+// Failure is an event that can never pass a component.
+type Failure struct {
+	// Event is valid until its batch is released.
+	Event  Event
+	Reason string
+	// Index is where the event stood in the batch.
+	Index int
 }
 
-// Append copies events from up to to of src onto the end of b, with their ids and headers.
-func (b *Batch) Append(src *Batch, from, to int) {
-	first := len(b.events)
-	b.events = append(b.events, src.events[from:to]...)
-	added := b.events[first:]
-	b.editing = 0
-
-	// Bodies that lie side by side are copied as one run.
-	var run span
-	for i := range added {
-		e := &added[i]
-		e.required, e.optional, e.marks = 0, 0, 0
-		if e.body.len == missingBody {
-			continue
-		}
-		if e.body.off != run.off+run.len {
-			b.store(src.bytes(run))
-			run = span{off: e.body.off}
-		}
-		e.body.off = uint32(len(b.data)) + run.len
-		run.len += e.body.len
+// Failures takes the failed events out of b. Only a source that tells its sender about them needs to call it:
+// the agent makes dead letters of those that stay.
+func (b *Batch) Failures() (failures []Failure) {
+	for _, f := range b.flat().Failures() {
+		failures = append(failures, Failure{Event(f.Event), f.Reason, f.Index})
 	}
-	b.store(src.bytes(run))
-
-	var last, lastCopy span
-	for i := range added {
-		e := &added[i]
-		if e.headers != last {
-			last, lastCopy = e.headers, b.importHeaders(src, e.headers, last, lastCopy)
-		}
-		e.headers = lastCopy
-	}
+	return failures
 }
 
-// View returns a batch of the events that keep accepts, without copying their bytes. It is valid until b is
-// released. Editing it leaves b alone.
-func (b *Batch) View(keep func(Event) bool) *Batch {
-	v := pooled(&views)
-	v.data, v.headers = slices.Clip(b.data), slices.Clip(b.headers)
-	v.channels, v.learning = b.channels, false
-	for i := range b.Len() {
-		if keep(Event{b, i}) {
-			v.events = append(v.events, b.events[i])
-		}
-	}
-	return v
-}
-
-func (b *Batch) store(bytes []byte) span {
-	if len(b.data)+len(bytes) >= math.MaxInt32 {
-		panic("pipeline: a batch grew past 2 GiB")
-	}
-	s := span{uint32(len(b.data)), uint32(len(bytes))}
-	if len(bytes) > cap(b.data)-len(b.data) {
-		b.data = slices.Grow(b.data, max(len(bytes), min(len(b.data), maxPooledData))) // append would leave more garbage
-	}
-	b.data = append(b.data, bytes...)
-	return s
-}
-
-func (b *Batch) storeBody(body []byte) span {
-	if body == nil {
-		return span{len: missingBody}
-	}
-	return b.store(body)
-}
-
-// bytes never returns nil, which would mean missing.
-func (b *Batch) bytes(s span) []byte {
-	if s.len == 0 {
-		return []byte{}
-	}
-	end := s.off + s.len
-	return b.data[s.off:end:end]
-}
-
-func (b *Batch) body(e *entry) []byte {
-	if e.body.len == missingBody {
-		return nil
-	}
-	return b.bytes(e.body)
-}
-
-func (e *entry) bodyBytes() int64 {
-	if e.body.len == missingBody {
-		return 0
-	}
-	return int64(e.body.len)
-}
+// Release recycles the batch. Only its owner may call it, and nothing read from it may be used afterwards.
+// A batch that is never released is simply collected.
+func (b *Batch) Release() { b.flat().Release() }

@@ -13,15 +13,17 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 )
 
 type interceptorFunc func(*pipeline.Batch) error
 
 func (f interceptorFunc) Intercept(_ context.Context, b *pipeline.Batch) error { return f(b) }
 
-func apply(t *testing.T, name string, b *pipeline.Batch, each func(pipeline.Event)) pipeline.Result {
+func apply(t *testing.T, name string, b *pipeline.Batch, each func(pipeline.Event)) batches.Result {
 	t.Helper()
-	result, err := pipeline.Step{Name: name, Interceptor: interceptorFunc(func(b *pipeline.Batch) error {
+	result, err := batches.Filter{Name: name, Interceptor: interceptorFunc(func(b *pipeline.Batch) error {
 		for e := range b.All() {
 			each(e)
 		}
@@ -78,7 +80,7 @@ func TestStepsAgreeWithASimpleModel(t *testing.T) {
 			before := agenttest.EventsOf(b)
 			want, wantFailed := make([][]agenttest.Event, len(before)), map[int]bool{}
 			var chosen []int
-			step := pipeline.Step{Name: fmt.Sprint(round), When: func(e pipeline.Event) bool {
+			step := batches.Filter{Name: fmt.Sprint(round), When: func(e pipeline.Event) bool {
 				if want[e.Index()] = []agenttest.Event{before[e.Index()]}; random.IntN(4) == 0 {
 					return false
 				}
@@ -146,7 +148,7 @@ func TestStepsAgreeWithASimpleModel(t *testing.T) {
 func TestAnErrorUndoesAStep(t *testing.T) {
 	b := agenttest.Batch(agenttest.Event{Body: "a", Headers: map[string]string{"k": "v"}})
 	before := agenttest.EventsOf(b)
-	_, err := pipeline.Step{Interceptor: interceptorFunc(func(b *pipeline.Batch) error {
+	_, err := batches.Filter{Interceptor: interceptorFunc(func(b *pipeline.Batch) error {
 		b.At(0).SetHeader("k", []byte("changed"))
 		b.At(0).Emit([]byte("child"))
 		b.At(0).Fail("no")
@@ -179,7 +181,7 @@ func TestIDsNeverChange(t *testing.T) {
 
 func TestALaterChoiceOfChannelsReplacesAnEarlier(t *testing.T) {
 	b := agenttest.Batch(agenttest.Lines("rerouted", "kept", "astray")...)
-	b.SetChannels([]string{"a", "b", "c"})
+	batches.SetChannels(b, []string{"a", "b", "c"})
 	apply(t, "first", b, func(e pipeline.Event) { e.Route("a") })
 	result := apply(t, "second", b, func(e pipeline.Event) {
 		switch string(e.Body()) {
@@ -193,7 +195,7 @@ func TestALaterChoiceOfChannelsReplacesAnEarlier(t *testing.T) {
 	})
 	var got []uint64
 	for e := range b.All() {
-		required, optional := e.Routes()
+		required, optional := batches.Routes(e)
 		got = append(got, required, optional)
 	}
 	if !slices.Equal(got, []uint64{2, 4, 1, 0}) || len(result.Failures) != 1 || !strings.Contains(result.Failures[0].Reason, `"d"`) {
@@ -206,7 +208,7 @@ func TestTooManyHeadersFailTheEventButLeaveRoomForADeadLetter(t *testing.T) {
 	for i := range pipeline.MaxHeaders {
 		b.At(0).SetHeader(fmt.Sprint(i), nil)
 	}
-	if b.At(0).SetHeader(pipeline.DeadReason, []byte("why")); len(b.Failures()) > 0 {
+	if b.At(0).SetHeader(flat.DeadReason, []byte("why")); len(b.Failures()) > 0 {
 		t.Fatal("a full event cannot become a dead letter")
 	}
 	if b.At(0).SetHeader("more", nil); len(b.Failures()) != 1 {

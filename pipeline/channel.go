@@ -83,21 +83,3 @@ type Take interface {
 	// Rollback puts the events back in their place.
 	Rollback()
 }
-
-// Bookmark is a small named value that travels with a commit: how far a source has read, or how long a sink's
-// file is. Each one replaces the last with its key; a nil Value deletes it.
-type Bookmark struct {
-	Key   string
-	Value []byte
-	// Suspect is set on a bookmark that was read from damaged storage: a later value may have been lost.
-	Suspect bool
-}
-
-// Bookmarker is a channel that stores bookmarks. That is what makes exactly-once delivery possible.
-type Bookmarker interface {
-	// Bookmarks returns those whose keys start with prefix, in order of key.
-	Bookmarks(prefix string) []Bookmark
-	// Record stores bookmarks outside any transaction, and returns once they, and every commit before them,
-	// would survive a crash.
-	Record(bookmarks ...Bookmark) error
-}

@@ -5,4 +5,17 @@
 // A component is one struct. Its tagged fields are its configuration (see [Definition]) and its methods are
 // its contract. Batching, deadlines, backoff, positions, counters and dead letters belong to the agent, so a
 // component holds only what is particular to it. Package agent runs components; package agenttest tests them.
+//
+// Most components need one method:
+//
+//   - a [Source] has Run, and sends batches to its [Intake];
+//   - an [Interceptor] or a selector has Intercept, and edits a [Batch] through its [Event]s;
+//   - a [Sink] has Write.
+//
+// Any component may also be a [Checker], an [Opener] or an [io.Closer], and may describe itself through [HasTraits].
+// Three more interfaces are for special jobs: [Ticker] emits events as time passes, and [Committer] and
+// [Bookmarker] are the sink's and the channel's parts in delivering exactly once.
+//
+// Only the agent implements [Intake], [Origin], [Ledger] and [Checkpoint], so they may gain methods.
+// A fake in a test embeds the interface.
 package pipeline

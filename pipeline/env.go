@@ -33,10 +33,3 @@ func NewEnv(name string, log *slog.Logger) Env {
 	log = slog.New(newThrottle(log.Handler()))
 	return Env{Name: name, Log: log, Metrics: new(Metrics), Health: &Health{log: log}}
 }
-
-// With returns the Env with more attributes on its log, and with fresh Metrics and Health.
-func (env Env) With(attributes ...any) Env {
-	env.Log = env.Log.With(attributes...)
-	env.Metrics, env.Health = new(Metrics), &Health{log: env.Log}
-	return env
-}

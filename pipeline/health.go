@@ -29,7 +29,7 @@ type Health struct {
 	outages map[string]*outage // by activity
 }
 
-// outage is one spell in which an activity fails.
+// outage is one period in which an activity keeps failing.
 type outage struct {
 	err error
 	// Causes are errors' texts without their numbers.

@@ -4,9 +4,10 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
-	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 )
 
 // ID names an event. It is the same when the event is delivered again, and differs between events,
@@ -22,32 +23,11 @@ func DeriveID(parts ...string) ID {
 	return xxh3.Hash128(text).Bytes()
 }
 
-// RandomID returns an id that nothing else has.
-func RandomID() (id ID) {
-	binary.BigEndian.PutUint64(id[:8], rand.Uint64())
-	binary.BigEndian.PutUint64(id[8:], rand.Uint64())
-	return id
-}
-
 // At returns the id of the event at a position in the origin that id names. It costs one addition.
 func (id ID) At(position int64) ID {
-	id.setAt(&id, position)
+	origin := (*flat.ID)(&id)
+	origin.SetAt(origin, position)
 	return id
-}
-
-func (id *ID) setAt(origin *ID, position int64) {
-	*(*[8]byte)(id[:8]) = [8]byte(origin[:8])
-	binary.BigEndian.PutUint64(id[8:], binary.BigEndian.Uint64(origin[8:])+uint64(position))
-}
-
-// child returns the id of the nth event that a step emitted from this one.
-func (id ID) child(step string, nth int, body []byte) ID {
-	var text [40]byte
-	copy(text[:], id[:])
-	binary.BigEndian.PutUint64(text[16:], xxh3.HashString(step))
-	binary.BigEndian.PutUint64(text[24:], uint64(nth))
-	binary.BigEndian.PutUint64(text[32:], xxh3.Hash(body))
-	return xxh3.Hash128(text[:]).Bytes()
 }
 
 // Append appends the id to dst as 32 hex digits.

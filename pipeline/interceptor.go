@@ -3,28 +3,30 @@ package pipeline
 import (
 	"context"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 )
 
 // Interceptor edits, drops, fails, splits and routes events, through the methods of [Event].
 // Each source that lists an interceptor gets a value of its own.
 type Interceptor interface {
-	// Intercept borrows b. It is called for several batches at once, unless the interceptor is [Sequential].
+	// Intercept borrows b. It is called for several batches at once, unless its [InterceptorTraits] say otherwise.
 	//
 	// An event's own fault is [Event.Fail]. An error means that the interceptor cannot work at present: its
 	// edits are undone, the source is held back, health turns red, and the batch is tried again.
 	Intercept(ctx context.Context, b *Batch) error
 }
 
-// Selector is the last step of a chain. It chooses channels with [Event.Route]; an event that is left with no
-// channel is unrouted.
-type Selector interface {
-	Interceptor
-}
-
-// Sequential is an interceptor or selector that may keep state between batches.
-type Sequential interface {
-	// Sequential reports whether calls must come one at a time, in the source's order. It is asked after Check.
-	Sequential() bool
+// InterceptorTraits is what the agent should know of an interceptor or selector; see [HasTraits].
+type InterceptorTraits struct {
+	// Sequential says that it keeps state between batches, so calls must come one at a time, in the source's order.
+	Sequential bool
+	// Release, if set, lets it try again after it has refused to work. The agent calls it, at any time, when an
+	// operator says so.
+	Release func()
+	// Routes is set by a selector whose config names every channel that it may choose, so that the agent can check
+	// them against the source's.
+	Routes func() (required, optional []string)
 }
 
 // Ticker is an interceptor or selector that may emit events as time passes. One that ticks is sequential.
@@ -36,14 +38,7 @@ type Ticker interface {
 	Tick(ctx context.Context, b *Batch, last bool) error
 }
 
-// Releaser is an interceptor or selector that may refuse to work until an operator says so.
-type Releaser interface {
-	// Release lets it try again. It may be called at any time.
-	Release()
-}
-
-// Router is a selector whose configuration names channels, so that they can be checked against the source's.
-type Router interface {
-	// Channels returns the channels that it names as required, and those that it names as optional.
-	Channels() (required, optional []string)
-}
+// IsReplay reports whether a call of Intercept or Write holds replayed dead letters. Those have failed before, so an
+// interceptor must not take their failures, however many, as a sign that it cannot work: that would hold back live
+// events.
+func IsReplay(ctx context.Context) bool { return ctx.Value(flat.ReplayKey{}) != nil }

@@ -35,7 +35,8 @@ func (o *Outcomes) Reject(i int, reason string) {
 // Retry says that the destination did not take event i, and would take no other. Later events wait behind it.
 func (o *Outcomes) Retry(i int, cause error) {
 	if o.Pending == nil {
-		o.Pending, o.Cause = map[int]bool{}, cause
+		o.Pending = map[int]bool{}
+		o.Cause = cause
 	}
 	o.Pending[i] = true
 }

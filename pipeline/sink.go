@@ -1,8 +1,6 @@
 package pipeline
 
-import (
-	"context"
-)
+import "context"
 
 // Sink delivers events. Each event has one of four outcomes:
 //
@@ -19,7 +17,7 @@ type Sink interface {
 	Write(ctx context.Context, b *Batch) error
 }
 
-// SinkTraits is what the agent should know of a sink. A zero field means the agent's default.
+// SinkTraits is what the agent should know of a sink; see [HasTraits]. A zero field means the agent's default.
 type SinkTraits struct {
 	// Batch is the default for the keys batch_size and batch_bytes.
 	Batch Size
@@ -54,36 +52,3 @@ const (
 	// ArrivalOrder gives it to every event, before any interceptor, and a later event gets a higher value.
 	ArrivalOrder
 )
-
-// TunedSink is a sink with traits. They are asked for after Check.
-type TunedSink interface {
-	Traits() SinkTraits
-}
-
-// FileSink is a sink that appends to files and finishes them later. No two of its methods run at once.
-//
-// It records a file in the ledger before creating it; syncs, and stages each file's length, in every Write; and
-// renames only in Roll, after a Record. Write may reject, postpone or suspect events, having written and staged the
-// others, but never asks to retry only some. After any other error the agent closes the sink, which only lets go of its handles, and starts over with a new value and Recover.
-type FileSink interface {
-	Sink
-	// Recover comes after Open and before any Write. It cuts each file in the ledger back to its recorded length,
-	// unless that is suspect, and finishes it. The sink keeps the ledger.
-	Recover(ctx context.Context, ledger Ledger) error
-	// Roll finishes the files that are due, or all of them. It is called after each commit, a few times a second,
-	// and with all set before a planned stop.
-	Roll(ctx context.Context, all bool) error
-}
-
-// Ledger is where a [FileSink] keeps its bookmarks: in its channel if that is a [Bookmarker], or else in the data
-// directory. Keys are the sink's own.
-type Ledger interface {
-	// Bookmarks returns the committed bookmarks, in order of key.
-	Bookmarks() []Bookmark
-	// Stage adds a bookmark to the commit of the running Write. If that fails, it is forgotten.
-	Stage(bookmark Bookmark)
-	// Record stores bookmarks now, and returns once they, and every earlier commit, would survive a crash.
-	Record(bookmarks ...Bookmark) error
-	// Lose counts committed events whose file is gone. Unlike the other methods, it is safe for concurrent use.
-	Lose(events int)
-}

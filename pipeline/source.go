@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/internal/handover"
+	"github.com/sluice-stream/sluice/pipeline/internal/sealed"
 )
 
 // Source brings events in. An event-driven source sends as events come; a polled one loops with [Poll].
@@ -14,6 +15,17 @@ type Source interface {
 	// once it has sent what its origin held at the start. Nil means that it is finished. After an error or a panic
 	// the agent waits, then runs a new value made from the same configuration.
 	Run(ctx context.Context, in Intake) error
+}
+
+// SourceTraits is what the agent should know of a source; see [HasTraits].
+type SourceTraits struct {
+	Recovery Recovery
+	// Reads holds the patterns or directories of a [Bookmarked] source that reads files, as its config gives them.
+	// By them it keeps its positions when it is renamed and edited at once.
+	Reads []string
+	// Socket names the protocol and the address that the source binds, if any. When a reload ends one source and starts
+	// another on the same socket, the new one runs while the old one still does, and must call [TakeOver] before it binds.
+	Socket string
 }
 
 // Recovery says how a source gets back the events that were not yet safe at a crash.
@@ -30,28 +42,9 @@ const (
 	Bookmarked
 )
 
-// Recoverable is a source that is not [Unrecoverable].
-type Recoverable interface {
-	Recovery() Recovery
-}
-
-// FileSource is a [Bookmarked] source that says which files it reads, so that it keeps its positions when it is
-// renamed and edited at once.
-type FileSource interface {
-	// Reads returns its patterns or directories, as its config gives them. It is asked after Check.
-	Reads() []string
-}
-
-// Listener is a source that binds a socket. When a reload ends one and starts another on the same socket, the new
-// one runs while the old one still does, and must call [TakeOver] before it binds.
-type Listener interface {
-	// Socket names the protocol and the address.
-	Socket() string
-}
-
-// TakeOver stops the predecessor of the [Listener] whose Run was given ctx. Unless it was stopping already, the
-// predecessor finds request as the [context.Cause] of its own context, and can pass its socket through that.
-// The channel is closed once it has ended, or at once if there is none.
+// TakeOver stops the earlier source that holds the socket of the source whose Run was given ctx. Unless the earlier
+// source was stopping already, it finds request as the [context.Cause] of its own context, and can pass its socket
+// through that. The channel is closed once it has ended, or at once if there is none.
 func TakeOver(ctx context.Context, request error) (ended <-chan struct{}) {
 	predecessor, ok := handover.From(ctx)
 	if !ok {
@@ -72,6 +65,8 @@ var (
 // Intake is a source's way into the pipeline. It outlives a restart of the source, and is safe for concurrent use.
 // Each method that is given a batch takes it over, also when it fails.
 type Intake interface {
+	sealed.Interface
+
 	// BatchSize returns the size at which to send a batch; see [Batch.Full].
 	BatchSize() Size
 
@@ -100,6 +95,8 @@ type Intake interface {
 // Origin tracks one ordered stream of a source, such as a file or a partition. Positions only grow.
 // One goroutine at a time may send; the other methods are safe for concurrent use.
 type Origin interface {
+	sealed.Interface
+
 	Key() string
 	// ID returns the base of its events' ids: give each event ID().At(position).
 	ID() ID

@@ -73,12 +73,15 @@ func (t *throttle) allow(message string, now time.Time) (skipped int, ok bool) {
 		t.seen[message] = a
 	}
 	if now.Sub(a.since) >= throttleWindow {
-		a.since, a.used = now, 0
+		a.since = now
+		a.used = 0
 	}
-	if a.used++; a.used > throttleBurst {
+	a.used++
+	if a.used > throttleBurst {
 		a.skipped++
 		return 0, false
 	}
-	skipped, a.skipped = a.skipped, 0
+	skipped = a.skipped
+	a.skipped = 0
 	return skipped, true
 }

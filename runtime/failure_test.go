@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	w "github.com/sluice-stream/sluice/runtime/internal/wasmtest"
 )
 
@@ -187,7 +188,7 @@ func TestBrokenModuleIsHeldUntilReleased(t *testing.T) {
 	}
 	expect(t, describe(broken), bodies...)
 
-	r.Release()
+	r.Traits().Release()
 	if failures := r.apply(broken).Failures; len(failures) != 25 {
 		t.Errorf("%d events of the released batch failed", len(failures))
 	}
@@ -266,7 +267,7 @@ func TestShutdownStopsAGuestAndBlamesNoEvent(t *testing.T) {
 	defer cancel()
 	r := newRig(t)
 	r.env.Log = slog.New(slog.NewTextHandler(canceller(cancel), nil))
-	_, err := pipeline.Step{Interceptor: r.open().filter}.Apply(ctx, batchOf("log;spin"))
+	_, err := agenttest.Apply(ctx, r.open().filter, batchOf("log;spin"))
 	if !errors.Is(err, context.Canceled) || r.metric("wasm_failed_events")+r.metric("wasm_traps") != 0 {
 		t.Errorf("got %v, and metrics %v", err, r.env.Metrics.Read())
 	}

@@ -96,7 +96,7 @@ func (f *filter) starter(env pipeline.Env, host *host) func(context.Context) (po
 
 func (f *filter) workers() int {
 	switch {
-	case f.Sequential():
+	case f.keepsState():
 		return 1
 	case f.Workers != nil:
 		return *f.Workers
@@ -109,8 +109,13 @@ func (f *filter) Intercept(ctx context.Context, b *pipeline.Batch) error {
 	return f.pool.Intercept(ctx, b)
 }
 
-// Sequential implements [pipeline.Sequential]. A program cannot declare its state, so it is taken to have some.
-func (f *filter) Sequential() bool {
+// Traits implements [pipeline.HasTraits].
+func (f *filter) Traits() pipeline.InterceptorTraits {
+	return pipeline.InterceptorTraits{Sequential: f.keepsState(), Release: f.release}
+}
+
+// keepsState takes a program to have state, since it cannot declare any.
+func (f *filter) keepsState() bool {
 	if f.Stateful != nil {
 		return *f.Stateful
 	}
@@ -125,8 +130,7 @@ func (f *filter) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
 	return f.pool.Tick(ctx, b, last)
 }
 
-// Release implements [pipeline.Releaser].
-func (f *filter) Release() {
+func (f *filter) release() {
 	if f.pool != nil {
 		f.pool.Release()
 	}

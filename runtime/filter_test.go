@@ -140,8 +140,8 @@ func TestWhichFiltersAreStateful(t *testing.T) {
 		r.Workers = &c.workers
 		r.Stateful = c.stateful
 		r.open()
-		if r.Sequential() != c.want || (r.workers() == 1) != (c.want || c.workers == 1) {
-			t.Errorf("%s: sequential is %v, with %d workers", name, r.Sequential(), r.workers())
+		if r.Traits().Sequential != c.want || (r.workers() == 1) != (c.want || c.workers == 1) {
+			t.Errorf("%s: sequential is %v, with %d workers", name, r.Traits().Sequential, r.workers())
 		}
 	}
 
@@ -155,8 +155,8 @@ func TestTicksSeeTheOneInstance(t *testing.T) {
 	r := newRig(t)
 	r.Params = map[string]any{"tick_ms": 250}
 	r.open()
-	if !r.Sequential() || r.TickInterval() != 250*time.Millisecond {
-		t.Fatalf("sequential is %v, and the interval %v", r.Sequential(), r.TickInterval())
+	if !r.Traits().Sequential || r.TickInterval() != 250*time.Millisecond {
+		t.Fatalf("sequential is %v, and the interval %v", r.Traits().Sequential, r.TickInterval())
 	}
 	b := pipeline.NewBatch()
 	for _, last := range []bool{false, true} {
@@ -174,8 +174,8 @@ func TestInstancesStayWithinWorkersAndAreFreed(t *testing.T) {
 		r.Workers = new(3)
 		r.Params = map[string]any{"flags": flags}
 		r.open()
-		if r.Sequential() != (flags == 1) || r.metric("wasm_instances") != 0 {
-			t.Fatalf("flags %d: sequential is %v, with %d instances", flags, r.Sequential(), r.metric("wasm_instances"))
+		if r.Traits().Sequential != (flags == 1) || r.metric("wasm_instances") != 0 {
+			t.Fatalf("flags %d: sequential is %v, with %d instances", flags, r.Traits().Sequential, r.metric("wasm_instances"))
 		}
 		var running sync.WaitGroup
 		for range 8 {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 	w "github.com/sluice-stream/sluice/runtime/internal/wasmtest"
 )
@@ -80,11 +81,11 @@ func (r rig) open() rig {
 	return r
 }
 
-func (r rig) try(b *pipeline.Batch) (pipeline.Result, error) {
-	return pipeline.Step{Interceptor: r.filter}.Apply(r.t.Context(), b)
+func (r rig) try(b *pipeline.Batch) (agenttest.Result, error) {
+	return agenttest.Apply(r.t.Context(), r.filter, b)
 }
 
-func (r rig) apply(b *pipeline.Batch) pipeline.Result {
+func (r rig) apply(b *pipeline.Batch) agenttest.Result {
 	r.t.Helper()
 	result, err := r.try(b)
 	if err != nil {
@@ -122,7 +123,7 @@ func describe(b *pipeline.Batch) (events []string) {
 			text += fmt.Sprintf(" %s=%s", name, value)
 		}
 		for i, channel := range b.Channels() {
-			if required, _ := e.Routes(); required&(1<<i) != 0 {
+			if required, _ := agenttest.Routes(e); required&(1<<i) != 0 {
 				text += " >" + channel
 			}
 		}

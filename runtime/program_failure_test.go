@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
 var programMisbehaviours = map[string]misbehaviour{
@@ -102,7 +102,7 @@ func TestShutdownStopsAProgramAndBlamesNoEvent(t *testing.T) {
 	defer cancel()
 	r := newProgramRig(t, "flush")
 	r.env.Log = slog.New(slog.NewTextHandler(canceller(cancel), nil))
-	_, err := pipeline.Step{Interceptor: r.open().filter}.Apply(ctx, batchOf("log"))
+	_, err := agenttest.Apply(ctx, r.open().filter, batchOf("log"))
 	if !errors.Is(err, context.Canceled) || r.metric("wasm_failed_events")+r.metric("wasm_traps") != 0 {
 		t.Errorf("got %v, and metrics %v", err, r.env.Metrics.Read())
 	}

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
-func (r rig) replay(ctx context.Context, bodies ...string) (pipeline.Result, error) {
-	return pipeline.Step{Interceptor: r.filter}.Apply(pipeline.WithReplay(ctx), batchOf(bodies...))
+func (r rig) replay(ctx context.Context, bodies ...string) (agenttest.Result, error) {
+	return agenttest.Apply(agenttest.WithReplay(ctx), r.filter, batchOf(bodies...))
 }
 
 func TestAReplayFailsEachEventThatTrapsAndHoldsNothing(t *testing.T) {

@@ -89,7 +89,7 @@ func attempt(t testing.TB, s *sink, b *pipeline.Batch) pipeline.Outcomes {
 
 // pendingOf returns what the agent would write next.
 func pendingOf(b *pipeline.Batch, o pipeline.Outcomes) *pipeline.Batch {
-	return b.View(func(e pipeline.Event) bool {
+	return only(b, func(e pipeline.Event) bool {
 		_, postponed := o.Postponed[e.Index()]
 		return postponed || o.Pending[e.Index()]
 	})
@@ -169,4 +169,15 @@ func wantPending(t testing.TB, o pipeline.Outcomes, n int, cause string) {
 	if len(o.Rejected)+len(o.Postponed) > 0 || len(o.Pending) != n || !strings.Contains(fmt.Sprint(o.Cause), cause) {
 		t.Fatalf("%d pending (%v) and rejected %v; want %d pending for %q and none rejected", len(o.Pending), o.Cause, o.Rejected, n, cause)
 	}
+}
+
+// only returns a batch of the events that keep accepts.
+func only(b *pipeline.Batch, keep func(pipeline.Event) bool) *pipeline.Batch {
+	kept := pipeline.NewBatch()
+	for e := range b.All() {
+		if keep(e) {
+			kept.AddCopy(e)
+		}
+	}
+	return kept
 }

@@ -67,10 +67,10 @@ func testRollover(t *testing.T, es server) {
 	s := open(t, es.URL, "rolled")
 	events := numbered(3000)
 	b := batchOf(events...)
-	wantDelivered(t, attempt(t, s, b.View(func(e pipeline.Event) bool { return e.Index() < 1000 })))
+	wantDelivered(t, attempt(t, s, only(b, func(e pipeline.Event) bool { return e.Index() < 1000 })))
 	es.do(t, "POST /rolled/_rollover", "")
 	es.do(t, "PUT /rolled-000001/_block/write", "")
-	wantDelivered(t, attempt(t, s, b.View(func(e pipeline.Event) bool { return e.Index() < 2000 })))
+	wantDelivered(t, attempt(t, s, only(b, func(e pipeline.Event) bool { return e.Index() < 2000 })))
 	es.do(t, "POST /rolled/_rollover", "")
 
 	// The blocked index keeps what it has, and the other takes the new content.

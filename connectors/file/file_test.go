@@ -12,36 +12,9 @@ import (
 
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
 )
-
-// ledger keeps bookmarks in memory. A test commits by recording the staged ones.
-type ledger struct {
-	values map[string][]byte
-	staged []pipeline.Bookmark
-}
-
-func (l *ledger) Lose(int) {}
-
-func (l *ledger) Stage(b pipeline.Bookmark) { l.staged = append(l.staged, b) }
-
-func (l *ledger) Bookmarks() (list []pipeline.Bookmark) {
-	for key, value := range l.values {
-		if value != nil {
-			list = append(list, pipeline.Bookmark{Key: key, Value: value})
-		}
-	}
-	return list
-}
-
-func (l *ledger) Record(bookmarks ...pipeline.Bookmark) error {
-	for _, b := range bookmarks {
-		l.values[b.Key] = b.Value
-	}
-	return nil
-}
-
-func newLedger() *ledger { return &ledger{values: map[string][]byte{}} }
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -50,7 +23,7 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func open(t testing.TB, dir, path string, l *ledger) *sink {
+func open(t testing.TB, dir, path string, l *agenttest.Ledger) *sink {
 	s := &sink{Keys: fileformat.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
 	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
 	env.ConfigDir = dir
@@ -90,17 +63,19 @@ func wantTree(t *testing.T, dir, want string) {
 
 func TestHeadersStayInside(t *testing.T) {
 	dir := t.TempDir()
-	s := open(t, filepath.Join(dir, "100%d"), "out/%{h}", newLedger())
+	l := new(agenttest.Ledger)
+	s := open(t, filepath.Join(dir, "100%d"), "out/%{h}", l)
 	must(t, s.Write(t.Context(), batch("a", "../../b", "", "a")))
-	must(t, s.Roll(t.Context(), true))
+	must(t, s.Commit(t.Context(), l.Checkpoint(true)))
 	wantTree(t, dir, "100%d/out/%2E.%2F..%2Fb/events.N.log: ../../b\n100%d/out/%empty/events.N.log: \n100%d/out/a/events.N.log: a\na\n")
 }
 
 func TestRecoveryCutsWhatWasNotCommitted(t *testing.T) {
-	dir, l := t.TempDir(), newLedger()
+	dir := t.TempDir()
+	l := new(agenttest.Ledger)
 	s := open(t, "", filepath.Join(dir, "%{h}"), l)
 	must(t, s.Write(t.Context(), batch("a")))
-	must(t, l.Record(l.staged...))
+	must(t, s.Commit(t.Context(), l.Checkpoint(false)))
 	must(t, s.Write(t.Context(), batch("a", "b")))
 	must(t, s.Close())
 	wantTree(t, dir, "a/events.N.log.tmp: a\na\nb/events.N.log.tmp: b\n")
@@ -115,7 +90,7 @@ func TestWhoseFault(t *testing.T) {
 	b.Add([]byte("no header"))
 
 	var outcomes *pipeline.Outcomes
-	if err := open(t, dir, "%{h}%{h}%{h}", newLedger()).Write(t.Context(), b); !errors.As(err, &outcomes) || len(outcomes.Rejected) != 2 {
+	if err := open(t, dir, "%{h}%{h}%{h}", new(agenttest.Ledger)).Write(t.Context(), b); !errors.As(err, &outcomes) || len(outcomes.Rejected) != 2 {
 		t.Fatalf("got %v, want two events rejected", err)
 	}
 	if why := outcomes.Postponed[0]; !why.Suspect || !errors.Is(why.Cause, rolling.ErrNotDirectory) {
@@ -128,7 +103,7 @@ func TestWhoseFault(t *testing.T) {
 	}
 	wantTree(t, dir, "aaa/events.N.log.tmp: a\nxxx: in the way\n")
 
-	if err := open(t, dir, "xxx/%{h}", newLedger()).Write(t.Context(), b); err == nil || errors.As(err, &outcomes) {
+	if err := open(t, dir, "xxx/%{h}", new(agenttest.Ledger)).Write(t.Context(), b); err == nil || errors.As(err, &outcomes) {
 		t.Errorf("a blocked base directory gave %v, want the destination's fault", err)
 	}
 }
@@ -161,7 +136,7 @@ func TestPathMustBeLocal(t *testing.T) {
 func TestNoAllocationPerEvent(t *testing.T) {
 	b := batch(strings.Fields(strings.Repeat("a b ", 5000))...)
 	for _, path := range []string{"out", "out/%Y/%{h}"} {
-		s := open(t, t.TempDir(), path, newLedger())
+		s := open(t, t.TempDir(), path, new(agenttest.Ledger))
 		if n := testing.AllocsPerRun(2, func() { must(t, s.Write(t.Context(), b)) }); n > 100 {
 			t.Errorf("%s: %v allocations for %d events", path, n, b.Len())
 		}
@@ -173,7 +148,7 @@ func BenchmarkWrite(b *testing.B) {
 	for range 30_000 {
 		events.Add([]byte(strings.Repeat("x", 250)))
 	}
-	s := open(b, b.TempDir(), "out", newLedger())
+	s := open(b, b.TempDir(), "out", new(agenttest.Ledger))
 	for b.Loop() {
 		must(b, s.Write(b.Context(), events))
 	}
@@ -185,14 +160,15 @@ func TestFlumesNamesOverwriteNothing(t *testing.T) {
 	s := &sink{Keys: fileformat.Keys{Format: "text", Compression: "none"}, Config: rolling.Config{Numbering: "series", InUseSuffix: ".tmp"}, MaxOpenFiles: 8}
 	env := pipeline.NewEnv("out", slog.New(slog.DiscardHandler))
 	must(t, s.Path.UnmarshalText([]byte(dir)))
-	must(t, errors.Join(s.Check(env), s.Open(t.Context(), env), s.Recover(t.Context(), newLedger()), s.Write(t.Context(), batch("a"))))
+	l := new(agenttest.Ledger)
+	must(t, errors.Join(s.Check(env), s.Open(t.Context(), env), s.Recover(t.Context(), l), s.Write(t.Context(), batch("a"))))
 	entries, err := os.ReadDir(dir)
 	must(t, err)
 	series := strings.TrimSuffix(entries[0].Name(), "-1.log.tmp")
 	for _, taken := range []string{"-1.log", "-2.log", "-3.log.tmp"} {
 		must(t, os.WriteFile(filepath.Join(dir, series+taken), []byte("other\n"), 0o600))
 	}
-	must(t, errors.Join(s.Roll(t.Context(), true), s.Write(t.Context(), batch("b")), s.Roll(t.Context(), true), s.Close()))
+	must(t, errors.Join(s.Commit(t.Context(), l.Checkpoint(true)), s.Write(t.Context(), batch("b")), s.Commit(t.Context(), l.Checkpoint(true)), s.Close()))
 	for pattern, want := range map[string]string{"-1-*.log": "a\n", "-1.log": "other\n", "-2.log": "other\n", "-3.log.tmp": "other\n", "-4.log": "b\n"} {
 		names, _ := filepath.Glob(filepath.Join(dir, series+pattern)) // the pattern is valid
 		if got, err := os.ReadFile(strings.Join(names, "")); string(got) != want {

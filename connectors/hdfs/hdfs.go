@@ -17,7 +17,7 @@ var sample string
 // Sink is the sink of type "hdfs".
 var Sink = pipeline.DefineSink[sink]("hdfs", sample)
 
-var _ pipeline.FileSink = (*sink)(nil)
+var _ pipeline.Committer = (*sink)(nil)
 
 type sink struct {
 	Path        location        `toml:"path,required"`
@@ -86,7 +86,12 @@ func (s *sink) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 }
 
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error { return s.writer.Write(ctx, b) }
-func (s *sink) Roll(ctx context.Context, all bool) error           { return s.writer.Roll(ctx, all) }
+
+func (s *sink) Due() bool { return s.writer.Due() }
+
+func (s *sink) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
+	return s.writer.Commit(ctx, checkpoint)
+}
 
 func (s *sink) Close() error {
 	defer s.cluster.close()

@@ -52,7 +52,7 @@ func TestRecoveryLeavesAnErasureCodedFileAlone(t *testing.T) {
 	client := superuser(t)
 	must(t, client.MkdirAll(dir+"/coded", 0o755))
 	must(t, shared.ErasureCode(t.Context(), "-setPolicy", "-path", dir+"/coded"))
-	l := &ledger{committed: map[string]pipeline.Bookmark{}}
+	l := new(agenttest.Ledger)
 	open := func() *sink {
 		s := newSink(t, "hdfs://"+shared.Addrs[shared.Active()]+dir+"/plain")
 		s.User = servers.HDFSUser
@@ -62,11 +62,12 @@ func TestRecoveryLeavesAnErasureCodedFileAlone(t *testing.T) {
 		return s
 	}
 	body := strings.Repeat("a", 4<<20)
-	must(t, open().Write(t.Context(), agenttest.Batch(agenttest.Lines(body)...)))
-	must(t, l.Record(l.staged...))
+	first := open()
+	must(t, first.Write(t.Context(), agenttest.Batch(agenttest.Lines(body)...)))
+	must(t, first.Commit(t.Context(), l.Checkpoint(false)))
 
 	// An erasure-coded file with the same bytes takes its name.
-	name := l.staged[0].Key
+	name := l.Bookmarks()[0].Key
 	writer, err := client.Create(dir + "/coded/file")
 	must(t, err)
 	_, err = writer.Write([]byte(body + "\n"))
@@ -74,9 +75,9 @@ func TestRecoveryLeavesAnErasureCodedFileAlone(t *testing.T) {
 	must(t, writer.Hsync())
 	must(t, client.Rename(dir+"/coded/file", name))
 
-	must(t, open().Roll(t.Context(), true))
-	if size := status(t, name).GetLength(); size != uint64(len(body)+1) || l.lost != 1 {
-		t.Errorf("the file has %d bytes, and %d events were reported as lost", size, l.lost)
+	must(t, open().Commit(t.Context(), l.Checkpoint(true)))
+	if size := status(t, name).GetLength(); size != uint64(len(body)+1) || l.Lost.Load() != 1 {
+		t.Errorf("the file has %d bytes, and %d events were reported as lost", size, l.Lost.Load())
 	}
 }
 

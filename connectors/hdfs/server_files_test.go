@@ -86,37 +86,10 @@ func TestBadEventsDoNotHoldUpTheOthers(t *testing.T) {
 	}
 }
 
-// ledger commits what was staged only when told to.
-type ledger struct {
-	committed map[string]pipeline.Bookmark
-	staged    []pipeline.Bookmark
-	lost      int
-}
-
-func (l *ledger) Lose(events int) { l.lost += events }
-
-func (l *ledger) Stage(b pipeline.Bookmark) { l.staged = append(l.staged, b) }
-
-func (l *ledger) Bookmarks() (all []pipeline.Bookmark) {
-	for _, b := range l.committed {
-		all = append(all, b)
-	}
-	return all
-}
-
-func (l *ledger) Record(bookmarks ...pipeline.Bookmark) error {
-	for _, b := range bookmarks {
-		if l.committed[b.Key] = b; b.Value == nil {
-			delete(l.committed, b.Key)
-		}
-	}
-	return nil
-}
-
 func TestRecoveryCutsItsOwnLeftoversOnly(t *testing.T) {
 	t.Parallel()
-	dir, l := "/"+t.Name(), &ledger{committed: map[string]pipeline.Bookmark{}}
-	open := func(l *ledger) *sink {
+	dir, l := "/"+t.Name(), new(agenttest.Ledger)
+	open := func(l *agenttest.Ledger) *sink {
 		s := newSink(t, "hdfs://"+shared.Addrs[shared.Active()]+dir+"/%{part:-main}")
 		s.User = servers.HDFSUser
 		must(t, s.Open(t.Context(), pipeline.NewEnv("out", slog.New(slog.DiscardHandler))))
@@ -126,20 +99,22 @@ func TestRecoveryCutsItsOwnLeftoversOnly(t *testing.T) {
 	}
 	write := func(s *sink, events ...agenttest.Event) { must(t, s.Write(t.Context(), agenttest.Batch(events...))) }
 
-	first, other := open(l), open(&ledger{committed: map[string]pipeline.Bookmark{}})
+	otherLedger := new(agenttest.Ledger)
+	first := open(l)
+	other := open(otherLedger)
 	write(first, agenttest.Event{Body: "committed"})
-	must(t, l.Record(l.staged...))
+	must(t, first.Commit(t.Context(), l.Checkpoint(false)))
 	write(first, agenttest.Event{Body: "never committed"}, agenttest.Event{Body: "nor this", Headers: map[string]string{"part": "new"}})
 	write(other, agenttest.Event{Body: "before"})
 
-	must(t, open(l).Roll(t.Context(), true)) // while the first still holds its leases
+	must(t, open(l).Commit(t.Context(), l.Checkpoint(true))) // while the first still holds its leases
 	write(other, agenttest.Event{Body: "after"})
-	must(t, other.Roll(t.Context(), true))
+	must(t, other.Commit(t.Context(), otherLedger.Checkpoint(true)))
 	var got []string
 	for _, f := range files(t, dir) {
 		got = append(got, string(f.Data))
 	}
-	if strings.Join(got, "|") != "committed\n|before\nafter\n" || len(l.committed) > 0 {
-		t.Errorf("the files hold %q, and the ledger %d entries", got, len(l.committed))
+	if strings.Join(got, "|") != "committed\n|before\nafter\n" || len(l.Bookmarks()) > 0 {
+		t.Errorf("the files hold %q, and the ledger %d entries", got, len(l.Bookmarks()))
 	}
 }

@@ -67,7 +67,8 @@ func TestKerberos(t *testing.T) {
 		must(t, s.Open(t.Context(), pipeline.NewEnv("out", slog.New(slog.DiscardHandler))))
 		defer s.Close()
 		expiry := time.Now().Add(life + time.Second)
-		must(t, s.Recover(t.Context(), &ledger{committed: map[string]pipeline.Bookmark{}}))
+		ledger := new(agenttest.Ledger)
+		must(t, s.Recover(t.Context(), ledger))
 
 		// A connection needs a ticket only when it is made.
 		must(t, secured.Kill())
@@ -80,7 +81,7 @@ func TestKerberos(t *testing.T) {
 			return err == nil
 		})
 		must(t, s.Write(t.Context(), agenttest.Batch(agenttest.Lines("late")...)))
-		must(t, s.Roll(t.Context(), true))
+		must(t, s.Commit(t.Context(), ledger.Checkpoint(true)))
 		if got := shell(t, "-cat", "/brief/*.log"); got != "late\n" {
 			t.Errorf("the file holds %q", got)
 		}

@@ -60,7 +60,9 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-func (s *source) Recovery() pipeline.Recovery { return pipeline.Resent }
+func (s *source) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Resent, Socket: listen.SocketName("tcp", s.Listen)}
+}
 
 // Run serves HTTP/1 only, so that the limit on connections is also one on requests.
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {

@@ -4,6 +4,7 @@ package kafka
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"reflect"
@@ -41,7 +42,7 @@ func TestChannelWithNoSinkFeedsOneWithNoSource(t *testing.T) {
 	const topic = "tiers" // the channel creates it
 	sent := numbered(0, 3000)
 	for i, e := range sent {
-		sent[i].ID = pipeline.RandomID()
+		sent[i].ID = pipeline.DeriveID(rand.Text())
 		e.Headers["topic"], e.Headers["offset"], e.Headers["timestamp"] = "upstream", e.Body, "9000000000000"
 	}
 	s := through("type = 'kafka'\ncluster = 'main'\ntopic = 'tiers'\ngroup = 'tiers'\ncompression = 'lz4'", "in")

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"maps"
@@ -99,7 +100,7 @@ func TestAPartitionThatFailsPostponesOnlyItsOwnEventsAndKeepsTheirOrder(t *testi
 	p.PartitionHeader = "to"
 	p.postpones = true
 	to := func(partition string) agenttest.Event {
-		return agenttest.Event{ID: pipeline.RandomID(), Headers: map[string]string{"to": partition}}
+		return agenttest.Event{ID: pipeline.DeriveID(rand.Text()), Headers: map[string]string{"to": partition}}
 	}
 	postponed := func(want []int, events ...agenttest.Event) {
 		t.Helper()

@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"crypto/rand"
 	"fmt"
 	"reflect"
 	"slices"
@@ -28,7 +29,7 @@ func TestRoundTrip(t *testing.T) {
 			{NoBody: true, Headers: headers{"key": "k", "timestamp": "1700000000900", "why": "deleted"}},
 		}
 		for i := range sent {
-			sent[i].ID = pipeline.RandomID()
+			sent[i].ID = pipeline.DeriveID(rand.Text())
 			sent[i].Headers["topic"] = "elsewhere"
 		}
 		write(t, topic, keys+"compression = '"+compression+"'", sent...)

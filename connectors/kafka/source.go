@@ -43,7 +43,9 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-func (*source) Recovery() pipeline.Recovery { return pipeline.Rewound }
+func (*source) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Rewound}
+}
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) (err error) {
 	if s.discovers {

@@ -50,15 +50,13 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-func (s *source) Recovery() pipeline.Recovery {
+func (s *source) Traits() pipeline.SourceTraits {
+	traits := pipeline.SourceTraits{Socket: listen.SocketName(s.Protocol, s.Listen)}
 	if s.Protocol == "tcp" && s.AckEveryEvent {
-		return pipeline.Resent
+		traits.Recovery = pipeline.Resent
 	}
-	return pipeline.Unrecoverable
+	return traits
 }
-
-// Socket implements [pipeline.Listener].
-func (s *source) Socket() string { return listen.SocketName(s.Protocol, s.Listen) }
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	switch {

@@ -74,7 +74,9 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-func (*source) Recovery() pipeline.Recovery { return pipeline.Bookmarked }
+func (s *source) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Bookmarked, Reads: []string{string(s.Path)}}
+}
 
 // spooler is one run of a source.
 type spooler struct {
@@ -157,6 +159,3 @@ func (s *spooler) makeRoom(ctx context.Context) bool {
 	}
 	return len(s.unmarked) < maxUnmarked && ctx.Err() == nil
 }
-
-// Reads implements [pipeline.FileSource].
-func (s *source) Reads() []string { return []string{string(s.Path)} }

@@ -65,8 +65,9 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-// Socket implements [pipeline.Listener].
-func (s *source) Socket() string { return listen.SocketName(s.Protocol, s.Listen) }
+func (s *source) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Socket: listen.SocketName(s.Protocol, s.Listen)}
+}
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	switch {

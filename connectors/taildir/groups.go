@@ -67,8 +67,8 @@ func (p patterns) groupFor(path string) (c compiledGroup, found bool) {
 	return c, p.groups == nil
 }
 
-// Reads implements [pipeline.FileSource].
-func (s *source) Reads() []string {
+// allPaths returns the patterns of the source and of its groups.
+func (s *source) allPaths() []string {
 	patterns := slices.Clone(s.Paths)
 	for _, name := range slices.Sorted(maps.Keys(s.Groups)) {
 		patterns = append(patterns, s.Groups[name].Paths...)

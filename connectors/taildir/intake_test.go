@@ -76,6 +76,7 @@ func (in *intake) Origins() (all []pipeline.Origin) {
 }
 
 type origin struct {
+	pipeline.Origin
 	in    *intake
 	key   string
 	next  int64

@@ -86,7 +86,9 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-func (*source) Recovery() pipeline.Recovery { return pipeline.Bookmarked }
+func (s *source) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Bookmarked, Reads: s.allPaths()}
+}
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	t := newTailer(s, in)

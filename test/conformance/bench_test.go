@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
 // BenchmarkExamples times the example filters in the real host, a batch at a time. It reports the mean, and the
@@ -36,13 +37,13 @@ func (h host) measure(b *testing.B, events []event) {
 	best, next := time.Hour, 0
 	for b.Loop() {
 		batch := pipeline.NewBatch()
-		batch.SetChannels([]string{"all", "errors"})
+		agenttest.SetChannels(batch, []string{"all", "errors"})
 		for range size {
 			batch.Add([]byte(events[next].body))
 			next = (next + 1) % len(events)
 		}
 		start := time.Now()
-		result, err := pipeline.Step{Interceptor: h.Interceptor}.Apply(b.Context(), batch)
+		result, err := agenttest.Apply(b.Context(), h.Interceptor, batch)
 		took := time.Since(start)
 		if err != nil || len(result.Failures) > 0 {
 			b.Fatal(err, result.Failures)

@@ -81,7 +81,7 @@ func TestSetUpStateAndTicks(t *testing.T) {
 		}
 		for name, want := range map[string]bool{"single": true, "other": false} {
 			h := open(t, module, settings{"Params": params{name: true}})
-			if h.Interceptor.(pipeline.Sequential).Sequential() != want {
+			if h.Interceptor.(pipeline.HasTraits[pipeline.InterceptorTraits]).Traits().Sequential != want {
 				t.Errorf("with the param %s, sequential is not %v", name, want)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/runtime"
 )
 
@@ -67,7 +68,7 @@ type event struct{ do, arg, body string }
 func (h host) run(events ...event) []string {
 	h.t.Helper()
 	b := pipeline.NewBatch()
-	b.SetChannels([]string{"a", "b", "all", "errors"})
+	agenttest.SetChannels(b, []string{"a", "b", "all", "errors"})
 	for _, in := range events {
 		body := []byte(in.body)
 		if in.body == missing {
@@ -82,7 +83,7 @@ func (h host) run(events ...event) []string {
 			e.SetHeader("gone", []byte("1"))
 		}
 	}
-	result, err := pipeline.Step{Interceptor: h.Interceptor}.Apply(h.t.Context(), b)
+	result, err := agenttest.Apply(h.t.Context(), h.Interceptor, b)
 	must(h.t, err)
 	out := describe(b)
 	for _, failure := range result.Failures {
@@ -107,7 +108,7 @@ func describe(b *pipeline.Batch) (events []string) {
 		}
 		slices.Sort(parts[1:])
 		for i, channel := range b.Channels() {
-			if required, _ := e.Routes(); required&(1<<i) != 0 {
+			if required, _ := agenttest.Routes(e); required&(1<<i) != 0 {
 				parts = append(parts, ">"+channel)
 			}
 		}

@@ -17,7 +17,7 @@ func resume(c Text, input string, from int64, state State, blockSize int) (whole
 	}
 	s.Finish(b)
 	for e := range b.All() {
-		if e.Header(pipeline.DeadCut) != nil {
+		if e.Header("dead_letter.cut") != nil {
 			cut = append(cut, string(e.Body()))
 		} else {
 			whole = append(whole, string(e.Body()))

@@ -17,10 +17,7 @@ type successor struct {
 
 func (*successor) Error() string { return "a reload has replaced the source" }
 
-// Socket implements [pipeline.Listener].
-func (c *Config) Socket() string { return SocketName("tcp", c.Listen) }
-
-// SocketName is what Socket returns for a source that has a choice of protocols.
+// SocketName returns the name of a socket for [pipeline.SourceTraits].
 func SocketName(protocol, address string) string { return protocol + " " + address }
 
 // inherit stops the source's predecessor and returns its socket, or nil if there is none. The channel is closed once

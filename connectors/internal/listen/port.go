@@ -43,7 +43,7 @@ type port struct {
 
 func (c *Config) newPort(ctx context.Context, env pipeline.Env) *port {
 	return &port{
-		name:   c.Socket(),
+		name:   SocketName("tcp", c.Listen),
 		stop:   ctx,
 		env:    env,
 		limit:  int64(c.MaxConnections),

@@ -45,8 +45,10 @@ func (s *Server) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
-// Recovery implements [pipeline.Recoverable].
-func (*Server) Recovery() pipeline.Recovery { return pipeline.Resent }
+// Traits implements [pipeline.HasTraits].
+func (s *Server) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Resent, Socket: listen.SocketName("tcp", s.Listen)}
+}
 
 // Accept calls handle for each connection until ctx ends, and logs the error that it returns.
 func (s *Server) Accept(ctx context.Context, handle func(net.Conn, *Request) error) error {

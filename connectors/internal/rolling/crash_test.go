@@ -71,7 +71,7 @@ func (s scenario) run(t *testing.T, w *world) error {
 	writer := newWriter(t, s.config, "out/%{bucket}", w)
 	writer.descriptors.Release()
 	writer.descriptors = descriptors.Claim(s.handles + w.Parallel())
-	writer.encoder, w.staged = framed{writer.encoder}, nil
+	writer.encoder = framed{writer.encoder}
 	writer.header = writer.encoder.Header()
 	defer writer.Close()
 	err := writer.Recover(ctx, w)
@@ -81,16 +81,13 @@ func (s scenario) run(t *testing.T, w *world) error {
 			b.Add([]byte(strconv.Itoa(i))).SetHeader("bucket", []byte(s.buckets[i]))
 		}
 		if err = writer.Write(ctx, b); err == nil {
-			err = w.commit(b.Len())
-		}
-		if err == nil {
-			err = writer.Roll(ctx, false)
+			err = writer.Commit(ctx, w.checkpoint(b.Len()))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return writer.Roll(ctx, true)
+	return writer.Commit(ctx, w.lastCheckpoint())
 }
 
 // verify wants each bucket's events once and in order, in whole files, with nothing left over.

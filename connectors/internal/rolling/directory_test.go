@@ -45,12 +45,11 @@ func (s scenario) runPostponing(t *testing.T, w *world) {
 			}
 		}
 		waiting = postponed
-		must(t, w.commit(0))
-		must(t, writer.Roll(t.Context(), false))
+		must(t, writer.Commit(t.Context(), w.checkpoint(0)))
 		time.Sleep(checkEvery / 2)
 	}
 	w.refusing = nil
-	must(t, writer.Roll(t.Context(), true))
+	must(t, writer.Commit(t.Context(), w.lastCheckpoint()))
 	must(t, writer.health.Err())
 }
 
@@ -75,11 +74,11 @@ func TestAFileThatCannotBeFinishedHoldsBackNoOther(t *testing.T) {
 	must(t, r.restart(Config{RollCount: 1}, "%{h}"))
 	r.deliver("free")
 	r.want("free", "free", "locked*")
-	if err := r.writer.Roll(t.Context(), true); !errors.Is(err, fs.ErrPermission) || r.writer.health.Err() == nil {
+	if err := r.writer.Commit(t.Context(), r.lastCheckpoint()); !errors.Is(err, fs.ErrPermission) || r.writer.health.Err() == nil {
 		t.Errorf("a stop gives %v, and health says %v", err, r.writer.health.Err())
 	}
 	r.refusing = nil
-	must(t, r.writer.Roll(t.Context(), true))
+	must(t, r.writer.Commit(t.Context(), r.lastCheckpoint()))
 	r.want("free", "free", "locked")
 	r.wantLost(0)
 }

@@ -35,7 +35,7 @@ func TestStopWaitsForSlowRecovery(t *testing.T) {
 		r := slowRecovery(t)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		if err := r.writer.Roll(ctx, true); !errors.Is(err, context.DeadlineExceeded) {
+		if err := r.writer.Commit(ctx, r.lastCheckpoint()); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("Roll returned %v with a file unfinished", err)
 		}
 		r.busy = false

@@ -58,7 +58,7 @@ func TestDisturbedFileIsRescuedOrReported(t *testing.T) {
 				r := begin(t)
 				d.do(r.world, r.names()[0])
 				time.Sleep(checkEvery)
-				must(t, r.writer.Roll(t.Context(), false))
+				must(t, r.writer.Commit(t.Context(), r.checkpoint(0)))
 				r.want(d.open...)
 				r.wantLost(d.lostOpen)
 			})
@@ -66,7 +66,7 @@ func TestDisturbedFileIsRescuedOrReported(t *testing.T) {
 		t.Run(name+" before a stop", func(t *testing.T) {
 			r := begin(t)
 			d.do(r.world, r.names()[0])
-			must(t, r.writer.Roll(t.Context(), true))
+			must(t, r.writer.Commit(t.Context(), r.lastCheckpoint()))
 			r.want(d.open...)
 			r.wantLost(d.lostOpen)
 		})
@@ -74,7 +74,7 @@ func TestDisturbedFileIsRescuedOrReported(t *testing.T) {
 			r := begin(t)
 			must(t, r.writer.makeRoom(t.Context(), maxHandles))
 			d.do(r.world, r.names()[0])
-			must(t, r.writer.Roll(t.Context(), true))
+			must(t, r.writer.Commit(t.Context(), r.lastCheckpoint()))
 			r.want(d.closed...)
 			r.wantLost(d.lostClosed)
 		})
@@ -114,7 +114,7 @@ func TestFinishedFileThatAReaderTookIsNoLoss(t *testing.T) {
 		r := newRig(t, Config{}, "out")
 		r.deliver("a")
 		r.failAt = r.steps + step
-		if r.writer.Roll(t.Context(), true) == nil {
+		if r.writer.Commit(t.Context(), r.lastCheckpoint()) == nil {
 			return
 		}
 		if name := r.names()[0]; strings.HasSuffix(name, ".log") {
@@ -136,7 +136,7 @@ func TestKillDuringARescueLeavesOneCopyOrAReport(t *testing.T) {
 			delete(r.files, r.names()[0])
 			r.failAt = r.steps + step
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-			err := r.writer.Roll(ctx, true)
+			err := r.writer.Commit(ctx, r.lastCheckpoint())
 			cancel()
 			if err == nil {
 				return

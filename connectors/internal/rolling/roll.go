@@ -5,10 +5,20 @@ import (
 	"errors"
 	"path"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// Roll finishes the files that are due, or all of them. Every Write before it must have been committed.
-func (w *Writer) Roll(ctx context.Context, all bool) error {
+// Due is always true: a commit costs little, since Write has synced, and it is when files are rolled.
+func (w *Writer) Due() bool { return true }
+
+// Commit stores the files' lengths, and then finishes the files that are due. At the last checkpoint those are all.
+func (w *Writer) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
+	if err := checkpoint.Store(w.uncommitted...); err != nil {
+		return err
+	}
+	w.uncommitted = nil
+	all := checkpoint.Last()
 	if err := w.withRescue(ctx, func() error { return w.roll(ctx, all) }); err != nil {
 		return w.concealNames(err)
 	}

@@ -17,6 +17,7 @@ var errCrash = errors.New("crashed")
 
 // world is a filesystem and a channel in memory. Both know what they have made durable, and can fail at any step.
 type world struct {
+	pipeline.Ledger
 	random        *rand.Rand
 	steps, failAt int // every step from failAt on fails; 0 means never
 
@@ -24,7 +25,6 @@ type world struct {
 	handles, mostOpen   int
 
 	commits []commit // the first is durable, the rest may be
-	staged  []pipeline.Bookmark
 	records int
 	suspect bool
 	busy    bool // no file can be reclaimed yet
@@ -105,9 +105,26 @@ func (w *world) next(events int, bookmarks []pipeline.Bookmark) commit {
 	return c
 }
 
-func (w *world) commit(events int) error {
+// checkpoint is a commit of some events.
+type checkpoint struct {
+	pipeline.Checkpoint
+	world  *world
+	events int
+	last   bool
+}
+
+func (w *world) checkpoint(events int) checkpoint { return checkpoint{world: w, events: events} }
+func (w *world) lastCheckpoint() checkpoint       { return checkpoint{world: w, last: true} }
+
+func (c checkpoint) Last() bool { return c.last }
+
+func (c checkpoint) Store(bookmarks ...pipeline.Bookmark) error {
+	if c.events+len(bookmarks) == 0 {
+		return nil
+	}
+	w := c.world
 	return w.step(func() error {
-		w.commits, w.staged = append(w.commits, w.next(events, w.staged)), nil
+		w.commits = append(w.commits, w.next(c.events, bookmarks))
 		return nil
 	})
 }
@@ -118,8 +135,6 @@ func (w *world) Bookmarks() (list []pipeline.Bookmark) {
 	}
 	return list
 }
-
-func (w *world) Stage(b pipeline.Bookmark) { w.staged = append(w.staged, b) }
 
 func (w *world) Record(bookmarks ...pipeline.Bookmark) error {
 	return w.step(func() error {

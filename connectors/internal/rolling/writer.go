@@ -35,7 +35,7 @@ import (
 // maxKeptBuffer keeps one huge batch from pinning its memory for good.
 const maxKeptBuffer = 32 << 20
 
-// Writer does the work of a [pipeline.FileSink]. After an error other than [pipeline.Outcomes], only Close may be
+// Writer does the work of a [pipeline.Committer]. After an error other than [pipeline.Outcomes], only Close may be
 // called.
 type Writer struct {
 	config   Config
@@ -49,6 +49,8 @@ type Writer struct {
 	ledger   pipeline.Ledger
 	draining bool
 
+	uncommitted []pipeline.Bookmark // the lengths of the files that were written since the last commit
+
 	log                      *slog.Logger
 	health                   *pipeline.Health
 	openFiles, finishedFiles *atomic.Int64
@@ -58,7 +60,7 @@ type Writer struct {
 	rescuedFiles, lostEvents *atomic.Int64
 
 	active    *activeFiles
-	sealed    []*file // they take no more events, and the next Roll finishes them
+	sealed    []*file // they take no more events, and the next commit finishes them
 	failed    []*file // those with a fault that are not yet among the leftovers
 	leftovers leftovers
 
@@ -108,7 +110,7 @@ func New(config Config, maxFiles int, dir template.Template, encoder fileformat.
 	}, nil
 }
 
-// Write appends b to its files, syncs them and stages their lengths.
+// Write appends b to its files, syncs them and notes their lengths for the next commit.
 func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 	var outcomes pipeline.Outcomes
 	err := w.withRescue(ctx, func() error {
@@ -120,7 +122,7 @@ func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 	}
 	for _, f := range w.touched {
 		f.content = f.synced
-		w.ledger.Stage(f.bookmark())
+		w.uncommitted = append(w.uncommitted, f.bookmark())
 	}
 	if cap(w.records) > maxKeptBuffer {
 		w.records, w.gathered, w.blocks = nil, nil, nil

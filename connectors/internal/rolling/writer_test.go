@@ -54,7 +54,7 @@ func newRig(t *testing.T, config Config, path string) *rig {
 
 func (r *rig) restart(config Config, path string) error {
 	config.InUseSuffix = ".tmp"
-	r.writer, r.staged = newWriter(r.t, config, path, r.world), nil
+	r.writer = newWriter(r.t, config, path, r.world)
 	r.t.Cleanup(r.writer.descriptors.Release)
 	r.writer.log = slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	return r.writer.Recover(r.t.Context(), r.world)
@@ -71,8 +71,7 @@ func (r *rig) write(words string) {
 
 func (r *rig) deliver(words string) {
 	r.write(words)
-	must(r.t, r.commit(0))
-	must(r.t, r.writer.Roll(r.t.Context(), false))
+	must(r.t, r.writer.Commit(r.t.Context(), r.checkpoint(0)))
 }
 
 // want checks the words of each file, in order of name. A file in use ends in "*".
@@ -104,7 +103,7 @@ func TestRollsByCount(t *testing.T) {
 	if r.records != 1 {
 		t.Errorf("three new files took %d records, want 1", r.records)
 	}
-	must(t, r.commit(0))
+	must(t, r.checkpoint(0).Store(r.writer.uncommitted...))
 	r.deliver("f g")
 	r.want("a b", "c d", "e f", "g*")
 	r.wantLog("cause=roll_count")
@@ -152,7 +151,7 @@ func TestNeverOverwrites(t *testing.T) {
 	r := newRig(t, Config{}, "out")
 	r.deliver("ours")
 	r.files[strings.TrimSuffix(r.names()[0], ".tmp")] = &node{data: []byte("theirs")}
-	if err := r.writer.Roll(t.Context(), true); err == nil || !strings.Contains(err.Error(), "move it away") {
+	if err := r.writer.Commit(t.Context(), r.lastCheckpoint()); err == nil || !strings.Contains(err.Error(), "move it away") {
 		t.Errorf("Roll gave %v", err)
 	}
 	r.want("theirs", "ours*")
@@ -232,7 +231,7 @@ func TestMoreBucketsThanHandlesGetOneFileEach(t *testing.T) {
 	}
 	r.deliver(strings.Join(words, " "))
 	r.deliver(strings.Join(words, " "))
-	must(t, r.writer.Roll(t.Context(), true))
+	must(t, r.writer.Commit(t.Context(), r.lastCheckpoint()))
 	r.want(want...)
 	if r.mostOpen > maxHandles+r.Parallel() {
 		t.Errorf("%d files were open", r.mostOpen)

@@ -132,6 +132,9 @@ func (l *loader) inherit(t *table, name string) {
 
 // check runs a value's own Check, if it has what that needs, and reports whether the value is valid.
 func check(t *table, value any, env pipeline.Env) bool {
+	if method, fix := ignoredMethod(value); method != "" {
+		t.report(t.path, "the agent does not call the method %s of the Go type %T; %s", method, value, fix)
+	}
 	checker, ok := value.(pipeline.Checker)
 	if !ok || t.state.incomplete || t.doc.decodeOnly || t.doc.abandoned {
 		return !t.state.incomplete

@@ -83,14 +83,6 @@ type Source struct {
 	Arrivals []pipeline.Arrival
 }
 
-// Recovery returns how the source gets events back after a crash.
-func (s *Source) Recovery() pipeline.Recovery {
-	if source, ok := s.Probe.(pipeline.Recoverable); ok {
-		return source.Recovery()
-	}
-	return pipeline.Unrecoverable
-}
-
 // Step is one of the steps that a source's events pass: a table [interceptors.NAME] or [selectors.NAME].
 type Step struct {
 	Component
@@ -125,14 +117,6 @@ type Sink struct {
 	Parallel int `toml:"parallel" min:"1" max:"256"`
 	// MaxBackoff is the longest wait between attempts, for a sink outside a group.
 	MaxBackoff time.Duration `toml:"max_backoff" default:"5s" min:"1ms"`
-}
-
-// Traits returns what the sink says of itself.
-func (s *Sink) Traits() pipeline.SinkTraits {
-	if sink, ok := s.Probe.(pipeline.TunedSink); ok {
-		return sink.Traits()
-	}
-	return pipeline.SinkTraits{}
 }
 
 // Group is a table [sink_groups.NAME].

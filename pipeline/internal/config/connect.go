@@ -116,7 +116,7 @@ func (l *loader) connectSource(s *Source, filled map[string]bool) {
 		t.reportKey("interceptors", "a source can have at most %d interceptors", MaxSteps-1)
 	}
 	s.fit(t, defaultSourceBatch, channels)
-	if t.has("ack") && s.Probe != nil && s.Recovery() != pipeline.Resent {
+	if t.has("ack") && s.Probe != nil && s.Traits().Recovery != pipeline.Resent {
 		t.reportKey("ack", "no sender waits for a reply from a %s source; remove the key", s.Type)
 	}
 
@@ -136,11 +136,11 @@ type routes struct {
 
 func routesOf(selector *Step) routes {
 	r := routes{optional: map[string]bool{}, offered: map[string]bool{}}
-	router, ok := selector.Probe.(pipeline.Router)
-	if !ok {
+	named := TraitsOf[pipeline.InterceptorTraits](selector.Probe).Routes
+	if named == nil {
 		return r
 	}
-	required, optional := router.Channels()
+	required, optional := named()
 	for _, name := range optional {
 		r.optional[name] = true
 		r.offered[name] = true

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
@@ -20,7 +22,7 @@ const (
 // replays it.
 const StopReason = "the agent stopped before this event could pass; the next start sends it on"
 
-// cutReason recognises, by its reason, a truncated event that was stored without the header [pipeline.DeadCut].
+// cutReason recognises, by its reason, a truncated event that was stored without the header [flat.DeadCut].
 var cutReason = regexp.MustCompile(`only (the first \d+|those) (are|were|that fit were) kept|part of a multi-line event of more than|` +
 	`the connection (ended after|was closed before)|^the event has more than 1024 headers$`)
 
@@ -43,13 +45,13 @@ func (l *Letters) Add(failure pipeline.Failure, source string, at *stage.Stage, 
 	l.stopped = l.stopped || failure.Reason == StopReason
 
 	e := l.batch.AddCopy(failure.Event)
-	e.SetHeader(pipeline.DeadSource, []byte(source))
-	e.SetHeader(pipeline.DeadStage, []byte(at.Label()))
-	e.SetHeader(pipeline.DeadReason, []byte(failure.Reason[:min(len(failure.Reason), maxReasonBytes)]))
-	e.SetHeader(pipeline.DeadTime, time.Now().UTC().AppendFormat(nil, "2006-01-02T15:04:05.000Z"))
-	required, optional := failure.Event.Routes()
-	setRoutes(e, pipeline.DeadRoutes, required, channels)
-	setRoutes(e, pipeline.DeadOptionalRoutes, optional, channels)
+	e.SetHeader(flat.DeadSource, []byte(source))
+	e.SetHeader(flat.DeadStage, []byte(at.Label()))
+	e.SetHeader(flat.DeadReason, []byte(failure.Reason[:min(len(failure.Reason), maxReasonBytes)]))
+	e.SetHeader(flat.DeadTime, time.Now().UTC().AppendFormat(nil, "2006-01-02T15:04:05.000Z"))
+	required, optional := batches.Routes(failure.Event)
+	setRoutes(e, flat.DeadRoutes, required, channels)
+	setRoutes(e, flat.DeadOptionalRoutes, optional, channels)
 }
 
 func setRoutes(e pipeline.Event, header string, routes uint64, channels []string) {
@@ -113,14 +115,14 @@ func letterOf(e journal.Entry) Letter {
 		return string(e.Header(header))
 	}
 	l := Letter{
-		Source: take(pipeline.DeadSource), Stage: take(pipeline.DeadStage), Reason: take(pipeline.DeadReason),
-		Routes: take(pipeline.DeadRoutes), OptionalRoutes: take(pipeline.DeadOptionalRoutes),
+		Source: take(flat.DeadSource), Stage: take(flat.DeadStage), Reason: take(flat.DeadReason),
+		Routes: take(flat.DeadRoutes), OptionalRoutes: take(flat.DeadOptionalRoutes),
 		Event: e.Event,
 	}
 	l.Ref = Ref{e.Number, Owner(l.Source, l.Stage), bytes}
-	l.Cut = take(pipeline.DeadCut) != "" || l.Stage == Owner(l.Source, "") && cutReason.MatchString(l.Reason)
+	l.Cut = take(flat.DeadCut) != "" || l.Stage == Owner(l.Source, "") && cutReason.MatchString(l.Reason)
 	var err error
-	if l.Time, err = time.Parse(time.RFC3339, take(pipeline.DeadTime)); err != nil {
+	if l.Time, err = time.Parse(time.RFC3339, take(flat.DeadTime)); err != nil {
 		l.Time = e.Put
 	}
 	return l

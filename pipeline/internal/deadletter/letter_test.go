@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 )
 
@@ -22,9 +23,9 @@ func TestACutLetterWithoutItsHeaderIsKnownByItsReason(t *testing.T) {
 		{"interceptor parse", "the event has more than 1024 headers", false},
 	} {
 		e := pipeline.NewBatch().Add([]byte("body"))
-		e.SetHeader(pipeline.DeadSource, []byte("in"))
-		e.SetHeader(pipeline.DeadStage, []byte(c.stage))
-		e.SetHeader(pipeline.DeadReason, []byte(c.reason))
+		e.SetHeader(flat.DeadSource, []byte("in"))
+		e.SetHeader(flat.DeadStage, []byte(c.stage))
+		e.SetHeader(flat.DeadReason, []byte(c.reason))
 		if got := letterOf(journal.Entry{Event: e}).Cut; got != c.cut {
 			t.Errorf("%s: %q counts as cut: %v", c.stage, c.reason, got)
 		}

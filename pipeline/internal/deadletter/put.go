@@ -36,7 +36,7 @@ func (s *Store) Put(ctx context.Context, letters Letters, options PutOptions) er
 			letters.batch = rejected
 		}
 	}
-	err := stage.Persist(ctx, s.env.Health, "storing dead letters", func() error {
+	err := stage.Retry(ctx, s.env.Health, "storing dead letters", func() error {
 		if err := s.awaitRoom(ctx, letters, options.Urgent); err != nil {
 			return err
 		}
@@ -98,7 +98,7 @@ func (s *Store) acquireChannel() *stage.Channel {
 
 // forward puts the letters into a channel. If that rejects any, it returns them and does not call safe.
 func (s *Store) forward(ctx context.Context, to *stage.Channel, letters Letters, safe func()) (*pipeline.Batch, error) {
-	room, err := to.Room(ctx, letters.batch.Size(), false)
+	room, err := to.AwaitRoom(ctx, letters.batch.Size(), false)
 	if err != nil {
 		return nil, err
 	}

@@ -21,15 +21,20 @@ type Group struct {
 	Members []*Member
 
 	Parts
-	limit   pipeline.Size
-	roster  *roster
-	started chan struct{}
+	limit     pipeline.Size
+	scheduler *scheduler
+	started   chan struct{}
 	// stop and abort are set once started.
 	stop, abort context.Context
 
 	postponed     *postponed
 	order         func(pipeline.Event) string
 	interruptTake atomic.Pointer[context.CancelFunc]
+
+	// rewinds counts the times that uncommitted events went back into the channel.
+	rewinds atomic.Int64
+	// storedLetters holds the ids of rejected events that are dead letters already, but still in the channel.
+	storedLetters sync.Map
 
 	admitting sync.Mutex // keeps a replay from starting once Run waits for them
 	replaying sync.WaitGroup
@@ -44,32 +49,28 @@ type Parts struct {
 	// Sources names those that fill the channel, for dead letters.
 	Sources func() string
 	Dead    *deadletter.Store
-	// Ledger returns where file sinks keep their bookmarks if the channel cannot.
+	// Ledger returns where sinks that commit keep their bookmarks if the channel cannot.
 	Ledger func() (pipeline.Bookmarker, error)
 }
 
 // New returns a group. Its sinks open in [Group.Run].
 func New(parts Parts) (*Group, error) {
-	g := &Group{Name: parts.Config.Name, Parts: parts, started: make(chan struct{}), limit: pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}}
+	g := &Group{Name: parts.Config.Name, Parts: parts, started: make(chan struct{})}
+	g.limit = pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}
 	for _, sink := range parts.Config.Members {
-		m := &Member{Stage: parts.NewStage(&sink.Component), config: sink}
-		m.Declare("attempted_events", "batches", "full_batches", "failed_writes", "busy_nanoseconds", "opens", "failed_opens", "closes")
-		m.wantsArrival = sink.Traits().Arrival != pipeline.NoArrival
-		m.postponedEvents = m.Env.Metrics.Gauge("postponed_events")
+		m, err := newMember(sink, parts)
+		if err != nil {
+			return nil, err
+		}
+		g.Members = append(g.Members, m)
+		g.limit = g.limit.Min(sink.Limit())
 		if g.order == nil {
 			g.order = sink.Traits().OrderKey
 		}
-		if _, ok := sink.Probe.(pipeline.FileSink); ok {
-			var err error
-			if m.ledger, err = newLedger(m.Stage, parts); err != nil {
-				return nil, err
-			}
-		}
-		g.Members, g.limit = append(g.Members, m), g.limit.Min(sink.Limit())
 	}
 	g.postponed = newPostponed(min(parts.Config.MaxPenalty, maxRoundPause), g.Members[0].Env.Drain)
 	g.NewStage = nil // it may hold on to a whole config
-	g.roster = newRoster(parts.Config, g.Members, &parts.Channel.FailingGroups)
+	g.scheduler = newScheduler(parts.Config, g.Members, &parts.Channel.FailingGroups)
 	return g, nil
 }
 
@@ -80,28 +81,19 @@ func (g *Group) Run(stop, abort context.Context) error {
 	close(g.started)
 	g.Channel.Groups.Add(1)
 	defer g.Channel.Groups.Add(-1)
-	defer g.roster.close()
+	defer g.scheduler.close()
 	var running sync.WaitGroup
 	for _, m := range g.Members {
-		running.Go(func() { g.maintain(stop, m) })
+		if m.commits() {
+			running.Go(func() { g.keepCommitting(stop, m) })
+		}
 	}
 	// A take starts only when a sink is ready and no earlier one is waiting. That keeps a lone sink's order.
-	for g.roster.awaitIdle(stop) == nil {
-		take := g.nextTake(stop)
-		if take == nil {
-			continue
+	for g.scheduler.awaitIdle(stop) == nil {
+		if d := g.nextDelivery(stop); d != nil {
+			g.scheduler.enqueue()
+			running.Go(func() { d.deliver(stop) })
 		}
-		d := &delivery{Group: g, take: take, whole: take.Batch(), pending: take.Batch()}
-		d.holdBack(g.postponed.screen(d.whole, g.orderKey))
-		if d.pending.Len() == 0 {
-			g.postpone(take, d.waiting, nil)
-			continue
-		}
-		g.roster.join()
-		running.Go(func() {
-			defer take.Rollback()
-			d.deliver(stop)
-		})
 	}
 	running.Wait()
 	g.resume()
@@ -115,8 +107,24 @@ func (g *Group) Run(stop, abort context.Context) error {
 	return errors.Join(errs...)
 }
 
+// nextDelivery waits for a take. It returns nil if that gave nothing to write.
+func (g *Group) nextDelivery(stop context.Context) *delivery {
+	rewinds := g.rewinds.Load()
+	take := g.nextTake(stop)
+	if take == nil {
+		return nil
+	}
+	d := &delivery{Group: g, take: take, whole: take.Batch(), pending: take.Batch(), rewindsBefore: rewinds}
+	d.holdBack(g.postponed.behind(d.whole, g.orderKey))
+	if d.pending.Len() == 0 {
+		d.endTake(nil)
+		return nil
+	}
+	return d
+}
+
 // Limit returns the bound on a batch.
 func (g *Group) Limit() pipeline.Size { return g.limit }
 
 // Active returns the sink that last delivered, or nil.
-func (g *Group) Active() *Member { return g.roster.active.Load() }
+func (g *Group) Active() *Member { return g.scheduler.active.Load() }

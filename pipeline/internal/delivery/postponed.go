@@ -17,10 +17,6 @@ const (
 	maxPassedInMemory = 10 << 30
 	// batchCost is what each batch adds to that, for the record of its position.
 	batchCost = 1 << 10
-	// trust is how many suspects a delivery just before their refusal is evidence against.
-	trust = 10
-	// trustAfter is how long those are tried all the same, in case the server was at fault for a moment.
-	trustAfter = 2 * time.Second
 	// forgetAfter is how long an event is remembered that has not come back, as when another group has taken it.
 	forgetAfter = time.Minute
 )
@@ -44,7 +40,7 @@ type postponed struct {
 	due      time.Time // of the next round; zero if none is needed
 
 	deliveries int   // the writes that have delivered something
-	trust      int   // what is left of the latest one's
+	blameLeft  int   // how many more suspects the latest of those is evidence against
 	passed     int64 // the bytes that have been taken for the first time
 	oldest     int64 // what passed was when the oldest of the events was refused
 }
@@ -55,64 +51,19 @@ type refusal struct {
 	lastSeen   time.Time
 	deliveries int
 	passed     int64
-	// alone says that the sink was taking other events when it refused this one.
-	alone bool
-	// trusted says that the sink had been taking others just before.
-	trusted bool
+	// singledOut says that the sink was taking other events when it refused this one.
+	singledOut bool
+	// afterSuccess says that the sink had been taking others just before.
+	afterSuccess bool
 }
 
 func newPostponed(maxBackoff time.Duration, draining bool) *postponed {
 	return &postponed{draining: draining, backoff: pipeline.Backoff{Max: maxBackoff}, events: map[pipeline.ID]*refusal{}, keys: map[string]bool{}}
 }
 
-// evidence returns how many writes have delivered something. Ask before a write, and give the answer to judge.
-func (p *postponed) evidence() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.deliveries
-}
-
-// judge notes the outcomes of a write, and rejects the suspects that the evidence is against. patient says that
-// they may be given their time.
-func (p *postponed) judge(b *pipeline.Batch, outcomes *pipeline.Outcomes, evidence int, patient bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delivered := b.Len() > len(outcomes.Rejected)+len(outcomes.Pending)+len(outcomes.Postponed)
-	if delivered {
-		p.deliveries++
-		p.trust = trust
-	}
-	trusted := len(outcomes.Postponed) <= p.trust
-	for i, why := range outcomes.Postponed {
-		r, known := p.refusalOf(b.At(i).ID())
-		if !known && !delivered {
-			p.trust = max(p.trust-1, 0)
-		}
-		r.alone = r.alone || delivered || evidence > r.deliveries
-		r.trusted = r.trusted || !known && trusted
-		age := time.Since(r.since)
-		// At the end of a drain no more evidence can come, so any delivery of the run counts.
-		lastOfDrain := p.draining && patient && p.deliveries > 0 && time.Since(p.newest) >= trustAfter
-		atFault := r.alone || r.trusted && age >= trustAfter || lastOfDrain
-		if why.Suspect && atFault && (!patient || age >= why.Wait) {
-			delete(outcomes.Postponed, i)
-			outcomes.Reject(i, why.Cause.Error())
-		} else {
-			p.cause = why.Cause
-		}
-	}
-	if len(p.events) == 0 {
-		return
-	}
-	for e := range b.All() {
-		if _, waits := outcomes.Postponed[e.Index()]; !waits && !outcomes.Pending[e.Index()] {
-			delete(p.events, e.ID())
-		}
-	}
-}
-
 func (p *postponed) refusalOf(id pipeline.ID) (r *refusal, known bool) {
-	if r, known = p.events[id]; !known {
+	r, known = p.events[id]
+	if !known {
 		if len(p.events) == 0 {
 			p.oldest = p.passed
 			p.backoff.Reset()
@@ -126,8 +77,8 @@ func (p *postponed) refusalOf(id pipeline.ID) (r *refusal, known bool) {
 	return r, known
 }
 
-// screen notes a take, and returns the indexes of its events that must wait behind postponed ones with the same key.
-func (p *postponed) screen(b *pipeline.Batch, key func(pipeline.Event) string) (behind []int) {
+// behind notes a take, and returns the indexes of its events that must wait behind postponed ones with the same key.
+func (p *postponed) behind(b *pipeline.Batch, key func(pipeline.Event) string) (indexes []int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.events) == 0 {
@@ -139,10 +90,10 @@ func (p *postponed) screen(b *pipeline.Batch, key func(pipeline.Event) string) (
 			p.passed += e.Bytes()
 		}
 		if len(p.keys) > 0 && p.keys[key(e)] {
-			behind = append(behind, e.Index())
+			indexes = append(indexes, e.Index())
 		}
 	}
-	return behind
+	return indexes
 }
 
 // add notes that the events at these indexes of b now wait for the next round.

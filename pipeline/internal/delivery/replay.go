@@ -39,7 +39,7 @@ func (g *Group) Replay(ctx context.Context, b *pipeline.Batch) (deadletter.Retry
 	}
 	safe := make(chan struct{})
 	close(safe)
-	return deadletter.Retry{Safe: safe, Failed: d.letters}, err
+	return deadletter.Retry{Safe: safe, Failed: d.letters()}, err
 }
 
 // admitReplay counts a replay in, unless the group is stopping.
@@ -62,16 +62,17 @@ func (g *Group) awaitReplays() {
 
 // retry returns the sink that it tried last.
 func (d *delivery) retry(ctx context.Context) (last *Member, err error) {
-	d.roster.join()
-	for failures := 0; ; {
-		m, err := d.roster.acquire(ctx)
+	d.scheduler.enqueue()
+	failures := 0
+	for {
+		slot, err := d.scheduler.acquire(ctx)
 		if err != nil {
 			return last, context.Cause(ctx)
 		}
-		last = m
+		last = slot.member
 		before := d.pending.Len()
-		done, err := d.attempt(ctx, m)
-		if done {
+		again, err := d.attempt(ctx, slot)
+		if !again {
 			return last, err
 		}
 		failures++
@@ -79,8 +80,8 @@ func (d *delivery) retry(ctx context.Context) (last *Member, err error) {
 			failures = 0
 		}
 		if failures == replayAttempts*len(d.Members) {
-			d.roster.leave()
-			return last, fmt.Errorf("%s does not take them: %w", m.Component, err)
+			d.scheduler.dequeue()
+			return last, fmt.Errorf("%s does not take them: %w", last.Component, err)
 		}
 	}
 }
@@ -91,6 +92,6 @@ func (d *delivery) giveUp(last *Member, cause error) {
 	for i := range d.pending.Len() {
 		outcomes.Reject(i, "a replay ended before this event was delivered: "+cause.Error())
 	}
-	d.note(last, &outcomes)
-	d.count()
+	d.results = append(d.results, d.resultOf(last, &outcomes))
+	d.countResults()
 }

@@ -33,7 +33,7 @@ func (g *Group) nextTake(stop context.Context) (take pipeline.Take) {
 		<-ctx.Done()
 		return nil
 	}
-	err := stage.Persist(ctx, g.Channel.Env.Health, "taking events", func() (err error) {
+	err := stage.Retry(ctx, g.Channel.Env.Health, "taking events", func() (err error) {
 		take, err = g.Channel.Take(ctx, g.limit)
 		return err
 	})
@@ -70,9 +70,9 @@ func (g *Group) orderKey(e pipeline.Event) string {
 	return g.order(e)
 }
 
-// postpone commits a take, but for the events at these indexes.
-func (g *Group) postpone(take pipeline.Take, indexes []int, bookmarks []pipeline.Bookmark) {
-	g.postponed.add(take.Batch(), indexes, g.orderKey)
+// postpone commits a take, whose batch is b, but for the events at these indexes.
+func (g *Group) postpone(take pipeline.Take, b *pipeline.Batch, indexes []int, bookmarks []pipeline.Bookmark) {
+	g.postponed.add(b, indexes, g.orderKey)
 	take.(queue.Postponer).Postpone(indexes, bookmarks)
 	if interrupt := g.interruptTake.Load(); interrupt != nil {
 		(*interrupt)()

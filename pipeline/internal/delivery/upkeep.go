@@ -1,6 +1,7 @@
 package delivery
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -9,25 +10,31 @@ import (
 )
 
 const (
-	rollEvery = 250 * time.Millisecond
+	// dueEvery is how often an idle sink is asked whether a commit is due.
+	dueEvery = 250 * time.Millisecond
 	// finishWithin bounds a sink's closing, which comes on top of the shutdown timeout.
 	finishWithin = 5 * time.Second
-	// finishEachWithin is added for each unfinished file.
+	// finishEachWithin is added for each bookmark, which stands for an unfinished file.
 	finishEachWithin = 2 * time.Millisecond
 )
 
-// maintain recovers a file sink at the start, and lets it roll while no events come.
-func (g *Group) maintain(stop context.Context, m *Member) {
-	backoff := pipeline.Backoff{Min: rollEvery}
-	for m.ledger != nil {
-		if g.roster.borrow(m) {
-			shift := g.shift(m)
-			err := shift.roll(g.abort, false)
-			shift.end()
-			if m.Env.Health.Report("finishing files", err); err == nil {
-				backoff.Reset()
-			}
-		} else {
+// finishingFiles is the activity under which health shows a commit's failure, unless that makes a write fail.
+const finishingFiles = "finishing files"
+
+// keepCommitting recovers a sink that commits at the start, and lets it commit while no events come.
+func (g *Group) keepCommitting(stop context.Context, m *Member) {
+	backoff := pipeline.Backoff{Min: dueEvery}
+	var seen *delivery // the sink's latest at the look before
+	for {
+		var err error
+		if slot := g.scheduler.acquireIdle(m); slot != nil {
+			latest := m.uncommitted.latest()
+			err = g.commitIfDue(stop, slot, latest != nil && latest == seen)
+			seen = m.uncommitted.latest()
+			slot.release()
+			m.Env.Health.Report(finishingFiles, err)
+		}
+		if err == nil {
 			backoff.Reset()
 		}
 		if backoff.Wait(stop) != nil {
@@ -36,37 +43,51 @@ func (g *Group) maintain(stop context.Context, m *Member) {
 	}
 }
 
-// finish closes a sink, after a file sink has finished its files.
+// latest returns the last of the deliveries, or nil.
+func (u uncommitted) latest() *delivery {
+	if len(u.deliveries) == 0 {
+		return nil
+	}
+	return u.deliveries[len(u.deliveries)-1]
+}
+
+// commitIfDue commits if the sink wants that. idle says that it has uncommitted events, and has got no more for a
+// while: it then also commits if someone is waiting for the channel to empty, or to have room.
+func (g *Group) commitIfDue(stop context.Context, slot *slot, idle bool) error {
+	due, err := slot.due(g.abort)
+	awaited := idle && (slot.member.Env.Drain || g.Channel.Draining() || g.fillsHalf(g.Channel.Backlog().Size))
+	if err == nil && (due || awaited) {
+		_, err = g.commit(stop, slot, false)
+	}
+	if err != nil {
+		g.rewind(slot)
+	}
+	return err
+}
+
+// finish closes a sink, after its last commit if it commits.
 func (g *Group) finish(m *Member) error {
-	if !g.roster.borrow(m) {
+	slot := g.scheduler.acquireIdle(m)
+	if slot == nil {
 		return fmt.Errorf("%s: a write still hangs", m.Component)
 	}
+	defer slot.release()
 	limit := finishWithin
-	if m.ledger != nil {
+	if m.commits() {
 		limit += time.Duration(len(m.ledger.Bookmarks())) * finishEachWithin
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	shift := g.shift(m)
-	defer shift.end()
-	if m.ledger == nil && m.current == nil {
-		return nil
+
+	var err error
+	rewound := false
+	if m.commits() {
+		_, err = g.commit(ctx, slot, true)
+		rewound = g.rewind(slot)
 	}
-	// Closing is part of the call, so that it too is bounded.
-	err := shift.call(ctx, func(ctx context.Context, sink pipeline.Sink) (err error) {
-		if files, ok := sink.(pipeline.FileSink); ok {
-			err = files.Roll(ctx, true)
-		}
-		used := shift.used
-		shift.used = nil
-		if closing := m.drop(used, true); err == nil {
-			err = closing
-		}
-		return err
-	})
-	if err != nil && m.ledger != nil && len(m.ledger.Bookmarks()) == 0 {
-		return nil // it could not even open, and has no file to finish
-	} else if err != nil {
+	err = cmp.Or(err, slot.closeSink(ctx))
+	nothingLeft := m.commits() && !rewound && len(m.ledger.Bookmarks()) == 0 // as when it could never open
+	if err != nil && !nothingLeft {
 		return fmt.Errorf("%s: %w", m.Component, err)
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/channels"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/selectors"
 )
@@ -130,3 +131,6 @@ func (a *Agent) shutdownTimeout() time.Duration { return a.config().Agent.Shutdo
 
 // DataDir returns the directory where the agent keeps its state.
 func (a *Agent) DataDir() string { return string(a.config().Agent.DataDir) }
+
+// Paths returns every way from a source, through a channel, to a sink or sink group, with its guarantee.
+func (a *Agent) Paths() []checkpoint.Path { return checkpoint.NewPlan(a.config()).Paths() }

@@ -59,11 +59,12 @@ func (r *running) releaseFilter(_ context.Context, name string) (reply struct{},
 	var others []string
 	found := false
 	for _, f := range r.topology().sources {
-		for _, step := range f.Steps() {
-			if releaser, ok := step.Interceptor.(pipeline.Releaser); ok && step.Name == name {
+		for _, step := range f.Filters() {
+			release := config.TraitsOf[pipeline.InterceptorTraits](step.Interceptor).Release
+			if release != nil && step.Name == name {
 				found = true
-				releaser.Release()
-			} else if ok {
+				release()
+			} else if release != nil {
 				others = append(others, step.Name)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 )
 
 // failing returns a config whose second interceptor fails the bodies that start with a prefix.
@@ -148,7 +149,7 @@ func TestLettersCanGoToAChannel(t *testing.T) {
 	stop(t, a)
 	wantBodies(t, a.Received("morgue"), "fail")
 	h := a.Received("morgue")[0].Headers
-	if got := fmt.Sprint(h[pipeline.DeadSource], "/", h[pipeline.DeadStage], "/", h[pipeline.DeadReason]); got != "in/interceptor parse/told to" {
+	if got := fmt.Sprint(h[flat.DeadSource], "/", h[flat.DeadStage], "/", h[flat.DeadReason]); got != "in/interceptor parse/told to" {
 		t.Errorf("the headers are %v", h)
 	}
 	if letters := a.DeadLetters(); len(letters) != 1 || letters[0].Stage != "sink morgue" {

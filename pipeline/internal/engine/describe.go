@@ -6,7 +6,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/internal/flow"
+	"github.com/sluice-stream/sluice/pipeline/internal/config"
 )
 
 // Description is a component as a running agent has it.
@@ -27,7 +27,7 @@ func (r *running) describe(_ context.Context, component string) (Description, er
 		return Description{}, err
 	}
 	s := stages[0]
-	d := Description{Kind: s.Kind, Name: s.Name, Type: s.Type, ConfigDir: r.config().Dir, Stateful: flow.Stateful(s.Probe)}
+	d := Description{Kind: s.Kind, Name: s.Name, Type: s.Type, ConfigDir: r.config().Dir, Stateful: config.KeepsState(s.Probe)}
 	if s.Kind != pipeline.KindInterceptor && s.Kind != pipeline.KindSelector {
 		return d, nil
 	}

@@ -47,7 +47,9 @@ type counter struct {
 	env    pipeline.Env
 }
 
-func (c *counter) Recovery() pipeline.Recovery { return pipeline.Bookmarked }
+func (c *counter) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Bookmarked}
+}
 
 func (c *counter) Open(_ context.Context, env pipeline.Env) error {
 	c.env = env
@@ -78,7 +80,9 @@ type requests struct{}
 
 var requestIntake = make(chan pipeline.Intake, 1)
 
-func (*requests) Recovery() pipeline.Recovery { return pipeline.Resent }
+func (*requests) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Resent}
+}
 
 func (*requests) Run(ctx context.Context, in pipeline.Intake) error {
 	requestIntake <- in
@@ -94,7 +98,9 @@ type script struct {
 	freed atomic.Bool
 }
 
-func (s *script) Release() { s.freed.Store(true) }
+func (s *script) Traits() pipeline.InterceptorTraits {
+	return pipeline.InterceptorTraits{Release: func() { s.freed.Store(true) }}
+}
 
 func (s *script) Intercept(_ context.Context, b *pipeline.Batch) error {
 	for e := range b.All() {

@@ -37,7 +37,7 @@ func (t topology) find(component string) ([]*stage.Stage, error) {
 func (t topology) stages() (all []*stage.Stage) {
 	for _, s := range t.sources {
 		all = append(all, s.Stage)
-		for _, step := range s.Steps() {
+		for _, step := range s.Filters() {
 			all = append(all, step.Stage)
 		}
 	}

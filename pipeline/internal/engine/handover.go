@@ -25,7 +25,7 @@ func (t *transition) prepareHandovers() map[string]predecessor {
 		old := t.old.source(c.Name)
 		if old != nil && old.canBecome(c) && old.Source().Fingerprint == c.Fingerprint {
 			ending = without(ending, []*source{old})
-		} else if socketOf(c) != "" {
+		} else if c.Traits().Socket != "" {
 			starting = append(starting, c)
 		}
 	}
@@ -34,7 +34,7 @@ func (t *transition) prepareHandovers() map[string]predecessor {
 	for _, namesakes := range []bool{true, false} {
 		for _, c := range starting {
 			old := first(ending, func(s *source) bool {
-				return socketOf(s.Source()) == socketOf(c) && (s.Name == c.Name) == namesakes
+				return s.Source().Traits().Socket == c.Traits().Socket && (s.Name == c.Name) == namesakes
 			})
 			if old == nil || found[c.Name].reader != nil {
 				continue
@@ -53,18 +53,11 @@ func (t *transition) prepareHandover(old *source, c *config.Source) predecessor 
 		return next.Name == old.Name && old.canBecome(next)
 	})
 	sharesChannel := len(without(c.Channels, old.Source().Channels)) < len(c.Channels)
-	acknowledges := old.Source().Recovery() == pipeline.Resent // then each event was stored before its sender went on
+	acknowledges := old.Source().Traits().Recovery == pipeline.Resent // then each event was stored before its sender went on
 	if !stays && sharesChannel && !acknowledges {
 		from.flowTask = old.flowTask
 	}
 	return from
-}
-
-func socketOf(c *config.Source) string {
-	if listener, ok := c.Probe.(pipeline.Listener); ok {
-		return listener.Socket()
-	}
-	return ""
 }
 
 // readBesidePredecessor runs a listener beside its predecessor, which goes on until the listener calls [pipeline.TakeOver] or

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
@@ -23,9 +23,7 @@ func recordOf(c *config.Component) manifest.Component {
 
 func recordOfSource(c *config.Source) manifest.Component {
 	source := recordOf(&c.Component)
-	if files, ok := c.Probe.(pipeline.FileSource); ok {
-		source.Paths = files.Reads()
-	}
+	source.Paths = c.Traits().Reads
 	source.IDSalt = c.IDSalt
 	return source
 }
@@ -63,7 +61,7 @@ func (r *running) updateManifest(t topology) {
 	}
 
 	for _, c := range t.config.Sources {
-		if c.Recovery() == pipeline.Bookmarked && !t.source(c.Name).inheriting() {
+		if checkpoint.SavesPositions(c) && !t.source(c.Name).inheriting() {
 			source := recordOfSource(c)
 			source.Journals = t.bookmarkJournals(c)
 			m.Sources = append(m.Sources, source)
@@ -76,7 +74,7 @@ func (r *running) updateManifest(t topology) {
 		}
 	}
 	for _, c := range t.config.Sinks {
-		if r.appendsToFiles(c.Type) {
+		if r.commits(c.Type) {
 			m.Sinks = append(m.Sinks, recordOf(&c.Component))
 		}
 	}

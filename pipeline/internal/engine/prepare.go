@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/channels"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/flow"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
@@ -98,6 +98,7 @@ func (r *running) prepareSources(ctx context.Context, t *transition) error {
 	predecessors := t.prepareHandovers()
 	for _, c := range t.next.config.Sources {
 		parts.Source = c
+		parts.Checkpoints = t.next.checkpoints.Source(c)
 		s := t.old.source(c.Name)
 		start := r.startReader
 		if s == nil || !s.canBecome(c) {
@@ -130,7 +131,7 @@ func (r *running) prepareSources(ctx context.Context, t *transition) error {
 func (r *running) prepareNewSource(ctx context.Context, t *transition, parts flow.Parts) (*source, error) {
 	c := parts.Source
 	old := t.old.source(c.Name)
-	if old != nil && old.Source().Recovery() == pipeline.Bookmarked && c.Recovery() == pipeline.Bookmarked {
+	if old != nil && checkpoint.SavesPositions(old.Source()) && checkpoint.SavesPositions(c) {
 		return nil, fmt.Errorf("%s: a new type or id_salt needs a restart, because the source keeps positions", c)
 	}
 	if err := r.awaitRemoval(ctx, &c.Component); err != nil {

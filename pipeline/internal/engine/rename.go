@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/flow"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
@@ -33,7 +34,7 @@ func (t topology) awaitsPositionsOf(name string) bool {
 // had the same keys or, failing that, one of the same paths.
 func (r *running) formerSource(t *transition, c *config.Source) (former manifest.Component, renamed bool) {
 	recorded := r.currentManifest().Sources
-	if _, known := manifest.Find(recorded, c.Name); known || c.Recovery() != pipeline.Bookmarked {
+	if _, known := manifest.Find(recorded, c.Name); known || !checkpoint.SavesPositions(c) {
 		return former, false
 	}
 	own := recordOfSource(c)
@@ -51,15 +52,9 @@ func (r *running) formerSource(t *transition, c *config.Source) (former manifest
 	return gone[i], true
 }
 
-// bookmarkJournals returns the directories of a source's required channels, if all of those keep bookmarks.
+// bookmarkJournals returns the directories of the channels whose puts carry a source's positions.
 func (t topology) bookmarkJournals(c *config.Source) (dirs []string) {
-	for _, name := range c.Channels {
-		if c.Optional[name] {
-			continue
-		}
-		if _, keeps := t.channel(name).Channel.Channel.(pipeline.Bookmarker); !keeps {
-			return nil
-		}
+	for _, name := range t.checkpoints.Source(c).Channels {
 		dirs = append(dirs, t.channel(name).journals...)
 	}
 	return dirs
@@ -93,7 +88,7 @@ func (r *running) inheritPositions(ctx context.Context, s *source) error {
 		}
 	}
 	dir := r.sourceDir(former.Name)
-	err := stage.Persist(ctx, s.Env.Health, "taking over positions", func() error {
+	err := stage.Retry(ctx, s.Env.Health, "taking over positions", func() error {
 		return s.InheritPositions(former.parts, former.Name, dir)
 	})
 	if err != nil {

@@ -32,7 +32,7 @@ type Replay struct {
 	ToSource string
 	// Routes, if set, replace the channels that earlier stages chose.
 	Routes []string
-	// Cut also sends the letters that hold only a part of their event. Each gets the header [pipeline.DeadCut].
+	// Cut also sends the letters that hold only a part of their event. Each gets the header [flat.DeadCut].
 	Cut bool
 
 	// Progress, if set, is called about once a second.

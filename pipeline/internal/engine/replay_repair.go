@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 )
 
@@ -26,7 +27,7 @@ func (r *running) openRepair(ctx context.Context, request Replay) (pipeline.Inte
 func (p *replayer) applyRepair(
 	ctx context.Context, b *pipeline.Batch, letters []deadletter.Ref,
 ) (*pipeline.Batch, []deadletter.Ref, error) {
-	result, err := pipeline.Step{Name: "repair", Interceptor: p.repair}.Apply(pipeline.WithReplay(ctx), b)
+	result, err := batches.Filter{Name: "repair", Interceptor: p.repair}.Apply(batches.WithReplay(ctx), b)
 	if err != nil {
 		p.dead.Release(letters)
 		return nil, nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/flat"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
@@ -42,7 +43,7 @@ func (p *replayer) gather(ctx context.Context, l deadletter.Letter) error {
 	}
 	e := target.batch.AddCopy(l.Event)
 	if l.Cut {
-		e.SetHeader(pipeline.DeadCut, []byte("true"))
+		e.SetHeader(flat.DeadCut, []byte("true"))
 	}
 	target.letters = append(target.letters, l.Ref)
 	p.pending += e.Bytes()

@@ -62,7 +62,7 @@ func (p *replayer) targetOf(l deadletter.Letter) *replayTarget {
 }
 
 func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
-	in := flow.Entrance{Stage: l.Stage, Routes: SplitNames(l.Routes), OptionalRoutes: SplitNames(l.OptionalRoutes)}
+	in := flow.ReplayPoint{Stage: l.Stage, Routes: SplitNames(l.Routes), OptionalRoutes: SplitNames(l.OptionalRoutes)}
 	if p.stage != "" {
 		in.Stage = p.stage
 	}
@@ -87,7 +87,7 @@ func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
 
 // sourceFor returns the source whose flow takes a letter. It does not guess: another source that shares a filter
 // may have other channels.
-func (p *replayer) sourceFor(l deadletter.Letter, in flow.Entrance, toChannel bool) *source {
+func (p *replayer) sourceFor(l deadletter.Letter, in flow.ReplayPoint, toChannel bool) *source {
 	able := slices.DeleteFunc(slices.Clone(p.topology().sources), func(s *source) bool { return !s.Admits(in) })
 	if p.request.ToSource != "" {
 		return first(able, func(s *source) bool { return s.Name == p.request.ToSource })

@@ -54,7 +54,7 @@ func (r *running) report(ctx context.Context, s *stage.Stage) {
 	if r.mode == replaying {
 		return
 	}
-	_ = stage.Persist(ctx, s.Env.Health, "reporting", func() error { // fails only when stopping
+	_ = stage.Retry(ctx, s.Env.Health, "reporting", func() error { // fails only when stopping
 		recovered := time.AfterFunc(reporterRecoveredAfter, func() { s.Env.Health.Report("reporting", nil) })
 		defer recovered.Stop()
 		value, err := s.Start(ctx)

@@ -117,7 +117,9 @@ type broker struct{}
 
 var brokerPosition = make(chan int64, 1)
 
-func (*broker) Recovery() pipeline.Recovery { return pipeline.Rewound }
+func (*broker) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Rewound}
+}
 
 func (*broker) Run(ctx context.Context, in pipeline.Intake) error {
 	origin := in.Origin("partition")

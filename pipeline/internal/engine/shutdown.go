@@ -96,7 +96,7 @@ func (r *running) endChanges() topology {
 func (r *running) overfill() {
 	active := r.topology()
 	for _, c := range active.channels {
-		readOnce := func(s *config.Source) bool { return s.Recovery() < pipeline.Rewound }
+		readOnce := func(s *config.Source) bool { return s.Traits().Recovery < pipeline.Rewound }
 		if c.Name == active.config.DeadLetters.Channel || slices.ContainsFunc(active.config.SourcesOf(c.Name), readOnce) {
 			c.overfill()
 		}
@@ -110,7 +110,7 @@ func freezeUpstreamPositions(active topology) {
 		inMemory := func(c *channel) bool {
 			return !c.Traits().KeptOnClose && c.Backlog().Events > 0 && slices.Contains(s.Source().Channels, active.nameOf(c))
 		}
-		if s.Source().Recovery() == pipeline.Rewound && slices.ContainsFunc(active.allChannels(), inMemory) {
+		if s.Source().Traits().Recovery == pipeline.Rewound && slices.ContainsFunc(active.allChannels(), inMemory) {
 			s.FreezePositions()
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/flow"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
@@ -26,8 +26,8 @@ type source struct {
 // canBecome reports whether the flow's positions still hold under c.
 func (s *source) canBecome(c *config.Source) bool {
 	old := s.Source()
-	hadBookmarks := old.Recovery() == pipeline.Bookmarked
-	hasBookmarks := c.Recovery() == pipeline.Bookmarked
+	hadBookmarks := checkpoint.SavesPositions(old)
+	hasBookmarks := checkpoint.SavesPositions(c)
 	return old.Type == c.Type && old.IDSalt == c.IDSalt && hadBookmarks == hasBookmarks
 }
 

@@ -82,7 +82,7 @@ func (t topology) describe() (all []status.Component) {
 		c := describe(s.Stage)
 		c.Channels = slices.Clone(s.Source().Channels)
 		all = append(all, c)
-		for _, step := range s.Steps() {
+		for _, step := range s.Filters() {
 			c := describe(step.Stage)
 			c.Source = s.Name
 			all = append(all, c)

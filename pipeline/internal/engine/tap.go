@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/tap"
 )
 
@@ -16,7 +16,7 @@ const maxTaps = 8
 // Sample is the first events of one batch at a component.
 type Sample struct {
 	// Effects have only In, unless the component is an interceptor or a selector.
-	Effects []pipeline.Effect
+	Effects []batches.Effect
 	// Source is the source that an interceptor or selector was working for.
 	Source string
 }

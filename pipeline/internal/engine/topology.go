@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/delivery"
 	"github.com/sluice-stream/sluice/pipeline/status"
@@ -10,13 +11,14 @@ import (
 
 // topology is the components that run under one config. A reload replaces the lists; it does not edit them.
 type topology struct {
-	config    *config.Config
-	channels  []*channel
-	backlogs  []backlog                 // oldest first
-	drained   map[string]status.Account // of the backlogs that are gone, by the channel that succeeded them
-	sources   []*source
-	groups    []*group
-	reporters []*reporter
+	config      *config.Config
+	checkpoints *checkpoint.Plan
+	channels    []*channel
+	backlogs    []backlog                 // oldest first
+	drained     map[string]status.Account // of the backlogs that are gone, by the channel that succeeded them
+	sources     []*source
+	groups      []*group
+	reporters   []*reporter
 }
 
 func (r *running) topology() topology {

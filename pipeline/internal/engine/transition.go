@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
@@ -23,7 +24,7 @@ type transition struct {
 }
 
 func (r *running) prepare(ctx context.Context, to *config.Config) (*transition, error) {
-	t := &transition{old: r.topology(), next: topology{config: to}}
+	t := &transition{old: r.topology(), next: topology{config: to, checkpoints: checkpoint.NewPlan(to)}}
 	if err := t.build(ctx, r.prepareChannels, r.prepareBacklogs, r.prepareSources, r.prepareGroups, r.prepareReporters); err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func (r *running) apply(t *transition) (removed []string) {
 func (r *running) markMustSave(t topology) {
 	mayNotReturn := func(s *config.Source) bool {
 		mayRouteOptionally := len(s.Channels) > 1 && len(s.Steps) > 0
-		return s.Recovery() != pipeline.Rewound || keepsState(s) || mayRouteOptionally
+		return s.Traits().Recovery != pipeline.Rewound || s.KeepsState() || mayRouteOptionally
 	}
 	for _, c := range t.channels {
 		if c.Name == t.config.DeadLetters.Channel || slices.ContainsFunc(t.config.SourcesOf(c.Name), mayNotReturn) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/channels"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/delivery"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
@@ -42,7 +43,7 @@ func unfinishedIn(store pipeline.Bookmarker, m manifest.Manifest) (all []unfinis
 	}
 	for _, b := range store.Bookmarks("sink/") {
 		sink, _ := manifest.Find(m.Sinks, strings.Split(b.Key, "/")[1])
-		add(sink, delivery.LedgerPrefix(sink.Name), b.Key)
+		add(sink, checkpoint.LedgerPrefix(sink.Name), b.Key)
 	}
 	for _, b := range store.Bookmarks(unfinishedPrefix) {
 		if parts := strings.SplitN(b.Key, "/", 5); len(parts) == 5 {
@@ -59,7 +60,7 @@ func (u unfinished) setAside() bool { return strings.HasPrefix(u.prefix, unfinis
 // One with the same name comes first, and then one with the same keys.
 func (a *Agent) successorSink(c *config.Config, earlier manifest.Component) *config.Sink {
 	sinks := slices.DeleteFunc(slices.Clone(c.Sinks), func(s *config.Sink) bool {
-		return !a.appendsToFiles(s.Type) || earlier.Type != "" && s.Type != earlier.Type
+		return !a.commits(s.Type) || earlier.Type != "" && s.Type != earlier.Type
 	})
 	if namesake := first(sinks, func(s *config.Sink) bool { return s.Name == earlier.Name }); namesake != nil {
 		return namesake
@@ -74,11 +75,10 @@ func (a *Agent) successorSink(c *config.Config, earlier manifest.Component) *con
 	return sinks[0]
 }
 
-func (a *Agent) appendsToFiles(sinkType string) bool {
+func (a *Agent) commits(sinkType string) bool {
 	for _, d := range a.options.Components {
 		if d.Kind == pipeline.KindSink && d.Type == sinkType {
-			_, appends := d.New().(pipeline.FileSink)
-			return appends
+			return checkpoint.Commits(d.New())
 		}
 	}
 	return false
@@ -102,7 +102,7 @@ func moveBookmarks(from pipeline.Bookmarker, oldPrefix string, to pipeline.Bookm
 
 // setAsideUnfinished moves the bookmarks of a sink that is not running, if it has any.
 func (r *running) setAsideUnfinished(store pipeline.Bookmarker, sink manifest.Component) error {
-	prefix := delivery.LedgerPrefix(sink.Name)
+	prefix := checkpoint.LedgerPrefix(sink.Name)
 	if len(store.Bookmarks(prefix)) == 0 {
 		return nil
 	}
@@ -121,7 +121,7 @@ func (r *running) takeUnfinished(m *delivery.Member, c *config.Config) (err erro
 	}
 	for _, u := range unfinishedIn(ledger, manifest.Manifest{}) {
 		if successor := r.successorSink(c, u.sink); u.setAside() && successor != nil && successor.Name == m.Name {
-			err = errors.Join(err, moveBookmarks(ledger, u.prefix, m.LedgerStore(), delivery.LedgerPrefix(m.Name)))
+			err = errors.Join(err, moveBookmarks(ledger, u.prefix, m.LedgerStore(), checkpoint.LedgerPrefix(m.Name)))
 		}
 	}
 	return err

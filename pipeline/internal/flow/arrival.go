@@ -9,8 +9,8 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// stampStep leaves room between stamps, for a server that takes one as a version and counts on from it.
-const stampStep = 100
+// stampSpacing leaves room between stamps, for a server that takes one as a version and counts on from it.
+const stampSpacing = 100
 
 // nextStamp is the lowest value of [pipeline.ArrivalHeader] that is still free. All flows share it, since they may
 // feed one sink.
@@ -21,7 +21,7 @@ func reserveStamps(n int) int64 {
 	for {
 		free := nextStamp.Load()
 		first := max(free, time.Now().UnixNano())
-		if nextStamp.CompareAndSwap(free, first+int64(n)*stampStep) {
+		if nextStamp.CompareAndSwap(free, first+int64(n)*stampSpacing) {
 			return first
 		}
 	}
@@ -48,7 +48,7 @@ func (j *job) arriveAgain() {
 	}
 }
 
-// stampOrder gives each event a stamp of its own. It comes before the steps, so that an event which one of them fails
+// stampOrder gives each event a stamp of its own. It comes before the filters, so that an event which one of them fails
 // keeps its place among the others.
 func (j *job) stampOrder() {
 	if j.arrival != pipeline.ArrivalOrder {
@@ -56,11 +56,11 @@ func (j *job) stampOrder() {
 	}
 	var digits [20]byte
 	for e := range j.batch.All() {
-		setStamp(e, strconv.AppendInt(digits[:0], j.arrived+int64(e.Index())*stampStep, 10))
+		setStamp(e, strconv.AppendInt(digits[:0], j.arrived+int64(e.Index())*stampSpacing, 10))
 	}
 }
 
-// stampRest stamps the events that need it once they have passed the steps.
+// stampRest stamps the events that need it once they have passed the filters.
 func (j *job) stampRest() {
 	if j.arrival == pipeline.NoArrival {
 		return
@@ -73,7 +73,7 @@ func (j *job) stampRest() {
 			if e.Header("timestamp") == nil && (own == nil || !j.replay) {
 				setStamp(e, stamp)
 			}
-		case own == nil: // a step has made the event, or removed the header
+		case own == nil: // a filter has made the event, or removed the header
 			setStamp(e, stamp)
 		default:
 			stamp = own

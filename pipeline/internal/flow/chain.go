@@ -5,25 +5,26 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 	"github.com/sluice-stream/sluice/pipeline/internal/tap"
 )
 
-// process takes a job through the steps and routes it.
+// process takes a job through the filters and routes it.
 func (f *Flow) process(j *job) {
 	defer close(j.ready)
-	j.batch.SetChannels(j.source.Channels)
+	batches.SetChannels(j.batch, j.source.Channels)
 	j.stampOrder()
 	f.fail(j, j.batch.Failures(), f.Stage)
 	f.Tap.Show(j.batch)
-	for i, step := range j.steps {
-		step.turns.pass(j.number, func() {
+	for i, filter := range j.filters {
+		filter.order.pass(j.number, func() {
 			switch {
 			case i < j.first || j.stuckAt != nil:
 			case i == j.first && j.tick != noTick:
-				f.tick(j, step)
+				f.tick(j, filter)
 			default:
-				f.apply(j, step)
+				f.apply(j, filter)
 			}
 		})
 	}
@@ -38,9 +39,9 @@ func (f *Flow) fail(j *job, failures []pipeline.Failure, at *stage.Stage) {
 	}
 }
 
-// apply runs a step, trying until the shutdown deadline. If a reload retires a step that cannot work, its
-// stand-ins get the batch.
-func (f *Flow) apply(j *job, s *Step) {
+// apply runs a filter, trying until the shutdown deadline. If a reload retires a filter that cannot work, its
+// successors get the batch.
+func (f *Flow) apply(j *job, s *Filter) {
 	for rest := f.applyToStart(j, s); rest != nil; rest = f.applyToStart(j, s) {
 		if !f.sendAhead(j, s, rest) {
 			s.In.Add(int64(rest.Len()))
@@ -51,16 +52,16 @@ func (f *Flow) apply(j *job, s *Step) {
 	}
 }
 
-// applyToStart runs a step on as much of a job as it will take at once, and returns the rest, if any.
-func (f *Flow) applyToStart(j *job, s *Step) *pipeline.Batch {
+// applyToStart runs a filter on as much of a job as it will take at once, and returns the rest, if any.
+func (f *Flow) applyToStart(j *job, s *Filter) *pipeline.Batch {
 	events := int64(j.batch.Len())
 	if events == 0 {
 		return nil
 	}
 	s.In.Add(events)
 	s.Queued.Add(events)
-	var result pipeline.Result
-	err := stage.Persist(s.current, s.Env.Health, "filtering", func() (err error) {
+	var result batches.Result
+	err := stage.Retry(s.current, s.Env.Health, "filtering", func() (err error) {
 		result, err = f.attempt(f.abort, j, s)
 		return err
 	})
@@ -78,28 +79,28 @@ func (f *Flow) applyToStart(j *job, s *Step) *pipeline.Batch {
 	}
 
 	s.In.Add(-events)
-	for _, standIn := range f.standIns(j.wiring, s) {
+	for _, successor := range f.successors(j.wiring, s) {
 		if j.stuckAt == nil {
-			f.apply(j, standIn)
+			f.apply(j, successor)
 		}
 	}
 	return nil
 }
 
-// attempt runs a step once.
-func (f *Flow) attempt(ctx context.Context, j *job, s *Step) (result pipeline.Result, err error) {
+// attempt runs a filter once.
+func (f *Flow) attempt(ctx context.Context, j *job, s *Filter) (result batches.Result, err error) {
 	err = s.call(ctx, func() (err error) {
-		step := s.step
-		step.Divisible = j.divisible(s)
-		step.Trace = s.Tap.Wanted()
-		result, err = step.Apply(ctx, j.batch)
+		filter := s.filter
+		filter.Divisible = j.divisible(s)
+		filter.Trace = s.Tap.Wanted()
+		result, err = filter.Apply(ctx, j.batch)
 		s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name})
 		return err
 	})
 	return result, err
 }
 
-func (f *Flow) account(j *job, s *Step, result pipeline.Result) {
+func (f *Flow) account(j *job, s *Filter, result batches.Result) {
 	s.Added.Add(int64(result.Added))
 	s.Out.Add(int64(j.batch.Len()))
 	s.Filtered.Add(int64(result.Filtered))
@@ -109,8 +110,8 @@ func (f *Flow) account(j *job, s *Step, result pipeline.Result) {
 	f.fail(j, result.Failures, s.Stage)
 }
 
-// keepTicking ends when the step is retired, or the flow has closed.
-func (f *Flow) keepTicking(s *Step) {
+// keepTicking ends when the filter is retired, or the flow has closed.
+func (f *Flow) keepTicking(s *Filter) {
 	ticker := time.NewTicker(s.interval)
 	defer ticker.Stop()
 	for {
@@ -119,26 +120,27 @@ func (f *Flow) keepTicking(s *Step) {
 			return
 		case <-ticker.C:
 		}
-		if f.enqueue(s.current, &job{batch: pipeline.NewBatch(), entry: s, tick: timerTick}) != nil {
+		if f.enqueue(s.current, &job{batch: pipeline.NewBatch(), ticking: s, tick: timerTick}) != nil {
 			return
 		}
 	}
 }
 
-// pushLastTick queues a step's last tick without waiting for room. The caller holds mu.
-func (f *Flow) pushLastTick(s *Step) {
+// pushLastTick queues a filter's last tick without waiting for room. The caller holds mu.
+func (f *Flow) pushLastTick(s *Filter) {
 	if s.interval > 0 {
-		_ = f.push(&job{batch: pipeline.NewBatch(), entry: s, tick: lastTick}) // fails only past the deadline
+		_ = f.push(&job{batch: pipeline.NewBatch(), ticking: s, tick: lastTick}) // fails only past the deadline
 	}
 }
 
-func (f *Flow) tick(j *job, s *Step) {
+func (f *Flow) tick(j *job, s *Filter) {
 	err := s.call(f.abort, func() error { return s.Interceptor.(pipeline.Ticker).Tick(f.abort, j.batch, j.tick == lastTick) })
-	if s.Env.Health.Report("ticking", err); err != nil {
+	s.Env.Health.Report("ticking", err)
+	if err != nil {
 		j.batch.Release()
 		j.batch = pipeline.NewBatch()
 		return
 	}
 	added := j.batch.Len()
-	f.account(j, s, pipeline.Result{Added: added, Failures: j.batch.Failures()})
+	f.account(j, s, batches.Result{Added: added, Failures: j.batch.Failures()})
 }

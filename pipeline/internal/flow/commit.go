@@ -6,7 +6,6 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
-	"github.com/sluice-stream/sluice/pipeline/internal/position"
 )
 
 const maxPutBytes = 2 << 20
@@ -29,7 +28,8 @@ func (f *Flow) commitInOrder() {
 
 // gather returns first and the ready jobs behind it, and the job after those if it has seen one.
 func (f *Flow) gather(first *job) (group []*job, next *job) {
-	group, size := []*job{first}, first.size
+	group = []*job{first}
+	size := first.size
 	for len(f.ordered) > 0 {
 		next = <-f.ordered
 		select {
@@ -37,7 +37,8 @@ func (f *Flow) gather(first *job) (group []*job, next *job) {
 		default:
 			return group, next
 		}
-		if size = size.Plus(next.size); !size.Within(first.putLimit) || next.wiring != first.wiring {
+		size = size.Plus(next.size)
+		if !size.Within(first.putLimit) || next.wiring != first.wiring {
 			return group, next
 		}
 		group = append(group, next)
@@ -105,9 +106,11 @@ func (f *Flow) putLetters(j *job, expect func() func()) error {
 
 // putRequired reserves room in every required channel, and only then commits to each.
 func (f *Flow) putRequired(ctx context.Context, group []*job, expect func() func()) error {
-	w, bookmarks := group[0].wiring, f.bookmarksOf(group)
+	w := group[0].wiring
+	bookmarks := f.bookmarksOf(group)
 	awaited := group[0].safe != nil
-	puts, rooms := make([]pipeline.Put, len(w.channels)), make([]pipeline.Reservation, len(w.channels))
+	puts := make([]pipeline.Put, len(w.channels))
+	rooms := make([]pipeline.Reservation, len(w.channels))
 	for _, i := range w.byName {
 		put, size := requiredOf(group, i)
 		if !w.source.Optional[w.channels[i].Name] {
@@ -116,12 +119,13 @@ func (f *Flow) putRequired(ctx context.Context, group []*job, expect func() func
 		if size.Events+len(put.Bookmarks) == 0 {
 			continue
 		}
-		room, err := w.channels[i].Room(ctx, size, awaited)
+		room, err := w.channels[i].AwaitRoom(ctx, size, awaited)
 		if err != nil {
 			return err
 		}
 		defer room.Rollback()
-		puts[i], rooms[i] = put, room
+		puts[i] = put
+		rooms[i] = room
 	}
 
 	for i, room := range rooms {
@@ -173,21 +177,4 @@ func (f *Flow) stored(group []*job, channel int, rejected []pipeline.Failure) {
 		}
 		f.remove(j, out, &f.Out)
 	}
-}
-
-// bookmarksOf returns none while events of an earlier wiring are only in memory: a restart would skip them.
-func (f *Flow) bookmarksOf(group []*job) []pipeline.Bookmark {
-	f.mu.Lock()
-	unmarked := f.unmarked
-	f.mu.Unlock()
-	if group[0].bookmarkers == nil || group[0].replay || unmarked > 0 {
-		return nil
-	}
-	var marks []*position.Mark
-	for _, j := range group {
-		if j.mark != nil {
-			marks = append(marks, j.mark)
-		}
-	}
-	return f.positions.Bookmarks(marks)
 }

@@ -19,10 +19,10 @@ type division struct {
 	safe func()
 }
 
-// divisible returns the test of where a step may divide a job's batch, or nil if it may not.
-func (j *job) divisible(s *Step) func(pipeline.Event) bool {
+// divisible returns the test of where a filter may divide a job's batch, or nil if it may not.
+func (j *job) divisible(s *Filter) func(pipeline.Event) bool {
 	switch {
-	case j.replay || !slices.Contains(j.steps, s):
+	case j.replay || !slices.Contains(j.filters, s):
 		return nil
 	case j.mark == nil || j.bookmarkers == nil:
 		return func(pipeline.Event) bool { return true }
@@ -31,9 +31,9 @@ func (j *job) divisible(s *Step) func(pipeline.Event) bool {
 	return func(e pipeline.Event) bool { return j.mark.Before(e.ID()) != nil }
 }
 
-// sendAhead takes what step s has made of the start of a job through the later steps and into the channels.
+// sendAhead takes what filter s has made of the start of a job through the later filters and into the channels.
 // It leaves the job with rest, and reports false past the shutdown deadline.
-func (f *Flow) sendAhead(j *job, s *Step, rest *pipeline.Batch) bool {
+func (f *Flow) sendAhead(j *job, s *Filter, rest *pipeline.Batch) bool {
 	if j.division == nil {
 		d := &division{whole: j}
 		d.expect = countdown(func() { d.safe() })
@@ -53,12 +53,12 @@ func (f *Flow) sendAhead(j *job, s *Step, rest *pipeline.Batch) bool {
 	j.letters = deadletter.Letters{}
 	j.queued = int64(rest.Len())
 
-	// Once the earlier jobs have left, the committer and every later step wait for this one.
+	// Once the earlier jobs have left, the committer and every later filter wait for this one.
 	f.mu.Lock()
 	_ = f.room.Until(context.Background(), &f.mu, func() bool { return f.left == whole.number }) // they leave by the deadline
 	f.mu.Unlock()
 
-	for _, later := range j.steps[slices.Index(j.steps, s)+1:] {
+	for _, later := range j.filters[slices.Index(j.filters, s)+1:] {
 		if head.stuckAt == nil {
 			f.apply(head, later)
 		}
@@ -70,7 +70,7 @@ func (f *Flow) sendAhead(j *job, s *Step, rest *pipeline.Batch) bool {
 		return true
 	}
 	if whole.mark == nil && whole.committed == nil { // nobody will send them again
-		f.rescue(head)
+		f.keepUnstored(head)
 	}
 	return false
 }

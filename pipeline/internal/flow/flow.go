@@ -1,6 +1,6 @@
 // Package flow carries one source's events to its channels:
 //
-//	source → intake → workers (the chain of steps, then routing) → committer → channels
+//	source → intake → workers (the filters, then routing) → committer → channels
 //
 // Workers handle batches side by side. The committer stores them in the order they came, and a position moves
 // only when all that went before it is safe.
@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
@@ -25,7 +26,7 @@ import (
 // maxJobs bounds the batches in flight, however small they are. Last ticks come on top.
 const maxJobs = 1024
 
-// Flow is a source with its steps. The source's account covers the whole flow; each step also has its own.
+// Flow is a source with its filters. The source's account covers the whole flow; each filter also has its own.
 type Flow struct {
 	*stage.Stage
 
@@ -41,24 +42,25 @@ type Flow struct {
 	open        context.Context // ends when the flow closes, and with it the replays
 	stopReplays context.CancelFunc
 
-	mu       sync.Mutex
-	room     queue.Room
-	inFlight pipeline.Size
-	unworked int64  // the bytes of it that no worker has started on
-	unsafe   int    // jobs that are queued, or stored but not yet safe
-	unmarked int    // those of them whose puts carry no bookmarks
-	jobs     uint64 // that have entered
-	left     uint64 // that have left
-	admitted uint64 // that have entered, less the last ticks
-	replaced []leftover
-	closed   bool
-	work     chan *job // to the workers
-	ordered  chan *job // to the committer
+	mu               sync.Mutex
+	room             queue.Room
+	inFlight         pipeline.Size
+	unstarted        int64  // the bytes of it that no worker has started on
+	unsafe           int    // jobs that are queued, or stored but not yet safe
+	withoutBookmarks int    // those of them whose puts carry no bookmarks
+	jobs             uint64 // that have entered
+	left             uint64 // that have left
+	admitted         uint64 // that have entered, less the last ticks
+	replaced         []replacedWiring
+	closed           bool
+	work             chan *job // to the workers
+	ordered          chan *job // to the committer
 }
 
 // Parts is what a flow is made from.
 type Parts struct {
-	Source *config.Source
+	Source      *config.Source
+	Checkpoints checkpoint.Source
 	// NewStage returns the stage of a component that is new.
 	NewStage func(*config.Component) *stage.Stage
 	Channels map[string]*stage.Channel
@@ -86,40 +88,40 @@ func New(parts Parts) *Flow {
 	return f
 }
 
-// Run carries events until finish ends, and then those still in flight, after a last tick of each step.
+// Run carries events until finish ends, and then those still in flight, after a last tick of each filter.
 func (f *Flow) Run(finish context.Context) {
-	var carriers sync.WaitGroup
+	var goroutines sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
-		carriers.Go(func() {
+		goroutines.Go(func() {
 			for j := range f.work {
 				f.start(j)
 				f.process(j)
 			}
 		})
 	}
-	carriers.Go(f.commitInOrder)
+	goroutines.Go(f.commitInOrder)
 	f.positions.KeepSaving(finish, func(err error) { f.Env.Health.Report("saving positions", err) })
 
 	<-finish.Done()
 	f.mu.Lock()
-	for _, step := range f.Steps() {
-		f.pushLastTick(step)
+	for _, filter := range f.Filters() {
+		f.pushLastTick(filter)
 	}
 	f.closed = true
 	close(f.work)
 	close(f.ordered)
 	f.mu.Unlock()
 	f.stopReplays()
-	carriers.Wait()
+	goroutines.Wait()
 	f.replays.Wait()
 	f.optional.writers.Wait()
-	f.wiring.Load().letGo()
+	f.wiring.Load().stopWriting()
 }
 
-// Close saves the positions and closes the steps. It comes last, since positions move while sinks deliver.
+// Close saves the positions and closes the filters. It comes last, since positions move while sinks deliver.
 func (f *Flow) Close() error {
 	f.positions.Verify()
-	if err := errors.Join(f.positions.Save(), closeSteps(f.Steps())); err != nil {
+	if err := errors.Join(f.positions.Save(), closeFilters(f.Filters())); err != nil {
 		return fmt.Errorf("%s: %w", f.Component, err)
 	}
 	return nil
@@ -128,8 +130,8 @@ func (f *Flow) Close() error {
 // Source returns the flow's part of the latest config, or nil if it has not been wired.
 func (f *Flow) Source() *config.Source { return f.wiring.Load().source }
 
-// Steps returns the steps that the next batch will pass.
-func (f *Flow) Steps() []*Step { return f.wiring.Load().steps }
+// Filters returns the filters that the next batch will pass.
+func (f *Flow) Filters() []*Filter { return f.wiring.Load().filters }
 
 // Limit returns the bound on a batch.
 func (f *Flow) Limit() pipeline.Size { return f.Source().Limit() }

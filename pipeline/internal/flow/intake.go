@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
+	"github.com/sluice-stream/sluice/pipeline/internal/sealed"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
@@ -14,6 +15,7 @@ const admissionWait = 2 * time.Second
 
 // intake is the flow as its source sees it.
 type intake struct {
+	sealed.Interface
 	flow *Flow
 	Signals
 }
@@ -22,7 +24,7 @@ func (in intake) BatchSize() pipeline.Size { return in.flow.Limit() }
 
 func (in intake) Send(b *pipeline.Batch) error {
 	if in.flow.enqueue(in.flow.abort, &job{batch: b}) != nil {
-		return in.flow.rescueLate(b)
+		return in.flow.keepLate(b)
 	}
 	return nil
 }
@@ -50,7 +52,8 @@ func (in intake) Submit(ctx context.Context, b *pipeline.Batch) error {
 
 // admit queues a request if the required channels have room for it now, before any filter has seen it.
 func (f *Flow) admit(ctx context.Context, j *job) error {
-	w, size := f.wiring.Load(), j.batch.Size()
+	w := f.wiring.Load()
+	size := j.batch.Size()
 	if !size.Within(w.capacity) {
 		return pipeline.ErrTooLarge
 	}
@@ -115,17 +118,18 @@ func (f *Flow) Settle(ctx context.Context) {
 }
 
 func (in intake) Origin(key string) pipeline.Origin {
-	return origin{in.flow.positions.Get(key), in.flow}
+	return origin{Tracker: in.flow.positions.Get(key), flow: in.flow}
 }
 
 func (in intake) Origins() (all []pipeline.Origin) {
 	for _, t := range in.flow.positions.All() {
-		all = append(all, origin{t, in.flow})
+		all = append(all, origin{Tracker: t, flow: in.flow})
 	}
 	return all
 }
 
 type origin struct {
+	sealed.Interface
 	*position.Tracker
 	flow *Flow
 }
@@ -133,7 +137,7 @@ type origin struct {
 func (o origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error {
 	err := ctx.Err()
 	if err == nil && o.Introduce() != nil {
-		err = stage.Persist(ctx, o.flow.Env.Health, "saving positions", o.Introduce)
+		err = stage.Retry(ctx, o.flow.Env.Health, "saving positions", o.Introduce)
 	}
 	if err == nil {
 		err = o.flow.enqueue(ctx, &job{batch: b, tracker: o.Tracker, next: next})

@@ -22,10 +22,10 @@ const (
 
 // job is a batch on its way through the flow.
 type job struct {
-	batch  *pipeline.Batch
-	entry  *Step // the step that ticks
-	tick   tick
-	replay bool // it is dead letters, and passes beside the flow's queue
+	batch   *pipeline.Batch
+	ticking *Filter // the filter that ticks
+	tick    tick
+	replay  bool // it is dead letters, and passes beside the flow's queue
 
 	tracker   *position.Tracker // nil if the batch has no origin
 	next      int64
@@ -34,21 +34,21 @@ type job struct {
 
 	// Set by enqueue.
 	*wiring
-	first    int // the index of the step where it enters
-	events   int // that it entered with
-	number   uint64
-	arrived  int64 // the stamp of its first event; 0 if no channel needs one
-	weight   pipeline.Size
-	mark     *position.Mark
-	unmarked bool
-	ready    chan struct{}
+	first            int // the index of the filter where it enters
+	events           int // that it entered with
+	number           uint64
+	arrived          int64 // the stamp of its first event; 0 if no channel needs one
+	weight           pipeline.Size
+	mark             *position.Mark
+	withoutBookmarks bool
+	ready            chan struct{}
 
 	// Set by the worker.
 	queued             int64 // the job's part of the source's Queued
 	letters            deadletter.Letters
 	required, optional []part // by channel
 	size               pipeline.Size
-	stuckAt            *Step     // the step that could not work until the shutdown deadline
+	stuckAt            *Filter   // the filter that could not work until the shutdown deadline
 	division           *division // nil unless its output is stored in parts
 }
 
@@ -70,8 +70,8 @@ func (f *Flow) enqueue(ctx context.Context, j *job) error {
 // push takes over a job. The caller holds mu.
 func (f *Flow) push(j *job) error {
 	j.wiring = f.wiring.Load()
-	if j.entry != nil {
-		j.first = slices.Index(j.steps, j.entry)
+	if j.ticking != nil {
+		j.first = slices.Index(j.filters, j.ticking)
 	}
 	if f.closed || f.abort.Err() != nil || j.first < 0 {
 		return errStopped
@@ -83,14 +83,19 @@ func (f *Flow) push(j *job) error {
 		f.admitted++
 	}
 	j.arrive()
-	j.unmarked = j.bookmarkers == nil
-	if j.unmarked {
-		f.unmarked++
+	j.withoutBookmarks = j.bookmarkers == nil
+	if j.withoutBookmarks {
+		f.withoutBookmarks++
 	}
-	j.ready, j.number, j.events = make(chan struct{}), f.jobs, j.batch.Len()
-	f.jobs, f.unsafe, f.inFlight = f.jobs+1, f.unsafe+1, f.inFlight.Plus(j.weight)
-	f.unworked += j.weight.Bytes
-	if j.queued = int64(j.events); j.events > 0 {
+	j.ready = make(chan struct{})
+	j.number = f.jobs
+	j.events = j.batch.Len()
+	j.queued = int64(j.events)
+	f.jobs++
+	f.unsafe++
+	f.inFlight = f.inFlight.Plus(j.weight)
+	f.unstarted += j.weight.Bytes
+	if j.events > 0 {
 		f.In.Add(j.queued)
 		f.Queued.Add(j.queued)
 		f.Count("batches", 1)
@@ -103,7 +108,7 @@ func (f *Flow) push(j *job) error {
 // used counts the flow as full at maxJobs, and while the workers have enough waiting: a batch that waits long
 // drops out of the cache.
 func (f *Flow) used() pipeline.Size {
-	if w := f.wiring.Load(); f.jobs-f.left >= maxJobs || f.unworked > int64(w.source.BatchBytes)*int64(w.workers) {
+	if w := f.wiring.Load(); f.jobs-f.left >= maxJobs || f.unstarted > int64(w.source.BatchBytes)*int64(w.workers) {
 		return f.room.Capacity
 	}
 	return f.inFlight
@@ -113,18 +118,17 @@ func (f *Flow) used() pipeline.Size {
 func (f *Flow) start(j *job) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.unworked -= j.weight.Bytes
+	f.unstarted -= j.weight.Bytes
 	f.room.Wake()
 }
 
 // leave ends a job's time in the flow. Events that are still its own were not stored.
 func (f *Flow) leave(j *job, err error) {
 	if j.queued > 0 && j.mark == nil && j.committed == nil { // nobody will send them again
-		f.rescue(j)
+		f.keepUnstored(j)
 	}
 	j.releaseBatches()
-	// The job lives on until it is safe.
-	j.batch, j.wiring, j.entry, j.required, j.optional, j.letters = nil, nil, nil, nil, nil, deadletter.Letters{}
+	j.dropReferences()
 	if err == nil && j.events > 0 {
 		f.Count("accepted_batches", 1)
 		f.Count("accepted_events", j.events)
@@ -134,13 +138,24 @@ func (f *Flow) leave(j *job, err error) {
 	}
 
 	f.mu.Lock()
-	f.inFlight, f.left = f.inFlight.Minus(j.weight), f.left+1
+	f.inFlight = f.inFlight.Minus(j.weight)
+	f.left++
 	f.room.Wake()
 	replaced := len(f.replaced) > 0
 	f.mu.Unlock()
 	if replaced {
-		f.sweep()
+		f.releaseReplaced()
 	}
+}
+
+// dropReferences lets the collector have what a stored job no longer needs. The job lives on until it is safe.
+func (j *job) dropReferences() {
+	j.batch = nil
+	j.wiring = nil
+	j.ticking = nil
+	j.required = nil
+	j.optional = nil
+	j.letters = deadletter.Letters{}
 }
 
 func (j *job) releaseBatches() {
@@ -164,10 +179,11 @@ func (f *Flow) settle(jobs []*job) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if jobs[0].unmarked {
-		f.unmarked -= len(jobs)
+	if jobs[0].withoutBookmarks {
+		f.withoutBookmarks -= len(jobs)
 	}
-	if f.unsafe -= len(jobs); f.unsafe == 0 {
+	f.unsafe -= len(jobs)
+	if f.unsafe == 0 {
 		f.room.Wake()
 	}
 }

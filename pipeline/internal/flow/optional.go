@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
@@ -70,7 +71,7 @@ func (f *Flow) offerLater(channel *stage.Channel, p part) {
 		f.loseOptional(channel, p.size.Events)
 		return
 	}
-	copied := pipeline.NewBatchFor(p.size)
+	copied := batches.NewFor(p.size)
 	copied.Append(p.batch, 0, p.batch.Len())
 	q.parts = append(q.parts, part{batch: copied, size: p.size})
 	q.bytes += weight(p)
@@ -101,7 +102,8 @@ func (f *Flow) writeOptional(channel *stage.Channel, q *optionalQueue) {
 // next takes the parts of one put. A large put would find no room in a channel that has some.
 func (q *optionalQueue) next(capacity pipeline.Size) []part {
 	limit := pipeline.Size{Events: capacity.Events / 4, Bytes: min(capacity.Bytes/4, maxOptionalPut)}
-	size, n := q.parts[0].size, 1
+	size := q.parts[0].size
+	n := 1
 	for ; n < len(q.parts) && size.Plus(q.parts[n].size).Within(limit); n++ {
 		size = size.Plus(q.parts[n].size)
 	}

@@ -6,29 +6,30 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// Entrance says how dead letters come back into a flow.
-type Entrance struct {
-	// Stage is the label of the source itself, one of its steps or one of its channels.
+// ReplayPoint says how dead letters come back into a flow.
+type ReplayPoint struct {
+	// Stage is the label of the source itself, one of its filters or one of its channels.
 	Stage string
 	// Routes and OptionalRoutes are the channels that the stages before it had chosen.
 	Routes, OptionalRoutes []string
 }
 
-// Admits reports whether the flow has the entrance's stage and channels.
-func (f *Flow) Admits(in Entrance) bool {
+// Admits reports whether the flow has the point's stage and channels.
+func (f *Flow) Admits(in ReplayPoint) bool {
 	_, _, ok := f.locate(f.wiring.Load(), in)
 	return ok
 }
 
-// locate returns the index of the first step that the events pass, and the routes that they start with.
-func (f *Flow) locate(w *wiring, in Entrance) (first int, routed Entrance, ok bool) {
+// locate returns the index of the first filter that the events pass, and the routes that they start with.
+func (f *Flow) locate(w *wiring, in ReplayPoint) (first int, routed ReplayPoint, ok bool) {
 	for _, channel := range w.channels {
 		if channel.Label() == in.Stage {
-			return len(w.steps), Entrance{Routes: []string{channel.Name}}, true
+			return len(w.filters), ReplayPoint{Routes: []string{channel.Name}}, true
 		}
 	}
 	for _, name := range slices.Concat(in.Routes, in.OptionalRoutes) {
@@ -39,13 +40,13 @@ func (f *Flow) locate(w *wiring, in Entrance) (first int, routed Entrance, ok bo
 	if in.Stage == f.Label() {
 		return 0, in, true
 	}
-	first = slices.IndexFunc(w.steps, func(s *Step) bool { return s.Label() == in.Stage })
+	first = slices.IndexFunc(w.filters, func(s *Filter) bool { return s.Label() == in.Stage })
 	return first, in, first >= 0
 }
 
 // Replay takes over b, and carries it to the channels on the caller's goroutine. It passes beside the live batches,
-// so that neither waits in line behind the other, and it tries each step only once.
-func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in Entrance) (deadletter.Retry, error) {
+// so that neither waits in line behind the other, and it tries each filter only once.
+func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in ReplayPoint) (deadletter.Retry, error) {
 	j := &job{batch: b, replay: true, safe: make(chan struct{})}
 	defer j.releaseBatches()
 	if !f.beginReplay(j) {
@@ -56,12 +57,12 @@ func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in Entrance) (dead
 	if !ok {
 		return deadletter.Retry{}, stage.ErrStopped
 	}
-	ctx, cancel := context.WithCancelCause(pipeline.WithReplay(ctx))
+	ctx, cancel := context.WithCancelCause(batches.WithReplay(ctx))
 	defer cancel(nil)
 	defer context.AfterFunc(f.open, func() { cancel(stage.ErrStopped) })()
 
 	f.enter(j, in)
-	err := f.carryReplay(ctx, j, j.steps[first:])
+	err := f.carryReplay(ctx, j, j.filters[first:])
 	f.remove(j, int(j.queued), &f.DeadLettered) // they failed again, or their letters stay
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -89,17 +90,17 @@ func (f *Flow) endReplay(j *job) {
 	f.mu.Lock()
 	j.replays--
 	f.mu.Unlock()
-	f.sweep()
+	f.releaseReplaced()
 	f.replays.Done()
 }
 
 // enter counts the events in, and gives them their routes back.
-func (f *Flow) enter(j *job, in Entrance) {
+func (f *Flow) enter(j *job, in ReplayPoint) {
 	j.queued = int64(j.batch.Len())
 	f.In.Add(j.queued)
 	f.Queued.Add(j.queued)
 	j.arriveAgain()
-	j.batch.SetChannels(j.source.Channels)
+	batches.SetChannels(j.batch, j.source.Channels)
 	for e := range j.batch.All() {
 		for _, name := range in.Routes {
 			e.Route(name)
@@ -111,8 +112,8 @@ func (f *Flow) enter(j *job, in Entrance) {
 	f.fail(j, j.batch.Failures(), f.Stage)
 }
 
-func (f *Flow) carryReplay(ctx context.Context, j *job, steps []*Step) error {
-	for _, s := range steps {
+func (f *Flow) carryReplay(ctx context.Context, j *job, filters []*Filter) error {
+	for _, s := range filters {
 		events := int64(j.batch.Len())
 		if events == 0 {
 			break

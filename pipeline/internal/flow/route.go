@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 )
 
 const unroutedReason = `no rule routes this event to a channel; add a default, or set unrouted = "drop" on the selector`
@@ -18,22 +19,27 @@ type part struct {
 
 // route divides a job's events among the channels. With no selector, an event that chose none goes to all.
 func (f *Flow) route(j *job) {
-	all, fallback := uint64(1)<<len(j.channels)-1, uint64(0)
+	all := uint64(1)<<len(j.channels) - 1
+	var fallback uint64
 	if j.source.Selector == "" {
 		fallback = all
 	}
 	routes := func(e pipeline.Event) (required, optional uint64) {
-		if required, optional = e.Routes(); required|optional == 0 {
+		required, optional = batches.Routes(e)
+		if required|optional == 0 {
 			return fallback, 0
 		}
 		return required, optional
 	}
 
-	// The channels that any event requires, that every event requires, and that any event offers itself to.
-	someRequire, allRequire, someOffer, copies := uint64(0), all, uint64(0), 0
+	var someRequire, someOffer uint64 // the channels that some event requires, and that some event has as optional
+	allRequire := all                 // the channels that every event requires
+	copies := 0
 	for e := range j.batch.All() {
 		required, optional := routes(e)
-		someRequire, allRequire, someOffer = someRequire|required, allRequire&required, someOffer|optional
+		someRequire |= required
+		allRequire &= required
+		someOffer |= optional
 		if required|optional == 0 {
 			f.unrouted(j, e)
 		} else {
@@ -44,9 +50,10 @@ func (f *Flow) route(j *job) {
 
 	j.stampRest()
 	j.size = j.batch.Size()
-	j.required, j.optional = make([]part, len(j.channels)), make([]part, len(j.channels))
+	j.required = make([]part, len(j.channels))
+	j.optional = make([]part, len(j.channels))
 	view := func(keep func(pipeline.Event) bool) part {
-		b := j.batch.View(keep)
+		b := batches.View(j.batch, keep)
 		return part{batch: b, size: b.Size()}
 	}
 	for i := range j.channels {
@@ -54,10 +61,16 @@ func (f *Flow) route(j *job) {
 		if someRequire&allRequire&bit != 0 {
 			j.required[i] = part{batch: j.batch, size: j.size}
 		} else if someRequire&bit != 0 {
-			j.required[i] = view(func(e pipeline.Event) bool { required, _ := routes(e); return required&bit != 0 })
+			j.required[i] = view(func(e pipeline.Event) bool {
+				required, _ := routes(e)
+				return required&bit != 0
+			})
 		}
 		if someOffer&bit != 0 {
-			j.optional[i] = view(func(e pipeline.Event) bool { _, optional := routes(e); return optional&bit != 0 })
+			j.optional[i] = view(func(e pipeline.Event) bool {
+				_, optional := routes(e)
+				return optional&bit != 0
+			})
 		}
 		if j.arrival != pipeline.NoArrival && j.source.Arrivals[i] == pipeline.NoArrival {
 			j.unstamp(&j.required[i])
@@ -67,7 +80,7 @@ func (f *Flow) route(j *job) {
 }
 
 func (f *Flow) unrouted(j *job, e pipeline.Event) {
-	selector := j.steps[len(j.steps)-1]
+	selector := j.filters[len(j.filters)-1]
 	selector.Count("unrouted", 1)
 	selector.Out.Add(-1)
 	if selector.dropUnrouted {

@@ -46,11 +46,11 @@ func (f *Flow) RunSource(signals Signals) error {
 		case stopped:
 			return fmt.Errorf("%s: %w", f.Component, err)
 		}
-		if f.Env.Health.Report("reading", err); backoff.Wait(signals.Stop) == nil {
-			f.Count("restarts", 1)
-			continue
+		f.Env.Health.Report("reading", err)
+		if backoff.Wait(signals.Stop) != nil {
+			return nil
 		}
-		return nil
+		f.Count("restarts", 1)
 	}
 }
 
@@ -70,6 +70,6 @@ func (f *Flow) runOnce(signals Signals) error {
 	if err != nil {
 		return err
 	}
-	err = f.Guard(func() error { return source.(pipeline.Source).Run(signals.Stop, intake{f, signals}) })
+	err = f.Guard(func() error { return source.(pipeline.Source).Run(signals.Stop, intake{flow: f, Signals: signals}) })
 	return errors.Join(err, f.Stage.Close(source))
 }

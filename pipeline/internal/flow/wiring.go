@@ -13,16 +13,16 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// wiring is a flow's steps and channels under one config. But for its count of replays it never changes, and a job keeps the one that it
-// entered with. That is what lets a reload take effect between two batches, with no pause.
+// wiring is a flow's filters and channels under one config. A job keeps the wiring that it entered with, which lets a
+// reload take effect between two batches, with no pause. Only its count of replays ever changes.
 type wiring struct {
 	source   *config.Source
-	steps    []*Step
+	filters  []*Filter
 	channels []*stage.Channel // in the order of source.Channels
 	byName   []int            // the order in which every flow reserves room, so that none waits for another
 	capacity pipeline.Size    // of the smallest required channel
 	putLimit pipeline.Size
-	// bookmarkers are the required channels if every put carries positions to all of them, and otherwise nil.
+	// bookmarkers are the channels whose puts carry the source's positions.
 	bookmarkers []pipeline.Bookmarker
 	arrival     pipeline.Arrival // the most that any channel needs
 	workers     int              // that have something to do
@@ -30,19 +30,20 @@ type wiring struct {
 	replays     int              // that are using it; guarded by the flow's lock
 }
 
-func newWiring(parts Parts, steps []*Step) *wiring {
+func newWiring(parts Parts, filters []*Filter) *wiring {
 	source := parts.Source
 	w := &wiring{
-		source: source, steps: steps, workers: 1,
-		capacity: pipeline.Size{Events: 1 << 30, Bytes: 1 << 30}, putLimit: pipeline.Size{Events: math.MaxInt, Bytes: maxPutBytes},
-	}
-	if source.Recovery() == pipeline.Bookmarked {
-		w.bookmarkers = bookmarkers(parts)
+		source:      source,
+		filters:     filters,
+		workers:     1,
+		capacity:    pipeline.Size{Events: 1 << 30, Bytes: 1 << 30},
+		putLimit:    pipeline.Size{Events: math.MaxInt, Bytes: maxPutBytes},
+		bookmarkers: bookmarkers(parts),
 	}
 	for _, need := range source.Arrivals {
 		w.arrival = max(w.arrival, need)
 	}
-	if len(steps) > 0 {
+	if len(filters) > 0 {
 		w.workers = runtime.GOMAXPROCS(0)
 	}
 	w.depth = w.workers + 3 // a batch for each worker, and a few for the committer
@@ -51,7 +52,9 @@ func newWiring(parts Parts, steps []*Step) *wiring {
 		channel := parts.Channels[name]
 		channel.Writers.Add(1)
 		traits := channel.Traits()
-		if w.channels, durable = append(w.channels, channel), durable || traits.Durable; !source.Optional[name] {
+		w.channels = append(w.channels, channel)
+		durable = durable || traits.Durable
+		if !source.Optional[name] {
 			w.capacity = w.capacity.Min(traits.Capacity)
 		}
 		// A put that fills a channel would have to wait until that is empty.
@@ -66,19 +69,19 @@ func newWiring(parts Parts, steps []*Step) *wiring {
 	return w
 }
 
-// letGo says that no job will put through this wiring any more.
-func (w *wiring) letGo() {
+// stopWriting says that no job will put through this wiring any more.
+func (w *wiring) stopWriting() {
 	for _, channel := range w.channels {
 		channel.Writers.Add(-1)
 	}
 }
 
-// Change is a new wiring whose steps are open. It goes to [Flow.Rewire], or is discarded.
+// Change is a new wiring whose filters are open. It goes to [Flow.Rewire], or is discarded.
 type Change struct {
-	parts Parts
-	steps []*Step
-	// Opened holds the steps that are new or differ. The others go on as they are, with their state.
-	Opened []*Step
+	parts   Parts
+	filters []*Filter
+	// Opened holds the filters that are new or differ. The others go on as they are, with their state.
+	Opened []*Filter
 }
 
 // Prepare does the part of a change that can fail. The flow goes on meanwhile.
@@ -86,47 +89,56 @@ func (f *Flow) Prepare(ctx context.Context, parts Parts) (*Change, error) {
 	change := &Change{parts: parts}
 	for _, c := range parts.Source.Steps {
 		st := parts.NewStage(&c.Component)
-		st.Env = st.Env.With("source", f.Name)
-		step := find(f.Steps(), st.Label())
-		if step != nil {
-			st.Record = step.Record
+		st.Env = withSource(st.Env, f.Name)
+		filter := find(f.Filters(), st.Label())
+		if filter != nil {
+			st.Record = filter.Record
 		}
-		if step == nil || step.Fingerprint != c.Fingerprint {
+		if filter == nil || filter.Fingerprint != c.Fingerprint {
 			var err error
-			if step, err = openStep(ctx, f.abort, c, st); err != nil {
+			if filter, err = openFilter(ctx, f.abort, c, st); err != nil {
 				return nil, errors.Join(fmt.Errorf("%s: %w", c, err), change.Discard())
 			}
-			change.Opened = append(change.Opened, step)
+			change.Opened = append(change.Opened, filter)
 		}
-		change.steps = append(change.steps, step)
+		change.filters = append(change.filters, filter)
 	}
 	return change, nil
 }
 
-// Discard closes what Prepare opened.
-func (c *Change) Discard() error { return closeSteps(c.Opened) }
+// withSource returns a filter's Env, whose log and health also name the source that it works for.
+func withSource(env pipeline.Env, source string) pipeline.Env {
+	named := pipeline.NewEnv(env.Name, env.Log.With("source", source))
+	env.Log = named.Log
+	env.Health = named.Health
+	return env
+}
 
-// leftover is a replaced wiring, with the steps that went out with it. Jobs before until may still use them.
-type leftover struct {
+// Discard closes what Prepare opened.
+func (c *Change) Discard() error { return closeFilters(c.Opened) }
+
+// replacedWiring is a replaced wiring, with the filters that went out with it. Jobs before until may still use them.
+type replacedWiring struct {
 	*wiring
-	retired []*Step
+	retired []*Filter
 	until   uint64
 }
 
-// Rewire makes the next batch take the new way. It never waits for those in flight.
+// Rewire makes the next batch use the new wiring. It never waits for those in flight.
 func (f *Flow) Rewire(change *Change) {
-	w := newWiring(change.parts, change.steps)
+	w := newWiring(change.parts, change.filters)
 	f.mu.Lock()
-	old := leftover{wiring: f.wiring.Load()}
-	for _, step := range old.steps {
-		if !slices.Contains(w.steps, step) {
-			if old.retired = append(old.retired, step); f.admitted > step.since {
-				f.pushLastTick(step)
+	old := replacedWiring{wiring: f.wiring.Load()}
+	for _, filter := range old.filters {
+		if !slices.Contains(w.filters, filter) {
+			old.retired = append(old.retired, filter)
+			if f.admitted > filter.since {
+				f.pushLastTick(filter)
 			}
 		}
 	}
-	for _, step := range change.Opened {
-		step.begin(f)
+	for _, filter := range change.Opened {
+		filter.begin(f)
 	}
 	f.wiring.Store(w)
 	f.positions.UseBookmarks(w.bookmarkers != nil)
@@ -134,15 +146,15 @@ func (f *Flow) Rewire(change *Change) {
 	f.replaced = append(f.replaced, old)
 	f.room.Capacity = pipeline.Size{Events: w.depth * w.source.BatchSize, Bytes: int64(w.depth) * int64(w.source.BatchBytes)}
 	f.room.Wake()
-	for _, step := range old.retired {
-		step.retire()
+	for _, filter := range old.retired {
+		filter.retire()
 	}
 	f.mu.Unlock()
-	f.sweep()
+	f.releaseReplaced()
 }
 
-// sweep frees the wirings that no job uses any more.
-func (f *Flow) sweep() {
+// releaseReplaced frees the wirings that no job uses any more.
+func (f *Flow) releaseReplaced() {
 	f.mu.Lock()
 	n := 0
 	for n < len(f.replaced) && f.replaced[n].until <= f.left && f.replaced[n].replays == 0 {
@@ -153,17 +165,17 @@ func (f *Flow) sweep() {
 	f.mu.Unlock()
 	for _, old := range done {
 		f.withdrawBookmarks(old.wiring, f.wiring.Load().bookmarkers)
-		old.letGo()
-		if err := closeSteps(old.retired); err != nil {
-			f.Env.Log.Warn("closing a replaced step failed", "error", err)
+		old.stopWriting()
+		if err := closeFilters(old.retired); err != nil {
+			f.Env.Log.Warn("closing a replaced filter failed", "error", err)
 		}
 	}
 }
 
-// standIns returns the steps that now do the work of a retired one: that of its name, or else the new ones.
-func (f *Flow) standIns(old *wiring, retired *Step) []*Step {
-	if heir := find(f.Steps(), retired.Label()); heir != nil {
-		return []*Step{heir}
+// successors returns the filters that now do the work of a retired one: that of its name, or else the new ones.
+func (f *Flow) successors(old *wiring, retired *Filter) []*Filter {
+	if namesake := find(f.Filters(), retired.Label()); namesake != nil {
+		return []*Filter{namesake}
 	}
-	return slices.DeleteFunc(slices.Clone(f.Steps()), func(s *Step) bool { return find(old.steps, s.Label()) != nil })
+	return slices.DeleteFunc(slices.Clone(f.Filters()), func(s *Filter) bool { return find(old.filters, s.Label()) != nil })
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 )
 
@@ -162,7 +163,7 @@ func decodePut(payload []byte, events uint64) (*pipeline.Batch, time.Time, error
 	d.bookmarks()
 	put := time.UnixMilli(int64(le.Uint64(d.take(8))))
 
-	b := pipeline.NewBatchFor(pipeline.Size{Events: int(min(events, uint64(len(payload)))), Bytes: int64(len(payload))})
+	b := batches.NewFor(pipeline.Size{Events: int(min(events, uint64(len(payload)))), Bytes: int64(len(payload))})
 	var id pipeline.ID
 	for i := 0; uint64(i) < events && !d.failed; i++ {
 		flags := d.take(1)[0]

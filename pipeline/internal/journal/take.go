@@ -84,6 +84,14 @@ func (t take) Postpone(indexes []int, bookmarks []pipeline.Bookmark) {
 	}
 }
 
+// Merge implements [queue.Merger].
+func (t take) Merge(other pipeline.Take) {
+	j := t.from
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.queue.Merge(t.Take, other.(take).Take)
+}
+
 // Resume implements [queue.Resumer].
 func (j *Journal) Resume() {
 	j.mu.Lock()

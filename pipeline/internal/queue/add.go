@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 )
 
 // Once the backlog has gatherFrom bytes, new events are gathered in chunks that each have the size of one take, up to
@@ -57,7 +58,7 @@ func (q *Queue) startChunk(b *pipeline.Batch, from int, first uint64, put time.T
 		}
 		c.spare = fit
 	}
-	c.batch = pipeline.NewBatchFor(c.spare)
+	c.batch = batches.NewFor(c.spare)
 	q.pieces = append(q.pieces, piece{chunk: c, Range: Range{first, first}, first: first})
 	return fit
 }

@@ -1,12 +1,22 @@
 package queue
 
-import "github.com/sluice-stream/sluice/pipeline"
+import (
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+)
 
 // Postponer is a take that can be committed in part. The takes of a [Resumer] are.
 type Postponer interface {
 	// Postpone is like Commit, but leaves in the channel the events at these indexes, which are in order.
 	// No take gets them until the channel resumes them.
 	Postpone(indexes []int, bookmarks []pipeline.Bookmark)
+}
+
+// Merger is a take that can be committed in one step with others.
+type Merger interface {
+	// Merge ends another open take of the same channel, and adds its events after this one's. The batches of both are
+	// then not to be asked for again.
+	Merge(other pipeline.Take)
 }
 
 // Resumer is a channel in which events can be postponed.
@@ -42,6 +52,12 @@ func (q *Queue) Commit(t *Take, indexes []int) (committed Set, size pipeline.Siz
 	return committed, size
 }
 
+// Merge ends another take, and adds its events after those of t.
+func (q *Queue) Merge(t, other *Take) {
+	t.pieces = append(t.pieces, q.end(other)...)
+	t.Size = t.Size.Plus(other.Size)
+}
+
 // keep copies some events of a piece into a new chunk of postponed events. offset is the index in the take of the
 // piece's first event.
 func (q *Queue) keep(p piece, indexes []int, offset int) (kept Set, size pipeline.Size) {
@@ -53,7 +69,7 @@ func (q *Queue) keep(p piece, indexes []int, offset int) (kept Set, size pipelin
 	if size.Events == 0 {
 		return nil, size
 	}
-	c := &chunk{batch: pipeline.NewBatchFor(size), put: p.put, left: size.Events}
+	c := &chunk{batch: batches.NewFor(size), put: p.put, left: size.Events}
 	for _, r := range kept {
 		run := piece{chunk: c, Range: r, first: r.From - uint64(c.batch.Len())}
 		c.batch.Append(p.batch, int(r.From-p.first), int(r.To-p.first))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 )
 
 // Queue is the events in memory that wait for a take.
@@ -133,7 +134,7 @@ func (t *Take) Batch() *pipeline.Batch {
 		return first
 	}
 	if t.batch == nil {
-		t.batch = pipeline.NewBatchFor(t.Size)
+		t.batch = batches.NewFor(t.Size)
 		for _, p := range t.pieces {
 			t.batch.Append(p.batch, p.start(), p.start()+int(p.Len()))
 		}

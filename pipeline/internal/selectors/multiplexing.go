@@ -23,13 +23,17 @@ type multiplexing struct {
 }
 
 func (s *multiplexing) Check(pipeline.Env) error {
-	if required, optional := s.Channels(); len(required)+len(optional) == 0 {
+	if required, optional := s.routes(); len(required)+len(optional) == 0 {
 		return pipeline.KeyErrorf("mapping", `no event would reach a channel; write mapping = { value = "channel" }, or a default`)
 	}
 	return nil
 }
 
-func (s *multiplexing) Channels() (required, optional []string) {
+func (s *multiplexing) Traits() pipeline.InterceptorTraits {
+	return pipeline.InterceptorTraits{Routes: s.routes}
+}
+
+func (s *multiplexing) routes() (required, optional []string) {
 	flatten := func(m map[string][]string) []string { return slices.Concat(slices.Collect(maps.Values(m))...) }
 	return append(flatten(s.Mapping), s.Default...), flatten(s.Optional)
 }

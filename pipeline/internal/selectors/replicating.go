@@ -19,7 +19,11 @@ type replicating struct {
 	Optional []string `toml:"optional"`
 }
 
-func (s *replicating) Channels() (required, optional []string) { return nil, s.Optional }
+func (s *replicating) Traits() pipeline.InterceptorTraits {
+	return pipeline.InterceptorTraits{Routes: s.routes}
+}
+
+func (s *replicating) routes() (required, optional []string) { return nil, s.Optional }
 
 func (s *replicating) Intercept(_ context.Context, b *pipeline.Batch) error {
 	required := slices.DeleteFunc(slices.Clone(b.Channels()), func(name string) bool { return slices.Contains(s.Optional, name) })

@@ -22,6 +22,7 @@ type Channel struct {
 	Refuse context.CancelFunc
 
 	accepting context.Context
+	drainers  atomic.Int32
 	traits    atomic.Pointer[pipeline.ChannelTraits]
 
 	// Groups counts the sink groups that drain it, and FailingGroups those in which every sink is failing.
@@ -33,6 +34,16 @@ func (c *Channel) SinksFailing() bool {
 	failing := c.FailingGroups.Load()
 	return failing > 0 && failing >= c.Groups.Load() && c.Backlog().Events > 0
 }
+
+// Drain waits until the channel is empty.
+func (c *Channel) Drain(ctx context.Context) error {
+	c.drainers.Add(1)
+	defer c.drainers.Add(-1)
+	return c.Channel.Drain(ctx)
+}
+
+// Draining reports whether someone is waiting in [Channel.Drain].
+func (c *Channel) Draining() bool { return c.drainers.Load() > 0 }
 
 // NewChannel wraps a channel that is open.
 func NewChannel(s *Stage, open pipeline.Channel) *Channel {
@@ -54,12 +65,13 @@ func Removed(e pipeline.Event, index int) pipeline.Failure {
 	return pipeline.Failure{Event: e, Reason: removedReason, Index: index}
 }
 
-// persist tries until ctx ends, which is an error, or the channel refuses.
-func (c *Channel) persist(ctx context.Context, activity string, attempt func(context.Context) error) (refused bool, err error) {
+// retry tries until ctx ends, which is an error, or the channel refuses.
+func (c *Channel) retry(ctx context.Context, activity string, attempt func(context.Context) error) (refused bool, err error) {
 	trying, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.accepting, cancel)()
-	if err = Persist(trying, c.Env.Health, activity, func() error { return attempt(trying) }); err != nil && ctx.Err() == nil {
+	err = Retry(trying, c.Env.Health, activity, func() error { return attempt(trying) })
+	if err != nil && ctx.Err() == nil {
 		return true, nil
 	}
 	return false, err
@@ -70,13 +82,13 @@ type spiller interface {
 	ReserveOnDisk(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error)
 }
 
-// Room waits for a reservation, trying until ctx ends. awaited says that a sender waits for the put to be safe.
-func (c *Channel) Room(ctx context.Context, size pipeline.Size, awaited bool) (room pipeline.Reservation, err error) {
+// AwaitRoom waits for a reservation, trying until ctx ends. awaited says that a sender waits for the put to be safe.
+func (c *Channel) AwaitRoom(ctx context.Context, size pipeline.Size, awaited bool) (room pipeline.Reservation, err error) {
 	reserve := c.Reserve
 	if spills, ok := c.Channel.(spiller); ok && awaited && c.SinksFailing() {
 		reserve = spills.ReserveOnDisk
 	}
-	refused, err := c.persist(ctx, "making room", func(ctx context.Context) error {
+	refused, err := c.retry(ctx, "making room", func(ctx context.Context) error {
 		room, err = reserve(ctx, size)
 		return err
 	})
@@ -93,7 +105,7 @@ func (noRoom) Rollback()                                  {}
 
 // Store is like [Channel.Try], but tries until ctx ends.
 func (c *Channel) Store(ctx context.Context, room pipeline.Reservation, put pipeline.Put) (rejected []pipeline.Failure, err error) {
-	refused, err := c.persist(ctx, "storing events", func(ctx context.Context) error {
+	refused, err := c.retry(ctx, "storing events", func(ctx context.Context) error {
 		rejected, err = c.Try(ctx, room, put)
 		c.Failing.Store(err != nil)
 		return err

@@ -1,6 +1,9 @@
 package stage
 
-import "github.com/sluice-stream/sluice/pipeline"
+import (
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+)
 
 // WithoutArrival returns b, or a view of it in which no event has [pipeline.ArrivalHeader].
 func WithoutArrival(b *pipeline.Batch) *pipeline.Batch {
@@ -9,7 +12,7 @@ func WithoutArrival(b *pipeline.Batch) *pipeline.Batch {
 		if i > 0 && e.SharesHeaders(b.At(i-1)) || e.Header(pipeline.ArrivalHeader) == nil {
 			continue
 		}
-		view := b.View(func(pipeline.Event) bool { return true })
+		view := batches.View(b, func(pipeline.Event) bool { return true })
 		EditHeaders(view, func(e pipeline.Event) { e.RemoveHeader(pipeline.ArrivalHeader) })
 		return view
 	}

@@ -92,15 +92,16 @@ func (s *Stage) Guard(call func() error) (err error) {
 	return call()
 }
 
-// Persist calls attempt until it succeeds or ctx ends, with backoff, and keeps health up to date.
-func Persist(ctx context.Context, health *pipeline.Health, activity string, attempt func() error) error {
+// Retry calls attempt until it succeeds or ctx ends, with backoff, and keeps health up to date.
+func Retry(ctx context.Context, health *pipeline.Health, activity string, attempt func() error) error {
 	var backoff pipeline.Backoff
 	for {
 		err := attempt()
 		if err != nil && ctx.Err() != nil {
 			return err
 		}
-		if health.Report(activity, err); err == nil || backoff.Wait(ctx) != nil {
+		health.Report(activity, err)
+		if err == nil || backoff.Wait(ctx) != nil {
 			return err
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 
 // Sample is the start of one batch.
 type Sample struct {
-	Effects []pipeline.Effect
+	Effects []batches.Effect
 	Source  string
 }
 
@@ -43,7 +44,8 @@ func (w *Watcher) allowed(spend int) int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Now()
-	w.allowance, w.at = min(w.allowance+now.Sub(w.at).Seconds()*w.rate, w.rate), now
+	w.allowance = min(w.allowance+now.Sub(w.at).Seconds()*w.rate, w.rate)
+	w.at = now
 	n := min(int(w.allowance), maxSampleEvents)
 	// Waiting for a tenth of a second's worth makes the samples of a busy stage whole runs of events.
 	if len(w.Samples) == maxWaiting || float64(n) < min(w.rate/10, maxSampleEvents) {
@@ -90,7 +92,8 @@ func (p *Point) Wanted() (events int) {
 func (p *Point) Offer(s Sample) {
 	for _, w := range p.list() {
 		part := s
-		if part.Effects = s.Effects[:min(len(s.Effects), w.allowed(len(s.Effects)))]; len(part.Effects) > 0 {
+		part.Effects = s.Effects[:min(len(s.Effects), w.allowed(len(s.Effects)))]
+		if len(part.Effects) > 0 {
 			select {
 			case w.Samples <- part:
 			default:
@@ -101,10 +104,12 @@ func (p *Point) Offer(s Sample) {
 
 // Show offers the events of a stage that does not change them.
 func (p *Point) Show(b *pipeline.Batch) {
-	s, copied := Sample{}, int64(0)
+	var s Sample
+	var copied int64
 	for i := range min(p.Wanted(), b.Len()) {
-		s.Effects = append(s.Effects, pipeline.Effect{In: b.At(i).Snapshot()})
-		if copied += b.At(i).Bytes(); copied > maxSampleBytes {
+		s.Effects = append(s.Effects, batches.Effect{In: batches.SnapshotOf(b.At(i))})
+		copied += b.At(i).Bytes()
+		if copied > maxSampleBytes {
 			break
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
 func rec(event uint32, o op, name, value string) []byte {
@@ -102,7 +103,7 @@ func FuzzReply(f *testing.F) {
 		for i := range 6 {
 			b.Add([]byte{byte(i)})
 		}
-		result, err := pipeline.Step{Interceptor: applier(reply)}.Apply(t.Context(), b)
+		result, err := agenttest.Apply(t.Context(), applier(reply), b)
 		if err != nil || reply.Events > limits.Finished || reply.Bytes > limits.TotalBytes ||
 			b.Len() != 6+result.Added-result.Filtered-len(result.Failures) {
 			t.Fatalf("%+v gave %d events, %+v, %v", reply, b.Len(), result, err)

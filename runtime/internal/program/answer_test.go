@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
@@ -33,10 +34,10 @@ func lineOf(t *testing.T, e pipeline.Event) []byte {
 
 // outcome gives an answer to a batch's only event, and describes what comes out.
 func outcome(b *pipeline.Batch, answer string) string {
-	result, err := pipeline.Step{Interceptor: interceptor(func(b *pipeline.Batch) error {
+	result, err := agenttest.Apply(context.Background(), interceptor(func(b *pipeline.Batch) error {
 		_, err := newJSONProtocol().apply(b.At(0), []byte(answer), 1<<20)
 		return err
-	})}.Apply(context.Background(), b)
+	}), b)
 	if err != nil {
 		return err.Error()
 	}
@@ -52,7 +53,7 @@ func outcome(b *pipeline.Batch, answer string) string {
 		for name, value := range e.Headers() {
 			text += fmt.Sprintf(" %s=%s", name, value)
 		}
-		if required, _ := e.Routes(); required != 0 {
+		if required, _ := agenttest.Routes(e); required != 0 {
 			text += fmt.Sprintf(" >%02b", required)
 		}
 		events = append(events, text)
@@ -62,7 +63,7 @@ func outcome(b *pipeline.Batch, answer string) string {
 
 func oneEvent(body []byte, headers ...string) *pipeline.Batch {
 	b := pipeline.NewBatch()
-	b.SetChannels([]string{"left", "right"})
+	agenttest.SetChannels(b, []string{"left", "right"})
 	e := b.Add(body)
 	for pair := range slices.Chunk(headers, 2) {
 		e.SetHeader(pair[0], []byte(pair[1]))

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // Event is an event as the commands print it in JSON. Bytes that are not UTF-8 go into the fields that end in
@@ -23,7 +23,7 @@ type Event struct {
 }
 
 // EventOf prepares an event for printing.
-func EventOf(from pipeline.Snapshot) Event {
+func EventOf(from admin.Snapshot) Event {
 	e := Event{
 		ID: from.ID.String(), Routes: slices.Concat(from.Routes, from.OptionalRoutes),
 		Headers: map[string]string{}, HeadersBase64: map[string][]byte{},
@@ -53,7 +53,7 @@ func JSONLines(out io.Writer) *json.Encoder {
 }
 
 // EventLine returns an event as one printable line: its headers, its body and its routes.
-func EventLine(e pipeline.Snapshot) string {
+func EventLine(e admin.Snapshot) string {
 	line := string(e.Body)
 	if e.Body == nil {
 		line = "(no body)"
@@ -72,7 +72,7 @@ func EventLine(e pipeline.Snapshot) string {
 }
 
 // OutcomeLines returns a printable line for each thing that came of an event.
-func OutcomeLines(e pipeline.Effect) (lines []string) {
+func OutcomeLines(e admin.Effect) (lines []string) {
 	switch {
 	case e.Failed:
 		cause, _, _ := strings.Cut(e.Reason, "\n")

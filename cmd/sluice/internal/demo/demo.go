@@ -136,7 +136,9 @@ type peek struct {
 	seen *[]seenEvent
 }
 
-func (p *peek) Sequential() bool { return true }
+func (p *peek) Traits() pipeline.InterceptorTraits {
+	return pipeline.InterceptorTraits{Sequential: true}
+}
 
 func (p *peek) Open(_ context.Context, env pipeline.Env) error {
 	p.seen = p.all[env.Name]

@@ -33,7 +33,7 @@ func ChannelCommand(app *cli.App) *cobra.Command {
 			encoder := cli.JSONLines(out)
 			summary = inspect.ErrOrStderr()
 			visit = func(e pipeline.Event) error {
-				return errors.Join(encoder.Encode(cli.EventOf(e.Snapshot())), inspect.Context().Err())
+				return errors.Join(encoder.Encode(cli.EventOf(admin.SnapshotOf(e))), inspect.Context().Err())
 			}
 		}
 		found, err := a.Inspect(args[0], visit)

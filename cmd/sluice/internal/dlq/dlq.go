@@ -65,7 +65,7 @@ func showCommand(app *cli.App) *cobra.Command {
 		encoder := cli.JSONLines(out)
 		err := a.DeadLetters(which, func(l admin.DeadLetter) error {
 			n++
-			event := l.Event.Snapshot()
+			event := admin.SnapshotOf(l.Event)
 			event.Routes = l.Routes
 			event.OptionalRoutes = l.OptionalRoutes
 			return encoder.Encode(struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // measurement is what a benchmark saw.
@@ -53,15 +54,15 @@ func (m *measurement) send(ctx context.Context, filter *harness.Filter, b *pipel
 	size := b.Size()
 	m.in += int64(size.Events)
 	m.bytes += size.Bytes
-	return m.time(filter, b, func() (pipeline.Result, error) { return filter.Apply(ctx, b) })
+	return m.time(filter, b, func() (admin.Result, error) { return filter.Apply(ctx, b) })
 }
 
 func (m *measurement) tick(ctx context.Context, filter *harness.Filter) error {
 	b := pipeline.NewBatch()
-	return m.time(filter, b, func() (pipeline.Result, error) { return filter.Tick(ctx, b, false) })
+	return m.time(filter, b, func() (admin.Result, error) { return filter.Tick(ctx, b, false) })
 }
 
-func (m *measurement) time(filter *harness.Filter, b *pipeline.Batch, call func() (pipeline.Result, error)) error {
+func (m *measurement) time(filter *harness.Filter, b *pipeline.Batch, call func() (admin.Result, error)) error {
 	defer b.Release()
 	start := time.Now()
 	result, err := call()

@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 func runCommand(app *cli.App) *cobra.Command {
@@ -164,7 +165,7 @@ func (s *stream) print(b *pipeline.Batch) error {
 	for e := range b.All() {
 		switch {
 		case s.json:
-			event := cli.EventOf(e.Snapshot())
+			event := cli.EventOf(admin.SnapshotOf(e))
 			event.ID = "" // it is random here
 			_ = encoder.Encode(event)
 		case s.terminal:

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 func TestRunReadsLinesHoweverTheyWereSaved(t *testing.T) {
@@ -99,12 +100,12 @@ func FuzzAddJSON(f *testing.F) {
 		if addJSON(b, line) != nil {
 			return
 		}
-		first := cli.EventOf(b.At(0).Snapshot())
+		first := cli.EventOf(admin.SnapshotOf(b.At(0)))
 		printed, _ := json.Marshal(first)
 		if err := addJSON(b, printed); err != nil {
 			t.Fatal(err)
 		}
-		again := cli.EventOf(b.At(1).Snapshot())
+		again := cli.EventOf(admin.SnapshotOf(b.At(1)))
 		again.ID = first.ID
 		if !reflect.DeepEqual(first, again) {
 			t.Errorf("%s came back as %+v", printed, again)

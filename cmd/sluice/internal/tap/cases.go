@@ -8,7 +8,6 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
@@ -37,7 +36,7 @@ func startCases(out, notes io.Writer, d admin.Description) (printer, error) {
 			}
 		}
 	}
-	return func(out io.Writer, n int, e pipeline.Effect) {
+	return func(out io.Writer, n int, e admin.Effect) {
 		if !cases.WriteCase(out, fmt.Sprint(d.Name, " ", n), e) {
 			fmt.Fprintf(notes, "Event %d is left out: a case cannot hold a header that is not UTF-8.\n", n)
 		}

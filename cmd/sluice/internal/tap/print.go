@@ -5,11 +5,11 @@ import (
 	"io"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 func textPrinter(step bool) printer {
-	return func(out io.Writer, _ int, e pipeline.Effect) {
+	return func(out io.Writer, _ int, e admin.Effect) {
 		if !step {
 			fmt.Fprintln(out, cli.EventLine(e.In))
 			return
@@ -23,7 +23,7 @@ func textPrinter(step bool) printer {
 }
 
 func jsonPrinter(step bool) printer {
-	return func(out io.Writer, _ int, e pipeline.Effect) {
+	return func(out io.Writer, _ int, e admin.Effect) {
 		if !step {
 			_ = cli.JSONLines(out).Encode(cli.EventOf(e.In))
 			return

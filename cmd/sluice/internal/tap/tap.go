@@ -14,7 +14,7 @@ import (
 )
 
 // A printer writes the nth event, counting from 1. The writer keeps errors for its flush.
-type printer func(out io.Writer, n int, e pipeline.Effect)
+type printer func(out io.Writer, n int, e admin.Effect)
 
 var errEnough = errors.New("enough events")
 

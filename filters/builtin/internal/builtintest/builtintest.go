@@ -31,13 +31,13 @@ func open(t testing.TB, d pipeline.Definition, keys string) (pipeline.Intercepto
 }
 
 // Step opens an interceptor with the keys, which are TOML.
-func Step(t testing.TB, d pipeline.Definition, keys string) pipeline.Step {
+func Step(t testing.TB, d pipeline.Definition, keys string) admin.Filter {
 	t.Helper()
 	interceptor, err := open(t, d, keys)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return pipeline.Step{Name: d.Type, Interceptor: interceptor}
+	return admin.Filter{Name: d.Type, Interceptor: interceptor}
 }
 
 // Refuses fails the test unless the keys are a mistake whose message has each part.
@@ -52,7 +52,7 @@ func Refuses(t testing.TB, d pipeline.Definition, keys string, parts ...string) 
 }
 
 // Run returns the events that come out, and the reasons of those that failed.
-func Run(t testing.TB, step pipeline.Step, events ...agenttest.Event) (out []agenttest.Event, reasons []string) {
+func Run(t testing.TB, step admin.Filter, events ...agenttest.Event) (out []agenttest.Event, reasons []string) {
 	t.Helper()
 	b := agenttest.Batch(events...)
 	defer b.Release()

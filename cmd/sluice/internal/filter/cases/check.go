@@ -106,12 +106,12 @@ func (o *outcome) tick(ctx context.Context, last bool) error {
 	return nil
 }
 
-func (o *outcome) record(b *pipeline.Batch, result pipeline.Result, where func(index int) string) {
+func (o *outcome) record(b *pipeline.Batch, result admin.Result, where func(index int) string) {
 	o.dropped += int64(result.Filtered)
 	for _, f := range result.Failures {
 		o.failed = append(o.failed, failure{where(f.Index), f.Reason})
 	}
 	for e := range b.All() {
-		o.out = append(o.out, eventOf(e.Snapshot()))
+		o.out = append(o.out, eventOf(admin.SnapshotOf(e)))
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // WriteTop starts a case file whose cases share these keys.
@@ -27,8 +27,8 @@ func WriteTop(out io.Writer, keys harness.Keys) error {
 }
 
 // WriteCase writes the case that expects what a filter did, unless a header is not UTF-8.
-func WriteCase(out io.Writer, name string, did pipeline.Effect) (ok bool) {
-	for _, e := range append([]pipeline.Snapshot{did.In}, did.Out...) {
+func WriteCase(out io.Writer, name string, did admin.Effect) (ok bool) {
+	for _, e := range append([]admin.Snapshot{did.In}, did.Out...) {
 		if slices.ContainsFunc(e.Headers, func(h [2][]byte) bool { return !utf8.Valid(h[0]) || !utf8.Valid(h[1]) }) {
 			return false
 		}
@@ -55,7 +55,7 @@ func WriteCase(out io.Writer, name string, did pipeline.Effect) (ok bool) {
 	return true
 }
 
-func eventOf(from pipeline.Snapshot) Event {
+func eventOf(from admin.Snapshot) Event {
 	e := Event{NoBody: from.Body == nil, Routes: slices.Sorted(slices.Values(slices.Concat(from.Routes, from.OptionalRoutes)))}
 	if !e.NoBody {
 		e.Body = new(string(from.Body))

@@ -24,7 +24,7 @@ type Host struct {
 
 // Filter is an open filter. It takes one call at a time.
 type Filter struct {
-	step    pipeline.Step
+	step    admin.Filter
 	metrics *pipeline.Metrics
 }
 
@@ -41,16 +41,16 @@ func (h Host) Open(ctx context.Context, keys Keys) (_ *Filter, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Filter{pipeline.Step{Name: env.Name, Interceptor: interceptor}, env.Metrics}, nil
+	return &Filter{admin.Filter{Name: env.Name, Interceptor: interceptor}, env.Metrics}, nil
 }
 
 // Apply filters b, and leaves in it the events that go on.
-func (f *Filter) Apply(ctx context.Context, b *pipeline.Batch) (pipeline.Result, error) {
+func (f *Filter) Apply(ctx context.Context, b *pipeline.Batch) (admin.Result, error) {
 	return f.step.Apply(ctx, b)
 }
 
 // Trace filters b, and returns what became of its events: of all, or of the first if they are large.
-func (f *Filter) Trace(ctx context.Context, b *pipeline.Batch) ([]pipeline.Effect, error) {
+func (f *Filter) Trace(ctx context.Context, b *pipeline.Batch) ([]admin.Effect, error) {
 	step := f.step
 	step.Trace = b.Len()
 	result, err := step.Apply(ctx, b)
@@ -66,15 +66,15 @@ func (f *Filter) TickInterval() time.Duration {
 }
 
 // Tick adds to b, which is empty, what the filter emits in a tick. It does nothing for a filter that has none.
-func (f *Filter) Tick(ctx context.Context, b *pipeline.Batch, last bool) (pipeline.Result, error) {
+func (f *Filter) Tick(ctx context.Context, b *pipeline.Batch, last bool) (admin.Result, error) {
 	if f.TickInterval() == 0 {
-		return pipeline.Result{}, nil
+		return admin.Result{}, nil
 	}
 	if err := f.step.Interceptor.(pipeline.Ticker).Tick(ctx, b, last); err != nil {
-		return pipeline.Result{}, err
+		return admin.Result{}, err
 	}
 	failures := b.Failures()
-	return pipeline.Result{Added: b.Len(), Failures: failures}, nil
+	return admin.Result{Added: b.Len(), Failures: failures}, nil
 }
 
 // Counters returns the filter's own counters, by the name that metrics give them after "filter_".

@@ -20,7 +20,7 @@ type Candidate struct {
 }
 
 // Try returns what the filter makes of the events that entered a sample: of all, or of the first if they are large.
-func (c *Candidate) Try(ctx context.Context, s admin.Sample) ([]pipeline.Effect, error) {
+func (c *Candidate) Try(ctx context.Context, s admin.Sample) ([]admin.Effect, error) {
 	if c.filters[s.Source] == nil {
 		filter, err := c.Host.Open(ctx, c.Keys)
 		if err != nil {
@@ -35,11 +35,11 @@ func (c *Candidate) Try(ctx context.Context, s admin.Sample) ([]pipeline.Effect,
 	// The first step gives the events their routes, which only a step can do.
 	b := pipeline.NewBatch()
 	defer b.Release()
-	b.SetChannels(c.Channels[s.Source])
+	admin.SetChannels(b, c.Channels[s.Source])
 	for _, e := range s.Effects {
 		AddTo(b, e.In)
 	}
-	if _, err := (pipeline.Step{Interceptor: earlierRoutes(s.Effects)}).Apply(ctx, b); err != nil {
+	if _, err := (admin.Filter{Interceptor: earlierRoutes(s.Effects)}).Apply(ctx, b); err != nil {
 		return nil, err
 	}
 	if b.Len() < len(s.Effects) {
@@ -57,7 +57,7 @@ func (c *Candidate) Close() (err error) {
 }
 
 // AddTo appends an event to b, with its id and headers.
-func AddTo(b *pipeline.Batch, from pipeline.Snapshot) {
+func AddTo(b *pipeline.Batch, from admin.Snapshot) {
 	e := b.Add(from.Body)
 	e.SetID(from.ID)
 	for _, header := range from.Headers {
@@ -65,7 +65,7 @@ func AddTo(b *pipeline.Batch, from pipeline.Snapshot) {
 	}
 }
 
-type earlierRoutes []pipeline.Effect
+type earlierRoutes []admin.Effect
 
 func (effects earlierRoutes) Intercept(_ context.Context, b *pipeline.Batch) error {
 	for i, e := range effects {

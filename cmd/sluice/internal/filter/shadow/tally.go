@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // The ways in which two outcomes can differ. Each of the first three hides those after it.
@@ -38,12 +38,12 @@ type Tally struct {
 
 	kinds [len(kindNames)]struct {
 		count    int
-		examples [][2]pipeline.Effect
+		examples [][2]admin.Effect
 	}
 }
 
 // Add compares the two outcomes of one event.
-func (t *Tally) Add(live, candidate pipeline.Effect) {
+func (t *Tally) Add(live, candidate admin.Effect) {
 	found := differences(live, candidate)
 	t.Events++
 	if len(found) > 0 {
@@ -53,12 +53,12 @@ func (t *Tally) Add(live, candidate pipeline.Effect) {
 		k := &t.kinds[kind]
 		k.count++
 		if len(k.examples) < t.Examples {
-			k.examples = append(k.examples, [2]pipeline.Effect{live, candidate})
+			k.examples = append(k.examples, [2]admin.Effect{live, candidate})
 		}
 	}
 }
 
-func differences(a, b pipeline.Effect) (kinds []int) {
+func differences(a, b admin.Effect) (kinds []int) {
 	switch {
 	case a.Failed != b.Failed:
 		return []int{failures}
@@ -67,7 +67,7 @@ func differences(a, b pipeline.Effect) (kinds []int) {
 	case len(a.Out) != len(b.Out):
 		return []int{splits}
 	}
-	for i, same := range []func(x, y pipeline.Snapshot) bool{sameBody, sameHeaders, sameRoutes} {
+	for i, same := range []func(x, y admin.Snapshot) bool{sameBody, sameHeaders, sameRoutes} {
 		if !slices.EqualFunc(a.Out, b.Out, same) {
 			kinds = append(kinds, bodies+i)
 		}
@@ -75,13 +75,13 @@ func differences(a, b pipeline.Effect) (kinds []int) {
 	return kinds
 }
 
-func sameBody(x, y pipeline.Snapshot) bool {
+func sameBody(x, y admin.Snapshot) bool {
 	return bytes.Equal(x.Body, y.Body) && (x.Body == nil) == (y.Body == nil)
 }
 
-func sameHeaders(x, y pipeline.Snapshot) bool { return maps.Equal(headerMap(x), headerMap(y)) }
+func sameHeaders(x, y admin.Snapshot) bool { return maps.Equal(headerMap(x), headerMap(y)) }
 
-func headerMap(e pipeline.Snapshot) map[string]string {
+func headerMap(e admin.Snapshot) map[string]string {
 	m := map[string]string{}
 	for _, header := range e.Headers {
 		m[string(header[0])] = string(header[1])
@@ -90,7 +90,7 @@ func headerMap(e pipeline.Snapshot) map[string]string {
 }
 
 // sameRoutes relies on both being in the order of the source's channels.
-func sameRoutes(x, y pipeline.Snapshot) bool {
+func sameRoutes(x, y admin.Snapshot) bool {
 	return slices.Equal(x.Routes, y.Routes) && slices.Equal(x.OptionalRoutes, y.OptionalRoutes)
 }
 

@@ -4,21 +4,21 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 func TestDifferences(t *testing.T) {
-	type event = pipeline.Snapshot
-	kept := func(out ...event) pipeline.Effect { return pipeline.Effect{Out: out} }
+	type event = admin.Snapshot
+	kept := func(out ...event) admin.Effect { return admin.Effect{Out: out} }
 	a := [2][]byte{[]byte("a"), []byte("1")}
 	b := [2][]byte{[]byte("b"), []byte("2")}
 	for name, c := range map[string]struct {
-		live, candidate pipeline.Effect
+		live, candidate admin.Effect
 		want            []int
 	}{
 		"headers in another order": {kept(event{Headers: [][2][]byte{a, b}}), kept(event{Headers: [][2][]byte{b, a}}), nil},
-		"another reason":           {pipeline.Effect{Failed: true, Reason: "x"}, pipeline.Effect{Failed: true, Reason: "y"}, nil},
-		"a drop for a failure":     {pipeline.Effect{Failed: true}, pipeline.Effect{Dropped: true}, []int{failures}},
+		"another reason":           {admin.Effect{Failed: true, Reason: "x"}, admin.Effect{Failed: true, Reason: "y"}, nil},
+		"a drop for a failure":     {admin.Effect{Failed: true}, admin.Effect{Dropped: true}, []int{failures}},
 		"one more event":           {kept(event{}), kept(event{}, event{}), []int{splits}},
 		"an empty body for none":   {kept(event{}), kept(event{Body: []byte{}}), []int{bodies}},
 		"a header and a route": {

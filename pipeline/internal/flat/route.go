@@ -1,4 +1,4 @@
-package pipeline
+package flat
 
 import (
 	"fmt"
@@ -6,22 +6,22 @@ import (
 	"strings"
 )
 
-// SetChannels names the channels that the events can be routed to, at most [MaxChannels]. The agent sets them
-// to the source's. Without that, as in a test, the batch accepts whatever names it is given.
-func (b *Batch) SetChannels(names []string) { b.channels, b.learning = names, false }
+// SetChannels names the channels that the events can be routed to. Until then the batch accepts any name.
+func (b *Batch) SetChannels(names []string) {
+	b.channels = names
+	b.anyChannel = false
+}
 
 // Channels returns the channels that the events can be routed to. Do not change the slice.
 func (b *Batch) Channels() []string { return b.channels }
 
-// Route adds a required channel to the event's choice. A stage's choice replaces that of earlier stages.
-// A channel that the source lacks fails the event.
+// Route adds a required channel to the event's choice.
 func (e Event) Route(channel string) {
 	bit := e.choose(channel)
 	e.entry().required |= bit
 }
 
-// RouteOptional is like [Event.Route], but when the channel is full it loses the event and does not hold the
-// source back. A channel chosen both ways is required.
+// RouteOptional adds an optional channel to the event's choice.
 func (e Event) RouteOptional(channel string) {
 	bit := e.choose(channel)
 	e.entry().optional |= bit
@@ -33,15 +33,19 @@ func (e Event) Routes() (required, optional uint64) {
 	return entry.required, entry.optional &^ entry.required
 }
 
+// choose returns a channel's bit. A filter's first choice clears those of earlier filters.
 func (e Event) choose(channel string) (bit uint64) {
 	b := e.b
 	if entry := e.edit(); entry.marks&rerouted == 0 {
-		entry.required, entry.optional, entry.marks = 0, 0, entry.marks|rerouted
+		entry.required = 0
+		entry.optional = 0
+		entry.marks |= rerouted
 		b.marked = true
 	}
 	i := slices.Index(b.channels, channel)
-	if i < 0 && b.learning && len(b.channels) < MaxChannels {
-		i, b.channels = len(b.channels), append(b.channels, strings.Clone(channel))
+	if i < 0 && b.anyChannel && len(b.channels) < MaxChannels {
+		i = len(b.channels)
+		b.channels = append(b.channels, strings.Clone(channel))
 	}
 	if i < 0 {
 		e.Fail(fmt.Sprintf("routed to channel %.100q, which is not among the source's channels (%s)",
@@ -50,3 +54,6 @@ func (e Event) choose(channel string) (bit uint64) {
 	}
 	return 1 << i
 }
+
+// Channels returns the channels of the event's batch.
+func (e Event) Channels() []string { return e.b.channels }

@@ -10,52 +10,51 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// Step is an interceptor or a selector in one flow.
-type Step struct {
+// Filter is an interceptor or a selector in one flow.
+type Filter struct {
 	*stage.Stage
 	Interceptor pipeline.Interceptor
 
-	step         pipeline.Step
+	filter       batches.Filter
 	dropUnrouted bool
 	interval     time.Duration // between ticks
-	// A sequential step has turns, which keep live batches in order, and calls, which has room for one at a time.
-	turns *turnstile
+	// A filter that keeps state has order, which keeps live batches in order, and calls, which admits one at a time.
+	order *sequencer
 	calls *semaphore.Weighted
 
-	current context.Context // ends when the step is retired, or at the shutdown deadline
+	current context.Context // ends when a reload retires the filter, or at the shutdown deadline
 	retire  context.CancelFunc
-	since   uint64 // the flow's admitted jobs, when the step came
+	since   uint64 // the flow's admitted jobs, when the filter came
 	ticking sync.WaitGroup
 }
 
-func openStep(ctx, abort context.Context, c *config.Step, st *stage.Stage) (*Step, error) {
+func openFilter(ctx, abort context.Context, c *config.Step, st *stage.Stage) (*Filter, error) {
 	value, err := st.Start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Step{Stage: st, Interceptor: value.(pipeline.Interceptor), dropUnrouted: c.DropUnrouted}
-	s.step = pipeline.Step{Name: st.Label(), Interceptor: s.Interceptor, When: matcher(c.When)}
+	s := &Filter{Stage: st, Interceptor: value.(pipeline.Interceptor), dropUnrouted: c.DropUnrouted}
+	s.filter = batches.Filter{Name: st.Label(), Interceptor: s.Interceptor, When: matcher(c.When)}
+	s.interval = config.TickInterval(value)
 	s.current, s.retire = context.WithCancel(abort)
 	s.Declare("busy_nanoseconds")
-	if ticker, ok := value.(pipeline.Ticker); ok {
-		s.interval = ticker.TickInterval()
-	}
-	if Stateful(value) {
-		s.turns = new(turnstile)
-		s.turns.changed.L = &s.turns.mu
+	if config.KeepsState(value) {
+		s.order = newSequencer()
 		s.calls = semaphore.NewWeighted(1)
 	}
 	return s, nil
 }
 
-// begin makes the flow's next job the step's first. The caller holds the flow's lock.
-func (s *Step) begin(f *Flow) {
-	if s.since = f.admitted; s.turns != nil {
-		s.turns.next = f.jobs
+// begin makes the flow's next job the filter's first. The caller holds the flow's lock.
+func (s *Filter) begin(f *Flow) {
+	s.since = f.admitted
+	if s.order != nil {
+		s.order.next = f.jobs
 	}
 	if s.interval > 0 {
 		s.ticking.Go(func() { f.keepTicking(s) })
@@ -63,8 +62,8 @@ func (s *Step) begin(f *Flow) {
 	s.Env.Health.Clear()
 }
 
-func closeSteps(steps []*Step) (err error) {
-	for _, s := range steps {
+func closeFilters(filters []*Filter) (err error) {
+	for _, s := range filters {
 		s.retire()
 		s.ticking.Wait()
 		err = errors.Join(err, s.Close(s.Interceptor))
@@ -72,9 +71,9 @@ func closeSteps(steps []*Step) (err error) {
 	return err
 }
 
-// find returns the step with this label, or nil.
-func find(steps []*Step, label string) *Step {
-	for _, s := range steps {
+// find returns the filter with this label, or nil.
+func find(filters []*Filter, label string) *Filter {
+	for _, s := range filters {
 		if s.Label() == label {
 			return s
 		}
@@ -82,8 +81,8 @@ func find(steps []*Step, label string) *Step {
 	return nil
 }
 
-// call calls into the step, and counts the time that takes.
-func (s *Step) call(ctx context.Context, do func() error) error {
+// call calls into the filter, and counts the time that takes.
+func (s *Filter) call(ctx context.Context, do func() error) error {
 	if s.calls != nil {
 		if err := s.calls.Acquire(ctx, 1); err != nil {
 			return err
@@ -93,13 +92,6 @@ func (s *Step) call(ctx context.Context, do func() error) error {
 	start := time.Now()
 	defer func() { s.Count("busy_nanoseconds", int(time.Since(start))) }()
 	return s.Guard(do)
-}
-
-// Stateful reports whether an interceptor or selector keeps state between batches.
-func Stateful(value any) bool {
-	sequential, isSequential := value.(pipeline.Sequential)
-	ticker, isTicker := value.(pipeline.Ticker)
-	return isSequential && sequential.Sequential() || isTicker && ticker.TickInterval() > 0
 }
 
 // matcher returns the test for the key "when", or nil if there is none.

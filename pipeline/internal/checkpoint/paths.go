@@ -1,16 +1,6 @@
-package engine
+package checkpoint
 
 import "github.com/sluice-stream/sluice/pipeline/internal/config"
-
-// Guarantee is what a path promises when the agent is killed. docs/guarantees.md explains each.
-type Guarantee string
-
-// The guarantees, strongest first.
-const (
-	ExactlyOnce Guarantee = "exactly once"
-	AtLeastOnce Guarantee = "at least once"
-	BestEffort  Guarantee = "best effort"
-)
 
 // Node is a component on a path.
 type Node struct{ Name, Type string }
@@ -31,14 +21,13 @@ type Path struct {
 }
 
 // Paths returns every way from a source, through a channel, to a sink or sink group.
-func (a *Agent) Paths() (paths []Path) {
-	c := a.config()
+func (p *Plan) Paths() (paths []Path) {
 	groupsOf := map[string][]*config.Group{}
-	for _, group := range c.Groups {
+	for _, group := range p.config.Groups {
 		groupsOf[group.Channel()] = append(groupsOf[group.Channel()], group)
 	}
-	for _, channel := range c.Channels {
-		sources := c.SourcesOf(channel.Name)
+	for _, channel := range p.config.Channels {
+		sources := p.config.SourcesOf(channel.Name)
 		if len(sources) == 0 {
 			sources = []*config.Source{nil}
 		}
@@ -48,28 +37,40 @@ func (a *Agent) Paths() (paths []Path) {
 		}
 		for _, source := range sources {
 			for _, group := range groups {
-				p := pathOf(source, channel, group)
-				p.judge(pathConfig{source, channel, group, len(groups) > 1})
-				paths = append(paths, p)
+				r := route{plan: p, source: source, channel: channel, group: group, competing: len(groups) > 1}
+				paths = append(paths, r.path())
 			}
 		}
 	}
 	return paths
 }
 
-func pathOf(source *config.Source, channel *config.Channel, group *config.Group) Path {
-	p := Path{Channel: Node{channel.Name, channel.Type}}
-	if source != nil {
-		p.Source = Node{source.Name, source.Type}
-		for _, step := range source.Steps {
+// route is the config of one path.
+type route struct {
+	plan    *Plan
+	source  *config.Source // nil for a channel that no source fills
+	channel *config.Channel
+	group   *config.Group
+	// competing says that other sinks or groups drain the channel too.
+	competing bool
+}
+
+func (r route) path() Path {
+	p := Path{Channel: Node{r.channel.Name, r.channel.Type}}
+	if r.source != nil {
+		p.Source = Node{r.source.Name, r.source.Type}
+		for _, step := range r.source.Steps {
 			p.Steps = append(p.Steps, Node{step.Name, step.Type})
 		}
 	}
-	if group.Name != "" {
-		p.Group = Node{group.Name, group.Processor}
+	if r.group.Name != "" {
+		p.Group = Node{r.group.Name, r.group.Processor}
 	}
-	for _, sink := range group.Members {
+	for _, sink := range r.group.Members {
 		p.Sinks = append(p.Sinks, Node{sink.Name, sink.Type})
 	}
+	guarantee, limit := r.guarantee()
+	p.Guarantee = guarantee
+	p.Notes = r.notes(guarantee, limit)
 	return p
 }

@@ -1,4 +1,4 @@
-package pipeline
+package flat
 
 import (
 	"fmt"
@@ -42,7 +42,6 @@ func (e Event) findHeader(name string) int {
 }
 
 // Headers yields each header's name and value, in the order they were first set.
-// The event's headers must not be edited meanwhile.
 func (e Event) Headers() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
 		for _, h := range e.b.list(e.entry().headers) {
@@ -67,7 +66,8 @@ func (e Event) CopyHeaders(from Event) {
 	if from.b != e.b {
 		headers = e.b.importHeaders(from.b, headers, span{}, span{})
 	}
-	e.edit().headers, e.b.editing = headers, 0
+	e.edit().headers = headers
+	e.b.editing = 0
 }
 
 // SetHeader adds or replaces a header, with a copy of value.
@@ -166,7 +166,9 @@ func (b *Batch) withHeader(own span, name string, value []byte) span {
 // importHeaders copies src's headers s. The names and values that the previous event had too (last, copied as
 // lastCopy) are not stored again.
 func (b *Batch) importHeaders(src *Batch, s, last, lastCopy span) span {
-	off, previous, copied := len(b.headers), src.list(last), b.list(lastCopy)
+	off := len(b.headers)
+	previous := src.list(last)
+	copied := b.list(lastCopy)
 	for i, h := range src.list(s) {
 		var to header
 		if i < len(previous) && previous[i].name == h.name {

@@ -1,4 +1,4 @@
-package pipeline
+package flat
 
 import (
 	"math/bits"
@@ -23,36 +23,38 @@ func pooled(pool *sync.Pool) *Batch {
 	if !ok {
 		b = new(Batch)
 	}
-	b.pool, b.base, b.learning = pool, RandomID(), true
+	b.pool = pool
+	b.base = RandomID()
+	b.anyChannel = true
 	return b
 }
 
-// NewBatch returns an empty batch.
-func NewBatch() *Batch { return pooled(&growing) }
+// New returns an empty batch.
+func New() *Batch { return pooled(&growing) }
 
-// NewBatchFor returns an empty batch with room for events of about this size, to be kept for a while.
-func NewBatchFor(size Size) *Batch {
+// NewFor returns an empty batch with room for events of about this size, to be kept for a while.
+func NewFor(size Size) *Batch {
 	if size.Bytes > maxPooledData {
-		return &Batch{data: make([]byte, 0, size.Bytes), base: RandomID(), learning: true}
+		return &Batch{data: make([]byte, 0, size.Bytes), base: RandomID(), anyChannel: true}
 	}
 	class := bits.Len64(uint64(max(size.Bytes, 1) - 1))
 	b := pooled(&sized[class])
-	b.data, b.events = slices.Grow(b.data, 1<<class), slices.Grow(b.events, size.Events)
+	b.data = slices.Grow(b.data, 1<<class)
+	b.events = slices.Grow(b.events, size.Events)
 	return b
 }
 
-// Release recycles the batch. Only its owner may call it, and nothing read from it may be used afterwards.
-// A batch that is never released is simply collected.
+// Release gives the batch back to its pool, if it has one.
 func (b *Batch) Release() {
 	switch pool := b.pool; {
 	case pool == &views:
 		*b = Batch{events: b.events[:0]}
 		pool.Put(b)
 	case pool != nil && cap(b.data) <= maxPooledData:
-		*b = Batch{data: b.data[:0], headers: b.headers[:0], events: b.events[:0], spare: b.spare, places: b.places}
+		*b = Batch{data: b.data[:0], headers: b.headers[:0], events: b.events[:0], original: b.original, scratch: b.scratch, places: b.places}
 		pool.Put(b)
 	}
 }
 
-// Pin makes Release do nothing, for a borrower that cannot tell when it will stop reading.
+// Pin makes Release do nothing.
 func (b *Batch) Pin() { b.pool = nil }

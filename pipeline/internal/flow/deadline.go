@@ -8,9 +8,9 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
-// rescue keeps a job's events that the shutdown deadline has caught in the flow. They become dead letters of the
+// keepUnstored keeps a job's events that the shutdown deadline has caught in the flow. They become dead letters of the
 // stage that they had reached, and the next start sends them on from there.
-func (f *Flow) rescue(j *job) {
+func (f *Flow) keepUnstored(j *job) {
 	events := int64(j.batch.Len())
 	if j.stuckAt != nil {
 		f.addStopped(&j.letters, j.batch, j.stuckAt.Stage, j.source.Channels)
@@ -26,8 +26,8 @@ func (f *Flow) rescue(j *job) {
 	_ = f.keepStopped(j.letters) // it counts and logs
 }
 
-// rescueLate keeps a batch that a source has sent after the shutdown deadline.
-func (f *Flow) rescueLate(b *pipeline.Batch) error {
+// keepLate keeps a batch that a source has sent after the shutdown deadline.
+func (f *Flow) keepLate(b *pipeline.Batch) error {
 	defer b.Release()
 	f.In.Add(int64(b.Len()))
 	late := job{batch: b, wiring: f.wiring.Load()}

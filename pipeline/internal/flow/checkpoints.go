@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
 )
@@ -16,7 +17,7 @@ const positionsFile = "positions"
 
 // RestorePositions loads the positions of a source that keeps them.
 func (f *Flow) RestorePositions(parts Parts) error {
-	if parts.Source.Recovery() != pipeline.Bookmarked {
+	if !checkpoint.SavesPositions(parts.Source) {
 		return nil
 	}
 	if err := f.positions.Restore(f.storeIn(f.Env.DataDir, parts)); err != nil {
@@ -49,13 +50,10 @@ func (f *Flow) storeIn(dir string, parts Parts) *position.Store {
 	for _, earlier := range parts.EarlierChannels {
 		store.Channels = append(store.Channels, position.Channel{earlier})
 	}
-	if store.Channels != nil || bookmarkers(parts) == nil {
+	if store.Channels != nil {
 		return store
 	}
-	for _, name := range parts.Source.Channels {
-		if parts.Source.Optional[name] {
-			continue
-		}
+	for _, name := range parts.Checkpoints.Channels {
 		var stores position.Channel
 		for _, channel := range append(slices.Clone(parts.Backlogs[name]), parts.Channels[name]) {
 			if bookmarker, ok := channel.Channel.(pipeline.Bookmarker); ok {
@@ -67,19 +65,30 @@ func (f *Flow) storeIn(dir string, parts Parts) *position.Store {
 	return store
 }
 
-// bookmarkers returns the source's required channels if all of them keep bookmarks, and otherwise none.
+// bookmarkers returns the channels whose puts carry the source's positions.
 func bookmarkers(parts Parts) (all []pipeline.Bookmarker) {
-	for _, name := range parts.Source.Channels {
-		bookmarker, ok := parts.Channels[name].Channel.(pipeline.Bookmarker)
-		switch {
-		case parts.Source.Optional[name]:
-		case !ok:
-			return nil
-		default:
-			all = append(all, bookmarker)
-		}
+	for _, name := range parts.Checkpoints.Channels {
+		all = append(all, parts.Channels[name].Channel.(pipeline.Bookmarker))
 	}
 	return all
+}
+
+// bookmarksOf returns the positions that a group's put carries. There are none while the events of an earlier wiring
+// are only in memory: a restart would skip those.
+func (f *Flow) bookmarksOf(group []*job) []pipeline.Bookmark {
+	f.mu.Lock()
+	onlyInMemory := f.withoutBookmarks > 0
+	f.mu.Unlock()
+	if group[0].bookmarkers == nil || group[0].replay || onlyInMemory {
+		return nil
+	}
+	var marks []*position.Mark
+	for _, j := range group {
+		if j.mark != nil {
+			marks = append(marks, j.mark)
+		}
+	}
+	return f.positions.Bookmarks(marks)
 }
 
 // SavePositions stores the safe positions now.

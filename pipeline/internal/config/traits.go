@@ -1,0 +1,64 @@
+package config
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// TraitsOf returns what a component's value says of itself, or the zero traits.
+func TraitsOf[T pipeline.SourceTraits | pipeline.InterceptorTraits | pipeline.SinkTraits](value any) (traits T) {
+	if described, ok := value.(pipeline.HasTraits[T]); ok {
+		return described.Traits()
+	}
+	return traits
+}
+
+// Traits returns what the source says of itself.
+func (s *Source) Traits() pipeline.SourceTraits { return TraitsOf[pipeline.SourceTraits](s.Probe) }
+
+// Traits returns what the sink says of itself. One that commits is never written to in parallel.
+func (s *Sink) Traits() pipeline.SinkTraits {
+	traits := TraitsOf[pipeline.SinkTraits](s.Probe)
+	if _, commits := s.Probe.(pipeline.Committer); commits {
+		traits.Parallel = 0
+	}
+	return traits
+}
+
+// TickInterval returns the time between an interceptor's or selector's ticks, or 0 if it has none.
+func TickInterval(filter any) time.Duration {
+	if ticker, ok := filter.(pipeline.Ticker); ok {
+		return ticker.TickInterval()
+	}
+	return 0
+}
+
+// KeepsState reports whether an interceptor or selector keeps state between batches.
+func KeepsState(filter any) bool {
+	return TraitsOf[pipeline.InterceptorTraits](filter).Sequential || TickInterval(filter) > 0
+}
+
+// KeepsState reports whether any of the source's interceptors, or its selector, does.
+func (s *Source) KeepsState() bool {
+	return slices.ContainsFunc(s.Steps, func(step *Step) bool { return KeepsState(step.Probe) })
+}
+
+// ignoredMethod returns the name of a method by which a component asks for something that the agent would not do, and
+// the fix. Go cannot catch that, and the result would be wrong: repeated events, or calls that overlap.
+func ignoredMethod(value any) (method, fix string) {
+	switch value.(type) {
+	case pipeline.Committer, pipeline.HasTraits[pipeline.SourceTraits], pipeline.HasTraits[pipeline.InterceptorTraits]:
+	case interface{ Recovery() pipeline.Recovery }:
+		return "Recovery", "return pipeline.SourceTraits from a method Traits"
+	case interface{ Sequential() bool }:
+		return "Sequential", "return pipeline.InterceptorTraits from a method Traits"
+	case interface {
+		Recover(context.Context, pipeline.Ledger) error
+	}:
+		return "Recover", "add the other methods of pipeline.Committer"
+	}
+	return "", ""
+}
