@@ -71,10 +71,10 @@ func TestChannelReadsTheRecordsOfOtherPrograms(t *testing.T) {
 	if len(first) != 2 {
 		t.Fatalf("got %+v", first)
 	}
-	if e := first[0]; e.Body != "not avro" || !strings.Contains(e.Headers[errorHeader], "not an AvroFlumeEvent") || e.Headers["timestamp"] != "1700000000000" {
+	if e := first[0]; e.Body != "not avro" || !strings.Contains(e.Headers["sluice_error"], "not an AvroFlumeEvent") || e.Headers["timestamp"] != "1700000000000" {
 		t.Errorf("got %+v", e)
 	}
-	if e := first[1]; e.Body != "avro" || e.Headers["host"] != "web" || e.Headers[errorHeader] != "" || e.ID == first[0].ID {
+	if e := first[1]; e.Body != "avro" || e.Headers["host"] != "web" || e.Headers["sluice_error"] != "" || e.ID == first[0].ID {
 		t.Errorf("got %+v", e)
 	}
 

@@ -121,12 +121,17 @@ func keepFeeding(a *agenttest.Agent, next int) (stop func() int) {
 	in := a.Intake("in")
 	var feeder sync.WaitGroup
 	feeder.Go(func() {
-		every(ctx, 20*time.Millisecond, func() {
+		ticker := time.NewTicker(20 * time.Millisecond)
+		defer ticker.Stop()
+		for range ticker.C {
+			if ctx.Err() != nil {
+				return
+			}
 			if in.Send(agenttest.Batch(numbered(next, next+size)...)) != nil {
 				cancel()
 			}
 			next += size
-		})
+		}
 	})
 	return func() int {
 		cancel()

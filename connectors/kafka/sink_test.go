@@ -8,10 +8,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
-	"github.com/IBM/sarama"
-
+	"github.com/sluice-stream/sluice/connectors/internal/template"
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/codec"
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/kafkatest"
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/producer"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
@@ -101,36 +105,48 @@ func TestTopicToTopicDoesNotLoop(t *testing.T) {
 	sameBodies(t, drain(t, from, ""), events)
 }
 
-func TestABatchWhoseAnswerWasLostIsStoredOnce(t *testing.T) {
+// newProducer returns the producer of a sink, without an agent that would try its writes again.
+func newProducer(t testing.TB, addr, topic string) *producer.Producer {
+	p := producer.New(producer.Config{
+		Cluster: &client.Cluster{Brokers: []string{addr}},
+		Codec:   new(codec.Codec),
+		Routing: producer.Routing{Topic: must(template.Parse(topic))},
+	})
+	t.Cleanup(p.Close)
+	return p
+}
+
+func TestABatchWhoseResponseWasLostIsStoredOnce(t *testing.T) {
 	t.Parallel()
 	topic := newTopic(t, "doubt", 3)
-	p := newProducer(t, broker.Addr, topic)
-	first, second := agenttest.Batch(agenttest.Lines("a", "b")...), agenttest.Batch(agenttest.Lines("c", "d")...)
-	// loseAnswer puts the producer back to where it would be had b's write timed out after it arrived.
-	loseAnswer := func(b *pipeline.Batch) {
-		l := p.busy[0]
-		l.sequence -= int32(b.Len())
-		var sent []*record
-		for e := range b.All() {
-			sent = append(sent, &record{event: e, Record: sarama.Record{Value: e.Body()}})
-		}
-		l.doubt = fingerprintOf(sent)
-		p.disconnect()
+	var losing atomic.Bool
+	addr := kafkatest.Proxy(t, broker.Addr, func(key uint16, _ []byte) bool { return key != kafkatest.ProduceKey || !losing.Load() })
+	p := newProducer(t, addr, topic)
+	send := func(bodies ...string) error {
+		return p.Write(t.Context(), agenttest.Batch(agenttest.Lines(bodies...)...))
 	}
-	agenttest.Eventually(t, "the first write", func() bool { return p.write(t.Context(), first) == nil })
-	loseAnswer(first)
-	check(t, p.write(t.Context(), first))
-	loseAnswer(first)
-	check(t, p.write(t.Context(), second))
-	sameBodies(t, drain(t, topic, ""), agenttest.Lines("a", "b", "c", "d"))
+	loseResponses := func(bodies ...string) {
+		losing.Store(true)
+		defer losing.Store(false)
+		if send(bodies...) == nil {
+			t.Fatal("a write with no response succeeded")
+		}
+	}
+	agenttest.Eventually(t, "the first write", func() bool { return send("a") == nil })
+	loseResponses("b", "c")
+	check(t, send("b", "c"))
+	// Other records must not get the sequence numbers of those in doubt, or the broker would drop them.
+	loseResponses("d", "e")
+	check(t, send("f", "g"))
+	sameBodies(t, drain(t, topic, ""), agenttest.Lines("a", "b", "c", "d", "e", "f", "g"))
 }
 
 func BenchmarkWrite(b *testing.B) {
 	p := newProducer(b, broker.Addr, "benchmark")
 	batch := agenttest.Batch(slices.Repeat(agenttest.Lines(strings.Repeat("x", 200)), 1000)...)
-	agenttest.Eventually(b, "the first write", func() bool { return p.write(b.Context(), batch) == nil })
+	agenttest.Eventually(b, "the first write", func() bool { return p.Write(b.Context(), batch) == nil })
 	b.ReportAllocs()
 	for b.Loop() {
-		check(b, p.write(b.Context(), batch))
+		check(b, p.Write(b.Context(), batch))
 	}
 }

@@ -2,24 +2,20 @@ package kafka
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"strings"
 
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/codec"
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/consumer"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-//go:embed source.toml
-var sourceSample string
-
-// Source reads topics as a member of a consumer group.
-var Source = pipeline.DefineSource[source]("kafka", sourceSample)
-
 type source struct {
-	cluster
-	subscription
-	membership
-	codec
+	client.Cluster
+	consumer.Subscription
+	consumer.Membership
+	codec.Mapping
 	ZooKeeper   string  `toml:"zookeeper"`
 	TopicHeader *string `toml:"topic_header"`
 	ShareGroup  bool    `toml:"share_group"`
@@ -28,15 +24,29 @@ type source struct {
 }
 
 func (s *source) Check(pipeline.Env) error {
-	s.discovers, s.topicAs = s.ZooKeeper != "", s.TopicHeader
-	if s.discovers && len(s.Brokers) > 0 {
+	if s.ZooKeeper != "" && len(s.Brokers) > 0 {
 		return pipeline.KeyErrorf("zookeeper", "set brokers or zookeeper, not both")
 	}
 	if strings.Contains(s.ZooKeeper, "://") || strings.Contains(s.ZooKeeper, "@") {
 		return pipeline.KeyErrorf("zookeeper", `it takes no scheme and no user; write it like "zk1:2181,zk2:2181/kafka"`)
 	}
-	return errors.Join(s.cluster.check(), s.subscription.check(), s.membership.check(), s.codec.check())
+	checkCluster := s.Cluster.Check
+	if s.ZooKeeper != "" {
+		checkCluster = s.CheckSecurity
+	}
+	return errors.Join(checkCluster(), s.Subscription.Check(), s.Membership.Check(), s.Mapping.Check())
 }
+
+func (s *source) Scope() consumer.Scope {
+	scope := consumer.Scope{Addresses: s.Brokers, Subscription: s.Subscription, Shared: s.ShareGroup}
+	if s.ZooKeeper != "" {
+		scope.Addresses = []string{s.ZooKeeper}
+	}
+	return scope
+}
+
+// CheckBeside refuses another member of the source's group that would take records from it.
+func (s *source) CheckBeside(other any) error { return s.Scope().CheckBeside(other) }
 
 func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	s.env = env
@@ -47,19 +57,28 @@ func (*source) Traits() pipeline.SourceTraits {
 	return pipeline.SourceTraits{Recovery: pipeline.Rewound}
 }
 
-func (s *source) Run(ctx context.Context, in pipeline.Intake) (err error) {
-	if s.discovers {
-		if s.Brokers, err = s.brokersIn(ctx, s.ZooKeeper); ctx.Err() != nil {
+func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
+	if s.ZooKeeper != "" {
+		brokers, err := s.BrokersInZooKeeper(ctx, s.ZooKeeper)
+		if ctx.Err() != nil {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
+		s.Brokers = brokers
 	}
-	c := consumer{cluster: &s.cluster, subscription: &s.subscription, membership: &s.membership, codec: &s.codec, env: s.env, to: intake{in}}
-	return c.run(ctx)
+	return consumer.Run(ctx, consumer.Config{
+		Cluster:      &s.Cluster,
+		Membership:   s.Membership,
+		Subscription: s.Subscription,
+		Codec:        codec.ForSource(s.Mapping, s.TopicHeader),
+		Receiver:     intake{in},
+		Env:          s.env,
+	})
 }
 
 // intake makes the pipeline a consumer's receiver.
 type intake struct{ pipeline.Intake }
 
-func (in intake) Origin(key string) stream { return in.Intake.Origin(key) }
+func (in intake) Origin(key string) consumer.Origin { return in.Intake.Origin(key) }

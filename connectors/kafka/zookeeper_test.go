@@ -11,6 +11,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/sluice-stream/sluice/connectors/internal/zookeeper"
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/test/servers"
 )
@@ -31,7 +32,7 @@ func TestSourceFindsItsBrokersInZooKeeper(t *testing.T) {
 	a := agenttest.Drain(t, setup(fmt.Sprintf("type = 'kafka'\nzookeeper = '%s/kafka'\ntopics = ['%s']\ngroup = '%[2]s'", addr, topic), "type = 'capture'"))
 	sameBodies(t, a.Received("out"), numbered(0, 3))
 
-	if _, err := new(cluster).brokersIn(t.Context(), addr); err == nil || !strings.Contains(err.Error(), "find brokers in /brokers/ids") {
+	if _, err := new(client.Cluster).BrokersInZooKeeper(t.Context(), addr); err == nil || !strings.Contains(err.Error(), "find brokers in /brokers/ids") {
 		t.Errorf("with the wrong root: %v", err)
 	}
 }
