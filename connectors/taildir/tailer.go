@@ -34,7 +34,7 @@ type tailer struct {
 	reading   *file
 	justMoved *file   // it has just moved into its compressed copy
 	moves     []*file // those whose moves have yet to be saved
-	unsaved   bool    // a generation was added or has moved since the last checkpoint
+	unsaved   bool    // a generation was added or has moved since the origins were last saved
 	held      int     // the sum of the files' held
 	flume     takeover
 

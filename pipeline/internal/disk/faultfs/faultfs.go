@@ -146,7 +146,7 @@ func (f *FS) used() (n int64) {
 	return n
 }
 
-// PowerCut returns a filesystem without faults, with what a power cut would leave of f: all that was synced, and a random
+// PowerCut returns what a power cut would leave of f, as a filesystem without faults: all that was synced, and a random
 // choice of the rest, down to single sectors.
 func (f *FS) PowerCut(random *rand.Rand) *FS {
 	f.mu.Lock()
