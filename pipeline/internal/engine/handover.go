@@ -52,7 +52,7 @@ func (t *transition) prepareHandover(old *source, c *config.Source) predecessor 
 	stays := slices.ContainsFunc(t.next.config.Sources, func(next *config.Source) bool {
 		return next.Name == old.Name && old.canBecome(next)
 	})
-	sharesChannel := len(without(c.Channels, old.Source().Channels)) < len(c.Channels)
+	sharesChannel := overlap(c.Channels, old.Source().Channels)
 	acknowledges := old.Source().Traits().Recovery == pipeline.Resent // then each event was stored before its sender went on
 	if !stays && sharesChannel && !acknowledges {
 		from.flowTask = old.flowTask

@@ -248,6 +248,28 @@ func TestTheEventsOfARemovedPipelineAreNeverDiscarded(t *testing.T) {
 	}
 }
 
+func TestAReloadSeesThatAnotherAgentHasDrainedStrandedEvents(t *testing.T) {
+	t.Parallel()
+	a := backedUp(t, "file")
+	stop(t, a)
+	a = agenttest.Start(t, setup(a.Dir, pipelineOf("new", "memory", "other", "capture")))
+	_, err := a.Reload(t.Context())
+	must(t, err)
+	if problems := a.Status().Problems; len(problems) != 1 || !strings.HasPrefix(problems[0].Reason, "40 events") {
+		t.Fatalf("the problems are %v", problems)
+	}
+
+	other := agenttest.Drain(t, setup("", `
+			channels.c = { type = "file", path = '`+a.DataDir()+`/channels/old' }
+			sinks.out = { type = "capture", channel = "c" }`))
+	wantBodies(t, other.Received("out"), numbered(40)...)
+	_, err = a.Reload(t.Context())
+	must(t, err)
+	if problems := a.Status().Problems; problems != nil {
+		t.Errorf("the problems are still %v", problems)
+	}
+}
+
 func TestARenamedSourceGoesOnWhereItWas(t *testing.T) {
 	t.Parallel()
 	config := func(name, keys string) string {

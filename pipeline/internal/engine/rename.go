@@ -44,7 +44,7 @@ func (r *running) formerSource(t *transition, c *config.Source) (former manifest
 	})
 	i := slices.IndexFunc(gone, func(former manifest.Component) bool { return former.Keys == own.Keys })
 	if i < 0 {
-		i = slices.IndexFunc(gone, func(former manifest.Component) bool { return len(without(own.Paths, former.Paths)) < len(own.Paths) })
+		i = slices.IndexFunc(gone, func(former manifest.Component) bool { return overlap(own.Paths, former.Paths) })
 	}
 	if i < 0 {
 		return former, false

@@ -77,7 +77,8 @@ func (r *running) resumeStopped(ctx context.Context) {
 		err = r.dead.ClearStopped()
 	}
 	if ctx.Err() == nil && (err != nil || done.Stranded > 0) {
-		r.options.Log.Error("events that the last stop had kept are still dead letters; send them on with `sluice dlq replay`", "error", err)
+		r.options.Log.Error("events that the last stop had kept are still dead letters; send them on with `sluice dlq replay`",
+			"error", err)
 	}
 }
 

@@ -64,3 +64,8 @@ func first[T any](all []*T, match func(*T) bool) *T {
 func without[T comparable](all, these []T) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(x T) bool { return slices.Contains(these, x) })
 }
+
+// overlap reports whether two lists have a name in common.
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
+}

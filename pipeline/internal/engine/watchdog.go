@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	// stallAfter is how long events may wait at a component, with none removals it, before the agent is unwell.
+	// stallAfter is how long events may wait at a component, with none removals it, before the agent reports a problem.
 	stallAfter = 10 * time.Second
-	// lossShownFor is how long the agent is unwell after it has lost events.
+	// lossShownFor is how long the agent reports a problem after it has lost events.
 	lossShownFor = 10 * time.Minute
 )
 
@@ -77,7 +77,8 @@ func (w *watchdog) stalls(s status.Agent) (err error) {
 		}
 		w.progress[label] = now
 		if still := s.Time.Sub(now.since); still >= stallAfter {
-			err = errors.Join(err, fmt.Errorf("%s holds %d events, and has passed none on for %s", label, c.Queued, still.Truncate(time.Second)))
+			stall := fmt.Errorf("%s holds %d events, and has passed none on for %s", label, c.Queued, still.Truncate(time.Second))
+			err = errors.Join(err, stall)
 		}
 	}
 	return err
@@ -91,8 +92,10 @@ func waitsOnItsOwn(c status.Component, all []status.Component) bool {
 	switch c.Kind {
 	case pipeline.KindSource:
 		return !slices.ContainsFunc(all, func(other status.Component) bool {
-			blocks := other.Kind == pipeline.KindChannel && slices.Contains(c.Channels, other.Name) && (other.Health != nil || isFull(other))
-			return blocks || other.Source == c.Name && other.Health != nil
+			if other.Kind == pipeline.KindChannel && slices.Contains(c.Channels, other.Name) {
+				return other.Health != nil || isFull(other)
+			}
+			return other.Source == c.Name && other.Health != nil
 		})
 	case pipeline.KindChannel:
 		return !c.Shared && slices.ContainsFunc(all, func(other status.Component) bool {
