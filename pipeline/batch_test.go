@@ -37,15 +37,18 @@ func apply(t *testing.T, name string, b *pipeline.Batch, each func(pipeline.Even
 
 // edit makes one random edit to an event and to its model.
 func edit(random *rand.Rand, e pipeline.Event, model *agenttest.Event) {
-	name, value := fmt.Sprint("h", random.IntN(4)), strings.Repeat("v", random.IntN(4))
+	name := fmt.Sprint("h", random.IntN(4))
+	value := strings.Repeat("v", random.IntN(4))
 	model.Headers = maps.Collect(maps.All(model.Headers))
 	switch random.IntN(5) {
 	case 0:
 		e.SetBody([]byte(value))
-		model.Body, model.NoBody = value, false
+		model.Body = value
+		model.NoBody = false
 	case 1:
 		e.SetBody(nil)
-		model.Body, model.NoBody = "", true
+		model.Body = ""
+		model.NoBody = true
 	case 2:
 		e.RemoveHeader(name)
 		delete(model.Headers, name)
@@ -69,7 +72,8 @@ func withoutIDs(events []agenttest.Event) []agenttest.Event {
 // The model is a slice of maps. Each round runs one step that edits, splits, drops and fails events in any order.
 func TestStepsAgreeWithASimpleModel(t *testing.T) {
 	for seed := range uint64(300) {
-		random, b := rand.New(rand.NewPCG(seed, 0)), pipeline.NewBatch()
+		random := rand.New(rand.NewPCG(seed, 0))
+		b := pipeline.NewBatch()
 		for i := range 1 + random.IntN(12) {
 			if random.IntN(3) == 0 {
 				b.Share(fmt.Sprint("h", random.IntN(4)), fmt.Append(nil, i))
@@ -78,10 +82,12 @@ func TestStepsAgreeWithASimpleModel(t *testing.T) {
 		}
 		for round := range 3 {
 			before := agenttest.EventsOf(b)
-			want, wantFailed := make([][]agenttest.Event, len(before)), map[int]bool{}
+			want := make([][]agenttest.Event, len(before))
+			wantFailed := map[int]bool{}
 			var chosen []int
 			step := batches.Filter{Name: fmt.Sprint(round), When: func(e pipeline.Event) bool {
-				if want[e.Index()] = []agenttest.Event{before[e.Index()]}; random.IntN(4) == 0 {
+				want[e.Index()] = []agenttest.Event{before[e.Index()]}
+				if random.IntN(4) == 0 {
 					return false
 				}
 				chosen = append(chosen, e.Index())
@@ -91,7 +97,8 @@ func TestStepsAgreeWithASimpleModel(t *testing.T) {
 			step.Interceptor = interceptorFunc(func(b *pipeline.Batch) error {
 				for range random.IntN(30) {
 					i := random.IntN(b.Len())
-					e, at := b.At(i), chosen[i]
+					e := b.At(i)
+					at := chosen[i]
 					switch random.IntN(12) {
 					case 0:
 						e.Drop()
@@ -101,7 +108,8 @@ func TestStepsAgreeWithASimpleModel(t *testing.T) {
 						wantFailed[at] = true
 					case 2, 3:
 						child := want[at][0]
-						child.Body, child.NoBody = "child", false
+						child.Body = "child"
+						child.NoBody = false
 						edit(random, e.Emit([]byte("child")), &child)
 						want[at] = append(want[at], child)
 					default:
@@ -208,16 +216,20 @@ func TestTooManyHeadersFailTheEventButLeaveRoomForADeadLetter(t *testing.T) {
 	for i := range pipeline.MaxHeaders {
 		b.At(0).SetHeader(fmt.Sprint(i), nil)
 	}
-	if b.At(0).SetHeader(flat.DeadReason, []byte("why")); len(b.Failures()) > 0 {
+	b.At(0).SetHeader(flat.DeadReason, []byte("why"))
+	if len(b.Failures()) > 0 {
 		t.Fatal("a full event cannot become a dead letter")
 	}
-	if b.At(0).SetHeader("more", nil); len(b.Failures()) != 1 {
+	b.At(0).SetHeader("more", nil)
+	if len(b.Failures()) != 1 {
 		t.Fatal("there is no limit")
 	}
 }
 
 func TestFillingABatchAllocatesNothingPerEvent(t *testing.T) {
-	body, b, into := make([]byte, 200), pipeline.NewBatch(), pipeline.NewBatch()
+	body := make([]byte, 200)
+	b := pipeline.NewBatch()
+	into := pipeline.NewBatch()
 	b.Share("file", []byte("app.log"))
 	if n := testing.AllocsPerRun(1, func() {
 		for range 10_000 {

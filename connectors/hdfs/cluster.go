@@ -60,7 +60,8 @@ func (c *cluster) connect(ctx context.Context) error {
 		}
 		return fmt.Errorf("connect to %s: %w", strings.Join(c.options.Addresses, ", "), err)
 	}
-	c.replication, c.blockSize = cmp.Or(c.replication, defaults.Replication), cmp.Or(c.blockSize, defaults.BlockSize)
+	c.replication = cmp.Or(c.replication, defaults.Replication)
+	c.blockSize = cmp.Or(c.blockSize, defaults.BlockSize)
 	return nil
 }
 

@@ -17,7 +17,8 @@ import (
 
 const (
 	// A new file gets this many pipelines, of which the first fullAttempts have every replica.
-	pipelineAttempts, fullAttempts = 40, 3
+	pipelineAttempts = 40
+	fullAttempts     = 3
 	// After each attemptsPerStep, a pipeline gets more time, as the datanodes may be slow rather than silent.
 	attemptsPerStep = 10
 	// leastReplicas is as far as a pipeline is ever shortened.
@@ -110,7 +111,8 @@ func (f *file) Append(ctx context.Context, data []byte) error {
 				f.broken = true
 				return fmt.Errorf("write %s: %w", f.name, err)
 			}
-			data, f.size = data[n:], f.size+int64(n)
+			data = data[n:]
+			f.size += int64(n)
 		}
 		return nil
 	})

@@ -16,7 +16,8 @@ import (
 )
 
 // A namenode's fixed limits on a path.
-const maxPathLength, maxPathDepth = 8000, 1000
+const maxPathLength = 8000
+const maxPathDepth = 1000
 
 // A cluster is no [rolling.Reopener]: the client appends without giving the block a new generation stamp, so a
 // replica that missed the append could later cut delivered events off the file.

@@ -52,7 +52,8 @@ func (k *kerberos) load(options *hdfs.ClientOptions) (*login, error) {
 		l.config = config.New()
 	}
 	l.name, l.realm, _ = strings.Cut(k.Principal, "@")
-	if l.realm = cmp.Or(l.realm, l.config.LibDefaults.DefaultRealm); l.name == "" || l.realm == "" {
+	l.realm = cmp.Or(l.realm, l.config.LibDefaults.DefaultRealm)
+	if l.name == "" || l.realm == "" {
 		mistake("principal", `it needs a name and a realm, such as "sluice@EXAMPLE.COM"`)
 	}
 
@@ -62,7 +63,8 @@ func (k *kerberos) load(options *hdfs.ClientOptions) (*login, error) {
 		mistake("namenode_principal", `set it, as in "nn/_HOST", or set hadoop_conf_dir`)
 	}
 	if k.DataProtection != nil {
-		options.DataTransferProtection, options.SkipSaslForPrivilegedDatanodePorts = *k.DataProtection, false
+		options.DataTransferProtection = *k.DataProtection
+		options.SkipSaslForPrivilegedDatanodePorts = false
 	}
 	return l, errors.Join(mistakes...)
 }

@@ -43,7 +43,8 @@ func TestFileSpansBlocksInANameservice(t *testing.T) {
 
 func TestBadEventsDoNotHoldUpTheOthers(t *testing.T) {
 	t.Parallel()
-	r, client := start(t, "%{app}/%{a:-x}%{a:-x}%{a:-x}/%Y%m%d", ""), superuser(t)
+	r := start(t, "%{app}/%{a:-x}%{a:-x}%{a:-x}/%Y%m%d", "")
+	client := superuser(t)
 	must(t, client.Mkdir(r.dir, 0o755))
 	must(t, client.CreateEmptyFile(r.dir+"/taken"))
 	event := func(body string, pairs ...string) agenttest.Event {
@@ -88,7 +89,8 @@ func TestBadEventsDoNotHoldUpTheOthers(t *testing.T) {
 
 func TestRecoveryCutsItsOwnLeftoversOnly(t *testing.T) {
 	t.Parallel()
-	dir, l := "/"+t.Name(), new(agenttest.Ledger)
+	dir := "/" + t.Name()
+	l := new(agenttest.Ledger)
 	open := func(l *agenttest.Ledger) *sink {
 		s := newSink(t, "hdfs://"+shared.Addrs[shared.Active()]+dir+"/%{part:-main}")
 		s.User = servers.HDFSUser

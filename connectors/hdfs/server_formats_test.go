@@ -39,7 +39,8 @@ func writeFormat(t *testing.T, format, compression string) (name, want string) {
 		events := agenttest.Lines(batch...)
 		for i, body := range batch {
 			events[i].Headers = map[string]string{"timestamp": "1700000000000"}
-			r.sent, want = append(r.sent, body), want+printed[format](body)+"\n"
+			r.sent = append(r.sent, body)
+			want = want + printed[format](body) + "\n"
 		}
 		r.Feed("in", events...)
 		r.awaitDelivery()
@@ -60,7 +61,8 @@ func TestHadoopReadsEachFormat(t *testing.T) {
 			// Hadoop's own zstd codec is a native library, and Avro has no LZ4.
 			if compression != "zstd" && format != "avro" || compression != "lz4" && format == "avro" {
 				name, want := writeFormat(t, format, compression)
-				names, wants = append(names, name), append(wants, want)
+				names = append(names, name)
+				wants = append(wants, want)
 			}
 		}
 	}

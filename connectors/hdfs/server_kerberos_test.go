@@ -46,7 +46,8 @@ func TestKerberos(t *testing.T) {
 		must(t, r.Stop())
 
 		got := strings.Split(strings.TrimSpace(shell(t, "-cat", "/logs/*/*.log")), "\n")
-		if slices.Sort(got); !slices.Equal(got, r.sent) {
+		slices.Sort(got)
+		if !slices.Equal(got, r.sent) {
 			t.Errorf("sent %d lines, and the files hold %d, or others", len(r.sent), len(got))
 		}
 		if owner := shell(t, "-stat", "%u", "/logs"); owner != "sluice\n" {

@@ -100,7 +100,8 @@ func TestEventsWaitOutSafeMode(t *testing.T) {
 
 func TestEventsWaitForPermission(t *testing.T) {
 	t.Parallel()
-	r, client := start(t, "%{part}", "user = 'guest'"), superuser(t)
+	r := start(t, "%{part}", "user = 'guest'")
+	client := superuser(t)
 	must(t, client.Mkdir(r.dir, 0o700))
 	r.send(100)
 	r.awaitComplaint("permission denied for user guest")

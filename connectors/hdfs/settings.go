@@ -107,7 +107,8 @@ func (s *settings) readDefaults(conf hadoopconf.HadoopConf) error {
 	}
 	if text := conf["dfs.replication"]; text != "" {
 		n, err := strconv.ParseUint(text, 10, 15)
-		if s.replication = int(n); err != nil || n == 0 {
+		s.replication = int(n)
+		if err != nil || n == 0 {
 			invalid("dfs.replication", "3")
 		}
 	}
@@ -116,12 +117,14 @@ func (s *settings) readDefaults(conf hadoopconf.HadoopConf) error {
 			text += "i" // Hadoop's units are binary
 		}
 		n, err := humanize.ParseBytes(text)
-		if s.blockSize = int64(n); err != nil || checkBlockSize(s.blockSize) != nil {
+		s.blockSize = int64(n)
+		if err != nil || checkBlockSize(s.blockSize) != nil {
 			invalid("dfs.blocksize", "128m")
 		}
 	}
 	umask, err := strconv.ParseUint(cmp.Or(conf["fs.permissions.umask-mode"], "022"), 8, 9)
-	if s.umask = fs.FileMode(umask); err != nil {
+	s.umask = fs.FileMode(umask)
+	if err != nil {
 		invalid("fs.permissions.umask-mode", "022")
 	}
 	return errors.Join(mistakes...)

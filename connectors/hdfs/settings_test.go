@@ -60,7 +60,9 @@ func TestKeysWinOverHadoopsFiles(t *testing.T) {
 		}
 	}
 	want("ann 2 67108864 27")
-	s.User, s.Replication, s.BlockSize = "bob", new(5), new(pipeline.Bytes(1<<20))
+	s.User = "bob"
+	s.Replication = new(5)
+	s.BlockSize = new(pipeline.Bytes(1 << 20))
 	want("bob 5 1048576 27")
 }
 

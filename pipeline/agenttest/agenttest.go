@@ -115,7 +115,8 @@ func Start(t testing.TB, s Setup) *Agent {
 	}()
 	t.Cleanup(func() {
 		stop()
-		if <-a.done; t.Failed() {
+		<-a.done
+		if t.Failed() {
 			log := a.Log()
 			t.Logf("the agent's log:\n%s", log[max(len(log)-20_000, 0):])
 		}
@@ -220,7 +221,8 @@ func (a *Agent) Stdout() string { return a.stdout.String() }
 // Eventually waits until done is true, and fails the test after three minutes.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	deadline, backoff := time.Now().Add(patience), pipeline.Backoff{Min: 200 * time.Microsecond, Max: 20 * time.Millisecond}
+	deadline := time.Now().Add(patience)
+	backoff := pipeline.Backoff{Min: 200 * time.Microsecond, Max: 20 * time.Millisecond}
 	for !done() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)

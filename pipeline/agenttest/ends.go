@@ -18,7 +18,8 @@ type ends struct {
 }
 
 func (e *ends) definitions() []pipeline.Definition {
-	e.intakes, e.received = map[string]pipeline.Intake{}, map[string][]Event{}
+	e.intakes = map[string]pipeline.Intake{}
+	e.received = map[string][]Event{}
 	e.hooks = map[string]func(context.Context, *pipeline.Batch) error{}
 	return []pipeline.Definition{
 		{Kind: pipeline.KindSource, Type: "feed", New: func() any { return &feed{end: end{ends: e}} }},

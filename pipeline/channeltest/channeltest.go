@@ -137,7 +137,8 @@ func (s *subject) takeEvents(n int) (takes held, events []agenttest.Event) {
 		if got := take.Batch().Len(); got == 0 || got > limit.Events {
 			s.t.Fatalf("a take of at most %d events has %d", limit.Events, got)
 		}
-		takes, events = append(takes, take), append(events, agenttest.EventsOf(take.Batch())...)
+		takes = append(takes, take)
+		events = append(events, agenttest.EventsOf(take.Batch())...)
 	}
 	return takes, events
 }

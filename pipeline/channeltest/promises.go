@@ -40,7 +40,8 @@ func whole(s *subject) {
 	}
 	s.must(s.tryPut(s.ctx, pipeline.Put{}, events))
 	takes, got := s.takeEvents(len(events))
-	if takes.commit(); !reflect.DeepEqual(got, events) {
+	takes.commit()
+	if !reflect.DeepEqual(got, events) {
 		s.t.Fatalf("took %.50v, want %.50v", got, events)
 	}
 }
@@ -72,7 +73,9 @@ func boundedByBytes(s *subject) {
 
 func outOfOrder(s *subject) {
 	s.put(numbers(0, 40)...)
-	first, second, third := s.expect(numbers(0, 10)...), s.expect(numbers(10, 20)...), s.expect(numbers(20, 30)...)
+	first := s.expect(numbers(0, 10)...)
+	second := s.expect(numbers(10, 20)...)
+	third := s.expect(numbers(20, 30)...)
 	second.commit()
 	second.rollback() // does nothing
 	third.rollback()
@@ -111,10 +114,13 @@ func waits(s *subject) {
 
 func safe(s *subject) {
 	traits := s.Traits()
-	plain, awaited := s.putWatched(false, "a", "b"), s.putWatched(true, "c", "d")
+	plain := s.putWatched(false, "a", "b")
+	awaited := s.putWatched(true, "c", "d")
 	check := func(when string, plainIsSafe, awaitedIsSafe bool) {
 		s.t.Helper()
-		if p, a := plain.Load(), awaited.Load(); p > 1 || a > 1 || (p == 1) != plainIsSafe || (a == 1) != awaitedIsSafe {
+		p := plain.Load()
+		a := awaited.Load()
+		if p > 1 || a > 1 || (p == 1) != plainIsSafe || (a == 1) != awaitedIsSafe {
 			s.t.Fatalf("%s, the puts were called safe %d and %d times", when, p, a)
 		}
 	}
@@ -145,7 +151,8 @@ func backpressure(s *subject) {
 			s.t.Fatalf("it was full at %d events, and an open take must not make room", stored)
 		}
 
-		waiting, huge := make(chan error), numbers(0, 3*capacity.Events)
+		waiting := make(chan error)
+		huge := numbers(0, 3*capacity.Events)
 		go func() { waiting <- s.tryPut(s.ctx, pipeline.Put{}, agenttest.Lines(huge...)) }()
 		takes.commit()
 		s.must(<-waiting) // a put above the capacity fits an empty channel
@@ -154,7 +161,8 @@ func backpressure(s *subject) {
 }
 
 func concurrent(s *subject) {
-	const putters, each = 4, 250
+	const putters = 4
+	const each = 250
 	var running sync.WaitGroup
 	for p := range putters {
 		running.Go(func() {
@@ -176,11 +184,13 @@ func concurrent(s *subject) {
 				if err != nil {
 					return
 				}
-				if mu.Lock(); turn%3 != 1 {
+				mu.Lock()
+				if turn%3 != 1 {
 					got = append(got, agenttest.Bodies(agenttest.EventsOf(take.Batch()))...)
 					take.Commit(nil)
 				}
-				if take.Rollback(); len(got) >= putters*each {
+				take.Rollback()
+				if len(got) >= putters*each {
 					done()
 				}
 				mu.Unlock()
@@ -189,7 +199,8 @@ func concurrent(s *subject) {
 	}
 	running.Wait()
 	done()
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(numbers(0, putters*each)))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(numbers(0, putters*each)))) {
 		s.t.Fatalf("took %d events, which are not the %d that were put", len(got), putters*each)
 	}
 	s.expectEmpty()

@@ -36,11 +36,13 @@ func (c *Config) CheckNames() error {
 		{"prefix", c.Prefix.String()}, {"suffix", c.suffix("")},
 		{"in_use_prefix", c.InUsePrefix}, {"in_use_suffix", c.InUseSuffix},
 	} {
-		key, text := affix[0], affix[1]
+		key := affix[0]
+		text := affix[1]
 		if strings.ContainsAny(text, "/\\\x00") {
 			mistakes = append(mistakes, pipeline.KeyErrorf(key, "%q cannot be part of a file's name; directories go in path", text))
 		}
-		if length += len(text); length > maxAffixes {
+		length += len(text)
+		if length > maxAffixes {
 			mistakes = append(mistakes, pipeline.KeyErrorf(key, "prefixes and suffixes may have %d bytes together; shorten them", maxAffixes))
 			length = 0
 		}

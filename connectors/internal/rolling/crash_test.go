@@ -33,7 +33,8 @@ func unframe(data []byte) (events []string, whole bool) {
 		block, text, whole = strings.Cut(text, "]")
 		count, records, _ := strings.Cut(block, "[")
 		lines := strings.Fields(records)
-		events, whole = append(events, lines...), whole && count == strconv.Itoa(len(lines))
+		events = append(events, lines...)
+		whole = whole && count == strconv.Itoa(len(lines))
 	}
 	return events, whole
 }
@@ -92,7 +93,8 @@ func (s scenario) run(t *testing.T, w *world) error {
 
 // verify wants each bucket's events once and in order, in whole files, with nothing left over.
 func (s scenario) verify(w *world) error {
-	got, want := map[string][]string{}, map[string][]string{}
+	got := map[string][]string{}
+	want := map[string][]string{}
 	for i, bucket := range s.buckets {
 		want["out/"+bucket] = append(want["out/"+bucket], strconv.Itoa(i))
 	}
@@ -147,7 +149,8 @@ func (s scenario) survive(t *testing.T, w *world, step int, fault int) error {
 
 func TestExactlyOnceWhicheverStepFails(t *testing.T) {
 	for seed := range uint64(12) {
-		s, calm := newScenario(seed), newWorld(seed)
+		s := newScenario(seed)
+		calm := newWorld(seed)
 		if err := errors.Join(s.run(t, calm), s.verify(calm)); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}

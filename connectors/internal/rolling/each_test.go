@@ -24,7 +24,8 @@ func TestEachEndsWhatItStartedAfterAnError(t *testing.T) {
 		var ended atomic.Int64
 		err := each(3, 10, func(i int) error {
 			defer ended.Add(1)
-			if time.Sleep(time.Duration(1+i) * time.Second); i == 0 {
+			time.Sleep(time.Duration(1+i) * time.Second)
+			if i == 0 {
 				return errCrash
 			}
 			return nil

@@ -14,7 +14,8 @@ import (
 // plan encodes b and gives each event its file, so that all new files are known before any is made.
 func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline.Outcomes) (err error) {
 	clear(w.touched)
-	w.records, w.touched = w.records[:0], w.touched[:0]
+	w.records = w.records[:0]
+	w.touched = w.touched[:0]
 	if size := int(b.Size().Bytes) + b.Len(); size > cap(w.records) {
 		w.records = make([]byte, 0, 2*size) // what is never touched costs no memory
 	}
@@ -38,7 +39,8 @@ func (w *Writer) plan(ctx context.Context, b *pipeline.Batch, outcomes *pipeline
 		}
 
 		record := run{len(w.records), len(records)}
-		size, limit := int64(record.end-record.start), int64(w.config.RollSize)
+		size := int64(record.end - record.start)
+		limit := int64(w.config.RollSize)
 		if f != nil && limit > 0 && f.size+size > limit {
 			w.touch(f)
 			w.seal(f, "roll_size")
@@ -79,7 +81,9 @@ func (w *Writer) touch(f *file) {
 }
 
 func (f *file) add(record run) {
-	f.count, f.pending, f.size = f.count+1, f.pending+1, f.size+int64(record.end-record.start)
+	f.count++
+	f.pending++
+	f.size += int64(record.end - record.start)
 	if last := len(f.runs) - 1; last >= 0 && f.runs[last].end == record.start {
 		f.runs[last].end = record.end
 	} else {
@@ -158,6 +162,7 @@ func (r *router) route(e pipeline.Event) (changed bool, fault error) {
 		r.bucket, fault = r.expander.Append(r.bucket[:0], e)
 		r.base = r.expander.Base()
 	}
-	r.last, r.routed = e, fault == nil
+	r.last = e
+	r.routed = fault == nil
 	return r.routed, fault
 }

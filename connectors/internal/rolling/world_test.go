@@ -98,7 +98,8 @@ func (w *world) last() commit    { return w.commits[len(w.commits)-1] }
 func (w *world) next(events int, bookmarks []pipeline.Bookmark) commit {
 	c := commit{w.last().taken + events, maps.Clone(w.last().bookmarks)}
 	for _, b := range bookmarks {
-		if c.bookmarks[b.Key] = b.Value; b.Value == nil {
+		c.bookmarks[b.Key] = b.Value
+		if b.Value == nil {
 			delete(c.bookmarks, b.Key)
 		}
 	}
@@ -138,7 +139,9 @@ func (w *world) Bookmarks() (list []pipeline.Bookmark) {
 
 func (w *world) Record(bookmarks ...pipeline.Bookmark) error {
 	return w.step(func() error {
-		w.commits, w.records, w.suspect = []commit{w.next(0, bookmarks)}, w.records+1, false
+		w.commits = []commit{w.next(0, bookmarks)}
+		w.records++
+		w.suspect = false
 		return nil
 	})
 }
@@ -225,7 +228,10 @@ func (w *world) Reclaim(_ context.Context, name string) (size int64, err error) 
 }
 
 func (w *world) Truncate(_ context.Context, name string, size int64) error {
-	return w.change(name, func(n *node) { n.data, n.synced = n.data[:size], int(size) })
+	return w.change(name, func(n *node) {
+		n.data = n.data[:size]
+		n.synced = int(size)
+	})
 }
 
 func (w *world) Rename(_ context.Context, from, to string) error {

@@ -125,7 +125,9 @@ func (w *Writer) Write(ctx context.Context, b *pipeline.Batch) error {
 		w.uncommitted = append(w.uncommitted, f.bookmark())
 	}
 	if cap(w.records) > maxKeptBuffer {
-		w.records, w.gathered, w.blocks = nil, nil, nil
+		w.records = nil
+		w.gathered = nil
+		w.blocks = nil
 	}
 	return outcomes.Err()
 }

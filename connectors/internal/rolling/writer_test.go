@@ -172,7 +172,8 @@ func TestSuspectFileStaysWholeAcrossAnotherCrash(t *testing.T) {
 	r := newRig(t, Config{}, "out")
 	r.deliver("a")
 	r.write("b")
-	r.suspect, r.failAt = true, r.steps+2
+	r.suspect = true
+	r.failAt = r.steps + 2
 	if err := r.restart(Config{}, "out"); !errors.Is(err, errCrash) || r.suspect {
 		t.Fatalf("got %v, suspect %v", err, r.suspect)
 	}

@@ -34,7 +34,9 @@ func TestOnlyEventsWithNoTimeGetOneAndTheyStillShareHeaders(t *testing.T) {
 	j.batch.At(3).SetHeader(pipeline.ArrivalHeader, []byte("7")) // from its sender
 	j.stampOrder()
 	j.stampRest()
-	if got, want := fmt.Sprint(stamps(j.batch)), fmt.Sprint([]int64{j.arrived, j.arrived, 0, j.arrived}); got != want {
+	got := fmt.Sprint(stamps(j.batch))
+	want := fmt.Sprint([]int64{j.arrived, j.arrived, 0, j.arrived})
+	if got != want {
 		t.Errorf("got the stamps %s, want %s", got, want)
 	}
 	if !j.batch.At(0).SharesHeaders(j.batch.At(1)) {

@@ -85,15 +85,19 @@ func (s *Set) readBookmarks() map[string]stored {
 	for _, channel := range s.store.Channels {
 		for _, b := range channel.furthest(s.bookmarkPrefix()) {
 			key := strings.TrimPrefix(b.Key, s.bookmarkPrefix())
-			position, revision := int64(binary.LittleEndian.Uint64(b.Value)), binary.LittleEndian.Uint64(b.Value[8:])
+			position := int64(binary.LittleEndian.Uint64(b.Value))
+			revision := binary.LittleEndian.Uint64(b.Value[8:])
 			o := all[key]
 			if o.channels == 0 || position < o.Position {
 				o.Position = position
 			}
 			if revision >= o.Revision {
-				o.State, o.Revision = b.Value[16:], revision
+				o.State = b.Value[16:]
+				o.Revision = revision
 			}
-			o.Key, o.channels, o.suspect = key, o.channels+1, o.suspect || b.Suspect
+			o.Key = key
+			o.channels++
+			o.suspect = o.suspect || b.Suspect
 			all[key] = o
 		}
 	}
@@ -104,7 +108,8 @@ func (s *Set) readBookmarks() map[string]stored {
 // After damage to a channel it may instead be ahead. If the file is not whole, bookmarks stand in for it.
 func (s *Set) adoptBookmarks(fileIsWhole bool) {
 	for key, o := range s.readBookmarks() {
-		t, inAll := s.trackers[key], o.channels == len(s.store.Channels)
+		t := s.trackers[key]
+		inAll := o.channels == len(s.store.Channels)
 		if t == nil && fileIsWhole {
 			s.forgotten = append(s.forgotten, key)
 			continue
@@ -112,10 +117,12 @@ func (s *Set) adoptBookmarks(fileIsWhole bool) {
 			t = s.add(saved{Key: key})
 		}
 		if inAll && o.Position > t.Position || o.suspect && o.Position < t.Position {
-			t.Position, t.next = o.Position, o.Position
+			t.Position = o.Position
+			t.next = o.Position
 		}
 		if o.Revision > t.Revision {
-			t.saved.State, t.Revision = o.State, o.Revision
+			t.saved.State = o.State
+			t.Revision = o.Revision
 		}
 		s.changed()
 	}

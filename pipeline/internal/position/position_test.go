@@ -53,8 +53,11 @@ func TestOnlyTheSafePrefixIsSaved(t *testing.T) {
 	s, fsys, _ := restore(t, "absent")
 	a := s.Get("a")
 	a.SetState([]byte("identity"))
-	first, second, third := a.Mark(10), a.Mark(20), a.Mark(30)
-	if second.Settle(); a.Safe() != 0 || a.Next() != 30 {
+	first := a.Mark(10)
+	second := a.Mark(20)
+	third := a.Mark(30)
+	second.Settle()
+	if a.Safe() != 0 || a.Next() != 30 {
 		t.Errorf("safe %d, next %d", a.Safe(), a.Next())
 	}
 	first.Settle()
@@ -68,7 +71,8 @@ func TestOnlyTheSafePrefixIsSaved(t *testing.T) {
 	}
 
 	a.Forget()
-	if third.Settle(); s.Get("a").Safe() != 0 {
+	third.Settle()
+	if s.Get("a").Safe() != 0 {
 		t.Error("an ack for a forgotten origin moved its successor")
 	}
 }

@@ -119,7 +119,8 @@ func (s *Set) Save() error {
 	var trackers []*Tracker
 	var origins []saved
 	for _, t := range s.trackers {
-		trackers, origins = append(trackers, t), append(origins, t.saved)
+		trackers = append(trackers, t)
+		origins = append(origins, t.saved)
 	}
 	s.mu.Unlock()
 	if changes == store.changes {
