@@ -22,7 +22,8 @@ func TestHops(t *testing.T) {
 	sourceTLS, sinkTLS := relaytest.MutualTLS(t)
 	for _, mode := range []string{"none", "deflate", "deflate_outside_tls"} {
 		keys := `compression = "` + mode + `"`
-		if rpc.Hop(t, keys+sourceTLS, keys+sinkTLS); !strings.Contains(mode, "tls") {
+		rpc.Hop(t, keys+sourceTLS, keys+sinkTLS)
+		if !strings.Contains(mode, "tls") {
 			rpc.Hop(t, keys, keys)
 		}
 	}
@@ -54,9 +55,11 @@ func TestSingleAppendsThatArePipelinedAndSplitAnywhere(t *testing.T) {
 func FuzzRequest(f *testing.F) {
 	f.Add([]byte(strings.Repeat("c", 16) + "\x00" + strings.Repeat("s", 16) + "\x00\x00\x16appendBatch\x03\x0c\x00\x02a\x00\x02b\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		d, b := &decoder{rest: data}, pipeline.NewBatch()
+		d := &decoder{rest: data}
+		b := pipeline.NewBatch()
 		answerHandshake(nil, d)
-		notes, name := d.meta(metaEvents), string(d.bytes())
+		notes := d.meta(metaEvents)
+		name := string(d.bytes())
 		if err := decodeCall(b, d, name, notes); err == nil && b.Size().Bytes+int64(b.Len()) > int64(len(data)) {
 			t.Errorf("%d bytes became %+v", len(data), b.Size())
 		}

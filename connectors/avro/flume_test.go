@@ -14,7 +14,8 @@ import (
 )
 
 func TestThroughFlume(t *testing.T) {
-	ca, keystore := tlstest.NewCA(t), filepath.Join(t.TempDir(), "flume.p12")
+	ca := tlstest.NewCA(t)
+	keystore := filepath.Join(t.TempDir(), "flume.p12")
 	cert, key := ca.Issue("agent")
 	export := exec.Command("openssl", "pkcs12", "-export", "-in", string(cert), "-inkey", string(key), "-out", keystore, "-passout", "pass:unused")
 	if output, err := export.CombinedOutput(); err != nil {
@@ -26,7 +27,8 @@ func TestThroughFlume(t *testing.T) {
 		FlumeSink:   []string{"ssl=true", "trust-all-certs=true"},
 	}
 	compressed := func(m relaytest.Mode, how string) relaytest.Mode {
-		key, property := fmt.Sprintf("\ncompression = %q", how), []string{"compression-type=deflate"}
+		key := fmt.Sprintf("\ncompression = %q", how)
+		property := []string{"compression-type=deflate"}
 		return relaytest.Mode{
 			Source: m.Source + key, Sink: m.Sink + key,
 			FlumeSource: slices.Concat(m.FlumeSource, property), FlumeSink: slices.Concat(m.FlumeSink, property),

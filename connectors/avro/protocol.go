@@ -21,8 +21,10 @@ var protocolHash = md5.Sum([]byte(protocol))
 
 // Values of the handshake's enum "match", and of Status.
 const (
-	matchBoth, matchClient = 0, 1
-	statusOK, statusFailed = 0, 1
+	matchBoth    = 0
+	matchClient  = 1
+	statusOK     = 0
+	statusFailed = 1
 )
 
 // What two Sluice agents add, in the metadata that Flume ignores.
@@ -53,7 +55,10 @@ type decoder struct {
 	err  error
 }
 
-func (d *decoder) fail(err error) { d.rest, d.err = nil, err }
+func (d *decoder) fail(err error) {
+	d.rest = nil
+	d.err = err
+}
 
 func (d *decoder) long() int64 {
 	n, width := binary.Varint(d.rest)
@@ -70,7 +75,8 @@ func (d *decoder) fixed(n int64) (value []byte) {
 		d.fail(errMalformed)
 		return nil
 	}
-	value, d.rest = d.rest[:n], d.rest[n:]
+	value = d.rest[:n]
+	d.rest = d.rest[n:]
 	return value
 }
 
@@ -98,7 +104,9 @@ func (d *decoder) items(item func()) {
 // meta reads a map of metadata, and returns the value of one key, or nil.
 func (d *decoder) meta(key string) (found []byte) {
 	d.items(func() {
-		if name, value := d.bytes(), d.bytes(); string(name) == key {
+		name := d.bytes()
+		value := d.bytes()
+		if string(name) == key {
 			found = value
 		}
 	})
@@ -127,7 +135,8 @@ func readFrame(from io.Reader, fill func(io.Reader, uint32) error) (serial uint3
 	if _, err := io.ReadFull(from, head[:]); err != nil {
 		return 0, err
 	}
-	serial, buffers := binary.BigEndian.Uint32(head[:]), binary.BigEndian.Uint32(head[4:])
+	serial = binary.BigEndian.Uint32(head[:])
+	buffers := binary.BigEndian.Uint32(head[4:])
 	if buffers > maxBuffers {
 		return 0, fmt.Errorf("not Flume's Avro RPC: a frame claims to have %d buffers", buffers)
 	}

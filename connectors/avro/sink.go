@@ -56,7 +56,10 @@ func (c *caller) ReachesSluice() bool { return c.sluice }
 func (c *caller) greet() error {
 	frame := append(startFrame(c.frame), protocolHash[:]...)
 	frame = append(appendBytes(binary.AppendVarint(frame, 1), protocol), protocolHash[:]...)
-	const noMeta, noName = 0, 0
+	const (
+		noMeta = 0
+		noName = 0
+	)
 	d, err := c.exchange(append(frame, noMeta, noMeta, noName))
 	if err != nil {
 		return err
@@ -68,7 +71,8 @@ func (c *caller) greet() error {
 	if d.present() {
 		d.fixed(int64(len(protocolHash)))
 	}
-	if c.sluice = d.present() && d.meta(metaSluice) != nil; match != matchBoth && match != matchClient {
+	c.sluice = d.present() && d.meta(metaSluice) != nil
+	if match != matchBoth && match != matchClient {
 		return errors.New("the other end does not know Flume's protocol")
 	}
 	return d.err
@@ -76,11 +80,13 @@ func (c *caller) greet() error {
 
 func (c *caller) Call(b *pipeline.Batch, from, to int) (relay.Verdict, error) {
 	meta := ""
-	if c.notes = c.notes[:0]; c.sluice {
+	c.notes = c.notes[:0]
+	if c.sluice {
 		meta = metaEvents
 		for i := from; i < to; i++ {
 			id := b.At(i).ID()
-			if c.notes = append(append(c.notes, id[:]...), 0); b.At(i).Body() == nil {
+			c.notes = append(append(c.notes, id[:]...), 0)
+			if b.At(i).Body() == nil {
 				c.notes[len(c.notes)-1] = 1
 			}
 		}

@@ -59,10 +59,12 @@ func converse(ctx context.Context, in pipeline.Intake, request *relay.Request, c
 			return err
 		}
 		d := &decoder{rest: request.Data}
-		if answer = startFrame(answer); !greeted {
+		answer = startFrame(answer)
+		if !greeted {
 			answer = answerHandshake(answer, d)
 		}
-		notes, name := d.meta(metaEvents), string(d.bytes())
+		notes := d.meta(metaEvents)
+		name := string(d.bytes())
 
 		if isPing := name == "" && request.Refused == relay.Stored; isPing && d.err != nil {
 			return d.err
@@ -82,7 +84,8 @@ func converse(ctx context.Context, in pipeline.Intake, request *relay.Request, c
 
 // answerHandshake accepts any client, since the two calls have never changed.
 func answerHandshake(answer []byte, d *decoder) []byte {
-	if d.fixed(int64(len(protocolHash))); d.present() {
+	d.fixed(int64(len(protocolHash)))
+	if d.present() {
 		d.bytes()
 	}
 	guess := d.fixed(int64(len(protocolHash)))
@@ -101,7 +104,8 @@ func answerHandshake(answer []byte, d *decoder) []byte {
 func decodeCall(b *pipeline.Batch, d *decoder, name string, notes []byte) error {
 	event := func() {
 		e, rest, err := flumeevent.Cut(d.rest)
-		if d.rest = rest; err != nil {
+		d.rest = rest
+		if err != nil {
 			d.fail(err)
 		} else if e.AddTo(b); b.Len() > relay.MaxEvents {
 			d.fail(pipeline.ErrTooLarge)
@@ -122,7 +126,8 @@ func decodeCall(b *pipeline.Batch, d *decoder, name string, notes []byte) error 
 	}
 	for e := range b.All() {
 		note := notes[eventNote*e.Index():]
-		if e.SetID(pipeline.ID(note)); note[eventNote-1] == 1 {
+		e.SetID(pipeline.ID(note))
+		if note[eventNote-1] == 1 {
 			e.SetBody(nil)
 		}
 	}
@@ -130,7 +135,8 @@ func decodeCall(b *pipeline.Batch, d *decoder, name string, notes []byte) error 
 }
 
 func appendVerdict(answer []byte, verdict relay.Verdict) []byte {
-	meta, status := "", int64(statusFailed)
+	meta := ""
+	status := int64(statusFailed)
 	switch verdict {
 	case relay.Stored:
 		status = statusOK

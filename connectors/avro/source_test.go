@@ -14,7 +14,8 @@ import (
 
 func TestARequestInFlightAtAStopGetsItsAnswer(t *testing.T) {
 	a := listentest.Start(t, Source, `ack = "delivered"`, "")
-	resume, idle := a.Stall(), a.Dial()
+	resume := a.Stall()
+	idle := a.Dial()
 	conn := a.Dial(frame(1, strings.Repeat("c", 16)+"\x00"+string(protocolHash[:])+"\x00", "\x00\x0cappend\x00\x02a"))
 	agenttest.Eventually(t, "the request is in", func() bool { return a.Component("in").In == 1 })
 	go func() {
@@ -39,7 +40,8 @@ func TestADrainDoesNotWaitForSenders(t *testing.T) {
 func TestNothingIsAllocatedPerEvent(t *testing.T) {
 	const events = 10_000
 	call := append(binary.AppendVarint(nil, events), strings.Repeat("\x02\x02k\x02v\x00\x02b", events)+"\x00"...)
-	notes, sent := make([]byte, events*eventNote), pipeline.NewBatch()
+	notes := make([]byte, events*eventNote)
+	sent := pipeline.NewBatch()
 	if err := decodeCall(sent, &decoder{rest: call}, "appendBatch", notes); err != nil || sent.Len() != events {
 		t.Fatalf("%d events: %v", sent.Len(), err)
 	}
@@ -47,7 +49,8 @@ func TestNothingIsAllocatedPerEvent(t *testing.T) {
 	allocations := testing.AllocsPerRun(3, func() {
 		b := pipeline.NewBatch()
 		defer b.Release()
-		c.serial, c.from = 0, strings.NewReader(frame(1, "\x00\x00\x00"))
+		c.serial = 0
+		c.from = strings.NewReader(frame(1, "\x00\x00\x00"))
 		_, err := c.Call(sent, 0, events)
 		if err = errors.Join(err, decodeCall(b, &decoder{rest: call}, "appendBatch", notes)); err != nil {
 			t.Error(err)

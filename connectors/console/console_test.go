@@ -13,7 +13,8 @@ import (
 const unruly = "é\t\x1b[2J\n\u009b\u202e"
 
 func printTo(t *testing.T, out io.Writer, format string, bodies ...string) {
-	s, b := &sink{Format: format}, pipeline.NewBatch()
+	s := &sink{Format: format}
+	b := pipeline.NewBatch()
 	for _, body := range bodies {
 		b.Add([]byte(body))
 	}

@@ -33,7 +33,8 @@ func TestTerminalObeysNothing(t *testing.T) {
 		"é\t" + `\u001b[2J\u000a\u009b\u202e\xff`,
 		`{"headers":{},"body":"é\t\u001b[2J\n\u009b\u202e"}`,
 	} {
-		if lines.Scan(); lines.Text() != want {
+		lines.Scan()
+		if lines.Text() != want {
 			t.Errorf("got %q, want %q", lines.Text(), want)
 		}
 	}

@@ -100,7 +100,8 @@ func (a *addressing) check() error {
 }
 
 func (a *addressing) actionOf(e pipeline.Event) (action, error) {
-	chosen, tombstone := a.usual, e.Body() == nil
+	chosen := a.usual
+	tombstone := e.Body() == nil
 	if name := e.Header(a.ActionHeader); a.ActionHeader != "" && name != nil {
 		if chosen = parseAction(name); chosen == "" {
 			return "", fmt.Errorf("header %q is none of create, index, update and delete", a.ActionHeader)

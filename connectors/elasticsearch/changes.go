@@ -30,7 +30,8 @@ const (
 	// clockAllowance is how far ahead of this agent's clock a stamp may lie, and still be believed.
 	clockAllowance = time.Second
 	// Stamps of arrival lie between these, from 2006 to 2116, which is far above any counter.
-	lowestStamp, highestStamp = 1 << 60, 1 << 62
+	lowestStamp  = 1 << 60
+	highestStamp = 1 << 62
 	// firstOfLaterEpochs is the lowest position that holds a leader epoch, which only a record's own id can give.
 	firstOfLaterEpochs = 1 << 44
 	// maxGets bounds the changes that are looked up in one request.

@@ -78,7 +78,10 @@ func TestAnEventWithNoTimeIsStampedWithThePresent(t *testing.T) {
 			At time.Time `json:"@timestamp"`
 		}
 		before := time.Now().Truncate(time.Millisecond)
-		must(t, json.Unmarshal([]byte(documentOf(t, event{"x"}, func(s *sink) { s.Format, s.DataStream = format, true })), &document))
+		must(t, json.Unmarshal([]byte(documentOf(t, event{"x"}, func(s *sink) {
+			s.Format = format
+			s.DataStream = true
+		})), &document))
 		if document.At.Before(before) || document.At.After(time.Now()) {
 			t.Errorf("%s: stamped %v at %v", format, document.At, before)
 		}
@@ -95,7 +98,8 @@ func FuzzEventStaysInItsPlace(f *testing.F) {
 	var sinks []*sink
 	for _, format := range []string{"json", "logstash", "dynamic"} {
 		sinks = append(sinks, open(f, unusedURL, "logs-%{app}", keyed, func(s *sink) {
-			if s.Format = format; format == "json" {
+			s.Format = format
+			if format == "json" {
 				s.Headers = []string{"key", "op"}
 			}
 		}))

@@ -32,7 +32,8 @@ func parseBulk(body []byte) (changes []change, err error) {
 			return nil, errors.New("bad action line")
 		}
 		for name, c := range actions {
-			if c.action = name; name != "delete" {
+			c.action = name
+			if name != "delete" {
 				var ended bool
 				if line, body, ended = bytes.Cut(body, []byte("\n")); !ended || json.Unmarshal(line, &c.document) != nil || c.document == nil {
 					return nil, errors.New("bad document line")

@@ -25,7 +25,9 @@ func must(t testing.TB, err error) {
 func configured(t testing.TB, url, index string) *sink {
 	s := &sink{RequestBytes: 5 << 20, MaxWait: time.Minute, RolloverLookback: 10}
 	s.ChangesIndex = "sluice-changes"
-	s.URLs, s.Format, s.TextField = []pipeline.Secret{pipeline.Secret(url)}, "json", "message"
+	s.URLs = []pipeline.Secret{pipeline.Secret(url)}
+	s.Format = "json"
+	s.TextField = "message"
 	must(t, s.Index.UnmarshalText([]byte(index)))
 	return s
 }
@@ -43,7 +45,10 @@ func open(t testing.TB, url, index string, options ...func(*sink)) *sink {
 	return s
 }
 
-func keyed(s *sink)   { s.IDHeader, s.ActionHeader = "key", "op" }
+func keyed(s *sink) {
+	s.IDHeader = "key"
+	s.ActionHeader = "op"
+}
 func gzipped(s *sink) { s.Compression = "gzip" }
 
 // tombstone stands for a missing body.

@@ -26,7 +26,8 @@ type indexing struct {
 func (x *indexing) check() error {
 	b := pipeline.NewBatch()
 	defer b.Release()
-	bare, complete := b.Add(nil), b.Add(nil)
+	bare := b.Add(nil)
+	complete := b.Add(nil)
 	for _, name := range x.Index.Headers() {
 		complete.SetHeader(name, []byte("0"))
 	}
@@ -109,7 +110,8 @@ func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
 		name = string(n.scratch)
 		n.valid[name] = name
 	}
-	n.last, n.lastName = e, name
+	n.last = e
+	n.lastName = name
 	return name, nil
 }
 

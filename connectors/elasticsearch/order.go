@@ -29,7 +29,8 @@ func planRounds(items []item) {
 		if seen && !it.action.replaces() {
 			round++
 		}
-		it.round, latest[it.document] = round, round
+		it.round = round
+		latest[it.document] = round
 	}
 	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.round, b.round) })
 }

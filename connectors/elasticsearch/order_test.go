@@ -31,7 +31,9 @@ func (s store) apply(action, id string, serial int) (conflict bool) {
 func TestRetriesNeverReorderADocumentsChanges(t *testing.T) {
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		want, got, latest := store{}, store{}, map[string]int{}
+		want := store{}
+		got := store{}
+		latest := map[string]int{}
 		var events []event
 		for serial := range 60 {
 			action := []string{"index", "index", "delete", "update", "create"}[random.IntN(5)]

@@ -84,7 +84,9 @@ func TestRequestsAreBoundedAndTheServersLimitIsRemembered(t *testing.T) {
 
 func TestNodesTakeTurnsAndADeadOneIsPassedOver(t *testing.T) {
 	for _, failure := range []http.HandlerFunc{hangingUp, replying(503, "")} {
-		dead, a, b := serve(t, failure), serve(t, accepting(t)), serve(t, accepting(t))
+		dead := serve(t, failure)
+		a := serve(t, accepting(t))
+		b := serve(t, accepting(t))
 		s := open(t, dead.URL, "logs", also(a.URL), also(b.URL), gzipped)
 		wantDelivered(t, attempt(t, s, batchOf(numbered(3)...)))
 		s.nodes.all[0].restUntil = s.nodes.all[0].restUntil.Add(time.Hour)

@@ -58,7 +58,8 @@ func (d *replyDecoder) appendResults(results []result, array []byte) []result {
 func (d *replyDecoder) result(object []byte) (r result) {
 	fields := d.open(object, '{')
 	for fields.Next() {
-		switch value := fields.Value(); string(fields.Name()) {
+		value := fields.Value()
+		switch string(fields.Name()) {
 		case `"_index"`:
 			r.Index = d.sharedString(value, &d.index)
 		case `"_id"`:
@@ -81,7 +82,8 @@ func (d *replyDecoder) problem(object []byte) *problem {
 	p := new(problem)
 	fields := d.open(object, '{')
 	for fields.Next() {
-		switch value := fields.Value(); string(fields.Name()) {
+		value := fields.Value()
+		switch string(fields.Name()) {
 		case `"type"`:
 			p.Type = d.sharedString(value, &d.errorType)
 		case `"reason"`:

@@ -79,7 +79,8 @@ func TestASharedSyntaxErrorIsTracedToItsEvent(t *testing.T) {
 		})(w, r)
 	})
 	events := numbered(10, "to", "piped")
-	events[2][2], events[7][2] = "direct", "direct"
+	events[2][2] = "direct"
+	events[7][2] = "direct"
 	wantRejected(t, convicted(attempt(t, open(t, server.URL, "%{to}"), batchOf(events...))), map[int]string{4: "parse_exception"})
 	if n := delivered.Load(); n != 9 {
 		t.Errorf("%d documents arrived, want 9", n)

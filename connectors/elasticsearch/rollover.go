@@ -153,7 +153,8 @@ func (w *write) findCopiesOf(ctx context.Context, name, landed string, group []i
 		}
 		homes := map[xxh3.Uint128][]string{}
 		for _, hit := range hits {
-			if id := xxh3.HashString128(hit.ID); slices.Contains(others, hit.Index) {
+			id := xxh3.HashString128(hit.ID)
+			if slices.Contains(others, hit.Index) {
 				homes[id] = append(homes[id], hit.Index)
 			}
 		}

@@ -12,7 +12,8 @@ import (
 
 func testRedelivery(t *testing.T, es server) {
 	events := numbered(1000)
-	b, s := batchOf(events...), open(t, es.URL, "again", gzipped)
+	b := batchOf(events...)
+	s := open(t, es.URL, "again", gzipped)
 	wantDelivered(t, attempt(t, s, b))
 	wantDelivered(t, attempt(t, s, b))
 	es.wantDocuments(t, "again", bodies(events)...)
@@ -36,7 +37,8 @@ func testRedelivery(t *testing.T, es server) {
 }
 
 func testBodies(t *testing.T, es server) {
-	b, want := batchOf(), []string{}
+	b := batchOf()
+	want := []string{}
 	for _, c := range bodyCases {
 		b.Add([]byte(c.body))
 		want = append(want, c.document)
@@ -96,7 +98,8 @@ func testBadDocuments(t *testing.T, es server) {
 func testBadDocumentsInAPipeline(t *testing.T, es server) {
 	es.do(t, "PUT /_ingest/pipeline/plain", `{"processors":[]}`)
 	es.do(t, "PUT /ingested", `{"settings":{"default_pipeline":"plain"}}`)
-	s, twice := open(t, es.URL, "ingested"), event{`{"n":1,"n":2}`}
+	s := open(t, es.URL, "ingested")
+	twice := event{`{"n":1,"n":2}`}
 	wantRejected(t, convicted(attempt(t, s, batchOf(twice))), map[int]string{0: "400"})
 	wantRejected(t, convicted(attempt(t, s, batchOf(event{`{"n":0}`}, twice, event{`{"n":3}`}))), map[int]string{1: "400"})
 	es.wantDocuments(t, "ingested", `{"n":0}`, `{"n":3}`)

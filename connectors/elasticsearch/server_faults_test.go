@@ -20,7 +20,8 @@ func testPartialRefusal(t *testing.T, es server) {
 	for i := 5; i < 100; i += 10 {
 		events[i][2] = "full"
 	}
-	s, b := open(t, es.URL, "part-%{part}", func(s *sink) { s.AutoID = true }), batchOf(events...)
+	s := open(t, es.URL, "part-%{part}", func(s *sink) { s.AutoID = true })
+	b := batchOf(events...)
 	outcomes := attempt(t, s, b)
 	wantFate(t, outcomes, 10, "postponed", "429")
 
@@ -58,7 +59,8 @@ func testDestinationFaults(t *testing.T, es server) {
 				do(step)
 			}
 			events := numbered(3)
-			s, b := open(t, es.URL, c.index, func(s *sink) { s.Pipeline = c.pipeline }), batchOf(events...)
+			s := open(t, es.URL, c.index, func(s *sink) { s.Pipeline = c.pipeline })
+			b := batchOf(events...)
 			outcomes := attempt(t, s, b)
 			do(c.mend)
 			fate := "suspect after a wait"

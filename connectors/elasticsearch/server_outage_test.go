@@ -17,13 +17,18 @@ func testOutages(t *testing.T, es server) {
 	logs := agenttest.Start(t, setup(keys+"index = 'outage-logs'", es.URL))
 	users := agenttest.Start(t, setup(keys+"index = 'outage-users'\nid_header = 'key'", es.URL))
 
-	lines, latest, fed := bodies(numbered(8000)), map[string]string{}, 0
+	lines := bodies(numbered(8000))
+	latest := map[string]string{}
+	fed := 0
 	feed := func(n int) {
 		changes := agenttest.Lines(lines[fed : fed+n]...)
 		for i := range changes {
-			c, key := &changes[i], strconv.Itoa((fed+i)%97)
-			c.Headers, latest[key] = map[string]string{"key": key}, c.Body
-			if c.NoBody = i%5 == 0; c.NoBody {
+			c := &changes[i]
+			key := strconv.Itoa((fed + i) % 97)
+			c.Headers = map[string]string{"key": key}
+			latest[key] = c.Body
+			c.NoBody = i%5 == 0
+			if c.NoBody {
 				delete(latest, key)
 			}
 		}

@@ -49,7 +49,10 @@ func testRepeats(t *testing.T, es server) {
 	twice("auto", "", plain, nothing, 2, "adds a second document", func(s *sink) { s.AutoID = true })
 	twice("replaced", "", plain, nothing, 1, "replaces the document", func(s *sink) { s.Action = "index" })
 	twice("keyed", "", withKey, nothing, 1, `changes the document with its header "key" again`, keyed)
-	twice("created", "", withKey, nothing, 1, `discards any event whose header "key"`, func(s *sink) { s.IDHeader, s.Action = "key", "create" })
+	twice("created", "", withKey, nothing, 1, `discards any event whose header "key"`, func(s *sink) {
+		s.IDHeader = "key"
+		s.Action = "create"
+	})
 	twice("versioned", "", withKey, nothing, 1, `discards a change whose header "offset"`, keyed, func(s *sink) { s.VersionHeader = "offset" })
 
 	es.do(t, "PUT /twice-alias-000001", `{"aliases":{"twice-alias":{"is_write_index":true}}}`)

@@ -65,7 +65,10 @@ func TestRealServerWithSecurity(t *testing.T) {
 	for _, version := range versions {
 		t.Run(version, func(t *testing.T) {
 			es, trust := startSecured(t, version)
-			login := func(s *sink) { s.Username, s.Password = "sluice", testPassword }
+			login := func(s *sink) {
+				s.Username = "sluice"
+				s.Password = testPassword
+			}
 			inURL := func(user string) func(*sink) {
 				return func(s *sink) {
 					s.URLs[0] = pipeline.Secret(strings.Replace(es.URL, "//", "//"+user+":"+testPassword+"@", 1))
@@ -98,7 +101,10 @@ func TestRealServerWithSecurity(t *testing.T) {
 				{"open-password", login, ""},
 				{"open-url", inURL("sluice"), ""},
 				{"open-anonymous", func(*sink) {}, "401"},
-				{"open-wrong-password", func(s *sink) { s.Username, s.Password = "sluice", testPassword+"x" }, "401"},
+				{"open-wrong-password", func(s *sink) {
+					s.Username = "sluice"
+					s.Password = testPassword + "x"
+				}, "401"},
 				{"open-wrong-url", inURL("stranger"), "401"},
 				{"open-wrong-key", func(s *sink) { s.APIKey = "id:" + testPassword }, "401"},
 				{"open-untrusted", func(s *sink) { login(s); s.TLS = nil }, "certificate"},

@@ -27,8 +27,14 @@ func TestConfigMistakes(t *testing.T) {
 		{url("http://ann:12?hunter2@localhost"), `"urls": entry 1`},
 		{url("http://ann:12#hunter2@localhost"), `"urls": entry 1`},
 		{func(s *sink) { s.TLS = new(tlsconfig.Client) }, "use https://"},
-		{func(s *sink) { s.URLs[0], s.APIKey = "http://ann:hunter2@localhost", "k" }, "remove one"},
-		{func(s *sink) { s.Username, s.APIKey = "ann", "hunter2" }, `"api_key": cannot be used with`},
+		{func(s *sink) {
+			s.URLs[0] = "http://ann:hunter2@localhost"
+			s.APIKey = "k"
+		}, "remove one"},
+		{func(s *sink) {
+			s.Username = "ann"
+			s.APIKey = "hunter2"
+		}, `"api_key": cannot be used with`},
 		{func(s *sink) { s.APIKey = "ApiKey hunter2" }, `"api_key": holds a blank`},
 		{func(s *sink) { s.Password = "hunter2" }, "needs a username"},
 		{func(s *sink) { s.Username = "ann" }, "needs a password"},
@@ -39,15 +45,28 @@ func TestConfigMistakes(t *testing.T) {
 		{index("logs,%{app}"), "must not contain ','"},
 		{index("_%{app}"), "must not start with '_'"},
 		{index(".."), "more than dots"},
-		{func(s *sink) { s.Format, s.Headers = "dynamic", []string{"a"} }, "already stores every header"},
+		{func(s *sink) {
+			s.Format = "dynamic"
+			s.Headers = []string{"a"}
+		}, "already stores every header"},
 		{func(s *sink) { s.Headers = []string{"a", "a"} }, "listed twice"},
 		{func(s *sink) { s.TextField = "" }, `"text_field"`},
-		{func(s *sink) { s.AutoID, s.IDHeader = true, "key" }, `"auto_id"`},
+		{func(s *sink) {
+			s.AutoID = true
+			s.IDHeader = "key"
+		}, `"auto_id"`},
 		{func(s *sink) { s.Action = "update" }, "needs id_header"},
 		{func(s *sink) { s.ActionHeader = "op" }, "needs id_header"},
 		{func(s *sink) { s.VersionHeader = "offset" }, "needs id_header"},
-		{func(s *sink) { s.IDHeader, s.VersionHeader, s.Action = "key", "offset", "update" }, `needs action = "index"`},
-		{func(s *sink) { s.DataStream, s.Action = true, "index" }, `only the action "create"`},
+		{func(s *sink) {
+			s.IDHeader = "key"
+			s.VersionHeader = "offset"
+			s.Action = "update"
+		}, `needs action = "index"`},
+		{func(s *sink) {
+			s.DataStream = true
+			s.Action = "index"
+		}, `only the action "create"`},
 	} {
 		s := configured(t, unusedURL, "logs")
 		c.option(s)
@@ -101,9 +120,12 @@ func accessLog(t testing.TB, n int) (*pipeline.Batch, *fake) {
 }
 
 var modes = map[string]func(*sink){
-	"plain":    func(*sink) {},
-	"gzip":     gzipped,
-	"stamped":  func(s *sink) { s.Headers, s.DataStream = []string{"host"}, true },
+	"plain": func(*sink) {},
+	"gzip":  gzipped,
+	"stamped": func(s *sink) {
+		s.Headers = []string{"host"}
+		s.DataStream = true
+	},
 	"keyed":    func(s *sink) { s.IDHeader = "host" },
 	"logstash": func(s *sink) { s.Format = "logstash" },
 }

@@ -44,7 +44,9 @@ var builders = sync.Pool{New: func() any { return new(builder) }}
 
 func newBuilder(s *sink) *builder {
 	b := builders.Get().(*builder)
-	b.sink, b.prefix, b.template = s, s.RowPrefix.Expander(s.Clock), s.RowKey.Expander(s.Clock)
+	b.sink = s
+	b.prefix = s.RowPrefix.Expander(s.Clock)
+	b.template = s.RowKey.Expander(s.Clock)
 	return b
 }
 
@@ -59,7 +61,8 @@ func (b *builder) release() {
 
 // row maps an event. An error is the event's fault, and quotes none of it.
 func (b *builder) row(e pipeline.Event) (row client.Row, err error) {
-	b.first, b.keyColumn = len(b.cells), nil
+	b.first = len(b.cells)
+	b.keyColumn = nil
 	if err = b.addColumns(e); err == nil {
 		row.Cells = b.cells[b.first:]
 		row.Key, err = b.key(e)
@@ -105,7 +108,9 @@ func (b *builder) addGroups(body []byte) error {
 		return errMismatch
 	}
 	for i, name := range b.sink.columns {
-		if start, end := match[2*i+2], match[2*i+3]; start >= 0 && len(name) > 0 {
+		start := match[2*i+2]
+		end := match[2*i+3]
+		if start >= 0 && len(name) > 0 {
 			b.add(name, body[start:end])
 		}
 	}

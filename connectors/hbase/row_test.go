@@ -18,7 +18,11 @@ func checked(t testing.TB, s *sink) *sink {
 	if s.ZooKeeper == nil {
 		s.ZooKeeper = []string{"127.0.0.1"}
 	}
-	s.ZnodeParent, s.User, s.Table, s.ColumnFamily, s.Mapping = "/hbase", "sluice", "logs", "d", cmp.Or(s.Mapping, mappingSimple)
+	s.ZnodeParent = "/hbase"
+	s.User = "sluice"
+	s.Table = "logs"
+	s.ColumnFamily = "d"
+	s.Mapping = cmp.Or(s.Mapping, mappingSimple)
 	if err := s.Check(pipeline.Env{}); err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,9 @@ func TestTimestampsFollowTheOrderOfArrival(t *testing.T) {
 		return agenttest.Batch(agenttest.Event{Headers: map[string]string{pipeline.ArrivalHeader: stamp}}).At(0)
 	}
 	var times timestamps
-	if replayed, later := times.of(arrived(0), true), times.of(arrived(time.Nanosecond), false); replayed >= later {
+	replayed := times.of(arrived(0), true)
+	later := times.of(arrived(time.Nanosecond), false)
+	if replayed >= later {
 		t.Errorf("a replayed change has %d, and one that arrived just after it %d", replayed, later)
 	}
 	unstamped := times.of(agenttest.Batch(agenttest.Event{}).At(0), false)

@@ -76,7 +76,8 @@ func TestSinkBlamesOnlyTheEventThatTheServerRefuses(t *testing.T) {
 		case strings.Contains(body, "bad"):
 			return http.StatusBadRequest
 		case strings.Contains(body, "d\n") && len(faults) > 0:
-			status, faults = faults[0], faults[1:]
+			status = faults[0]
+			faults = faults[1:]
 			return status
 		}
 		return http.StatusOK

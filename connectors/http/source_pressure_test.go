@@ -37,7 +37,9 @@ func answerOn(t *testing.T, conn net.Conn) answer {
 func TestSourceStoresNothingOfARequestThatDoesNotFitYet(t *testing.T) {
 	t.Parallel()
 	a := listentest.Start(t, Source, "format = 'lines'\nack = 'committed'", "capacity = 1000")
-	resume, first, second := a.Stall(), strings.Repeat("first\n", 600), strings.Repeat("second\n", 1000)
+	resume := a.Stall()
+	first := strings.Repeat("first\n", 600)
+	second := strings.Repeat("second\n", 1000)
 	if got := postTo(t, a, "", first); got.status != 200 {
 		t.Fatalf("got %+v", got)
 	}
@@ -60,14 +62,17 @@ func TestSourceChargesOnlyForBytesThatHaveArrived(t *testing.T) {
 		t.Fatalf("beside a request that has sent nothing: %+v", got)
 	}
 
-	resume, waiting := a.Stall(), upload(t, a, len(large))
+	resume := a.Stall()
+	waiting := upload(t, a, len(large))
 	a.Write(waiting, large)
 	agenttest.Eventually(t, "the request is held", func() bool { return a.Component("in").In == 2 })
 	if got := postTo(t, a, "", "small"); got.status != 503 || !strings.Contains(got.text, "max_buffered") {
 		t.Errorf("beside a large request: %+v", got)
 	}
 	resume()
-	if held, next := answerOn(t, waiting), postTo(t, a, "", "small"); held.status != 200 || next.status != 200 {
+	held := answerOn(t, waiting)
+	next := postTo(t, a, "", "small")
+	if held.status != 200 || next.status != 200 {
 		t.Errorf("afterwards: %+v and %+v", held, next)
 	}
 }
@@ -116,7 +121,9 @@ func TestSourceTimesOutASlowSender(t *testing.T) {
 func TestSourceAnswersRequestsInFlightAtAStop(t *testing.T) {
 	t.Parallel()
 	a := listentest.Start(t, Source, "format = 'lines'\nack = 'delivered'\nrequest_timeout = '1h'", "")
-	resume, waiting, stuck := a.Stall(), upload(t, a, 1), upload(t, a, 1)
+	resume := a.Stall()
+	waiting := upload(t, a, 1)
+	stuck := upload(t, a, 1)
 	a.Write(waiting, "a")
 	agenttest.Eventually(t, "the request is held", func() bool { return a.Component("in").In == 1 })
 	stopped := make(chan error, 1)
@@ -125,14 +132,17 @@ func TestSourceAnswersRequestsInFlightAtAStop(t *testing.T) {
 		t.Errorf("the upload that never ends: %+v", got)
 	}
 	resume()
-	if got, err := answerOn(t, waiting), <-stopped; got.status != 200 || err != nil || len(a.Received("out")) != 1 {
+	got := answerOn(t, waiting)
+	err := <-stopped
+	if got.status != 200 || err != nil || len(a.Received("out")) != 1 {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestARequestWhoseOutcomeIsUnknownInTimeGetsNoAnswer(t *testing.T) {
 	a := listentest.Start(t, Source, "format = 'lines'\nrequest_timeout = '1s'", "")
-	resume, conn := a.Stall(), upload(t, a, 1)
+	resume := a.Stall()
+	conn := upload(t, a, 1)
 	a.Write(conn, "a")
 	if answer, _ := io.ReadAll(conn); len(answer) > 0 {
 		t.Errorf("the answer is %q", answer)

@@ -81,7 +81,8 @@ func (s *source) answer(stop context.Context, in pipeline.Intake, w http.Respons
 	w.Header().Set("Content-Length", strconv.Itoa(len(refused.why)+1))
 	_ = control.EnableFullDuplex() // HTTP/1 always can
 	w.WriteHeader(refused.status)
-	if fmt.Fprintln(w, refused.why); control.Flush() == nil {
+	fmt.Fprintln(w, refused.why)
+	if control.Flush() == nil {
 		_, _ = io.Copy(io.Discard, r.Body)
 	}
 }
@@ -162,7 +163,8 @@ func (s *source) authorized(r *http.Request) bool {
 
 // same returns 1 for equal strings. Comparing their hashes keeps even the length out of the time that it takes.
 func same(a, b string) int {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	x := sha256.Sum256([]byte(a))
+	y := sha256.Sum256([]byte(b))
 	return subtle.ConstantTimeCompare(x[:], y[:])
 }
 

@@ -81,7 +81,8 @@ func TestSourceFormats(t *testing.T) {
 
 func TestSourceRefusalsNameTheCauseAndStoreNothing(t *testing.T) {
 	const zip = "Content-Encoding: gzip"
-	long, whole := strings.Repeat("x", 101), gzipped("[{}]")
+	long := strings.Repeat("x", 101)
+	whole := gzipped("[{}]")
 	for _, c := range []struct {
 		format, header, body string
 		status               int
@@ -170,7 +171,9 @@ func TestSourceTLS(t *testing.T) {
 	const request = "POST / HTTP/1.0\r\nContent-Length: 4\r\n\r\n[{}]"
 	secure := tls.Client(a.Dial(), config)
 	a.Write(secure, request)
-	if got, plain := answerOn(t, secure), answerOn(t, a.Dial(request)); got.status != 200 || plain.status != 400 {
+	got := answerOn(t, secure)
+	plain := answerOn(t, a.Dial(request))
+	if got.status != 200 || plain.status != 400 {
 		t.Errorf("with TLS %+v, and without %+v", got, plain)
 	}
 }

@@ -83,7 +83,8 @@ func (a *acks) flush() error {
 		if err := a.conn.write(a.held[0].frames); err != nil {
 			return err
 		}
-		a.held, a.lastAt = a.held[1:], time.Now()
+		a.held = a.held[1:]
+		a.lastAt = time.Now()
 	}
 	return nil
 }

@@ -208,10 +208,12 @@ func (mq activeMQ) refusals(t *testing.T) {
 func (mq activeMQ) restart(t *testing.T) {
 	const total = 1000
 	a := agenttest.Start(t, mq.setup("queue = 'restart'\nprefetch = 50"))
-	halfway, resume := make(chan struct{}, 1), make(chan struct{})
+	halfway := make(chan struct{}, 1)
+	resume := make(chan struct{})
 	written := 0
 	a.Intercept("out", func(ctx context.Context, b *pipeline.Batch) error {
-		if written += b.Len(); written < total/2 {
+		written += b.Len()
+		if written < total/2 {
 			return nil
 		}
 		select {
@@ -236,9 +238,11 @@ func (mq activeMQ) restart(t *testing.T) {
 		return slices.Contains(agenttest.Bodies(a.Received("out")), strconv.Itoa(total-1))
 	})
 	events := a.Received("out")
-	ids, bodies := map[pipeline.ID]bool{}, map[string]bool{}
+	ids := map[pipeline.ID]bool{}
+	bodies := map[string]bool{}
 	for _, e := range events {
-		ids[e.ID], bodies[e.Body] = true, true
+		ids[e.ID] = true
+		bodies[e.Body] = true
 	}
 	if len(ids) != total || len(bodies) != total || len(events) == total {
 		t.Errorf("got %d events, with %d ids and %d bodies; want %d and some repeats", len(events), len(ids), len(bodies), total)

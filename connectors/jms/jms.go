@@ -101,7 +101,8 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	origin := in.Origin(s.destination())
 	var backoff pipeline.Backoff
 	for attempt := 0; ; attempt++ {
-		broker, began := s.Brokers[attempt%len(s.Brokers)], time.Now()
+		broker := s.Brokers[attempt%len(s.Brokers)]
+		began := time.Now()
 		c, err := s.subscribe(ctx, broker)
 		if err == nil {
 			s.env.Health.Report(activity, nil)

@@ -161,7 +161,8 @@ func (r *reader) readCounted(length []byte) error {
 func (r *reader) readText() error {
 	for f := &r.frame; ; r.keep([]byte{0}) {
 		body, cut, err := r.appendUntil(f.body, 0, r.maxBody)
-		f.body, f.longBody = body, f.longBody || cut
+		f.body = body
+		f.longBody = f.longBody || cut
 		if err != nil || !r.classic {
 			return err
 		}
@@ -182,7 +183,8 @@ func (r *reader) textEnds() (bool, error) {
 func (r *reader) keep(part []byte) {
 	f := &r.frame
 	room := r.maxBody - len(f.body)
-	f.body, f.longBody = append(f.body, part[:min(room, len(part))]...), f.longBody || len(part) > room
+	f.body = append(f.body, part[:min(room, len(part))]...)
+	f.longBody = f.longBody || len(part) > room
 }
 
 // appendUntil reads through the next end, and appends what precedes it while dst stays within limit.
@@ -193,7 +195,8 @@ func (r *reader) appendUntil(dst []byte, end byte, limit int) (_ []byte, cut boo
 			part = part[:len(part)-1]
 		}
 		room := limit - len(dst)
-		dst, cut = append(dst, part[:min(room, len(part))]...), cut || len(part) > room
+		dst = append(dst, part[:min(room, len(part))]...)
+		cut = cut || len(part) > room
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return dst, cut, err
 		}

@@ -131,7 +131,8 @@ func BenchmarkMessages(b *testing.B) {
 	const count = 1000
 	wire := strings.Repeat(fmt.Sprintf("MESSAGE\nack:ID\\c1\nmessage-id:ID\\c2\ndestination:/queue/q\nregion:eu\n\n%200d\x00\n", 0), count)
 	in := strings.NewReader("")
-	r, c := newReader(in, 1<<20), converter{}
+	r := newReader(in, 1<<20)
+	c := converter{}
 	var acks []byte
 	b.ReportAllocs()
 	b.SetBytes(int64(len(wire)))

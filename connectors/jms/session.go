@@ -117,7 +117,8 @@ func (s *session) leave(alive context.Context) error {
 // read handles frames, starting with the connection's current one, until the connection ends.
 // Messages that come after taking has ended are passed over, and so stay with the broker.
 func (s *session) read(taking context.Context) (err error) {
-	b, limit := pipeline.NewBatch(), s.in.BatchSize()
+	b := pipeline.NewBatch()
+	limit := s.in.BatchSize()
 	defer func() { b.Release() }()
 	var acks []byte
 	for f := &s.conn.frame; ; {
@@ -132,7 +133,8 @@ func (s *session) read(taking context.Context) (err error) {
 		more := s.conn.begun()
 		if b.Len() > 0 && (!more || b.Full(limit)) {
 			err := s.send(taking, b, acks)
-			b, acks = pipeline.NewBatch(), nil
+			b = pipeline.NewBatch()
+			acks = nil
 			if err != nil && taking.Err() == nil {
 				return err
 			}

@@ -63,7 +63,8 @@ func message(id string) string {
 func TestAcknowledgesWhatBecomesSafeWhileStopping(t *testing.T) {
 	l := listen(t)
 	a := agenttest.Start(t, setup(l.Addr().String(), "queue = 'q'\nheartbeat = '100ms'"))
-	offered, release := make(chan struct{}), make(chan struct{})
+	offered := make(chan struct{})
+	release := make(chan struct{})
 	a.Intercept("out", func(context.Context, *pipeline.Batch) error {
 		close(offered)
 		<-release
@@ -110,7 +111,8 @@ func TestRefusalIsLoggedOnce(t *testing.T) {
 }
 
 func TestTriesTheNextBroker(t *testing.T) {
-	first, second := listen(t), listen(t)
+	first := listen(t)
+	second := listen(t)
 	s := setup(first.Addr().String(), "queue = 'q'")
 	s.Config = strings.Replace(s.Config, "brokers = [", fmt.Sprintf("brokers = [%q, ", second.Addr()), 1)
 	a := agenttest.Start(t, s)

@@ -23,7 +23,8 @@ const (
 	resultStatus   = 0
 	resultTooLarge = 100 // Sluice always sends it
 
-	statusOK, statusFailed = 0, 1
+	statusOK     = 0
+	statusFailed = 1
 )
 
 var (

@@ -57,7 +57,8 @@ func (c *caller) Call(b *pipeline.Batch, from, to int) (relay.Verdict, error) {
 	if err == nil && size > relay.MaxAnswerBytes {
 		err = errMalformed
 	}
-	if c.buffer.Reset(); err == nil {
+	c.buffer.Reset()
+	if err == nil {
 		_, err = io.CopyN(&c.buffer, c.conn, int64(size))
 	}
 	if err != nil {
@@ -85,7 +86,8 @@ func (c *caller) decodeAnswer(p thrift.TProtocol) (relay.Verdict, error) {
 	if err != nil || kind != thrift.REPLY || serial != c.serial {
 		return relay.Failed, errors.New("the answer is not that of Flume's Thrift RPC in the " + c.Protocol + " protocol")
 	}
-	status, tooLarge := int32(statusFailed), false
+	status := int32(statusFailed)
+	tooLarge := false
 	err = readRecord(p, func(f field) (err error) {
 		switch f {
 		case field{resultStatus, thrift.I32}:

@@ -29,7 +29,8 @@ type source struct {
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	return s.Accept(ctx, func(conn net.Conn, request *relay.Request) error {
-		reader, answer := bufio.NewReader(conn), new(bytes.Buffer)
+		reader := bufio.NewReader(conn)
+		answer := new(bytes.Buffer)
 		for {
 			request.Reset()
 			size, err := frameSize(reader)

@@ -32,7 +32,8 @@ func FuzzCall(f *testing.F) {
 		b := pipeline.NewBatch()
 		err := decodeCall(b, d.over(bytes.NewBuffer(data)))
 		_, _ = (&caller{dialect: d}).decodeAnswer(d.over(bytes.NewBuffer(data)))
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > uint64(32<<20+1000*len(data)) || err == nil && b.Len() > len(data) {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > uint64(32<<20+1000*len(data)) || err == nil && b.Len() > len(data) {
 			t.Errorf("%d bytes took %d, and became %d events", len(data), after.TotalAlloc-before.TotalAlloc, b.Len())
 		}
 	})

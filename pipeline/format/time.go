@@ -12,7 +12,10 @@ import (
 const timeHeader = "timestamp"
 
 // The years 1 to 9999, in epoch milliseconds.
-const minMillis, maxMillis = -62135596800000, 253402300799999
+const (
+	minMillis = -62135596800000
+	maxMillis = 253402300799999
+)
 
 var errTimestamp = errors.New(`the header "timestamp" is neither epoch milliseconds nor RFC 3339, in the years 1 to 9999`)
 

@@ -36,7 +36,8 @@ func (s *Splitter) switchToCR(b *pipeline.Batch) {
 
 // crOrLFEnd returns how many bytes of block it takes to complete a CR or an LF, or 0 if none does.
 func (s *Splitter) crOrLFEnd(block []byte) int {
-	cr, lf := s.decoder.cr, s.decoder.lf
+	cr := s.decoder.cr
+	lf := s.decoder.lf
 	endsLine := func(unit []byte) bool { return bytes.Equal(unit, cr) || bytes.Equal(unit, lf) }
 	odd := int(s.consumed % int64(len(lf)))
 	if odd == 1 && len(block) > 0 && endsLine([]byte{s.last[3], block[0]}) {

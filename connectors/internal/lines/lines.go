@@ -86,7 +86,10 @@ func (s *Splitter) InLine() bool { return s.consumed > s.start }
 
 // Reset drops all that is unfinished. The next block is at offset.
 func (s *Splitter) Reset(offset int64) {
-	s.start, s.consumed, s.held, s.last = offset, offset, nil, [4]byte{}
+	s.start = offset
+	s.consumed = offset
+	s.held = nil
+	s.last = [4]byte{}
 	s.decoder.text = nil
 	s.trace = trace{rule: s.trace.rule, overflow: s.state.FirstPart < offset && offset <= s.state.LastPart}
 }
@@ -113,7 +116,8 @@ func (s *Splitter) Split(b *pipeline.Batch, block []byte, size pipeline.Size) (r
 			s.consumed += int64(n)
 			s.start = s.consumed
 		}
-		if block = block[n:]; b.Full(size) {
+		block = block[n:]
+		if b.Full(size) {
 			return block
 		}
 	}
@@ -163,7 +167,9 @@ func (s *Splitter) hold(part []byte) {
 // addHeld adds the unfinished line, less an LF of so many bytes.
 func (s *Splitter) addHeld(b *pipeline.Batch, lf int) {
 	s.add(b, s.held, s.consumed-s.start-int64(lf), s.last[:len(s.last)-lf])
-	s.start, s.held, s.last = s.consumed, emptied(s.held), [4]byte{}
+	s.start = s.consumed
+	s.held = emptied(s.held)
+	s.last = [4]byte{}
 }
 
 // add adds the line at s.start, given its first part, its length up to the LF, and its last part.
@@ -171,7 +177,8 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 	d := &s.decoder
 	next := s.start + length + int64(len(d.lf))
 	if s.start == 0 && !s.keepMark && bytes.HasPrefix(first, d.mark) {
-		first, length = first[len(d.mark):], length-int64(len(d.mark))
+		first = first[len(d.mark):]
+		length -= int64(len(d.mark))
 	}
 	if n := len(last) - len(d.cr); n >= 0 && !s.keepCR && last[n] == d.cr[0] && last[len(last)-1] == d.cr[len(d.cr)-1] {
 		length -= int64(len(d.cr))
@@ -183,7 +190,8 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 		return
 	}
 	raw := first[:min(length, int64(s.rawLimit()))]
-	text, valid := raw, true
+	text := raw
+	valid := true
 	if d.transformer != nil {
 		text, valid = d.decode(raw)
 	}

@@ -24,7 +24,8 @@ type outcome struct {
 
 func (o *outcome) collect(b *pipeline.Batch) {
 	for _, failure := range b.Failures() {
-		o.failed, o.reasons = append(o.failed, string(failure.Event.Body())), append(o.reasons, failure.Reason)
+		o.failed = append(o.failed, string(failure.Event.Body()))
+		o.reasons = append(o.reasons, failure.Reason)
 	}
 	for e := range b.All() {
 		o.bodies = append(o.bodies, string(e.Body()))
@@ -87,7 +88,8 @@ func TestLongLineFailsAlone(t *testing.T) {
 }
 
 func TestResumingKeepsOffsetsAndAMarkInMidStream(t *testing.T) {
-	s, b := Config{100}.NewSplitter(0), pipeline.NewBatch()
+	s := Config{100}.NewSplitter(0)
+	b := pipeline.NewBatch()
 	var got outcome
 	s.Added = func(_ pipeline.Event, offset int64) { got.offsets = append(got.offsets, offset) }
 	s.Split(b, []byte("dropped"), unlimited)
@@ -109,7 +111,8 @@ func FuzzSplit(f *testing.F) {
 		var want outcome
 		var next int64
 		for whole := range strings.Lines(input) {
-			offset, line := next, strings.TrimSuffix(strings.TrimSuffix(whole, "\n"), "\r")
+			offset := next
+			line := strings.TrimSuffix(strings.TrimSuffix(whole, "\n"), "\r")
 			next += int64(len(whole))
 			if offset == 0 {
 				line = strings.TrimPrefix(line, bom)

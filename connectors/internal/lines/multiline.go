@@ -47,12 +47,14 @@ func (s *Splitter) Joining() bool { return len(s.trace.body) > 0 }
 func (s *Splitter) Flush(b *pipeline.Batch) {
 	t := &s.trace
 	if s.Joining() {
-		if e := s.emit(b, t.body, t.offset); t.overflow {
+		e := s.emit(b, t.body, t.offset)
+		if t.overflow {
 			s.failCut(e, fmt.Sprintf("the lines from offset %d are part of a multi-line event of more than %d bytes; "+
 				"correct the source's multiline pattern, or raise its max_event_size", t.offset, s.limit))
 		}
 	}
-	t.body, t.overflow = emptied(t.body), false
+	t.body = emptied(t.body)
+	t.overflow = false
 }
 
 // join appends the line at s.start. An event that outgrows the limit fails in parts, so that all its lines are kept.

@@ -11,7 +11,8 @@ import (
 
 // resume splits the rest of a file, and returns the bodies of the whole events and of the cut ones.
 func resume(c Text, input string, from int64, state State, blockSize int) (whole, cut []string, s *Splitter) {
-	s, b := c.Resume(from, state), pipeline.NewBatch()
+	s = c.Resume(from, state)
+	b := pipeline.NewBatch()
 	for block := range slices.Chunk([]byte(input[from:]), blockSize) {
 		s.Split(b, block, unlimited)
 	}

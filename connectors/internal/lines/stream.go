@@ -77,7 +77,8 @@ func (s stream) read(ctx context.Context, buffer []byte) ([]byte, error) {
 		case <-quiet:
 			s.send(s.splitter.Flush)
 		case <-stop:
-			stop, quiet = nil, nil
+			stop = nil
+			quiet = nil
 			giveUp = time.After(lastRead)
 		case <-giveUp:
 			return nil, ctx.Err()

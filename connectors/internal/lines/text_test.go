@@ -21,7 +21,8 @@ func text(t testing.TB, limit int, encoding string, rule *Multiline) Text {
 
 // read splits input from an offset. It also returns each offset that it offered to resume from.
 func read(c Text, input string, from int64, blockSize int) (o outcome, resumes []int64) {
-	s, b := c.NewSplitter(from), pipeline.NewBatch()
+	s := c.NewSplitter(from)
+	b := pipeline.NewBatch()
 	s.Added = func(_ pipeline.Event, offset int64) { o.offsets = append(o.offsets, offset) }
 	for block := range slices.Chunk([]byte(input[from:]), blockSize) {
 		s.Split(b, block, unlimited)
@@ -33,7 +34,8 @@ func read(c Text, input string, from int64, blockSize int) (o outcome, resumes [
 }
 
 func TestDecodingAndJoining(t *testing.T) {
-	indented, dated := &Multiline{Continuation: regexp.MustCompile(`^\s`)}, &Multiline{Start: regexp.MustCompile(`^\d`)}
+	indented := &Multiline{Continuation: regexp.MustCompile(`^\s`)}
+	dated := &Multiline{Start: regexp.MustCompile(`^\d`)}
 	for name, c := range map[string]struct {
 		text           Text
 		input          string
@@ -81,11 +83,14 @@ func TestDecodingAndJoining(t *testing.T) {
 }
 
 func TestOffsetStaysAtAnUnsentTrace(t *testing.T) {
-	s, b := text(t, 20, "", &Multiline{Start: regexp.MustCompile(`^\d`)}).NewSplitter(0), pipeline.NewBatch()
-	if s.Split(b, []byte("1 a\n2 b\n c\n3"), unlimited); s.Offset() != 4 || b.Len() != 1 {
+	s := text(t, 20, "", &Multiline{Start: regexp.MustCompile(`^\d`)}).NewSplitter(0)
+	b := pipeline.NewBatch()
+	s.Split(b, []byte("1 a\n2 b\n c\n3"), unlimited)
+	if s.Offset() != 4 || b.Len() != 1 {
 		t.Errorf("Offset = %d with %d events, want 4 with 1", s.Offset(), b.Len())
 	}
-	if s.Flush(b); s.Offset() != 11 || string(b.At(1).Body()) != "2 b\n c" {
+	s.Flush(b)
+	if s.Offset() != 11 || string(b.At(1).Body()) != "2 b\n c" {
 		t.Errorf("Offset = %d after %q, want 11", s.Offset(), b.At(1).Body())
 	}
 }

@@ -99,7 +99,8 @@ func (p Passwords) authoritiesPEM(file []byte) (text []byte, _ error) {
 
 // openJKS checks the digest at the file's end first, because the library allocates whatever a damaged length asks for.
 func openJKS(file []byte, password pipeline.Secret) (keystore.KeyStore, error) {
-	store, content := keystore.New(keystore.WithOrderedAliases()), file[:max(len(file)-sha1.Size, 0)]
+	store := keystore.New(keystore.WithOrderedAliases())
+	content := file[:max(len(file)-sha1.Size, 0)]
 	var signed []byte
 	for _, b := range []byte(password) {
 		signed = append(signed, 0, b)

@@ -26,7 +26,8 @@ func TestStoresThatKeytoolMakes(t *testing.T) {
 				t.Fatalf("%v\n%s", err, output)
 			}
 		}
-		own, trust := pipeline.Path(filepath.Join(dir, "own")), pipeline.Path(filepath.Join(dir, "trust"))
+		own := pipeline.Path(filepath.Join(dir, "own"))
+		trust := pipeline.Path(filepath.Join(dir, "trust"))
 		server, serverErr := (&Server{CertFile: own, KeyFile: own, Passwords: Passwords{StorePassword: "for-store", KeyPassword: keyPassword}}).Config()
 		for file, password := range map[pipeline.Path]pipeline.Secret{trust: "for-trust", own: "for-store"} {
 			client, clientErr := (&Client{CAFile: file, Passwords: Passwords{CAPassword: password}}).Config()

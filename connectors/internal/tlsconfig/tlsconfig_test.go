@@ -33,7 +33,8 @@ func edited(t *testing.T, path pipeline.Path, edit func(string) string) pipeline
 func connect(t *testing.T, client, server *tls.Config) error {
 	t.Helper()
 	web := httptest.NewUnstartedServer(http.NotFoundHandler())
-	web.TLS, web.Config.ErrorLog = server, log.New(io.Discard, "", 0)
+	web.TLS = server
+	web.Config.ErrorLog = log.New(io.Discard, "", 0)
 	web.StartTLS()
 	defer web.Close()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, web.URL, nil)
@@ -48,7 +49,8 @@ func connect(t *testing.T, client, server *tls.Config) error {
 }
 
 func TestHandshake(t *testing.T) {
-	ca, other := tlstest.NewCA(t), tlstest.NewCA(t)
+	ca := tlstest.NewCA(t)
+	other := tlstest.NewCA(t)
 	cert, key := ca.Issue("node")
 	strangerCert, strangerKey := other.Issue("stranger")
 	notepad := func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") }

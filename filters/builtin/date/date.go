@@ -50,7 +50,8 @@ func (d *date) Check(pipeline.Env) (err error) {
 }
 
 func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
-	now, scratch := time.Now(), make([]byte, 0, 32)
+	now := time.Now()
+	scratch := make([]byte, 0, 32)
 	return d.Each(b, func(e pipeline.Event) error {
 		text, err := d.Read(e)
 		if err != nil {

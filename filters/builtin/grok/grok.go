@@ -41,7 +41,8 @@ type pattern struct {
 }
 
 func (g *grok) Check(pipeline.Env) error {
-	mistakes, known := []error{g.Prepare()}, definitions(g.Definitions)
+	mistakes := []error{g.Prepare()}
+	known := definitions(g.Definitions)
 	if len(g.Patterns) == 0 {
 		mistakes = append(mistakes, pipeline.KeyErrorf("patterns", `it is empty; add one such as "%%{WORD:verb}"`))
 	}
@@ -82,7 +83,8 @@ func (g *grok) compile(text string, known map[string]string) (*pattern, error) {
 			continue
 		}
 		c := &capture{label: label{l.name, kind}, groups: []int{group}}
-		if p.captures = append(p.captures, c); g.Output == "json" {
+		p.captures = append(p.captures, c)
+		if g.Output == "json" {
 			if err := p.object.add(c); err != nil {
 				return nil, err
 			}

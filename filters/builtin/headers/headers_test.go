@@ -59,7 +59,9 @@ func TestEventsThatShareTooManyHeadersAllFail(t *testing.T) {
 func TestUUIDsDiffer(t *testing.T) {
 	out, _ := bt.Run(t, bt.Step(t, UUID, "prefix = 'p-'"), agenttest.Event{}, agenttest.Event{}, agenttest.Event{Headers: bt.H{"id": "mine"}})
 	form := regexp.MustCompile(`^p-[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[\da-f]{4}-[\da-f]{12}$`)
-	if a, b := out[0].Headers["id"], out[1].Headers["id"]; a == b || !form.MatchString(a) || !form.MatchString(b) || out[2].Headers["id"] != "mine" {
+	a := out[0].Headers["id"]
+	b := out[1].Headers["id"]
+	if a == b || !form.MatchString(a) || !form.MatchString(b) || out[2].Headers["id"] != "mine" {
 		t.Errorf("got %v", out)
 	}
 }

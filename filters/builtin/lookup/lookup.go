@@ -47,7 +47,8 @@ type table interface {
 
 func (l *lookup) Check(pipeline.Env) (err error) {
 	mistakes := []error{l.Prepare()}
-	if l.names = slices.Sorted(maps.Keys(l.Headers)); len(l.names) == 0 {
+	l.names = slices.Sorted(maps.Keys(l.Headers))
+	if len(l.names) == 0 {
 		mistakes = append(mistakes, pipeline.KeyErrorf("headers", `it is empty; write it like { header = "column" }`))
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.Defaults)) {
@@ -80,7 +81,8 @@ func (l *lookup) Intercept(_ context.Context, b *pipeline.Batch) error {
 			return errNotFound
 		}
 		for i, name := range l.names {
-			value, ok := row[i], true
+			value := row[i]
+			ok := true
 			if value == "" {
 				value, ok = l.Defaults[name]
 			}

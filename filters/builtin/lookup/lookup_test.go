@@ -153,7 +153,8 @@ func TestMMDB(t *testing.T) {
 	if _, err := tree.WriteTo(&db); err != nil {
 		t.Fatal(err)
 	}
-	keys, france := file(t, "geo.MMDB", db.String()), bt.H{"c": "FR", "asn": "64500", "lat": "48.5"}
+	keys := file(t, "geo.MMDB", db.String())
+	france := bt.H{"c": "FR", "asn": "64500", "lat": "48.5"}
 	bt.Check(t, Interceptor, keys+"headers = { c = 'country.iso_code', asn = 'asn', lat = 'place.0' }",
 		bt.Case{In: "192.0.2.7", Headers: france}, bt.Case{In: "::ffff:192.0.2.7", Headers: france},
 		bt.Case{In: "2001:db8::1", Headers: bt.H{"c": "JP"}}, bt.Case{In: "198.51.100.1"}, bt.Case{In: "web", Fails: "not an IP address"})

@@ -51,7 +51,8 @@ func (x *extractor) Check(env pipeline.Env) (err error) {
 }
 
 func (x *extractor) Intercept(_ context.Context, b *pipeline.Batch) error {
-	now, millis := time.Now(), make([]byte, 0, 20)
+	now := time.Now()
+	millis := make([]byte, 0, 20)
 	return x.Each(b, func(e pipeline.Event) error {
 		body := e.Body()
 		match, err := x.re.Find(body)

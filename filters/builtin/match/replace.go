@@ -42,7 +42,8 @@ type piece struct {
 func (r *replace) Check(env pipeline.Env) (err error) {
 	var mistakes []error
 	if !strings.EqualFold(r.Encoding, "UTF-8") {
-		if r.charset, _ = ianaindex.IANA.Encoding(r.Encoding); r.charset == nil {
+		r.charset, _ = ianaindex.IANA.Encoding(r.Encoding)
+		if r.charset == nil {
 			mistakes = append(mistakes, pipeline.KeyErrorf("encoding",
 				`unknown encoding %q; use a name such as "UTF-8", "ISO-8859-1", "GBK" or "UTF-16LE"`, r.Encoding))
 		}
@@ -60,7 +61,8 @@ var special = regexp.MustCompile(`(?s)\\.?|\$(?:\d|\{\w+\})?`)
 // parseReplacement reads Java's syntax, in which $1x is group 1 and an x.
 func parseReplacement(text string, groups []string) (pieces []piece, err error) {
 	for at := special.FindStringIndex(text); at != nil; at = special.FindStringIndex(text) {
-		before, token := text[:at[0]], text[at[0]:at[1]]
+		before := text[:at[0]]
+		token := text[at[0]:at[1]]
 		text = text[at[1]:]
 		if len(token) == 1 {
 			return nil, fmt.Errorf(`a lone %s; write \%[1]s for the character, and $1 or $${name} for a group`, token)
@@ -78,7 +80,8 @@ func parseReplacement(text string, groups []string) (pieces []piece, err error) 
 			return nil, fmt.Errorf(`the pattern has no group %s; add it, or write \$ for a dollar sign`, name)
 		}
 		for token[1] != '{' && text != "" && text[0]-'0' <= 9 && group*10+int(text[0]-'0') < len(groups) {
-			group, text = group*10+int(text[0]-'0'), text[1:]
+			group = group*10 + int(text[0]-'0')
+			text = text[1:]
 		}
 		pieces = append(pieces, piece{before, group})
 	}

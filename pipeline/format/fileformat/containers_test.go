@@ -80,13 +80,15 @@ func TestSnappyChunksFitHadoopsBuffer(t *testing.T) {
 	must(t, err)
 	var got []byte
 	for len(framed) > 0 {
-		size, end := binary.BigEndian.Uint32(framed), 8+binary.BigEndian.Uint32(framed[4:])
+		size := binary.BigEndian.Uint32(framed)
+		end := 8 + binary.BigEndian.Uint32(framed[4:])
 		chunk, err := snappy.DecodeStrict(nil, framed[8:end])
 		must(t, err)
 		if len(chunk) != int(size) || snappy.MaxEncodedLen(len(chunk)) > 256<<10 {
 			t.Fatalf("a chunk of %d bytes says that it has %d", len(chunk), size)
 		}
-		got, framed = append(got, chunk...), framed[end:]
+		got = append(got, chunk...)
+		framed = framed[end:]
 	}
 	if !bytes.Equal(got, want) {
 		t.Errorf("read %d bytes of %d, or others", len(got), len(want))

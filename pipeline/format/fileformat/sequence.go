@@ -94,7 +94,12 @@ func (s *sequence) Block(records []byte, count int) (_ []byte, err error) {
 
 // split fills s.columns from uncompressed records.
 func (s *sequence) split(records []byte) {
-	const keyLengths, keys, valueLengths, values = 0, 1, 2, 3
+	const (
+		keyLengths   = 0
+		keys         = 1
+		valueLengths = 2
+		values       = 3
+	)
 	columns := &s.columns
 	for i := range columns {
 		columns[i] = columns[i][:0]

@@ -74,7 +74,9 @@ func TestParseRefuses(t *testing.T) {
 }
 
 func TestNothingIsAllocatedPerEvent(t *testing.T) {
-	data, buffer, b := []byte(golden), make([]byte, 0, 100), pipeline.NewBatch()
+	data := []byte(golden)
+	buffer := make([]byte, 0, 100)
+	b := pipeline.NewBatch()
 	allocations := testing.AllocsPerRun(1000, func() {
 		e, _ := Parse(data)
 		buffer = Append(buffer[:0], e.AddTo(b), nil)

@@ -34,7 +34,8 @@ func (f *RepeatFinder) Find(text []byte) (offset int, found bool) {
 	})
 	offset = len(text)
 	for i := 1; i < len(f.names); i++ {
-		a, b := &f.names[i-1], &f.names[i]
+		a := &f.names[i-1]
+		b := &f.names[i]
 		if a.object == b.object && bytes.Equal(a.text, b.text) {
 			offset = min(offset, b.offset)
 		}

@@ -146,7 +146,8 @@ func TestLines(t *testing.T) {
 }
 
 func TestAnAnswerAllocatesNothing(t *testing.T) {
-	f, e := newJSONProtocol(), usual().At(0)
+	f := newJSONProtocol()
+	e := usual().At(0)
 	line := bytes.TrimSpace(lineOf(t, e))
 	if n := testing.AllocsPerRun(10, func() {
 		if _, err := f.apply(e, line, 1<<20); err != nil {
@@ -166,7 +167,9 @@ func FuzzAnswer(f *testing.F) {
 		outcome(usual(), text)
 		sent := oneEvent([]byte(text), text, text)
 		line := lineOf(t, sent.At(0))
-		if got, want := outcome(oneEvent(nil), string(line)), outcome(sent, "{}"); got != want || bytes.Count(line, newline) != 1 {
+		got := outcome(oneEvent(nil), string(line))
+		want := outcome(sent, "{}")
+		if got != want || bytes.Count(line, newline) != 1 {
 			t.Errorf("%s gave %q, want %q", line, got, want)
 		}
 	})

@@ -95,7 +95,9 @@ func (p *process) follow(ctx context.Context) (unfollow func() bool) {
 
 // feed runs the process until it has read all of input and asks for more, or exits. Its output starts afresh.
 func (p *process) feed(input []byte, maxOutput int64, timeout time.Duration) error {
-	p.input, p.output, p.maxOutput = input, p.output[:0], maxOutput
+	p.input = input
+	p.output = p.output[:0]
+	p.maxOutput = maxOutput
 	return p.resume(timeout)
 }
 

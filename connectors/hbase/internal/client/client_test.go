@@ -66,7 +66,8 @@ func TestASilentServerDoesNotOutlastTheContext(t *testing.T) {
 				cancel()
 				_, _ = io.Copy(io.Discard, socket)
 			})
-			c, rows := newClient(t, silent), rowsOf("a1")
+			c := newClient(t, silent)
+			rows := rowsOf("a1")
 			if role != "ZooKeeper" {
 				c.regions = layout{{name: []byte("1"), server: silent}}
 			}

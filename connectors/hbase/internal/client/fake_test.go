@@ -51,7 +51,9 @@ func regionServer(t *testing.T, refuse func(value string) string) (address strin
 		_ = binary.Read(in, binary.BigEndian, &size)
 		_, _ = io.CopyN(io.Discard, in, int64(size))
 		for binary.Read(in, binary.BigEndian, &size) == nil {
-			header, request, response := new(pb.RequestHeader), new(pb.MultiRequest), new(pb.MultiResponse)
+			header := new(pb.RequestHeader)
+			request := new(pb.MultiRequest)
+			response := new(pb.MultiResponse)
 			if protodelim.UnmarshalFrom(in, header) != nil || protodelim.UnmarshalFrom(in, request) != nil {
 				t.Error("the request does not decode")
 				return

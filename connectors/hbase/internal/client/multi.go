@@ -41,27 +41,35 @@ func newRequest(family []byte, rows []*Row) *pb.MultiRequest {
 	values := make([]pb.MutationProto_ColumnValue_QualifierValue, count)
 	pointers := make([]*pb.MutationProto_ColumnValue_QualifierValue, 0, count)
 
-	request, byRegion := new(pb.MultiRequest), map[*region]*pb.RegionAction{}
+	request := new(pb.MultiRequest)
+	byRegion := map[*region]*pb.RegionAction{}
 	for i, row := range rows {
 		first := len(pointers)
 		for _, cell := range row.Cells {
 			value := &values[len(pointers)]
-			value.Qualifier, value.Value = present(cell.Name), present(cell.Value)
+			value.Qualifier = present(cell.Name)
+			value.Value = present(cell.Value)
 			pointers = append(pointers, value)
 		}
 		p := &puts[i]
-		p.index, p.families[0] = uint32(i), &p.family
-		p.family.Family, p.family.QualifierValue = family, pointers[first:]
-		p.mutation.Row, p.mutation.MutateType, p.mutation.ColumnValue = row.Key, mutationPut, p.families[:]
+		p.index = uint32(i)
+		p.families[0] = &p.family
+		p.family.Family = family
+		p.family.QualifierValue = pointers[first:]
+		p.mutation.Row = row.Key
+		p.mutation.MutateType = mutationPut
+		p.mutation.ColumnValue = p.families[:]
 		if row.Time != 0 {
 			p.mutation.Timestamp = &row.Time
 		}
-		p.action.Index, p.action.Mutation = &p.index, &p.mutation
+		p.action.Index = &p.index
+		p.action.Mutation = &p.mutation
 
 		actions := byRegion[row.region]
 		if actions == nil {
 			actions = &pb.RegionAction{Region: named(row.region.name)}
-			byRegion[row.region], request.RegionAction = actions, append(request.RegionAction, actions)
+			byRegion[row.region] = actions
+			request.RegionAction = append(request.RegionAction, actions)
 		}
 		actions.Action = append(actions.Action, &p.action)
 	}

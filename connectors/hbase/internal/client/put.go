@@ -135,7 +135,8 @@ func unsettled(rows []*Row) (again []*Row) {
 func (c *Client) scatter(ctx context.Context, regions layout, rows []*Row) {
 	byServer := map[string][]*Row{}
 	for _, row := range rows {
-		if row.region = regions.find(row.Key); row.region == nil {
+		row.region = regions.find(row.Key)
+		if row.region == nil {
 			row.Err = errNoRegion
 		} else {
 			byServer[row.region.server] = append(byServer[row.region.server], row)
@@ -162,7 +163,8 @@ func (c *Client) scatter(ctx context.Context, regions layout, rows []*Row) {
 // nextRequest counts the leading rows that fit a request. A larger row goes alone.
 func nextRequest(rows []*Row) (n int) {
 	for size := 0; n < min(len(rows), requestRows); n++ {
-		if size += rows[n].Size(); size > requestBytes {
+		size += rows[n].Size()
+		if size > requestBytes {
 			break
 		}
 	}

@@ -83,7 +83,8 @@ func parseRegion(row *pb.Result) (r region, err error) {
 	if info.TableName == nil || info.GetOffline() || info.GetSplit() {
 		r.server = ""
 	}
-	r.start, r.end = info.StartKey, info.EndKey
+	r.start = info.StartKey
+	r.end = info.EndKey
 	return r, nil
 }
 

@@ -31,7 +31,9 @@ type CA struct {
 func NewCA(t testing.TB) *CA {
 	t.Helper()
 	ca := &CA{t: t, cert: template("test authority"), key: newKey(t)}
-	ca.cert.IsCA, ca.cert.BasicConstraintsValid, ca.cert.KeyUsage = true, true, x509.KeyUsageCertSign
+	ca.cert.IsCA = true
+	ca.cert.BasicConstraintsValid = true
+	ca.cert.KeyUsage = x509.KeyUsageCertSign
 	der := ca.sign(ca.cert, ca.key)
 	var err error
 	if ca.cert, err = x509.ParseCertificate(der); err != nil {
@@ -44,7 +46,8 @@ func NewCA(t testing.TB) *CA {
 // Issue makes a certificate for a client or a server. It is valid for name, localhost and the loopback addresses.
 func (ca *CA) Issue(name string) (certFile, keyFile pipeline.Path) {
 	ca.t.Helper()
-	cert, key := template(name), newKey(ca.t)
+	cert := template(name)
+	key := newKey(ca.t)
 	cert.DNSNames = []string{name, "localhost"}
 	cert.IPAddresses = []net.IP{net.IPv4(127, 0, 0, 1), net.IPv6loopback}
 	cert.KeyUsage = x509.KeyUsageDigitalSignature

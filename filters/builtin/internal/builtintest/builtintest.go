@@ -103,7 +103,8 @@ func Check(t testing.TB, d pipeline.Definition, keys string, cases ...Case) {
 
 // Benchmark measures an interceptor on batches of 1,000 copies of an event.
 func Benchmark(b *testing.B, d pipeline.Definition, keys string, event agenttest.Event) {
-	step, events := Step(b, d, keys), agenttest.Batch(slices.Repeat([]agenttest.Event{event}, 1000)...)
+	step := Step(b, d, keys)
+	events := agenttest.Batch(slices.Repeat([]agenttest.Event{event}, 1000)...)
 	b.ReportAllocs()
 	for b.Loop() {
 		batch := pipeline.NewBatch()

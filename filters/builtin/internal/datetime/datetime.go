@@ -64,9 +64,11 @@ func NewParser(formats ...string) (*Parser, error) {
 			p.formats = append(p.formats, epoch(unit))
 			continue
 		}
-		patterns, letters := named[name], jodaLetters+"f"
+		patterns := named[name]
+		letters := jodaLetters + "f"
 		if patterns == nil {
-			patterns, letters = []string{text}, jodaLetters
+			patterns = []string{text}
+			letters = jodaLetters
 		}
 		for _, text := range patterns {
 			pattern, err := compile(text, letters)
@@ -94,7 +96,10 @@ func (p *Parser) Parse(text []byte, zone *time.Location, now time.Time) (time.Ti
 type epoch time.Duration
 
 // Seconds at the start of the years 1 and 10000. A count past them is in some smaller unit.
-const firstSecond, endSecond = -62135596800, 253402300800
+const (
+	firstSecond = -62135596800
+	endSecond   = 253402300800
+)
 
 func (unit epoch) parse(text []byte, _ *time.Location, _ time.Time) (time.Time, bool) {
 	whole, fraction, dotted := bytes.Cut(text, []byte("."))

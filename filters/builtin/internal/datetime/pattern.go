@@ -24,11 +24,13 @@ func (t token) numeric() bool {
 type pattern []token
 
 func compile(text, letters string) (p pattern, err error) {
-	quoted, seen := false, map[byte]bool{}
+	quoted := false
+	seen := map[byte]bool{}
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case strings.HasPrefix(text[i:], "''"):
-			p, i = append(p, token{letter: c}), i+1
+			p = append(p, token{letter: c})
+			i++
 		case c == '\'':
 			quoted = !quoted
 		case quoted || !isLetter(c):
@@ -42,7 +44,9 @@ func compile(text, letters string) (p pattern, err error) {
 			if last := len(p) - 1; last >= 0 && t.numeric() {
 				p[last].packed = true
 			}
-			p, i, seen[c] = append(p, t), i+t.count-1, true
+			p = append(p, t)
+			i += t.count - 1
+			seen[c] = true
 		}
 	}
 	switch {
@@ -72,9 +76,11 @@ type reading struct {
 }
 
 func (p pattern) parse(text []byte, zone *time.Location, now time.Time) (time.Time, bool) {
-	s, r := scanner{rest: text}, reading{month: 1, day: 1, zone: zone}
+	s := scanner{rest: text}
+	r := reading{month: 1, day: 1, zone: zone}
 	for _, t := range p {
-		if r.read(&s, t, now); s.failed {
+		r.read(&s, t, now)
+		if s.failed {
 			break
 		}
 	}
@@ -101,7 +107,8 @@ func (r *reading) read(s *scanner, t token, now time.Time) {
 	}
 	switch t.letter {
 	case 'y', 'Y':
-		if r.hasYear = true; t.count == 2 {
+		r.hasYear = true
+		if t.count == 2 {
 			first := now.Year() - 80
 			r.year = first + (s.digits(2, 2)-first%100+100)%100
 		} else {
@@ -124,9 +131,11 @@ func (r *reading) read(s *scanner, t token, now time.Time) {
 	case 'k':
 		r.hour = s.number(t, 2, 1, 24) % 24
 	case 'h':
-		r.hour, r.halfDays = s.number(t, 2, 1, 12)%12, true
+		r.hour = s.number(t, 2, 1, 12) % 12
+		r.halfDays = true
 	case 'K':
-		r.hour, r.halfDays = s.number(t, 2, 0, 11), true
+		r.hour = s.number(t, 2, 0, 11)
+		r.halfDays = true
 	case 'a':
 		r.afternoon = s.name(halves) == 1
 	case 'm':
@@ -143,7 +152,8 @@ func (r *reading) read(s *scanner, t token, now time.Time) {
 		if t.count >= 3 {
 			r.zone = s.zone()
 		} else {
-			r.offset, r.hasOffset = s.offset(), true
+			r.offset = s.offset()
+			r.hasOffset = true
 		}
 	case 'z':
 		r.abbreviation = s.take(isLetter)
@@ -155,7 +165,8 @@ func (r reading) time() (time.Time, bool) {
 		r.hour += 12
 	}
 	if r.yearDay > 0 {
-		r.month, r.day = 1, r.yearDay
+		r.month = 1
+		r.day = r.yearDay
 	}
 	day := time.Date(r.year, time.Month(r.month), r.day, 0, 0, 0, 0, time.UTC)
 	if day.Year() != r.year || r.yearDay == 0 && day.Day() != r.day {

@@ -41,7 +41,8 @@ func (s *scanner) take(class func(byte) bool) (run []byte) {
 		n++
 	}
 	s.require(n > 0)
-	run, s.rest = s.rest[:n], s.rest[n:]
+	run = s.rest[:n]
+	s.rest = s.rest[n:]
 	return run
 }
 
@@ -101,7 +102,8 @@ func (s *scanner) offset() (seconds int) {
 		s.literal('+')
 		sign = 1
 	}
-	hours, minutes := s.digits(2, 2), 0
+	hours := s.digits(2, 2)
+	minutes := 0
 	if s.skip(':') || len(s.rest) > 0 && isDigit(s.rest[0]) {
 		minutes = s.digits(2, 2)
 	}
@@ -117,11 +119,13 @@ func (s *scanner) zone() *time.Location {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location)
 	}
-	if s.require(len(name) <= 64 && !strings.Contains(name, "//")); s.failed {
+	s.require(len(name) <= 64 && !strings.Contains(name, "//"))
+	if s.failed {
 		return nil
 	}
 	zone, err := time.LoadLocation(name)
-	if s.require(err == nil); !s.failed {
+	s.require(err == nil)
+	if !s.failed {
 		zones.Store(name, zone)
 	}
 	return zone

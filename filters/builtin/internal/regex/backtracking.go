@@ -59,16 +59,19 @@ var decodeds = sync.Pool{New: func() any { return new(decoded) }}
 func (b *backtracking) Each(text []byte, more func([]int) bool) error {
 	d := decodeds.Get().(*decoded)
 	defer decodeds.Put(d)
-	d.runes, d.offsets = d.runes[:0], d.offsets[:0]
+	d.runes = d.runes[:0]
+	d.offsets = d.offsets[:0]
 	for at := 0; at < len(text); {
 		r, size := utf8.DecodeRune(text[at:])
-		d.runes, d.offsets = append(d.runes, r), append(d.offsets, int32(at))
+		d.runes = append(d.runes, r)
+		d.offsets = append(d.offsets, int32(at))
 		at += size
 	}
 	d.offsets = append(d.offsets, int32(len(text)))
 
 	// The library's limit starts afresh with each match.
-	start, late := time.Now(), false
+	start := time.Now()
+	late := false
 	err := b.re.FindRunesMatches(d.runes, 0, func(view regexp2.MatchView) bool {
 		d.match = d.match[:0]
 		for _, number := range b.numbers {
