@@ -58,9 +58,9 @@ func FuzzRequest(f *testing.F) {
 		d := &decoder{rest: data}
 		b := pipeline.NewBatch()
 		answerHandshake(nil, d)
-		notes := d.meta(metaEvents)
+		eventsMeta := d.meta(metaEvents)
 		name := string(d.bytes())
-		if err := decodeCall(b, d, name, notes); err == nil && b.Size().Bytes+int64(b.Len()) > int64(len(data)) {
+		if err := decodeCall(b, d, name, eventsMeta); err == nil && b.Size().Bytes+int64(b.Len()) > int64(len(data)) {
 			t.Errorf("%d bytes became %+v", len(data), b.Size())
 		}
 	})
@@ -70,7 +70,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Add([]byte(frame(1, "\x00\x00\x00\x00") + frame(2, "\x00\x00\x00")))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c := &caller{to: io.Discard, from: bytes.NewReader(data)}
-		if c.greet() == nil {
+		if c.handshake() == nil {
 			_, _ = c.Call(agenttest.Batch(agenttest.Lines("a")...), 0, 1)
 		}
 		if c.answer.Len() > len(data) {

@@ -29,22 +29,33 @@ const (
 
 // What two Sluice agents add, in the metadata that Flume ignores.
 const (
-	metaSluice   = "sluice.v1"           // of a handshake's answer
-	metaEvents   = "sluice.v1.events"    // of a call: for each event its id, then 1 if its body is missing or else 0
-	metaTooLarge = "sluice.v1.too_large" // of an answer
-	eventNote    = 17
+	metaSluice    = "sluice.v1"           // of a handshake's answer
+	metaEvents    = "sluice.v1.events"    // of a call: for each event its id, then 1 if its body is missing or else 0
+	metaTooLarge  = "sluice.v1.too_large" // of an answer
+	eventMetaSize = 17
 )
 
 var errMalformed = errors.New("not Flume's Avro RPC: a value is out of range or cut short")
 
 func appendBytes[T string | []byte](dst []byte, value T) []byte {
-	return append(binary.AppendVarint(dst, int64(len(value))), value...)
+	dst = binary.AppendVarint(dst, int64(len(value)))
+	return append(dst, value...)
+}
+
+// appendPresent starts a union with null, and says whether a value follows.
+func appendPresent(dst []byte, present bool) []byte {
+	if present {
+		return binary.AppendVarint(dst, 1)
+	}
+	return binary.AppendVarint(dst, 0)
 }
 
 // appendMeta appends a map of one entry, or of none if key is empty.
 func appendMeta(dst []byte, key string, value []byte) []byte {
 	if key != "" {
-		dst = appendBytes(appendBytes(binary.AppendVarint(dst, 1), key), value)
+		dst = binary.AppendVarint(dst, 1)
+		dst = appendBytes(dst, key)
+		dst = appendBytes(dst, value)
 	}
 	return append(dst, 0)
 }

@@ -11,9 +11,9 @@ import (
 	"io"
 	"net"
 
-	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
 	"github.com/sluice-stream/sluice/connectors/internal/relay"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/flumeevent"
 )
 
 //go:embed sink.toml
@@ -35,7 +35,7 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 	return s.Send(ctx, b, func(conn net.Conn) (relay.Caller, error) {
 		conn = s.layer(conn, s.Secure)
 		c := &caller{to: conn, from: bufio.NewReader(conn)}
-		return c, c.greet()
+		return c, c.handshake()
 	})
 }
 
@@ -44,18 +44,21 @@ type caller struct {
 	from   io.Reader
 	sluice bool
 
-	serial       uint32
-	frame, notes []byte
-	answer       bytes.Buffer
+	serial            uint32
+	frame, eventsMeta []byte
+	answer            bytes.Buffer
 }
 
 func (c *caller) ReachesSluice() bool { return c.sluice }
 
-// greet makes the handshake with a ping: a call with no name. It sends the protocol's text at once, so that no
+// handshake opens the connection with a ping: a call with no name. It sends the protocol's text at once, so that no
 // server needs to ask for it.
-func (c *caller) greet() error {
-	frame := append(startFrame(c.frame), protocolHash[:]...)
-	frame = append(appendBytes(binary.AppendVarint(frame, 1), protocol), protocolHash[:]...)
+func (c *caller) handshake() error {
+	frame := startFrame(c.frame)
+	frame = append(frame, protocolHash[:]...) // the client's
+	frame = appendPresent(frame, true)
+	frame = appendBytes(frame, protocol)
+	frame = append(frame, protocolHash[:]...) // the one that the server is expected to have
 	const (
 		noMeta = 0
 		noName = 0
@@ -80,18 +83,22 @@ func (c *caller) greet() error {
 
 func (c *caller) Call(b *pipeline.Batch, from, to int) (relay.Verdict, error) {
 	meta := ""
-	c.notes = c.notes[:0]
+	c.eventsMeta = c.eventsMeta[:0]
 	if c.sluice {
 		meta = metaEvents
 		for i := from; i < to; i++ {
 			id := b.At(i).ID()
-			c.notes = append(append(c.notes, id[:]...), 0)
+			c.eventsMeta = append(c.eventsMeta, id[:]...)
+			c.eventsMeta = append(c.eventsMeta, 0)
 			if b.At(i).Body() == nil {
-				c.notes[len(c.notes)-1] = 1
+				c.eventsMeta[len(c.eventsMeta)-1] = 1
 			}
 		}
 	}
-	frame := binary.AppendVarint(appendBytes(appendMeta(startFrame(c.frame), meta, c.notes), "appendBatch"), int64(to-from))
+	frame := startFrame(c.frame)
+	frame = appendMeta(frame, meta, c.eventsMeta)
+	frame = appendBytes(frame, "appendBatch")
+	frame = binary.AppendVarint(frame, int64(to-from))
 	for i := from; i < to; i++ {
 		frame = flumeevent.Append(frame, b.At(i), nil)
 	}
@@ -103,8 +110,8 @@ func (c *caller) Call(b *pipeline.Batch, from, to int) (relay.Verdict, error) {
 	tooLarge := d.meta(metaTooLarge) != nil
 	if isError := d.present(); isError {
 		d.long()
-		said := fmt.Sprintf("%.200q", d.bytes())
-		return relay.Failed, fmt.Errorf("the other end failed: %s", pipeline.Private(said))
+		message := fmt.Sprintf("%.200q", d.bytes())
+		return relay.Failed, fmt.Errorf("the other end failed: %s", pipeline.Private(message))
 	}
 	switch status := d.long(); {
 	case status == statusOK:

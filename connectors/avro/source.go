@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
 	"github.com/sluice-stream/sluice/connectors/internal/relay"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/flumeevent"
 )
 
 //go:embed source.toml
@@ -39,7 +39,7 @@ func (s *source) Check(env pipeline.Env) (err error) {
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	return s.Accept(ctx, func(conn net.Conn, request *relay.Request) error {
-		return converse(ctx, in, request, s.layer(conn, func(conn net.Conn) net.Conn {
+		return serveConn(ctx, in, request, s.layer(conn, func(conn net.Conn) net.Conn {
 			if s.inner == nil {
 				return conn
 			}
@@ -48,11 +48,11 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 	})
 }
 
-// converse answers a connection's calls in order.
-func converse(ctx context.Context, in pipeline.Intake, request *relay.Request, conn net.Conn) error {
+// serveConn answers a connection's calls in order.
+func serveConn(ctx context.Context, in pipeline.Intake, request *relay.Request, conn net.Conn) error {
 	reader := bufio.NewReader(conn)
 	var answer []byte
-	for greeted := false; ; greeted = true {
+	for handshakeDone := false; ; handshakeDone = true {
 		request.Reset()
 		serial, err := readFrame(reader, request.Fill)
 		if err != nil {
@@ -60,16 +60,18 @@ func converse(ctx context.Context, in pipeline.Intake, request *relay.Request, c
 		}
 		d := &decoder{rest: request.Data}
 		answer = startFrame(answer)
-		if !greeted {
+		if !handshakeDone {
 			answer = answerHandshake(answer, d)
 		}
-		notes := d.meta(metaEvents)
+		eventsMeta := d.meta(metaEvents)
 		name := string(d.bytes())
 
-		if isPing := name == "" && request.Refused == relay.Stored; isPing && d.err != nil {
+		isPing := name == "" && request.Refused == relay.Stored
+		if isPing && d.err != nil {
 			return d.err
-		} else if !isPing {
-			verdict, err := request.Store(ctx, in, func(b *pipeline.Batch) error { return decodeCall(b, d, name, notes) })
+		}
+		if !isPing {
+			verdict, err := request.Store(ctx, in, func(b *pipeline.Batch) error { return decodeCall(b, d, name, eventsMeta) })
 			if err != nil {
 				return err
 			}
@@ -93,21 +95,30 @@ func answerHandshake(answer []byte, d *decoder) []byte {
 		d.meta("")
 	}
 	if string(guess) == string(protocolHash[:]) {
-		answer = append(binary.AppendVarint(answer, matchBoth), 0, 0)
+		answer = binary.AppendVarint(answer, matchBoth)
+		answer = appendPresent(answer, false) // no protocol
+		answer = appendPresent(answer, false) // and no hash
 	} else {
-		answer = appendBytes(binary.AppendVarint(binary.AppendVarint(answer, matchClient), 1), protocol)
-		answer = append(binary.AppendVarint(answer, 1), protocolHash[:]...)
+		answer = binary.AppendVarint(answer, matchClient)
+		answer = appendPresent(answer, true)
+		answer = appendBytes(answer, protocol)
+		answer = appendPresent(answer, true)
+		answer = append(answer, protocolHash[:]...)
 	}
-	return appendMeta(binary.AppendVarint(answer, 1), metaSluice, nil)
+	answer = appendPresent(answer, true)
+	return appendMeta(answer, metaSluice, nil)
 }
 
-func decodeCall(b *pipeline.Batch, d *decoder, name string, notes []byte) error {
+func decodeCall(b *pipeline.Batch, d *decoder, name string, eventsMeta []byte) error {
 	event := func() {
 		e, rest, err := flumeevent.Cut(d.rest)
 		d.rest = rest
 		if err != nil {
 			d.fail(err)
-		} else if e.AddTo(b); b.Len() > relay.MaxEvents {
+			return
+		}
+		e.AddTo(b)
+		if b.Len() > relay.MaxEvents {
 			d.fail(pipeline.ErrTooLarge)
 		}
 	}
@@ -119,15 +130,15 @@ func decodeCall(b *pipeline.Batch, d *decoder, name string, notes []byte) error 
 	default:
 		return fmt.Errorf("not Flume's Avro RPC: there is no call %.40q", name)
 	}
-	if d.err != nil || notes == nil {
+	if d.err != nil || eventsMeta == nil {
 		return d.err
-	} else if len(notes) != eventNote*b.Len() {
+	} else if len(eventsMeta) != eventMetaSize*b.Len() {
 		return errMalformed
 	}
 	for e := range b.All() {
-		note := notes[eventNote*e.Index():]
-		e.SetID(pipeline.ID(note))
-		if note[eventNote-1] == 1 {
+		entry := eventsMeta[eventMetaSize*e.Index():]
+		e.SetID(pipeline.ID(entry))
+		if entry[eventMetaSize-1] == 1 {
 			e.SetBody(nil)
 		}
 	}
@@ -145,5 +156,7 @@ func appendVerdict(answer []byte, verdict relay.Verdict) []byte {
 	default:
 	}
 	const noError = 0
-	return binary.AppendVarint(append(appendMeta(answer, meta, nil), noError), status)
+	answer = appendMeta(answer, meta, nil)
+	answer = append(answer, noError)
+	return binary.AppendVarint(answer, status)
 }

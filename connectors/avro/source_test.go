@@ -40,9 +40,9 @@ func TestADrainDoesNotWaitForSenders(t *testing.T) {
 func TestNothingIsAllocatedPerEvent(t *testing.T) {
 	const events = 10_000
 	call := append(binary.AppendVarint(nil, events), strings.Repeat("\x02\x02k\x02v\x00\x02b", events)+"\x00"...)
-	notes := make([]byte, events*eventNote)
+	eventsMeta := make([]byte, events*eventMetaSize)
 	sent := pipeline.NewBatch()
-	if err := decodeCall(sent, &decoder{rest: call}, "appendBatch", notes); err != nil || sent.Len() != events {
+	if err := decodeCall(sent, &decoder{rest: call}, "appendBatch", eventsMeta); err != nil || sent.Len() != events {
 		t.Fatalf("%d events: %v", sent.Len(), err)
 	}
 	c := &caller{to: io.Discard, sluice: true}
@@ -52,7 +52,7 @@ func TestNothingIsAllocatedPerEvent(t *testing.T) {
 		c.serial = 0
 		c.from = strings.NewReader(frame(1, "\x00\x00\x00"))
 		_, err := c.Call(sent, 0, events)
-		if err = errors.Join(err, decodeCall(b, &decoder{rest: call}, "appendBatch", notes)); err != nil {
+		if err = errors.Join(err, decodeCall(b, &decoder{rest: call}, "appendBatch", eventsMeta)); err != nil {
 			t.Error(err)
 		}
 	})

@@ -25,8 +25,8 @@ type item struct {
 	source   span        // the document line
 	document documentKey // with event ids, only the id is set
 	round    int
-	// landed is the index that the server chose, which differs from the target's for an alias or a data stream.
-	landed string
+	// writtenTo is the index that the server chose, which differs from the target's for an alias or a data stream.
+	writtenTo string
 }
 
 type target struct {

@@ -121,8 +121,8 @@ func (w *write) dropStale(items []item) []item {
 	return slices.DeleteFunc(items, func(it item) bool { return stale[it.event] })
 }
 
-// gotten is the server's answer on one document of a multi-get.
-type gotten struct {
+// getResult is the server's answer on one document of a multi-get.
+type getResult struct {
 	Found   bool         `json:"found"`
 	Version int64        `json:"_version"`
 	Source  changeRecord `json:"_source"`
@@ -131,20 +131,20 @@ type gotten struct {
 
 // lookUpChanges notes in stale the events whose documents have had a later change.
 func (w *write) lookUpChanges(items []*item, stale map[int]bool) error {
-	var askers []*item
+	var askedFor []*item
 	body := []byte(`{"docs":[`)
 	for _, it := range items {
 		body = fmt.Appendf(body, `{"_index":"%s","_id":%s},`, w.sink.ChangesIndex, recordID(it.document))
-		askers = append(askers, it)
+		askedFor = append(askedFor, it)
 		if !it.versioned() { // so the server will not compare
 			body = fmt.Appendf(body, `{"_index":"%s","_id":%s,"_source":false},`, it.index, w.bulk.bytes(it.id))
-			askers = append(askers, it)
+			askedFor = append(askedFor, it)
 		}
 	}
 	body = append(body[:len(body)-1], "]}"...)
 
 	var answer struct {
-		Docs []gotten `json:"docs"`
+		Docs []getResult `json:"docs"`
 	}
 	params := url.Values{"filter_path": {"docs.found,docs._version,docs._source,docs.error.type,docs.error.reason"}}
 	if err := w.sink.ask(w.ctx, http.MethodPost, "/_mget", params, body, &answer); statusOf(err) == http.StatusForbidden {
@@ -152,13 +152,13 @@ func (w *write) lookUpChanges(items []*item, stale map[int]bool) error {
 	} else if err != nil {
 		return err
 	}
-	if len(answer.Docs) != len(askers) {
-		return fmt.Errorf("the reply has %d documents for the %d that were asked for", len(answer.Docs), len(askers))
+	if len(answer.Docs) != len(askedFor) {
+		return fmt.Errorf("the reply has %d documents for the %d that were asked for", len(answer.Docs), len(askedFor))
 	}
 
 	for i, doc := range answer.Docs {
-		it := askers[i]
-		isRecord := i == 0 || askers[i-1] != it
+		it := askedFor[i]
+		isRecord := i == 0 || askedFor[i-1] != it
 		switch {
 		case doc.Found:
 			if w.sink.outdates(doc.Version, it.place) || doc.Source.follows(w.batch.At(it.event).ID(), it.position) {
@@ -185,7 +185,7 @@ func (w *write) lookUpChanges(items []*item, stale map[int]bool) error {
 
 // rejectIfUncovered rejects a stale merge whose document's last change is another merge. Unlike a replacement or a
 // delete, that one may have left this one's fields alone.
-func (w *write) rejectIfUncovered(it *item, record, document gotten) {
+func (w *write) rejectIfUncovered(it *item, record, document getResult) {
 	replaced := record.Source.Action.replaces() || record.Source.Action == actionCreate || document.Version > record.Version
 	if replaced || record.Source.Event == w.batch.At(it.event).ID().String() {
 		return

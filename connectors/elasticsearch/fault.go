@@ -98,8 +98,8 @@ func (r result) busy() bool {
 	return r.Status == http.StatusTooManyRequests && !r.Error.is("cluster_block_exception")
 }
 
-// passing reports whether the index is only unable to answer for now, which no event can be blamed for.
-func (r result) passing() bool {
+// temporary reports whether the index is only unable to answer for now, which no event can be blamed for.
+func (r result) temporary() bool {
 	return r.Status < http.StatusBadRequest || r.Status > http.StatusInternalServerError ||
 		r.Status == http.StatusTooManyRequests || r.Status == http.StatusConflict
 }

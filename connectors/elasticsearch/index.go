@@ -22,7 +22,7 @@ type indexing struct {
 	template.Clock
 }
 
-// check finds the mistakes that no header could mend, by naming the index of a harmless event.
+// check finds the mistakes that no header could correct, by naming the index of a harmless event.
 func (x *indexing) check() error {
 	b := pipeline.NewBatch()
 	defer b.Release()

@@ -36,15 +36,15 @@ func (w *write) mergeRepeats() (followUps []item) {
 		if w.waits(r.item) || !r.taken && len(others) == 0 {
 			continue
 		}
-		first := slices.MinFunc(append(others, r.landed), compareGenerations)
-		if first != r.landed && !r.taken {
-			followUps = append(followUps, w.followUp(r, removeCopy, target{r.landed, actionDelete}))
+		first := slices.MinFunc(append(others, r.writtenTo), compareGenerations)
+		if first != r.writtenTo && !r.taken {
+			followUps = append(followUps, w.followUp(r, removeCopy, target{r.writtenTo, actionDelete}))
 		} else if len(others) > 0 {
 			w.sink.env.Log.Warn("an event has documents from before and after a rollover, which earlier deliveries made",
 				"index", w.sink.quote(r.index))
 		}
 		switch {
-		case first == r.landed && !r.taken:
+		case first == r.writtenTo && !r.taken:
 		case !w.sink.replacesRepeats(), strings.HasPrefix(first, ".ds-"): // a data stream only appends
 			w.sink.repeats.Add(1)
 		default: // not through an alias, which may have rolled over since
@@ -65,11 +65,11 @@ func (w *write) followUp(r *repeat, purpose purpose, to target) item {
 // findCopies returns the other indexes that have the id of each of w.repeated, by its place there. The
 // events are stored, so a failure here holds none back: an old index must not stop the stream.
 func (w *write) findCopies() map[int][]string {
-	type route struct{ name, landed string }
+	type route struct{ name, writtenTo string }
 	groups := map[route][]int{}
 	for i := range w.repeated {
-		if r := &w.repeated[i]; r.landed != r.index && w.sink.RolloverLookback > 0 {
-			key := route{r.index, r.landed}
+		if r := &w.repeated[i]; r.writtenTo != r.index && w.sink.RolloverLookback > 0 {
+			key := route{r.index, r.writtenTo}
 			groups[key] = append(groups[key], i)
 		}
 	}
@@ -85,7 +85,7 @@ func (w *write) findCopies() map[int][]string {
 		defer cancel()
 	}
 	for route, group := range groups {
-		err := w.findCopiesOf(ctx, route.name, route.landed, group, copies)
+		err := w.findCopiesOf(ctx, route.name, route.writtenTo, group, copies)
 		switch {
 		case err == nil:
 		case statusOf(err) == http.StatusForbidden:

@@ -17,11 +17,11 @@ type node struct {
 	authorization pipeline.Secret
 
 	// Guarded by nodes.mu.
-	restUntil time.Time // zero while the node is up
-	rest      pipeline.Backoff
+	backoffUntil time.Time // zero while the node is up
+	backoff      pipeline.Backoff
 }
 
-// nodes shares requests among a cluster's nodes, and rests those that fail.
+// nodes shares requests among a cluster's nodes, and backs off from those that fail.
 type nodes struct {
 	all    []*node
 	health *pipeline.Health
@@ -31,42 +31,42 @@ type nodes struct {
 	turn int
 }
 
-// inTurn returns every node in the order to try them. Resting nodes come last, so that one is never refused a
-// chance when the others fail too.
-func (ns *nodes) inTurn() []*node {
+// inOrder returns every node in the order to try them. Those that are backing off come last, so that they still
+// get a chance when the others fail too.
+func (ns *nodes) inOrder() []*node {
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
-	var ready, resting []*node
+	var ready, backingOff []*node
 	now := time.Now()
 	for _, n := range ns.all {
-		if n.restUntil.After(now) {
-			resting = append(resting, n)
+		if n.backoffUntil.After(now) {
+			backingOff = append(backingOff, n)
 		} else {
 			ready = append(ready, n)
 		}
 	}
-	slices.SortFunc(resting, func(a, b *node) int { return a.restUntil.Compare(b.restUntil) })
+	slices.SortFunc(backingOff, func(a, b *node) int { return a.backoffUntil.Compare(b.backoffUntil) })
 	first := ns.turn % max(len(ready), 1)
 	ns.turn = first + 1
-	return slices.Concat(ready[first:], ready[:first], resting)
+	return slices.Concat(ready[first:], ready[:first], backingOff)
 }
 
 // report records whether a node could serve a request. The failure of a lone node is the sink's, which the agent reports.
 func (ns *nodes) report(n *node, failure error) {
 	ns.mu.Lock()
 	defer ns.mu.Unlock()
-	switch wasUp := n.restUntil.IsZero(); {
+	switch wasUp := n.backoffUntil.IsZero(); {
 	case failure != nil && wasUp:
 		ns.down.Add(1)
-		n.rest = pipeline.Backoff{Min: 5 * time.Second, Max: 5 * time.Minute}
+		n.backoff = pipeline.Backoff{Min: 5 * time.Second, Max: 5 * time.Minute}
 	case failure == nil && !wasUp:
 		ns.down.Add(-1)
-		n.restUntil = time.Time{}
+		n.backoffUntil = time.Time{}
 	}
 	if len(ns.all) > 1 {
 		ns.health.Report("the node "+n.name, failure)
 	}
 	if failure != nil {
-		n.restUntil = time.Now().Add(n.rest.Next())
+		n.backoffUntil = time.Now().Add(n.backoff.Next())
 	}
 }

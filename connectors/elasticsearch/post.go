@@ -77,7 +77,7 @@ func (c *cluster) ask(ctx context.Context, method, path string, params url.Value
 // call sends a request to the first node that serves it, and hands its reply to parse.
 func (c *cluster) call(ctx context.Context, what string, request elastic.PerformRequestOptions, maxReply int64, parse func([]byte) error) error {
 	var err error
-	nodes := c.nodes.inTurn()
+	nodes := c.nodes.inOrder()
 	for i, n := range nodes {
 		var body []byte
 		body, err = n.call(ctx, doer{transport: c.transport, maxReply: maxReply}, request, i == len(nodes)-1)

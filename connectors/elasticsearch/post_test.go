@@ -89,7 +89,7 @@ func TestNodesTakeTurnsAndADeadOneIsPassedOver(t *testing.T) {
 		b := serve(t, accepting(t))
 		s := open(t, dead.URL, "logs", also(a.URL), also(b.URL), gzipped)
 		wantDelivered(t, attempt(t, s, batchOf(numbered(3)...)))
-		s.nodes.all[0].restUntil = s.nodes.all[0].restUntil.Add(time.Hour)
+		s.nodes.all[0].backoffUntil = s.nodes.all[0].backoffUntil.Add(time.Hour)
 		for range 10 {
 			wantDelivered(t, attempt(t, s, batchOf(numbered(3)...)))
 		}

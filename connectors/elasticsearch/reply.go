@@ -27,7 +27,7 @@ func parseReply(body []byte, items []item) ([]result, error) {
 	}
 	realign(results, items)
 	for i, r := range results {
-		items[i].landed = cmp.Or(r.Index, items[i].index)
+		items[i].writtenTo = cmp.Or(r.Index, items[i].index)
 	}
 	return results, nil
 }
@@ -36,7 +36,7 @@ func parseReply(body []byte, items []item) ([]result, error) {
 //
 //	{"items":[{"create":{"_index":"i","_id":"a","status":201}},{"delete":{"_index":"i","_id":"b","status":200}}]}
 func allSucceeded(body []byte, items []item) bool {
-	var landed string
+	var writtenTo string
 	reply := matcher{rest: body}
 	reply.expect(`{"items":[`)
 	for n := range items {
@@ -51,13 +51,13 @@ func allSucceeded(body []byte, items []item) bool {
 		switch {
 		case reply.failed:
 			return false
-		case string(index) == landed:
+		case string(index) == writtenTo:
 		case string(index) == items[n].index:
-			landed = items[n].index
+			writtenTo = items[n].index
 		default:
-			landed = string(index)
+			writtenTo = string(index)
 		}
-		items[n].landed = landed
+		items[n].writtenTo = writtenTo
 	}
 	reply.expect("]}")
 	return !reply.failed && len(reply.rest) == 0
@@ -96,17 +96,17 @@ func (m *matcher) readString() []byte {
 // ingest pipeline failed or dropped, so that by position a failure could pass for a success.
 func realign(results []result, items []item) {
 	var misplaced []int
-	strays := map[xxh3.Uint128][]result{}
+	unmatched := map[xxh3.Uint128][]result{}
 	for i, r := range results {
 		if id := xxh3.HashString128(r.ID); id != items[i].document.id {
 			misplaced = append(misplaced, i)
-			strays[id] = append(strays[id], r)
+			unmatched[id] = append(unmatched[id], r)
 		}
 	}
 	for _, i := range misplaced {
-		if id := items[i].document.id; len(strays[id]) > 0 {
-			results[i] = strays[id][0]
-			strays[id] = strays[id][1:]
+		if id := items[i].document.id; len(unmatched[id]) > 0 {
+			results[i] = unmatched[id][0]
+			unmatched[id] = unmatched[id][1:]
 		}
 	}
 }

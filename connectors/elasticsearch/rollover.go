@@ -48,10 +48,10 @@ type generations struct {
 
 // siblings are the indexes beside the one that a name's writes land in.
 type siblings struct {
-	landed  string
-	others  []string
-	since   time.Time // writes have landed there
-	expires time.Time
+	writtenTo string
+	others    []string
+	since     time.Time // writes have landed there
+	expires   time.Time
 }
 
 func (g *generations) get(name string) siblings {
@@ -69,26 +69,26 @@ func (g *generations) set(name string, list siblings) {
 	g.byName[name] = list
 }
 
-// siblingsOf returns the newest indexes of an alias or data stream but for landed, refreshed so that a search sees
+// siblingsOf returns the newest indexes of an alias or data stream but for writtenTo, refreshed so that a search sees
 // their last documents. It asks most often just after a rollover, while writes to the former index may be under way.
-func (s *sink) siblingsOf(ctx context.Context, name, landed string) ([]string, error) {
+func (s *sink) siblingsOf(ctx context.Context, name, writtenTo string) ([]string, error) {
 	now := time.Now()
 	list := s.generations.get(name)
-	if list.landed != landed {
-		list = siblings{landed: landed, since: now}
+	if list.writtenTo != writtenTo {
+		list = siblings{writtenTo: writtenTo, since: now}
 	}
 	if now.Before(list.expires) {
 		return list.others, nil
 	}
 
-	all, err := s.resolve(ctx, name, landed)
+	all, err := s.resolve(ctx, name, writtenTo)
 	if err != nil {
 		return nil, err
 	}
 	list.others = nil
-	if slices.Contains(all, landed) { // or else an ingest pipeline has sent the document elsewhere
+	if slices.Contains(all, writtenTo) { // or else an ingest pipeline has sent the document elsewhere
 		// A partly mounted index would be fetched from its snapshot.
-		all = slices.DeleteFunc(all, func(index string) bool { return index == landed || strings.HasPrefix(index, "partial-") })
+		all = slices.DeleteFunc(all, func(index string) bool { return index == writtenTo || strings.HasPrefix(index, "partial-") })
 		slices.SortFunc(all, compareGenerations)
 		list.others = all[max(len(all)-s.RolloverLookback, 0):]
 	}
@@ -111,9 +111,9 @@ func (s *sink) refresh(ctx context.Context, indexes []string) error {
 	return s.ask(ctx, http.MethodPost, path, url.Values{"ignore_unavailable": {"true"}}, nil, &struct{}{})
 }
 
-// resolve returns the backing indexes of a data stream, or those of an alias that are in one series with landed. An
+// resolve returns the backing indexes of a data stream, or those of an alias that are in one series with writtenTo. An
 // alias may also cover indexes that hold the same ids on purpose.
-func (s *sink) resolve(ctx context.Context, name, landed string) (indexes []string, err error) {
+func (s *sink) resolve(ctx context.Context, name, writtenTo string) (indexes []string, err error) {
 	var answer struct {
 		Aliases []struct {
 			Indexes []string `json:"indices"`
@@ -127,7 +127,7 @@ func (s *sink) resolve(ctx context.Context, name, landed string) (indexes []stri
 		return nil, nil
 	}
 	for _, alias := range answer.Aliases {
-		unrelated := func(index string) bool { return !sameSeries(index, landed) }
+		unrelated := func(index string) bool { return !sameSeries(index, writtenTo) }
 		indexes = append(indexes, slices.DeleteFunc(alias.Indexes, unrelated)...)
 	}
 	for _, stream := range answer.Streams {
@@ -138,8 +138,8 @@ func (s *sink) resolve(ctx context.Context, name, landed string) (indexes []stri
 
 // findCopiesOf adds to copies where else a group of w.repeated have documents. They were all sent to one name, and
 // landed in one index.
-func (w *write) findCopiesOf(ctx context.Context, name, landed string, group []int, copies map[int][]string) error {
-	others, err := w.sink.siblingsOf(ctx, name, landed)
+func (w *write) findCopiesOf(ctx context.Context, name, writtenTo string, group []int, copies map[int][]string) error {
+	others, err := w.sink.siblingsOf(ctx, name, writtenTo)
 	if err != nil || len(others) == 0 {
 		return err
 	}
@@ -151,15 +151,15 @@ func (w *write) findCopiesOf(ctx context.Context, name, landed string, group []i
 		if len(hits) == 0 {
 			continue
 		}
-		homes := map[xxh3.Uint128][]string{}
+		indexesByID := map[xxh3.Uint128][]string{}
 		for _, hit := range hits {
 			id := xxh3.HashString128(hit.ID)
 			if slices.Contains(others, hit.Index) {
-				homes[id] = append(homes[id], hit.Index)
+				indexesByID[id] = append(indexesByID[id], hit.Index)
 			}
 		}
 		for _, i := range part {
-			copies[i] = slices.Clone(homes[w.repeated[i].document.id])
+			copies[i] = slices.Clone(indexesByID[w.repeated[i].document.id])
 		}
 	}
 	return nil
@@ -175,7 +175,8 @@ func (w *write) search(ctx context.Context, name string, indexes []string, group
 	}
 	body = append(body[:len(body)-1], `]}},{"ids":{"values":[`...)
 	for _, i := range group {
-		body = append(append(body, w.bulk.bytes(w.repeated[i].id)...), ',')
+		body = append(body, w.bulk.bytes(w.repeated[i].id)...)
+		body = append(body, ',')
 	}
 	body = append(body[:len(body)-1], "]}}]}}}"...)
 

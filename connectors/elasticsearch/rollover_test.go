@@ -14,13 +14,13 @@ import (
 
 // aliased returns the handlers of a server whose alias "logs" writes to landed, and whose other indexes all hold the
 // id "42". The items that name an index directly are sent to direct.
-func aliased(t *testing.T, landed string, others []string, taken bool, direct chan<- string) map[string]http.HandlerFunc {
+func aliased(t *testing.T, writtenTo string, others []string, taken bool, direct chan<- string) map[string]http.HandlerFunc {
 	var hits []string
 	for _, index := range others {
 		hits = append(hits, fmt.Sprintf(`{"_index":%q,"_id":"42"}`, index))
 	}
 	return map[string]http.HandlerFunc{
-		"_resolve": replying(200, fmt.Sprintf(`{"aliases":[{"indices":["%s",%q]}]}`, strings.Join(others, `","`), landed)),
+		"_resolve": replying(200, fmt.Sprintf(`{"aliases":[{"indices":["%s",%q]}]}`, strings.Join(others, `","`), writtenTo)),
 		"_refresh": replying(200, "{}"),
 		"_search":  replying(200, `{"hits":{"hits":[`+strings.Join(hits, ",")+`]}}`),
 		"_bulk": answering(t, func(c change) string {
@@ -28,9 +28,9 @@ func aliased(t *testing.T, landed string, others []string, taken bool, direct ch
 			case c.Index != "logs":
 				direct <- c.action + " " + c.Index
 			case taken:
-				return fmt.Sprintf(`{"_index":%q,"_id":%q,"status":409,"error":{"type":"version_conflict_engine_exception"}}`, landed, c.ID)
+				return fmt.Sprintf(`{"_index":%q,"_id":%q,"status":409,"error":{"type":"version_conflict_engine_exception"}}`, writtenTo, c.ID)
 			}
-			return fmt.Sprintf(`{"_index":%q,"_id":%q,"status":201}`, landed, c.ID)
+			return fmt.Sprintf(`{"_index":%q,"_id":%q,"status":201}`, writtenTo, c.ID)
 		}),
 	}
 }
@@ -42,20 +42,20 @@ func creating(s *sink) {
 
 func TestOnlyTheCopyThatAWriteMadeAfterARolloverIsDeleted(t *testing.T) {
 	for _, c := range []struct {
-		landed, others string
-		taken, deleted bool
+		writtenTo, others string
+		taken, deleted    bool
 	}{
-		{landed: "logs-live", others: "logs-archive logs-eu"},
-		{landed: "logs-000002", others: "archive-000001 logs-eu-000001 logs-1001-000001"},
-		{landed: "logs-202402", others: "logs-202401"},
-		{landed: "logs-000001", others: "logs-000002"},
-		{landed: "logs-000002", others: "logs-000001", taken: true},
-		{landed: "logs-000003", others: "logs-000001 logs-000002", deleted: true},
-		{landed: "logs-2024.02.01-000002", others: "logs-2024.01.31-000001", deleted: true},
+		{writtenTo: "logs-live", others: "logs-archive logs-eu"},
+		{writtenTo: "logs-000002", others: "archive-000001 logs-eu-000001 logs-1001-000001"},
+		{writtenTo: "logs-202402", others: "logs-202401"},
+		{writtenTo: "logs-000001", others: "logs-000002"},
+		{writtenTo: "logs-000002", others: "logs-000001", taken: true},
+		{writtenTo: "logs-000003", others: "logs-000001 logs-000002", deleted: true},
+		{writtenTo: "logs-2024.02.01-000002", others: "logs-2024.01.31-000001", deleted: true},
 	} {
-		t.Run(c.landed+" beside "+c.others, func(t *testing.T) {
+		t.Run(c.writtenTo+" beside "+c.others, func(t *testing.T) {
 			direct := make(chan string, 10)
-			server := serve(t, routing(aliased(t, c.landed, strings.Fields(c.others), c.taken, direct)))
+			server := serve(t, routing(aliased(t, c.writtenTo, strings.Fields(c.others), c.taken, direct)))
 			s := open(t, server.URL, "logs", creating)
 			wantDelivered(t, attempt(t, s, batchOf(event{"{}", "key", "42"})))
 			var got, want []string
@@ -63,7 +63,7 @@ func TestOnlyTheCopyThatAWriteMadeAfterARolloverIsDeleted(t *testing.T) {
 				got = append(got, <-direct)
 			}
 			if c.deleted {
-				want = []string{"delete " + c.landed}
+				want = []string{"delete " + c.writtenTo}
 			}
 			if !slices.Equal(got, want) {
 				t.Errorf("the sink sent %q, want %q", got, want)

@@ -22,7 +22,7 @@ func testRedelivery(t *testing.T, es server) {
 		t.Errorf("counted %d as replaced, want 1000", got)
 	}
 	s = open(t, es.URL, "again", func(s *sink) { s.Action = "create" })
-	b.At(0).SetBody([]byte(`{"mended":true}`))
+	b.At(0).SetBody([]byte(`{"corrected":true}`))
 	wantDelivered(t, attempt(t, s, b))
 	es.wantDocuments(t, "again", bodies(events)...)
 	if got := s.repeats.Load(); got != 1000 {

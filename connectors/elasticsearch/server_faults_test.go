@@ -40,7 +40,7 @@ func testDestinationFaults(t *testing.T, es server) {
 	for _, c := range []struct {
 		index, pipeline, cause string
 		breaks                 []string
-		mend                   string
+		repair                 string
 	}{
 		{"closed", "", "index_closed_exception", []string{"PUT /closed", "POST /closed/_close"}, "POST /closed/_open"},
 		{"blocked", "", "cluster_block_exception", []string{`PUT /blocked {"settings":{"blocks.write":true}}`}, `PUT /blocked/_settings {"index.blocks.write":false}`},
@@ -62,7 +62,7 @@ func testDestinationFaults(t *testing.T, es server) {
 			s := open(t, es.URL, c.index, func(s *sink) { s.Pipeline = c.pipeline })
 			b := batchOf(events...)
 			outcomes := attempt(t, s, b)
-			do(c.mend)
+			do(c.repair)
 			fate := "suspect after a wait"
 			if c.index == "frozen" { // the whole request is refused
 				fate = "retried"

@@ -78,9 +78,9 @@ func testRollover(t *testing.T, es server) {
 
 	// The blocked index keeps what it has, and the other takes the new content.
 	for _, i := range []int{0, 1000} {
-		b.At(i).SetBody([]byte(`{"mended":true}`))
+		b.At(i).SetBody([]byte(`{"corrected":true}`))
 	}
-	events[1000][0] = `{"mended":true}`
+	events[1000][0] = `{"corrected":true}`
 	wantDelivered(t, attempt(t, s, b))
 	es.wantDocuments(t, "rolled", bodies(events)...)
 	es.wantDocuments(t, "rolled-000003", bodies(events[2000:])...)

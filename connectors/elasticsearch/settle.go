@@ -30,7 +30,7 @@ func (w *write) settle(items []item, results []result) {
 		}
 	}
 
-	var doubtful, raised []item
+	var doubtful, withNewVersion []item
 	for i, it := range items {
 		// Sending an obsolete change again would undo the later one.
 		obsolete := i < replaced[it.document]
@@ -45,7 +45,7 @@ func (w *write) settle(items []item, results []result) {
 			w.foundTaken(it)
 		case r.Error.conflict() && it.versioned():
 			if w.foundNewer(&it, r) && !obsolete {
-				raised = append(raised, w.bulk.encodeAgain(it))
+				withNewVersion = append(withNewVersion, w.bulk.encodeAgain(it))
 			}
 		case r.Error.says(noTimestamp) && !w.bulk.addTimestamp:
 			w.startAddingTimestamps(it)
@@ -64,7 +64,7 @@ func (w *write) settle(items []item, results []result) {
 	for half := range slices.Chunk(doubtful, max(1, (len(doubtful)+1)/2)) {
 		w.sendAll(half)
 	}
-	w.sendAll(raised)
+	w.sendAll(withNewVersion)
 }
 
 // achieved reports whether the server has done what the item asks.
@@ -82,7 +82,7 @@ func (w *write) succeeded(it *item) {
 		w.stored++
 		if w.sink.changes() {
 			w.noteApplied(it)
-		} else if it.landed != it.index && !w.sink.AutoID {
+		} else if it.writtenTo != it.index && !w.sink.AutoID {
 			w.repeated = append(w.repeated, repeat{item: *it})
 		}
 	}
@@ -94,7 +94,7 @@ func (w *write) refused(it item, r result) {
 	switch {
 	case r.busy():
 		w.retry(it, cause)
-	case r.passing():
+	case r.temporary():
 		w.postpone(it, cause)
 	case r.Error.is(mappingConflicts...):
 		w.outcomes.Reject(it.event, cause.Error())
@@ -114,7 +114,7 @@ func (w *write) followUpFailed(it item, r result) {
 		if !r.Error.conflict() { // or else a later change is on record
 			w.postpone(it, w.sink.aboutChangesIndex(errors.New(r.describe(fmt.Sprintf("%q", it.index)))))
 		}
-	case r.passing():
+	case r.temporary():
 		w.postpone(it, w.describe(it, r))
 	case it.purpose == replaceFirst: // the index is read-only, or the user may only create
 		w.sink.repeats.Add(1)

@@ -91,5 +91,7 @@ func (b *builder) key(e pipeline.Event) (key []byte, err error) {
 func appendSpreadID(dst []byte, id pipeline.ID) []byte {
 	var hash [4]byte
 	binary.BigEndian.PutUint32(hash[:], uint32(xxh3.Hash(id[:])))
-	return id.Append(append(hex.AppendEncode(dst, hash[:]), '-'))
+	dst = hex.AppendEncode(dst, hash[:])
+	dst = append(dst, '-')
+	return id.Append(dst)
 }

@@ -97,7 +97,7 @@ func (s *sink) settle(outcomes *pipeline.Outcomes, i int, err error) {
 	switch {
 	case errors.Is(err, client.ErrRefused):
 		outcomes.Suspect(i, err, refusalWait)
-	case errors.Is(err, client.ErrRegion), errors.Is(err, client.ErrBehind):
+	case errors.Is(err, client.ErrRegion), errors.Is(err, client.ErrEarlierFailed):
 		outcomes.Postpone(i, err)
 	default:
 		outcomes.Retry(i, err)

@@ -11,7 +11,7 @@ import (
 )
 
 // Write sends in order, and stops at the first fault that is surely the server's. It halves a request that an event
-// may have spoilt, and leaves it to the agent to blame one that is refused alone.
+// may have caused to fail, and leaves it to the agent to blame one that is refused alone.
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 	var outcomes pipeline.Outcomes
 	var events []pipeline.Event

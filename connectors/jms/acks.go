@@ -47,8 +47,8 @@ func (a *acks) state() (holding bool, lastAt time.Time) {
 
 // run sends acknowledgements and heartbeats until ctx ends or a write fails.
 func (a *acks) run(ctx context.Context) error {
-	beat := time.NewTicker(a.conn.beat)
-	defer beat.Stop()
+	heartbeat := time.NewTicker(a.conn.heartbeat)
+	defer heartbeat.Stop()
 	atOnce := make(chan struct{})
 	close(atOnce)
 	for {
@@ -63,7 +63,7 @@ func (a *acks) run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-beat.C:
+		case <-heartbeat.C:
 			err = a.conn.write([]byte{'\n'})
 		case <-wake:
 			err = a.flush()

@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// patience bounds connecting and subscribing, and each write.
-	patience = 30 * time.Second
-	// missedBeats is how many heartbeats in a row a broker may miss.
-	missedBeats = 3
+	// ioTimeout bounds connecting and subscribing, and each write.
+	ioTimeout = 30 * time.Second
+	// missedHeartbeats is how many heartbeats in a row a broker may miss.
+	missedHeartbeats = 3
 )
 
 var errClosed = errors.New("the broker closed the connection")
@@ -30,14 +30,14 @@ var errClosed = errors.New("the broker closed the connection")
 type conn struct {
 	*reader
 	socket net.Conn
-	// beat is the time between our heartbeats. silence is the longest that the broker may send none, or 0 for no limit.
-	beat, silence time.Duration
+	// heartbeat is the time between our heartbeats. silence is the longest that the broker may send none, or 0 for no limit.
+	heartbeat, silence time.Duration
 }
 
 // subscribe connects, logs in and subscribes. The connection's frame is then the broker's
 // first answer, which may already be a message.
 func (s *source) subscribe(ctx context.Context, broker string) (*conn, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the broker did not answer in %v", patience))
+	ctx, cancel := context.WithTimeoutCause(ctx, ioTimeout, fmt.Errorf("the broker did not answer in %v", ioTimeout))
 	defer cancel()
 	dial := new(net.Dialer).DialContext
 	if s.tls != nil {
@@ -89,7 +89,7 @@ func (c *conn) askForReceipt() error {
 func (c *conn) login(s *source, broker string) error {
 	host, _, _ := net.SplitHostPort(broker)
 	// We promise less than we do, because a broker may allow no delay at all.
-	promise := missedBeats * s.Heartbeat
+	promise := missedHeartbeats * s.Heartbeat
 	err := c.ask(encode("CONNECT",
 		header{"accept-version", "1.2"},
 		header{"host", host},
@@ -108,10 +108,10 @@ func (c *conn) login(s *source, broker string) error {
 		c.mark = []byte("-" + rand.Text())
 		c.prompt = c.askForReceipt
 	}
-	c.beat = s.Heartbeat
+	c.heartbeat = s.Heartbeat
 	sends, _, _ := bytes.Cut(c.frame.get("heart-beat"), []byte(","))
 	if ms, err := strconv.ParseUint(string(sends), 10, 32); err == nil && ms > 0 {
-		c.silence = missedBeats * max(s.Heartbeat, time.Duration(ms)*time.Millisecond)
+		c.silence = missedHeartbeats * max(s.Heartbeat, time.Duration(ms)*time.Millisecond)
 	}
 	return nil
 }
@@ -153,7 +153,7 @@ func (c *conn) Read(p []byte) (int, error) {
 }
 
 func (c *conn) write(frames []byte) error {
-	if err := c.socket.SetWriteDeadline(time.Now().Add(patience)); err != nil {
+	if err := c.socket.SetWriteDeadline(time.Now().Add(ioTimeout)); err != nil {
 		return err
 	}
 	_, err := c.socket.Write(frames)

@@ -48,7 +48,8 @@ func (c *converter) add(b *pipeline.Batch, message *frame) pipeline.Event {
 func (c *converter) id(message *frame) pipeline.ID {
 	c.scratch = append(c.scratch[:0], c.origin[:]...)
 	for _, name := range [...]string{"message-id", "destination", "timestamp"} {
-		c.scratch = append(appendEscaped(c.scratch, message.get(name)), '\n')
+		c.scratch = appendEscaped(c.scratch, message.get(name))
+		c.scratch = append(c.scratch, '\n')
 	}
 	if len(message.get("message-id")) == 0 { // a property of that name has taken its place
 		c.scratch = append(c.scratch, message.get("ack")...)

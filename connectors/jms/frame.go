@@ -2,8 +2,8 @@ package jms
 
 import "strings"
 
-// frameBreakers are the bytes that end a header or a frame.
-const frameBreakers = "\r\n\x00"
+// frameDelimiters are the bytes that end a header or a frame.
+const frameDelimiters = "\r\n\x00"
 
 // A header's special bytes, and the letter that follows a backslash in place of each.
 const (
@@ -38,14 +38,15 @@ func (f *frame) get(name string) []byte {
 type header struct{ name, value string }
 
 // encode returns a frame with no body, leaving out headers with no value. No value may hold a NUL, nor
-// in a CONNECT frame, which has no escapes, any of frameBreakers.
+// in a CONNECT frame, which has no escapes, any of frameDelimiters.
 func encode(command string, headers ...header) []byte {
 	text := append([]byte(command), '\n')
 	for _, h := range headers {
 		if h.value == "" {
 			continue
 		}
-		text = append(append(text, h.name...), ':')
+		text = append(text, h.name...)
+		text = append(text, ':')
 		if command == "CONNECT" {
 			text = append(text, h.value...)
 		} else {
@@ -57,7 +58,9 @@ func encode(command string, headers ...header) []byte {
 }
 
 func appendAck(dst, id []byte) []byte {
-	return append(appendEscaped(append(dst, "ACK\nid:"...), id), "\n\n\x00"...)
+	dst = append(dst, "ACK\nid:"...)
+	dst = appendEscaped(dst, id)
+	return append(dst, "\n\n\x00"...)
 }
 
 func appendEscaped(dst, text []byte) []byte {

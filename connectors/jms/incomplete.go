@@ -7,10 +7,10 @@ import (
 )
 
 const (
-	// takingWhole is the activity under which health reports on messages that cannot be read whole.
-	takingWhole = "taking messages whole"
-	// maxLettered bounds how many such messages are remembered.
-	maxLettered = 1 << 16
+	// wholeMessagesActivity is the activity under which health reports on messages that cannot be read whole.
+	wholeMessagesActivity = "taking messages whole"
+	// maxDeadLettered bounds how many such messages are remembered.
+	maxDeadLettered = 1 << 16
 )
 
 // whyIncomplete says why a frame may hold less than its message, or returns "".
@@ -32,15 +32,15 @@ func (s *session) whyIncomplete(message *frame) string {
 // leaveWithBroker handles a message that was not read whole. Its dead letter holds only a part, so it is never
 // acknowledged. A NACK would not do: brokers discard what they have no dead-letter queue for.
 func (s *session) leaveWithBroker(b *pipeline.Batch, message *frame, reason string) error {
-	if id := s.convert.id(message); !s.lettered[id] {
-		if len(s.lettered) == maxLettered {
-			clear(s.lettered)
+	if id := s.convert.id(message); !s.deadLettered[id] {
+		if len(s.deadLettered) == maxDeadLettered {
+			clear(s.deadLettered)
 		}
-		s.lettered[id] = true
+		s.deadLettered[id] = true
 		s.convert.add(b, message).FailCut(reason)
 	}
 	s.left++
-	s.env.Health.Report(takingWhole, fmt.Errorf("messages that cannot be read whole stay with the broker (%d so far), "+
+	s.env.Health.Report(wholeMessagesActivity, fmt.Errorf("messages that cannot be read whole stay with the broker (%d so far), "+
 		"and the dead letters say which and why", s.left))
 
 	// Each takes up a place of prefetch. Once a subscription has none left, another takes over the queue.

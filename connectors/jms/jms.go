@@ -25,8 +25,8 @@ var Source = pipeline.DefineSource[source]("jms", sample)
 const (
 	// activity is the name under which health reports on the connection.
 	activity = "reading from the broker"
-	// steady is how long a connection must last for its end to count as a new outage.
-	steady = 10 * time.Second
+	// stableAfter is how long a connection must last for its end to count as a new outage.
+	stableAfter = 10 * time.Second
 )
 
 type source struct {
@@ -47,8 +47,8 @@ type source struct {
 
 	tls *tls.Config
 	env pipeline.Env
-	// lettered holds the messages that stay with the broker and have a dead letter, so that a redelivery adds none.
-	lettered map[pipeline.ID]bool
+	// deadLettered holds the messages that stay with the broker and have a dead letter, so that a redelivery adds none.
+	deadLettered map[pipeline.ID]bool
 }
 
 func (s *source) Check(pipeline.Env) (err error) {
@@ -67,7 +67,7 @@ func (s *source) Check(pipeline.Env) (err error) {
 		}
 		_, port, _ := net.SplitHostPort(broker)
 		n, err := strconv.ParseUint(port, 10, 16)
-		refuse(err != nil || n == 0 || strings.ContainsAny(broker, frameBreakers), "brokers",
+		refuse(err != nil || n == 0 || strings.ContainsAny(broker, frameDelimiters), "brokers",
 			`each must be the host and port of a STOMP connector, with no scheme, such as "mq-1:61613"`)
 	}
 	refuse((s.Queue == "") == (s.Topic == ""), "queue", "set either queue or topic")
@@ -81,14 +81,14 @@ func (s *source) Check(pipeline.Env) (err error) {
 		refuse(strings.Contains(text.value, "\x00"), text.name, "STOMP cannot carry a NUL character; remove it")
 	}
 	for _, text := range []header{{"client_id", s.ClientID}, {"username", s.Username}, {"password", string(s.Password)}} {
-		refuse(strings.ContainsAny(text.value, frameBreakers), text.name, "a STOMP login cannot carry a line break or a NUL character; remove it")
+		refuse(strings.ContainsAny(text.value, frameDelimiters), text.name, "a STOMP login cannot carry a line break or a NUL character; remove it")
 	}
 	return errors.Join(mistakes...)
 }
 
 func (s *source) Open(_ context.Context, env pipeline.Env) error {
 	s.env = env
-	s.lettered = map[pipeline.ID]bool{}
+	s.deadLettered = map[pipeline.ID]bool{}
 	return nil
 }
 
@@ -113,7 +113,7 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 		if ctx.Err() == nil {
 			s.env.Health.Report(activity, fmt.Errorf("%s: %w", broker, err))
 		}
-		if time.Since(began) > steady {
+		if time.Since(began) > stableAfter {
 			backoff.Reset()
 		}
 		if ctx.Err() != nil || backoff.Wait(ctx) != nil {

@@ -15,14 +15,14 @@ const (
 	bufferSize = 64 << 10
 	// maxHeaderBytes bounds the header lines of a frame together.
 	maxHeaderBytes = 1 << 20
-	// maxVitalBytes bounds the line of a vital header that comes after a frame's limits are reached.
-	maxVitalBytes = 4 << 10
+	// maxEssentialBytes bounds the line of an essential header that comes after a frame's limits are reached.
+	maxEssentialBytes = 4 << 10
 )
 
 var (
 	commands = []string{"MESSAGE", "RECEIPT", "ERROR", "CONNECTED"}
-	// vital are the headers needed to read, identify and acknowledge a message that is past the limits.
-	vital = []string{"content-length", "ack", "message-id", "destination", "timestamp"}
+	// essential lists the headers needed to read, identify and acknowledge a message that is past the limits.
+	essential = []string{"content-length", "ack", "message-id", "destination", "timestamp"}
 
 	errNotSTOMP = errors.New("the broker sent something that is not STOMP; check that the port is a STOMP connector's, and whether it wants TLS")
 	errLength   = errors.New("the broker sent a frame whose content-length is wrong")
@@ -114,7 +114,7 @@ func (r *reader) readHeaders() error {
 	f := &r.frame
 	for r.lines = r.lines[:0]; ; {
 		start := len(r.lines)
-		lines, cut, err := r.appendUntil(r.lines, '\n', max(maxHeaderBytes, start+maxVitalBytes))
+		lines, cut, err := r.appendUntil(r.lines, '\n', max(maxHeaderBytes, start+maxEssentialBytes))
 		if err != nil {
 			return err
 		}
@@ -126,7 +126,7 @@ func (r *reader) readHeaders() error {
 		name, value, _ := bytes.Cut(line, []byte(":"))
 		if cut || len(lines) > maxHeaderBytes || len(f.fields) >= pipeline.MaxHeaders {
 			f.longHeaders = true
-			if cut || !slices.Contains(vital, string(name)) || f.get(string(name)) != nil {
+			if cut || !slices.Contains(essential, string(name)) || f.get(string(name)) != nil {
 				r.lines = lines[:start]
 				continue
 			}

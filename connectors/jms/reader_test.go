@@ -88,7 +88,7 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, wire []byte, classic bool) {
 		r := newTestReader(bytes.NewReader(wire), testMaxBody, classic)
 		for r.next() == nil {
-			if f := r.frame; f.body == nil || len(f.body) > testMaxBody || len(f.fields) > pipeline.MaxHeaders+len(vital) {
+			if f := r.frame; f.body == nil || len(f.body) > testMaxBody || len(f.fields) > pipeline.MaxHeaders+len(essential) {
 				t.Fatalf("a frame has %d headers and the body %q", len(f.fields), f.body)
 			}
 		}

@@ -11,11 +11,11 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// farewell bounds the wait for the broker to confirm the last acknowledgements.
-const farewell = 5 * time.Second
+// disconnectTimeout bounds the wait for the broker to confirm the last acknowledgements.
+const disconnectTimeout = 5 * time.Second
 
-// errLeft ends a session whose DISCONNECT the broker has confirmed.
-var errLeft = errors.New("disconnected")
+// errDisconnected ends a session whose DISCONNECT the broker has confirmed.
+var errDisconnected = errors.New("disconnected")
 
 // session is the life of one subscribed connection.
 type session struct {
@@ -54,7 +54,7 @@ func (s *session) run(ctx context.Context) error {
 	taking, stopTaking := context.WithCancel(alive)
 	defer stopTaking()
 
-	s.env.Health.Report(takingWhole, nil) // the broker sends again what an earlier connection left with it
+	s.env.Health.Report(wholeMessagesActivity, nil) // the broker sends again what an earlier connection left with it
 	s.reading.Store(true)
 	workers.Go(func() { end(s.read(taking)) })
 	workers.Go(func() { end(s.acks.run(alive)) })
@@ -66,7 +66,7 @@ func (s *session) run(ctx context.Context) error {
 	s.sending.Lock()
 	s.in.Settle()
 	s.sending.Unlock()
-	err := s.leave(alive)
+	err := s.disconnect(alive)
 	if err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the broker does not answer, so it may hold more messages: %w", err)
 	}
@@ -99,16 +99,16 @@ func (s *session) awaitEnd(ctx, alive context.Context) error {
 	}
 }
 
-// leave sends the last acknowledgements, and waits until the broker has them.
-func (s *session) leave(alive context.Context) error {
-	alive, cancel := context.WithTimeout(alive, farewell)
+// disconnect sends the last acknowledgements, and waits until the broker has them.
+func (s *session) disconnect(alive context.Context) error {
+	alive, cancel := context.WithTimeout(alive, disconnectTimeout)
 	defer cancel()
 	defer context.AfterFunc(alive, s.conn.close)()
 	if s.acks.flush() == nil {
 		_ = s.conn.write(encode("DISCONNECT", s.conn.receipt("left"))) // if this fails, no receipt comes
 	}
 	<-alive.Done()
-	if err := context.Cause(alive); !errors.Is(err, errLeft) {
+	if err := context.Cause(alive); !errors.Is(err, errDisconnected) {
 		return err
 	}
 	return nil
@@ -124,7 +124,7 @@ func (s *session) read(taking context.Context) (err error) {
 	for f := &s.conn.frame; ; {
 		switch {
 		case f.command == "RECEIPT" && string(f.get("receipt-id")) == s.conn.receipt("left").value:
-			return errLeft
+			return errDisconnected
 		case f.command == "MESSAGE" && taking.Err() == nil:
 			if acks, err = s.take(b, acks, f); err != nil {
 				return err

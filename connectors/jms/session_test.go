@@ -50,9 +50,9 @@ func (p peer) answer(want, reply string) {
 }
 
 // welcome lets the source subscribe, promising heartbeats this many milliseconds apart.
-func (p peer) welcome(beat int, first string) {
+func (p peer) welcome(heartbeat int, first string) {
 	p.t.Helper()
-	p.answer("CONNECT\n", fmt.Sprintf("CONNECTED\nversion:1.2\nheart-beat:%d,100\n\n\x00", beat))
+	p.answer("CONNECT\n", fmt.Sprintf("CONNECTED\nversion:1.2\nheart-beat:%d,100\n\n\x00", heartbeat))
 	p.answer("ack:client-individual\n", first+"RECEIPT\nreceipt-id:subscribed\n\n\x00")
 }
 

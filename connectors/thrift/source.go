@@ -11,9 +11,9 @@ import (
 
 	"github.com/apache/thrift/lib/go/thrift"
 
-	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
 	"github.com/sluice-stream/sluice/connectors/internal/relay"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/flumeevent"
 )
 
 //go:embed source.toml

@@ -45,7 +45,7 @@ func (t Text) Check(pipeline.Env) error { return t.Multiline.check() }
 func (t Text) NewSplitter(offset int64) *Splitter {
 	return &Splitter{
 		limit: int(t.MaxEventSize), start: offset, consumed: offset,
-		decoder: t.Encoding.newDecoder(), trace: trace{rule: t.Multiline},
+		decoder: t.Encoding.newDecoder(), joined: multilineEvent{rule: t.Multiline},
 		keepEmpty: slices.Contains(t.Keep, "empty_lines") && t.Multiline == nil,
 		keepCR:    slices.Contains(t.Keep, "cr"), keepMark: slices.Contains(t.Keep, "bom"),
 	}
@@ -63,7 +63,7 @@ type Splitter struct {
 	held     []byte  // the first part of the unfinished line
 	last     [4]byte // its last bytes so far, which held may lack
 	decoder  decoder
-	trace    trace
+	joined   multilineEvent
 	state    State
 
 	keepEmpty, keepCR, keepMark bool
@@ -73,7 +73,7 @@ type Splitter struct {
 // Offset returns where the first byte is that has yet to go into an event: the place to resume from.
 func (s *Splitter) Offset() int64 {
 	if s.Joining() {
-		return s.trace.offset
+		return s.joined.offset
 	}
 	return s.start
 }
@@ -91,7 +91,7 @@ func (s *Splitter) Reset(offset int64) {
 	s.held = nil
 	s.last = [4]byte{}
 	s.decoder.text = nil
-	s.trace = trace{rule: s.trace.rule, overflow: s.state.FirstPart < offset && offset <= s.state.LastPart}
+	s.joined = multilineEvent{rule: s.joined.rule, overflow: s.state.FirstPart < offset && offset <= s.state.LastPart}
 }
 
 // Split adds the events that end in block to b, and stops after a line that brings b to size.
@@ -206,7 +206,7 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 	case len(text) > s.limit:
 		fault = fmt.Sprintf("has %d bytes as UTF-8; %s", len(text), raiseLimit)
 	}
-	if s.trace.rule != nil && !s.trace.rule.continues(text) {
+	if s.joined.rule != nil && !s.joined.rule.continues(text) {
 		s.Flush(b)
 	}
 	switch {
@@ -215,7 +215,7 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 		s.failCut(s.emit(b, raw, s.start), fmt.Sprintf("the line at offset %d %s", s.start, fault))
 	case fault != "":
 		s.emit(b, raw, s.start).Fail(fmt.Sprintf("the line at offset %d %s", s.start, fault))
-	case s.trace.rule != nil:
+	case s.joined.rule != nil:
 		s.join(b, text)
 	default:
 		s.emit(b, text, s.start)

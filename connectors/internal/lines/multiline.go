@@ -32,8 +32,8 @@ func (m *Multiline) continues(line []byte) bool {
 	return m.Continuation.Match(line)
 }
 
-// trace is the event that lines are being joined to.
-type trace struct {
+// multilineEvent is the event that lines are being joined to.
+type multilineEvent struct {
 	rule     *Multiline
 	body     []byte
 	offset   int64
@@ -41,11 +41,11 @@ type trace struct {
 }
 
 // Joining reports whether an event waits for more lines.
-func (s *Splitter) Joining() bool { return len(s.trace.body) > 0 }
+func (s *Splitter) Joining() bool { return len(s.joined.body) > 0 }
 
 // Flush adds the event that waits for more lines, if there is one, to b. An unfinished line goes on waiting.
 func (s *Splitter) Flush(b *pipeline.Batch) {
-	t := &s.trace
+	t := &s.joined
 	if s.Joining() {
 		e := s.emit(b, t.body, t.offset)
 		if t.overflow {
@@ -59,7 +59,7 @@ func (s *Splitter) Flush(b *pipeline.Batch) {
 
 // join appends the line at s.start. An event that outgrows the limit fails in parts, so that all its lines are kept.
 func (s *Splitter) join(b *pipeline.Batch, line []byte) {
-	t := &s.trace
+	t := &s.joined
 	if s.Joining() && len(t.body)+1+len(line) > s.limit {
 		s.overflowAt(b, s.start)
 	}
@@ -73,7 +73,7 @@ func (s *Splitter) join(b *pipeline.Batch, line []byte) {
 
 // overflowAt fails the lines that have been joined so far. Those that continue them, from next on, will fail too.
 func (s *Splitter) overflowAt(b *pipeline.Batch, next int64) {
-	t := &s.trace
+	t := &s.joined
 	if t.rule == nil {
 		return
 	}

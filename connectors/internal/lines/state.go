@@ -26,4 +26,4 @@ func (t Text) Resume(offset int64, state State) *Splitter {
 func (s *Splitter) State() State { return s.state }
 
 // Held returns how many bytes of memory the unfinished line and event take.
-func (s *Splitter) Held() int { return cap(s.held) + cap(s.trace.body) + cap(s.decoder.text) }
+func (s *Splitter) Held() int { return cap(s.held) + cap(s.joined.body) + cap(s.decoder.text) }

@@ -64,7 +64,7 @@ func (s stream) read(ctx context.Context, buffer []byte) ([]byte, error) {
 	}()
 	var quiet, giveUp <-chan time.Time
 	if s.splitter.Joining() {
-		quiet = time.After(s.splitter.trace.rule.Timeout)
+		quiet = time.After(s.splitter.joined.rule.Timeout)
 	}
 	var stop <-chan struct{}
 	if s.file == nil {

@@ -105,7 +105,9 @@ func openJKS(file []byte, password pipeline.Secret) (keystore.KeyStore, error) {
 	for _, b := range []byte(password) {
 		signed = append(signed, 0, b)
 	}
-	if digest := sha1.Sum(append(append(signed, "Mighty Aphrodite"...), content...)); !bytes.HasSuffix(file, digest[:]) {
+	signed = append(signed, "Mighty Aphrodite"...) // a constant of the JKS format
+	signed = append(signed, content...)
+	if digest := sha1.Sum(signed); !bytes.HasSuffix(file, digest[:]) {
 		return store, errors.New("it is damaged, or the password is wrong")
 	}
 	return store, store.Load(bytes.NewReader(file), []byte(password))

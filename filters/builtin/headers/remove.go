@@ -45,25 +45,25 @@ func (r *remove) Intercept(_ context.Context, b *pipeline.Batch) error {
 			return nil
 		}
 		matched = matched[:0]
-		var unjudged error
+		var matchErr error
 		for name := range e.Headers() {
 			// A header that cannot be judged may be a secret. So may the rest, which would each take as long.
 			matches := true
-			if unjudged == nil {
-				matches, unjudged = r.re.Matches(name)
+			if matchErr == nil {
+				matches, matchErr = r.re.Matches(name)
 			}
-			if matches || unjudged != nil {
+			if matches || matchErr != nil {
 				matched = append(matched, name)
 			}
 		}
-		if unjudged != nil && r.FailureHeader == "" {
-			return unjudged
+		if matchErr != nil && r.FailureHeader == "" {
+			return matchErr
 		}
 		for _, name := range slices.Backward(matched) { // so that no header moves before it is removed
 			e.RemoveHeader(string(name))
 		}
-		if unjudged != nil { // returning it would restore the event
-			e.SetHeader(r.FailureHeader, []byte(unjudged.Error()))
+		if matchErr != nil { // returning it would restore the event
+			e.SetHeader(r.FailureHeader, []byte(matchErr.Error()))
 		}
 		return nil
 	})

@@ -117,7 +117,8 @@ func (s *sequence) split(records []byte) {
 }
 
 func appendSized[T string | []byte](dst []byte, data T) []byte {
-	return append(appendVInt(dst, len(data)), data...)
+	dst = appendVInt(dst, len(data))
+	return append(dst, data...)
 }
 
 // appendVInt adds n, which is not negative, as Hadoop's WritableUtils does.

@@ -32,15 +32,18 @@ func Append(dst []byte, e pipeline.Event, omit func(name []byte) bool) []byte {
 		dst = binary.AppendVarint(dst, count)
 		for name, value := range e.Headers() {
 			if omit == nil || !omit(name) {
-				dst = appendBytes(appendBytes(dst, name), value)
+				dst = appendBytes(dst, name)
+				dst = appendBytes(dst, value)
 			}
 		}
 	}
-	return appendBytes(append(dst, 0), e.Body())
+	dst = append(dst, 0) // the end of the headers
+	return appendBytes(dst, e.Body())
 }
 
 func appendBytes(dst, bytes []byte) []byte {
-	return append(binary.AppendVarint(dst, int64(len(bytes))), bytes...)
+	dst = binary.AppendVarint(dst, int64(len(bytes)))
+	return append(dst, bytes...)
 }
 
 // Event is a valid encoded event. It points into the bytes that it was read from.

@@ -98,7 +98,7 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 		}
 	}
 
-	defer g.process.follow(ctx)()
+	defer g.process.stopWith(ctx)()
 	for ; job.From+finished < job.To && !g.process.exited; finished++ {
 		if job.Batch.CheckGrowth(job.From+finished) != nil {
 			break // the pool finds that too

@@ -50,7 +50,7 @@ func launch(ctx context.Context, m *sandbox.Module, config Config) (*process, er
 	p.timer = time.AfterFunc(math.MaxInt64, func() { p.cancel(sandbox.Timeout(config.Timeout)) })
 	p.next, p.stop = iter.Pull(p.run)
 
-	defer p.follow(ctx)()
+	defer p.stopWith(ctx)()
 	p.next()
 	err := p.err
 	switch {
@@ -88,8 +88,8 @@ func (p *process) run(pause func(struct{}) bool) {
 	p.exited = true
 }
 
-// follow ends the process if ctx ends before the returned function is called.
-func (p *process) follow(ctx context.Context) (unfollow func() bool) {
+// stopWith ends the process if ctx ends before the returned function is called.
+func (p *process) stopWith(ctx context.Context) (detach func() bool) {
 	return context.AfterFunc(ctx, func() { p.cancel(context.Cause(ctx)) })
 }
 

@@ -80,7 +80,7 @@ func (g *Guest) runAll(ctx context.Context, lines [][]byte) ([][]byte, error) {
 	}
 	p := g.process
 	input := bytes.Join(lines, nil)
-	defer p.follow(ctx)()
+	defer p.stopWith(ctx)()
 	if err := p.feed(input, g.config.MaxOutput+roundGrowth*int64(len(input)), g.config.Timeout); err != nil {
 		return nil, err
 	}

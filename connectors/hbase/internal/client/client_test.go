@@ -20,9 +20,9 @@ func TestAFailedChangeTakesTheLaterOnesToItsRowWithIt(t *testing.T) {
 	high := regionServer(t, func(value string) string { return map[string]string{"b1": "WrongServer"}[value] })
 	regions := layout{{name: []byte("1"), end: []byte("g"), server: low}, {name: []byte("2"), start: []byte("m"), server: high}}
 	rows := rowsOf("a1", "a2", "b1", "z1", "a3", "h1")
-	newClient(t).scatter(t.Context(), regions, rows)
+	newClient(t).sendByServer(t.Context(), regions, rows)
 
-	if again := unsettled(rows); !slices.Equal(again, []*Row{rows[1], rows[4], rows[5]}) {
+	if again := rowsToRetry(rows); !slices.Equal(again, []*Row{rows[1], rows[4], rows[5]}) {
 		t.Errorf("%d rows are to be put again, want a2, a3 and h1", len(again))
 	}
 	if got := fmt.Sprint(rows[4].Err); got != "RegionTooBusyException: the server is overloaded" {
@@ -44,8 +44,8 @@ func TestWhoseFaultAnExceptionIs(t *testing.T) {
 		regions := layout{{name: []byte("1"), end: []byte("m"), server: server}, {name: []byte("2"), start: []byte("m"), server: server}}
 		for _, regions := range []layout{regions, regions[:1]} {
 			rows := rowsOf("a1", "b1")
-			newClient(t).scatter(t.Context(), regions, rows)
-			blameRegions(regions, unsettled(rows))
+			newClient(t).sendByServer(t.Context(), regions, rows)
+			blameRegions(regions, rowsToRetry(rows))
 			for _, mark := range []error{ErrRefused, ErrRegion, ErrTooLarge} {
 				wholeTable := len(regions) == 1 && errors.Is(mark, ErrRegion)
 				if errors.Is(rows[0].Err, mark) != (errors.Is(want, mark) && !wholeTable) || rows[0].Err == nil || rows[1].Err != nil {

@@ -47,8 +47,8 @@ func newRequest(family []byte, rows []*Row) *pb.MultiRequest {
 		first := len(pointers)
 		for _, cell := range row.Cells {
 			value := &values[len(pointers)]
-			value.Qualifier = present(cell.Name)
-			value.Value = present(cell.Value)
+			value.Qualifier = nonNil(cell.Name)
+			value.Value = nonNil(cell.Value)
 			pointers = append(pointers, value)
 		}
 		p := &puts[i]
@@ -76,8 +76,8 @@ func newRequest(family []byte, rows []*Row) *pb.MultiRequest {
 	return request
 }
 
-// present keeps an empty field in its message. The server refuses a cell that lacks one.
-func present(field []byte) []byte {
+// nonNil keeps an empty field in its message. The server refuses a cell that lacks one.
+func nonNil(field []byte) []byte {
 	if field == nil {
 		return []byte{}
 	}

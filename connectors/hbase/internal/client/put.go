@@ -21,8 +21,8 @@ const (
 
 var (
 	errNoRegion = errors.New("a region has no server yet")
-	// ErrBehind marks a change that must be put again only because an earlier one to its row was refused.
-	ErrBehind = errors.New("an earlier change to the row was refused")
+	// ErrEarlierFailed marks a change that must be put again only because an earlier one to its row was refused.
+	ErrEarlierFailed = errors.New("an earlier change to the row was refused")
 )
 
 // serverError is a request's failure as a whole.
@@ -68,8 +68,8 @@ func (c *Client) Put(ctx context.Context, rows []*Row) {
 			fail(rows, err)
 			return
 		}
-		c.scatter(ctx, regions, rows)
-		rows = unsettled(rows)
+		c.sendByServer(ctx, regions, rows)
+		rows = rowsToRetry(rows)
 		if !slices.ContainsFunc(rows, failedByServer) {
 			return
 		}
@@ -83,7 +83,7 @@ func (c *Client) Put(ctx context.Context, rows []*Row) {
 }
 
 func failedByServer(row *Row) bool {
-	return !errors.Is(row.Err, ErrRefused) && !errors.Is(row.Err, ErrBehind)
+	return !errors.Is(row.Err, ErrRefused) && !errors.Is(row.Err, ErrEarlierFailed)
 }
 
 // blameRegions marks the rows that failed for their region's sake, unless no region is left that may work.
@@ -110,15 +110,15 @@ func blameRegions(regions layout, rows []*Row) {
 	}
 }
 
-// unsettled returns the rows to put again.
-func unsettled(rows []*Row) (again []*Row) {
+// rowsToRetry returns the rows to put again.
+func rowsToRetry(rows []*Row) (again []*Row) {
 	failed := map[string]error{}
 	for _, row := range rows {
 		switch {
 		case errors.Is(row.Err, ErrTooLarge):
 			continue
 		case row.Err == nil && errors.Is(failed[string(row.Key)], ErrRefused):
-			row.Err = ErrBehind
+			row.Err = ErrEarlierFailed
 		case row.Err == nil:
 			row.Err = failed[string(row.Key)]
 		default:
@@ -131,8 +131,8 @@ func unsettled(rows []*Row) (again []*Row) {
 	return again
 }
 
-// scatter sends each server its rows, one request after another.
-func (c *Client) scatter(ctx context.Context, regions layout, rows []*Row) {
+// sendByServer sends each server its rows, one request after another.
+func (c *Client) sendByServer(ctx context.Context, regions layout, rows []*Row) {
 	byServer := map[string][]*Row{}
 	for _, row := range rows {
 		row.region = regions.find(row.Key)

@@ -29,9 +29,9 @@ var dialer = net.Dialer{Timeout: connectTimeout}
 // conn is a connection to a region server, for one call at a time. It names no codec, so cells travel inside the
 // messages.
 type conn struct {
-	socket   net.Conn
-	greeting []byte // goes before the first call
-	calls    uint32
+	socket           net.Conn
+	connectionHeader []byte // goes before the first call
+	calls            uint32
 }
 
 func dial(ctx context.Context, server, user string) (*conn, error) {
@@ -46,8 +46,8 @@ func dial(ctx context.Context, server, user string) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	greeting := binary.BigEndian.AppendUint32([]byte(preamble), uint32(len(header)))
-	return &conn{socket: socket, greeting: append(greeting, header...)}, nil
+	connectionHeader := binary.BigEndian.AppendUint32([]byte(preamble), uint32(len(header)))
+	return &conn{socket: socket, connectionHeader: append(connectionHeader, header...)}, nil
 }
 
 // exchange makes one request of a region server. It returns as soon as ctx ends.
@@ -86,8 +86,8 @@ func (c *conn) send(ctx context.Context, method string, request proto.Message) e
 			return err
 		}
 	}
-	parts := net.Buffers{binary.BigEndian.AppendUint32(c.greeting, uint32(frame.Len())), frame.Bytes()}
-	c.greeting = nil
+	parts := net.Buffers{binary.BigEndian.AppendUint32(c.connectionHeader, uint32(frame.Len())), frame.Bytes()}
+	c.connectionHeader = nil
 	_, err := parts.WriteTo(c.socket)
 	return err
 }
