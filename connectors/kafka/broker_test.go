@@ -112,7 +112,8 @@ func numbered(first, end int) (events []agenttest.Event) {
 // sameBodies compares in any order.
 func sameBodies(t testing.TB, got, want []agenttest.Event) {
 	t.Helper()
-	g, w := slices.Sorted(slices.Values(agenttest.Bodies(got))), slices.Sorted(slices.Values(agenttest.Bodies(want)))
+	g := slices.Sorted(slices.Values(agenttest.Bodies(got)))
+	w := slices.Sorted(slices.Values(agenttest.Bodies(want)))
 	if !slices.Equal(g, w) {
 		t.Errorf("got %d events, want %d; they start %.20q and %.20q", len(g), len(w), g[:min(5, len(g))], w[:min(5, len(w))])
 	}

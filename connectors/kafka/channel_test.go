@@ -43,7 +43,9 @@ func TestChannelWithNoSinkFeedsOneWithNoSource(t *testing.T) {
 	sent := numbered(0, 3000)
 	for i, e := range sent {
 		sent[i].ID = pipeline.DeriveID(rand.Text())
-		e.Headers["topic"], e.Headers["offset"], e.Headers["timestamp"] = "upstream", e.Body, "9000000000000"
+		e.Headers["topic"] = "upstream"
+		e.Headers["offset"] = e.Body
+		e.Headers["timestamp"] = "9000000000000"
 	}
 	s := through("type = 'kafka'\ncluster = 'main'\ntopic = 'tiers'\ngroup = 'tiers'\ncompression = 'lz4'", "in")
 	s.Config += fmt.Sprintf("\n[clusters.main]\nbrokers = ['%s']", broker.Addr)
@@ -89,7 +91,8 @@ func TestChannelReadsTheRecordsOfOtherPrograms(t *testing.T) {
 func TestChannelSetsAsideWhatTheTopicCannotTake(t *testing.T) {
 	t.Parallel()
 	topic := newTopic(t, "narrow", 1, "max.message.bytes", "1000")
-	good, huge := numbered(0, 40), agenttest.Lines(strings.Repeat("x", 2000))
+	good := numbered(0, 40)
+	huge := agenttest.Lines(strings.Repeat("x", 2000))
 	a := agenttest.Start(t, channelOn(topic, "", "in", "out"))
 	a.Feed("in", slices.Concat(good[:20], huge, good[20:])...)
 	a.Await("out", len(good))
@@ -119,7 +122,8 @@ func TestChannelCountsDeletedOffsetsAsLost(t *testing.T) {
 
 func TestAgentsShareAChannelAndTakeOverFromAStalledOne(t *testing.T) {
 	t.Parallel()
-	topic, sent := newTopic(t, "sharing", 4), numbered(0, 5000)
+	topic := newTopic(t, "sharing", 4)
+	sent := numbered(0, 5000)
 	stalled := agenttest.Start(t, channelOn(topic, "", "in", "out"))
 	var tried atomic.Bool
 	stalled.Intercept("out", func(context.Context, *pipeline.Batch) error {

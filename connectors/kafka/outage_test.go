@@ -17,7 +17,8 @@ func TestBrokerDownAtStartAndMidStream(t *testing.T) {
 	const step = 2000
 	topic := newTopic(t, "outage", 3)
 	check(t, broker.Stop())
-	sink, source := agenttest.Start(t, writer(topic, "")), agenttest.Start(t, reader(topic, ""))
+	sink := agenttest.Start(t, writer(topic, ""))
+	source := agenttest.Start(t, reader(topic, ""))
 	outage := func(n int) {
 		sink.Feed("in", numbered(n*step, (n+1)*step)...)
 		agenttest.Eventually(t, "both to say that they fail", func() bool {
@@ -109,14 +110,16 @@ max_penalty = '500ms'`
 		t.Errorf("%d events were sent, and the account is %+v", len(sent), total)
 	}
 	// A batch that Kafka stored without answering goes to the spare too, with the same ids.
-	inKafka, inSpare := drain(t, topic, "id_header = 'id'"), a.Received("spare")
+	inKafka := drain(t, topic, "id_header = 'id'")
+	inSpare := a.Received("spare")
 	sameBodies(t, distinct(slices.Concat(inKafka, inSpare)), sent)
 	t.Logf("sent %d: %d to Kafka and %d to the spare", len(sent), len(inKafka), len(inSpare))
 }
 
 // keepFeeding feeds numbered events from next on, at up to 5,000 a second. stop ends that, and returns the next number.
 func keepFeeding(a *agenttest.Agent, next int) (stop func() int) {
-	const size, most = 100, 3 * time.Minute
+	const size = 100
+	const most = 3 * time.Minute
 	ctx, cancel := context.WithTimeout(context.Background(), most)
 	in := a.Intake("in")
 	var feeder sync.WaitGroup

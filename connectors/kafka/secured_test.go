@@ -29,7 +29,8 @@ type secured struct {
 func startSecured(t *testing.T) secured {
 	s := secured{ca: tlstest.NewCA(t), kdc: servers.ForTest(t, servers.StartKDC, servers.KDCConfig{})}
 	cert, key := s.ca.Issue("broker")
-	const login, principal = "listener.name.sasl_ssl.%s.sasl.jaas.config", "kafka/127.0.0.1"
+	const login = "listener.name.sasl_ssl.%s.sasl.jaas.config"
+	const principal = "kafka/127.0.0.1"
 	const scram = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 	t.Setenv("JAVA_TOOL_OPTIONS", "-Djava.security.krb5.conf="+s.kdc.Conf)
 	s.Kafka = servers.ForTest(t, servers.StartKafka, servers.KafkaConfig{

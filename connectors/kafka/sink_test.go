@@ -38,7 +38,9 @@ func TestRoundTrip(t *testing.T) {
 		}
 		write(t, topic, keys+"compression = '"+compression+"'", sent...)
 		for i, e := range sent {
-			e.Headers["topic"], e.Headers["partition"], e.Headers["offset"] = topic, "0", fmt.Sprint(i)
+			e.Headers["topic"] = topic
+			e.Headers["partition"] = "0"
+			e.Headers["offset"] = fmt.Sprint(i)
 		}
 		if got := drain(t, topic, keys); !reflect.DeepEqual(got, sent) {
 			t.Errorf("%s:\n got %+v\nwant %+v", topic, got, sent)
@@ -49,7 +51,8 @@ func TestRoundTrip(t *testing.T) {
 func TestJavaPutsAKeyInTheSamePartition(t *testing.T) {
 	t.Parallel()
 	topic := newTopic(t, "keys", 7)
-	events, lines := numbered(0, 50), ""
+	events := numbered(0, 50)
+	lines := ""
 	for _, e := range events {
 		lines += e.Body + "\t" + e.Body + "\n"
 	}
@@ -76,7 +79,8 @@ func TestOnlyTheEventsAtFaultAreRejected(t *testing.T) {
 	topic := newTopic(t, "picky", 1, "max.message.bytes", "1000", "cleanup.policy", "compact")
 	good := numbered(0, 99)
 	for _, e := range good {
-		e.Headers["to"], e.Headers["shard"] = topic, "0"
+		e.Headers["to"] = topic
+		e.Headers["shard"] = "0"
 	}
 	bad := []agenttest.Event{
 		{Body: strings.Repeat("x", 2000), Headers: headers{"to": topic, "key": "k"}},
@@ -98,7 +102,8 @@ func TestOnlyTheEventsAtFaultAreRejected(t *testing.T) {
 
 func TestTopicToTopicDoesNotLoop(t *testing.T) {
 	t.Parallel()
-	from, events := newTopic(t, "loop-from", 3), numbered(0, 5000)
+	from := newTopic(t, "loop-from", 3)
+	events := numbered(0, 5000)
 	write(t, from, "", events...)
 	agenttest.Drain(t, setup(kafkaKeys("topics = ['loop-from']\ngroup = 'copy'"), kafkaKeys("topic = 'loop-to'")))
 	sameBodies(t, drain(t, "loop-to", ""), events)

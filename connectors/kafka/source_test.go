@@ -20,8 +20,12 @@ func TestDrainPassesTransactionsAndEmptyPartitions(t *testing.T) {
 	config := sarama.NewConfig()
 	config.Net.MaxOpenRequests = 1
 	p := &config.Producer
-	p.Idempotent, p.RequiredAcks, p.Return.Successes, p.Transaction.ID = true, sarama.WaitForAll, true, topic
-	p.Partitioner, p.Retry.Max = sarama.NewManualPartitioner, 100
+	p.Idempotent = true
+	p.RequiredAcks = sarama.WaitForAll
+	p.Return.Successes = true
+	p.Transaction.ID = topic
+	p.Partitioner = sarama.NewManualPartitioner
+	p.Retry.Max = 100
 	producer := must(sarama.NewSyncProducer([]string{broker.Addr}, config))
 	defer producer.Close()
 	send := func(body string) {
