@@ -47,3 +47,10 @@ func FuzzMetadataNeverChangesTheOffset(f *testing.F) {
 		}
 	})
 }
+
+func TestTheStoredFormOfACommit(t *testing.T) {
+	const want = `sluice/2 cluster="here" topic="t" id="AQAAAAAAAAAAAAAAAAAAAA" epoch=3 since=40`
+	if got := newCommit("t", identity("here", 1), position{60, 3, 40}); got.Offset != 60 || got.Metadata != want {
+		t.Errorf("got %+v", got)
+	}
+}
