@@ -19,19 +19,19 @@ type cluster struct {
 	log             *slog.Logger
 	pipelineRetries *atomic.Int64
 
-	client   *hdfs.Client
-	wires    wires
-	timeouts timeouts
-	calls    sync.WaitGroup
+	client      *hdfs.Client
+	connections connections
+	timeouts    timeouts
+	calls       sync.WaitGroup
 	// addingBlock is held while a file gets a block, because the client then stores its encryption key unguarded.
 	addingBlock sync.Mutex
 }
 
 func (c *cluster) connect(ctx context.Context) error {
-	c.wires = newWires()
+	c.connections = newConnections()
 	c.timeouts = timeoutsWithin(ctx, len(c.options.Addresses))
-	c.options.NamenodeDialFunc = c.wires.dialer(c.timeouts.namenode)
-	c.options.DatanodeDialFunc = c.wires.dialer(c.timeouts.pipeline)
+	c.options.NamenodeDialFunc = c.connections.dialer(c.timeouts.namenode)
+	c.options.DatanodeDialFunc = c.connections.dialer(c.timeouts.pipeline)
 	c.options.NamenodeReadTimeout = c.timeouts.namenode
 	c.options.NamenodeWriteTimeout = c.timeouts.namenode
 	defaults, err := ask(ctx, c, func() (defaults hdfs.ServerDefaults, err error) {
@@ -67,7 +67,7 @@ func (c *cluster) connect(ctx context.Context) error {
 
 // close stops the renewal of leases and tickets. It does not wait for a call that is stuck at the KDC or in DNS.
 func (c *cluster) close() {
-	c.wires.cut()
+	c.connections.cut()
 	go func() {
 		c.calls.Wait()
 		if c.client != nil {
@@ -92,7 +92,7 @@ func ask[T any](ctx context.Context, c *cluster, work func() (T, error)) (none T
 	case err := <-done:
 		return answer, explain(err)
 	case <-ctx.Done():
-		c.wires.cut()
+		c.connections.cut()
 		return none, fmt.Errorf("no answer from HDFS: %w", ctx.Err())
 	}
 }

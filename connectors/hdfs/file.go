@@ -197,7 +197,7 @@ func (f *file) Close(ctx context.Context) error {
 		return err
 	}
 	if ctx.Err() != nil {
-		f.cluster.wires.cut()
+		f.cluster.connections.cut()
 		_ = f.call(ctx, closeWriter) // ends the writer's goroutines; the file is left to be reclaimed
 		return nil
 	}

@@ -68,7 +68,7 @@ func (w *Writer) describe(dir string, cause error) error {
 	return w.concealNames(fmt.Errorf("directory %q: %w", path.Clean(dir), cause))
 }
 
-// eachFile is like each, but the fault of one directory stops no other file. The caller must then call setAside.
+// eachFile is like each, but the fault of one directory stops no other file. The caller must then call leaveToRecovery.
 func (w *Writer) eachFile(ctx context.Context, files []*file, do func(i int) error) error {
 	err := each(w.parallel(), len(files), func(i int) error {
 		err := do(i)
@@ -120,8 +120,8 @@ func (f *file) fail(ctx context.Context, fault error) {
 
 func hasFailed(f *file) bool { return f.fault != nil }
 
-// setAside leaves the files that have failed to recovery, which cuts them back to their last commit as after a crash.
-func (w *Writer) setAside() {
+// leaveToRecovery leaves the files that have failed to recovery, which cuts them back to their last commit as after a crash.
+func (w *Writer) leaveToRecovery() {
 	if len(w.failed) == 0 {
 		return
 	}

@@ -96,8 +96,8 @@ func (w *Writer) checkFree(ctx context.Context, name string) error {
 	return err
 }
 
-// disown takes the files that were never made out of the ledger, since another writer may make them.
-func (w *Writer) disown(files []*file) error {
+// forgetUncreated takes the files that were never made out of the ledger, since another writer may make them.
+func (w *Writer) forgetUncreated(files []*file) error {
 	var unmade []entry
 	for _, f := range files {
 		if !f.mayExist {

@@ -23,7 +23,7 @@ type leftovers struct {
 	busy    int   // how many of them only need more time
 	fault   error // why the first of the others cannot be recovered now
 	backoff pipeline.Backoff
-	due     time.Time // of the next sweep
+	due     time.Time // of the next attempt to recover them
 }
 
 func newLeftovers(files []entry) leftovers {
@@ -33,8 +33,8 @@ func newLeftovers(files []entry) leftovers {
 
 func (l *leftovers) add(e entry) { l.files = append(l.files, e) }
 
-// putOff keeps a file whose directory is at fault for the next sweep.
-func (w *Writer) putOff(e entry, fault error) {
+// retryLater keeps a file whose directory is at fault for the next attempt at recovery.
+func (w *Writer) retryLater(e entry, fault error) {
 	w.leftovers.add(e)
 	if w.leftovers.fault == nil {
 		w.leftovers.fault = conceal(fmt.Errorf("finish %s: %w", e.inUse, fault))
@@ -43,7 +43,7 @@ func (w *Writer) putOff(e entry, fault error) {
 }
 
 // Recover finishes the files in the ledger, less what was never committed. It touches no others. Unless the agent is
-// draining, it leaves those that take long to Roll.
+// draining, it leaves those that take long to a later commit.
 func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 	w.ledger = ledger
 	var files []entry
@@ -65,13 +65,13 @@ func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
 	}
 	until := time.Now().Add(wait)
 	// An earlier config may have made these names from headers.
-	return conceal(w.sweepWhile(ctx, func() bool { return w.draining || w.leftovers.due.Before(until) }))
+	return conceal(w.keepRecovering(ctx, func() bool { return w.draining || w.leftovers.due.Before(until) }))
 }
 
-// sweepWhile sweeps, with pauses, until no leftover is busy or it may wait no longer.
-func (w *Writer) sweepWhile(ctx context.Context, mayWait func() bool) error {
+// keepRecovering recovers leftovers, with pauses, until no leftover is busy or it may wait no longer.
+func (w *Writer) keepRecovering(ctx context.Context, mayWait func() bool) error {
 	for {
-		if err := w.sweep(ctx); err != nil || w.leftovers.busy == 0 || !mayWait() {
+		if err := w.recoverLeftovers(ctx); err != nil || w.leftovers.busy == 0 || !mayWait() {
 			return err
 		}
 		select {
@@ -83,8 +83,8 @@ func (w *Writer) sweepWhile(ctx context.Context, mayWait func() bool) error {
 	}
 }
 
-// sweep tries each leftover once. Those that are done leave the ledger even if another fails.
-func (w *Writer) sweep(ctx context.Context) error {
+// recoverLeftovers tries each leftover once. Those that are done leave the ledger even if another fails.
+func (w *Writer) recoverLeftovers(ctx context.Context) error {
 	files := w.leftovers.files
 	results := slices.Repeat([]error{ErrBusy}, len(files)) // for those that are not reached
 	kept := make([]bool, len(files))
@@ -100,7 +100,7 @@ func (w *Writer) sweep(ctx context.Context) error {
 	for i, e := range files {
 		switch {
 		case isDirectoryFault(results[i]):
-			w.putOff(e, results[i])
+			w.retryLater(e, results[i])
 		case results[i] != nil:
 			w.leftovers.add(e)
 			w.leftovers.busy++

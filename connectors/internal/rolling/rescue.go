@@ -32,11 +32,11 @@ func (w *Writer) checkIdleFiles(ctx context.Context) error {
 	if err := w.eachFile(ctx, w.open, func(i int) error { return w.open[i].handle.Check(ctx) }); err != nil {
 		return err
 	}
-	w.setAside()
+	w.leaveToRecovery()
 	return nil
 }
 
-// withRescue runs work, which stages nothing if it fails. If it fails and files have been disturbed, the writer
+// withRescue runs work, which adds nothing to the next commit if it fails. If it fails and files have been disturbed, the writer
 // rescues what it can, recovers as after a crash, and runs work once more.
 func (w *Writer) withRescue(ctx context.Context, work func() error) error {
 	err := work()
@@ -119,7 +119,7 @@ func (w *Writer) rescue(ctx context.Context, f *file) error {
 		return err
 	}
 	if err := w.copyFile(ctx, spare, f); err != nil {
-		return errors.Join(err, w.disown([]*file{spare}))
+		return errors.Join(err, w.forgetUncreated([]*file{spare}))
 	}
 	spare.content = f.content
 	if err := w.ledger.Record(spare.bookmark(), f.deletion()); err != nil {

@@ -25,7 +25,7 @@ func (w *Writer) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) err
 	if len(w.leftovers.files) == 0 || !all && time.Now().Before(w.leftovers.due) {
 		return nil
 	}
-	if err := w.sweepWhile(ctx, func() bool { return all }); err != nil || !all {
+	if err := w.keepRecovering(ctx, func() bool { return all }); err != nil || !all {
 		return conceal(err)
 	}
 	return w.leftovers.fault
@@ -49,7 +49,7 @@ func (w *Writer) roll(ctx context.Context, all bool) error {
 	if err := w.makeRoom(ctx, 0); err != nil {
 		return err
 	}
-	w.setAside()
+	w.leaveToRecovery()
 	if _, err := w.finishAll(ctx, entries(w.sealed)); err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (w *Writer) finishAll(ctx context.Context, files []entry) (done []entry, er
 		} else if faults[i] != nil {
 			e.finishing = false // so it is missed if it goes
 			refused = append(refused, e)
-			w.putOff(e, faults[i])
+			w.retryLater(e, faults[i])
 		}
 	}
 	return done, errors.Join(failure, w.record(refused, entry.bookmark), w.forget(ctx, done))
@@ -142,7 +142,7 @@ func (w *Writer) forget(ctx context.Context, files []entry) error {
 	var settled []entry
 	for _, e := range files {
 		if fault := refused[path.Dir(e.inUse)]; fault != nil && e.finishing {
-			w.putOff(e, fault)
+			w.retryLater(e, fault)
 		} else {
 			settled = append(settled, e)
 		}

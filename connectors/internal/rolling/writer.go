@@ -149,7 +149,7 @@ func (w *Writer) write(ctx context.Context, b *pipeline.Batch, outcomes *pipelin
 		return err
 	}
 	if err := w.flush(ctx, w.touched); err != nil {
-		return errors.Join(err, w.disown(fresh))
+		return errors.Join(err, w.forgetUncreated(fresh))
 	}
 	refused, err := w.syncDirs(ctx, entries(fresh))
 	if err != nil {
@@ -161,7 +161,7 @@ func (w *Writer) write(ctx context.Context, b *pipeline.Batch, outcomes *pipelin
 		}
 	}
 	w.postponeFailed(ctx, outcomes)
-	w.setAside()
+	w.leaveToRecovery()
 	return nil
 }
 
