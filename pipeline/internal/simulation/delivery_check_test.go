@@ -1,0 +1,154 @@
+package simulation
+
+import (
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
+)
+
+// The checks in this file trust only the fakes and the disk. They run while the agent is at rest.
+
+// undelivered returns the copies of safe events that have not reached their destination.
+func (w *world) undelivered() (required, optional []copyFor) {
+	for _, e := range w.events {
+		if e.promised() != safe || e.filtered {
+			continue
+		}
+		missing := func(destinations []string) (copies []copyFor) {
+			for _, destination := range destinations {
+				if e.arrivals[destination] == 0 {
+					copies = append(copies, copyFor{e, destination})
+				}
+			}
+			return copies
+		}
+		must, may := w.routes(e)
+		required = append(required, missing(must)...)
+		optional = append(optional, missing(may)...)
+	}
+	return required, optional
+}
+
+// checkSafety checks that a crash at this instant would lose no event that the agent has called safe, by a reply or
+// by moving a position.
+func (s *simulation) checkSafety() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if copies, _ := s.undelivered(); len(copies) == 0 {
+		return
+	}
+	disk := s.readDisk()
+	copies, _ := s.undelivered() // A dead letter that has come to light may be routed by a later config.
+	for _, c := range copies {
+		if !disk.has(c) {
+			s.violation("%s counts as safe, but is neither at %s nor on disk", c.event.name, c.destination)
+		}
+	}
+}
+
+// checkArrival checks that in the end every event is delivered, filtered, dead-lettered or stranded, and that none
+// arrived that was refused.
+func (s *simulation) checkArrival() {
+	if feed := s.unreadFeed(); feed != "" {
+		s.violation("the agent has not finished with %s", feed)
+	}
+	for _, e := range s.events {
+		if e.promised() == refused && len(e.arrivals) > 0 {
+			s.violation("%s was refused, and yet delivered", e.name)
+		}
+	}
+	disk := s.readDisk()
+	copies, _ := s.undelivered()
+	for _, c := range copies {
+		destination, _ := s.current().destination(c.destination)
+		inRemovedChannel := disk.queued[c] != "" && disk.queued[c] != destination.channel
+		stranded := (inRemovedChannel || disk.committed[c]) && s.process.reportsStranded()
+		if !disk.hasLetter(c) && !stranded {
+			s.violation("%s never reached %s", c.event.name, c.destination)
+		}
+	}
+}
+
+// checkLosses checks that the agent has counted what its optional channels have lost.
+func (s *simulation) checkLosses() {
+	disk := s.readDisk()
+	_, copies := s.undelivered()
+	lost := slices.DeleteFunc(copies, func(c copyFor) bool {
+		return disk.has(c) || c.event.beforeCrash
+	})
+	if len(lost) > s.countedLost {
+		s.violation("%d events were lost, such as %s for %s, but only %d were counted",
+			len(lost), lost[0].event.name, lost[0].destination, s.countedLost)
+	}
+}
+
+// checkOrder checks that the events of each stream first arrived in order, wherever that is promised.
+func (s *simulation) checkOrder() {
+	for destination, events := range s.delivered {
+		if !s.keepsOrder(destination) {
+			continue
+		}
+		seen := map[*event]bool{}
+		latest := map[string]*event{} // by stream
+		for _, e := range events {
+			if seen[e] || !s.keepsPlace(e, destination) {
+				continue
+			}
+			if previous := latest[e.stream]; previous != nil && previous.number > e.number {
+				s.violation("%s reached %s after %s", e.name, destination, previous.name)
+			}
+			seen[e] = true
+			latest[e.stream] = e
+		}
+	}
+}
+
+// keepsPlace reports whether an event's order is promised, at a destination that keeps order.
+func (w *world) keepsPlace(e *event, destination string) bool {
+	if e.stream == "" || e.deadLettered || e.filtered {
+		return false
+	}
+	// A crash loses what is in memory. That is read again, and comes after newer events that were on disk.
+	if e.beforeCrash && w.mayRepeat[path{e.feed(), destination}] {
+		return false
+	}
+	required, _ := w.routes(e)
+	return slices.Contains(required, destination)
+}
+
+// keepsOrder reports whether a destination has always had one sink that writes one batch at a time. Order is not kept
+// either when its channel goes back to a type that it had before.
+func (w *world) keepsOrder(destination string) bool {
+	var kinds []string
+	for _, t := range w.configs {
+		d, found := t.destination(destination)
+		if !found {
+			continue
+		}
+		if len(d.sinks) > 1 || d.sinks[0].parallel > 1 {
+			return false
+		}
+		kinds = append(kinds, d.kind)
+	}
+	return len(slices.Compact(kinds)) <= 2
+}
+
+// notePaths notes the paths that `sluice check` does not call exactly once under the present config.
+func (p *process) notePaths() {
+	for _, found := range p.agent.Paths() {
+		if found.Guarantee != checkpoint.ExactlyOnce {
+			p.record(func() { p.mayRepeat[path{owner(found.Source.Name), owner(found.Channel.Name)}] = true })
+		}
+	}
+}
+
+// checkRepeats checks the paths that have always been exactly once.
+func (s *simulation) checkRepeats() {
+	for _, e := range s.events {
+		for destination, count := range e.arrivals {
+			if count > 1 && !s.mayRepeat[path{e.feed(), destination}] && !e.deadLettered {
+				s.violation("%s reached %s %d times, on a path that is exactly once", e.name, destination, count)
+			}
+		}
+	}
+}
