@@ -126,6 +126,15 @@ func (s *scheduler) acquireIdle(m *Member) *slot {
 	return &slot{member: m, scheduler: s}
 }
 
+// acquireWhenIdle waits until a sink is doing nothing, however long that takes, and returns a slot of it.
+func (s *scheduler) acquireWhenIdle(m *Member) *slot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_ = s.signal.Until(context.Background(), &s.mu, func() bool { return m.busy == 0 }) // fails only if the context ends
+	m.busy++
+	return &slot{member: m, scheduler: s}
+}
+
 func (s *scheduler) release(m *Member) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

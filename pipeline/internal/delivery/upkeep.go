@@ -69,6 +69,7 @@ func (g *Group) commitIfDue(stop context.Context, slot *slot, idle bool) error {
 func (g *Group) finish(m *Member) error {
 	slot := g.scheduler.acquireIdle(m)
 	if slot == nil {
+		go g.closeWhenIdle(m)
 		return fmt.Errorf("%s: a write still hangs", m.Component)
 	}
 	defer slot.release()
@@ -91,4 +92,13 @@ func (g *Group) finish(m *Member) error {
 		return fmt.Errorf("%s: %w", m.Component, err)
 	}
 	return nil
+}
+
+// closeWhenIdle closes a sink once the calls that hang have returned.
+func (g *Group) closeWhenIdle(m *Member) {
+	slot := g.scheduler.acquireWhenIdle(m)
+	defer slot.release()
+	if err := slot.closeSink(context.Background()); err != nil {
+		m.Env.Log.Warn("closing the sink failed", "error", err)
+	}
 }

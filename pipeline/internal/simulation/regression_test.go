@@ -1,0 +1,34 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+)
+
+// Each of these scripts is the shortest form of a fault that some seed has found.
+
+// onePath returns a topology with one source, "feed_source", one channel, "dest_channel", and one sink, "dest_sink".
+func onePath(source, channel, sink string) topology {
+	return topology{
+		shutdownTimeout: time.Second,
+		sources:         []sourceConfig{{name: "feed_source", kind: source, batchSize: 2, required: []string{"dest"}}},
+		destinations: []destinationConfig{{
+			channel: "dest_channel", kind: channel, capacity: 10,
+			sinks: []sinkConfig{{name: "dest_sink", kind: sink, batchSize: 2, parallel: 1, commitEvery: 1}},
+		}},
+	}
+}
+
+func TestASinkThatHangsDuringAReloadIsClosedAfterwards(t *testing.T) {
+	before := onePath("sending", "memory", "plain")
+	after := before.clone()
+	after.destinations[0].sinks[0].batchSize = 1
+	play(t, before, []action{
+		inject("dest_sink", hangs, 200*time.Millisecond),
+		supply("feed", 2),
+		wait(300 * time.Millisecond),
+		reload(before, after),
+		settle,
+		stop,
+	})
+}
