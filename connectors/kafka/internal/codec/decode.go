@@ -5,8 +5,8 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/flumeevent"
 )
 
 // NewBatch returns a batch for the records of one partition.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/sluice-stream/sluice/connectors/internal/flumeevent"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/flumeevent"
 )
 
 // maxMillis is the latest time that sarama can encode.
