@@ -12,6 +12,10 @@ import (
 var errNotArray = errors.New(`expected an array such as [{"headers": {"k": "v"}, "body": "text"}]; ` +
 	`for anything else set the source's format to "ndjson", "lines" or "blob"`)
 
+// eventsPerCharge is how many events may be added between charges. After a large element the reader is far ahead, so
+// that a great many small ones can follow with no read.
+const eventsPerCharge = 1024
+
 // json adds the events of Flume's array. The dead letter of a bad one has its JSON text as the body.
 func (d *decoder) json(r io.Reader) error {
 	records, err := format.NewDecoder("flume_json", format.Options{})
@@ -46,6 +50,11 @@ func (d *decoder) json(r io.Reader) error {
 		}
 		if err := d.checkCount(); err != nil {
 			return err
+		}
+		if d.charge != nil && d.batch.Len()%eventsPerCharge == 0 {
+			if err := d.charge(); err != nil {
+				return err
+			}
 		}
 	}
 }

@@ -23,7 +23,7 @@ var errNoMemory = refuse(http.StatusServiceUnavailable, "the source holds its ma
 
 // text returns a request's body: decompressed, limited and, unless it is a blob, in UTF-8. What is read from it,
 // and the events that b gains meanwhile, are charged to held.
-func (s *source) text(w http.ResponseWriter, r *http.Request, held *listen.Allowance, b *pipeline.Batch) (io.Reader, error) {
+func (s *source) text(w http.ResponseWriter, r *http.Request, held *listen.Allowance, b *pipeline.Batch) (*meter, error) {
 	limit := int64(s.MaxRequestSize)
 	if r.ContentLength > limit {
 		return nil, &http.MaxBytesError{Limit: limit}
@@ -71,9 +71,17 @@ func (m *meter) Read(p []byte) (n int, err error) {
 	}
 	n, m.err = m.Reader.Read(p)
 	m.bytes += int64(n)
-	if !m.held.GrowTo(m.bytes+eventOverhead*int64(m.batch.Len()), m.bytes) {
-		m.err = errNoMemory
-		return 0, m.err
+	if err := m.charge(); err != nil {
+		m.err = err
+		return 0, err
 	}
 	return n, m.err
+}
+
+// charge takes from the budget what the request's text and events need by now.
+func (m *meter) charge() error {
+	if !m.held.GrowTo(m.bytes+eventOverhead*int64(m.batch.Len()), m.bytes) {
+		return errNoMemory
+	}
+	return nil
 }

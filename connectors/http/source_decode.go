@@ -26,6 +26,8 @@ const maxRequestEvents = 1_000_000
 type decoder struct {
 	batch        *pipeline.Batch
 	maxEventSize pipeline.Bytes
+	// charge, if set, takes the memory of the events so far from the source's budget. Each read does that too.
+	charge func() error
 
 	failed     int
 	firstFault error

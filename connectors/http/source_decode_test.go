@@ -2,6 +2,7 @@ package http
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -68,6 +69,14 @@ func TestSourceNamesWhatIsWrongWithAnArray(t *testing.T) {
 		if err := (&decoder{batch: b, maxEventSize: 1 << 20}).json(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40s: got %.200v, want %q", text, err, want)
 		}
+	}
+}
+
+func TestSourceChargesForEventsThatNeedNoRead(t *testing.T) {
+	d := &decoder{batch: pipeline.NewBatch(), maxEventSize: 1 << 20, charge: func() error { return errNoMemory }}
+	text := `[{"body": "` + strings.Repeat("x", 100_000) + `"}` + strings.Repeat(",{}", 10_000) + "]"
+	if err := d.json(strings.NewReader(text)); !errors.Is(err, errNoMemory) || d.batch.Len() > eventsPerCharge {
+		t.Errorf("got %v after %d events", err, d.batch.Len())
 	}
 }
 

@@ -99,7 +99,7 @@ func (s *source) receive(w http.ResponseWriter, r *http.Request, held *listen.Al
 	b := pipeline.NewBatch()
 	text, err := s.text(w, r, held, b)
 	if err == nil {
-		d := &decoder{batch: b, maxEventSize: s.MaxEventSize}
+		d := &decoder{batch: b, maxEventSize: s.MaxEventSize, charge: text.charge}
 		switch s.Format {
 		case "json":
 			err = d.json(text)
