@@ -86,7 +86,7 @@ func (d *delivery) writeAndCommit(stop context.Context, slot *slot) error {
 // commitOrDefer commits, unless neither the sink nor the agent needs that yet.
 func (d *delivery) commitOrDefer(stop context.Context, slot *slot) (stored bool, err error) {
 	m := slot.member
-	due, err := slot.due(d.abort)
+	due, err := slot.due(d.writesExpired)
 	if err != nil {
 		return false, err
 	}
@@ -142,7 +142,7 @@ func (g *Group) commit(ctx context.Context, slot *slot, last bool) (stored bool,
 	}
 
 	if !last {
-		ctx = g.abort
+		ctx = g.writesExpired
 	}
 	checkpoint := m.ledger.Begin(written, last)
 	err = slot.call(ctx, func(ctx context.Context, sink pipeline.Sink) error {

@@ -112,7 +112,7 @@ func (d *delivery) write(slot *slot) (*pipeline.Outcomes, error) {
 	}
 	m.Count("attempted_events", batch.Len())
 	m.Tap.Show(batch)
-	ctx := d.abort
+	ctx := d.writesExpired
 	if d.take == nil {
 		ctx = batches.WithReplay(ctx)
 	}

@@ -24,8 +24,8 @@ type Group struct {
 	limit     pipeline.Size
 	scheduler *scheduler
 	started   chan struct{}
-	// stop and abort are set once started.
-	stop, abort context.Context
+	// stop and writesExpired are set once started.
+	stop, writesExpired context.Context
 
 	postponed     *postponed
 	order         func(pipeline.Event) string
@@ -74,10 +74,10 @@ func New(parts Parts) (*Group, error) {
 	return g, nil
 }
 
-// Run delivers until stop ends. It lets the writes in flight finish until abort ends, and then closes the sinks.
-func (g *Group) Run(stop, abort context.Context) error {
+// Run delivers until stop ends. It lets the writes in flight finish until writesExpired ends, and then closes the sinks.
+func (g *Group) Run(stop, writesExpired context.Context) error {
 	g.stop = stop
-	g.abort = abort
+	g.writesExpired = writesExpired
 	close(g.started)
 	g.Channel.Groups.Add(1)
 	defer g.Channel.Groups.Add(-1)

@@ -54,7 +54,7 @@ func (u uncommitted) latest() *delivery {
 // commitIfDue commits if the sink wants that. idle says that it has uncommitted events, and has got no more for a
 // while: it then also commits if someone is waiting for the channel to empty, or to have room.
 func (g *Group) commitIfDue(stop context.Context, slot *slot, idle bool) error {
-	due, err := slot.due(g.abort)
+	due, err := slot.due(g.writesExpired)
 	awaited := idle && (slot.member.Env.Drain || g.Channel.Draining() || g.fillsHalf(g.Channel.Backlog().Size))
 	if err == nil && (due || awaited) {
 		_, err = g.commit(stop, slot, false)

@@ -76,12 +76,12 @@ func (t *transition) resize(ch *channel, to *config.Channel) bool {
 
 func (r *running) prepareSources(ctx context.Context, t *transition) error {
 	parts := flow.Parts{
-		NewStage: r.newStage,
-		Dead:     r.dead,
-		Abort:    r.shutdownExpired,
-		Release:  r.channelsClosed,
-		Channels: map[string]*stage.Channel{},
-		Backlogs: map[string][]*stage.Channel{},
+		NewStage:        r.newStage,
+		Dead:            r.dead,
+		ShutdownExpired: r.shutdownExpired,
+		ChannelsClosed:  r.channelsClosed,
+		Channels:        map[string]*stage.Channel{},
+		Backlogs:        map[string][]*stage.Channel{},
 	}
 	for _, c := range t.next.channels {
 		parts.Channels[c.Name] = c.Channel

@@ -77,7 +77,7 @@ func (r *running) startReader(s *source, from predecessor) {
 func (r *running) runSource(stop context.Context, s *source, markSentAll func()) error {
 	waitExpired, cancel := endingAfter(r.channelsClosed, stop, r.shutdownTimeout)
 	defer cancel()
-	return s.RunSource(flow.Signals{Stop: stop, Quiet: markSentAll, GiveUp: waitExpired})
+	return s.RunSource(flow.Signals{Stop: stop, SentAll: markSentAll, WaitExpired: waitExpired})
 }
 
 // finishSource waits until the source has sent all that it will, and that is in the channels.

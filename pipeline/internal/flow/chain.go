@@ -62,10 +62,10 @@ func (f *Flow) applyToStart(j *job, s *Filter) *pipeline.Batch {
 	s.Queued.Add(events)
 	var result batches.Result
 	err := stage.Retry(s.current, s.Env.Health, "filtering", func() (err error) {
-		result, err = f.attempt(f.abort, j, s)
+		result, err = f.attempt(f.shutdownExpired, j, s)
 		return err
 	})
-	if err != nil && f.abort.Err() != nil {
+	if err != nil && f.shutdownExpired.Err() != nil {
 		j.stuckAt = s
 		return nil
 	}
@@ -134,7 +134,9 @@ func (f *Flow) pushLastTick(s *Filter) {
 }
 
 func (f *Flow) tick(j *job, s *Filter) {
-	err := s.call(f.abort, func() error { return s.Interceptor.(pipeline.Ticker).Tick(f.abort, j.batch, j.tick == lastTick) })
+	err := s.call(f.shutdownExpired, func() error {
+		return s.Interceptor.(pipeline.Ticker).Tick(f.shutdownExpired, j.batch, j.tick == lastTick)
+	})
 	s.Env.Health.Report("ticking", err)
 	if err != nil {
 		j.batch.Release()

@@ -63,7 +63,7 @@ func (f *Flow) commit(group []*job) error {
 
 // store puts a group's dead letters and events, and takes a callback from expect for each put.
 func (f *Flow) store(group []*job, expect func() func()) error {
-	if f.abort.Err() != nil {
+	if f.shutdownExpired.Err() != nil {
 		return errStopped
 	}
 	for _, j := range group {
@@ -71,7 +71,7 @@ func (f *Flow) store(group []*job, expect func() func()) error {
 			return errStopped
 		}
 	}
-	if f.putRequired(f.abort, group, expect) != nil {
+	if f.putRequired(f.shutdownExpired, group, expect) != nil {
 		return errStopped
 	}
 	f.putOptional(group)
@@ -96,7 +96,7 @@ func (f *Flow) putLetters(j *job, expect func() func()) error {
 	if j.letters.Len() == 0 || j.replay {
 		return nil
 	}
-	if err := f.dead.Put(f.abort, j.letters, deadletter.PutOptions{Safe: expect()}); err != nil {
+	if err := f.dead.Put(f.shutdownExpired, j.letters, deadletter.PutOptions{Safe: expect()}); err != nil {
 		return err
 	}
 	f.remove(j, j.letters.Len(), &f.DeadLettered)

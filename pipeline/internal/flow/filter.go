@@ -33,7 +33,7 @@ type Filter struct {
 	ticking sync.WaitGroup
 }
 
-func openFilter(ctx, abort context.Context, c *config.Step, st *stage.Stage) (*Filter, error) {
+func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.Stage) (*Filter, error) {
 	value, err := st.Start(ctx)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func openFilter(ctx, abort context.Context, c *config.Step, st *stage.Stage) (*F
 	s := &Filter{Stage: st, Interceptor: value.(pipeline.Interceptor), dropUnrouted: c.DropUnrouted}
 	s.filter = batches.Filter{Name: st.Label(), Interceptor: s.Interceptor, When: matcher(c.When)}
 	s.interval = config.TickInterval(value)
-	s.current, s.retire = context.WithCancel(abort)
+	s.current, s.retire = context.WithCancel(shutdownExpired)
 	s.Declare("busy_nanoseconds")
 	if config.KeepsState(value) {
 		s.order = newSequencer()

@@ -35,8 +35,8 @@ type Flow struct {
 	positions *position.Set
 	optional  optionalPuts
 
-	abort   context.Context // ends at the shutdown deadline
-	release context.Context // ends when the channels have closed
+	shutdownExpired context.Context // ends at the shutdown deadline
+	channelsClosed  context.Context // ends when the channels have closed
 
 	replays     sync.WaitGroup
 	open        context.Context // ends when the flow closes, and with it the replays
@@ -69,8 +69,8 @@ type Parts struct {
 	// EarlierChannels, if set, are those in which the source kept its bookmarks before a change of config.
 	EarlierChannels []pipeline.Bookmarker
 	Dead            *deadletter.Store
-	// Abort ends when the agent gives up on the events in flight, and Release when no more can become safe.
-	Abort, Release context.Context
+	// ShutdownExpired ends when the agent gives up on the events in flight, and ChannelsClosed when no more can become safe.
+	ShutdownExpired, ChannelsClosed context.Context
 }
 
 // New returns a flow. It is ready once its positions are restored and it is wired, and until then needs no closing.
@@ -78,7 +78,8 @@ func New(parts Parts) *Flow {
 	source := parts.Source
 	const depth = maxJobs + 2*config.MaxSteps
 	f := &Flow{
-		Stage: parts.NewStage(&source.Component), dead: parts.Dead, abort: parts.Abort, release: parts.Release,
+		Stage: parts.NewStage(&source.Component), dead: parts.Dead,
+		shutdownExpired: parts.ShutdownExpired, channelsClosed: parts.ChannelsClosed,
 		positions: position.NewSet(source.Name, source.IDSalt),
 		work:      make(chan *job, depth), ordered: make(chan *job, depth),
 	}

@@ -23,7 +23,7 @@ type intake struct {
 func (in intake) BatchSize() pipeline.Size { return in.flow.Limit() }
 
 func (in intake) Send(b *pipeline.Batch) error {
-	if in.flow.enqueue(in.flow.abort, &job{batch: b}) != nil {
+	if in.flow.enqueue(in.flow.shutdownExpired, &job{batch: b}) != nil {
 		return in.flow.keepLate(b)
 	}
 	return nil
@@ -97,17 +97,17 @@ func (f *Flow) await(ctx context.Context, j *job) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-f.release.Done():
+	case <-f.channelsClosed.Done():
 	}
-	if stage.Await(f.release, j.safe) != nil { // a memory channel makes its events safe as it closes
+	if stage.Await(f.channelsClosed, j.safe) != nil { // a memory channel makes its events safe as it closes
 		return errStopped
 	}
 	return nil
 }
 
 func (in intake) Settle() {
-	defer context.AfterFunc(in.Stop, in.Quiet)()
-	in.flow.Settle(in.GiveUp)
+	defer context.AfterFunc(in.Stop, in.SentAll)()
+	in.flow.Settle(in.WaitExpired)
 }
 
 // Settle waits until every event that was sent is safe, or ctx ends.

@@ -73,7 +73,7 @@ func (f *Flow) push(j *job) error {
 	if j.ticking != nil {
 		j.first = slices.Index(j.filters, j.ticking)
 	}
-	if f.closed || f.abort.Err() != nil || j.first < 0 {
+	if f.closed || f.shutdownExpired.Err() != nil || j.first < 0 {
 		return errStopped
 	}
 	if j.tracker != nil {

@@ -135,7 +135,7 @@ func (f *Flow) offer(channel *stage.Channel, parts []part) {
 	for _, failure := range rejected {
 		letters.Add(failure, f.Name, channel.Stage, nil)
 	}
-	if f.dead.Put(f.abort, letters, deadletter.PutOptions{}) != nil {
+	if f.dead.Put(f.shutdownExpired, letters, deadletter.PutOptions{}) != nil {
 		f.loseOptional(channel, len(rejected))
 		return
 	}
@@ -144,7 +144,7 @@ func (f *Flow) offer(channel *stage.Channel, parts []part) {
 }
 
 func (f *Flow) tryOptional(channel *stage.Channel, put pipeline.Put, size pipeline.Size) (rejected []pipeline.Failure, ok bool) {
-	ctx, cancel := context.WithTimeout(f.abort, optionalWait)
+	ctx, cancel := context.WithTimeout(f.shutdownExpired, optionalWait)
 	defer cancel()
 	now, end := context.WithCancel(ctx)
 	end()

@@ -17,16 +17,16 @@ const steadyAfter = 5 * time.Second
 type Signals struct {
 	// Stop tells the source to stop reading.
 	Stop context.Context
-	// Quiet is called, perhaps more than once, when it will send no more.
-	Quiet func()
-	// GiveUp ends its wait for events to become safe.
-	GiveUp context.Context
+	// SentAll is called, perhaps more than once, when it will send no more.
+	SentAll func()
+	// WaitExpired ends its wait for events to become safe.
+	WaitExpired context.Context
 }
 
 // RunSource runs the source, and a new one after each failure, until it finishes or is stopped.
 // It returns the error of a source that failed while stopping.
 func (f *Flow) RunSource(signals Signals) error {
-	defer signals.Quiet()
+	defer signals.SentAll()
 	var backoff pipeline.Backoff
 	for {
 		steady := time.AfterFunc(steadyAfter, func() { f.Env.Health.Report("reading", nil) })

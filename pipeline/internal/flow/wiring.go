@@ -96,7 +96,7 @@ func (f *Flow) Prepare(ctx context.Context, parts Parts) (*Change, error) {
 		}
 		if filter == nil || filter.Fingerprint != c.Fingerprint {
 			var err error
-			if filter, err = openFilter(ctx, f.abort, c, st); err != nil {
+			if filter, err = openFilter(ctx, f.shutdownExpired, c, st); err != nil {
 				return nil, errors.Join(fmt.Errorf("%s: %w", c, err), change.Discard())
 			}
 			change.Opened = append(change.Opened, filter)
