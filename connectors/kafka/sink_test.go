@@ -127,22 +127,22 @@ func TestABatchWhoseResponseWasLostIsStoredOnce(t *testing.T) {
 	var losing atomic.Bool
 	addr := kafkatest.Proxy(t, broker.Addr, func(key uint16, _ []byte) bool { return key != kafkatest.ProduceKey || !losing.Load() })
 	p := newProducer(t, addr, topic)
-	send := func(bodies ...string) error {
-		return p.Write(t.Context(), agenttest.Batch(agenttest.Lines(bodies...)...))
-	}
-	loseResponses := func(bodies ...string) {
+	batch := func(bodies ...string) *pipeline.Batch { return agenttest.Batch(agenttest.Lines(bodies...)...) }
+	loseResponses := func(b *pipeline.Batch) {
 		losing.Store(true)
 		defer losing.Store(false)
-		if send(bodies...) == nil {
+		if p.Write(t.Context(), b) == nil {
 			t.Fatal("a write with no response succeeded")
 		}
 	}
-	agenttest.Eventually(t, "the first write", func() bool { return send("a") == nil })
-	loseResponses("b", "c")
-	check(t, send("b", "c"))
+	first := batch("a")
+	agenttest.Eventually(t, "the first write", func() bool { return p.Write(t.Context(), first) == nil })
+	repeated := batch("b", "c")
+	loseResponses(repeated)
+	check(t, p.Write(t.Context(), repeated))
 	// Other records must not get the sequence numbers of those in doubt, or the broker would drop them.
-	loseResponses("d", "e")
-	check(t, send("f", "g"))
+	loseResponses(batch("d", "e"))
+	check(t, p.Write(t.Context(), batch("f", "g")))
 	sameBodies(t, drain(t, topic, ""), agenttest.Lines("a", "b", "c", "d", "e", "f", "g"))
 }
 
