@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
 //go:embed sample.toml
@@ -30,7 +31,7 @@ type date struct {
 
 	parser *datetime.Parser
 	zone   *time.Location
-	target field.Path
+	target document.Path
 }
 
 func (d *date) Check(pipeline.Env) (err error) {
@@ -42,7 +43,7 @@ func (d *date) Check(pipeline.Env) (err error) {
 		mistakes = append(mistakes, &pipeline.KeyError{Key: "time_zone", Err: err})
 	}
 	if d.ToField != "" {
-		if d.target, err = field.ParsePath(d.ToField); err != nil {
+		if d.target, err = document.ParsePath(d.ToField); err != nil {
 			mistakes = append(mistakes, &pipeline.KeyError{Key: "to_field", Err: err})
 		}
 	}
@@ -65,13 +66,11 @@ func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 		if d.ToField == "" {
 			return nil
 		}
-		if err := field.CheckObject(e.Body()); err != nil {
+		root, err := document.ObjectOf(e)
+		if err != nil {
 			return err
 		}
-		body, err := d.target.Set(e.Body(), t.UTC().AppendFormat(scratch, `"2006-01-02T15:04:05.000Z"`))
-		if err == nil {
-			e.SetBody(body)
-		}
+		_, err = root.Set(d.target, t.UTC().AppendFormat(scratch, `"2006-01-02T15:04:05.000Z"`))
 		return err
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
+	"github.com/sluice-stream/sluice/pipeline/format/document"
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
@@ -17,7 +17,6 @@ import (
 type capture struct {
 	label
 	groups []int
-	path   field.Path
 }
 
 func (c *capture) text(text []byte, match []int) []byte {
@@ -66,10 +65,11 @@ type node struct {
 }
 
 func (n *node) add(c *capture) error {
-	names, err := field.Split(c.name)
+	path, err := document.ParsePath(c.name)
 	if err != nil {
 		return err
 	}
+	names := path.Names()
 	for depth, name := range names {
 		key := string(jsonscan.AppendQuote(nil, []byte(name))) + ":"
 		i := slices.IndexFunc(n.members, func(m *node) bool { return m.key == key })
@@ -82,8 +82,7 @@ func (n *node) add(c *capture) error {
 		n = n.members[i]
 	}
 	n.capture = c
-	c.path, err = field.ParsePath(c.name)
-	return err
+	return nil
 }
 
 // appendJSON appends nothing for a node with no text in it.

@@ -27,7 +27,7 @@ type grok struct {
 	Patterns    []string          `toml:"patterns,required"`
 	Definitions map[string]string `toml:"definitions"`
 	Output      string            `toml:"output" default:"headers" enum:"headers,json"`
-	field.Input
+	field.Parser
 	regex.Compiler
 	failure.Policy
 
@@ -111,13 +111,14 @@ func (g *grok) Intercept(_ context.Context, b *pipeline.Batch) error {
 				continue
 			case g.Output == "headers":
 				p.setHeaders(e, text, match)
-			case g.WholeBody():
-				if out, err = p.object.appendJSON(out[:0], text, match); len(out) == 0 {
+			default:
+				if out, err = p.object.appendJSON(out[:0], text, match); err != nil {
+					return err
+				}
+				if len(out) == 0 {
 					out = append(out, "{}"...)
 				}
-				e.SetBody(out)
-			default:
-				err = p.setFields(e, text, match)
+				err = g.Write(e, out)
 			}
 			return err
 		}
@@ -131,28 +132,4 @@ func (p *pattern) setHeaders(e pipeline.Event, text []byte, match []int) {
 			e.SetHeader(c.name, value)
 		}
 	}
-}
-
-// setFields adds the captures to a body that is JSON already.
-func (p *pattern) setFields(e pipeline.Event, text []byte, match []int) error {
-	body := e.Body()
-	err := field.CheckObject(body)
-	if err != nil {
-		return err
-	}
-	var encoded []byte
-	for _, c := range p.captures {
-		value := c.text(text, match)
-		if value == nil {
-			continue
-		}
-		if encoded, err = c.appendJSON(encoded[:0], value); err != nil {
-			return err
-		}
-		if body, err = c.path.Set(body, encoded); err != nil {
-			return err
-		}
-	}
-	e.SetBody(body)
-	return nil
 }

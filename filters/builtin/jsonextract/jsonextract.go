@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
-	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
 //go:embed sample.toml
@@ -24,13 +24,14 @@ type extract struct {
 	Headers  map[string]string `toml:"headers,required"`
 	Required bool              `toml:"required"`
 	failure.Policy
+	document.Shared
 
 	copies []fieldCopy
 }
 
 type fieldCopy struct {
 	header  string
-	path    field.Path
+	path    document.Path
 	missing error
 }
 
@@ -40,7 +41,7 @@ func (x *extract) Check(pipeline.Env) error {
 	}
 	var mistakes []error
 	for _, header := range slices.Sorted(maps.Keys(x.Headers)) {
-		path, err := field.ParsePath(x.Headers[header])
+		path, err := document.ParsePath(x.Headers[header])
 		if err != nil {
 			mistakes = append(mistakes, &pipeline.KeyError{Key: "headers", Err: err})
 		}
@@ -51,15 +52,15 @@ func (x *extract) Check(pipeline.Env) error {
 
 func (x *extract) Intercept(_ context.Context, b *pipeline.Batch) error {
 	return x.Each(b, func(e pipeline.Event) error {
-		body := e.Body()
-		if body == nil && !x.Required {
+		root, err := document.Of(e)
+		if err != nil && e.Body() == nil && !x.Required {
 			return nil
 		}
-		if err := field.CheckJSON(body); err != nil {
+		if err != nil {
 			return err
 		}
 		for _, c := range x.copies {
-			if value := c.path.Get(body); value != nil {
+			if value := root.Find(c.path).Value().Text(); value != nil {
 				e.SetHeader(c.header, value)
 			} else if x.Required {
 				return c.missing

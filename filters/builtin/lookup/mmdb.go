@@ -9,8 +9,8 @@ import (
 
 	"github.com/oschwald/maxminddb-golang/v2"
 
-	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
 const maxMMDB = 1 << 30
@@ -47,12 +47,12 @@ func (l *lookup) loadMMDB() (table, error) {
 	}
 	t := &mmdbTable{db: db}
 	for _, header := range l.names {
-		names, err := field.Split(l.Headers[header])
+		parsed, err := document.ParsePath(l.Headers[header])
 		if err != nil {
 			return nil, &pipeline.KeyError{Key: "headers", Err: err}
 		}
 		var path []any
-		for _, name := range names {
+		for _, name := range parsed.Names() {
 			if index, err := strconv.Atoi(name); err == nil {
 				path = append(path, index)
 			} else {

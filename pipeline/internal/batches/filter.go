@@ -40,13 +40,15 @@ type Result struct {
 // After an error or a panic b is as it was.
 func (f Filter) Apply(ctx context.Context, b *pipeline.Batch) (Result, error) {
 	var traced trace
+	_, takesDrafts := f.Interceptor.(flat.DraftAware)
 	did, err := flat.Filter{
-		Name:      f.Name,
-		Edit:      func(*flat.Batch) error { return f.Interceptor.Intercept(ctx, b) },
-		When:      flatTest(f.When),
-		Divisible: flatTest(f.Divisible),
-		Trace:     f.Trace,
-		Observe:   traced.add,
+		Name:        f.Name,
+		Edit:        func(*flat.Batch) error { return f.Interceptor.Intercept(ctx, b) },
+		When:        flatTest(f.When),
+		Divisible:   flatTest(f.Divisible),
+		TakesDrafts: takesDrafts,
+		Trace:       f.Trace,
+		Observe:     traced.add,
 	}.Apply((*flat.Batch)(b))
 
 	result := Result{Added: did.Added, Filtered: did.Filtered, Effects: traced.effects, Rest: (*pipeline.Batch)(did.Rest)}

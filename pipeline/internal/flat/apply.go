@@ -11,6 +11,8 @@ type Filter struct {
 	Edit      func(*Batch) error
 	When      func(Event) bool
 	Divisible func(Event) bool
+	// TakesDrafts says that the filter is [DraftAware].
+	TakesDrafts bool
 	// Observe is told the effect on each of the first Trace events, until it returns false.
 	Trace   int
 	Observe func(Effect) (more bool)
@@ -26,6 +28,9 @@ type Result struct {
 
 // Apply runs the filter on b and settles its verdicts. After an error or a panic b is as it was.
 func (f Filter) Apply(b *Batch) (Result, error) {
+	if !f.TakesDrafts || f.Trace > 0 {
+		b.PrintDrafts()
+	}
 	entered := b.events
 	chosen := f.choose(b)
 	if len(chosen) == 0 {
@@ -51,16 +56,16 @@ func (f Filter) Apply(b *Batch) (Result, error) {
 		return result, nil
 	}
 
-	end.data = b.data
-	end.headers = b.headers
 	if b.emitted == 0 && b.reasons == nil && b.Len() == len(entered) {
 		end.events = compact(b.events)
 		b.events = entered // becomes scratch space
 		result.Filtered = len(entered) - len(end.events)
-		return result, nil
+	} else {
+		end.events = f.merge(b, entered, end.free, &result)
+		end.free = entered
 	}
-	end.events = f.merge(b, entered, end.free, &result)
-	end.free = entered
+	end.data = b.data
+	end.headers = b.headers
 	return result, nil
 }
 
@@ -91,6 +96,7 @@ type contents struct {
 
 // beginFilter makes the chosen entries the batch's index, and keeps the original for [Event.Restore].
 func (b *Batch) beginFilter(chosen []entry, divisible func(Event) bool) {
+	b.filtering = true
 	b.original = b.events
 	b.events = chosen
 	b.editing = 0
@@ -100,6 +106,7 @@ func (b *Batch) beginFilter(chosen []entry, divisible func(Event) bool) {
 }
 
 func (b *Batch) endFilter(end *contents) {
+	b.filtering = false
 	b.original = end.free
 	b.scratch = b.events
 	b.events = end.events

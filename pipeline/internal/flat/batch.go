@@ -22,6 +22,7 @@ const (
 	maxBatchData    = 1 << 30 // edits past this fail their event, well before offsets could overflow
 	maxBatchHeaders = 1 << 24
 	missingBody     = math.MaxUint32
+	draftedBody     = math.MaxUint32 - 1
 )
 
 // span is a range of Batch.data or of Batch.headers.
@@ -33,7 +34,7 @@ type header struct{ name, value span }
 // entry keeps showing the event as it was.
 type entry struct {
 	id       ID
-	body     span // len is missingBody for a tombstone
+	body     span // len is missingBody for a tombstone, or draftedBody if off is the number of a draft
 	headers  span
 	required uint64 // bits index Batch.channels
 	optional uint64
@@ -66,11 +67,15 @@ type Batch struct {
 	channels   []string
 	anyChannel bool // channels grows with each new name that an event is routed to
 
-	emitted int            // the events past Len, which Apply has yet to place
-	reasons map[int]string // why events failed, by index
-	edited  bool
-	marked  bool    // some event is failed or rerouted
-	places  []int32 // where the events that [Filter.When] chose stood
+	drafts    Drafts
+	hasDrafts bool
+
+	filtering bool
+	emitted   int            // the events past Len, which Apply has yet to place
+	reasons   map[int]string // why events failed, by index
+	edited    bool
+	marked    bool    // some event is failed or rerouted
+	places    []int32 // where the events that [Filter.When] chose stood
 
 	// A running filter edits a copy of the index, and original is the index as it was. Between filters both are
 	// scratch space.
@@ -92,6 +97,7 @@ func (b *Batch) Size() Size { return b.Fit(0, Size{math.MaxInt, math.MaxInt64}) 
 
 // Fit measures the longest run of events that starts at from and stays within limit.
 func (b *Batch) Fit(from int, limit Size) (fit Size) {
+	b.PrintDrafts()
 	var headers span
 	var headerBytes int64
 	for i := from; i < b.Len() && fit.Events < limit.Events; i++ {
@@ -143,6 +149,9 @@ func (b *Batch) Share(name string, value []byte) {
 
 // Append copies events from up to to of src onto the end of b, with their ids and headers.
 func (b *Batch) Append(src *Batch, from, to int) {
+	if src.hasDrafts {
+		src.printAll(src.events[from:to])
+	}
 	first := len(b.events)
 	b.events = append(b.events, src.events[from:to]...)
 	added := b.events[first:]
@@ -180,6 +189,7 @@ func (b *Batch) Append(src *Batch, from, to int) {
 
 // View returns a batch of the events that keep accepts, which shares the bytes of b.
 func (b *Batch) View(keep func(Event) bool) *Batch {
+	b.PrintDrafts()
 	v := pooled(&views)
 	v.data = slices.Clip(b.data)
 	v.headers = slices.Clip(b.headers)
@@ -221,8 +231,8 @@ func (b *Batch) bytes(s span) []byte {
 }
 
 func (b *Batch) body(e *entry) []byte {
-	if e.body.len == missingBody {
-		return nil
+	if e.body.len >= draftedBody {
+		return b.unusualBody(e)
 	}
 	return b.bytes(e.body)
 }

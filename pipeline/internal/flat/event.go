@@ -26,7 +26,7 @@ func (e Event) SetID(id ID) { e.edit().id = id }
 func (e Event) Body() []byte { return e.b.body(e.entry()) }
 
 // Bytes returns the size of the body and headers.
-func (e Event) Bytes() int64 { return e.entry().bodyBytes() + e.b.headerBytes(e.entry().headers) }
+func (e Event) Bytes() int64 { return int64(len(e.Body())) + e.b.headerBytes(e.entry().headers) }
 
 // SetBody replaces the body with a copy of body. Nil makes it missing.
 func (e Event) SetBody(body []byte) {

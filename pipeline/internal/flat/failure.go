@@ -39,8 +39,10 @@ type failures struct {
 
 func (f *failures) add(b *Batch, e entry, index int, reason string) {
 	if f.held == nil {
-		f.held = &Batch{data: slices.Clip(b.data), headers: slices.Clip(b.headers)}
+		f.held = &Batch{headers: slices.Clip(b.headers)}
 	}
+	b.print(&e)
+	f.held.data = slices.Clip(b.data)
 	e.marks = 0
 	f.held.events = append(f.held.events, e)
 	f.list = append(f.list, Failure{Event{f.held, len(f.list)}, reason, index})

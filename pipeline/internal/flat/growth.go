@@ -36,7 +36,11 @@ func (b *Batch) CheckGrowth(next int) error {
 
 // memory returns the bytes that the batch uses, including those that edits have replaced.
 func (b *Batch) memory() int {
-	return len(b.data) + len(b.headers)*int(unsafe.Sizeof(header{})) + len(b.events)*int(unsafe.Sizeof(entry{}))
+	memory := len(b.data) + len(b.headers)*int(unsafe.Sizeof(header{})) + len(b.events)*int(unsafe.Sizeof(entry{}))
+	if b.hasDrafts {
+		memory += b.drafts.Memory()
+	}
+	return memory
 }
 
 // divide moves the events that a running filter has left for later, as err says, into a batch of their own.
@@ -47,6 +51,7 @@ func (b *Batch) divide(err error, entered []entry) *Batch {
 		return nil
 	}
 	left := entered[b.place(stop.next):]
+	b.printAll(left)
 	rest := New()
 	rest.Append(&Batch{data: b.data, headers: b.headers, events: left}, 0, len(left))
 	rest.channels = b.channels

@@ -51,7 +51,13 @@ func (b *Batch) Release() {
 		*b = Batch{events: b.events[:0]}
 		pool.Put(b)
 	case pool != nil && cap(b.data) <= maxPooledData:
-		*b = Batch{data: b.data[:0], headers: b.headers[:0], events: b.events[:0], original: b.original, scratch: b.scratch, places: b.places}
+		if b.hasDrafts {
+			b.drafts.Reset()
+		}
+		*b = Batch{
+			data: b.data[:0], headers: b.headers[:0], events: b.events[:0],
+			original: b.original, scratch: b.scratch, places: b.places, drafts: b.drafts,
+		}
 		pool.Put(b)
 	}
 }

@@ -1,3 +1,5 @@
+// Package field gives built-in interceptors the keys that say which part of an event they read, and where they put
+// what they make of it.
 package field
 
 import (
@@ -5,17 +7,21 @@ import (
 	"fmt"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
 // Input is embedded in an interceptor, and gives it the keys from_header and from_field. With neither, it reads
 // the whole body.
 type Input struct {
+	document.Shared
 	FromHeader string `toml:"from_header"`
 	FromField  string `toml:"from_field"`
 
-	path    Path
+	path    document.Path
 	missing error
 }
+
+var errNoBody = errors.New("the event has no body")
 
 // Prepare checks the keys, and comes before Read.
 func (in *Input) Prepare() (err error) {
@@ -24,7 +30,7 @@ func (in *Input) Prepare() (err error) {
 		return pipeline.KeyErrorf("from_field", "from_header is set too; keep one of the two")
 	case in.FromField != "":
 		in.missing = fmt.Errorf("the body has no field %q", in.FromField)
-		if in.path, err = ParsePath(in.FromField); err != nil {
+		if in.path, err = document.ParsePath(in.FromField); err != nil {
 			return &pipeline.KeyError{Key: "from_field", Err: err}
 		}
 	case in.FromHeader != "":
@@ -35,21 +41,22 @@ func (in *Input) Prepare() (err error) {
 	return nil
 }
 
-var errNoBody = errors.New("the event has no body")
-
 // WholeBody reports whether neither key is set.
 func (in *Input) WholeBody() bool { return in.FromHeader == "" && in.FromField == "" }
 
 // Read returns the text to work on, or why the event has none.
-func (in *Input) Read(e pipeline.Event) ([]byte, error) {
-	text := e.Body()
-	if in.FromHeader != "" {
+func (in *Input) Read(e pipeline.Event) (text []byte, err error) {
+	switch {
+	case in.FromHeader != "":
 		text = e.Header(in.FromHeader)
-	} else if in.FromField != "" {
-		if err := CheckJSON(text); err != nil {
+	case in.FromField != "":
+		root, err := document.Of(e)
+		if err != nil {
 			return nil, err
 		}
-		text = in.path.Get(text)
+		text = root.Find(in.path).Value().Text()
+	default:
+		text = e.Body()
 	}
 	if text == nil {
 		return nil, in.missing
