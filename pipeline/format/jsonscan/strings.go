@@ -77,9 +77,11 @@ func AppendUnquote(dst, quoted []byte) (_ []byte, exact bool) {
 	if utf8.Valid(dst[start:]) {
 		return dst, exact
 	}
-	replaced := bytes.Map(func(r rune) rune { return r }, dst[start:])
-	return append(dst[:start], replaced...), false
+	return append(dst[:start], ReplaceInvalidUTF8(dst[start:])...), false
 }
+
+// ReplaceInvalidUTF8 returns a copy of text in which each byte that is not UTF-8 is U+FFFD, as in [AppendQuote].
+func ReplaceInvalidUTF8(text []byte) []byte { return bytes.Map(func(r rune) rune { return r }, text) }
 
 // AppendUnescape is like [AppendUnquote], but copies bytes that are not UTF-8 as they are.
 func AppendUnescape(dst, quoted []byte) (_ []byte, exact bool) {
