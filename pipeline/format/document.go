@@ -142,11 +142,11 @@ func appendTimestamp(dst []byte, e pipeline.Event) ([]byte, error) {
 	if header := e.Header(TimestampField); header != nil {
 		return jsonscan.AppendQuote(dst, header), nil
 	}
-	millis, err := EventTime(e)
+	t, err := PreciseEventTime(e)
 	if err != nil {
 		return nil, err
 	}
 	dst = append(dst, '"')
-	dst = time.UnixMilli(millis).UTC().AppendFormat(dst, time.RFC3339Nano)
+	dst = t.UTC().AppendFormat(dst, time.RFC3339Nano)
 	return append(dst, '"'), nil
 }

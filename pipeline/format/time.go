@@ -9,7 +9,12 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-const timeHeader = "timestamp"
+// The headers of an event's time. The first holds epoch milliseconds, as Flume and the path templates need. The second
+// holds the same time in epoch nanoseconds, and is there only if that says more.
+const (
+	timeHeader  = "timestamp"
+	nanosHeader = "timestamp_ns"
+)
 
 // The years 1 to 9999, in epoch milliseconds.
 const (
@@ -42,4 +47,32 @@ func ParseTimestamp(value []byte) (millis int64, err error) {
 		return 0, errTimestamp
 	}
 	return millis, nil
+}
+
+// SetEventTime sets e's header "timestamp" to t. If t has a part of a millisecond, it also sets "timestamp_ns".
+func SetEventTime(e pipeline.Event, t time.Time) {
+	var digits [20]byte
+	e.SetHeader(timeHeader, strconv.AppendInt(digits[:0], t.UnixMilli(), 10))
+	if t.Nanosecond()%1e6 != 0 && time.Unix(0, t.UnixNano()).Equal(t) {
+		e.SetHeader(nanosHeader, strconv.AppendInt(digits[:0], t.UnixNano(), 10))
+	} else if e.Header(nanosHeader) != nil {
+		e.RemoveHeader(nanosHeader)
+	}
+}
+
+// PreciseEventTime is like [EventTime], with the part of a millisecond that [SetEventTime] kept. That counts only while
+// the two headers agree, since a later step may have set "timestamp" alone.
+func PreciseEventTime(e pipeline.Event) (time.Time, error) {
+	millis, err := EventTime(e)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if value := e.Header(nanosHeader); value != nil {
+		nanos, err := strconv.ParseInt(string(value), 10, 64)
+		precise := time.Unix(0, nanos)
+		if err == nil && precise.UnixMilli() == millis {
+			return precise, nil
+		}
+	}
+	return time.UnixMilli(millis), nil
 }
