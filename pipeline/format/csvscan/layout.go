@@ -1,0 +1,164 @@
+package csvscan
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// usualSeparators is in order of preference. Values often hold commas, and seldom tabs, so where two separators fit a
+// file equally well, the rarer one is meant.
+var usualSeparators = []string{"\t", ";", ",", "|"}
+
+// DeclaredSeparator returns the separator that a spreadsheet's first line, such as "sep=;", declares, or "".
+func DeclaredSeparator(line []byte) string {
+	const prefix = "sep="
+	text := strings.Trim(string(line), `"`)
+	if len(text) <= len(prefix) || !strings.EqualFold(text[:len(prefix)], prefix) {
+		return ""
+	}
+	return string([]rune(text[len(prefix):])[0])
+}
+
+// Layout is how a file is laid out.
+type Layout struct {
+	Separator string
+	// First is the index of the first line of the first row. Header and Data are those of the row that seems to name
+	// the columns, and of the line after that row. In a file with no row, all three are the number of lines.
+	First, Header, Data int
+	// Records says that a row follows the header.
+	Records bool
+}
+
+// FindLayout finds the separator and the header among the first lines of a file, which have no line endings.
+// If the dialect has a separator, no other is tried. Unless titles is set, the header is the first row.
+func FindLayout(lines [][]byte, dialect Dialect, titles bool) Layout {
+	from := 0
+	if len(lines) > 0 && DeclaredSeparator(lines[0]) != "" {
+		dialect.Separator = cmp.Or(dialect.Separator, DeclaredSeparator(lines[0]))
+		from = 1
+	}
+	if dialect.Separator == "" {
+		dialect.Separator = findSeparator(lines, dialect)
+	}
+	rows := rowsOf(lines, from, dialect)
+	if len(rows) == 0 {
+		return Layout{dialect.Separator, len(lines), len(lines), len(lines), false}
+	}
+	header := 0
+	if titles {
+		header = findHeader(rows)
+	}
+	return Layout{dialect.Separator, rows[0].start, rows[header].start, rows[header].end, header+1 < len(rows)}
+}
+
+// row describes a record that is not empty.
+type row struct {
+	start, end   int // indexes of lines
+	cells, width int // as Record.Len and Record.Width
+	hasNumber    bool
+}
+
+// rowsOf splits the lines from an index on. A line with a stray quote counts as a row of one cell.
+func rowsOf(lines [][]byte, from int, dialect Dialect) (rows []row) {
+	record := Record{Dialect: dialect}
+	for start := from; start < len(lines); {
+		end := start + 1
+		err := record.Split(lines[start])
+		for ; errors.Is(err, ErrOpenQuote) && end < len(lines); end++ {
+			err = record.Continue(lines[end])
+		}
+		if err != nil {
+			end = start + 1
+			rows = append(rows, row{start, end, 1, 1, false})
+		} else if record.Width() > 0 {
+			rows = append(rows, row{start, end, record.Len(), record.Width(), record.hasNumber()})
+		}
+		start = end
+	}
+	return rows
+}
+
+// hasNumber reports whether a cell starts as a number or a date does, which few names of columns do.
+func (r *Record) hasNumber() bool {
+	for i := range r.Len() {
+		if cell := bytes.TrimLeft(r.Cell(i), " +-"); len(cell) > 0 && '0' <= cell[0] && cell[0] <= '9' {
+			return true
+		}
+	}
+	return false
+}
+
+// findSeparator returns the one that splits the most rows, or of those the one that splits the most rows alike.
+func findSeparator(lines [][]byte, dialect Dialect) string {
+	best := ","
+	var bestScore [2]int
+	for _, separator := range usualSeparators {
+		dialect.Separator = separator
+		rows := rowsOf(lines, 0, dialect)
+		cells := usualCells(rows)
+		var split, alike int
+		for _, r := range rows {
+			if r.cells > 1 {
+				split += r.end - r.start
+			}
+			if r.cells == cells {
+				alike++
+			}
+		}
+		if score := [2]int{split, alike}; split > 0 && slices.Compare(score[:], bestScore[:]) > 0 {
+			best = separator
+			bestScore = score
+		}
+	}
+	return best
+}
+
+// usualCells returns the length of row, above 1, that accounts for the most cells, or 0 if no row is that long.
+func usualCells(rows []row) (usual int) {
+	cells := map[int]int{}
+	for _, r := range rows {
+		if r.cells == 1 {
+			continue
+		}
+		cells[r.cells] += r.cells
+		if cells[r.cells] >= cells[usual] {
+			usual = r.cells
+		}
+	}
+	return usual
+}
+
+// findHeader returns the index of the first row that is not a title. In doubt it takes the earlier row, since the
+// rows above the header are not read.
+func findHeader(rows []row) int {
+	first := slices.IndexFunc(rows, func(r row) bool { return r.width > 1 })
+	if first < 0 || first > 0 && !isTable(rows[first:]) {
+		return 0
+	}
+	cells := usualCells(rows)
+	full := slices.IndexFunc(rows, func(r row) bool { return r.width >= cells })
+	if full <= first || rows[full].hasNumber {
+		return first
+	}
+	// A narrow row comes before a full row of words. It is a note, such as "Exported,2026-01-02", or a short header.
+	setApart := rows[full-1].end < rows[full].start
+	numbersFollow := slices.ContainsFunc(rows[full+1:], func(r row) bool { return r.hasNumber })
+	if setApart || rows[first].hasNumber || numbersFollow && rows[first].cells < cells {
+		return full
+	}
+	return first
+}
+
+// isTable tells rows of several columns from a single column in which some values hold the separator.
+func isTable(rows []row) bool {
+	split := 0
+	for _, r := range rows {
+		if r.cells > 1 {
+			split++
+		}
+	}
+	return 2*split > len(rows)
+}
