@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 	"github.com/sluice-stream/sluice/pipeline/internal/flat"
@@ -45,6 +46,27 @@ func (f Field) Value() Value {
 	p := f.tree.newPrinter(f.event.Data())
 	p.value(f.node())
 	return bytes.Clone(p.finish())
+}
+
+// Text is like [Value.Text], but keeps the content of a string with an escape in a buffer of the batch. The text is valid
+// until the filter returns.
+func (f Field) Text() []byte {
+	value := f.Value()
+	if value.Kind() != String || bytes.IndexByte(value, '\\') < 0 {
+		return value.Text()
+	}
+	t := f.tree
+	start := len(t.texts)
+	t.texts, _ = jsonscan.AppendUnescape(t.texts, value)
+	return slices.Clip(t.texts[start:])
+}
+
+// Quote returns text as a JSON string, for an edit of the field's document. It is valid until the filter returns.
+func (f Field) Quote(text []byte) Value {
+	t := f.tree
+	start := len(t.texts)
+	t.texts = jsonscan.AppendQuote(t.texts, text)
+	return slices.Clip(t.texts[start:])
 }
 
 // Name returns the name of an object's member, which must not be written to. It is empty for other fields.

@@ -1,6 +1,9 @@
 package document
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // maxScannedPairs is the product of two objects' sizes above which a map of names is quicker than scanning.
 const maxScannedPairs = 1024
@@ -67,14 +70,30 @@ func (names finder) member(of Field, name []byte) Field {
 	return of.other(names[string(name)])
 }
 
-// KeepBoth makes a field an array of its old value and a new one, as Logstash does. It appends to a field that is an
-// array already, and does nothing if the two are the same.
+// KeepBoth makes a field an array of its old value and a new one, as Logstash does. If either is an array, its elements
+// take its place. Nothing changes if the new value is null, or the same as the old.
 func KeepBoth(old Field, value Value) {
-	switch existing := old.Value(); {
-	case slices.Equal(existing, value):
-	case old.Kind() == Array:
-		old.Add(nil, value)
-	default:
-		old.Replace(slices.Concat([]byte("["), existing, []byte(","), value, []byte("]")))
+	existing := old.Value()
+	if value.Kind() == Null || slices.Equal(existing, value) {
+		return
 	}
+	first := elementsOf(existing)
+	second := elementsOf(value)
+	t := old.tree
+	t.scratch = append(t.scratch[:0], '[')
+	t.scratch = append(t.scratch, first...)
+	if len(first) > 0 && len(second) > 0 {
+		t.scratch = append(t.scratch, ',')
+	}
+	t.scratch = append(t.scratch, second...)
+	t.scratch = append(t.scratch, ']')
+	old.Replace(t.scratch)
+}
+
+// elementsOf returns the text between the brackets of an array, and any other value as it is.
+func elementsOf(value Value) []byte {
+	if value.Kind() != Array {
+		return value
+	}
+	return bytes.TrimSpace(value[1 : len(value)-1])
 }

@@ -10,8 +10,11 @@ import (
 // MaxMembers bounds the members of an object or array that a filter looks into. An event with more fails.
 const MaxMembers = 1_000_000
 
-// maxKeptNodes keeps one huge batch from pinning its index for good.
-const maxKeptNodes = 1 << 19
+// These keep one huge batch from pinning its index for good.
+const (
+	maxKeptNodes = 1 << 19
+	maxKeptTexts = 16 << 20
+)
 
 // tree holds the documents of one batch. All of their text, old and new, lies in the batch's bytes.
 // It implements [flat.Drafts].
@@ -19,6 +22,7 @@ type tree struct {
 	nodes     []node // nodes[0] stands for none
 	revisions []revision
 	scratch   []byte
+	texts     []byte // what [Field.Text] and [Field.Quote] have returned
 	printer   printer
 }
 
@@ -54,16 +58,17 @@ func newTree() *tree { return &tree{nodes: make([]node, 1, 1024)} }
 
 // Reset implements [flat.Drafts].
 func (t *tree) Reset() {
-	if cap(t.nodes) > maxKeptNodes || cap(t.revisions) > maxKeptNodes {
+	if cap(t.nodes) > maxKeptNodes || cap(t.revisions) > maxKeptNodes || cap(t.texts) > maxKeptTexts {
 		*t = *newTree()
 	}
 	t.nodes = t.nodes[:1]
 	t.revisions = t.revisions[:0]
+	t.texts = t.texts[:0]
 }
 
 // Memory implements [flat.Drafts].
 func (t *tree) Memory() int {
-	return len(t.nodes)*int(unsafe.Sizeof(node{})) + len(t.revisions)*int(unsafe.Sizeof(revision{}))
+	return len(t.nodes)*int(unsafe.Sizeof(node{})) + len(t.revisions)*int(unsafe.Sizeof(revision{})) + len(t.texts)
 }
 
 // parse checks the body that lies at offset in data, and whose value starts at its byte start. It indexes the members

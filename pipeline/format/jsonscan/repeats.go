@@ -3,6 +3,7 @@ package jsonscan
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"slices"
 )
 
@@ -22,25 +23,61 @@ type name struct {
 
 // Find returns the offset of the first name, at any depth, that its object has had before. The text must be valid.
 func (f *RepeatFinder) Find(text []byte) (offset int, found bool) {
-	f.collect(text)
-	slices.SortFunc(f.names, func(a, b name) int {
-		if a.object != b.object {
-			return a.object - b.object
-		}
-		if len(a.text) != len(b.text) {
-			return len(a.text) - len(b.text)
-		}
-		return cmp.Or(bytes.Compare(a.text, b.text), a.offset-b.offset)
-	})
 	offset = len(text)
-	for i := 1; i < len(f.names); i++ {
-		a := &f.names[i-1]
-		b := &f.names[i]
-		if a.object == b.object && bytes.Equal(a.text, b.text) {
-			offset = min(offset, b.offset)
-		}
+	for _, later := range f.repeats(text) {
+		offset = min(offset, later)
 	}
 	return offset, offset < len(text)
+}
+
+// KeepLast returns text without the members, at any depth, whose name comes again in their object. The text must be
+// valid. The result is text itself if no name repeats.
+func (f *RepeatFinder) KeepLast(text []byte) []byte {
+	var shadowed []int
+	for earlier := range f.repeats(text) {
+		shadowed = append(shadowed, earlier)
+	}
+	if shadowed == nil {
+		return text
+	}
+	slices.Sort(shadowed)
+	kept := make([]byte, 0, len(text))
+	copied := 0
+	for _, start := range shadowed {
+		if start < copied { // within a member that is left out
+			continue
+		}
+		kept = append(kept, text[copied:start]...)
+		end, _ := SkipValue(text, skipColon(text, skipString(text, start)), MaxDepth)
+		comma := SkipSpace(text, end)
+		copied = SkipSpace(text, comma+1)
+	}
+	return append(kept, text[copied:]...)
+}
+
+// repeats yields the offsets of each name that comes again in its object, and of the place where it next does.
+func (f *RepeatFinder) repeats(text []byte) iter.Seq2[int, int] {
+	return func(yield func(earlier, later int) bool) {
+		f.collect(text)
+		slices.SortFunc(f.names, compareNames)
+		for i := 1; i < len(f.names); i++ {
+			a := &f.names[i-1]
+			b := &f.names[i]
+			if a.object == b.object && bytes.Equal(a.text, b.text) && !yield(a.offset, b.offset) {
+				return
+			}
+		}
+	}
+}
+
+func compareNames(a, b name) int {
+	if a.object != b.object {
+		return a.object - b.object
+	}
+	if len(a.text) != len(b.text) {
+		return len(a.text) - len(b.text)
+	}
+	return cmp.Or(bytes.Compare(a.text, b.text), a.offset-b.offset)
 }
 
 // collect lists every name in text.

@@ -54,7 +54,7 @@ func (in *Input) Read(e pipeline.Event) (text []byte, err error) {
 		if err != nil {
 			return nil, err
 		}
-		text = root.Find(in.path).Value().Text()
+		text = root.Find(in.path).Text()
 	default:
 		text = e.Body()
 	}

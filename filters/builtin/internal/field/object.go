@@ -3,6 +3,7 @@ package field
 import (
 	"bytes"
 	"fmt"
+	"hash/maphash"
 	"unicode/utf8"
 
 	"github.com/sluice-stream/sluice/pipeline/format/document"
@@ -16,7 +17,12 @@ const MaxFields = 100_000
 var ErrTooManyFields = fmt.Errorf("the text has more than %d fields", MaxFields)
 
 // maxScannedMembers is the size above which a map of names is quicker than scanning.
-const maxScannedMembers = 64
+const maxScannedMembers = 48
+
+// maxKeptHashes keeps one huge event from making the map slow to clear for all that follow.
+const maxKeptHashes = 1024
+
+var hashSeed = maphash.MakeSeed()
 
 // Object builds a JSON object from names that only the event tells. Members keep the order in which they were first
 // added. A name that gets several values, or both a value and members, becomes an array of them all.
@@ -25,7 +31,7 @@ const maxScannedMembers = 64
 type Object struct {
 	members []member // members[0] is the object itself
 	values  []value  // values[0] stands for none
-	byName  map[memberName]int32
+	byHash  map[uint64]int32
 	out     []byte
 }
 
@@ -34,11 +40,6 @@ type member struct {
 	parent, next          int32
 	first, last           int32 // of its own members
 	firstValue, lastValue int32
-}
-
-type memberName struct {
-	parent int32
-	name   string
 }
 
 type value struct {
@@ -51,7 +52,10 @@ type value struct {
 func (o *Object) Reset() {
 	o.members = append(o.members[:0], member{})
 	o.values = append(o.values[:0], value{})
-	o.byName = nil
+	if len(o.byHash) > maxKeptHashes {
+		o.byHash = nil
+	}
+	clear(o.byHash)
 }
 
 // Add gives a value to the member that the names lead to. A failure to convert it quotes the names, so only those
@@ -100,7 +104,7 @@ func (o *Object) member(parent int32, name []byte) int32 {
 func (o *Object) find(parent int32, name []byte) int32 {
 	if len(o.members) > maxScannedMembers {
 		o.index()
-		return o.byName[memberName{parent, string(name)}]
+		return o.byHash[o.hash(parent, name)]
 	}
 	at := o.members[parent].first
 	for at != 0 && !bytes.Equal(o.members[at].name, name) {
@@ -109,13 +113,23 @@ func (o *Object) find(parent int32, name []byte) int32 {
 	return at
 }
 
-// index puts the members that byName lacks into it.
+// index puts the members that byHash lacks into it.
 func (o *Object) index() {
-	if o.byName == nil {
-		o.byName = map[memberName]int32{}
+	if o.byHash == nil {
+		o.byHash = map[uint64]int32{}
 	}
-	for at := len(o.byName) + 1; at < len(o.members); at++ {
-		o.byName[memberName{o.members[at].parent, string(o.members[at].name)}] = int32(at)
+	for at := len(o.byHash) + 1; at < len(o.members); at++ {
+		o.byHash[o.hash(o.members[at].parent, o.members[at].name)] = int32(at)
+	}
+}
+
+// hash returns the key in byHash that a member has, or would get. No two members have the same.
+func (o *Object) hash(parent int32, name []byte) uint64 {
+	for hash := maphash.Bytes(hashSeed, name) + uint64(parent); ; hash++ {
+		at := o.byHash[hash]
+		if at == 0 || o.members[at].parent == parent && bytes.Equal(o.members[at].name, name) {
+			return hash
+		}
 	}
 }
 

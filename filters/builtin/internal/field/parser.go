@@ -2,13 +2,19 @@ package field
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
-	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
-var errNeedsField = errors.New("the text is JSON, but not an object; set to_field to say where it goes")
+var (
+	errNeedsField     = errors.New("the text is JSON, but not an object; set to_field to say where it goes")
+	errNeedsTextField = fmt.Errorf("%w; set text_field to keep it in a field", document.ErrNotObject)
+)
+
+var emptyObject = []byte("{}")
 
 // Parser is embedded in an interceptor that turns text into fields. It has the keys of [Input], and those that say
 // where the fields go.
@@ -16,7 +22,7 @@ type Parser struct {
 	Input
 	// ToField is the field to put them under. Without it they go to the root.
 	ToField string `toml:"to_field"`
-	// TextField, if set, also keeps a body that was parsed as a whole.
+	// TextField, if set, keeps the text of a body that would otherwise be replaced, or could take no fields.
 	TextField string `toml:"text_field"`
 	// Overwrite lets a new field replace one that is there. Otherwise the field becomes an array of both values.
 	Overwrite bool `toml:"overwrite"`
@@ -26,11 +32,25 @@ type Parser struct {
 
 // Prepare checks the keys, and comes before Read and Write.
 func (p *Parser) Prepare() error {
-	var misplaced error
-	if p.TextField != "" && !p.WholeBody() {
-		misplaced = pipeline.KeyErrorf("text_field", "it keeps a body that is parsed as a whole; a field or a header stays anyway")
+	err := errors.Join(p.Input.Prepare(), OptionalPath("to_field", p.ToField, &p.target), OptionalPath("text_field", p.TextField, &p.textTarget))
+	switch {
+	case err != nil:
+		return err
+	case p.TextField != "" && p.FromField != "":
+		return pipeline.KeyErrorf("text_field", "it keeps a body that is parsed as a whole; the field that from_field names stays anyway")
+	case isWithin(p.target, p.textTarget):
+		return pipeline.KeyErrorf("to_field", "%s holds the text that text_field keeps; choose another name", p.textTarget)
+	case isWithin(p.target, p.path) && !isWithin(p.path, p.target):
+		return pipeline.KeyErrorf("to_field", "%s holds the text to parse, so it has no fields; name a field beside it, or %[1]q to replace it", p.path)
 	}
-	return errors.Join(p.Input.Prepare(), misplaced, OptionalPath("to_field", p.ToField, &p.target), OptionalPath("text_field", p.TextField, &p.textTarget))
+	return nil
+}
+
+// isWithin reports whether a path leads to, or into, the field that another names.
+func isWithin(inner, outer document.Path) bool {
+	names := inner.Names()
+	prefix := outer.Names()
+	return len(prefix) > 0 && len(names) >= len(prefix) && slices.Equal(names[:len(prefix)], prefix)
 }
 
 // OptionalPath reads the value of a key that holds a path or is absent.
@@ -46,8 +66,8 @@ func OptionalPath(key, text string, into *document.Path) (err error) {
 
 // Write puts what was parsed into the event. It is valid JSON, and usually an object.
 //
-// If the whole body was read, it becomes the body. Otherwise it is added to the body, which must be an object, and it
-// replaces the field that was read if it has one in that place.
+// If the whole body was read, it becomes the body, as it does if the body is empty. Otherwise it is added to the body,
+// which must be an object, and it replaces the field that was read if it has one in that place.
 func (p *Parser) Write(e pipeline.Event, parsed document.Value) error {
 	if p.target.IsZero() && parsed.Kind() != document.Object {
 		return errNeedsField
@@ -56,34 +76,41 @@ func (p *Parser) Write(e pipeline.Event, parsed document.Value) error {
 		return p.replaceBody(e, parsed)
 	}
 	root, err := document.ObjectOf(e)
-	if err != nil {
+	switch {
+	case err == nil && p.FromField != "":
+		return p.put(root, p.target, parsed, root.Find(p.path))
+	case err == nil:
+		return p.put(root, p.target, parsed, document.Field{})
+	case p.FromField != "", e.Body() == nil: // a missing body is a tombstone, which must stay one
 		return err
+	case p.TextField == "" && len(e.Body()) > 0:
+		return errNeedsTextField
 	}
-	var source document.Field
-	if p.FromField != "" {
-		source = root.Find(p.path)
-	}
-	return p.put(root, p.target, parsed, source)
+	return p.replaceBody(e, parsed)
 }
 
 func (p *Parser) replaceBody(e pipeline.Event, parsed document.Value) error {
+	if p.target.IsZero() && p.textTarget.IsZero() {
+		e.SetBody(parsed)
+		return nil
+	}
 	text := e.Body()
 	if p.target.IsZero() {
 		e.SetBody(parsed)
 	} else {
-		e.SetBody([]byte("{}"))
-	}
-	if p.target.IsZero() && p.textTarget.IsZero() {
-		return nil
+		e.SetBody(emptyObject)
 	}
 	root, err := document.ObjectOf(e)
 	if err == nil && !p.target.IsZero() {
 		_, err = root.Set(p.target, parsed)
 	}
-	if err == nil && !p.textTarget.IsZero() {
-		err = p.put(root, p.textTarget, jsonscan.AppendQuote(make([]byte, 0, len(text)+len(text)/8+2), text), document.Field{})
+	if err != nil || p.textTarget.IsZero() {
+		return err
 	}
-	return err
+	if p.Overwrite && root.Find(p.textTarget).Exists() {
+		return nil // the parsed field is the new one, so it replaces the text
+	}
+	return p.put(root, p.textTarget, root.Quote(text), document.Field{})
 }
 
 // put adds a value at a path. It loses no field but source, unless the config says to overwrite.
