@@ -6,12 +6,14 @@ import (
 	_ "embed" // for the sample
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/datetime"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
@@ -21,48 +23,74 @@ var sample string
 // Interceptor is the type date.
 var Interceptor = pipeline.DefineInterceptor[date]("date", sample)
 
+// eventTimeHeader is the header that sinks take an event's time from.
+const eventTimeHeader = "timestamp"
+
 type date struct {
 	field.Input
-	Formats []string `toml:"formats,required"`
-	Zone    string   `toml:"time_zone" default:"UTC"`
-	Header  string   `toml:"header" default:"timestamp"`
-	ToField string   `toml:"to_field"`
+	Formats    []string `toml:"formats,required"`
+	Zone       string   `toml:"time_zone" default:"UTC"`
+	ZoneField  string   `toml:"time_zone_field"`
+	ZoneHeader string   `toml:"time_zone_header"`
+	Locale     string   `toml:"locale" default:"en"`
+	Header     string   `toml:"header" default:"timestamp"`
+	ToField    string   `toml:"to_field"`
 	failure.Policy
 
-	parser *datetime.Parser
-	zone   *time.Location
-	target document.Path
+	parser           *datetime.Parser
+	zone             *time.Location
+	zonePath, target document.Path
 }
 
-func (d *date) Check(pipeline.Env) (err error) {
-	mistakes := []error{d.Prepare()}
-	if d.parser, err = datetime.NewParser(d.Formats...); err != nil {
-		mistakes = append(mistakes, &pipeline.KeyError{Key: "formats", Err: err})
+func (d *date) Check(pipeline.Env) error {
+	return errors.Join(d.Prepare(), d.prepareParser(), d.prepareZone(), field.OptionalPath("to_field", d.ToField, &d.target))
+}
+
+func (d *date) prepareParser() error {
+	locale, err := datetime.NewLocale(d.Locale)
+	if err != nil {
+		return &pipeline.KeyError{Key: "locale", Err: err}
+	}
+	if d.parser, err = locale.NewParser(d.Formats...); err != nil {
+		return &pipeline.KeyError{Key: "formats", Err: err}
+	}
+	return nil
+}
+
+func (d *date) prepareZone() (err error) {
+	if strings.Contains(d.Zone, "%{") {
+		return pipeline.KeyErrorf("time_zone", "it is not a template; to take the zone from the event, set time_zone_field or time_zone_header")
 	}
 	if d.zone, err = datetime.Zone(d.Zone); err != nil {
-		mistakes = append(mistakes, &pipeline.KeyError{Key: "time_zone", Err: err})
+		return &pipeline.KeyError{Key: "time_zone", Err: err}
 	}
-	if d.ToField != "" {
-		if d.target, err = document.ParsePath(d.ToField); err != nil {
-			mistakes = append(mistakes, &pipeline.KeyError{Key: "to_field", Err: err})
-		}
+	if d.ZoneField != "" && d.ZoneHeader != "" {
+		return pipeline.KeyErrorf("time_zone_field", "time_zone_header is set too; keep one of the two")
 	}
-	return errors.Join(mistakes...)
+	return field.OptionalPath("time_zone_field", d.ZoneField, &d.zonePath)
 }
 
 func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 	now := time.Now()
-	scratch := make([]byte, 0, 32)
+	scratch := make([]byte, 0, 40)
 	return d.Each(b, func(e pipeline.Event) error {
 		text, err := d.Read(e)
 		if err != nil {
 			return err
 		}
-		t, err := d.parser.Parse(text, d.zone, now)
+		zone, err := d.zoneOf(e)
 		if err != nil {
 			return err
 		}
-		e.SetHeader(d.Header, strconv.AppendInt(scratch, t.UnixMilli(), 10))
+		t, err := d.parser.Parse(text, zone, now)
+		if err != nil {
+			return err
+		}
+		if d.Header == eventTimeHeader {
+			format.SetEventTime(e, t)
+		} else {
+			e.SetHeader(d.Header, strconv.AppendInt(scratch, t.UnixMilli(), 10))
+		}
 		if d.ToField == "" {
 			return nil
 		}
@@ -70,7 +98,42 @@ func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 		if err != nil {
 			return err
 		}
-		_, err = root.Set(d.target, t.UTC().AppendFormat(scratch, `"2006-01-02T15:04:05.000Z"`))
+		_, err = root.Set(d.target, appendQuoted(scratch, t))
 		return err
 	})
+}
+
+// zoneOf returns the zone that the event names, or else the config's.
+func (d *date) zoneOf(e pipeline.Event) (*time.Location, error) {
+	var name []byte
+	switch {
+	case d.ZoneHeader != "":
+		name = e.Header(d.ZoneHeader)
+	case d.ZoneField != "":
+		root, err := document.Of(e)
+		if err != nil {
+			return nil, err
+		}
+		name = root.Find(d.zonePath).Value().Text()
+	}
+	if len(name) == 0 {
+		return d.zone, nil
+	}
+	return datetime.EventZone(name)
+}
+
+// appendQuoted appends a time in UTC as a JSON string, with 3 decimals, or the 6 or 9 that it needs.
+func appendQuoted(dst []byte, t time.Time) []byte {
+	dst = append(dst, '"')
+	dst = t.UTC().AppendFormat(dst, time.RFC3339) // several times quicker than a layout with decimals
+	dst[len(dst)-1] = '.'
+	nanos := t.Nanosecond()
+	for {
+		group := nanos / 1e6
+		dst = append(dst, byte('0'+group/100), byte('0'+group/10%10), byte('0'+group%10))
+		nanos = nanos % 1e6 * 1000
+		if nanos == 0 {
+			return append(dst, `Z"`...)
+		}
+	}
 }

@@ -5,45 +5,34 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // zones must work in a container that has only the binary
 )
 
-// Zone loads a named zone. Its error names the fix.
-func Zone(name string) (*time.Location, error) {
-	if strings.EqualFold(name, "local") {
-		return time.Local, nil
-	}
-	if strings.EqualFold(name, "UTC") {
-		return time.UTC, nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, fmt.Errorf(`unknown zone %q; use "UTC", "local" or a name such as "Europe/Paris"`, name)
-	}
-	return zone, nil
-}
+// maxText bounds the length of a date, and of a format.
+const maxText = 1024
 
-// named holds the patterns behind each name. The letter f, an optional fraction, is not open to users.
-var named = map[string][]string{
-	"ISO8601": {
-		"yyyy-MM-dd'T'HH:mm:ssfZ", "yyyy-MM-dd'T'HH:mm:ssf", "yyyy-MM-dd HH:mm:ssfZ", "yyyy-MM-dd HH:mm:ssf",
-		"yyyy-MM-dd'T'HH:mmZ", "yyyy-MM-dd'T'HH:mm", "yyyy-MM-dd HH:mmZ", "yyyy-MM-dd HH:mm", "yyyy-MM-dd",
-	},
-	"RFC3339":  {"yyyy-MM-dd'T'HH:mm:ssfZ"},
-	"RFC1123":  {"EEE, dd MMM yyyy HH:mm:ss Z", "EEE, dd MMM yyyy HH:mm:ss z"},
-	"HTTPDATE": {"dd/MMM/yyyy:HH:mm:ss Z"},
-	"SYSLOG":   {"MMM d HH:mm:ssf"},
-}
+// errMismatch is a format's answer to a text that has another shape, or a date that does not exist.
+var errMismatch = errors.New("mismatch")
 
-var epochUnits = map[string]time.Duration{
-	"UNIX": time.Second, "UNIX_MS": time.Millisecond, "UNIX_US": time.Microsecond, "UNIX_NS": time.Nanosecond,
-}
-
+// A format reads a whole text. zone is for a text that has no offset, and now for one that lacks some of the year.
 type format interface {
-	parse(text []byte, zone *time.Location, now time.Time) (time.Time, bool)
+	parse(text []byte, zone *time.Location, now time.Time) (time.Time, error)
+}
+
+// builtIn holds the named formats that no pattern can express.
+var builtIn = map[string]format{
+	"ISO8601": iso8601{}, "TAI64N": tai64n{},
+	"UNIX": epoch(0), "UNIX_MS": epoch(3), "UNIX_US": epoch(6), "UNIX_NS": epoch(9),
+}
+
+// named holds the patterns behind the other names. The letter f, an optional fraction, is not open to users.
+var named = map[string]string{
+	"RFC3339":  "yyyy-MM-dd'T'HH:mm:ssfZ",
+	"RFC1123":  "EEE, dd MMM yyyy HH:mm:ss z",
+	"HTTPDATE": "dd/MMM/yyyy:HH:mm:ss Z",
+	"SYSLOG":   "MMM d HH:mm:ssf",
 }
 
 // Parser tries formats in order. It is safe for concurrent use.
@@ -52,70 +41,57 @@ type Parser struct {
 	mismatch error
 }
 
-// NewParser takes names, epoch units and Joda patterns. Its error names the fix.
-func NewParser(formats ...string) (*Parser, error) {
+// NewParser takes named formats and Joda patterns, for dates in English. Its error names the fix.
+func NewParser(formats ...string) (*Parser, error) { return english().NewParser(formats...) }
+
+// NewParser takes named formats and Joda patterns, for dates in the locale's language. Its error names the fix.
+func (l *Locale) NewParser(formats ...string) (*Parser, error) {
 	if len(formats) == 0 {
 		return nil, errors.New(`give at least one format, such as "ISO8601"`)
 	}
 	p := &Parser{mismatch: fmt.Errorf("the date does not fit %q", formats)}
 	for _, text := range formats {
-		name := strings.ToUpper(text)
-		if unit, ok := epochUnits[name]; ok {
-			p.formats = append(p.formats, epoch(unit))
-			continue
+		compiled, err := l.compileFormat(text)
+		if err != nil {
+			return nil, fmt.Errorf("format %q: %w", text, err)
 		}
-		patterns := named[name]
-		letters := jodaLetters + "f"
-		if patterns == nil {
-			patterns = []string{text}
-			letters = jodaLetters
-		}
-		for _, text := range patterns {
-			pattern, err := compile(text, letters)
-			if err != nil {
-				return nil, fmt.Errorf("format %q: %w", text, err)
-			}
-			p.formats = append(p.formats, pattern)
-		}
+		p.formats = append(p.formats, compiled...)
+	}
+	// A year alone is ISO 8601 too. It comes last, because another format that reads four digits is more likely meant.
+	if slices.Contains(p.formats, format(iso8601{})) {
+		p.formats = append(p.formats, &pattern{tokens: []token{{letter: 'y', count: 4}}})
 	}
 	return p, nil
+}
+
+func (l *Locale) compileFormat(text string) ([]format, error) {
+	name := strings.ToUpper(text)
+	switch {
+	case len(text) > maxText:
+		return nil, fmt.Errorf("it is longer than the limit of %d bytes", maxText)
+	case builtIn[name] != nil:
+		return []format{builtIn[name]}, nil
+	case named[name] != "":
+		return compile(named[name], jodaLetters+"f", l)
+	}
+	return compile(text, jodaLetters, l)
 }
 
 // Parse reads a time. zone is for a text that has no offset, and now for one that has no year.
 func (p *Parser) Parse(text []byte, zone *time.Location, now time.Time) (time.Time, error) {
 	text = bytes.TrimSpace(text)
+	failure := p.mismatch
+	if len(text) > maxText {
+		return time.Time{}, failure
+	}
 	for _, f := range p.formats {
-		if t, ok := f.parse(text, zone, now); ok {
+		t, err := f.parse(text, zone, now)
+		if err == nil {
 			return t, nil
 		}
+		if err != errMismatch { //nolint:errorlint // It is never wrapped.
+			failure = err
+		}
 	}
-	return time.Time{}, p.mismatch
-}
-
-// epoch is a count of units since 1970, with an optional fraction.
-type epoch time.Duration
-
-// Seconds at the start of the years 1 and 10000. A count past them is in some smaller unit.
-const (
-	firstSecond = -62135596800
-	endSecond   = 253402300800
-)
-
-func (unit epoch) parse(text []byte, _ *time.Location, _ time.Time) (time.Time, bool) {
-	whole, fraction, dotted := bytes.Cut(text, []byte("."))
-	n, err := strconv.ParseInt(string(whole), 10, 64)
-	s := scanner{rest: fraction}
-	var nanos int64
-	if dotted {
-		nanos = int64(s.fraction()) * int64(unit) / 1e9
-	}
-	perSecond := int64(time.Second) / int64(unit)
-	seconds := n / perSecond
-	if err != nil || !s.done() || seconds < firstSecond || seconds >= endSecond {
-		return time.Time{}, false
-	}
-	if whole[0] == '-' {
-		nanos = -nanos
-	}
-	return time.Unix(seconds, n%perSecond*int64(unit)+nanos), true
+	return time.Time{}, failure
 }

@@ -1,38 +1,48 @@
 package datetime
 
-import (
-	"bytes"
-	"strings"
-	"sync"
-	"time"
-)
-
-var (
-	months   = bytes.Fields([]byte("January February March April May June July August September October November December"))
-	weekdays = bytes.Fields([]byte("Monday Tuesday Wednesday Thursday Friday Saturday Sunday"))
-	halves   = bytes.Fields([]byte("AM PM"))
-)
-
 // scanner consumes a text. Once it has failed, what it returns means nothing.
 type scanner struct {
 	rest   []byte
 	failed bool
 }
 
-func (s *scanner) done() bool      { return !s.failed && len(s.rest) == 0 }
-func (s *scanner) require(ok bool) { s.failed = s.failed || !ok }
+func (s *scanner) done() bool { return !s.failed && len(s.rest) == 0 }
 
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+func (s *scanner) require(ok bool) {
+	if !ok {
+		s.failed = true
+	}
+}
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
+func lower(c byte) byte {
+	if c-'A' < 26 {
+		return c | 0x20
+	}
+	return c
+}
+
+func (s *scanner) at(c byte) bool { return len(s.rest) > 0 && s.rest[0] == c }
+func (s *scanner) atDigit() bool  { return len(s.rest) > 0 && isDigit(s.rest[0]) }
 
 func (s *scanner) skip(c byte) bool {
-	if len(s.rest) == 0 || s.rest[0] != c {
+	if !s.at(c) {
 		return false
 	}
 	s.rest = s.rest[1:]
 	return true
 }
 
-func (s *scanner) literal(c byte) { s.require(s.skip(c)) }
+// skipLetter is like skip, and takes either case of c, which is in lower case.
+func (s *scanner) skipLetter(c byte) bool {
+	if len(s.rest) == 0 || lower(s.rest[0]) != c {
+		return false
+	}
+	s.rest = s.rest[1:]
+	return true
+}
 
 // take consumes one or more bytes of a class.
 func (s *scanner) take(class func(byte) bool) (run []byte) {
@@ -47,86 +57,88 @@ func (s *scanner) take(class func(byte) bool) (run []byte) {
 }
 
 func (s *scanner) digits(least, most int) (value int) {
+	rest := s.rest
 	n := 0
-	for ; n < min(most, len(s.rest)) && isDigit(s.rest[n]); n++ {
-		value = value*10 + int(s.rest[n]-'0')
+	for ; n < most && n < len(rest) && isDigit(rest[n]); n++ {
+		value = value*10 + int(rest[n]-'0')
 	}
 	s.require(n >= least)
-	s.rest = s.rest[n:]
+	s.rest = rest[n:]
 	return value
 }
 
-// number allows a space in front, since days and hours are often padded with one.
-func (s *scanner) number(t token, width, low, high int) (value int) {
-	if t.packed {
-		value = s.digits(min(t.count, width), min(t.count, width))
-	} else {
-		s.skip(' ')
-		value = s.digits(1, width)
-	}
+func (s *scanner) inRange(value, low, high int) int {
 	s.require(value >= low && value <= high)
 	return value
 }
 
-// fraction reads the digits after a point as billionths.
-func (s *scanner) fraction() (nanos int) {
-	scale := int(1e9)
-	for _, c := range s.take(isDigit) {
+// sign reads a sign if there is one, and returns 1 or -1.
+func (s *scanner) sign() int {
+	if s.skip('-') {
+		return -1
+	}
+	s.skip('+')
+	return 1
+}
+
+// fraction reads at most so many digits after a point, as billionths.
+func (s *scanner) fraction(most int) (nanos int64) {
+	s.require(s.atDigit())
+	scale := int64(1e9)
+	for ; most > 0 && s.atDigit(); most-- {
 		scale /= 10
-		nanos += int(c-'0') * scale
+		nanos += int64(s.rest[0]-'0') * scale
+		s.rest = s.rest[1:]
 	}
 	return nanos
 }
 
-// name returns the index of the name that comes next, in full or as its first three letters.
-func (s *scanner) name(names [][]byte) int {
-	for i, name := range names {
-		for _, n := range [...]int{len(name), min(len(name), 3)} {
-			if len(s.rest) >= n && bytes.EqualFold(s.rest[:n], name[:n]) {
-				s.rest = s.rest[n:]
-				return i
-			}
-		}
+// optionalFraction reads a point or a comma and its digits, if they are there.
+func (s *scanner) optionalFraction() (nanos int64) {
+	if s.skip('.') || s.skip(',') {
+		return s.fraction(maxText)
 	}
-	s.failed = true
 	return 0
 }
 
-// offset reads Z, +01, +0100 or +01:00.
+// offset reads Z, +01, +0100, +01:00 or +01:00:00, as seconds east of UTC.
 func (s *scanner) offset() (seconds int) {
-	if s.skip('Z') {
+	if s.skipLetter('z') {
 		return 0
 	}
-	sign := -1
-	if !s.skip('-') {
-		s.literal('+')
-		sign = 1
+	s.require(s.at('+') || s.at('-'))
+	sign := s.sign()
+	seconds = s.inRange(s.digits(2, 2), 0, 23) * 3600
+	colons := s.at(':')
+	for _, unit := range [...]int{60, 1} {
+		if !s.atOffsetPart(colons) {
+			break
+		}
+		s.skip(':')
+		seconds += s.inRange(s.digits(2, 2), 0, 59) * unit
 	}
-	hours := s.digits(2, 2)
-	minutes := 0
-	if s.skip(':') || len(s.rest) > 0 && isDigit(s.rest[0]) {
-		minutes = s.digits(2, 2)
-	}
-	s.require(hours < 24 && minutes < 60)
-	return sign * (hours*3600 + minutes*60)
+	return sign * seconds
 }
 
-// zones holds only the names that exist, which bounds it.
-var zones sync.Map
+func (s *scanner) atOffsetPart(colons bool) bool {
+	if colons {
+		return len(s.rest) > 1 && s.rest[0] == ':' && isDigit(s.rest[1])
+	}
+	return s.atDigit()
+}
 
-func (s *scanner) zone() *time.Location {
-	name := string(s.take(func(c byte) bool { return isLetter(c) || isDigit(c) || strings.IndexByte("/_+-", c) >= 0 }))
-	if zone, ok := zones.Load(name); ok {
-		return zone.(*time.Location)
+// namedOffset is like offset, and also reads UTC and GMT, alone or with an offset, as in GMT+04:00.
+func (s *scanner) namedOffset() (seconds int) {
+	if !s.atUTC() {
+		return s.offset()
 	}
-	s.require(len(name) <= 64 && !strings.Contains(name, "//"))
-	if s.failed {
-		return nil
+	s.rest = s.rest[3:]
+	if len(s.rest) > 2 && (s.at('+') || s.at('-')) && isDigit(s.rest[1]) {
+		return s.offset()
 	}
-	zone, err := time.LoadLocation(name)
-	s.require(err == nil)
-	if !s.failed {
-		zones.Store(name, zone)
-	}
-	return zone
+	return 0
+}
+
+func (s *scanner) atUTC() bool {
+	return len(s.rest) >= 3 && (string(s.rest[:3]) == "UTC" || string(s.rest[:3]) == "GMT")
 }
