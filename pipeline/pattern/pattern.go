@@ -1,18 +1,26 @@
 // Package pattern matches users' regular expressions on bytes. It serves grok, the regex interceptors and multiline.
 //
-// It is outside the compatibility promise: its API may change in any release.
+// A search finds what a plain backtracking engine would, in up to three stages. Each takes over when the one before
+// reaches a limit, and all give the same answer.
+//
+//  1. The fast program backtracks (backtrack.go), with a number of steps in proportion to the text. It repeats a class
+//     in a tight loop (span.go), and looks at the next byte to leave out what cannot match (guards.go). Starts that are
+//     hopeless are skipped (starts.go, literals.go, dfa.go). Ordinary patterns never leave this stage.
+//  2. The plain program backtracks too, but never tries the same instruction twice at one position (memo.go).
+//  3. If that takes too much memory, all of its paths advance together, a character at a time (lockstep.go).
+//
+// An expression that package regexp could run is always answered, in linear time. With lookaround, atomic groups,
+// backreferences or huge counts, a search can end in ErrTooSlow or ErrTooDeep instead.
+//
+// The package is outside the compatibility promise: its API may change in any release.
 package pattern
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
-	"strconv"
-	"strings"
+	"sync"
 	"time"
-	"unicode/utf8"
 
-	"github.com/dlclark/regexp2/v2"
+	"github.com/sluice-stream/sluice/pipeline/pattern/internal/parse"
 )
 
 // Syntax is a dialect of regular expressions.
@@ -36,109 +44,60 @@ type Options struct {
 	Timeout time.Duration
 }
 
-// ErrTooSlow is the error of a search that passed Options.Timeout or the limit on steps.
-var ErrTooSlow = errors.New("the pattern takes too long on this text")
+// The errors of a search.
+var (
+	ErrTooSlow        = errors.New("the pattern takes too long on this text; simplify it, or anchor it with ^")
+	ErrTooDeep        = errors.New("the pattern backtracks too deeply on this text; simplify it")
+	ErrTooManyRereads = errors.New("the pattern reads too far past each of its many matches; put a limit on its repeats, as in .{0,100}")
+)
 
-// SyntaxError is a mistake in an expression.
-type SyntaxError struct {
-	Offset  int    // of Piece in the expression, in bytes
-	Piece   string // the part of the expression that is wrong
-	Problem string
-	Fix     string
-}
-
-func (e *SyntaxError) Error() string {
-	return fmt.Sprintf("%s: %#.80q; %s", e.Problem, e.Piece, e.Fix)
-}
+// SyntaxError is a mistake in an expression, with its place and its fix.
+type SyntaxError = parse.Error
 
 // Pattern is a compiled expression. It is safe for concurrent use.
 type Pattern struct {
-	re    *regexp2.Regexp
-	names []string
-}
+	tree       *parse.Tree
+	exprLength int
+	timeout    time.Duration
 
-var groupName = regexp.MustCompile(`\(\?<([^=!>][^>]*)>`)
+	fast     *program        // nil if only the plain program gives package regexp's answer
+	plain    func() *program // compiled when it is first needed
+	starts   starts
+	literals [][]byte // each is in every match
+	dfa      func() *dfa
+	ranks    func() map[*parse.Node]int // for Explain
+}
 
 // Compile reads an expression. Its error is a *SyntaxError.
 func Compile(expr string, options Options) (*Pattern, error) {
-	p := &Pattern{names: []string{""}}
-	flags := regexp2.RE2
-	if options.DotAll {
-		flags |= regexp2.Singleline
-	}
+	read := parse.RE2
 	if options.Syntax == Ruby {
-		flags |= regexp2.Multiline
-		expr = strings.ReplaceAll(expr, "(?m)", "(?s)")
-		expr = groupName.ReplaceAllStringFunc(expr, func(group string) string {
-			flags |= regexp2.ExplicitCapture
-			p.names = append(p.names, group[3:len(group)-1])
-			return "(?<g" + strconv.Itoa(len(p.names)) + ">"
-		})
+		read = parse.Ruby
 	}
-	re, err := regexp2.Compile(expr, flags, regexp2.OptionMaintainCaptureOrder())
+	tree, err := read(expr, options.DotAll)
 	if err != nil {
-		return nil, &SyntaxError{Piece: expr, Problem: err.Error(), Fix: "correct the pattern"}
+		return nil, err
 	}
-	p.re = re
-	for _, number := range re.GetGroupNumbers()[len(p.names):] {
-		p.names = append(p.names, strings.TrimLeft(re.GroupNameFromNumber(number), "0123456789"))
+	fast := compileFast(tree)
+	p := &Pattern{
+		tree:       tree,
+		exprLength: len(expr),
+		timeout:    options.Timeout,
+		plain:      sync.OnceValue(func() *program { return compilePlain(tree) }),
+		starts:     findStarts(tree, fast),
+		literals:   requiredLiterals(tree.Root),
+		ranks:      sync.OnceValue(func() map[*parse.Node]int { return rankPieces(tree.Root) }),
+	}
+	p.dfa = sync.OnceValue(func() *dfa { return newDFA(fast, p.starts.areSparse()) })
+	if !tree.Standard || !tree.Root.Contains((*parse.Node).IsEmptyLoop) {
+		p.fast = fast
 	}
 	return p, nil
 }
 
 // Names returns each group's name or "", starting with that of the whole match. Groups may share a name.
 // The caller must not change the result.
-func (p *Pattern) Names() []string { return p.names }
-
-// Matcher holds the memory of a search, for one goroutine at a time. Once warm, it allocates nothing.
-type Matcher struct {
-	pattern *Pattern
-}
-
-// NewMatcher returns a matcher, which is worth keeping from one text to the next.
-func (p *Pattern) NewMatcher() *Matcher { return &Matcher{pattern: p} }
-
-// Match reports whether the pattern matches anywhere in text. It fails as Find does.
-func (m *Matcher) Match(text []byte) (bool, error) {
-	match, err := m.Find(text, 0)
-	return match != nil, err
-}
-
-// Find returns the first match that starts at or after from, or nil. The text before from still counts for ^, \b and
-// lookbehind. A match is a start and an end offset for each group, or -1 and -1 for a group that took no part. It is
-// valid until the matcher's next search. Find fails only past a limit, with an error that does not quote the text.
-func (m *Matcher) Find(text []byte, from int) (match []int, err error) {
-	var offsets []int
-	for at := range string(text) {
-		offsets = append(offsets, at)
-	}
-	offsets = append(offsets, len(text))
-	re := m.pattern.re
-	err = re.FindRunesMatches([]rune(string(text)), utf8.RuneCount(text[:from]), func(view regexp2.MatchView) bool {
-		for _, number := range re.GetGroupNumbers() {
-			if at, length, ok := view.GroupRange(number); ok {
-				match = append(match, offsets[at], offsets[at+length])
-			} else {
-				match = append(match, -1, -1)
-			}
-		}
-		return false
-	})
-	if err != nil {
-		return nil, ErrTooSlow
-	}
-	return match, nil
-}
-
-// Progress is how far a search that failed got.
-type Progress struct {
-	Start      int // where in the text the best attempt began
-	TextOffset int // the text from Start up to here matched
-	ExprOffset int // where in the expression the piece starts that did not match there; len(expr) if all matched
-}
-
-// Explain searches text again, more slowly, and says how far the best attempt got.
-func (m *Matcher) Explain(text []byte) Progress { return Progress{} }
+func (p *Pattern) Names() []string { return p.tree.Names }
 
 // Group returns the text of a match's group n, or nil if that took no part.
 func Group(text []byte, match []int, n int) []byte {
