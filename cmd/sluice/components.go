@@ -22,10 +22,14 @@ import (
 	"github.com/sluice-stream/sluice/connectors/syslog"
 	"github.com/sluice-stream/sluice/connectors/taildir"
 	"github.com/sluice-stream/sluice/connectors/thrift"
+	"github.com/sluice-stream/sluice/filters/builtin/csv"
 	"github.com/sluice-stream/sluice/filters/builtin/date"
+	"github.com/sluice-stream/sluice/filters/builtin/dissect"
 	"github.com/sluice-stream/sluice/filters/builtin/grok"
 	"github.com/sluice-stream/sluice/filters/builtin/headers"
 	"github.com/sluice-stream/sluice/filters/builtin/jsonextract"
+	"github.com/sluice-stream/sluice/filters/builtin/jsonparse"
+	"github.com/sluice-stream/sluice/filters/builtin/kv"
 	"github.com/sluice-stream/sluice/filters/builtin/lookup"
 	"github.com/sluice-stream/sluice/filters/builtin/match"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -49,7 +53,9 @@ var components = []pipeline.Definition{
 	taildir.Source,
 	thrift.Source,
 
+	csv.Interceptor,
 	date.Interceptor,
+	dissect.Interceptor,
 	grok.Interceptor,
 	headers.Host,
 	headers.Remove,
@@ -57,6 +63,8 @@ var components = []pipeline.Definition{
 	headers.Timestamp,
 	headers.UUID,
 	jsonextract.Interceptor,
+	jsonparse.Interceptor,
+	kv.Interceptor,
 	lookup.Interceptor,
 	match.Extractor,
 	match.Filter,

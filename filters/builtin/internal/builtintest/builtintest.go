@@ -18,6 +18,9 @@ import (
 // Docs is the page that shows every sample, as seen from a package's tests.
 const Docs = "../../../docs/interceptors.md"
 
+// ParserDocs is like [Docs], for the parsers that have a page of their own.
+const ParserDocs = "../../../docs/parsers.md"
+
 // H is an event's headers.
 type H = map[string]string
 

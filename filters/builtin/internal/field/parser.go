@@ -14,6 +14,9 @@ var (
 	errNeedsTextField = fmt.Errorf("%w; set text_field to keep it in a field", document.ErrNotObject)
 )
 
+// Unparsed is the field in which a parser keeps the text that it has no other field for.
+const Unparsed = "unparsed"
+
 var emptyObject = []byte("{}")
 
 // Parser is embedded in an interceptor that turns text into fields. It has the keys of [Input], and those that say
@@ -87,6 +90,15 @@ func (p *Parser) Write(e pipeline.Event, parsed document.Value) error {
 		return errNeedsTextField
 	}
 	return p.replaceBody(e, parsed)
+}
+
+// WriteObject is like [Parser.Write], for an object that has been built.
+func (p *Parser) WriteObject(e pipeline.Event, object *Object) error {
+	parsed, err := object.JSON()
+	if err != nil {
+		return err
+	}
+	return p.Write(e, parsed)
 }
 
 func (p *Parser) replaceBody(e pipeline.Event, parsed document.Value) error {
