@@ -5,87 +5,92 @@ import (
 	"sync/atomic"
 )
 
-// dfa rules out, with one table lookup for each byte, text in which a program cannot match. It errs on one side only:
-// it overlooks lookaround, atomic groups and large counts, so it may suspect a match that is not there.
+// dfa rules out, with one table lookup for each byte, the programs of a list that cannot match a text. It errs on one
+// side only: it overlooks lookaround, atomic groups and large counts, so it may suspect a match that is not there.
 //
-// Its states are made as texts reach them (dfa_states.go), and are shared by all goroutines.
-// Once it has all the states that it may have, a text that needs another is suspected.
+// Its states are made as texts reach them (dfa_states.go), and are shared by all goroutines. Once it has all the
+// states that it may have, it suspects the first program of matching any text that needs another.
 type dfa struct {
-	columns [256]uint8 // bytes that the program cannot tell apart share a column
+	columns [256]uint8 // bytes that the programs cannot tell apart share a column
 	width   int        // of a row: the columns, and then one for the end of the text
-	// table has a row for each state. A cell holds the offset of the next state's row, or one of the values below.
-	table []atomic.Uint32
+	// table has a row for each state. A cell is unknownCell, or a verdict, or the offset of the next state's row.
+	// A verdict is the index of the first suspect plus 1, and so is less than firstRow.
+	table    []atomic.Uint32
+	firstRow int
 
 	mu     sync.Mutex
-	states dfaStates
+	states *dfaStates
 }
 
+const unknownCell = 0
+
+// An automaton may have this many states for each instruction, up to maxDFAStates.
 const (
-	cellUnknown   = iota // not worked out yet
-	cellIdle             // nothing that started so far can match
-	cellSuspected        // a match may end here
-	firstRow
+	dfaStatesPerInst = 64
+	maxDFAStates     = 8192
 )
 
-const maxDFAStates = 4096
-
-// newDFA makes the automaton of a fast program. If stopsWhenIdle, scan returns as soon as no match is under way.
-func newDFA(p *program, stopsWhenIdle bool) *dfa {
-	d := new(dfa)
-	d.states = newDFAStates(p, stopsWhenIdle)
-	d.columns, d.width = byteColumns(p)
-	d.width++
-	d.table = make([]atomic.Uint32, firstRow+d.width*min(maxDFAStates, 64+16*len(p.insts)))
+// newDFA makes the automaton of fast programs. If stopsWhenIdle, scan returns as soon as no match is under way.
+func newDFA(programs []*program, stopsWhenIdle bool) *dfa {
+	room := 0
+	for _, p := range programs {
+		room = min(room+dfaStatesPerInst*len(p.insts), maxDFAStates)
+	}
+	columns, count := byteColumns(programs)
+	d := &dfa{columns: columns, width: count + 1, firstRow: len(programs) + 2}
+	d.table = make([]atomic.Uint32, d.firstRow+room*d.width)
+	d.states = newDFAStates(programs, room, stopsWhenIdle)
 	return d
 }
 
-// scan reports whether a match may start from start on. If not, none starts before end, which is past start.
-func (d *dfa) scan(text []byte, start int) (suspected bool, end int) {
-	row := firstRow + d.width*int(contextAt(text, start))
+// scan returns the index of the first program that may match from start on. If that is the number of programs,
+// then no match starts before end, which is past start.
+func (d *dfa) scan(text []byte, start int) (suspect, end int) {
 	table := d.table
-	for pos := start; pos < len(text); pos++ {
-		cell := row + int(d.columns[text[pos]])
+	firstRow := d.firstRow
+	row := firstRow + d.width*int(contextAt(text, start))
+	for i, b := range text[start:] {
+		cell := row + int(d.columns[b])
 		row = int(table[cell].Load())
 		if row >= firstRow {
 			continue
 		}
-		if row == cellUnknown {
-			row = d.fill(cell, int(text[pos]))
-		}
+		row = d.cell(cell, int(b))
 		if row < firstRow {
-			return row == cellSuspected, pos + 1
+			return row - 1, start + i + 1
 		}
 	}
-	cell := row + d.width - 1
-	row = int(table[cell].Load())
-	if row == cellUnknown {
-		row = d.fill(cell, endOfText)
-	}
-	return row == cellSuspected, len(text) + 1
+	return d.cell(row+d.width-1, endOfText) - 1, len(text) + 1
 }
 
-// fill works out a cell, given one of the bytes of its column.
-func (d *dfa) fill(cell, b int) int {
+// cell returns a cell, and works it out if it is unknown. The byte b is one of its column.
+func (d *dfa) cell(index, b int) int {
+	value := int(d.table[index].Load())
+	if value != unknownCell {
+		return value
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	room := (len(d.table) - firstRow) / d.width
-	state, verdict := d.states.after((cell-firstRow)/d.width, b, room)
-	if verdict == cellUnknown {
-		verdict = firstRow + d.width*state
+	state, suspect := d.states.after((index-d.firstRow)/d.width, b)
+	value = suspect + 1
+	if state >= 0 {
+		value = d.firstRow + d.width*state
 	}
-	d.table[cell].Store(uint32(verdict))
-	return verdict
+	d.table[index].Store(uint32(value))
+	return value
 }
 
 // byteColumns sorts the bytes into as few columns as keep apart those that the program treats differently.
-func byteColumns(p *program) (columns [256]uint8, count int) {
+func byteColumns(programs []*program) (columns [256]uint8, count int) {
 	sets := map[byteSet]bool{nonASCIIBytes: true, bytesOf('\n'): true, wordBytes: true}
-	for _, in := range p.insts {
-		if in.class != nil {
-			sets[in.class.bytes] = true
-		}
-		for _, b := range []byte(in.literal) {
-			sets[bytesOf(int(b))] = true
+	for _, p := range programs {
+		for _, in := range p.insts {
+			if in.class != nil {
+				sets[in.class.bytes] = true
+			}
+			for _, b := range []byte(in.literal) {
+				sets[bytesOf(int(b))] = true
+			}
 		}
 	}
 	for set := range sets {

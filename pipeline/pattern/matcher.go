@@ -82,11 +82,7 @@ func (m *Matcher) Each(text []byte, more func(match []int) bool) error {
 func (m *Matcher) begin(text []byte) {
 	m.text = text
 	m.budget = budget{}
-	if m.pattern.fast != nil {
-		m.enter(fastStage)
-	} else {
-		m.enter(memoStage)
-	}
+	m.enter(m.pattern.firstStage)
 }
 
 func (m *Matcher) enter(s stage) {
@@ -127,12 +123,11 @@ func (m *Matcher) search(from int) ([]int, error) {
 	}
 }
 
-// searchInStage tries each start in turn. Where a match is likely, it tries the first at once, and only then checks
-// whether there can be a match at all.
+// searchInStage tries each start in turn. It may try the first before it checks whether there can be a match at all.
 func (m *Matcher) searchInStage() (bool, error) {
 	starts := &m.pattern.starts
 	start := starts.next(m.text, m.from)
-	if start >= 0 && !m.missed && m.stage == fastStage {
+	if start >= 0 && m.triesAtOnce() {
 		found, err := m.attempt(start)
 		if found || err != nil {
 			return found, err
@@ -152,6 +147,12 @@ func (m *Matcher) searchInStage() (bool, error) {
 	return false, nil
 }
 
+// triesAtOnce reports whether a match is likely, and a failed attempt is sure to be cheap.
+func (m *Matcher) triesAtOnce() bool {
+	const shortText = 2048
+	return !m.missed && m.stage == fastStage && len(m.text) <= shortText && !m.program.readsGroups
+}
+
 func (m *Matcher) nextStart(failed int) int {
 	starts := &m.pattern.starts
 	pos := failed + 1
@@ -168,8 +169,8 @@ func (m *Matcher) skipHopeless(start int) int {
 	}
 	dfa := m.pattern.dfa()
 	for start >= 0 {
-		suspected, end := dfa.scan(m.text, start)
-		if suspected {
+		suspect, end := dfa.scan(m.text, start)
+		if suspect == 0 {
 			break
 		}
 		start = m.pattern.starts.next(m.text, end)

@@ -9,6 +9,8 @@
 //  2. The plain program backtracks too, but never tries the same instruction twice at one position (memo.go).
 //  3. If that takes too much memory, all of its paths advance together, a character at a time (lockstep.go).
 //
+// To try several patterns on each text, as grok does, use a List.
+//
 // An expression that package regexp could run is always answered, in linear time. With lookaround, atomic groups,
 // backreferences or huge counts, a search can end in ErrTooSlow or ErrTooDeep instead.
 //
@@ -60,12 +62,13 @@ type Pattern struct {
 	exprLength int
 	timeout    time.Duration
 
-	fast     *program        // nil if only the plain program gives package regexp's answer
-	plain    func() *program // compiled when it is first needed
-	starts   starts
-	literals [][]byte // each is in every match
-	dfa      func() *dfa
-	ranks    func() map[*parse.Node]int // for Explain
+	firstStage stage
+	fast       *program
+	plain      func() *program // compiled when it is first needed
+	starts     starts
+	literals   [][]byte // each is in every match
+	dfa        func() *dfa
+	ranks      func() map[*parse.Node]int // for Explain
 }
 
 // Compile reads an expression. Its error is a *SyntaxError.
@@ -83,14 +86,15 @@ func Compile(expr string, options Options) (*Pattern, error) {
 		tree:       tree,
 		exprLength: len(expr),
 		timeout:    options.Timeout,
+		fast:       fast,
 		plain:      sync.OnceValue(func() *program { return compilePlain(tree) }),
 		starts:     findStarts(tree, fast),
 		literals:   requiredLiterals(tree.Root),
 		ranks:      sync.OnceValue(func() map[*parse.Node]int { return rankPieces(tree.Root) }),
 	}
-	p.dfa = sync.OnceValue(func() *dfa { return newDFA(fast, p.starts.areSparse()) })
-	if !tree.Standard || !tree.Root.Contains((*parse.Node).IsEmptyLoop) {
-		p.fast = fast
+	p.dfa = sync.OnceValue(func() *dfa { return newDFA([]*program{fast}, p.starts.areSparse()) })
+	if tree.Standard && tree.Root.Contains((*parse.Node).IsEmptyLoop) {
+		p.firstStage = memoStage // only the memo ends such a loop as package regexp does
 	}
 	return p, nil
 }

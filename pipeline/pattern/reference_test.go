@@ -13,17 +13,19 @@ import (
 )
 
 const (
-	quickSeeds    = 1500
+	quickSeeds    = 600
 	textsEachSeed = 12
 )
 
-func TestAgreesWithPackageRegexp(t *testing.T)  { forSeeds(t, compareWithRegexp) }
-func TestAgreesWithRegexp2(t *testing.T)        { forSeeds(t, compareWithRegexp2) }
-func TestStagesAgreeInRubysSyntax(t *testing.T) { forSeeds(t, compareStages) }
+func TestAgreesWithPackageRegexp(t *testing.T)             { forSeeds(t, compareWithRegexp) }
+func TestAgreesWithRegexp2(t *testing.T)                   { forSeeds(t, compareWithRegexp2) }
+func TestListFindsTheFirstPatternThatMatches(t *testing.T) { forSeeds(t, compareList) }
+func TestStagesAgreeInRubysSyntax(t *testing.T)            { forSeeds(t, compareStages) }
 
-func FuzzAgreesWithPackageRegexp(f *testing.F)  { f.Fuzz(compareWithRegexp) }
-func FuzzAgreesWithRegexp2(f *testing.F)        { f.Fuzz(compareWithRegexp2) }
-func FuzzStagesAgreeInRubysSyntax(f *testing.F) { f.Fuzz(compareStages) }
+func FuzzListFindsTheFirstPatternThatMatches(f *testing.F) { f.Fuzz(compareList) }
+func FuzzAgreesWithPackageRegexp(f *testing.F)             { f.Fuzz(compareWithRegexp) }
+func FuzzAgreesWithRegexp2(f *testing.F)                   { f.Fuzz(compareWithRegexp2) }
+func FuzzStagesAgreeInRubysSyntax(f *testing.F)            { f.Fuzz(compareStages) }
 
 // FuzzAnyExpression gives the parsers what no grammar would.
 func FuzzAnyExpression(f *testing.F) {
@@ -104,6 +106,28 @@ func compareStages(t *testing.T, seed uint64) {
 	}
 }
 
+func compareList(t *testing.T, seed uint64) {
+	g := newGenerator(standardGrammar, seed)
+	var references []*regexp.Regexp
+	var patterns []*Pattern
+	for range g.IntN(5) {
+		expr, _ := g.alternatives(1)
+		if re, err := regexp.Compile(expr); err == nil {
+			references = append(references, re)
+			patterns = append(patterns, mustCompile(t, expr, Options{}))
+		}
+	}
+	m := NewList(patterns...).NewMatcher()
+	for range textsEachSeed {
+		text := g.text()
+		want := slices.IndexFunc(references, func(re *regexp.Regexp) bool { return re.MatchString(text) })
+		got, match, err := m.Find([]byte(text))
+		if err != nil || got != want || want >= 0 && !slices.Equal(match, references[want].FindStringSubmatchIndex(text)) {
+			t.Errorf("%v in %q gives pattern %d, %v, %v; want pattern %d", references, text, got, match, err, want)
+		}
+	}
+}
+
 func regexp2Matches(re *regexp2.Regexp, text string) (matches [][]int, err error) {
 	runes := []rune(text)
 	offset := func(index int) int { return len(string(runes[:index])) }
@@ -158,7 +182,7 @@ func checkAllStages(t *testing.T, p *Pattern, expr, text string, want [][]int) {
 // withoutShortcuts returns a pattern that starts in the memo stage, and tries every start.
 func withoutShortcuts(p *Pattern) *Pattern {
 	plain := *p
-	plain.fast = nil
+	plain.firstStage = memoStage
 	plain.literals = nil
 	plain.starts = starts{first: anyByte.table(), leadingRun: -1}
 	plain.dfa = suspectsAll

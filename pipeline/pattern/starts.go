@@ -39,6 +39,8 @@ func findStarts(tree *parse.Tree, fast *program) starts {
 	}
 	if in.op == opLiteral {
 		s.prefix = []byte(in.literal)
+	} else if s.first.only >= 0 {
+		s.prefix = []byte{byte(s.first.only)}
 	}
 	return s
 }
