@@ -43,11 +43,16 @@ func allSucceeded(body []byte, items []item) bool {
 		if n > 0 {
 			reply.expect(",")
 		}
-		reply.expect(`{"create":{"_index":`, `{"index":{"_index":`, `{"update":{"_index":`, `{"delete":{"_index":`)
+		if !reply.accept(`{"create"`) && !reply.accept(`{"index"`) && !reply.accept(`{"update"`) {
+			reply.expect(`{"delete"`)
+		}
+		reply.expect(`:{"_index":`)
 		index := reply.readString()
 		reply.expect(`,"_id":`)
 		reply.readString()
-		reply.expect(`,"status":201}}`, `,"status":200}}`)
+		if !reply.accept(`,"status":201}}`) {
+			reply.expect(`,"status":200}}`)
+		}
 		switch {
 		case reply.failed:
 			return false
@@ -69,15 +74,20 @@ type matcher struct {
 	failed bool
 }
 
-// expect reads one of the choices.
-func (m *matcher) expect(choices ...string) {
-	for _, choice := range choices {
-		if len(m.rest) >= len(choice) && string(m.rest[:len(choice)]) == choice {
-			m.rest = m.rest[len(choice):]
-			return
-		}
+// accept reads text if that comes next, and reports whether it did.
+func (m *matcher) accept(text string) bool {
+	if len(m.rest) < len(text) || string(m.rest[:len(text)]) != text {
+		return false
 	}
-	m.failed = true
+	m.rest = m.rest[len(text):]
+	return true
+}
+
+// expect reads text, which must come next.
+func (m *matcher) expect(text string) {
+	if !m.accept(text) {
+		m.failed = true
+	}
 }
 
 // readString reads a JSON string, and returns what stands between its quotes.

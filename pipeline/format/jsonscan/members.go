@@ -65,9 +65,18 @@ func (m *Members) Next() bool {
 	}
 	if m.closer == '}' {
 		m.NameSpan = Span{i, skipString(text, i)}
-		i = skipColon(text, m.NameSpan.End)
+		i = SkipSpace(text, m.NameSpan.End)
+		if at(text, i) != ':' {
+			m.stop(faultAt(i))
+			return false
+		}
+		i = SkipSpace(text, i+1)
 	}
-	m.offset = m.scanner.skipValue(i, m.levels)
+	if at(text, i) == '"' { // the usual value, which is worth saving a call for
+		m.offset = skipString(text, i)
+	} else {
+		m.offset = m.scanner.skipValue(i, m.levels)
+	}
 	m.ValueSpan = Span{i, m.offset}
 	m.done = m.offset < 0
 	return !m.done
@@ -94,13 +103,16 @@ func (m *Members) Value() []byte { return m.scanner.text[m.ValueSpan.Start:m.Val
 
 // NameIs reports whether the current member of an object has this name, however it is escaped.
 func (m *Members) NameIs(name string) bool {
+	// The first byte settles most comparisons.
+	first := m.scanner.text[m.NameSpan.Start+1]
+	return (name == "" || first == name[0] || first == '\\') && m.nameIs(name)
+}
+
+func (m *Members) nameIs(name string) bool {
 	quoted := m.Name()
 	content := quoted[1 : len(quoted)-1]
-	switch {
-	case len(content) == len(name): // any escape would make it shorter than name
-		return string(content) == name && bytes.IndexByte(content, '\\') < 0
-	case len(content) < len(name), bytes.IndexByte(content, '\\') < 0:
-		return false
+	if bytes.IndexByte(content, '\\') < 0 {
+		return string(content) == name
 	}
 	return unescapesTo(content, name)
 }

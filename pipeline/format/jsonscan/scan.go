@@ -116,9 +116,18 @@ func (s *scanner) skipMembers(i, levels int, closer byte) int {
 	}
 	for {
 		if closer == '}' {
-			i = skipColon(text, skipString(text, i))
+			i = SkipSpace(text, skipString(text, i))
+			if at(text, i) != ':' {
+				return faultAt(i)
+			}
+			i = SkipSpace(text, i+1)
 		}
-		i = SkipSpace(text, s.skipValue(i, levels-1))
+		if at(text, i) == '"' { // the usual value, which is worth saving a call for
+			i = skipString(text, i)
+		} else {
+			i = s.skipValue(i, levels-1)
+		}
+		i = SkipSpace(text, i)
 		switch at(text, i) {
 		case ',':
 			i = SkipSpace(text, i+1)
@@ -128,15 +137,6 @@ func (s *scanner) skipMembers(i, levels int, closer byte) int {
 			return faultAt(i)
 		}
 	}
-}
-
-// skipColon skips a colon and the white space around it.
-func skipColon(text []byte, i int) int {
-	i = SkipSpace(text, i)
-	if at(text, i) != ':' {
-		return faultAt(i)
-	}
-	return SkipSpace(text, i+1)
 }
 
 func skipWord(text []byte, i int, word string) int {
@@ -170,7 +170,7 @@ func skipString(text []byte, i int) int {
 	i++
 	for {
 		for ; i+8 <= len(text); i += 8 {
-			if special := specialBytes(binary.LittleEndian.Uint64(text[i:])); special != 0 {
+			if special := specialBytes(binary.LittleEndian.Uint64(text[i : i+8])); special != 0 {
 				i += bits.TrailingZeros64(special) / 8
 				break
 			}

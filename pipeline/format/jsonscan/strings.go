@@ -35,7 +35,7 @@ func skipPlainASCII(text []byte, i int) int {
 		return i
 	}
 	for ; i+8 <= len(text); i += 8 {
-		word := binary.LittleEndian.Uint64(text[i:])
+		word := binary.LittleEndian.Uint64(text[i : i+8])
 		if stops := specialBytes(word) | word&highBits; stops != 0 {
 			return i + bits.TrailingZeros64(stops)/8
 		}
