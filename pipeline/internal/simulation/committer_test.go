@@ -4,36 +4,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// rollEvents is the length at which a file is finished.
-const rollEvents = 10
+const (
+	// rollEvents is the length at which a file is finished.
+	rollEvents     = 10
+	maxUncommitted = 400 * time.Millisecond
+)
 
 // commitSteps are where a committing sink can have a fault besides Write. Commit comes before the checkpoint is
 // stored, and finish after that.
 var commitSteps = []string{"Recover", "Due", "Commit", "finish"}
 
-// file is output that a committing sink has not finished. Its events are delivered only when it is.
-type file struct {
-	destination string
-	events      []*event
-	// committed counts the events that a checkpoint has covered. Only the checks read it; the sink trusts its ledger.
-	committed int
-}
-
 // committingSink is like a file sink that holds several writes before it commits. A Recover or a Write that has
 // hung does nothing afterwards, since a reload may have given its files to another sink.
 type committingSink struct {
 	fake
-	// CommitEvery is the number of writes after which a commit is due. One is also due a second after the first.
+	// Destination is like a file sink's path: by it the agent knows a sink that was renamed.
+	Destination string `toml:"destination"`
+	// CommitEvery is the number of writes after which a commit is due. One is also due maxUncommitted after the first.
 	CommitEvery int `toml:"commit_every"`
 
 	ledger     pipeline.Ledger
-	fileName   string // empty if it has no open file
+	file       *output // nil if none is open
 	length     int
 	writes     int // since the last commit
 	firstWrite time.Time
@@ -50,11 +46,11 @@ func (s *committingSink) Recover(ctx context.Context, ledger pipeline.Ledger) er
 	}
 	s.ledger = ledger
 	for _, bookmark := range ledger.Bookmarks() {
-		length, err := strconv.Atoi(string(bookmark.Value))
-		if err != nil {
+		var number, length int
+		if _, err := fmt.Sscan(bookmark.Key+" "+string(bookmark.Value), &number, &length); err != nil {
 			return err
 		}
-		if err := s.finish(bookmark.Key, length); err != nil {
+		if err := s.finish(number, length); err != nil {
 			return err
 		}
 	}
@@ -72,13 +68,11 @@ func (s *committingSink) Write(ctx context.Context, b *pipeline.Batch) error {
 	}
 	var outcomes pipeline.Outcomes
 	s.record(func() {
-		f := s.files[s.fileName]
-		if f == nil {
-			s.violation("%s was finished while %s was writing it", s.fileName, s.env.Name)
-			return
+		if s.file.finished {
+			s.violation("a file was finished while %s was writing it", s.env.Name)
 		}
-		f.events = append(f.events, s.sift(b, fault, &outcomes)...)
-		s.length = len(f.events)
+		s.file.events = append(s.file.events, s.sift(b, fault, &outcomes)...)
+		s.length = len(s.file.events)
 	})
 	if fault == losesReplies {
 		return errInjected
@@ -90,25 +84,20 @@ func (s *committingSink) Write(ctx context.Context, b *pipeline.Batch) error {
 	return outcomes.Err()
 }
 
-// ensureFile starts a file if none is open. The ledger hears of it first.
+// ensureFile starts a file if none is open, and records it in the ledger.
 func (s *committingSink) ensureFile() error {
-	if s.fileName != "" {
+	if s.file != nil {
 		return nil
 	}
-	s.record(func() {
-		s.filesBegun++
-		s.fileName = fmt.Sprint("file", s.filesBegun)
-	})
-	s.length = 0
-	if err := s.ledger.Record(s.bookmark()); err != nil {
-		return err
+	if !s.record(func() { s.file = s.beginOutput(s.Destination) }) {
+		return errDead
 	}
-	s.record(func() { s.files[s.fileName] = &file{destination: owner(s.env.Name)} })
-	return nil
+	s.length = 0
+	return s.ledger.Record(s.bookmark())
 }
 
 func (s *committingSink) bookmark() pipeline.Bookmark {
-	return pipeline.Bookmark{Key: s.fileName, Value: []byte(strconv.Itoa(s.length))}
+	return pipeline.Bookmark{Key: fmt.Sprint(s.file.number), Value: fmt.Append(nil, s.length)}
 }
 
 func (s *committingSink) Due() bool {
@@ -120,7 +109,7 @@ func (s *committingSink) Due() bool {
 	default:
 		panic(errInjected) // Due has no other way to fail.
 	}
-	return s.writes >= s.CommitEvery || s.writes > 0 && time.Since(s.firstWrite) > time.Second
+	return s.writes >= s.CommitEvery || s.writes > 0 && time.Since(s.firstWrite) > maxUncommitted
 }
 
 func (s *committingSink) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
@@ -128,13 +117,13 @@ func (s *committingSink) Commit(ctx context.Context, checkpoint pipeline.Checkpo
 	if err := s.faultAt("Commit").delay(ctx); err != nil {
 		return err
 	}
-	if s.fileName == "" {
+	if s.file == nil {
 		return checkpoint.Store()
 	}
 	if err := checkpoint.Store(s.bookmark()); err != nil {
 		return err
 	}
-	s.record(func() { s.files[s.fileName].committed = s.length })
+	s.record(func() { s.file.committed = s.length })
 	s.writes = 0
 	if s.length < rollEvents && !checkpoint.Last() {
 		return nil
@@ -143,23 +132,15 @@ func (s *committingSink) Commit(ctx context.Context, checkpoint pipeline.Checkpo
 	if err := errors.Join(s.faultAt("finish").delay(ctx), s.ledger.Record()); err != nil {
 		return err
 	}
-	name := s.fileName
-	s.fileName = ""
-	return s.finish(name, s.length)
+	number := s.file.number
+	s.file = nil
+	return s.finish(number, s.length)
 }
 
-// finish cuts a file back to length and delivers it, unless that has been done. It then deletes its bookmark.
-func (s *committingSink) finish(name string, length int) error {
-	err := errors.New("the process is dead")
-	s.record(func() {
-		if f := s.files[name]; f != nil {
-			s.deliver(f.destination, f.events[:length])
-			delete(s.files, name)
-		}
-		err = nil
-	})
-	if err != nil {
-		return err
+// finish finishes a file at a length, and then deletes its bookmark.
+func (s *committingSink) finish(number, length int) error {
+	if !s.record(func() { s.outputs[number].finish(length) }) {
+		return errDead
 	}
-	return s.ledger.Record(pipeline.Bookmark{Key: name})
+	return s.ledger.Record(pipeline.Bookmark{Key: fmt.Sprint(number)})
 }

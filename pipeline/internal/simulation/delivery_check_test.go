@@ -82,57 +82,6 @@ func (s *simulation) checkLosses() {
 	}
 }
 
-// checkOrder checks that the events of each stream first arrived in order, wherever that is promised.
-func (s *simulation) checkOrder() {
-	for destination, events := range s.delivered {
-		if !s.keepsOrder(destination) {
-			continue
-		}
-		seen := map[*event]bool{}
-		latest := map[string]*event{} // by stream
-		for _, e := range events {
-			if seen[e] || !s.keepsPlace(e, destination) {
-				continue
-			}
-			if previous := latest[e.stream]; previous != nil && previous.number > e.number {
-				s.violation("%s reached %s after %s", e.name, destination, previous.name)
-			}
-			seen[e] = true
-			latest[e.stream] = e
-		}
-	}
-}
-
-// keepsPlace reports whether an event's order is promised, at a destination that keeps order.
-func (w *world) keepsPlace(e *event, destination string) bool {
-	if e.stream == "" || e.deadLettered || e.filtered {
-		return false
-	}
-	// A crash loses what is in memory. That is read again, and comes after newer events that were on disk.
-	if e.beforeCrash && w.mayRepeat[path{e.feed(), destination}] {
-		return false
-	}
-	required, _ := w.routes(e)
-	return slices.Contains(required, destination)
-}
-
-// keepsOrder reports whether a destination has always had one sink that writes one batch at a time. Order is not kept
-// either when its channel goes back to a type that it had before.
-func (w *world) keepsOrder(destination string) bool {
-	var kinds []string
-	for _, t := range w.configs {
-		d, found := t.destination(destination)
-		if !found {
-			continue
-		}
-		if len(d.sinks) > 1 || d.sinks[0].parallel > 1 {
-			return false
-		}
-		kinds = append(kinds, d.kind)
-	}
-	return len(slices.Compact(kinds)) <= 2
-}
-
 // notePaths notes the paths that `sluice check` does not call exactly once under the present config.
 func (p *process) notePaths() {
 	for _, found := range p.agent.Paths() {

@@ -32,9 +32,12 @@ func (d disk) hasLetter(c copyFor) bool { return d.letters[c] || d.letters[copyF
 func (s *simulation) readDisk() disk {
 	stored := s.storage()
 	d := disk{letters: map[copyFor]bool{}, queued: map[copyFor]string{}, committed: map[copyFor]bool{}}
-	for _, f := range s.files {
-		for _, e := range f.events[:f.committed] {
-			d.committed[copyFor{e, f.destination}] = true
+	for _, o := range s.outputs {
+		if o.finished {
+			continue
+		}
+		for _, e := range o.events[:o.committed] {
+			d.committed[copyFor{e, o.destination}] = true
 		}
 	}
 

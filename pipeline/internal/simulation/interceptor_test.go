@@ -46,8 +46,8 @@ func (i *interceptor) Intercept(ctx context.Context, b *pipeline.Batch) error {
 			e.Emit([]byte("emitted before an error"))
 		}
 		return fault.strike()
-	case isSlow: // Some batches are slower than others, so that workers finish out of order.
-		if err := sleep(ctx, time.Duration(1+b.At(0).Body()[len(b.At(0).Body())-1]%4)*100*time.Millisecond); err != nil {
+	case isSlow: // Larger batches take longer, so that the workers finish out of order.
+		if err := sleep(ctx, time.Duration(b.Len())*100*time.Millisecond); err != nil {
 			return err
 		}
 	default:

@@ -14,7 +14,9 @@ type logSource struct {
 	recovery pipeline.Recovery
 }
 
-func (s *logSource) Traits() pipeline.SourceTraits { return pipeline.SourceTraits{Recovery: s.recovery} }
+func (s *logSource) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: s.recovery}
+}
 
 func (s *logSource) Run(ctx context.Context, in pipeline.Intake) error {
 	defer s.begin(true)()

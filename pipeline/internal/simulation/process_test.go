@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 	"os"
@@ -65,13 +66,17 @@ func (p *process) launch(command func(context.Context) error) {
 	}()
 }
 
-// record changes the world under its lock. A process that is dead changes nothing.
-func (p *process) record(change func()) {
+var errDead = errors.New("the process is dead")
+
+// record changes the world under its lock, unless the process is dead. It reports whether it did.
+func (p *process) record(change func()) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.dead {
-		change()
+	if p.dead {
+		return false
 	}
+	change()
+	return true
 }
 
 // awaitExit fails the test unless the command returns in time.

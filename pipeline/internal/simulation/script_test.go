@@ -36,7 +36,11 @@ func drawScript(d *dice, t topology) (script []action) {
 			script = append(script, stop, replayStopped, start(t))
 		case roll < 19:
 			script = append(script, sinksDown, wait(300*time.Millisecond), stop, start(t))
-		case roll < 21:
+		case roll < 20:
+			next := t.edited(d)
+			script = append(script, stop, startEdited(t, next))
+			t = next
+		case roll < 22:
 			script = append(script, crash, start(t))
 		}
 	}
@@ -86,6 +90,10 @@ func wait(duration time.Duration) action {
 
 func reload(from, to topology) action {
 	return action{"reload" + diff(from, to), func(s *simulation) { s.reload(to) }}
+}
+
+func startEdited(from, to topology) action {
+	return action{"start after an edit" + diff(from, to), start(to).do}
 }
 
 func start(t topology) action { return action{"start", func(s *simulation) { s.start(t) }} }

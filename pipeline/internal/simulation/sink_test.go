@@ -31,7 +31,11 @@ func (s *plainSink) Write(ctx context.Context, b *pipeline.Batch) error {
 		return err
 	}
 	var outcomes pipeline.Outcomes
-	s.record(func() { s.deliver(owner(s.env.Name), s.sift(b, fault, &outcomes)) })
+	s.record(func() {
+		o := s.beginOutput(owner(s.env.Name))
+		o.events = s.sift(b, fault, &outcomes)
+		o.finish(len(o.events))
+	})
 	if fault == losesReplies {
 		return errInjected
 	}
@@ -86,13 +90,5 @@ func (w *world) checkEdits(e pipeline.Event, record *event) {
 	slices.Sort(passed)
 	if len(slices.Compact(passed)) < len(passed) {
 		w.violation("%s passed an interceptor twice:%s", record.name, e.Header(passedHeader))
-	}
-}
-
-// deliver adds events to a destination. The caller holds mu.
-func (w *world) deliver(destination string, events []*event) {
-	w.delivered[destination] = append(w.delivered[destination], events...)
-	for _, e := range events {
-		e.arrivals[destination]++
 	}
 }

@@ -94,7 +94,7 @@ func (c *config) destination(d destinationConfig) {
 func (c *config) sink(s sinkConfig, channel string) {
 	keys := []any{"type", s.kind, "channel", channel, "batch_size", s.batchSize, "parallel", s.parallel, "timeout", sinkTimeout}
 	if s.kind == "committing" {
-		keys = append(keys, "commit_every", s.commitEvery)
+		keys = append(keys, "destination", owner(channel), "commit_every", s.commitEvery)
 	}
 	c.table("sinks."+s.name, keys...)
 }

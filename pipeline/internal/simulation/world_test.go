@@ -19,11 +19,8 @@ type world struct {
 	outages map[string]outage // by component
 	feeds   map[string]*feed
 	events  map[string]*event // by name
-	// delivered holds the events that each destination has, in the order they came, with any repeats.
-	delivered map[string][]*event
-	// files holds the unfinished output of the committing sinks, by name.
-	files      map[string]*file
-	filesBegun int
+	// outputs holds what the sinks have written, in the order it was begun.
+	outputs []*output
 
 	// mayRepeat holds the paths that were not exactly once under some config.
 	mayRepeat map[path]bool
@@ -58,8 +55,6 @@ func newWorld(t *testing.T, start topology) *world {
 		outages:   map[string]outage{},
 		feeds:     map[string]*feed{},
 		events:    map[string]*event{},
-		delivered: map[string][]*event{},
-		files:     map[string]*file{},
 		mayRepeat: map[path]bool{},
 	}
 }
