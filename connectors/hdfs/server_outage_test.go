@@ -62,8 +62,17 @@ func freeze(t *testing.T, pid int) (thaw func()) {
 
 // Every full pipeline has the silent datanode in it.
 func TestDeliveryGoesOnPastASilentDatanode(t *testing.T) {
-	r := start(t, "", "timeout = '5s'\nmax_backoff = '100ms'")
-	r.deliver(100)
+	var r *rig
+	// On a busy machine, a sink with so short a timeout may leave a slow datanode out from the start.
+	agenttest.Eventually(t, "a full pipeline", func() bool {
+		if r != nil {
+			must(t, r.Stop())
+			must(t, superuser(t).RemoveAll(r.dir))
+		}
+		r = start(t, "", "timeout = '5s'\nmax_backoff = '100ms'")
+		r.deliver(100)
+		return r.Metric("out", "pipeline_retries") == 0
+	})
 	thaw := freeze(t, shared.DatanodePID())
 	r.send(100)
 	agenttest.Eventually(t, "health to say so", func() bool { return r.Component("out").Health != nil })

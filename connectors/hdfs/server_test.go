@@ -28,6 +28,8 @@ func TestMain(m *testing.M) {
 	config := servers.HDFSConfig{Datanodes: 3, Standby: true, Properties: map[string]string{
 		"hadoop.security.key.provider.path":     "kms://http@" + kms.Listener.Addr().String() + "/kms",
 		"dfs.namenode.ec.system.default.policy": "XOR-2-1-1024k",
+		// Otherwise the recovery of each block tries a dead datanode for ten seconds.
+		"ipc.client.connect.retry.interval": "100",
 	}}
 	var err error
 	if shared, err = servers.StartHDFS(context.Background(), config); err != nil {
