@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,7 +17,7 @@ import (
 	"github.com/sluice-stream/sluice/test/servers"
 )
 
-// cluster is a Kafka whose topics have six partitions, and an Elasticsearch.
+// cluster is a Kafka and an Elasticsearch.
 type cluster struct {
 	kafka  *servers.Kafka
 	search *servers.Elasticsearch
@@ -24,12 +25,23 @@ type cluster struct {
 
 func TestTheKafkaExamples(t *testing.T) {
 	c := cluster{
-		servers.ForTest(t, servers.StartKafka, servers.KafkaConfig{Properties: map[string]string{"num.partitions": "6"}}),
-		servers.ForTest(t, servers.StartElasticsearch, servers.ElasticsearchConfig{}),
+		servers.Use(t, servers.SharedKafka),
+		servers.Use(t, servers.SharedElasticsearch),
 	}
 	t.Run("tail to Kafka", c.tailToKafka)
 	t.Run("Kafka to Elasticsearch, killed three times", c.killed)
 	t.Run("three agents share a group, one dies and one joins", c.scaledOut)
+}
+
+const partitions = 6
+
+// newTopic returns the name of a new topic, which suits a group and an index too.
+func (c cluster) newTopic(t *testing.T) string {
+	name := "e2e-" + strings.ToLower(rand.Text())
+	if err := c.kafka.CreateTopic(name, partitions); err != nil {
+		t.Fatal(err)
+	}
+	return name
 }
 
 // example returns a copy of an example, with its topic, group and index given a name of their own.
@@ -77,7 +89,8 @@ func sameSet(t *testing.T, got []string, n int, want func(accesslog.Request) str
 
 func (c cluster) tailToKafka(t *testing.T) {
 	const lines = 20_000
-	s := c.example(t, "tail-to-kafka", "tailed")
+	name := c.newTopic(t)
+	s := c.example(t, "tail-to-kafka", name)
 	if err := os.WriteFile(filepath.Join(s.Dir, "logs/access.log"), []byte(accesslog.Log(0, lines/2)), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -96,9 +109,9 @@ func (c cluster) tailToKafka(t *testing.T) {
 	}
 	defer client.Close()
 	var got []string
-	for partition := range int32(6) {
-		end, endErr := client.GetOffset("tailed", partition, sarama.OffsetNewest)
-		records, err := consumer.ConsumePartition("tailed", partition, 0)
+	for partition := range int32(partitions) {
+		end, endErr := client.GetOffset(name, partition, sarama.OffsetNewest)
+		records, err := consumer.ConsumePartition(name, partition, 0)
 		if err != nil || endErr != nil {
 			t.Fatal(err, endErr)
 		}
@@ -112,11 +125,13 @@ func (c cluster) tailToKafka(t *testing.T) {
 
 func (c cluster) killed(t *testing.T) {
 	const records = 100_000
-	s, x := c.indexer(t, "killed", "only"), index{t, c.search.URL, "killed"}
+	name := c.newTopic(t)
+	s := c.indexer(t, name, "only")
+	x := index{t, c.search.URL, name}
 	for life := range 3 {
 		// Each life has work of its own, and is killed as soon as some of that shows.
 		before := x.count()
-		c.produce(t, "killed", life*records/3, (life+1)*records/3)
+		c.produce(t, name, life*records/3, (life+1)*records/3)
 		p := s.Start(t, "run", "test.toml")
 		p.Until("it indexes more", func() bool { return x.count() > before })
 		p.Kill()
@@ -141,7 +156,9 @@ func hasPartitions(admin sarama.ClusterAdmin, group, agent string) bool {
 
 func (c cluster) scaledOut(t *testing.T) {
 	const wave = 2000
-	x, sent := index{t, c.search.URL, "shared"}, 0
+	topic := c.newTopic(t)
+	x := index{t, c.search.URL, topic}
+	sent := 0
 	config := sarama.NewConfig()
 	config.Version = sarama.V2_8_0_0
 	admin, err := sarama.NewClusterAdmin([]string{c.kafka.Addr}, config)
@@ -150,17 +167,17 @@ func (c cluster) scaledOut(t *testing.T) {
 	}
 	defer admin.Close()
 	load := func() {
-		c.produce(t, "shared", sent, sent+wave)
+		c.produce(t, topic, sent, sent+wave)
 		sent += wave
 	}
-	start := func(agent string) *binary.Process { return c.indexer(t, "shared", agent).Start(t, "run", "test.toml") }
+	start := func(agent string) *binary.Process { return c.indexer(t, topic, agent).Start(t, "run", "test.toml") }
 	// loadUntilAssigned keeps the load on until an agent has been given partitions.
 	loadUntilAssigned := func(agent string, p *binary.Process) {
 		p.Until(agent+" has partitions", func() bool {
 			if sent < 40*wave && x.count() > sent-2*wave {
 				load()
 			}
-			return hasPartitions(admin, "shared", agent)
+			return hasPartitions(admin, topic, agent)
 		})
 	}
 

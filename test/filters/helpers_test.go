@@ -8,24 +8,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 const checkout = "../.."
 
-// bin is a folder that holds only sluice.
-var bin string
-
-func TestMain(m *testing.M) {
-	var err error
-	if bin, err = os.MkdirTemp("", "sluice-filters"); err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(bin)
-	if output, err := exec.Command("go", "build", "-o", bin, checkout+"/cmd/sluice").CombinedOutput(); err != nil {
-		panic(string(output) + err.Error())
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { binary.Main(m) }
 
 // terminal runs commands in one folder.
 type terminal struct {
@@ -44,7 +33,7 @@ func emptyFolder(t *testing.T) terminal {
 }
 
 func (t terminal) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "sluice"), args...)
+	cmd := exec.CommandContext(t.Context(), binary.Path(t), args...)
 	cmd.Dir = t.dir
 	cmd.Env = append(cmd.Environ(), t.env...)
 	return cmd

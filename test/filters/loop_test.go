@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 var languages = []string{"rust", "go", "c", "assemblyscript", "javascript"}
@@ -48,7 +50,7 @@ func TestACFilterCanBeCPlusPlus(t *testing.T) {
 func TestAMissingToolchainIsNamed(t *testing.T) {
 	for _, lang := range languages {
 		user := emptyFolder(t)
-		user.env = []string{"PATH=" + bin}
+		user.env = []string{"PATH=" + filepath.Dir(binary.Path(t))}
 		user.sluice(0, "", "filter", "new", "--lang", lang, ".")
 		_, log := user.sluice(1, "", "filter", "build")
 		user.contains(log, "which is not on PATH; install ")

@@ -24,7 +24,7 @@ var cluster *servers.HDFS
 
 func TestMain(m *testing.M) {
 	var err error
-	if cluster, err = servers.StartHDFS(context.Background(), servers.HDFSConfig{}); err != nil {
+	if cluster, err = servers.SharedHDFS(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 	defer cluster.Close()

@@ -14,14 +14,14 @@ import (
 	"github.com/sluice-stream/sluice/test/servers"
 )
 
-// search is started by the first test that needs it, and shared. Those tests are not parallel.
+// search is set by the first test that needs it. Those tests are not parallel.
 var search *servers.Elasticsearch
 
 func searchURL(t testing.TB) string {
 	t.Helper()
 	if search == nil {
 		var err error
-		search, err = servers.StartElasticsearch(context.Background(), servers.ElasticsearchConfig{})
+		search, err = servers.SharedElasticsearch(context.Background())
 		check(t, err)
 	}
 	return search.URL

@@ -29,7 +29,7 @@ type reader struct {
 
 // copyTree returns a git repository with the checkout's files as they are now, less those that git ignores.
 func copyTree(t *testing.T) string {
-	r := reader{t: t, Shell: binary.Shell{Dir: t.TempDir(), Env: []string{"FROM=" + binary.Checkout(".")}}}
+	r := reader{t: t, Shell: binary.Shell{Dir: binary.FixedDir(t, "manual"), Env: []string{"FROM=" + binary.Checkout(".")}}}
 	r.sh(`(cd "$FROM" && git ls-files -zco --exclude-standard | tar --create --null --ignore-failed-read --files-from -) | tar --extract
 		git init --quiet && git add --all
 		git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit --quiet --no-verify --message copy`)

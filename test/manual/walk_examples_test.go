@@ -43,7 +43,7 @@ func tiers(r *reader) {
 }
 
 func tailToKafka(r *reader) {
-	kafka := servers.ForTest(r.t, servers.StartKafka, servers.KafkaConfig{})
+	kafka := servers.Use(r.t, servers.SharedKafka)
 	r.Shell = binary.Example(r.t, "tail-to-kafka") // the one in the clone is for kafkaToElasticsearch
 	r.export("KAFKA=" + kafka.Addr)
 	r.next()
@@ -76,7 +76,7 @@ func kafkaToElasticsearch(r *reader) {
 }
 
 func tailToHDFS(r *reader) {
-	hdfs := servers.ForTest(r.t, servers.StartHDFS, servers.HDFSConfig{})
+	hdfs := servers.Use(r.t, servers.SharedHDFS)
 	r.besidePage()
 	r.export("NAMENODE="+hdfs.Addrs[0], "HADOOP_USER_NAME="+servers.HDFSUser, "HADOOP_CONF_DIR=")
 	r.alias("hdfs dfs", hdfs.ShellCommand())

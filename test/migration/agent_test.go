@@ -28,7 +28,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	return &world{t, time.Now(), servers.ForTest(t, servers.StartHDFS, servers.HDFSConfig{}), startBroker(t)}
+	return &world{t, time.Now(), servers.Use(t, servers.SharedHDFS), newBroker(t)}
 }
 
 type process interface {

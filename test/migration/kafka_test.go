@@ -19,14 +19,17 @@ type broker struct {
 	client sarama.Client
 }
 
-// startBroker returns one whose topic "in" holds a few records.
-func startBroker(t *testing.T) *broker {
-	b := &broker{Kafka: servers.ForTest(t, servers.StartKafka, servers.KafkaConfig{Properties: map[string]string{
-		"num.partitions": fmt.Sprint(partitions),
-	}})}
+// newBroker returns one that has a topic for each agent and flow, and whose topic "in" holds a few records.
+func newBroker(t *testing.T) *broker {
+	b := &broker{Kafka: servers.Use(t, servers.SharedKafka)}
+	must(t, b.CreateTopic("in", partitions))
+	for _, f := range kafkaFlows {
+		must(t, b.CreateTopic("flume-"+f.name, partitions))
+		must(t, b.CreateTopic("sluice-"+f.name, partitions))
+	}
 	config := sarama.NewConfig()
 	config.Producer.Return.Successes, config.Producer.Partitioner = true, sarama.NewManualPartitioner
-	config.Metadata.Retry.Max, config.Producer.Retry.Max = 100, 100 // a topic is made on first use
+	config.Metadata.Retry.Max, config.Producer.Retry.Max = 100, 100 // the topics are new
 	config.Consumer.MaxWaitTime = 10 * time.Millisecond
 	var err error
 	b.client, err = sarama.NewClient([]string{b.Addr}, config)

@@ -10,7 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
+
+func TestMain(m *testing.M) { binary.Main(m) }
 
 const example = "../../examples/python"
 
@@ -48,8 +52,7 @@ func write(t *testing.T, path, content string) {
 
 // The steps share one data directory, so that the interpreter is compiled once.
 func TestAScriptThatRaises(t *testing.T) {
-	sluice := filepath.Join(t.TempDir(), "sluice")
-	run(t, ".", "go", "build", "-o", sluice, "../../cmd/sluice")
+	sluice := binary.Path(t)
 	interpreter, _ := run(t, example, "./get-python")
 	t.Setenv("PYTHON_WASI", strings.TrimSpace(interpreter))
 	dir := t.TempDir()

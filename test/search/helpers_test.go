@@ -29,10 +29,8 @@ var (
 func TestMain(m *testing.M) {
 	var starts sync.WaitGroup
 	var kafkaErr, searchErr error
-	starts.Go(func() { kafka, kafkaErr = servers.StartKafka(context.Background(), servers.KafkaConfig{}) })
-	starts.Go(func() {
-		elasticsearch, searchErr = servers.StartElasticsearch(context.Background(), servers.ElasticsearchConfig{})
-	})
+	starts.Go(func() { kafka, kafkaErr = servers.SharedKafka(context.Background()) })
+	starts.Go(func() { elasticsearch, searchErr = servers.SharedElasticsearch(context.Background()) })
 	starts.Wait()
 	if kafkaErr == nil {
 		defer kafka.Close()

@@ -94,7 +94,7 @@ func (e *Elasticsearch) prepare(ctx context.Context, home string, config Elastic
 			"ES_JAVA_OPTS=-Xms1g -Xmx1g -XX:-AlwaysPreTouch",
 			"ES_PATH_CONF=" + filepath.Join(home, "config"),
 			"ES_TMPDIR=" + e.dir,
-			"CLI_JAVA_OPTS=" + strings.Join(quickStart, " "),
+			"CLI_JAVA_OPTS=" + strings.Join(QuickStart, " "),
 		},
 		user:  user,
 		ports: ports,
@@ -122,7 +122,7 @@ func configureElasticsearch(dir string, httpPort, transportPort int, config Elas
 	}
 	files := map[string][]byte{
 		"elasticsearch.yml": yaml,
-		"jvm.options":       []byte(strings.Join(quickStart, "\n") + "\n-Djava.io.tmpdir=${ES_TMPDIR}\n"),
+		"jvm.options":       []byte(strings.Join(QuickStart, "\n") + "\n-Djava.io.tmpdir=${ES_TMPDIR}\n"),
 	}
 	maps.Copy(files, config.Files)
 	for name, content := range files {

@@ -48,14 +48,21 @@ type HDFS struct {
 	active int
 }
 
-// StartHDFS returns a cluster that is ready for clients. Close it when done.
-func StartHDFS(ctx context.Context, config HDFSConfig) (*HDFS, error) {
-	lib, err := fetch(ctx, "hadoop",
+// asHDFSUser is the environment in which Hadoop's tools act as [HDFSUser].
+var asHDFSUser = []string{"HADOOP_USER_NAME=" + HDFSUser}
+
+func fetchHadoop(ctx context.Context) (string, error) {
+	return fetch(ctx, "hadoop",
 		jar("org.apache.hadoop", "hadoop-hdfs", hadoopVersion),
 		jar("org.apache.hadoop", "hadoop-hdfs-client", hadoopVersion),
 		jar("org.apache.hadoop", "hadoop-common", hadoopVersion),
 		jar("org.lz4", "lz4-java", "1.7.1"),
 		jar("com.github.luben", "zstd-jni", "1.5.7-17")) // for Avro's reader
+}
+
+// StartHDFS returns a cluster that is ready for clients. Close it when done.
+func StartHDFS(ctx context.Context, config HDFSConfig) (*HDFS, error) {
+	lib, err := fetchHadoop(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -153,8 +160,8 @@ func (h *HDFS) tool(ctx context.Context, class string, args ...string) (string, 
 func (h *HDFS) java(node, class string, args ...string) []string {
 	return slices.Concat([]string{
 		"java", "-cp", h.ConfDir + string(filepath.ListSeparator) + filepath.Join(h.lib, "*"), "-Xmx256m",
-		"-Dnode=" + filepath.Join(h.dir, node), "-Djava.security.krb5.conf=" + filepath.Join(h.ConfDir, "krb5.conf"),
-	}, quickStart, []string{class}, args)
+		"-Dnode=" + filepath.Join(filepath.Dir(h.ConfDir), node), "-Djava.security.krb5.conf=" + filepath.Join(h.ConfDir, "krb5.conf"),
+	}, QuickStart, []string{class}, args)
 }
 
 func (h *HDFS) prepare(ctx context.Context, config HDFSConfig) error {

@@ -42,7 +42,7 @@ func (h *HDFS) configure(ctx context.Context, config HDFSConfig, httpPorts []int
 	}
 	maps.Copy(site, config.Properties)
 	if config.KDC == nil {
-		h.env = []string{"HADOOP_USER_NAME=" + HDFSUser}
+		h.env = asHDFSUser
 	} else if err := h.secure(ctx, config.KDC, core, site); err != nil {
 		return err
 	}

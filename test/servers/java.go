@@ -9,13 +9,16 @@ import (
 	"slices"
 )
 
-// quickStart trades a JVM's peak speed for a fast start on few cores.
-var quickStart = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
+// QuickStart trades a JVM's peak speed for a fast start on few cores. Verifying the classes of a server would
+// take a third of its start.
+var QuickStart = []string{
+	"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
+}
 
 // javaArgs is the command line of a JVM with the jars in lib. The arguments
 // are any further JVM options, then a class, then its own.
 func javaArgs(lib string, args ...string) []string {
-	return slices.Concat([]string{"java", "-cp", filepath.Join(lib, "*")}, quickStart, args)
+	return slices.Concat([]string{"java", "-cp", filepath.Join(lib, "*")}, QuickStart, args)
 }
 
 var javaHomeLine = regexp.MustCompile(`java\.home = (.+)`)

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/IBM/sarama"
 )
 
 const kafkaVersion = "4.4.0"
@@ -50,11 +52,15 @@ func StartKafka(ctx context.Context, config KafkaConfig) (*Kafka, error) {
 	return startKafkaNode(ctx, config, &Kafka{node: 1, clusterID: newClusterID(), controllerPort: controllerPort})
 }
 
-func startKafkaNode(ctx context.Context, config KafkaConfig, k *Kafka) (_ *Kafka, err error) {
-	k.lib, err = fetch(ctx, "kafka",
+func fetchKafka(ctx context.Context) (string, error) {
+	return fetch(ctx, "kafka",
 		jar("org.apache.kafka", "kafka_2.13", kafkaVersion),
 		jar("org.apache.kafka", "kafka-tools", kafkaVersion),
 		jar("org.slf4j", "slf4j-simple", "1.7.36"))
+}
+
+func startKafkaNode(ctx context.Context, config KafkaConfig, k *Kafka) (_ *Kafka, err error) {
+	k.lib, err = fetchKafka(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +83,19 @@ func (k *Kafka) Thaw() error {
 		return nil
 	}
 	return syscall.Kill(k.processes[0].pid, syscall.SIGCONT)
+}
+
+// CreateTopic makes a topic. One that is made on first use has a single partition.
+func (k *Kafka) CreateTopic(name string, partitions int32) error {
+	config := sarama.NewConfig()
+	config.Admin.Timeout = patience
+	config.Net.ReadTimeout = patience
+	admin, err := sarama.NewClusterAdmin([]string{k.Addr}, config)
+	if err != nil {
+		return err
+	}
+	defer admin.Close()
+	return admin.CreateTopic(name, &sarama.TopicDetail{NumPartitions: partitions, ReplicationFactor: 1}, false)
 }
 
 // Tool returns a command that runs one of Kafka's own programs:

@@ -4,8 +4,9 @@
 // It needs a JDK and Maven on PATH. A server's code is fetched on first use
 // and kept in the user's cache directory.
 //
-// A package whose tests share a server starts it in TestMain and closes it
-// after m.Run. A test that wants a server to itself calls [ForTest].
+// A test that needs only a plain Kafka, Elasticsearch or HDFS shares it with the
+// rest of the run, through [Use]. One that stops, freezes, secures or
+// reconfigures a server starts its own, with [ForTest].
 package servers
 
 import (
@@ -40,6 +41,8 @@ func ForTest[C any, S io.Closer](t testing.TB, start func(context.Context, C) (S
 type server struct {
 	dir       string
 	processes []*process // in starting order
+	// borrowed is set if another process runs the server. Then it has neither a directory nor processes here.
+	borrowed bool
 }
 
 // launch makes the server's directory, lets prepare fill it and list the
@@ -75,12 +78,18 @@ func (s *server) Stop() error { return s.end(syscall.SIGTERM) }
 // Kill ends the server as a crash would and returns once it is gone.
 func (s *server) Kill() error { return s.end(syscall.SIGKILL) }
 
-// Close kills the server and deletes its data.
+// Close kills the server and deletes its data. A shared server runs on for its other users.
 func (s *server) Close() error {
+	if s.borrowed {
+		return nil
+	}
 	return errors.Join(s.Kill(), os.RemoveAll(s.dir))
 }
 
 func (s *server) end(signal syscall.Signal) error {
+	if s.borrowed {
+		return errShared
+	}
 	var errs []error
 	for _, p := range slices.Backward(s.processes) {
 		errs = append(errs, p.end(signal))

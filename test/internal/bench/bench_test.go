@@ -11,7 +11,10 @@ import (
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
+
+func TestMain(m *testing.M) { binary.Main(m) }
 
 // reversed has as many lines and bytes as text, and the second line's bytes backwards.
 func reversed(text *corpus.Text) *corpus.Text {
@@ -26,7 +29,7 @@ func reversed(text *corpus.Text) *corpus.Text {
 
 func TestEveryJobRunsAndCatchesAWrongLine(t *testing.T) {
 	var tables strings.Builder
-	l, err := openLab(t.Context(), Options{Events: minEvents, Repeat: 1, Report: &tables, Progress: io.Discard})
+	l, err := openLab(t.Context(), Options{Sluice: binary.Path(t), Events: minEvents, Repeat: 1, Report: &tables, Progress: io.Discard})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func (l *lab) hdfs(ctx context.Context) ([]contender, error) {
-	cluster, err := servers.StartHDFS(ctx, servers.HDFSConfig{})
+	cluster, err := servers.SharedHDFS(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,8 @@ package bench
 
 import (
 	"context"
+	"crypto/rand"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -30,7 +30,7 @@ func (l *lab) kafka(ctx context.Context) ([]contender, error) {
 			r.Sink = "kafka"
 			r.To = r.From
 			r.Name = filepath.Base(dir)
-			out, err := createTopic(client, r.Name)
+			out, err := client.createTopic(r.Name)
 			if err != nil {
 				return nil, err
 			}
@@ -42,11 +42,11 @@ func (l *lab) kafka(ctx context.Context) ([]contender, error) {
 	return []contender{sluice, through(flume)}, err
 }
 
-// fillKafka starts a broker that holds the log, and returns the start of a route that parses it.
-func (l *lab) fillKafka(ctx context.Context, events int) (sarama.Client, route, error) {
-	broker, err := servers.StartKafka(ctx, servers.KafkaConfig{Properties: map[string]string{"num.partitions": strconv.Itoa(partitions)}})
+// fillKafka puts the log into a topic, and returns the start of a route that parses it.
+func (l *lab) fillKafka(ctx context.Context, events int) (kafkaClient, route, error) {
+	broker, err := servers.SharedKafka(ctx)
 	if err != nil {
-		return nil, route{}, err
+		return kafkaClient{}, route{}, err
 	}
 	l.closeAfterJob(broker)
 	config := sarama.NewConfig()
@@ -61,12 +61,13 @@ func (l *lab) fillKafka(ctx context.Context, events int) (sarama.Client, route, 
 	config.Consumer.MaxWaitTime = 100 * time.Millisecond // closing a consumer waits this long
 	client, err := sarama.NewClient([]string{broker.Addr}, config)
 	if err != nil {
-		return nil, route{}, err
+		return kafkaClient{}, route{}, err
 	}
 	l.closeAfterJob(client)
-	log, err := createTopic(client, "access")
+	kafka := kafkaClient{broker, client}
+	log, err := kafka.createTopic("bench-" + rand.Text())
 	if err == nil {
 		err = log.fill(ctx, l.raw, events)
 	}
-	return client, route{Source: "kafka", From: address(broker.Addr), Topic: log.name, Filter: rustFilter}, err
+	return kafka, route{Source: "kafka", From: address(broker.Addr), Topic: log.name, Filter: rustFilter}, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/sluice-stream/sluice/test/internal/bench/corpus"
+	"github.com/sluice-stream/sluice/test/servers"
 )
 
 // A topic is a run's input or output.
@@ -16,9 +17,18 @@ type topic struct {
 	name   string
 }
 
-// createTopic returns once every partition answers. The broker makes a topic when it is first asked about.
-func createTopic(client sarama.Client, name string) (t topic, err error) {
-	t = topic{client, name}
+// A kafkaClient is a broker and a connection to it.
+type kafkaClient struct {
+	broker *servers.Kafka
+	client sarama.Client
+}
+
+// createTopic returns once every partition answers.
+func (k kafkaClient) createTopic(name string) (t topic, err error) {
+	t = topic{k.client, name}
+	if err := k.broker.CreateTopic(name, partitions); err != nil {
+		return t, err
+	}
 	for range 600 {
 		if _, err = t.ends(); err == nil {
 			break

@@ -4,11 +4,8 @@ package binary
 
 import (
 	"bytes"
-	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,45 +14,6 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
-
-var installDir string
-
-// Main runs a package's tests, and then removes the binary.
-func Main(m *testing.M) {
-	m.Run()
-	_ = os.RemoveAll(installDir)
-}
-
-// Checkout returns the absolute path of something in the repository.
-func Checkout(path string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", "..", path)
-}
-
-var install = sync.OnceValue(func() (err error) {
-	if installDir, err = os.MkdirTemp("", "sluice-bin"); err != nil {
-		return err
-	}
-	build := exec.Command("go", "install", "./cmd/sluice")
-	build.Dir, build.Env = Checkout("."), append(os.Environ(), "GOBIN="+installDir)
-	if output, err := build.CombinedOutput(); err != nil {
-		return errors.New(string(output))
-	}
-	return nil
-})
-
-// Path installs the binary, once, and returns where it is. SLUICE_BINARY names another one to test instead,
-// such as an earlier release.
-func Path(t testing.TB) string {
-	t.Helper()
-	if other := os.Getenv("SLUICE_BINARY"); other != "" {
-		return other
-	}
-	if err := install(); err != nil {
-		t.Fatalf("install sluice: %v", err)
-	}
-	return filepath.Join(installDir, "sluice")
-}
 
 // Shell is a working directory and an environment in which to run the command.
 type Shell struct {

@@ -42,8 +42,8 @@ func Start(t *testing.T, in binary.Shell, cluster *servers.HDFS, options []strin
 	if deadline, ok := t.Deadline(); ok { // a test that times out runs no cleanup
 		time.AfterFunc(time.Until(deadline)-time.Second, kill)
 	}
-	java := []string{"-cp", jars + string(filepath.ListSeparator) + in.Dir, "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
-	cmd := exec.CommandContext(ctx, "java", slices.Concat(java, options, []string{"org.apache.flume.node.Application"}, args)...)
+	java := []string{"-cp", jars + string(filepath.ListSeparator) + in.Dir, "-Xmx512m"}
+	cmd := exec.CommandContext(ctx, "java", slices.Concat(java, servers.QuickStart, options, []string{"org.apache.flume.node.Application"}, args)...)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = in.Dir, append(os.Environ(), in.Env...), log, log
 	if err := cmd.Start(); err != nil {
 		kill()
