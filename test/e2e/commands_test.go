@@ -14,15 +14,6 @@ import (
 
 func TestMain(m *testing.M) { binary.Main(m) }
 
-func wantText(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in\n%s", part, text)
-		}
-	}
-}
-
 // withParser returns a shell that has the embedded access-log filter as parse.wasm.
 func withParser(t *testing.T, files map[string]string) binary.Shell {
 	s := binary.In(t, files)
@@ -33,7 +24,7 @@ func withParser(t *testing.T, files map[string]string) binary.Shell {
 func TestDemoNeedsNothingAndLeavesNothing(t *testing.T) {
 	s := binary.In(t, nil)
 	s.Env = []string{"PATH=", "HOME=" + s.Dir, "TMPDIR=" + s.Dir}
-	wantText(t, s.Run(t, 0, "demo").Stdout(), `before  192.0.2.`, `after   {"ip":"192.0.2.`, "(dropped by the filter)",
+	binary.WantText(t, s.Run(t, 0, "demo").Stdout(), `before  192.0.2.`, `after   {"ip":"192.0.2.`, "(dropped by the filter)",
 		"(kept as a dead letter: ", "200,000 events read and 166,665 delivered", "the account balances")
 	if left, _ := os.ReadDir(s.Dir); len(left) > 0 {
 		t.Errorf("it left %v", left)
@@ -42,9 +33,9 @@ func TestDemoNeedsNothingAndLeavesNothing(t *testing.T) {
 
 func TestInitWritesAnAgentThatRuns(t *testing.T) {
 	s, config := binary.In(t, nil), "mon été [1]/agent.toml"
-	wantText(t, s.Run(t, 0, "init", filepath.Dir(config)).Stderr(), "sluice run 'mon été [1]/agent.toml' --drain")
-	wantText(t, s.Run(t, 2, "init", filepath.Dir(config)).Stderr(), "already exists")
-	wantText(t, s.Run(t, 0, "check", config).Stdout(), "access (taildir) → parse (wasm) → events (memory) → screen (console)\n  at least once")
+	binary.WantText(t, s.Run(t, 0, "init", filepath.Dir(config)).Stderr(), "sluice run 'mon été [1]/agent.toml' --drain")
+	binary.WantText(t, s.Run(t, 2, "init", filepath.Dir(config)).Stderr(), "already exists")
+	binary.WantText(t, s.Run(t, 0, "check", config).Stdout(), "access (taildir) → parse (wasm) → events (memory) → screen (console)\n  at least once")
 	if _, err := os.Stat(filepath.Join(s.Dir, filepath.Dir(config), "data")); err == nil {
 		t.Error("check wrote to the disk")
 	}
@@ -53,8 +44,8 @@ func TestInitWritesAnAgentThatRuns(t *testing.T) {
 	if lines := binary.Lines(run.Stdout()); len(lines) != 10 || !json.Valid([]byte(lines[0])) {
 		t.Errorf("it printed\n%s", run.Stdout())
 	}
-	wantText(t, run.Stderr(), "12 events read and 10 delivered")
-	wantText(t, s.Run(t, 0, "run", config, "--drain", "--log-format", "json").Stderr(), `"msg":"account","opening":0,"in":0,`)
+	binary.WantText(t, run.Stderr(), "12 events read and 10 delivered")
+	binary.WantText(t, s.Run(t, 0, "run", config, "--drain", "--log-format", "json").Stderr(), `"msg":"account","opening":0,"in":0,`)
 }
 
 func TestBadCallsExitWith2(t *testing.T) {
@@ -68,11 +59,11 @@ func TestBadCallsExitWith2(t *testing.T) {
 		"dlq list --since monday":  "an age like 2h",
 		"version --log-level loud": "debug, info, warn or error",
 	} {
-		wantText(t, s.Run(t, 2, strings.Fields(args)...).Stderr(), want)
+		binary.WantText(t, s.Run(t, 2, strings.Fields(args)...).Stderr(), want)
 	}
-	wantText(t, s.Run(t, 0, "run", "--help").Stdout(), "Examples:")
-	wantText(t, s.Run(t, 0, "completion", "bash").Stdout(), "__start_sluice")
-	wantText(t, s.Run(t, 0, "version").Stdout(), "sluice ")
+	binary.WantText(t, s.Run(t, 0, "run", "--help").Stdout(), "Examples:")
+	binary.WantText(t, s.Run(t, 0, "completion", "bash").Stdout(), "__start_sluice")
+	binary.WantText(t, s.Run(t, 0, "version").Stdout(), "sluice ")
 }
 
 func TestEveryMistakeIsListedBeforeAnythingOpens(t *testing.T) {
@@ -102,7 +93,7 @@ func TestEveryMistakeIsListedBeforeAnythingOpens(t *testing.T) {
 		type = "elasticserch"
 		channel = "main"`})
 	for _, command := range []string{"check", "run"} {
-		wantText(t, s.Run(t, 2, command, "agent.toml").Stderr(),
+		binary.WantText(t, s.Run(t, 2, command, "agent.toml").Stderr(),
 			`agent.toml:3: source "logs": unknown key "path"; did you mean "paths"?`,
 			`agent.toml:4: source "logs": key "channels": there is no channel "mian"; did you mean "main"?`,
 			`agent.toml:5: source "logs": key "batch_size": 500 is more than the 100 events`,
@@ -136,7 +127,7 @@ func TestCheckStatesEachPathsGuarantee(t *testing.T) {
 	} {
 		s := binary.In(t, map[string]string{"a.toml": fmt.Sprintf(
 			"sources.in = { channels = 'c', %s }\nchannels.c.type = %q\nsinks.out = { channel = 'c', %s }", c[0], c[1], c[2])})
-		wantText(t, s.Run(t, 0, "check", "a.toml").Stdout(), c[3])
+		binary.WantText(t, s.Run(t, 0, "check", "a.toml").Stdout(), c[3])
 	}
 }
 
@@ -153,9 +144,9 @@ func TestStoppingWithTheServerDown(t *testing.T) {
 	s.Stdin = "one\n\x1b[2Jtwo\n"
 	p := s.Start(t, "run", "memory.toml")
 	p.AwaitLog("delivery is failing")
-	wantText(t, s.Run(t, 1, "run", "agent.toml").Stderr(), fmt.Sprintf("is in use by process %d", p.PID()), "memory.toml")
+	binary.WantText(t, s.Run(t, 1, "run", "agent.toml").Stderr(), fmt.Sprintf("is in use by process %d", p.PID()), "memory.toml")
 	p.Stop()
-	wantText(t, s.Run(t, 0, "channel", "inspect", "memory.toml", "queue").Stdout(), "events      2\n")
+	binary.WantText(t, s.Run(t, 0, "channel", "inspect", "memory.toml", "queue").Stdout(), "events      2\n")
 
 	p = s.Start(t, "run", "agent.toml")
 	p.AwaitLog("delivery is failing")
@@ -163,8 +154,8 @@ func TestStoppingWithTheServerDown(t *testing.T) {
 		return strings.Contains(s.Run(t, 0, "channel", "inspect", "queue").Stdout(), "events      4\n")
 	})
 	p.Stop()
-	wantText(t, s.Run(t, 0, "channel", "inspect", "agent.toml", "queue", "--events").Stdout(), `"body":"one"`, `"body":"\u001b[2Jtwo"`)
-	wantText(t, s.Run(t, 2, "channel", "inspect", "qeue").Stderr(), `did you mean "queue"?`)
+	binary.WantText(t, s.Run(t, 0, "channel", "inspect", "agent.toml", "queue", "--events").Stdout(), `"body":"one"`, `"body":"\u001b[2Jtwo"`)
+	binary.WantText(t, s.Run(t, 2, "channel", "inspect", "qeue").Stderr(), `did you mean "queue"?`)
 }
 
 func TestDeadLettersAreListedRepairedAndReplayed(t *testing.T) {
@@ -181,15 +172,15 @@ func TestDeadLettersAreListedRepairedAndReplayed(t *testing.T) {
 	if len(listed) != 2 {
 		t.Fatalf("listed %q", listed)
 	}
-	wantText(t, listed[0], "logs  sink out", "team")
-	wantText(t, s.Run(t, 0, "dlq", "show", listed[1][:32]).Stdout(), `"stage":"sink out"`, `"body":"junk"`)
-	wantText(t, s.Run(t, 1, "dlq", "replay").Stdout(), "replayed 2 dead letters; 2 failed again")
+	binary.WantText(t, listed[0], "logs  sink out", "team")
+	binary.WantText(t, s.Run(t, 0, "dlq", "show", listed[1][:32]).Stdout(), `"stage":"sink out"`, `"body":"junk"`)
+	binary.WantText(t, s.Run(t, 1, "dlq", "replay").Stdout(), "replayed 2 dead letters; 2 failed again")
 
 	running := s.Start(t, "run", "mended.toml")
 	running.AwaitLog("the agent is running")
-	wantText(t, s.Run(t, 1, "dlq", "replay", "--filter", "parse.wasm").Stdout(), "replayed 1 dead letter; 1 failed by the repair filter")
+	binary.WantText(t, s.Run(t, 1, "dlq", "replay", "--filter", "parse.wasm").Stdout(), "replayed 1 dead letter; 1 failed by the repair filter")
 	s.Run(t, 2, "dlq", "purge")
-	wantText(t, s.Run(t, 0, "dlq", "purge", "--all").Stdout(), "purged 1 dead letter")
+	binary.WantText(t, s.Run(t, 0, "dlq", "purge", "--all").Stdout(), "purged 1 dead letter")
 	running.Stop()
 	binary.SameLines(t, "the output", s.Finished(t, "out"), []string{line.JSON()})
 }

@@ -13,11 +13,11 @@ func TestTheAccessLogExample(t *testing.T) {
 	const lines = 1_000_000
 	s := binary.Example(t, "access-log")
 	s.BuildFilters(t, "access-log-rust", "route-status-rust")
-	wantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "12 events read")
+	binary.WantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "12 events read")
 	all, errors := s.Finished(t, "out/all"), s.Finished(t, "out/errors")
 
 	s.Append(t, "logs/large.log", accesslog.Log(0, lines))
-	wantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "1,000,000 events read")
+	binary.WantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "1,000,000 events read")
 	binary.SameLines(t, "out/all", s.Finished(t, "out/all")[len(all):], accesslog.Parsed(lines, 0))
 	binary.SameLines(t, "out/errors", s.Finished(t, "out/errors")[len(errors):], accesslog.Parsed(lines, 500))
 }

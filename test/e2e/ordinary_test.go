@@ -28,8 +28,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 				dir + "cases/Les cas.TOML":      save("[[case]]\nin = ['" + request.Line() + "']\nout = ['" + request.JSON() + "']\n"),
 			})
 			s.Append(t, dir+"filter.wasm", s.Read(t, binary.Checkout("cmd/sluice/internal/demo/parse.wasm")))
-			wantText(t, s.Run(t, 0, "check", dir+"agent.toml").Stdout(), "exactly once")
-			wantText(t, s.Run(t, 0, "filter", "test", dir).Stdout(), "1 case passed")
+			binary.WantText(t, s.Run(t, 0, "check", dir+"agent.toml").Stdout(), "exactly once")
+			binary.WantText(t, s.Run(t, 0, "filter", "test", dir).Stdout(), "1 case passed")
 			s.Run(t, 0, "run", dir+"agent.toml", "--drain")
 			binary.SameLines(t, "the output", s.Finished(t, dir+"résultats"), []string{request.JSON(), request.JSON()})
 		})

@@ -11,7 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-const claimsFromStdin = `
+const fromStdin = `
 	sources.in = { type = "stdin", channels = "c" }
 	channels.c.type = "memory"
 `
@@ -28,18 +28,18 @@ func TestASecretFileCanStandForAFiltersParam(t *testing.T) {
 		s.Stdin += `10.0.0.1 - - [05/Mar/2024:07:08:09 +0000] "GET ` + path + ` HTTP/1.1" 200 5 "-" "curl"` + "\n"
 	}
 	out := s.Run(t, 0, "run", "agent.toml", "--drain").Stdout()
-	claimsWant(t, "the output", out, "/shown")
-	claimsWantNone(t, "the output", out, "/hidden")
+	binary.WantText(t, out, "/shown")
+	wantHidden(t, "the output", out, "/hidden")
 }
 
 func TestASecretFileCanStandForAUsername(t *testing.T) {
 	t.Parallel()
 	logins := make(chan string, 1)
-	url := claimsServe(t, func(_ http.ResponseWriter, r *http.Request, _ string) {
+	url := serve(t, func(_ http.ResponseWriter, r *http.Request, _ string) {
 		user, password, _ := r.BasicAuth()
 		logins <- user + ":" + password
 	})
-	s := binary.In(t, map[string]string{"user": "ann\r\n", "password": "${not expanded}", "agent.toml": claimsFromStdin + `
+	s := binary.In(t, map[string]string{"user": "ann\r\n", "password": "${not expanded}", "agent.toml": fromStdin + `
 		sinks.out = { type = "http", channel = "c", url = "` + url + `", username.file = "user", password.file = "password" }`})
 	s.Stdin = "line\n"
 	s.Run(t, 0, "run", "agent.toml", "--drain")
@@ -50,7 +50,7 @@ func TestASecretFileCanStandForAUsername(t *testing.T) {
 
 func TestAMistakeNeverQuotesTheSecretsOfAURL(t *testing.T) {
 	t.Parallel()
-	config := claimsFromStdin + `
+	config := fromStdin + `
 		sources.topics = { type = "kafka", channels = "c", topics = "t", zookeeper = "zk://ann:s3cret@127.0.0.1:1/s3cret" }
 		sources.queue = { type = "jms", channels = "c", queue = "q", brokers = "${URL}" }
 	`
@@ -70,10 +70,10 @@ func TestAMistakeNeverQuotesTheSecretsOfAURL(t *testing.T) {
 	s := binary.In(t, map[string]string{"agent.toml": config})
 	s.Env = []string{"URL=https://s3cret:s3cret,s3cret@127.0.0.1:1/s3cret?key=s3cret"}
 	said := s.Run(t, 2, "check", "agent.toml").Stderr()
-	claimsWantNone(t, "check", said, "s3cret")
-	claimsWant(t, "check", said, `source "topics"`, `source "queue"`)
+	wantHidden(t, "check", said, "s3cret")
+	binary.WantText(t, said, `source "topics"`, `source "queue"`)
 	for i := range 9 {
-		claimsWant(t, "check", said, fmt.Sprintf(`sink "s%d"`, i))
+		binary.WantText(t, said, fmt.Sprintf(`sink "s%d"`, i))
 	}
 }
 
@@ -85,7 +85,7 @@ func TestCheckGivesUpOnAFileFullOfMistakes(t *testing.T) {
 	}
 	s := binary.In(t, map[string]string{"agent.toml": config.String()})
 	said := s.Run(t, 2, "check", "agent.toml").Stderr()
-	claimsWant(t, "check", said, `agent.toml:1: unknown key "k0"`, "only the first 100 mistakes are listed")
+	binary.WantText(t, said, `agent.toml:1: unknown key "k0"`, "only the first 100 mistakes are listed")
 }
 
 func TestWhenRefusesOtherToolsSpellings(t *testing.T) {
@@ -99,7 +99,7 @@ func TestWhenRefusesOtherToolsSpellings(t *testing.T) {
 			sinks.out = { type = "console", channel = "c" }`})
 	}
 	said := config(`{ level = "!DEBUG" }`).Run(t, 2, "check", "agent.toml").Stderr()
-	claimsWant(t, "check", said, `agent.toml:4: interceptor "drop": key "when.level"`, "list the values to match")
+	binary.WantText(t, said, `agent.toml:4: interceptor "drop": key "when.level"`, "list the values to match")
 
 	s := config(`{ level = ["INFO", '\!DEBUG'] }`)
 	s.Stdin = `{"level":"INFO"}` + "\n" + `{"level":"!DEBUG"}` + "\n" + `{"level":"DEBUG"}` + "\n"

@@ -15,8 +15,8 @@ import (
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-// claimsPromise returns the guarantee and notes that `check` prints for the first path whose line holds hop.
-func claimsPromise(t *testing.T, s binary.Shell, hop string) string {
+// promiseOf returns the guarantee and notes that `check` prints for the first path whose line holds hop.
+func promiseOf(t *testing.T, s binary.Shell, hop string) string {
 	t.Helper()
 	printed := s.Run(t, 0, "check", "agent.toml").Stdout()
 	for path := range strings.SplitSeq(printed, "\n\n") {
@@ -29,21 +29,14 @@ func claimsPromise(t *testing.T, s binary.Shell, hop string) string {
 	return ""
 }
 
-// claimsPost reports whether an http source acknowledges an event.
-func claimsPost(url, body string) bool {
+// postJSON reports whether an http source acknowledges an event.
+func postJSON(url, body string) bool {
 	response, err := http.Post(url, "application/json", strings.NewReader(`[{"body":"`+body+`"}]`))
 	if err != nil {
 		return false
 	}
 	_ = response.Body.Close()
 	return response.StatusCode == http.StatusOK
-}
-
-func claimsNumbered(n int) (lines []string) {
-	for i := range n {
-		lines = append(lines, fmt.Sprintf("line %03d", i))
-	}
-	return lines
 }
 
 func TestCheckTellsWhetherACrashLosesAnAcknowledgedEvent(t *testing.T) {
@@ -63,8 +56,8 @@ func TestCheckTellsWhetherACrashLosesAnAcknowledgedEvent(t *testing.T) {
 	} {
 		t.Run(c.channel+" "+c.ack, func(t *testing.T) {
 			t.Parallel()
-			d := claimsReceive(t)
-			config := fmt.Sprintf("channels.c.type = %q\nsinks.out = %s\n", c.channel, d.sink("c"))
+			d := newReceiver(t, down)
+			config := fmt.Sprintf("channels.c.type = %q", c.channel) + d.sink("out", "c")
 			config += "[sources.in]\ntype = 'http'\nlisten = '127.0.0.1:0'\nchannels = 'c'\n"
 			if c.ack != "" {
 				config += fmt.Sprintf("ack = %q", c.ack)
@@ -72,20 +65,20 @@ func TestCheckTellsWhetherACrashLosesAnAcknowledgedEvent(t *testing.T) {
 			s := binary.In(t, map[string]string{"agent.toml": config})
 
 			p := s.Start(t, "run", "agent.toml")
-			url := claimsAddress(p)
+			url := "http://" + p.Address("source=")
 			reply := make(chan bool, 1)
-			go func() { reply <- claimsPost(url, "first") }()
-			p.Until("the sink tries", d.refused.Load)
+			go func() { reply <- postJSON(url, "first") }()
+			p.Until("the sink tries", d.wasTried)
 			if c.acknowledged {
 				p.Until("the sender has its reply", func() bool { return len(reply) > 0 })
 			}
 			p.Kill()
 			acknowledged := <-reply
 
-			d.up.Store(true)
+			d.set(nil)
 			p = s.Start(t, "run", "agent.toml")
-			url = claimsAddress(p)
-			p.Until("a later event is taken", func() bool { return claimsPost(url, "last") })
+			url = "http://" + p.Address("source=")
+			p.Until("a later event is taken", func() bool { return postJSON(url, "last") })
 			p.Until("it arrives", func() bool { return d.has("last") })
 			// A request of the killed agent may have reached the destination as it came up, so a loss is not certain.
 			if acknowledged != c.acknowledged || c.kept && !d.has("first") {
@@ -95,7 +88,7 @@ func TestCheckTellsWhetherACrashLosesAnAcknowledgedEvent(t *testing.T) {
 			if c.acknowledged && !c.kept {
 				want = "best effort\n  - a crash loses the acknowledged events in memory"
 			}
-			claimsWant(t, "check", claimsPromise(t, s, "in (http)"), want)
+			binary.WantText(t, promiseOf(t, s, "in (http)"), want)
 		})
 	}
 }
@@ -113,21 +106,21 @@ func TestCheckTellsWhetherACrashLosesWhatWasRead(t *testing.T) {
 	} {
 		t.Run(c.source+" "+c.channel, func(t *testing.T) {
 			t.Parallel()
-			before, after := claimsReceive(t), claimsReceive(t)
-			after.up.Store(true)
+			before := newReceiver(t, down)
+			after := newReceiver(t, nil)
 			s := binary.In(t, map[string]string{"a.log": "first\n", "agent.toml": fmt.Sprintf(`
 				sources.in = { channels = "c", %s }
 				channels.c.type = %q
 				sinks.out = { type = "http", channel = "c", url = "${URL}" }`, c.source, c.channel)})
-			s.Env = []string{"URL=" + before.url}
-			claimsWant(t, "check", claimsPromise(t, s, "out (http)"), c.promise)
+			s.Env = []string{"URL=" + before.URL}
+			binary.WantText(t, promiseOf(t, s, "out (http)"), c.promise)
 
 			s.Stdin = "first\n"
 			p := s.Start(t, "run", "agent.toml")
-			p.Until("the sink tries", before.refused.Load)
+			p.Until("the sink tries", before.wasTried)
 			p.Kill()
 			s.Stdin = ""
-			s.Env = []string{"URL=" + after.url}
+			s.Env = []string{"URL=" + after.URL}
 			s.Run(t, 0, "run", "agent.toml", "--drain")
 			if kept := after.has("first"); kept == (c.promise == "best effort") {
 				t.Errorf("kept: %v", kept)
@@ -158,12 +151,12 @@ func TestEventsThatAreSharedOutArriveAtLeastOnceAfterACrash(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			d := claimsReceive(t)
-			s := binary.In(t, map[string]string{"a.log": "", "agent.toml": fmt.Sprintf(config, d.url)})
-			promise := claimsPromise(t, s, "one (file)")
-			claimsWant(t, "check", promise, "at least once")
+			d := newReceiver(t, down)
+			s := binary.In(t, map[string]string{"a.log": "", "agent.toml": fmt.Sprintf(config, d.URL)})
+			promise := promiseOf(t, s, "one (file)")
+			binary.WantText(t, promise, "at least once")
 			if name == "competing sinks" {
-				claimsWant(t, "check", promise, "each event goes to only one of them")
+				binary.WantText(t, promise, "each event goes to only one of them")
 			}
 
 			p := s.Start(t, "run", "agent.toml")
@@ -173,10 +166,10 @@ func TestEventsThatAreSharedOutArriveAtLeastOnceAfterACrash(t *testing.T) {
 					want = append(want, fmt.Sprintf("line %06d", len(want)))
 				}
 				s.Append(t, "a.log", strings.Join(want[len(want)-20:], "\n")+"\n")
-				return d.refused.Load()
+				return d.wasTried()
 			})
 			p.Kill()
-			d.up.Store(true)
+			d.set(nil)
 			s.Append(t, "out/one/.keep", "")
 			s.Run(t, 0, "run", "agent.toml", "--drain")
 			got := slices.Concat(s.Finished(t, "out"), d.received())
@@ -194,27 +187,25 @@ func TestCheckCallsAChannelBestEffortIfItIsOptionalForAnyEvent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			lines := claimsNumbered(20)
-			main, side := claimsReceive(t), claimsReceive(t)
-			main.up.Store(true)
+			lines := binary.Numbered("line %03d", 0, 20)
+			main := newReceiver(t, nil)
+			side := newReceiver(t, down)
 			s := binary.In(t, map[string]string{"a.log": strings.Join(lines, "\n") + "\n", "agent.toml": `
 				sources.in = { type = "taildir", paths = "a.log", channels = ["main", "side"], interceptors = "kind", selector = "s" }
 				interceptors.kind = { type = "static", headers.kind = "debug" }
 				selectors.s = { ` + selector + ` }
 				channels.main.type = "memory"
-				channels.side = { type = "memory", capacity = 2 }
-				sinks.main = ` + main.sink("main") + `
-				sinks.side = ` + side.sink("side")})
+				channels.side = { type = "memory", capacity = 2 }` + main.sink("main", "main") + side.sink("side", "side")})
 			p := s.Start(t, "run", "agent.toml")
 			p.Until("the required channel has delivered all", func() bool { return len(main.received()) == len(lines) })
-			side.up.Store(true)
+			side.set(nil)
 			p.Signal(syscall.SIGTERM)
 			p.Wait()
 			if got := side.received(); len(got) == len(lines) {
 				t.Errorf("the optional channel delivered %q", got)
 			}
-			claimsWant(t, "check", claimsPromise(t, s, "main (http)"), "at least once")
-			claimsWant(t, "check", claimsPromise(t, s, "side (http)"), "best effort\n  - the channel is optional")
+			binary.WantText(t, promiseOf(t, s, "main (http)"), "at least once")
+			binary.WantText(t, promiseOf(t, s, "side (http)"), "best effort\n  - the channel is optional")
 		})
 	}
 }
@@ -224,8 +215,8 @@ func TestCheckTellsWhetherACrashLosesDeadLetters(t *testing.T) {
 	for channel, promise := range map[string]string{"memory": "best effort", "file": "at least once"} {
 		t.Run(channel, func(t *testing.T) {
 			t.Parallel()
-			before, after := claimsReceive(t), claimsReceive(t)
-			after.up.Store(true)
+			before := newReceiver(t, down)
+			after := newReceiver(t, nil)
 			s := binary.In(t, map[string]string{"agent.toml": `
 				dead_letters.channel = "letters"
 				sources.in = { type = "stdin", channels = "c", interceptors = "parse" }
@@ -233,31 +224,31 @@ func TestCheckTellsWhetherACrashLosesDeadLetters(t *testing.T) {
 				channels = { c.type = "file", letters.type = "` + channel + `" }
 				sinks.out = { type = "null", channel = "c" }
 				sinks.review = { type = "http", channel = "letters", url = "${URL}" }`})
-			s.Env = []string{"URL=" + before.url}
+			s.Env = []string{"URL=" + before.URL}
 			s.Stdin = "not JSON\n"
 			p := s.Start(t, "run", "agent.toml")
-			p.Until("the sink tries", before.refused.Load)
+			p.Until("the sink tries", before.wasTried)
 			p.Kill()
 			s.Stdin = ""
-			s.Env = []string{"URL=" + after.url}
+			s.Env = []string{"URL=" + after.URL}
 			s.Run(t, 0, "run", "agent.toml", "--drain")
 			if kept := after.has("not JSON"); kept == (promise == "best effort") {
 				t.Errorf("kept: %v", kept)
 			}
-			claimsWant(t, "check", claimsPromise(t, s, "review (http)"), promise)
+			binary.WantText(t, promiseOf(t, s, "review (http)"), promise)
 		})
 	}
 }
 
-// claimsSearch stands for Elasticsearch, which knows an id only within one index. It stores its first request, and
+// fakeSearch stands for Elasticsearch, which knows an id only within one index. It stores its first request, and
 // never answers that.
-type claimsSearch struct {
+type fakeSearch struct {
 	mu        sync.Mutex
 	requests  int
 	documents map[string]bool
 }
 
-func (es *claimsSearch) bulk(w http.ResponseWriter, r *http.Request, body string) {
+func (es *fakeSearch) bulk(w http.ResponseWriter, r *http.Request, body string) {
 	if r.URL.Path == "/_mget" {
 		fmt.Fprint(w, `{"docs":[{"found":false}]}`)
 		return
@@ -288,7 +279,7 @@ func (es *claimsSearch) bulk(w http.ResponseWriter, r *http.Request, body string
 	fmt.Fprint(w, `{"items":[{"create":{"_id":"any","status":201}}]}`)
 }
 
-func (es *claimsSearch) count() int {
+func (es *fakeSearch) count() int {
 	es.mu.Lock()
 	defer es.mu.Unlock()
 	return len(es.documents)
@@ -312,12 +303,12 @@ func TestCheckTellsWhatElasticsearchMakesOfARepeat(t *testing.T) {
 	} {
 		t.Run(keys, func(t *testing.T) {
 			t.Parallel()
-			es := &claimsSearch{documents: map[string]bool{}}
+			es := &fakeSearch{documents: map[string]bool{}}
 			s := binary.In(t, map[string]string{"a.log": "line\n", "agent.toml": `
 				sources.in = { type = "taildir", paths = "a.log", channels = "c", interceptors = "headers" }
 				interceptors.headers = { type = "static", headers = { key = "k", run = "${RUN:-0}" } }
 				channels.c.type = "memory"
-				sinks.out = { type = "elasticsearch", channel = "c", urls = "` + claimsServe(t, es.bulk) + `", ` + keys + ` }`})
+				sinks.out = { type = "elasticsearch", channel = "c", urls = "` + serve(t, es.bulk) + `", ` + keys + ` }`})
 			p := s.Start(t, "run", "agent.toml")
 			p.Until("the document is stored", func() bool { return es.count() > 0 })
 			p.Kill()
@@ -326,7 +317,7 @@ func TestCheckTellsWhatElasticsearchMakesOfARepeat(t *testing.T) {
 			if es.count() != c.documents {
 				t.Errorf("the server has %v", es.documents)
 			}
-			claimsWant(t, "check", claimsPromise(t, s, "out (elasticsearch)"), c.note)
+			binary.WantText(t, promiseOf(t, s, "out (elasticsearch)"), c.note)
 		})
 	}
 }
@@ -350,6 +341,6 @@ func TestCheckPromisesNothingOfRepeatsThatMayTakeAnotherWay(t *testing.T) {
 		s := binary.In(t, map[string]string{"agent.toml": config + `
 			channels.a.type = "memory"
 			sinks.one = { ` + search + `, channel = "a", index = "one" }`})
-		claimsWantNone(t, "check, with "+name+",", claimsPromise(t, s, "one (elasticsearch)"), "repeat")
+		wantHidden(t, "check, with "+name+",", promiseOf(t, s, "one (elasticsearch)"), "repeat")
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-// claimsMonitored starts an agent that tails one line into a sink with these keys, and serves its health.
-func claimsMonitored(t *testing.T, sink string) (binary.Shell, *binary.Process) {
+// startMonitored starts an agent that tails one line into a sink with these keys, and serves its health.
+func startMonitored(t *testing.T, sink string) (binary.Shell, *binary.Process) {
 	s := binary.In(t, map[string]string{"a.log": `{"user":"ann-4111"}` + "\n", "agent.toml": `
 		monitoring.listen = "127.0.0.1:0"
 		sources.in = { type = "taildir", paths = "a.log", channels = "c", interceptors = "user" }
@@ -48,25 +48,25 @@ func TestMonitoringShowsNothingThatAServerSaidOfAnEvent(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, p := claimsMonitored(t, fmt.Sprintf(c.sink, claimsServe(t, c.answer)))
+			_, p := startMonitored(t, fmt.Sprintf(c.sink, serve(t, c.answer)))
 			p.AwaitLog("delivery is failing")
-			shown := claimsMonitoring(t, p)
-			claimsWant(t, "monitoring", shown, c.public)
-			claimsWantNone(t, "monitoring", shown, "4111")
-			claimsWant(t, "the log", p.Stderr(), "ann-4111")
+			shown := allMonitoring(t, p)
+			binary.WantText(t, shown, c.public)
+			wantHidden(t, "monitoring", shown, "4111")
+			binary.WantText(t, p.Stderr(), "ann-4111")
 		})
 	}
 }
 
 func TestMonitoringShowsNoValueOfARejectedConfig(t *testing.T) {
 	t.Parallel()
-	s, p := claimsMonitored(t, `type = "null"`)
+	s, p := startMonitored(t, `type = "null"`)
 	p.AwaitLog("the agent is running")
 	s.Append(t, "agent.toml", "\nclusters.login.password = sesame\n")
 	s.Run(t, 1, "reload", "data")
-	shown := claimsMonitoring(t, p)
-	claimsWant(t, "monitoring", shown, "agent.toml:7: not valid TOML")
-	claimsWantNone(t, "monitoring", shown, "sesame")
+	shown := allMonitoring(t, p)
+	binary.WantText(t, shown, "agent.toml:7: not valid TOML")
+	wantHidden(t, "monitoring", shown, "sesame")
 }
 
 func TestASecretInAURLsPathShowsNowhere(t *testing.T) {
@@ -80,7 +80,7 @@ func TestASecretInAURLsPathShowsNowhere(t *testing.T) {
 			t.Parallel()
 			var status atomic.Int32
 			status.Store(http.StatusNotFound)
-			url := claimsServe(t, func(w http.ResponseWriter, r *http.Request, body string) {
+			url := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
 				if strings.Contains(body, "sound") {
 					fmt.Fprint(w, `{"items":[{"create":{"status":201}}]}`)
 					return
@@ -88,11 +88,11 @@ func TestASecretInAURLsPathShowsNowhere(t *testing.T) {
 				w.WriteHeader(int(status.Load()))
 				fmt.Fprintf(w, c.answer, r.RequestURI)
 			})
-			s, p := claimsMonitored(t, fmt.Sprintf(c.sink, url))
+			s, p := startMonitored(t, fmt.Sprintf(c.sink, url))
 			p.AwaitLog("delivery is failing")
-			shown := claimsMonitoring(t, p)
-			claimsWant(t, "monitoring", shown, strings.TrimPrefix(url, "http://"), "404")
-			claimsWantNone(t, "monitoring", shown, "s3cret")
+			shown := allMonitoring(t, p)
+			binary.WantText(t, shown, strings.TrimPrefix(url, "http://"), "404")
+			wantHidden(t, "monitoring", shown, "s3cret")
 
 			status.Store(http.StatusBadRequest)
 			p.AwaitLog("postponed")
@@ -100,9 +100,9 @@ func TestASecretInAURLsPathShowsNowhere(t *testing.T) {
 			p.AwaitLog("dead-lettered")
 			p.Stop()
 			letters := s.Run(t, 0, "dlq", "list", "agent.toml").Stdout()
-			claimsWant(t, "the dead letter", letters, "cannot POST")
-			claimsWantNone(t, "the dead letter", letters, "s3cret")
-			claimsWantNone(t, "the log", p.Stderr(), "s3cret")
+			binary.WantText(t, letters, "cannot POST")
+			wantHidden(t, "the dead letter", letters, "s3cret")
+			wantHidden(t, "the log", p.Stderr(), "s3cret")
 		})
 	}
 }
@@ -111,7 +111,7 @@ func TestTheLogTellsEachNewCauseOfAnOutageOnce(t *testing.T) {
 	t.Parallel()
 	const each = 10
 	var requests atomic.Int32
-	url := claimsServe(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
 		switch n := requests.Add(1); {
 		case n <= each:
 			panic(http.ErrAbortHandler) // hangs up
@@ -119,7 +119,7 @@ func TestTheLogTellsEachNewCauseOfAnOutageOnce(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	})
-	_, p := claimsMonitored(t, fmt.Sprintf(`type = "http", url = %q`, url))
+	_, p := startMonitored(t, fmt.Sprintf(`type = "http", url = %q`, url))
 	p.AwaitLog("delivery works again")
 	if got := strings.Count(p.Stderr(), "401 Unauthorized"); got != 1 {
 		t.Errorf("the second cause was logged %d times", got)

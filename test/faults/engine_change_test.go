@@ -13,7 +13,7 @@ import (
 // queuedOnDisk returns a stopped agent whose file channel "c" holds the lines, which its sink could not deliver.
 func queuedOnDisk(t *testing.T, to *receiver, channelKeys string, lines []string) binary.Shell {
 	to.set(down)
-	s := binary.In(t, map[string]string{"in.log": text(lines), "agent.toml": tailed + "channels.c = { " + channelKeys + " }" + to.sink("out", "c")})
+	s := binary.In(t, map[string]string{"in.log": binary.Text(lines...), "agent.toml": tailed + "channels.c = { " + channelKeys + " }" + to.sink("out", "c")})
 	p := startAgent(t, s)
 	awaitQueued(t, s, p, len(lines))
 	p.Stop()
@@ -23,16 +23,16 @@ func queuedOnDisk(t *testing.T, to *receiver, channelKeys string, lines []string
 
 func TestABacklogIsDeliveredHoweverLongAfterItsChannelWasReplaced(t *testing.T) {
 	t.Parallel()
-	to, want := newReceiver(t, down), numbered("event", 0, 5000)
+	to, want := newReceiver(t, down), binary.Numbered("event %06d", 0, 5000)
 	config := func(kind string) string {
 		return "agent.shutdown_timeout = '1ms'\n" + tailed + "channels.c.type = '" + kind + "'" + to.sink("out", "c")
 	}
-	s := binary.In(t, map[string]string{"in.log": text(want[:4000]), "agent.toml": config("file")})
+	s := binary.In(t, map[string]string{"in.log": binary.Text(want[:4000]...), "agent.toml": config("file")})
 	p := startAgent(t, s)
 	awaitQueued(t, s, p, 4000)
-	setConfig(t, s, config("memory"))
+	s.Write(t, "agent.toml", config("memory"))
 	s.Run(t, 0, "reload", "agent.toml")
-	s.Append(t, "in.log", text(want[4000:]))
+	s.Append(t, "in.log", binary.Text(want[4000:]...))
 	before := to.attempts()
 	p.Until("the outage has outlasted the timeout", func() bool { return to.attempts() > before+5 })
 	to.set(nil)
@@ -46,10 +46,10 @@ func TestABacklogIsDeliveredHoweverLongAfterItsChannelWasReplaced(t *testing.T) 
 func TestAChannelThatIsRetypedWhileStoppedStillDeliversItsBacklog(t *testing.T) {
 	t.Parallel()
 	for _, keys := range []string{"type = 'file'", "type = 'file', path = 'queue'", "type = 'spillable', memory_capacity = 1"} {
-		to, want := newReceiver(t, nil), numbered("event", 0, 300)
+		to, want := newReceiver(t, nil), binary.Numbered("event %06d", 0, 300)
 		s := queuedOnDisk(t, to, keys, want[:200])
-		s.Append(t, "in.log", text(want[200:]))
-		setConfig(t, s, tailed+"channels.c.type = 'memory'"+to.sink("out", "c"))
+		s.Append(t, "in.log", binary.Text(want[200:]...))
+		s.Write(t, "agent.toml", tailed+"channels.c.type = 'memory'"+to.sink("out", "c"))
 		s.Run(t, 0, "check", "agent.toml")
 		s.Run(t, 0, "run", "agent.toml", "--drain")
 		binary.SameLines(t, keys, to.received(), want)
@@ -72,19 +72,19 @@ func TestEventsThatNoChannelOwnsAreReportedUntilTheyAreAdopted(t *testing.T) {
 		{"type = 'file'", "renamed", "type = 'file'"},
 		{"type = 'file', path = 'old'", "c", "type = 'file', path = 'new'"},
 	} {
-		to, want := newReceiver(t, nil), numbered("event", 0, 200)
+		to, want := newReceiver(t, nil), binary.Numbered("event %06d", 0, 200)
 		s := queuedOnDisk(t, to, c.before, want)
-		setConfig(t, s, strings.Replace(tailed, "'c'", "'"+c.name+"'", 1)+"channels."+c.name+" = { "+c.after+" }"+to.sink("out", c.name)+monitored)
+		s.Write(t, "agent.toml", strings.Replace(tailed, "'c'", "'"+c.name+"'", 1)+"channels."+c.name+" = { "+c.after+" }"+to.sink("out", c.name)+monitored)
 		advice := s.Run(t, 1, "check", "agent.toml").Stdout()
 		s.Run(t, 1, "run", "agent.toml", "--drain")
 
 		p := startAgent(t, s)
-		if health := healthOf(t, p); !strings.Contains(health, "200 events") || !strings.Contains(p.Stderr(), "sluice stranded adopt") {
+		if health := healthOf(p); !strings.Contains(health, "200 events") || !strings.Contains(p.Stderr(), "sluice stranded adopt") {
 			t.Errorf("health is %q", health)
 		}
 		s.Run(t, 0, advised(t, advice, "adopt")...)
 		to.await(p, len(want))
-		p.Until("health is ok", func() bool { return healthOf(t, p) == "" })
+		p.Until("health is ok", func() bool { return healthOf(p) == "" })
 		p.Stop()
 		s.Run(t, 0, "run", "agent.toml", "--drain")
 		binary.SameLines(t, c.after, to.received(), want)
@@ -97,7 +97,7 @@ func TestAStoppedAgentsStrandedEventsCanBeAdoptedOrDiscarded(t *testing.T) {
 		to := newReceiver(t, nil)
 		s := queuedOnDisk(t, to, "type = 'file'", []string{"old"})
 		s.Append(t, "in.log", "new\n")
-		setConfig(t, s, strings.Replace(tailed, "'c'", "'d'", 1)+"channels.d.type = 'memory'"+to.sink("out", "d"))
+		s.Write(t, "agent.toml", strings.Replace(tailed, "'c'", "'d'", 1)+"channels.d.type = 'memory'"+to.sink("out", "d"))
 		s.Run(t, 0, advised(t, s.Run(t, 1, "check", "agent.toml").Stdout(), verb)...)
 		s.Run(t, 0, "run", "agent.toml", "--drain")
 		binary.SameLines(t, verb, to.received(), want)
@@ -106,9 +106,9 @@ func TestAStoppedAgentsStrandedEventsCanBeAdoptedOrDiscarded(t *testing.T) {
 
 // killedWithAnOpenFile returns an agent that was killed after it had written the lines into an unfinished file.
 func killedWithAnOpenFile(t *testing.T, config string, lines []string) binary.Shell {
-	s := binary.In(t, map[string]string{"in.log": text(lines), "agent.toml": config})
+	s := binary.In(t, map[string]string{"in.log": binary.Text(lines...), "agent.toml": config})
 	p := startAgent(t, s)
-	outputsAwaitCommit(t, s, p, len(lines))
+	awaitCommit(t, s, p, len(lines))
 	p.Kill()
 	return s
 }
@@ -125,10 +125,10 @@ func TestAFileIsFinishedWhateverIsRenamedAfterACrash(t *testing.T) {
 		"channel":         strings.NewReplacer("'c'", "'d'", "channels.c", "channels.d"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			want := numbered("event", 0, 200)
+			want := binary.Numbered("event %06d", 0, 200)
 			s := killedWithAnOpenFile(t, config, want[:100])
-			s.Append(t, "in.log", text(want[100:]))
-			setConfig(t, s, edit.Replace(config))
+			s.Append(t, "in.log", binary.Text(want[100:]...))
+			s.Write(t, "agent.toml", edit.Replace(config))
 			s.Run(t, 0, "run", "agent.toml", "--drain")
 			binary.SameLines(t, "the files", sorted(s.Finished(t, "out")), want)
 		})
@@ -140,12 +140,12 @@ func TestTheUnfinishedFilesOfARemovedSinkAreReported(t *testing.T) {
 	const rest = tailed + "channels.c.type = 'file'\n"
 	const files = rest + "sinks.out = { type = 'file', channel = 'c', path = 'out' }"
 	s := killedWithAnOpenFile(t, files, []string{"event"})
-	setConfig(t, s, rest+newReceiver(t, nil).sink("out", "c"))
+	s.Write(t, "agent.toml", rest+newReceiver(t, nil).sink("out", "c"))
 	if said := s.Run(t, 1, "check", "agent.toml").Stdout(); !strings.Contains(said, ".tmp") {
 		t.Errorf("check says %q", said)
 	}
 	s.Run(t, 1, "run", "agent.toml", "--drain")
-	setConfig(t, s, files)
+	s.Write(t, "agent.toml", files)
 	s.Run(t, 0, "run", "agent.toml", "--drain")
 	binary.SameLines(t, "the files", s.Finished(t, "out"), []string{"event"})
 }
@@ -159,7 +159,7 @@ func TestASourceLeavesNoBookmarksInAChannelThatItHasLeft(t *testing.T) {
 	s := binary.In(t, map[string]string{"in.log": "first\n", "agent.toml": config("c")})
 	p := startAgent(t, s)
 	to.await(p, 1)
-	setConfig(t, s, config("d"))
+	s.Write(t, "agent.toml", config("d"))
 	s.Run(t, 0, "reload", "agent.toml")
 	s.Append(t, "in.log", "second\n")
 	to.await(p, 2)

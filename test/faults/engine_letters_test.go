@@ -27,8 +27,8 @@ const (
 
 // deadLettered returns a stopped agent, all of whose lines the interceptor "parse" has failed.
 func deadLettered(t *testing.T, lines []string, sink string) binary.Shell {
-	s := binary.In(t, map[string]string{"in.log": text(lines), "agent.toml": filtered + failing + sink})
-	filtersDrain(t, s)
+	s := binary.In(t, map[string]string{"in.log": binary.Text(lines...), "agent.toml": filtered + failing + sink})
+	drain(t, s)
 	return s
 }
 
@@ -41,11 +41,11 @@ func TestAReplayNeverPassesOffACutEventAsWhole(t *testing.T) {
 	})
 	s.Run(t, 0, "run", "agent.toml", "--drain")
 	s.Run(t, 1, "dlq", "replay", "agent.toml")
-	if got := text(to.received()); strings.Contains(got, "xxx") || countLetters(t, s) != 1 {
+	if got := binary.Text(to.received()...); strings.Contains(got, "xxx") || countLetters(t, s) != 1 {
 		t.Fatalf("%d bytes arrived, and %d letters are left", len(got), countLetters(t, s))
 	}
 	s.Run(t, 0, "dlq", "replay", "agent.toml", "--cut")
-	if got := text(to.received()); !strings.Contains(got, "xxx") || !strings.Contains(got, `"dead_letter.cut":"true"`) {
+	if got := binary.Text(to.received()...); !strings.Contains(got, "xxx") || !strings.Contains(got, `"dead_letter.cut":"true"`) {
 		t.Errorf("the part arrived as %.200q", got)
 	}
 }
@@ -58,9 +58,9 @@ func TestAReplayedLetterKeepsItsRoutes(t *testing.T) {
 		interceptors.route = { type = "wasm", module = "filter.wasm" }
 		channels = { private.type = "memory", public.type = "memory" }` + private.sink("private", "private") + public.sink("public", "public")
 	s := binary.In(t, map[string]string{"in.log": "secret\nplain\n", "filter.wasm": routingModule(t), "agent.toml": config + failing})
-	filtersDrain(t, s)
+	drain(t, s)
 	s.Run(t, 1, "dlq", "replay", "agent.toml") // they fail again, and the new letters have the routes too
-	setConfig(t, s, config+passing)
+	s.Write(t, "agent.toml", config+passing)
 	s.Run(t, 0, "dlq", "replay", "agent.toml")
 	binary.SameLines(t, "private", sorted(private.received()), []string{"plain", "secret"})
 	binary.SameLines(t, "public", public.received(), []string{"plain"})
@@ -68,12 +68,12 @@ func TestAReplayedLetterKeepsItsRoutes(t *testing.T) {
 
 func TestAFullStoreIsMendedAsItsLogAdvises(t *testing.T) {
 	t.Parallel()
-	to, want := newReceiver(t, nil), numbered(strings.Repeat("x", 100), 0, 20_000)
+	to, want := newReceiver(t, nil), binary.Numbered(strings.Repeat("x", 100)+" %06d", 0, 20_000)
 	rest := "dead_letters.max_bytes = '1MiB'" + to.sink("out", "c") + monitored
-	s := binary.In(t, map[string]string{"in.log": text(want), "agent.toml": filtered + failing + rest})
+	s := binary.In(t, map[string]string{"in.log": binary.Text(want...), "agent.toml": filtered + failing + rest})
 	p := startAgent(t, s)
-	p.Until("the store is full", func() bool { return strings.Contains(healthOf(t, p), "sluice dlq replay") })
-	setConfig(t, s, filtered+passing+rest)
+	p.Until("the store is full", func() bool { return strings.Contains(healthOf(p), "sluice dlq replay") })
+	s.Write(t, "agent.toml", filtered+passing+rest)
 	s.Run(t, 0, "reload", "agent.toml")
 	s.Run(t, 0, "dlq", "replay", "agent.toml")
 	s.Run(t, 0, "dlq", "replay", "agent.toml") // on a busy machine the last letters of the old filter come late
@@ -86,8 +86,8 @@ func TestAStopDoesNotWaitForAReplayToASinkThatIsDown(t *testing.T) {
 	t.Parallel()
 	to := newReceiver(t, down)
 	rest := "agent.shutdown_timeout = '100ms'" + to.sink("out", "c")
-	s := deadLettered(t, numbered("event", 0, 5), rest)
-	setConfig(t, s, strings.Replace(filtered, "'file'", "'memory'", 1)+passing+rest)
+	s := deadLettered(t, binary.Numbered("event %06d", 0, 5), rest)
+	s.Write(t, "agent.toml", strings.Replace(filtered, "'file'", "'memory'", 1)+passing+rest)
 	p := startAgent(t, s)
 	replay := s.Start(t, "dlq", "replay", "agent.toml")
 	replay.AwaitLog("so far: replayed 0")
@@ -99,7 +99,7 @@ func TestAStopDoesNotWaitForAReplayToASinkThatIsDown(t *testing.T) {
 	}
 	to.set(nil)
 	s.Run(t, 0, "dlq", "replay", "agent.toml")
-	binary.SameLines(t, "the destination", to.received(), numbered("event", 0, 5))
+	binary.SameLines(t, "the destination", to.received(), binary.Numbered("event %06d", 0, 5))
 }
 
 func TestAStopDoesNotWaitForASinksOwnLettersWhileItIsDown(t *testing.T) {
@@ -130,7 +130,7 @@ func TestAReplayOfLettersThatStillTrapHoldsNothingAndMultipliesNothing(t *testin
 	config := func(trap string) string {
 		return filtered + "interceptors.parse = { type = 'wasm', module = 'filter.wasm', params = { trap = '" + trap + "' } }" + to.sink("out", "c")
 	}
-	bad, good := numbered("bad", 0, 25), numbered("good", 0, 25)
+	bad, good := binary.Numbered("bad %06d", 0, 25), binary.Numbered("good %06d", 0, 25)
 	s := binary.In(t, map[string]string{"filter.wasm": routingModule(t), "agent.toml": config("bad")})
 	for i := range bad {
 		s.Append(t, "in.log", bad[i]+"\n"+good[i]+"\n")
@@ -145,7 +145,7 @@ func TestAReplayOfLettersThatStillTrapHoldsNothingAndMultipliesNothing(t *testin
 	if n := countLetters(t, s); n != 25 {
 		t.Errorf("there are %d letters", n)
 	}
-	setConfig(t, s, config("never"))
+	s.Write(t, "agent.toml", config("never"))
 	s.Run(t, 0, "reload", "agent.toml")
 	s.Run(t, 0, "dlq", "replay", "agent.toml")
 	to.await(p, 51)
@@ -156,18 +156,18 @@ func TestAReplayOfLettersThatStillTrapHoldsNothingAndMultipliesNothing(t *testin
 func TestOneSourceCannotUseUpTheRoomOfAnother(t *testing.T) {
 	t.Parallel()
 	to := newReceiver(t, nil)
-	s := binary.In(t, map[string]string{"in.log": text(numbered("bad", 0, 5000)), "agent.toml": `
+	s := binary.In(t, map[string]string{"in.log": binary.Text(binary.Numbered("bad %06d", 0, 5000)...), "agent.toml": `
 		dead_letters.max_bytes = "64KiB"
 		sources.in = { type = "taildir", paths = "in.log", batch_size = 1, interceptors = "parse", channels = "c" }
 		sources.other = { type = "taildir", paths = "other.log", poll_interval = "10ms", interceptors = "parse", channels = "c" }
 		channels.c.type = "memory"
 		` + failing + to.sink("out", "c") + monitored})
 	p := startAgent(t, s)
-	p.Until("the store is full", func() bool { return strings.Contains(healthOf(t, p), "sluice dlq replay") })
+	p.Until("the store is full", func() bool { return strings.Contains(healthOf(p), "sluice dlq replay") })
 	if top := s.Run(t, 0, "top", "agent.toml", "--once").Stdout(); !strings.Contains(top, "Source in is held back") {
 		t.Fatalf("top says\n%s", top)
 	}
-	s.Append(t, "other.log", text(numbered("bad", 0, 10))+`{"a":1}`+"\n")
+	s.Append(t, "other.log", binary.Text(binary.Numbered("bad %06d", 0, 10)...)+`{"a":1}`+"\n")
 	to.await(p, 1)
 	binary.SameLines(t, "the destination", to.received(), []string{`{"a":1}`})
 }
@@ -176,7 +176,7 @@ func TestLookingAtStoredDataNeedsNoSecret(t *testing.T) {
 	t.Parallel()
 	to := newReceiver(t, nil)
 	s := deadLettered(t, []string{"the letter"}, to.sink("out", "c"))
-	setConfig(t, s, filtered+"interceptors.parse = { type = 'wasm', module = 'unreadable.wasm' }\n"+
+	s.Write(t, "agent.toml", filtered+"interceptors.parse = { type = 'wasm', module = 'unreadable.wasm' }\n"+
 		"sinks.out = { type = 'http', channel = 'c', url = 'http://127.0.0.1:1', token = '${UNSET_SECRET}', headers = { a = { file = 'absent' } } }")
 	if shown := s.Run(t, 0, "dlq", "show", "agent.toml").Stdout(); !strings.Contains(shown, "the letter") {
 		t.Errorf("dlq show printed %q", shown)
@@ -196,11 +196,11 @@ func TestTheAgentStillStartsAfterRootHasWorkedInItsDirectory(t *testing.T) {
 	const nobody = 65534
 	sink := "sinks.out = { type = 'file', channel = 'c', path = 'out' }"
 	s := deadLettered(t, []string{"letter"}, sink)
-	setConfig(t, s, filtered+passing+sink)
+	s.Write(t, "agent.toml", filtered+passing+sink)
 	sluice := filepath.Join(s.Dir, "sluice")
-	outputsMust(t, exec.Command("cp", binary.Path(t), sluice).Run())
-	outputsMust(t, os.Chmod(filepath.Dir(s.Dir), 0o755))
-	outputsMust(t, filepath.WalkDir(s.Dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobody, nobody) }))
+	must(t, exec.Command("cp", binary.Path(t), sluice).Run())
+	must(t, os.Chmod(filepath.Dir(s.Dir), 0o755))
+	must(t, filepath.WalkDir(s.Dir, func(path string, _ fs.DirEntry, _ error) error { return os.Chown(path, nobody, nobody) }))
 	drainAsAgent := func(line string) {
 		s.Append(t, "in.log", line+"\n")
 		drain := exec.Command(sluice, "run", "agent.toml", "--drain")
@@ -233,7 +233,7 @@ func TestTheLettersOfARenamedStageGoWhereTheUserSays(t *testing.T) {
 	t.Parallel()
 	to := newReceiver(t, nil)
 	s := deadLettered(t, []string{"letter"}, to.sink("out", "c"))
-	setConfig(t, s, strings.NewReplacer("parse", "renamed", "sources.in", "sources.logs").Replace(filtered+passing)+to.sink("out", "c"))
+	s.Write(t, "agent.toml", strings.NewReplacer("parse", "renamed", "sources.in", "sources.logs").Replace(filtered+passing)+to.sink("out", "c"))
 	if said := s.Run(t, 1, "dlq", "replay", "agent.toml").Stdout(); !strings.Contains(said, "--to") {
 		t.Errorf("the replay says %q", said)
 	}

@@ -22,15 +22,15 @@ func TestAnOptionalChannelWhoseDiskHangsSlowsNoOther(t *testing.T) {
 		channels = { c.type = "memory", debug.type = "file" }` + main.sink("out", "c") + debug.sink("debug", "debug")})
 	// The channel's first put opens this file for writing, and the kernel makes that wait while a lease is held.
 	leased, err := os.Open(filepath.Join(s.Dir, "data/channels/debug/spare.tmp"))
-	outputsMust(t, err)
+	must(t, err)
 	defer leased.Close()
 	_, err = unix.FcntlInt(leased.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
-	outputsMust(t, err)
+	must(t, err)
 
 	p := startAgent(t, s)
-	want := numbered("event", 0, 5)
+	want := binary.Numbered("event %06d", 0, 5)
 	for _, line := range want {
-		if status := post(addressOf(p), line); status != http.StatusOK {
+		if status := post(p.Address("source="), line); status != http.StatusOK {
 			t.Fatalf("the answer is %d", status)
 		}
 	}
@@ -39,7 +39,7 @@ func TestAnOptionalChannelWhoseDiskHangsSlowsNoOther(t *testing.T) {
 		t.Fatalf("the optional channel does not hang: its sink has %q", got)
 	}
 	_, err = unix.FcntlInt(leased.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
-	outputsMust(t, err)
+	must(t, err)
 	debug.await(p, 5)
 	p.Stop()
 	binary.SameLines(t, "the optional sink", debug.received(), want)

@@ -24,7 +24,7 @@ func TestASenderIsToldOKOnlyForEventsThatSurviveAKillOrAStop(t *testing.T) {
 		to := newReceiver(t, down)
 		s := binary.In(t, map[string]string{"agent.toml": "agent.shutdown_timeout = '100ms'\nchannels.c.type = 'memory'\n" + httpSource + to.sink("out", "c")})
 		p := startAgent(t, s)
-		address, first := addressOf(p), make(chan int)
+		address, first := p.Address("source="), make(chan int)
 		go func() { first <- post(address, "event 0") }()
 		p.Until("the sink has failed", func() bool { return to.attempts() > 1 })
 		statuses := map[string]int{}
@@ -38,7 +38,7 @@ func TestASenderIsToldOKOnlyForEventsThatSurviveAKillOrAStop(t *testing.T) {
 
 		to.set(nil)
 		p = startAgent(t, s)
-		if status := post(addressOf(p), "last"); status != http.StatusOK || !slices.Contains(to.received(), "last") {
+		if status := post(p.Address("source="), "last"); status != http.StatusOK || !slices.Contains(to.received(), "last") {
 			t.Errorf("%v: the answer %d came before the delivery", signal, status)
 		}
 		p.Stop()
@@ -59,12 +59,12 @@ func TestAPlannedStopKeepsWhatASyslogSenderHasSent(t *testing.T) {
 				sources.in = { type = "syslog", listen = "127.0.0.1:0", protocol = "tcp", channels = "c" }
 				channels.c = { ` + channel + ` }` + to.sink("out", "c")})
 			p := startAgent(t, s)
-			conn, err := net.Dial("tcp", addressOf(p))
-			outputsMust(t, err)
-			want := numbered("event", 0, 1000)
+			conn, err := net.Dial("tcp", p.Address("source="))
+			must(t, err)
+			want := binary.Numbered("event %06d", 0, 1000)
 			_, err = fmt.Fprint(conn, "<13>1 - - "+strings.Join(want, "\n<13>1 - - ")+"\n")
-			outputsMust(t, err)
-			outputsMust(t, conn.Close())
+			must(t, err)
+			must(t, conn.Close())
 			p.Until("the sink has failed", func() bool { return to.attempts() > 1 })
 			p.Stop()
 
@@ -84,10 +84,10 @@ func TestAChannelOutlivesTheRemovalOfTheDataDirectory(t *testing.T) {
 	to := newReceiver(t, down)
 	s := binary.In(t, map[string]string{"agent.toml": "channels.c.type = 'file'\n" + httpSource + to.sink("out", "c")})
 	p := startAgent(t, s)
-	want := numbered("event", 0, 20)
-	before := post(addressOf(p), want[:10]...)
-	outputsWhilePaused(t, p, func() error { return os.RemoveAll(filepath.Join(s.Dir, "data")) })
-	if after := post(addressOf(p), want[10:]...); before != http.StatusOK || after != http.StatusOK {
+	want := binary.Numbered("event %06d", 0, 20)
+	before := post(p.Address("source="), want[:10]...)
+	whilePaused(t, p, func() error { return os.RemoveAll(filepath.Join(s.Dir, "data")) })
+	if after := post(p.Address("source="), want[10:]...); before != http.StatusOK || after != http.StatusOK {
 		t.Fatalf("the answers are %d and %d", before, after)
 	}
 	p.Kill()
@@ -99,21 +99,21 @@ func TestAChannelOutlivesTheRemovalOfTheDataDirectory(t *testing.T) {
 func TestAnAgentHoldsItsDataDirectoryAgainAfterItWasRemoved(t *testing.T) {
 	t.Parallel()
 	to := newReceiver(t, nil)
-	s := binary.In(t, map[string]string{"in.log": text(numbered("event", 0, 10)), "agent.toml": tailed + "channels.c.type = 'memory'" + to.sink("out", "c")})
+	s := binary.In(t, map[string]string{"in.log": binary.Text(binary.Numbered("event %06d", 0, 10)...), "agent.toml": tailed + "channels.c.type = 'memory'" + to.sink("out", "c")})
 	p := startAgent(t, s)
 	to.await(p, 10)
 	p.Until("the position is saved", func() bool {
 		positions, _ := os.ReadFile(filepath.Join(s.Dir, "data/sources/in/positions"))
 		return strings.Contains(string(positions), `"position":130`)
 	})
-	outputsWhilePaused(t, p, func() error { return os.RemoveAll(filepath.Join(s.Dir, "data")) })
+	whilePaused(t, p, func() error { return os.RemoveAll(filepath.Join(s.Dir, "data")) })
 	p.Until("commands reach it again", func() bool { return statusOf(t, s).Ready })
 	if second := s.Run(t, 1, "run", "agent.toml", "--drain"); !strings.Contains(second.Stderr(), "in use by") {
 		t.Errorf("a second agent says %s", second.Stderr())
 	}
 	p.Stop()
 	s.Run(t, 0, "run", "agent.toml", "--drain")
-	binary.SameLines(t, "after the restart", to.received(), numbered("event", 0, 10))
+	binary.SameLines(t, "after the restart", to.received(), binary.Numbered("event %06d", 0, 10))
 }
 
 func TestALossShowsInHealthAndInTheExitCode(t *testing.T) {
@@ -122,17 +122,17 @@ func TestALossShowsInHealthAndInTheExitCode(t *testing.T) {
 	s := binary.In(t, map[string]string{"agent.toml": "channels.c = { type = 'file', max_bytes = '512KiB' }\n" + httpSource + to.sink("out", "c") + monitored})
 	p := startAgent(t, s)
 	for i := range 5 { // each fills a segment
-		if status := post(addressOf(p), numbered(strings.Repeat("x", 100), 700*i, 700*(i+1))...); status != http.StatusOK {
+		if status := post(p.Address("source="), binary.Numbered(strings.Repeat("x", 100)+" %06d", 700*i, 700*(i+1))...); status != http.StatusOK {
 			t.Fatalf("the answer is %d", status)
 		}
 	}
 	segments, err := filepath.Glob(filepath.Join(s.Dir, "data/channels/c/*.seg"))
-	outputsMust(t, err)
-	outputsMust(t, os.Remove(segments[3]))
+	must(t, err)
+	must(t, os.Remove(segments[3]))
 	to.set(nil)
 	to.await(p, 4*700)
-	p.Until("the sink is well", func() bool { return !strings.Contains(healthOf(t, p), "sink") })
-	if health := healthOf(t, p); !strings.Contains(health, "700 events were lost") {
+	p.Until("the sink is well", func() bool { return !strings.Contains(healthOf(p), "sink") })
+	if health := healthOf(p); !strings.Contains(health, "700 events were lost") {
 		t.Errorf("with %d of 3500 events delivered, health is %q", len(to.received()), health)
 	}
 	p.Signal(syscall.SIGTERM)
@@ -154,8 +154,8 @@ func TestHealthIsNotOKWhileNothingMoves(t *testing.T) {
 	s := binary.In(t, map[string]string{"in.log": "event\n", "agent.toml": tailed + "channels.c.type = 'memory'" + monitored +
 		strings.Replace(to.sink("out", "c"), "max_backoff", "timeout = '1h', max_backoff", 1)})
 	p := startAgent(t, s)
-	p.Until("health names the channel", func() bool { return strings.Contains(healthOf(t, p), `channel "c" holds 1 event`) })
+	p.Until("health names the channel", func() bool { return strings.Contains(healthOf(p), `channel "c" holds 1 event`) })
 	close(resume)
 	to.await(p, 1)
-	p.Until("health is ok", func() bool { return healthOf(t, p) == "" })
+	p.Until("health is ok", func() bool { return healthOf(p) == "" })
 }

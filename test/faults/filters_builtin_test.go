@@ -11,10 +11,10 @@ import (
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-const filtersLookup = `type = "lookup", file = "hosts.csv", key_column = "name", headers = { team = "owner" }`
+const lookupKeys = `type = "lookup", file = "hosts.csv", key_column = "name", headers = { team = "owner" }`
 
-// filtersToScreen prints the events of a source that reads in.log through an interceptor with these keys.
-func filtersToScreen(keys string) string {
+// toConsole prints the events of a source that reads in.log through an interceptor with these keys.
+func toConsole(keys string) string {
 	return `
 sources.in = { type = "taildir", paths = ["in.log"], interceptors = ["step"], channels = ["main"] }
 channels.main = { type = "memory" }
@@ -33,8 +33,8 @@ func TestALookupTableGivesTheSameHoweverItWasSaved(t *testing.T) {
 		"titles":     "Hosts by owner,\nExported today,\n,\nname,owner\nweb,\"Ann, Bob\"\n",
 	} {
 		t.Run(name, func(t *testing.T) {
-			sh := binary.In(t, map[string]string{"agent.toml": filtersToScreen(filtersLookup), "hosts.csv": table, "in.log": "web\n"})
-			if got := filtersDrain(t, sh).Stdout(); !strings.Contains(got, `"team":"Ann, Bob"`) {
+			sh := binary.In(t, map[string]string{"agent.toml": toConsole(lookupKeys), "hosts.csv": table, "in.log": "web\n"})
+			if got := drain(t, sh).Stdout(); !strings.Contains(got, `"team":"Ann, Bob"`) {
 				t.Errorf("got %s", got)
 			}
 		})
@@ -44,15 +44,15 @@ func TestALookupTableGivesTheSameHoweverItWasSaved(t *testing.T) {
 func TestALookupTableIsHeldOnceInLittleMoreThanItsSize(t *testing.T) {
 	t.Parallel()
 	const sources = 8
-	config := filtersToScreen(filtersLookup)
+	config := toConsole(lookupKeys)
 	for i := 1; i < sources; i++ {
 		config += fmt.Sprintf(`sources.in%d = { type = "taildir", paths = ["in.log"], interceptors = ["step"], channels = ["main"] }`+"\n", i)
 	}
-	table := "name,owner\n" + filtersLines("host-%07d,team-%07[1]d", 400_000) // 10 MB
+	table := "name,owner\n" + binary.Text(binary.Numbered("host-%07d,team-%07[1]d", 0, 400_000)...) // 10 MB
 	sh := binary.In(t, map[string]string{"agent.toml": config, "hosts.csv": table, "in.log": "host-0399999\n"})
 	p := sh.Start(t, "run", "agent.toml")
 	p.Until("each source's event has its team", func() bool {
-		if peak := filtersPeakMiB(t, p); peak > 110 {
+		if peak := peakMiB(t, p); peak > 110 {
 			t.Fatalf("the agent took %d MiB", peak)
 		}
 		return strings.Count(p.Stdout(), `"team":"team-0399999"`) == sources
@@ -63,10 +63,10 @@ func TestAReplacementThatExplodesCostsOnlyItsEvent(t *testing.T) {
 	t.Parallel()
 	keys := `type = "search_replace", pattern = 'x', replacement = '` + strings.Repeat("y", 100) + `'`
 	input := strings.Repeat(strings.Repeat("x", 1_000_000)+"\n", 3) + "last x\n"
-	sh := binary.In(t, map[string]string{"agent.toml": filtersToScreen(keys), "in.log": input})
+	sh := binary.In(t, map[string]string{"agent.toml": toConsole(keys), "in.log": input})
 	p := sh.Start(t, "run", "agent.toml")
 	p.Until("the last line arrives", func() bool {
-		if peak := filtersPeakMiB(t, p); peak > 200 {
+		if peak := peakMiB(t, p); peak > 200 {
 			t.Fatalf("the agent took %d MiB", peak)
 		}
 		return strings.Contains(p.Stdout(), "last yyy")
@@ -88,9 +88,9 @@ func TestMaskingFailsClosed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			input := c.bad + filtersCard + "\ncard " + filtersCard + "\n"
-			sh := binary.In(t, map[string]string{"agent.toml": filtersConfig(mask + c.keys), "in.log": input})
-			filtersDrain(t, sh)
+			input := c.bad + cardNumber + "\ncard " + cardNumber + "\n"
+			sh := binary.In(t, map[string]string{"agent.toml": throughInterceptor(mask + c.keys), "in.log": input})
+			drain(t, sh)
 			binary.SameLines(t, "the output", sh.Finished(t, "out"), []string{"card #"})
 			if letters := sh.Run(t, 0, "dlq", "list", "agent.toml").Stdout(); !strings.Contains(letters, "interceptor step") {
 				t.Errorf("the dead letters are:\n%s", letters)
@@ -99,21 +99,21 @@ func TestMaskingFailsClosed(t *testing.T) {
 	}
 }
 
-// filtersHeaderCost returns the processor time to give events this many headers each, and a million in all.
-func filtersHeaderCost(t *testing.T, headers int) time.Duration {
+// headerCost returns the processor time to give events this many headers each, and a million in all.
+func headerCost(t *testing.T, headers int) time.Duration {
 	var table []string
 	for i := range headers {
 		table = append(table, fmt.Sprintf(`header-%04d = "v"`, i))
 	}
 	events := 1_000_000 / headers
-	sh := binary.In(t, map[string]string{"in.log": filtersLines("%d", events), "agent.toml": `
+	sh := binary.In(t, map[string]string{"in.log": binary.Text(binary.Numbered("%d", 0, events)...), "agent.toml": `
 sources.in = { type = "taildir", paths = ["in.log"], interceptors = ["id", "labels"], channels = ["disk"], batch_size = 10 }
 interceptors.id = { type = "uuid" }
 interceptors.labels = { type = "static", headers = { ` + strings.Join(table, ", ") + ` } }
 channels.disk = { type = "file" }
 sinks.out = { type = "console", channel = "disk", format = "json" }
 `})
-	p := filtersDrain(t, sh)
+	p := drain(t, sh)
 	if got := strings.Count(p.Stdout(), `"header-`); got != events*headers {
 		t.Fatalf("%d headers arrived, want %d", got, events*headers)
 	}
@@ -122,8 +122,8 @@ sinks.out = { type = "console", channel = "disk", format = "json" }
 
 func TestCostIsLinearInTheNumberOfHeaders(t *testing.T) {
 	t.Parallel()
-	few := filtersHeaderCost(t, 100)
-	many := filtersHeaderCost(t, 1000)
+	few := headerCost(t, 100)
+	many := headerCost(t, 1000)
 	t.Logf("with 100 headers each the events take %v, and with 1,000 %v", few, many)
 	if many > 5*few/2 {
 		t.Error("the cost of a header grows with the number of others")

@@ -9,21 +9,21 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-// The modules of testdata/filters, by the arguments with which clang builds each in the C SDK's folder.
+// The modules of testdata, by the arguments with which clang builds each in the C SDK's folder.
 var (
-	filtersSDKModule = filtersCompile(`@flags.txt -I. *.c "$SOURCES/filter.c"`)
-	filtersProgram   = filtersCompile(`--target=wasm32-wasi -O2 "$SOURCES/dedupe.c"`)
+	sdkModule     = compileC(`@flags.txt -I. *.c "$SOURCES/filters/filter.c"`)
+	dedupeProgram = compileC(`--target=wasm32-wasi -O2 "$SOURCES/filters/dedupe.c"`)
+	routingModule = compileC(`@flags.txt -I. *.c "$SOURCES/engine/filter.c"`)
 )
 
-// filtersCompile returns a function that gives a module's bytes, and builds it once.
-func filtersCompile(arguments string) func(*testing.T) string {
+// compileC returns a function that gives a module's bytes, and builds it once.
+func compileC(arguments string) func(*testing.T) string {
 	var once sync.Once
 	var module []byte
 	var err error
@@ -33,7 +33,7 @@ func filtersCompile(arguments string) func(*testing.T) string {
 			out := filepath.Join(t.TempDir(), "module.wasm")
 			build := exec.Command("sh", "-c", "clang "+arguments+` -o "$OUT"`)
 			build.Dir = binary.Checkout("filters/sdk/c")
-			build.Env = append(os.Environ(), "OUT="+out, "SOURCES="+binary.Checkout("test/faults/testdata/filters"))
+			build.Env = append(os.Environ(), "OUT="+out, "SOURCES="+binary.Checkout("test/faults/testdata"))
 			var output []byte
 			if output, err = build.CombinedOutput(); err != nil {
 				err = fmt.Errorf("%w\n%s", err, output)
@@ -48,8 +48,8 @@ func filtersCompile(arguments string) func(*testing.T) string {
 	}
 }
 
-// filtersConfig takes in.log through an interceptor with these keys and a file channel, to the folder out.
-func filtersConfig(keys string) string {
+// throughInterceptor takes in.log through an interceptor with these keys and a file channel, to the folder out.
+func throughInterceptor(keys string) string {
 	return `
 sources.in = { type = "taildir", paths = ["in.log"], interceptors = ["step"], channels = ["disk"] }
 channels.disk = { type = "file" }
@@ -58,27 +58,8 @@ interceptors.step = { ` + keys + ` }
 `
 }
 
-// filtersDrain runs agent.toml to the end of its input. Dead letters may make the exit code other than 0.
-func filtersDrain(t *testing.T, sh binary.Shell) *binary.Process {
-	t.Helper()
-	p := sh.Start(t, "run", "agent.toml", "--drain")
-	if p.Wait() == 2 {
-		t.Fatal("the config was refused")
-	}
-	return p
-}
-
-// filtersLines returns n lines, made by a format from their numbers.
-func filtersLines(format string, n int) string {
-	var lines strings.Builder
-	for i := range n {
-		fmt.Fprintf(&lines, format+"\n", i)
-	}
-	return lines.String()
-}
-
-// filtersPeakMiB returns the most memory that a running process has had.
-func filtersPeakMiB(t *testing.T, p *binary.Process) int {
+// peakMiB returns the most memory that a running process has had.
+func peakMiB(t *testing.T, p *binary.Process) int {
 	t.Helper()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
 	if err != nil {

@@ -4,8 +4,6 @@ package faults
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -14,9 +12,9 @@ import (
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-const filtersWasm = `type = "wasm", module = "filter.wasm"`
+const wasmKeys = `type = "wasm", module = "filter.wasm"`
 
-func filtersHasOutput(sh binary.Shell) bool {
+func hasOutput(sh binary.Shell) bool {
 	files, _ := filepath.Glob(filepath.Join(sh.Dir, "out", "*"))
 	return len(files) > 0
 }
@@ -25,16 +23,16 @@ func TestNoEventIsBlamedForTheOutputOfItsBatch(t *testing.T) {
 	t.Parallel()
 	const inputs = 1110 // whose output counts as just over 256 MiB
 	sh := binary.In(t, map[string]string{
-		"agent.toml": filtersConfig(filtersWasm), "filter.wasm": filtersSDKModule(t), "in.log": filtersLines("split %04d", inputs),
+		"agent.toml": throughInterceptor(wasmKeys), "filter.wasm": sdkModule(t), "in.log": binary.Text(binary.Numbered("split %04d", 0, inputs)...),
 	})
 	// The batch is stored in parts, and a kill between two of them repeats none.
 	p := sh.Start(t, "run", "agent.toml")
-	p.Until("the sink has begun a file", func() bool { return filtersHasOutput(sh) })
-	if peak := filtersPeakMiB(t, p); peak > 400 {
+	p.Until("the sink has begun a file", func() bool { return hasOutput(sh) })
+	if peak := peakMiB(t, p); peak > 400 {
 		t.Fatalf("the agent took %d MiB", peak)
 	}
 	p.Kill()
-	filtersDrain(t, sh)
+	drain(t, sh)
 	lines := sh.Finished(t, "out")
 	if len(lines) != inputs*1000 {
 		t.Fatalf("%d events arrived, want %d", len(lines), inputs*1000)
@@ -46,54 +44,41 @@ func TestNoEventIsBlamedForTheOutputOfItsBatch(t *testing.T) {
 	}
 }
 
-// filtersMonitored starts an agent on some input, and returns a function that reads its monitoring address.
-func filtersMonitored(t *testing.T, input string) (p *binary.Process, get func(path string) string) {
+// startMonitoredFilter starts an agent on some input, and returns a function that reads its monitoring address.
+func startMonitoredFilter(t *testing.T, input string) (p *binary.Process, get func(path string) string) {
 	sh := binary.In(t, map[string]string{
-		"agent.toml":  filtersConfig(filtersWasm) + `monitoring.listen = "127.0.0.1:0"`,
-		"filter.wasm": filtersSDKModule(t),
+		"agent.toml":  throughInterceptor(wasmKeys) + `monitoring.listen = "127.0.0.1:0"`,
+		"filter.wasm": sdkModule(t),
 		"in.log":      input,
 	})
 	p = sh.Start(t, "run", "agent.toml")
-	listening := regexp.MustCompile(`listening .*address=(\S+)`)
-	p.Until("it listens", func() bool { return listening.MatchString(p.Stderr()) })
-	address := listening.FindStringSubmatch(p.Stderr())[1]
 	return p, func(path string) string {
-		response, err := http.Get("http://" + address + path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer response.Body.Close()
-		text, err := io.ReadAll(response.Body)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(text)
+		page, _ := p.Monitoring(path)
+		return page
 	}
 }
 
-const filtersCard = "4111111111111111"
-
-var filtersPublicPaths = []string{"/healthz", "/readyz", "/metrics", "/metrics/prometheus", "/view.json"}
+const cardNumber = "4111111111111111"
 
 func TestMonitoringHidesWhatAFilterPanickedWith(t *testing.T) {
 	t.Parallel()
-	p, get := filtersMonitored(t, filtersLines("panic %d › "+filtersCard, 25))
+	p, get := startMonitoredFilter(t, binary.Text(binary.Numbered("panic %d › "+cardNumber, 0, 25)...))
 	p.Until("health shows the hold", func() bool { return strings.Contains(get("/healthz"), "20 events in a row") })
-	for _, path := range filtersPublicPaths {
-		if text := get(path); strings.Contains(text, filtersCard) {
+	for _, path := range monitoringPaths {
+		if text := get(path); strings.Contains(text, cardNumber) {
 			t.Errorf("%s shows the event: %.500s", path, text)
 		}
 	}
-	p.AwaitLog(filtersCard)
+	p.AwaitLog(cardNumber)
 }
 
 func TestMonitoringHidesACounterNamedAfterAnEvent(t *testing.T) {
 	t.Parallel()
-	p, get := filtersMonitored(t, "count "+filtersCard+"\ncount again\n")
+	p, get := startMonitoredFilter(t, "count "+cardNumber+"\ncount again\n")
 	counted := regexp.MustCompile(`name="counted".* 2\n`)
 	p.Until("the filter's constant name is shown", func() bool { return counted.MatchString(get("/metrics/prometheus")) })
-	for _, path := range filtersPublicPaths {
-		if strings.Contains(get(path), filtersCard) {
+	for _, path := range monitoringPaths {
+		if strings.Contains(get(path), cardNumber) {
 			t.Errorf("%s shows the event", path)
 		}
 	}
@@ -101,32 +86,32 @@ func TestMonitoringHidesACounterNamedAfterAnEvent(t *testing.T) {
 
 func TestOneWorkerWithoutStateIsExactlyOnce(t *testing.T) {
 	t.Parallel()
-	input := filtersLines("line %d", 20_000)
+	input := binary.Text(binary.Numbered("line %d", 0, 20_000)...)
 	sh := binary.In(t, map[string]string{
-		"agent.toml": filtersConfig(filtersWasm + ", workers = 1"), "filter.wasm": filtersSDKModule(t), "in.log": input,
+		"agent.toml": throughInterceptor(wasmKeys + ", workers = 1"), "filter.wasm": sdkModule(t), "in.log": input,
 	})
 	if said := sh.Run(t, 0, "check", "agent.toml").Stdout(); !strings.Contains(said, "exactly once") || strings.Contains(said, "keeps state") {
 		t.Fatalf("check says:\n%s", said)
 	}
 
 	p := sh.Start(t, "run", "agent.toml")
-	p.Until("the sink has begun a file", func() bool { return filtersHasOutput(sh) })
+	p.Until("the sink has begun a file", func() bool { return hasOutput(sh) })
 	p.Kill()
-	filtersDrain(t, sh)
+	drain(t, sh)
 	binary.SameLines(t, "after a kill", sh.Finished(t, "out"), binary.Lines(input))
 }
 
 func TestAProgramSeesEveryEventUnlessItIsSaidToBeStateless(t *testing.T) {
 	t.Parallel()
-	ids := filtersLines("%d", 1000)
+	ids := binary.Text(binary.Numbered("%d", 0, 1000)...)
 	sh := binary.In(t, map[string]string{
-		"agent.toml":     filtersConfig(filtersWasm),
-		"stateless.toml": filtersConfig(filtersWasm + ", stateful = false"),
-		"filter.wasm":    filtersProgram(t),
+		"agent.toml":     throughInterceptor(wasmKeys),
+		"stateless.toml": throughInterceptor(wasmKeys + ", stateful = false"),
+		"filter.wasm":    dedupeProgram(t),
 		"in.log":         strings.Repeat(ids, 50),
 	})
 	sh.Env = []string{"GOMAXPROCS=4"}
-	filtersDrain(t, sh)
+	drain(t, sh)
 	binary.SameLines(t, "the first of each id", sh.Finished(t, "out"), binary.Lines(ids))
 
 	if said := sh.Run(t, 0, "check", "agent.toml").Stdout(); strings.Contains(said, "exactly once") || !strings.Contains(said, "keeps state") {

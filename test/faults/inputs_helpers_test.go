@@ -5,19 +5,17 @@ package faults
 import (
 	"bytes"
 	"compress/gzip"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-// inputsShell returns a directory with these files, and an agent.toml that prints what a source with these keys reads.
-func inputsShell(t *testing.T, keys string, files map[string]string) binary.Shell {
+// printingAgent returns a directory with these files, and an agent.toml that prints what a source with these keys reads.
+func printingAgent(t *testing.T, keys string, files map[string]string) binary.Shell {
 	shell := binary.In(t, files)
 	shell.Append(t, "agent.toml", `
 [channels.main]
@@ -31,49 +29,35 @@ channels = ["main"]
 	return shell
 }
 
-// inputsDrain runs a drain, and checks what it prints.
-func inputsDrain(t *testing.T, shell binary.Shell, want ...string) {
+// wantDrained runs a drain, and checks what it prints.
+func wantDrained(t *testing.T, shell binary.Shell, want ...string) {
 	t.Helper()
 	binary.SameLines(t, "the drain", binary.Lines(shell.Run(t, 0, "run", "agent.toml", "--drain").Stdout()), want)
 }
 
-func inputsAwaitLine(agent *binary.Process, line string) {
+func awaitLine(agent *binary.Process, line string) {
 	agent.Until("it prints "+line, func() bool { return slices.Contains(binary.Lines(agent.Stdout()), line) })
 }
 
-func inputsMust(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// inputsWriter opens a file for appending, as a program that is busy with it does.
-func inputsWriter(t *testing.T, shell binary.Shell, path string) *os.File {
+// openForAppend opens a file for appending, as a program that is busy with it does.
+func openForAppend(t *testing.T, shell binary.Shell, path string) *os.File {
 	file, err := os.OpenFile(filepath.Join(shell.Dir, path), os.O_WRONLY|os.O_APPEND, 0)
-	inputsMust(t, err)
+	must(t, err)
 	t.Cleanup(func() { _ = file.Close() })
 	return file
 }
 
-// inputsAge sets back a file's time of change, in place of waiting.
-func inputsAge(t *testing.T, shell binary.Shell, path string, age time.Duration) {
-	inputsMust(t, os.Chtimes(filepath.Join(shell.Dir, path), time.Time{}, time.Now().Add(-age)))
+// setAge sets back a file's time of change, in place of waiting.
+func setAge(t *testing.T, shell binary.Shell, path string, age time.Duration) {
+	must(t, os.Chtimes(filepath.Join(shell.Dir, path), time.Time{}, time.Now().Add(-age)))
 }
 
-func inputsExists(shell binary.Shell, path string) bool {
+func exists(shell binary.Shell, path string) bool {
 	_, err := os.Lstat(filepath.Join(shell.Dir, path))
 	return err == nil
 }
 
-func inputsNumbered(prefix string, count int) (lines []string, text string) {
-	for i := range count {
-		lines = append(lines, fmt.Sprint(prefix, " ", i))
-	}
-	return lines, strings.Join(lines, "\n") + "\n"
-}
-
-func inputsGzip(text string) string {
+func gzipped(text string) string {
 	var out bytes.Buffer
 	w := gzip.NewWriter(&out)
 	_, _ = w.Write([]byte(text))

@@ -17,7 +17,7 @@ import (
 
 func TestCommandThatFailsAfterPrintingIsNotRepeated(t *testing.T) {
 	t.Parallel()
-	shell := inputsShell(t, "type = 'exec'\ncommand = 'cat a.log missing.log'\nrestart_delay = '1ms'", map[string]string{"a.log": "1\n2\n3\n"})
+	shell := printingAgent(t, "type = 'exec'\ncommand = 'cat a.log missing.log'\nrestart_delay = '1ms'", map[string]string{"a.log": "1\n2\n3\n"})
 	agent := shell.Start(t, "run", "agent.toml")
 	agent.Until("the source ends or repeats", func() bool {
 		return strings.Contains(agent.Stderr(), "reached its end") || len(binary.Lines(agent.Stdout())) > 3
@@ -31,39 +31,40 @@ func TestCommandThatFailsAfterPrintingIsNotRepeated(t *testing.T) {
 
 func TestCommandThatFailsBeforePrintingIsRunAgain(t *testing.T) {
 	t.Parallel()
-	shell := inputsShell(t, "type = 'exec'\ncommand = 'cat late.log'\nrestart_delay = '1ms'", nil)
+	shell := printingAgent(t, "type = 'exec'\ncommand = 'cat late.log'\nrestart_delay = '1ms'", nil)
 	agent := shell.Start(t, "run", "agent.toml")
 	agent.AwaitLog("exit status 1")
 	shell.Append(t, "staged", "late\n")
-	inputsMust(t, os.Rename(shell.Dir+"/staged", shell.Dir+"/late.log"))
-	inputsAwaitLine(agent, "late")
+	must(t, os.Rename(shell.Dir+"/staged", shell.Dir+"/late.log"))
+	awaitLine(agent, "late")
 }
 
 func TestStopTakesOnlyWholeLinesFromStandardInputAndDeliversThemAll(t *testing.T) {
 	t.Parallel()
-	lines, text := inputsNumbered("a line of standard input, number", 400_000)
-	shell := inputsShell(t, "type = 'stdin'", map[string]string{"input": text})
+	lines := binary.Numbered("a line of standard input, number %d", 0, 400_000)
+	text := binary.Text(lines...)
+	shell := printingAgent(t, "type = 'stdin'", map[string]string{"input": text})
 	input, err := os.Open(shell.Dir + "/input")
-	inputsMust(t, err)
+	must(t, err)
 	defer input.Close()
 	agent := exec.CommandContext(t.Context(), binary.Path(t), "run", "agent.toml")
 	agent.Dir, agent.Stdin = shell.Dir, input
 	output, err := agent.StdoutPipe()
-	inputsMust(t, err)
+	must(t, err)
 	log, err := os.Create(shell.Dir + "/log")
-	inputsMust(t, err)
+	must(t, err)
 	defer log.Close()
 	agent.Stderr = log
-	inputsMust(t, agent.Start())
+	must(t, agent.Start())
 
 	// While its output is not read, the agent cannot get to the end of its input.
 	first := make([]byte, 1)
 	_, err = output.Read(first)
-	inputsMust(t, errors.Join(err, agent.Process.Signal(syscall.SIGTERM)))
+	must(t, errors.Join(err, agent.Process.Signal(syscall.SIGTERM)))
 	agenttest.Eventually(t, "it is stopping", func() bool { return strings.Contains(shell.Read(t, "log"), "stopping") })
 	delivered, err := io.ReadAll(output)
-	inputsMust(t, errors.Join(err, agent.Wait()))
+	must(t, errors.Join(err, agent.Wait()))
 	left, err := io.ReadAll(input)
-	inputsMust(t, err)
+	must(t, err)
 	binary.SameLines(t, "delivered, then left", binary.Lines(string(first)+string(delivered)+string(left)), lines)
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-func inputsLogrotate(t *testing.T, shell binary.Shell, directives string) {
+func logrotate(t *testing.T, shell binary.Shell, directives string) {
 	t.Helper()
-	if !inputsExists(shell, "logrotate.conf") {
+	if !exists(shell, "logrotate.conf") {
 		shell.Append(t, "logrotate.conf", fmt.Sprintf("%q {\nrotate 9\n%s\n}\n", filepath.Join(shell.Dir, "logs/app.log"), directives))
 	}
 	rotate := exec.Command("logrotate", "--force", "--state", "logrotate.state", "logrotate.conf")
@@ -32,37 +32,38 @@ func TestLinesThatWereCompressedDuringAStopArrive(t *testing.T) {
 	t.Parallel()
 	for _, mode := range []string{"create", "copytruncate"} {
 		t.Run(mode, func(t *testing.T) {
-			shell := inputsShell(t, "type = 'taildir'\npaths = ['logs/*.log']", map[string]string{"logs/app.log": "first\n"})
-			inputsDrain(t, shell, "first")
-			lines, text := inputsNumbered("line", 100)
+			shell := printingAgent(t, "type = 'taildir'\npaths = ['logs/*.log']", map[string]string{"logs/app.log": "first\n"})
+			wantDrained(t, shell, "first")
+			lines := binary.Numbered("line %d", 0, 100)
+			text := binary.Text(lines...)
 			shell.Append(t, "logs/app.log", text)
-			inputsLogrotate(t, shell, mode+"\ncompress")
+			logrotate(t, shell, mode+"\ncompress")
 			shell.Append(t, "logs/app.log", "new\n")
-			inputsDrain(t, shell, append(lines, "new")...)
-			inputsDrain(t, shell)
+			wantDrained(t, shell, append(lines, "new")...)
+			wantDrained(t, shell)
 		})
 	}
 }
 
 func TestCompressedFileThatAPatternMatchesArrivesOnceAsText(t *testing.T) {
 	t.Parallel()
-	shell := inputsShell(t, "type = 'taildir'\npaths = ['logs/*']",
-		map[string]string{"logs/app.log.1.gz": inputsGzip("old\n"), "logs/app.log": "first\n"})
-	inputsAge(t, shell, "logs/app.log.1.gz", time.Hour)
-	inputsDrain(t, shell, "old", "first")
+	shell := printingAgent(t, "type = 'taildir'\npaths = ['logs/*']",
+		map[string]string{"logs/app.log.1.gz": gzipped("old\n"), "logs/app.log": "first\n"})
+	setAge(t, shell, "logs/app.log.1.gz", time.Hour)
+	wantDrained(t, shell, "old", "first")
 	shell.Append(t, "logs/app.log", "second\n")
-	inputsLogrotate(t, shell, "create\ncompress")
-	inputsDrain(t, shell, "second")
-	inputsDrain(t, shell)
+	logrotate(t, shell, "create\ncompress")
+	wantDrained(t, shell, "second")
+	wantDrained(t, shell)
 }
 
 func TestDamagedCompressedGenerationFailsTheDrain(t *testing.T) {
 	t.Parallel()
-	shell := inputsShell(t, "type = 'taildir'\npaths = ['logs/*.log']\nrotate_wait = '10ms'", map[string]string{"logs/app.log": "first\n"})
-	inputsDrain(t, shell, "first")
+	shell := printingAgent(t, "type = 'taildir'\npaths = ['logs/*.log']\nrotate_wait = '10ms'", map[string]string{"logs/app.log": "first\n"})
+	wantDrained(t, shell, "first")
 	shell.Append(t, "logs/app.log", "second\n")
-	inputsLogrotate(t, shell, "create\ncompress")
-	inputsMust(t, os.Truncate(filepath.Join(shell.Dir, "logs/app.log.1.gz"), 20))
+	logrotate(t, shell, "create\ncompress")
+	must(t, os.Truncate(filepath.Join(shell.Dir, "logs/app.log.1.gz"), 20))
 	drain := shell.Start(t, "run", "agent.toml", "--drain")
 	if code := drain.Wait(); code != 1 || !strings.Contains(drain.Stderr(), "not a valid gzip file") {
 		t.Errorf("the drain exited with %d, want 1 and the reason", code)
@@ -71,18 +72,18 @@ func TestDamagedCompressedGenerationFailsTheDrain(t *testing.T) {
 
 func TestDrainLeavesALineThatIsStillBeingWritten(t *testing.T) {
 	t.Parallel()
-	shell := inputsShell(t, "type = 'taildir'\npaths = ['logs/*.log']",
+	shell := printingAgent(t, "type = 'taildir'\npaths = ['logs/*.log']",
 		map[string]string{"logs/app.log": "whole\namount=12", "logs/finished.log": "no newline"})
-	writer := inputsWriter(t, shell, "logs/app.log")
-	inputsAge(t, shell, "logs/app.log", 2*time.Hour)
-	inputsAge(t, shell, "logs/finished.log", time.Minute)
+	writer := openForAppend(t, shell, "logs/app.log")
+	setAge(t, shell, "logs/app.log", 2*time.Hour)
+	setAge(t, shell, "logs/finished.log", time.Minute)
 	got := shell.Run(t, 0, "run", "agent.toml", "--drain").Stdout()
 	if got != "whole\nno newline\n" && got != "no newline\nwhole\n" {
 		t.Fatalf("the first drain printed %q", got)
 	}
 	_, err := writer.WriteString("345\n")
-	inputsMust(t, err)
-	inputsDrain(t, shell, "amount=12345")
+	must(t, err)
+	wantDrained(t, shell, "amount=12345")
 }
 
 func TestLinesThatEndInCRAloneAreSeparateEvents(t *testing.T) {
@@ -92,9 +93,9 @@ func TestLinesThatEndInCRAloneAreSeparateEvents(t *testing.T) {
 		"taildir": "paths = ['logs/*']", "spooldir": "path = 'logs'", "stdin": "", "exec": "command = 'cat logs/app.log'",
 	} {
 		t.Run(name, func(t *testing.T) {
-			shell := inputsShell(t, "type = '"+name+"'\n"+keys, map[string]string{"logs/app.log": text})
+			shell := printingAgent(t, "type = '"+name+"'\n"+keys, map[string]string{"logs/app.log": text})
 			shell.Stdin = text
-			inputsDrain(t, shell, "one", "two", "three")
+			wantDrained(t, shell, "one", "two", "three")
 		})
 	}
 }
@@ -107,16 +108,16 @@ func TestUnfinishedLinesOfManyFilesShareOneLimitOfMemory(t *testing.T) {
 		"groups": {"multiline = { continuation = '^x', timeout = '1h' }", strings.Repeat(strings.Repeat("x", 1023)+"\n", size>>10), "xend\nnext\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			shell := inputsShell(t, "type = 'taildir'\npaths = ['logs/*.log']\npoll_interval = '20ms'\n"+c.keys, nil)
+			shell := printingAgent(t, "type = 'taildir'\npaths = ['logs/*.log']\npoll_interval = '20ms'\n"+c.keys, nil)
 			for i := range count {
 				shell.Append(t, fmt.Sprintf("logs/%03d.log", i), c.start)
 			}
 			shell.Append(t, "logs/last.log", "last\nnext\n")
 			agent := shell.Start(t, "run", "agent.toml")
-			inputsAwaitLine(agent, "last")
+			awaitLine(agent, "last")
 			status := shell.Read(t, fmt.Sprintf("/proc/%d/status", agent.PID()))
 			peak, err := strconv.Atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1])
-			if inputsMust(t, err); peak > 180<<10 {
+			if must(t, err); peak > 180<<10 {
 				t.Errorf("the agent has used %d MiB", peak>>10)
 			}
 			shell.Append(t, fmt.Sprintf("logs/%03d.log", count-1), c.end)

@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// listenersSender speaks one source's protocol.
-type listenersSender struct {
+// sender speaks one source's protocol.
+type sender struct {
 	keys string
 	// encode returns the bytes that carry one event.
 	encode func(body string, first bool) string
@@ -24,8 +24,8 @@ type listenersSender struct {
 	accepted func(*bufio.Reader) (bool, error)
 }
 
-var listenersSenders = map[string]listenersSender{
-	"syslog": {encode: func(body string, _ bool) string { return listenersSyslogStart + body + "\n" }},
+var senders = map[string]sender{
+	"syslog": {encode: func(body string, _ bool) string { return syslogPrefix + body + "\n" }},
 	"netcat": {
 		encode: func(body string, _ bool) string { return body + "\n" },
 		accepted: func(r *bufio.Reader) (bool, error) {
@@ -35,7 +35,7 @@ var listenersSenders = map[string]listenersSender{
 	},
 	"http": {
 		keys:   `format = "lines"`,
-		encode: func(body string, _ bool) string { return listenersRequest(body) },
+		encode: func(body string, _ bool) string { return httpRequest(body) },
 		accepted: func(r *bufio.Reader) (bool, error) {
 			response, err := http.ReadResponse(r, nil)
 			if err != nil {
@@ -45,24 +45,24 @@ var listenersSenders = map[string]listenersSender{
 		},
 	},
 	"avro": {
-		encode: func(body string, first bool) string { return listenersAvroCall(first, "\x00"+listenersAvroText(body)) },
+		encode: func(body string, first bool) string { return avroCall(first, "\x00"+avroText(body)) },
 		accepted: func(r *bufio.Reader) (bool, error) {
-			answer, err := listenersReadFrame(r, 12)
+			answer, err := readFrame(r, 12)
 			return strings.HasSuffix(answer, "\x00\x00\x00"), err
 		},
 	},
 	"thrift": {
-		encode: func(body string, _ bool) string { return listenersThriftCall(body) },
+		encode: func(body string, _ bool) string { return thriftCall(body) },
 		accepted: func(r *bufio.Reader) (bool, error) {
 			const statusOK = "append\x05\x00\x00"
-			answer, err := listenersReadFrame(r, 4)
+			answer, err := readFrame(r, 4)
 			return strings.Contains(answer, statusOK), err
 		},
 	},
 }
 
 // send sends each body until it is accepted. It calls written after the first write.
-func (s listenersSender) send(conn net.Conn, bodies []string, written func()) error {
+func (s sender) send(conn net.Conn, bodies []string, written func()) error {
 	answers := bufio.NewReaderSize(conn, 256)
 	for sent := 0; len(bodies) > 0; sent++ {
 		_, err := io.WriteString(conn, s.encode(bodies[0], sent == 0))
@@ -83,12 +83,12 @@ func (s listenersSender) send(conn net.Conn, bodies []string, written func()) er
 	return nil
 }
 
-// listenersCrowd sends events over so many connections, which all begin while the agent is frozen. It fails as
+// sendFromMany sends events over so many connections, which all begin while the agent is frozen. It fails as
 // soon as the agent has used more processor time for them than the limit.
-func listenersCrowd(t *testing.T, kind string, connections, events int, limit time.Duration) {
+func sendFromMany(t *testing.T, kind string, connections, events int, limit time.Duration) {
 	t.Helper()
-	sender := listenersSenders[kind]
-	a := listenersStart(t, kind, sender.keys)
+	sender := senders[kind]
+	a := startListening(t, kind, sender.keys)
 	before := a.sockets()
 	var conns []net.Conn
 	for range connections {
@@ -98,7 +98,7 @@ func listenersCrowd(t *testing.T, kind string, connections, events int, limit ti
 
 	a.pause()
 	began := a.cpu()
-	want := listenersBodies("event", events)
+	want := paddedBodies("event", events)
 	each := events / connections
 	var written, finished sync.WaitGroup
 	defer finished.Wait()
@@ -128,6 +128,6 @@ func TestEveryListenerRecoversFromAPauseWithThousandsOfConnections(t *testing.T)
 	// A healthy listener takes under a quarter of this.
 	const limit = 5 * time.Second
 	for kind, events := range map[string]int{"syslog": 100_000, "netcat": 16_000, "http": 12_000, "avro": 16_000, "thrift": 16_000} {
-		t.Run(kind, func(t *testing.T) { listenersCrowd(t, kind, 4000, events, limit) })
+		t.Run(kind, func(t *testing.T) { sendFromMany(t, kind, 4000, events, limit) })
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,18 +22,18 @@ import (
 	sluice "github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-const listenersSyslogStart = "<34>Jan  4 22:14:15 web1 "
+const syslogPrefix = "<34>Jan  4 22:14:15 web1 "
 
-var listenersListening = regexp.MustCompile(`protocol=(\w+) address=(\S+)`)
+var listeningLine = regexp.MustCompile(`protocol=(\w+) address=(\S+)`)
 
-// listenersAgent is a process with one listening source, whose events a console sink prints.
-type listenersAgent struct {
+// listeningAgent is a process with one listening source, whose events a console sink prints.
+type listeningAgent struct {
 	*sluice.Process
 	t                *testing.T
 	network, address string
 }
 
-func listenersStart(t *testing.T, kind, sourceKeys string) *listenersAgent {
+func startListening(t *testing.T, kind, sourceKeys string) *listeningAgent {
 	t.Helper()
 	if runtime.GOOS != "linux" {
 		t.Skip("the test watches the agent through /proc")
@@ -48,14 +47,14 @@ func listenersStart(t *testing.T, kind, sourceKeys string) *listenersAgent {
 		channels = "c"
 		%s`, kind, sourceKeys)
 	p := sluice.In(t, map[string]string{"agent.toml": config}).Start(t, "run", "agent.toml")
-	p.Until("it listens", func() bool { return listenersListening.MatchString(p.Stderr()) })
+	p.Until("it listens", func() bool { return listeningLine.MatchString(p.Stderr()) })
 	p.AwaitLog("the agent is running")
-	found := listenersListening.FindStringSubmatch(p.Stderr())
-	return &listenersAgent{Process: p, t: t, network: found[1], address: found[2]}
+	found := listeningLine.FindStringSubmatch(p.Stderr())
+	return &listeningAgent{Process: p, t: t, network: found[1], address: found[2]}
 }
 
 // dial connects until the test ends, and sends text.
-func (a *listenersAgent) dial(text string) net.Conn {
+func (a *listeningAgent) dial(text string) net.Conn {
 	a.t.Helper()
 	conn, err := net.Dial(a.network, a.address)
 	if err != nil {
@@ -69,7 +68,7 @@ func (a *listenersAgent) dial(text string) net.Conn {
 	return conn
 }
 
-func (a *listenersAgent) write(conn net.Conn, text string) {
+func (a *listeningAgent) write(conn net.Conn, text string) {
 	a.t.Helper()
 	if _, err := io.WriteString(conn, text); err != nil {
 		a.t.Fatal(err)
@@ -77,12 +76,12 @@ func (a *listenersAgent) write(conn net.Conn, text string) {
 }
 
 // post sends a request, and returns the answer.
-func (a *listenersAgent) post(body string) (status int, text string) {
+func (a *listeningAgent) post(body string) (status int, text string) {
 	a.t.Helper()
-	return a.answerOn(a.dial(listenersRequest(body)))
+	return a.answerOn(a.dial(httpRequest(body)))
 }
 
-func (a *listenersAgent) answerOn(conn net.Conn) (status int, text string) {
+func (a *listeningAgent) answerOn(conn net.Conn) (status int, text string) {
 	a.t.Helper()
 	defer conn.Close()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
@@ -94,29 +93,29 @@ func (a *listenersAgent) answerOn(conn net.Conn) (status int, text string) {
 	return response.StatusCode, string(answer)
 }
 
-func (a *listenersAgent) awaitLines(n int) {
+func (a *listeningAgent) awaitLines(n int) {
 	a.t.Helper()
 	a.Until(fmt.Sprint(n, " events are printed"), func() bool { return strings.Count(a.Stdout(), "\n") >= n })
 }
 
 // stopAndWant stops the agent, and compares what it has printed, in any order.
-func (a *listenersAgent) stopAndWant(want []string) {
+func (a *listeningAgent) stopAndWant(want []string) {
 	a.t.Helper()
 	a.Stop()
 	got := sluice.Lines(a.Stdout())
 	if len(got) != len(want) {
 		a.t.Fatalf("%d events arrived, want %d", len(got), len(want))
 	}
-	sluice.SameLines(a.t, "the events", slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+	sluice.SameSet(a.t, "the events", got, want)
 }
 
 // pause freezes the process until it gets SIGCONT.
-func (a *listenersAgent) pause() {
+func (a *listeningAgent) pause() {
 	a.Signal(syscall.SIGSTOP)
 	a.Until("it is frozen", func() bool { return strings.Contains(a.proc("status"), "(stopped)") })
 }
 
-func (a *listenersAgent) proc(name string) string {
+func (a *listeningAgent) proc(name string) string {
 	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", a.PID(), name))
 	if err != nil {
 		a.t.Fatal(err)
@@ -125,14 +124,14 @@ func (a *listenersAgent) proc(name string) string {
 }
 
 // figure returns the number that follows a label in one of the process's files.
-func (a *listenersAgent) figure(file, label string) int {
+func (a *listeningAgent) figure(file, label string) int {
 	_, rest, _ := strings.Cut(a.proc(file), label)
 	n, _ := strconv.Atoi(strings.Fields(rest)[0])
 	return n
 }
 
 // cpu returns the processor time that the process has used so far.
-func (a *listenersAgent) cpu() time.Duration {
+func (a *listeningAgent) cpu() time.Duration {
 	const userField, systemField, tick = 13, 14, 10 * time.Millisecond
 	fields := strings.Fields(a.proc("stat"))
 	user, _ := strconv.Atoi(fields[userField])
@@ -140,7 +139,7 @@ func (a *listenersAgent) cpu() time.Duration {
 	return time.Duration(user+system) * tick
 }
 
-func (a *listenersAgent) sockets() (n int) {
+func (a *listeningAgent) sockets() (n int) {
 	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", a.PID()))
 	for _, path := range descriptors {
 		if target, _ := os.Readlink(path); strings.HasPrefix(target, "socket:") {
@@ -152,7 +151,7 @@ func (a *listenersAgent) sockets() (n int) {
 
 // sendAndClose writes each part, a second apart, and closes as a program that never reads does. It returns once the
 // agent has closed too.
-func (a *listenersAgent) sendAndClose(parts ...string) {
+func (a *listeningAgent) sendAndClose(parts ...string) {
 	a.t.Helper()
 	before := a.sockets()
 	conn := a.dial("")
@@ -167,49 +166,42 @@ func (a *listenersAgent) sendAndClose(parts ...string) {
 	a.Until("it closes the connection", func() bool { return a.sockets() == before })
 }
 
-func listenersBodies(prefix string, n int) (bodies []string) {
-	for i := range n {
-		bodies = append(bodies, fmt.Sprintf("%s %06d %s", prefix, i, strings.Repeat("x", 80)))
-	}
-	return bodies
-}
-
-// listenersJoin puts each body between a start and an end.
-func listenersJoin(start string, bodies []string, end string) string {
+// framed puts each body between a start and an end.
+func framed(start string, bodies []string, end string) string {
 	return start + strings.Join(bodies, end+start) + end
 }
 
-func listenersRequest(body string) string {
+func httpRequest(body string) string {
 	return fmt.Sprintf("POST / HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
 }
 
-func listenersAvroText(text string) string {
+func avroText(text string) string {
 	return string(binary.AppendVarint(nil, int64(len(text)))) + text
 }
 
-// listenersAvroCall returns the frame of a call with these encoded events. A connection's first has a handshake.
-func listenersAvroCall(first bool, events ...string) string {
+// avroCall returns the frame of a call with these encoded events. A connection's first has a handshake.
+func avroCall(first bool, events ...string) string {
 	var call string
 	if first {
 		call = strings.Repeat(strings.Repeat("h", 16)+"\x00", 2)
 	}
-	call += "\x00" + listenersAvroText("appendBatch") + string(binary.AppendVarint(nil, int64(len(events))))
+	call += "\x00" + avroText("appendBatch") + string(binary.AppendVarint(nil, int64(len(events))))
 	call += strings.Join(events, "") + "\x00"
 	const serialAndOneBuffer = "\x00\x00\x00\x01\x00\x00\x00\x01"
-	return serialAndOneBuffer + listenersSized(call)
+	return serialAndOneBuffer + withLength(call)
 }
 
-// listenersThriftCall returns the frame of a call, in the compact protocol, with one event.
-func listenersThriftCall(body string) string {
-	return listenersSized("\x82\x21\x01\x06append\x1c\x28" + string(binary.AppendUvarint(nil, uint64(len(body)))) + body + "\x00\x00")
+// thriftCall returns the frame of a call, in the compact protocol, with one event.
+func thriftCall(body string) string {
+	return withLength("\x82\x21\x01\x06append\x1c\x28" + string(binary.AppendUvarint(nil, uint64(len(body)))) + body + "\x00\x00")
 }
 
-func listenersSized(text string) string {
+func withLength(text string) string {
 	return string(binary.BigEndian.AppendUint32(nil, uint32(len(text)))) + text
 }
 
-// listenersReadFrame reads an answer whose length is the last of so many bytes of its head.
-func listenersReadFrame(from io.Reader, headBytes int) (string, error) {
+// readFrame reads an answer whose length is the last of so many bytes of its head.
+func readFrame(from io.Reader, headBytes int) (string, error) {
 	head := make([]byte, headBytes)
 	if _, err := io.ReadFull(from, head); err != nil {
 		return "", err
@@ -217,4 +209,8 @@ func listenersReadFrame(from io.Reader, headBytes int) (string, error) {
 	answer := make([]byte, binary.BigEndian.Uint32(head[headBytes-4:]))
 	_, err := io.ReadFull(from, answer)
 	return string(answer), err
+}
+
+func paddedBodies(prefix string, n int) []string {
+	return sluice.Numbered(prefix+" %06d "+strings.Repeat("x", 80), 0, n)
 }

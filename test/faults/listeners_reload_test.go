@@ -15,60 +15,60 @@ import (
 	sluice "github.com/sluice-stream/sluice/test/internal/binary"
 )
 
-const listenersPipeline = `
+const consolePipeline = `
 	channels.c.type = "memory"
 	sinks.out = { type = "console", channel = "c" }
 `
 
-// listenersReloaded is an agent whose sources a test replaces. They all have one address.
-type listenersReloaded struct {
-	*listenersAgent
+// reloadingAgent is an agent whose sources a test replaces. They all have one address.
+type reloadingAgent struct {
+	*listeningAgent
 	shell sluice.Shell
 	kind  string
 }
 
-// listenersStartReloaded starts a source named "in".
-func listenersStartReloaded(t *testing.T, kind, network, keys string) *listenersReloaded {
+// startReloading starts a source named "in".
+func startReloading(t *testing.T, kind, network, keys string) *reloadingAgent {
 	t.Helper()
-	a := &listenersReloaded{
-		listenersAgent: &listenersAgent{t: t, network: network, address: listenersFreeAddress(t, network)},
+	a := &reloadingAgent{
+		listeningAgent: &listeningAgent{t: t, network: network, address: freeAddress(t, network)},
 		kind:           kind,
 	}
-	a.shell = sluice.In(t, map[string]string{"agent.toml": listenersPipeline + a.source("in", keys)})
+	a.shell = sluice.In(t, map[string]string{"agent.toml": consolePipeline + a.source("in", keys)})
 	a.Process = startAgent(t, a.shell)
 	a.AwaitLog("address=" + a.address)
 	return a
 }
 
-func listenersFreeAddress(t *testing.T, network string) string {
+func freeAddress(t *testing.T, network string) string {
 	t.Helper()
 	if network == "udp" {
 		socket, err := net.ListenPacket(network, "127.0.0.1:0")
-		outputsMust(t, err)
+		must(t, err)
 		defer socket.Close()
 		return socket.LocalAddr().String()
 	}
 	socket, err := net.Listen(network, "127.0.0.1:0")
-	outputsMust(t, err)
+	must(t, err)
 	defer socket.Close()
 	return socket.Addr().String()
 }
 
-func (a *listenersReloaded) source(name, keys string) string {
+func (a *reloadingAgent) source(name, keys string) string {
 	if a.network == "udp" {
 		keys += "\nprotocol = 'udp'"
 	}
 	return fmt.Sprintf("[sources.%s]\ntype = %q\nlisten = %q\nchannels = 'c'\n%s\n", name, a.kind, a.address, keys)
 }
 
-func (a *listenersReloaded) reload(sources string) {
+func (a *reloadingAgent) reload(sources string) {
 	a.t.Helper()
-	setConfig(a.t, a.shell, listenersPipeline+sources)
+	a.shell.Write(a.t, "agent.toml", consolePipeline+sources)
 	a.shell.Run(a.t, 0, "reload", "agent.toml")
 }
 
 // replace reloads with one source, and returns once that listens.
-func (a *listenersReloaded) replace(name, keys string) {
+func (a *reloadingAgent) replace(name, keys string) {
 	a.t.Helper()
 	before := len(a.Stderr())
 	a.reload(a.source(name, keys))
@@ -78,11 +78,11 @@ func (a *listenersReloaded) replace(name, keys string) {
 	}
 }
 
-func (a *listenersReloaded) printed() int { return strings.Count(a.Stdout(), "\n") }
+func (a *reloadingAgent) printed() int { return strings.Count(a.Stdout(), "\n") }
 
 // sendThroughReloads sends numbered messages on conn while the source is renamed and changed, and wants them all,
 // in order. On TCP each write ends in the middle of a message. It returns how many there were.
-func (a *listenersReloaded) sendThroughReloads(conn net.Conn, keys string, frame func(body string) string) int {
+func (a *reloadingAgent) sendThroughReloads(conn net.Conn, keys string, frame func(body string) string) int {
 	a.t.Helper()
 	const ahead = 100 // fewer datagrams than a socket holds
 	var finish atomic.Bool
@@ -136,9 +136,9 @@ func (a *listenersReloaded) sendThroughReloads(conn net.Conn, keys string, frame
 func TestNoMessageIsLostWhenAReloadRenamesOrChangesAListener(t *testing.T) {
 	t.Parallel()
 	line := func(body string) string { return body + "\n" }
-	syslogLine := func(body string) string { return listenersSyslogStart + body + "\n" }
+	syslogLine := func(body string) string { return syslogPrefix + body + "\n" }
 	counted := func(body string) string {
-		return fmt.Sprint(len(listenersSyslogStart+body), " ", listenersSyslogStart, body)
+		return fmt.Sprint(len(syslogPrefix+body), " ", syslogPrefix, body)
 	}
 	for name, c := range map[string]struct {
 		kind, network, keys string
@@ -152,7 +152,7 @@ func TestNoMessageIsLostWhenAReloadRenamesOrChangesAListener(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := listenersStartReloaded(t, c.kind, c.network, c.keys)
+			a := startReloading(t, c.kind, c.network, c.keys)
 			a.sendThroughReloads(a.dial(""), c.keys, c.frame)
 		})
 	}
@@ -160,7 +160,7 @@ func TestNoMessageIsLostWhenAReloadRenamesOrChangesAListener(t *testing.T) {
 
 func TestNetcatGoesOnReplyingAfterAReload(t *testing.T) {
 	t.Parallel()
-	a := listenersStartReloaded(t, "netcat", "tcp", "")
+	a := startReloading(t, "netcat", "tcp", "")
 	conn := a.dial("")
 	replies := make(chan []byte, 1)
 	go func() {
@@ -175,10 +175,10 @@ func TestNetcatGoesOnReplyingAfterAReload(t *testing.T) {
 
 func TestAConnectionThatAReloadKeepsGetsTheNewKeys(t *testing.T) {
 	t.Parallel()
-	for kind, start := range listenersStarts {
+	for kind, start := range linePrefixes {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			a := listenersStartReloaded(t, kind, "tcp", "max_event_size = '100B'")
+			a := startReloading(t, kind, "tcp", "max_event_size = '100B'")
 			conn := a.dial(start + "first\n")
 			a.awaitLines(1)
 			a.replace("in", "")
@@ -193,11 +193,11 @@ func TestAConnectionThatAReloadKeepsGetsTheNewKeys(t *testing.T) {
 
 func TestAReloadRefusesNoConnection(t *testing.T) {
 	t.Parallel()
-	a := listenersStartReloaded(t, "http", "tcp", "format = 'lines'")
+	a := startReloading(t, "http", "tcp", "format = 'lines'")
 	// The request in hand keeps the old source from ending.
-	request := listenersRequest("slow")
+	request := httpRequest("slow")
 	slow := a.dial(strings.Replace(strings.TrimSuffix(request, "slow"), "Host:", "Expect: 100-continue\r\nHost:", 1))
-	if status, _ := a.answerOn(listenersKeptOpen{slow}); status != http.StatusContinue {
+	if status, _ := a.answerOn(keptOpen{slow}); status != http.StatusContinue {
 		t.Fatalf("the answer was %d", status)
 	}
 	a.replace("renamed", "format = 'lines'")
@@ -211,13 +211,13 @@ func TestAReloadRefusesNoConnection(t *testing.T) {
 	a.stopAndWant([]string{"quick", "slow"})
 }
 
-type listenersKeptOpen struct{ net.Conn }
+type keptOpen struct{ net.Conn }
 
-func (listenersKeptOpen) Close() error { return nil }
+func (keptOpen) Close() error { return nil }
 
 func TestOnlyOneOfTwoSourcesOnAnAddressTakesItOver(t *testing.T) {
 	t.Parallel()
-	a := listenersStartReloaded(t, "netcat", "tcp", "")
+	a := startReloading(t, "netcat", "tcp", "")
 	conn := a.dial("first\n")
 	a.awaitLines(1)
 	a.reload(a.source("another", "") + a.source("in", "peer_header = 'peer'"))
@@ -233,11 +233,11 @@ func TestOnlyOneOfTwoSourcesOnAnAddressTakesItOver(t *testing.T) {
 
 func TestARemovedListenerFreesItsPort(t *testing.T) {
 	t.Parallel()
-	a := listenersStartReloaded(t, "syslog", "tcp", "")
-	conn := a.dial(listenersSyslogStart + "first\n")
+	a := startReloading(t, "syslog", "tcp", "")
+	conn := a.dial(syslogPrefix + "first\n")
 	a.awaitLines(1)
 	a.replace("renamed", "")
-	a.write(conn, listenersSyslogStart+"second\n")
+	a.write(conn, syslogPrefix+"second\n")
 	a.reload("sources.other = { type = 'netcat', protocol = 'udp', listen = ':0', channels = 'c' }")
 	if _, err := io.ReadAll(conn); err != nil {
 		t.Fatal(err)

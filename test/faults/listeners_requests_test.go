@@ -17,11 +17,11 @@ import (
 
 func TestASenderThatHalfClosesIsToldWhatWasStored(t *testing.T) {
 	t.Parallel()
-	a := listenersStart(t, "http", `format = "lines"`)
+	a := startListening(t, "http", `format = "lines"`)
 	var accepted []string
 	for request := range 50 {
-		bodies := listenersBodies(fmt.Sprint("request ", request), 500)
-		conn := a.dial(listenersRequest(strings.Join(bodies, "\n")))
+		bodies := paddedBodies(fmt.Sprint("request ", request), 500)
+		conn := a.dial(httpRequest(strings.Join(bodies, "\n")))
 		_ = conn.(*net.TCPConn).CloseWrite() // if this fails, so does the read
 		if status, _ := a.answerOn(conn); status == 200 {
 			accepted = append(accepted, bodies...)
@@ -34,7 +34,7 @@ func TestASenderThatHalfClosesIsToldWhatWasStored(t *testing.T) {
 
 func TestAPostedObjectWithNoBodyIsRefusedWithTheRightFormat(t *testing.T) {
 	t.Parallel()
-	a := listenersStart(t, "http", "")
+	a := startListening(t, "http", "")
 	status, text := a.post(`[{"message":"x"}]`)
 	a.Stop()
 	if status != 400 || !strings.Contains(text, `format = "ndjson"`) || a.Stdout() != "" {
@@ -44,7 +44,7 @@ func TestAPostedObjectWithNoBodyIsRefusedWithTheRightFormat(t *testing.T) {
 
 func TestOneBadPostedEventCostsOnlyItself(t *testing.T) {
 	t.Parallel()
-	a := listenersStart(t, "http", "")
+	a := startListening(t, "http", "")
 	if status, text := a.post(`[{"body":"one"}, {"body":"half \ud83d"}, {"body":{}}, {"body":"two"}]`); status != 200 {
 		t.Errorf("the answer is %d %q", status, text)
 	}
@@ -53,14 +53,14 @@ func TestOneBadPostedEventCostsOnlyItself(t *testing.T) {
 
 func TestAnAvroEventWithTooManyHeadersCostsOnlyItself(t *testing.T) {
 	t.Parallel()
-	a := listenersStart(t, "avro", "")
+	a := startListening(t, "avro", "")
 	headers := string(binary.AppendVarint(nil, pipeline.MaxHeaders+1))
 	for i := range pipeline.MaxHeaders + 1 {
-		headers += listenersAvroText(fmt.Sprint(i)) + listenersAvroText("v")
+		headers += avroText(fmt.Sprint(i)) + avroText("v")
 	}
-	event := func(headers, body string) string { return headers + "\x00" + listenersAvroText(body) }
-	conn := a.dial(listenersAvroCall(true, event("", "one"), event(headers, "crowded"), event("", "two")))
-	if answer, err := listenersReadFrame(conn, 12); err != nil || !strings.HasSuffix(answer, "\x00\x00\x00") {
+	event := func(headers, body string) string { return headers + "\x00" + avroText(body) }
+	conn := a.dial(avroCall(true, event("", "one"), event(headers, "crowded"), event("", "two")))
+	if answer, err := readFrame(conn, 12); err != nil || !strings.HasSuffix(answer, "\x00\x00\x00") {
 		t.Errorf("the call was not accepted: %v", err)
 	}
 	a.stopAndWant([]string{"one", "two"})

@@ -13,39 +13,39 @@ import (
 	"time"
 )
 
-// listenersStarts is what comes before the body, for each source whose senders only write.
-var listenersStarts = map[string]string{"netcat": "", "syslog": listenersSyslogStart}
+// linePrefixes is what comes before the body, for each source whose senders only write.
+var linePrefixes = map[string]string{"netcat": "", "syslog": syslogPrefix}
 
 func TestNetcatGetsEveryLineOfASenderThatNeverReads(t *testing.T) {
 	t.Parallel()
-	a := listenersStart(t, "netcat", "")
-	want := listenersBodies("line", 20_000)
-	a.sendAndClose(listenersJoin("", want, "\n"))
+	a := startListening(t, "netcat", "")
+	want := paddedBodies("line", 20_000)
+	a.sendAndClose(framed("", want, "\n"))
 	a.stopAndWant(want)
 }
 
 func TestNetcatGetsEveryLineOfABulkSenderThatStalls(t *testing.T) {
 	t.Parallel()
-	a := listenersStart(t, "netcat", "")
-	want := listenersBodies("line", 21_000)
-	a.sendAndClose(listenersJoin("", want[:1000], "\n"), listenersJoin("", want[1000:], "\n"))
+	a := startListening(t, "netcat", "")
+	want := paddedBodies("line", 21_000)
+	a.sendAndClose(framed("", want[:1000], "\n"), framed("", want[1000:], "\n"))
 	a.stopAndWant(want)
 }
 
 func TestSyslogTakesMessagesThatEndWithNUL(t *testing.T) {
 	t.Parallel()
-	a := listenersStart(t, "syslog", "")
-	want := listenersBodies("message", 10_000)
-	a.sendAndClose(listenersJoin(listenersSyslogStart, want, "\x00"))
+	a := startListening(t, "syslog", "")
+	want := paddedBodies("message", 10_000)
+	a.sendAndClose(framed(syslogPrefix, want, "\x00"))
 	a.stopAndWant(want)
 }
 
 func TestAMessageAfterALongSilenceArrives(t *testing.T) {
 	t.Parallel()
-	for kind, start := range listenersStarts {
+	for kind, start := range linePrefixes {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			a := listenersStart(t, kind, `idle_timeout = "50ms"`)
+			a := startListening(t, kind, `idle_timeout = "50ms"`)
 			conn := a.dial("")
 			if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
 				t.Fatalf("the timeout did not pass: %v", err)
@@ -58,10 +58,10 @@ func TestAMessageAfterALongSilenceArrives(t *testing.T) {
 
 func TestWhatAConnectionPastTheLimitHasWrittenArrives(t *testing.T) {
 	t.Parallel()
-	for kind, start := range listenersStarts {
+	for kind, start := range linePrefixes {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			a := listenersStart(t, kind, "max_connections = 1")
+			a := startListening(t, kind, "max_connections = 1")
 			a.dial(start + "first\n")
 			a.awaitLines(1)
 			a.dial(start + "second\n")
@@ -74,20 +74,20 @@ func TestWhatAConnectionPastTheLimitHasWrittenArrives(t *testing.T) {
 
 func TestAStopReadsWhatTCPSendersHaveWritten(t *testing.T) {
 	t.Parallel()
-	for kind, start := range listenersStarts {
+	for kind, start := range linePrefixes {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			a := listenersStart(t, kind, "")
+			a := startListening(t, kind, "")
 			open := a.dial(start + "first\n")
 			a.awaitLines(1)
 			a.pause()
 
 			// Fill the kernel's buffers at both ends, and leave more connections in its queue.
-			bodies := listenersBodies("buffered", 30_000)
-			text := listenersJoin(start, bodies, "\n")
+			bodies := paddedBodies("buffered", 30_000)
+			text := framed(start, bodies, "\n")
 			_ = open.SetWriteDeadline(time.Now().Add(200 * time.Millisecond))
 			written, _ := io.WriteString(open, text)
-			queued := listenersBodies("queued", 200)
+			queued := paddedBodies("queued", 200)
 			for _, body := range queued {
 				a.dial(start + body + "\n")
 			}
@@ -102,13 +102,13 @@ func TestAStopReadsWhatTCPSendersHaveWritten(t *testing.T) {
 
 func TestAStopReadsWhatWaitsInAUDPSocket(t *testing.T) {
 	t.Parallel()
-	for kind, start := range listenersStarts {
+	for kind, start := range linePrefixes {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
-			a := listenersStart(t, kind, "protocol = 'udp'\nbatch_size = 1")
+			a := startListening(t, kind, "protocol = 'udp'\nbatch_size = 1")
 			a.pause()
 			conn := a.dial("")
-			want := listenersBodies("datagram", 200) // they fit the smallest buffer that Linux grants by default
+			want := paddedBodies("datagram", 200) // they fit the smallest buffer that Linux grants by default
 			for _, body := range want {
 				a.write(conn, start+body)
 			}
@@ -125,17 +125,17 @@ func TestUnfinishedMessagesShareALimitAndStillArriveWhole(t *testing.T) {
 	const total, peakKiB = 300 << 20, 250 << 10
 	for kind, size := range map[string]int{"netcat": 1_000_000, "syslog": 250_000} {
 		t.Run(kind, func(t *testing.T) {
-			a := listenersStart(t, kind, "")
+			a := startListening(t, kind, "")
 			body := strings.Repeat("0123456789", size/10)
 			var conns []net.Conn
 			for range total / size {
-				conns = append(conns, a.dial(listenersStarts[kind]+body))
+				conns = append(conns, a.dial(linePrefixes[kind]+body))
 			}
 			a.Until("it has read them", func() bool { return a.figure("io", "rchar:") >= len(conns)*size })
 
 			a.write(conns[0], "\n")
 			a.write(conns[len(conns)-1], "\n")
-			a.dial(listenersStarts[kind] + body + "\n")
+			a.dial(linePrefixes[kind] + body + "\n")
 			a.awaitLines(3)
 			if a.Stdout() != strings.Repeat(body+"\n", 3) {
 				t.Error("the messages did not arrive as they were sent")

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func TestGoInstallFromAClone(t *testing.T) {
@@ -14,8 +16,8 @@ func TestGoInstallFromAClone(t *testing.T) {
 	run(t, dir, "env", "GOBIN="+bin, "CGO_ENABLED=0", "go", "install", "-trimpath", "-buildvcs=true", "./cmd/sluice")
 	version := tryAsNewcomer(t, filepath.Join(bin, "sluice"))
 	if tag := strings.TrimSpace(run(t, dir, "git", "tag", "--points-at", "HEAD", "v*")); tag != "" {
-		contains(t, version, tag)
+		binary.WantText(t, version, tag)
 	} else {
-		contains(t, version, run(t, dir, "git", "rev-parse", "HEAD")[:12])
+		binary.WantText(t, version, run(t, dir, "git", "rev-parse", "HEAD")[:12])
 	}
 }

@@ -23,15 +23,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func contains(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(text, want) {
-			t.Errorf("%q is not in:\n%s", want, text)
-		}
-	}
-}
-
 // publicDir returns a directory that any user can reach, unlike t.TempDir.
 func publicDir(t *testing.T) string {
 	dir, err := os.MkdirTemp("", "sluice-install-")
@@ -80,7 +71,7 @@ func tryAsNewcomer(t *testing.T, program string) string {
 		return output(t, cmd)
 	}
 
-	contains(t, sluice("demo"), "200,000 events read", "the account balances")
+	binary.WantText(t, sluice("demo"), "200,000 events read", "the account balances")
 	sluice("init", "first")
 	if events := binary.Lines(sluice("run", "first/agent.toml", "--drain")); len(events) != 10 || !strings.HasPrefix(events[0], `{"ip":`) {
 		t.Errorf("want the sample log as JSON, less its health checks; got %q", events)

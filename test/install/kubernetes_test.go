@@ -41,7 +41,7 @@ func TestKubernetesConfigsAreValid(t *testing.T) {
 		config, env := inPod(t, name)
 		s := binary.In(t, map[string]string{"agent.toml": config})
 		s.Env = env
-		contains(t, s.Run(t, 0, "check", "agent.toml").Stdout(), "at least once")
+		binary.WantText(t, s.Run(t, 0, "check", "agent.toml").Stdout(), "at least once")
 	}
 }
 
@@ -61,5 +61,5 @@ func TestDaemonSetReadsContainerLogs(t *testing.T) {
 	if len(got) != 1 {
 		t.Fatalf("want one event, got %q", got)
 	}
-	contains(t, got[0], "container=nginx", "namespace=shop", "node=from-the-pod", "pod=web-1,", "stream=stderr", "timestamp=1767323045678", "} no such page")
+	binary.WantText(t, got[0], "container=nginx", "namespace=shop", "node=from-the-pod", "pod=web-1,", "stream=stderr", "timestamp=1767323045678", "} no such page")
 }

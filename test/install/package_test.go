@@ -30,8 +30,8 @@ func TestPackages(t *testing.T) {
 	t.Run("tarball", func(t *testing.T) {
 		into, name := publicDir(t), "sluice_"+version+"_linux_"+runtime.GOARCH
 		run(t, into, "tar", "-xf", filepath.Join(dist, name+".tar.gz"))
-		contains(t, binary.Shell{Dir: into}.Read(t, name+"/LICENSE"), "Apache License")
-		contains(t, tryAsNewcomer(t, filepath.Join(into, name, "sluice")), "sluice "+version+" ")
+		binary.WantText(t, binary.Shell{Dir: into}.Read(t, name+"/LICENSE"), "Apache License")
+		binary.WantText(t, tryAsNewcomer(t, filepath.Join(into, name, "sluice")), "sluice "+version+" ")
 	})
 	t.Run("deb", func(t *testing.T) { testDeb(t, debs[0], version) })
 }
@@ -47,21 +47,21 @@ func testDeb(t *testing.T, deb, version string) {
 	}
 	dpkg("--install", deb)
 	program := filepath.Join(root.Dir, "usr/bin/sluice")
-	contains(t, tryAsNewcomer(t, program), "sluice "+version+" ")
+	binary.WantText(t, tryAsNewcomer(t, program), "sluice "+version+" ")
 	checkStatic(t, program)
 	checkUnit(t, root)
-	contains(t, run(t, root.Dir, program, "check", "etc/sluice/agent.toml"), "exactly once")
+	binary.WantText(t, run(t, root.Dir, program, "check", "etc/sluice/agent.toml"), "exactly once")
 
 	root.Append(t, "etc/sluice/agent.toml", "# mine\n")
 	root.Append(t, "var/lib/sluice/data/queued", "an event")
 	dpkg("--install", deb)
-	contains(t, root.Read(t, "etc/sluice/agent.toml"), "# mine")
+	binary.WantText(t, root.Read(t, "etc/sluice/agent.toml"), "# mine")
 	if users := root.Read(t, "etc/passwd"); !regexp.MustCompile(`^sluice:.*:/var/lib/sluice:/usr/sbin/nologin\n$`).MatchString(users) {
 		t.Errorf("want the one user sluice, got %q", users)
 	}
 
 	dpkg("--purge", "sluice")
-	contains(t, root.Read(t, "var/lib/sluice/data/queued"), "an event")
+	binary.WantText(t, root.Read(t, "var/lib/sluice/data/queued"), "an event")
 	for _, path := range []string{"usr/bin/sluice", "etc/sluice"} {
 		if _, err := os.Stat(filepath.Join(root.Dir, path)); err == nil {
 			t.Errorf("a purge left %s", path)

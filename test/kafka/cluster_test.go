@@ -66,7 +66,7 @@ func createOffsetsTopic() error {
 	return err
 }
 
-func check(t testing.TB, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -143,7 +143,7 @@ func awaitInSync(t testing.TB, topic string) {
 func deleteTopic(t testing.TB, name string) {
 	t.Helper()
 	_, err := ask(1, (*sarama.Broker).DeleteTopics, &sarama.DeleteTopicsRequest{Version: 3, Topics: []string{name}, Timeout: time.Minute})
-	check(t, err)
+	must(t, err)
 	agenttest.Eventually(t, "the topic is gone", func() bool { return len(partitions(name)) == 0 })
 }
 
@@ -179,8 +179,8 @@ func leaderOf(t testing.TB, topic string, partition int32) (id int32) {
 // freeze suspends a broker until thaw is called or the test ends.
 func freeze(t testing.TB, id int32) (thaw func()) {
 	t.Helper()
-	check(t, brokers[id].Freeze())
-	thaw = func() { check(t, brokers[id].Thaw()) }
+	must(t, brokers[id].Freeze())
+	thaw = func() { must(t, brokers[id].Thaw()) }
 	t.Cleanup(thaw)
 	return thaw
 }

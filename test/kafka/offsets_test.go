@@ -24,21 +24,21 @@ func TestRecordsThatReplaceLostOnesAreReadAndHaveTheirOwnIDs(t *testing.T) {
 	produce(t, topic, 0, numbered(0, 100))
 	electUncleanly(t, topic, func() {
 		produce(t, topic, 0, numbered(100, 200))
-		sameSet(t, "before the election", drain(t, stopped), numbered(0, 200))
+		binary.SameSet(t, "before the election", drain(t, stopped), numbered(0, 200))
 		running = start(t, indexer)
 		awaitCommitted(running, runningGroup, topic, 200)
 	})
 	for first := 200; first < 500; first += 30 {
 		produce(t, topic, 0, numbered(first, first+30))
 	}
-	sameSet(t, "the log", stored(t, topic, 0), slices.Concat(numbered(0, 100), numbered(200, 500)))
+	binary.SameSet(t, "the log", stored(t, topic, 0), slices.Concat(numbered(0, 100), numbered(200, 500)))
 
 	t.Run("an agent that was stopped", func(t *testing.T) {
-		sameSet(t, "after the election", drain(t, stopped), numbered(200, 500))
+		binary.SameSet(t, "after the election", drain(t, stopped), numbered(200, 500))
 	})
 	awaitCommitted(running, runningGroup, topic, 400)
 	running.Stop()
-	sameSet(t, "the documents", documents(t, topic), numbered(0, 500))
+	binary.SameSet(t, "the documents", documents(t, topic), numbered(0, 500))
 }
 
 func TestATopicThatIsMadeAgainIsReadWholeFromLatest(t *testing.T) {
@@ -53,7 +53,7 @@ func TestATopicThatIsMadeAgainIsReadWholeFromLatest(t *testing.T) {
 	produce(t, topic, 0, numbered(100, 400))
 	awaitPrinted(p, numbered(100, 400))
 	p.Stop()
-	sameSet(t, "what was read", binary.Lines(p.Stdout()), numbered(100, 400))
+	binary.SameSet(t, "what was read", binary.Lines(p.Stdout()), numbered(100, 400))
 }
 
 func TestAnOffsetThatAMirrorCopiedIsUsed(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAnOffsetThatAMirrorCopiedIsUsed(t *testing.T) {
 				response, err := ask(1, (*sarama.Broker).CommitOffset, request)
 				return err == nil && response.Errors[topic][0] == sarama.ErrNoError
 			})
-			sameSet(t, group, drain(t, agent(t, sourceKeys(group, topic)+"start_at = '"+startAt+"'", console)), numbered(60, 100))
+			binary.SameSet(t, group, drain(t, agent(t, sourceKeys(group, topic)+"start_at = '"+startAt+"'", console)), numbered(60, 100))
 		}
 	}
 }
@@ -92,7 +92,7 @@ func TestADrainPassesBatchesThatCompactionEmptied(t *testing.T) {
 	}
 	agenttest.Eventually(t, "the topic is compacted", func() bool { return len(stored(t, topic, 0)) == 1002 })
 	group := groupOn(steady, topic)
-	sameSet(t, "what was read", drain(t, agent(t, sourceKeys(group, topic), console)), numbered(0, 1002))
+	binary.SameSet(t, "what was read", drain(t, agent(t, sourceKeys(group, topic), console)), numbered(0, 1002))
 	if got := committed(group, topic, 0); got != 3002 {
 		t.Errorf("offset %d is committed, want 3002", got)
 	}
@@ -113,5 +113,5 @@ func TestSourcesThatWouldTakeRecordsFromEachOtherAreRefused(t *testing.T) {
 		t.Errorf("check says %q", said)
 	}
 	advised := two(sourceKeys(groupOn(steady, "own"), topic))
-	sameSet(t, "with a group each", drain(t, advised), slices.Repeat(numbered(0, 2000), 2))
+	binary.SameSet(t, "with a group each", drain(t, advised), slices.Repeat(numbered(0, 2000), 2))
 }

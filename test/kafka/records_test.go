@@ -4,7 +4,6 @@ package kafka
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,14 +13,6 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
-
-// numbered returns the values of the records from first up to end.
-func numbered(first, end int) (values []string) {
-	for n := first; n < end; n++ {
-		values = append(values, fmt.Sprintf(`{"n":%d}`, n))
-	}
-	return values
-}
 
 // produce stores one batch exactly once, with each value as its own key.
 func produce(t testing.TB, topic string, partition int32, values []string) {
@@ -142,11 +133,5 @@ func awaitCommitted(p *binary.Process, group, topic string, offset int64) {
 	p.Until(fmt.Sprint("it commits offset ", offset), func() bool { return committed(group, topic, 0) == offset })
 }
 
-// sameSet compares in any order.
-func sameSet(t testing.TB, what string, got, want []string) {
-	t.Helper()
-	if len(got) != len(want) {
-		t.Errorf("%s: got %d, want %d", what, len(got), len(want))
-	}
-	binary.SameLines(t, what, slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
-}
+// numbered returns the values of the records from first up to end.
+func numbered(first, end int) []string { return binary.Numbered(`{"n":%d}`, first, end) }

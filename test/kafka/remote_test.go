@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	sluice "github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 const (
@@ -33,7 +35,7 @@ type slowRemote struct {
 
 func (r *slowRemote) listen(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	must(t, err)
 	r.addr = listener.Addr().String()
 	var relays sync.WaitGroup
 	t.Cleanup(func() {
@@ -116,5 +118,5 @@ func TestEmptyAnswersMoveNoOffset(t *testing.T) {
 	remote.slow.Store(false)
 	awaitPrinted(p, numbered(0, 100))
 	p.Stop()
-	sameSet(t, "what was read", strings.Fields(p.Stdout()), numbered(0, 100))
+	sluice.SameSet(t, "what was read", strings.Fields(p.Stdout()), numbered(0, 100))
 }

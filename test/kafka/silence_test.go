@@ -27,7 +27,7 @@ func TestASourceFindsTheSuccessorOfAFrozenCoordinatorAndLeader(t *testing.T) {
 		return strings.Count(p.Stderr(), "Kafka is failing") == strings.Count(p.Stderr(), "Kafka works again")
 	})
 	p.Stop()
-	sameSet(t, "both runs", slices.Concat(binary.Lines(p.Stdout()), drain(t, s)), numbered(0, 200))
+	binary.SameSet(t, "both runs", slices.Concat(binary.Lines(p.Stdout()), drain(t, s)), numbered(0, 200))
 }
 
 func TestASourceStopsReadingWhileItHasNoCoordinator(t *testing.T) {
@@ -50,7 +50,7 @@ func TestASourceStopsReadingWhileItHasNoCoordinator(t *testing.T) {
 	thaw()
 	awaitCommitted(p, group, topic, 300)
 	p.Stop()
-	sameSet(t, "what was read", binary.Lines(p.Stdout()), numbered(0, 300))
+	binary.SameSet(t, "what was read", binary.Lines(p.Stdout()), numbered(0, 300))
 }
 
 func TestAChannelOutlastsAFrozenLeaderAndCoordinator(t *testing.T) {

@@ -25,7 +25,7 @@ func TestOldEventsAreKeptForTheTopicsWholeRetention(t *testing.T) {
 		produceAt(t, newTopic(t, name, onBroker1, "retention.ms", week), 0, numbered(0, 1), old)
 		agenttest.Eventually(t, "retention is checked", func() bool { return len(stored(t, name, 0)) == 0 })
 	}
-	sameSet(t, "what is kept", stored(t, to, 0), numbered(0, 1000))
+	binary.SameSet(t, "what is kept", stored(t, to, 0), numbered(0, 1000))
 }
 
 func awaitStored(t *testing.T, p *binary.Process, topic string, partition int32, records int) {
@@ -83,5 +83,5 @@ func TestAChannelPutsNothingIntoACompactedTopic(t *testing.T) {
 	p := start(t, binary.In(t, map[string]string{"agent.toml": "[sources.in]\nchannels = ['c']\n" + sourceKeys(group, from) +
 		"[channels.c]\n" + kafkaKeys() + "topic = 'forgetful'\ngroup = 'forgetful'"}))
 	p.Until("it refuses or stores", func() bool { return strings.Contains(p.Stderr(), "cleanup.policy") || committed(group, from, 0) > 0 })
-	sameSet(t, "what is stored", stored(t, topic, 0), nil)
+	binary.SameSet(t, "what is stored", stored(t, topic, 0), nil)
 }

@@ -38,7 +38,7 @@ func TestEachRecordGivesOneDocumentThroughEveryFault(t *testing.T) {
 	newTopic(t, packedTopic, [][]int32{{3, 2, 1}}, compacting...)
 	newLossyTopic(t, lossyTopic)
 	leadFrom2(t, offsetsTopic, movable)
-	askSearch(t, "PUT", "/stream-000001", `{"aliases": {"stream": {"is_write_index": true}}}`)
+	search(t).Do(t, "PUT /stream-000001", `{"aliases": {"stream": {"is_write_index": true}}}`)
 	// The commits lag behind, so that a crash or an eviction has records to repeat.
 	source := kafkaKeys() + "group = '" + s.group + "'\nsession_timeout = '4s'\ntopic_pattern = 'stream-.*'\ncommit_interval = '3s'"
 	s.agents[0] = start(t, agent(t, source, searchKeys(t, alias)))
@@ -64,22 +64,22 @@ func TestEachRecordGivesOneDocumentThroughEveryFault(t *testing.T) {
 	s.sendAndAwait("a killed leader and coordinator")
 
 	s.agents[0].Kill()
-	askSearch(t, "POST", "/stream/_rollover", "")
-	askSearch(t, "PUT", "/stream-000001/_block/write", "")
+	search(t).Do(t, "POST /stream/_rollover", "")
+	search(t).Do(t, "PUT /stream-000001/_block/write", "")
 	s.agents[0] = start(t, agent(t, source, searchKeys(t, alias)))
 	s.sendAndAwait("a killed agent, a rollover and a block of the old index")
 
-	askSearch(t, "PUT", "/stream-000002/_block/write", "")
+	search(t).Do(t, "PUT /stream-000002/_block/write", "")
 	s.send()
 	s.agents[0].Until("an agent is refused", func() bool { return s.logged("cluster_block_exception") })
-	askSearch(t, "PUT", "/stream-000002/_settings", `{"index.blocks.write": false}`)
+	search(t).Do(t, "PUT /stream-000002/_settings", `{"index.blocks.write": false}`)
 	s.sendAndAwait("a block of the write index")
 
 	for _, p := range s.agents {
 		p.Stop()
 	}
 	drain(t, agent(t, source, searchKeys(t, alias)))
-	sameSet(t, "the documents", documents(t, alias), numbered(0, s.sent))
+	binary.SameSet(t, "the documents", documents(t, alias), numbered(0, s.sent))
 }
 
 func (s *stream) sendTo(topic string, partition int32) {
@@ -129,8 +129,8 @@ func (s *stream) killCoordinator() {
 	leadFrom2(s, offsetsTopic, movable)
 	leadFrom2(s, plainTopic, 0)
 	awaitInSync(s, lossyTopic)
-	check(s, brokers[2].Kill())
-	s.Cleanup(func() { check(s, brokers[2].Start(context.Background())) })
+	must(s, brokers[2].Kill())
+	s.Cleanup(func() { must(s, brokers[2].Start(context.Background())) })
 }
 
 func (s *stream) logged(text string) bool {

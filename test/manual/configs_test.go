@@ -81,7 +81,7 @@ func TestEveryConfigInTheDocs(t *testing.T) {
 				s := withParser(t, map[string]string{"agent.toml": config, "logs/a.log": accesslog.Log(0, 100)})
 				check := s.Start(t, "check", "agent.toml")
 				if check.Wait() == 0 && strings.Contains(config, `type = "taildir"`) {
-					wantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "100 events read")
+					binary.WantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "100 events read")
 				}
 				for _, mistake := range binary.Lines(check.Stderr()) {
 					if !unfinished.MatchString(mistake) {

@@ -6,7 +6,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/sluice-stream/sluice/test/internal/binary"
@@ -67,13 +66,4 @@ func withParser(t *testing.T, files map[string]string) binary.Shell {
 		s.Append(t, name, read(t, "cmd/sluice/internal/demo/parse.wasm"))
 	}
 	return s
-}
-
-func wantText(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }

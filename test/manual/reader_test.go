@@ -63,7 +63,7 @@ func (r *reader) write(name, content string) {
 
 // replace has the reader type something else for a part of the page's commands.
 func (r *reader) replace(part, with string) {
-	wantText(r.t, read(r.t, r.page), part)
+	binary.WantText(r.t, read(r.t, r.page), part)
 	r.edits = append(r.edits, part, with)
 }
 
@@ -121,7 +121,7 @@ func (r *reader) next() (stdout, stderr string) {
 func (r *reader) nextPrints(parts ...string) {
 	r.t.Helper()
 	stdout, stderr := r.next()
-	wantText(r.t, stdout+stderr, parts...)
+	binary.WantText(r.t, stdout+stderr, parts...)
 }
 
 // sh runs a script, and fails the test if any command in it fails.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluice-stream/sluice/test/accesslog"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 func replayDeadLetters(r *reader) {
@@ -48,7 +49,7 @@ func swapForFlume(r *reader) {
 		` + r.code("properties"), "logs/a.log": accesslog.Nth(1).Line() + "\n"})
 	r.export("HOME=" + r.Dir)
 	r.next()
-	wantText(r.t, r.Read(r.t, "agent.toml"), `field = "ts"`, `timeout = "2s"`)
+	binary.WantText(r.t, r.Read(r.t, "agent.toml"), `field = "ts"`, `timeout = "2s"`)
 
 	agent := r.Start(r.t, strings.Fields(r.take().text)[1:]...)
 	agent.AwaitLog(`{\"ip\":`)
@@ -56,7 +57,7 @@ func swapForFlume(r *reader) {
 
 	r.Append(r.t, "logs/a.log", accesslog.Nth(2).Line()+"\n")
 	_, log := r.sh(r.inline("sluice run agent.toml --drain"))
-	wantText(r.t, log, "1 event read and 1 delivered")
+	binary.WantText(r.t, log, "1 event read and 1 delivered")
 }
 
 // sendHello runs a source as its page configures it, for the page's command to send to.

@@ -6,6 +6,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // withoutSluice moves to the top of the clone, where only `go install` can put sluice on PATH.
@@ -28,7 +30,7 @@ func install(r *reader) {
 	r.nextPrints("the account balances")
 	r.next()
 	checked, _ := r.sh("cd dist; sha256sum --check SHA256SUMS")
-	wantText(r.t, checked, "_amd64.deb", "_arm64.deb", "_linux_amd64.tar.gz", "_linux_arm64.tar.gz", "_darwin_amd64.tar.gz", "_darwin_arm64.tar.gz")
+	binary.WantText(r.t, checked, "_amd64.deb", "_arm64.deb", "_linux_amd64.tar.gz", "_linux_arm64.tar.gz", "_darwin_amd64.tar.gz", "_darwin_arm64.tar.gz")
 }
 
 func contribute(r *reader) {
@@ -53,7 +55,7 @@ func measure(r *reader) {
 func measureTheSink(r *reader) {
 	r.inClone(".")
 	stdout, _ := r.sh("GOFLAGS='-run=NONE -benchtime=1x' " + r.inline("go test -bench Write ./connectors/elasticsearch"))
-	wantText(r.t, stdout, "BenchmarkWrite")
+	binary.WantText(r.t, stdout, "BenchmarkWrite")
 }
 
 // conform runs one test of a suite that test/run runs whole.

@@ -30,7 +30,7 @@ func python(r *reader) {
 	if stdout != r.code("json") || strings.Contains(log, "flush") {
 		r.t.Errorf("it printed:\n%s%s", stdout, log)
 	}
-	wantText(r.t, r.Read(r.t, "letters"), "not an access-log line")
+	binary.WantText(r.t, r.Read(r.t, "letters"), "not an access-log line")
 }
 
 func tiers(r *reader) {
@@ -50,7 +50,7 @@ func tailToKafka(r *reader) {
 	got, err := kafka.Tool(r.t.Context(), "org.apache.kafka.tools.consumer.ConsoleConsumer", "--bootstrap-server", kafka.Addr,
 		"--topic", "access", "--from-beginning", "--max-messages", "12", "--timeout-ms", "120000").Output()
 	must(r.t, err)
-	wantText(r.t, string(got), r.Read(r.t, "logs/access.log"))
+	binary.WantText(r.t, string(got), r.Read(r.t, "logs/access.log"))
 }
 
 func kafkaToElasticsearch(r *reader) {

@@ -20,7 +20,7 @@ func firstFilter(r *reader) {
 	r.inClone("examples/filters/windowed-counts-rust")
 	r.write("cases.toml", cases[1])
 	r.write("hosts.csv", "")
-	wantText(r.t, r.Run(r.t, 0, "filter", "test").Stdout(), "1 case passed")
+	binary.WantText(r.t, r.Run(r.t, 0, "filter", "test").Stdout(), "1 case passed")
 }
 
 // inProject writes a new project in the language that the page's folder is named for.

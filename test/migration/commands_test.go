@@ -28,15 +28,6 @@ func home(t *testing.T, config string) binary.Shell {
 	return s
 }
 
-func wantText(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
-
 func TestImportPassesCheck(t *testing.T) {
 	s := home(t, "")
 	imported := s.Run(t, 0, "import", binary.Checkout("test/migration/testdata/others.conf"))
@@ -44,13 +35,13 @@ func TestImportPassesCheck(t *testing.T) {
 		t.Error(imported.Stderr())
 	}
 	s.Append(t, "elsewhere/agent.toml", imported.Stdout())
-	wantText(t, s.Run(t, 0, "check", "elsewhere/agent.toml").Stdout(),
+	binary.WantText(t, s.Run(t, 0, "check", "elsewhere/agent.toml").Stdout(),
 		"queue (jms)", "orders (kafka)", "disk (file)", "spill (spillable)", "topic (kafka)", "search (elasticsearch)", "rows (hbase)")
 }
 
 func TestMistakeInTheTOMLPointsAtTheProperties(t *testing.T) {
 	s := home(t, tailing+"a1.sources.r.interceptors = i\na1.sources.r.interceptors.i.type = regex_filter\na1.sources.r.interceptors.i.regex = [z-a]\n")
-	wantText(t, s.Run(t, 2, "agent", "-n", "a1", "-f", "conf/flume.conf").Stderr(), "conf/flume.conf:13: error: ", "z-a")
+	binary.WantText(t, s.Run(t, 2, "agent", "-n", "a1", "-f", "conf/flume.conf").Stderr(), "conf/flume.conf:13: error: ", "z-a")
 }
 
 func TestBadCalls(t *testing.T) {
@@ -62,7 +53,7 @@ func TestBadCalls(t *testing.T) {
 		"agent -n a1 -z 127.0.0.1:2181":  "--zkConnString is not supported",
 		"import":                         "expected: sluice import FILE",
 	} {
-		wantText(t, s.Run(t, 2, strings.Fields(args)...).Stderr(), want)
+		binary.WantText(t, s.Run(t, 2, strings.Fields(args)...).Stderr(), want)
 	}
 }
 
@@ -78,10 +69,10 @@ a1.sources.r.interceptors.i.module = `+binary.Checkout("cmd/sluice/internal/demo
 		"-Xmx1g", "-XX:+UseG1GC", "-Dflume.root.logger=INFO,console", "-Dfile.encoding=UTF-8")
 	agent.AwaitLog("/public")
 	agent.Stop()
-	if wantText(t, agent.Stderr(), "-Xmx1g -XX:+UseG1GC -Dfile.encoding", "status"); strings.Contains(agent.Stderr(), "/private") {
+	if binary.WantText(t, agent.Stderr(), "-Xmx1g -XX:+UseG1GC -Dfile.encoding", "status"); strings.Contains(agent.Stderr(), "/private") {
 		t.Error("the filter has not got its param")
 	}
-	wantText(t, s.Read(t, ".flume/taildir_position.json"), `logs/access.log"`)
+	binary.WantText(t, s.Read(t, ".flume/taildir_position.json"), `logs/access.log"`)
 }
 
 func TestAgentReloadsThePropertiesAndOutlivesAMistake(t *testing.T) {

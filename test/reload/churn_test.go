@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/status"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // churnConfig changes, from edit to edit, both filters, and in turn the source, the channel and the sink.
@@ -77,19 +78,19 @@ func (c *churn) change(n int) {
 		return
 	}
 	good := c.Read(c.t, file)
-	replace(c.t, c.Shell, file, content)
-	contains(c.t, c.Run(c.t, 1, "reload", "data").Stderr(), "not reloaded")
+	c.Write(c.t, file, content)
+	binary.WantText(c.t, c.Run(c.t, 1, "reload", "data").Stderr(), "not reloaded")
 	if !slices.ContainsFunc(c.status().Problems, func(p status.Problem) bool { return p.Name == "config" }) {
 		c.t.Errorf("health does not show that change %d was rejected", n)
 	}
 	c.awaitVersion()
-	replace(c.t, c.Shell, file, good)
-	contains(c.t, c.Run(c.t, 0, "reload", "data").Stdout(), "no component changed")
+	c.Write(c.t, file, good)
+	binary.WantText(c.t, c.Run(c.t, 0, "reload", "data").Stdout(), "no component changed")
 }
 
 // apply makes a good change. The watcher alone finds one in four.
 func (c *churn) apply(n int, file, content string) {
-	replace(c.t, c.Shell, file, content)
+	c.Write(c.t, file, content)
 	if c.versions[c.version()] = true; n%4 > 0 {
 		c.Signal(syscall.SIGHUP)
 	}
@@ -160,9 +161,9 @@ func TestFiftyChangesUnderFullLoad(t *testing.T) {
 
 	// Without the endless source, the agent can finish the file.
 	c.Stop()
-	contains(t, c.Stderr(), "the account balances")
+	binary.WantText(t, c.Stderr(), "the account balances")
 	numbers, _ := strconv.Atoi(strings.ReplaceAll(regexp.MustCompile(`source numbers +0 +([\d,]+)`).FindStringSubmatch(c.Stderr())[1], ",", ""))
-	replace(t, c.Shell, "agent.toml", strings.Replace(churnConfig(c.edit), "sources.numbers", "#", 1))
+	c.Write(t, "agent.toml", strings.Replace(churnConfig(c.edit), "sources.numbers", "#", 1))
 	c.Run(t, 0, "run", "agent.toml", "--drain")
 	c.checkOutput(map[bool]int{false: numbers, true: c.written})
 }
@@ -203,9 +204,9 @@ func TestNoReloadLeavesOnlyTheSignal(t *testing.T) {
 	deaf, watching := start(t, files, "--no-reload"), start(t, files)
 
 	// By the time that one has twice seen a change, so would the other.
-	replace(t, deaf.Shell, "stamp.wasm", stamp(t, 1))
+	deaf.Write(t, "stamp.wasm", stamp(t, 1))
 	for version := 1; version <= 2; version++ {
-		replace(t, watching.Shell, "stamp.wasm", stamp(t, version))
+		watching.Write(t, "stamp.wasm", stamp(t, version))
 		watching.awaitOutput(fmt.Sprintf("module-%03d", version))
 	}
 	if strings.Contains(deaf.Stdout(), "module-001") {

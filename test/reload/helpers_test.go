@@ -3,9 +3,7 @@
 package reload
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -24,20 +22,11 @@ func stamp(t *testing.T, version int) string {
 	if builtStamp == "" {
 		s := binary.In(t, nil)
 		s.Run(t, 0, "filter", "new", "--lang", "rust", ".")
-		replace(t, s, "src/lib.rs", s.Read(t, binary.Checkout("test/reload/testdata/stamp.rs")))
+		s.Write(t, "src/lib.rs", s.Read(t, binary.Checkout("test/reload/testdata/stamp.rs")))
 		s.Run(t, 0, "filter", "build")
 		builtStamp = s.Read(t, "filter.wasm")
 	}
 	return strings.Replace(builtStamp, "module-000", fmt.Sprintf("module-%03d", version), 1)
-}
-
-// replace swaps a file in one step, as an editor does.
-func replace(t *testing.T, s binary.Shell, name, content string) {
-	t.Helper()
-	path := filepath.Join(s.Dir, name)
-	if err := errors.Join(os.WriteFile(path+".new", []byte(content), 0o644), os.Rename(path+".new", path)); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // running is an agent in a shell of its own.
@@ -68,13 +57,4 @@ func (r running) status() agent.Status {
 func (r running) awaitOutput(text string) {
 	r.t.Helper()
 	r.Until("it prints "+text, func() bool { return strings.Contains(r.Stdout(), text) })
-}
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
 }

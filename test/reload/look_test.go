@@ -49,10 +49,10 @@ func (r running) look(args ...string) string {
 
 func TestTapShowsEventsBeforeAndAfter(t *testing.T) {
 	r := startParser(t)
-	contains(t, r.look("tap", "parse", "-n", "3"), "before  [site=café] "+request("/kept").Line()+"\nafter   [site=café] "+request("/kept").JSON(),
+	binary.WantText(t, r.look("tap", "parse", "-n", "3"), "before  [site=café] "+request("/kept").Line()+"\nafter   [site=café] "+request("/kept").JSON(),
 		"after   (dropped)", `not a request \x1b[2J\xff`+"\nafter   (failed: ")
 	r.Until("the sink has it", func() bool { return r.status().Total.Out == 1 })
-	contains(t, r.look("tap", "agent.toml", "sink/out", "-n", "1"), request("/kept").JSON()+"\n")
+	binary.WantText(t, r.look("tap", "agent.toml", "sink/out", "-n", "1"), request("/kept").JSON()+"\n")
 
 	var outcomes []string
 	for _, line := range binary.Lines(r.look("tap", "parse", "-n", "3", "--json")) {
@@ -78,8 +78,8 @@ func TestTapShowsEventsBeforeAndAfter(t *testing.T) {
 func TestTappedCasesPassForTheLiveFilterAndFailForAnother(t *testing.T) {
 	r := startParser(t)
 	r.Append(t, "cases.toml", r.look("tap", "parse", "--cases", "-n", "3"))
-	contains(t, r.Run(t, 0, "filter", "test").Stdout(), "3 cases passed")
-	contains(t, r.Run(t, 1, "filter", "test", "--param", "drop_path=/kept").Stderr(), "2 of 3 cases failed")
+	binary.WantText(t, r.Run(t, 0, "filter", "test").Stdout(), "3 cases passed")
+	binary.WantText(t, r.Run(t, 1, "filter", "test", "--param", "drop_path=/kept").Stderr(), "2 of 3 cases failed")
 }
 
 func TestShadowReportsDifferencesAndTouchesNothing(t *testing.T) {
@@ -88,15 +88,15 @@ func TestShadowReportsDifferencesAndTouchesNothing(t *testing.T) {
 	squeeze := func(text string) string { return regexp.MustCompile(` +`).ReplaceAllString(text, " ") }
 
 	same := squeeze(r.look("filter", "shadow", "parse", "filter.wasm", "-n", "3"))
-	contains(t, same, "Of 3 sampled events", "the same 3 100.0%")
+	binary.WantText(t, same, "Of 3 sampled events", "the same 3 100.0%")
 	if !regexp.MustCompile(`live [\d,]+ ns/event, .*iB\n candidate [\d,]+ ns/event, .*iB`).MatchString(same) {
 		t.Errorf("no cost in:\n%s", same)
 	}
-	contains(t, squeeze(r.look("filter", "shadow", "parse", "filter.wasm", "-n", "3", "--param", "drop_path=/")),
+	binary.WantText(t, squeeze(r.look("filter", "shadow", "parse", "filter.wasm", "-n", "3", "--param", "drop_path=/")),
 		"the same 2 ", "drops differ 1 ", "live (dropped)\n candidate [site=café] "+request("/healthz").JSON())
-	contains(t, squeeze(r.look("filter", "shadow", "agent.toml", "parse", "new.wasm", "-n", "3")),
+	binary.WantText(t, squeeze(r.look("filter", "shadow", "agent.toml", "parse", "new.wasm", "-n", "3")),
 		"the same 0 ", "failures differ 1 ", "drops differ 1 ", "bodies differ 1 ", request("/kept").Line()+" module-007 none")
-	contains(t, squeeze(r.look("filter", "shadow", "tag", "new.wasm", "-n", "3")), "headers differ 3 ")
+	binary.WantText(t, squeeze(r.look("filter", "shadow", "tag", "new.wasm", "-n", "3")), "headers differ 3 ")
 
 	r.Stop()
 	binary.SameLines(t, "the agent's output", binary.Lines(r.Stdout()), binary.Lines(strings.Repeat(request("/kept").JSON()+"\n", 4)))
@@ -105,12 +105,12 @@ func TestShadowReportsDifferencesAndTouchesNothing(t *testing.T) {
 func TestBadLooksSayWhy(t *testing.T) {
 	r := startParser(t)
 	r.Append(t, "broken.wasm", "text")
-	contains(t, r.Run(t, 1, "tap", "prase").Stderr(), `did you mean "parse"?`)
-	contains(t, r.Run(t, 2, "tap", "out", "--cases").Stderr(), `"out" is a sink`)
-	contains(t, r.Run(t, 2, "tap", "out", "--rate", "0").Stderr(), "from 1 to")
-	contains(t, r.Run(t, 2, "filter", "shadow", "c", "filter.wasm").Stderr(), `"c" is a channel`)
-	contains(t, r.Run(t, 2, "filter", "shadow", "parse", "broken.wasm").Stderr(), "broken.wasm")
-	contains(t, r.Run(t, 1, "filter", "shadow", "parse", "filter.wasm", "--for", "50ms").Stderr(), "no event entered")
+	binary.WantText(t, r.Run(t, 1, "tap", "prase").Stderr(), `did you mean "parse"?`)
+	binary.WantText(t, r.Run(t, 2, "tap", "out", "--cases").Stderr(), `"out" is a sink`)
+	binary.WantText(t, r.Run(t, 2, "tap", "out", "--rate", "0").Stderr(), "from 1 to")
+	binary.WantText(t, r.Run(t, 2, "filter", "shadow", "c", "filter.wasm").Stderr(), `"c" is a channel`)
+	binary.WantText(t, r.Run(t, 2, "filter", "shadow", "parse", "broken.wasm").Stderr(), "broken.wasm")
+	binary.WantText(t, r.Run(t, 1, "filter", "shadow", "parse", "filter.wasm", "--for", "50ms").Stderr(), "no event entered")
 	r.Stop()
-	contains(t, r.Run(t, 1, "tap", "parse").Stderr(), "no agent is running")
+	binary.WantText(t, r.Run(t, 1, "tap", "parse").Stderr(), "no agent is running")
 }

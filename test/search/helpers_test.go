@@ -4,15 +4,8 @@ package search
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"log"
-	"net/http"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -51,46 +44,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// call makes a request, such as "PUT /logs", that must succeed.
-func call(t *testing.T, line, body string) []byte {
-	t.Helper()
-	method, path, _ := strings.Cut(line, " ")
-	request, err := http.NewRequestWithContext(t.Context(), method, elasticsearch.URL+path, strings.NewReader(body))
-	must(t, err)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	must(t, err)
-	defer response.Body.Close()
-	reply, err := io.ReadAll(response.Body)
-	must(t, err)
-	if response.StatusCode/100 != 2 {
-		t.Fatalf("%s: %s: %s", line, response.Status, reply)
-	}
-	return reply
-}
-
-// documents returns the sources in the indexes whose names start with prefix, sorted.
-func documents(t *testing.T, prefix string) (sources []string) {
-	t.Helper()
-	call(t, "POST /"+prefix+"*/_refresh", "")
-	var reply struct {
-		Hits struct {
-			Hits []struct {
-				Source json.RawMessage `json:"_source"`
-			}
-		}
-	}
-	must(t, json.Unmarshal(call(t, "GET /"+prefix+"*/_search?size=10000", ""), &reply))
-	for _, hit := range reply.Hits.Hits {
-		sources = append(sources, string(hit.Source))
-	}
-	slices.Sort(sources)
-	return sources
-}
-
+// wantDocuments checks the indexes whose names start with prefix.
 func wantDocuments(t *testing.T, prefix string, want ...string) {
 	t.Helper()
-	binary.SameLines(t, "the documents of "+prefix, documents(t, prefix), slices.Sorted(slices.Values(want)))
+	binary.SameSet(t, "the documents of "+prefix, elasticsearch.Documents(t, prefix+"*"), want)
 }
 
 // tailed is the start of a config that reads in.log into the channel c, through the interceptor "first".
@@ -106,20 +63,6 @@ func sink(keys string) string {
 	return fmt.Sprintf("\n[sinks.search]\ntype = 'elasticsearch'\nchannel = 'c'\nmax_backoff = '100ms'\nurls = %q\n%s\n", elasticsearch.URL, keys)
 }
 
-func setConfig(t *testing.T, s binary.Shell, config string) {
-	t.Helper()
-	must(t, os.WriteFile(filepath.Join(s.Dir, "agent.toml"), []byte(config), 0o600))
-}
-
-func text(lines ...string) string { return strings.Join(lines, "\n") + "\n" }
-
-func numbered(format string, n int) (lines []string) {
-	for i := range n {
-		lines = append(lines, fmt.Sprintf(format, i))
-	}
-	return lines
-}
-
 func drain(t *testing.T, s binary.Shell) (log string) {
 	t.Helper()
 	p := s.Start(t, "run", "agent.toml", "--drain")
@@ -130,11 +73,4 @@ func drain(t *testing.T, s binary.Shell) (log string) {
 func letters(t *testing.T, s binary.Shell) []string {
 	t.Helper()
 	return binary.Lines(s.Run(t, 0, "dlq", "list", "agent.toml").Stdout())
-}
-
-func wantText(t *testing.T, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Fatalf("want %q in:\n%s", want, got)
-	}
 }

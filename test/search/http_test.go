@@ -80,14 +80,14 @@ func TestASilentHTTP2ConnectionIsReplaced(t *testing.T) {
 	server.EnableHTTP2 = true
 	server.StartTLS()
 	t.Cleanup(server.Close)
-	s := binary.In(t, map[string]string{"in.log": text("first"), "agent.toml": untouched + fmt.Sprintf(`
+	s := binary.In(t, map[string]string{"in.log": binary.Text("first"), "agent.toml": untouched + fmt.Sprintf(`
 		monitoring.listen = "127.0.0.1:0"
 		sinks.out = { type = "http", channel = "c", url = %q, timeout = "500ms", max_backoff = "10ms", tls.insecure_skip_verify = true }`, server.URL)})
 	p := s.Start(t, "run", "agent.toml")
 	p.Until("the first event is delivered", func() bool { return len(to.received()) == 1 })
 
 	network.freezes.Add(1)
-	s.Append(t, "in.log", text("second"))
+	s.Append(t, "in.log", binary.Text("second"))
 	p.AwaitLog("delivery is failing")
 	p.Until("the second event arrives", func() bool {
 		if failedWrites(t, p) > 20 {
@@ -97,22 +97,10 @@ func TestASilentHTTP2ConnectionIsReplaced(t *testing.T) {
 	})
 }
 
-// monitored returns a page of the agent's monitoring address.
-func monitored(t *testing.T, p *binary.Process, path string) string {
-	t.Helper()
-	p.AwaitLog("address=")
-	_, address, _ := strings.Cut(p.Stderr(), "address=")
-	response, err := http.Get("http://" + strings.Fields(address)[0] + path)
-	must(t, err)
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	must(t, err)
-	return string(page)
-}
-
 func failedWrites(t *testing.T, p *binary.Process) (n int) {
 	t.Helper()
-	for line := range strings.Lines(monitored(t, p, "/metrics/prometheus")) {
+	page, _ := p.Monitoring("/metrics/prometheus")
+	for line := range strings.Lines(page) {
 		if strings.HasPrefix(line, "sluice_sink_failed_writes_total{") {
 			_, err := fmt.Sscan(line[strings.LastIndexByte(line, ' '):], &n)
 			must(t, err)
@@ -127,13 +115,14 @@ func TestAServerThatRefusesEverythingDeadLettersNothing(t *testing.T) {
 	to.refusing.Store(true)
 	server := httptest.NewServer(to)
 	t.Cleanup(server.Close)
-	lines := numbered("line %03d", 500)
-	s := binary.In(t, map[string]string{"in.log": text(lines...), "agent.toml": untouched + fmt.Sprintf(`
+	lines := binary.Numbered("line %03d", 0, 500)
+	s := binary.In(t, map[string]string{"in.log": binary.Text(lines...), "agent.toml": untouched + fmt.Sprintf(`
 		monitoring.listen = "127.0.0.1:0"
 		sinks.out = { type = "http", channel = "c", url = %q, max_backoff = "10ms" }`, server.URL)})
 	p := s.Start(t, "run", "agent.toml")
 	p.Until("each event could have been tried alone", func() bool { return to.requests.Load() >= 2*int64(len(lines))-1 })
-	wantText(t, monitored(t, p, "/healthz"), "answered 400")
+	health, _ := p.Monitoring("/healthz")
+	binary.WantText(t, health, "answered 400")
 
 	to.refusing.Store(false)
 	p.Until("the events arrive", func() bool { return len(to.received()) == len(lines) })

@@ -75,7 +75,7 @@ func (k topic) source(word string) string {
 func TestReprocessingReplacesDocumentsOrSaysThatItCannot(t *testing.T) {
 	t.Parallel()
 	const format = `{"@timestamp":1,"n":%%d,"word":%q}`
-	call(t, "PUT /_index_template/again", `{"index_patterns":["again-stream"],"data_stream":{}}`)
+	elasticsearch.Do(t, "PUT /_index_template/again", `{"index_patterns":["again-stream"],"data_stream":{}}`)
 	for name, c := range map[string]struct{ word, account string }{
 		"again-index":  {"mended", "50 events read and 50 delivered"},
 		"again-stream": {"wrong", "with 50 more left out as repeated or stale"},
@@ -83,29 +83,29 @@ func TestReprocessingReplacesDocumentsOrSaysThatItCannot(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			k := newTopic(t, name)
-			k.produce(numbered(fmt.Sprintf(format, "WORD"), 50))
+			k.produce(binary.Numbered(fmt.Sprintf(format, "WORD"), 0, 50))
 			to := sink("index = '" + name + "'")
 			s := binary.In(t, map[string]string{"agent.toml": k.source("wrong") + to})
 			drain(t, s)
 			k.resetOffsets()
-			setConfig(t, s, k.source("mended")+to)
+			s.Write(t, "agent.toml", k.source("mended")+to)
 			log := drain(t, s)
-			wantDocuments(t, name, numbered(fmt.Sprintf(format, c.word), 50)...)
-			wantText(t, log, c.account)
+			wantDocuments(t, name, binary.Numbered(fmt.Sprintf(format, c.word), 0, 50)...)
+			binary.WantText(t, log, c.account)
 		})
 	}
 }
 
 func TestARecordThatIsReadAgainAfterARolloverHasOneDocument(t *testing.T) {
 	t.Parallel()
-	call(t, "PUT /_index_template/rolled", `{"index_patterns":["rolled"],"data_stream":{}}`)
-	lines := numbered(`{"@timestamp":1,"n":%d}`, 100)
+	elasticsearch.Do(t, "PUT /_index_template/rolled", `{"index_patterns":["rolled"],"data_stream":{}}`)
+	lines := binary.Numbered(`{"@timestamp":1,"n":%d}`, 0, 100)
 	k := newTopic(t, "rolled")
 	k.produce(lines[:50])
 	s := binary.In(t, map[string]string{"agent.toml": k.source("") + sink("index = 'rolled'")})
 	drain(t, s)
-	call(t, "POST /rolled/_rollover", "")
-	call(t, "PUT /.ds-rolled-*-000001/_settings?expand_wildcards=all", `{"index.blocks.write":true}`)
+	elasticsearch.Do(t, "POST /rolled/_rollover", "")
+	elasticsearch.Do(t, "PUT /.ds-rolled-*-000001/_settings?expand_wildcards=all", `{"index.blocks.write":true}`)
 	k.produce(lines[50:])
 	k.resetOffsets()
 	drain(t, s)
@@ -136,13 +136,13 @@ func TestARedeliveryGoesToTheSameDatedIndex(t *testing.T) {
 		channels = { c.type = "file", copy.type = "file" }
 		sinks.copy = { type = "file", channel = "copy", path = "out", format = "json" }
 	` + strings.Replace(sink("index = 'dated-%t'\nformat = 'dynamic'"), elasticsearch.URL, proxy.URL, 1)
-	s := binary.In(t, map[string]string{"in.log": text("once"), "agent.toml": config})
+	s := binary.In(t, map[string]string{"in.log": binary.Text("once"), "agent.toml": config})
 	p := s.Start(t, "run", "agent.toml")
 	p.Until("the document is stored", stored.Load)
 	p.Stop()
 	drain(t, s)
 	wantDocuments(t, "dated-", `{"body":"once"}`)
-	if copied := text(s.Finished(t, "out")...); !strings.Contains(copied, `{"headers":{},"body":"once"}`) {
+	if copied := binary.Text(s.Finished(t, "out")...); !strings.Contains(copied, `{"headers":{},"body":"once"}`) {
 		t.Errorf("the other sink wrote %s", copied)
 	}
 }
@@ -150,7 +150,7 @@ func TestARedeliveryGoesToTheSameDatedIndex(t *testing.T) {
 func TestAReplayedChangeNeverUndoesALaterOne(t *testing.T) {
 	t.Parallel()
 	// The server forgets a deleted document at once, as it otherwise does after a minute.
-	call(t, "PUT /rows", `{"settings":{"gc_deletes":"0s"},"mappings":{"dynamic":"strict","properties":{
+	elasticsearch.Do(t, "PUT /rows", `{"settings":{"gc_deletes":"0s"},"mappings":{"dynamic":"strict","properties":{
 		"key":{"type":"keyword"},"op":{"type":"keyword"},"v":{"type":"long"}}}}`)
 	const (
 		updated   = `{"key":"updated","v":2}`
@@ -163,7 +163,7 @@ func TestAReplayedChangeNeverUndoesALaterOne(t *testing.T) {
 			interceptors.check = { type = "json_extract", headers.v = "v", required = ` + required + ` }
 			channels.c.type = "file"` + sink("index = 'rows'\nid_header = 'key'\naction_header = 'op'")
 	}
-	s := binary.In(t, map[string]string{"agent.toml": config("true"), "in.log": text(
+	s := binary.In(t, map[string]string{"agent.toml": config("true"), "in.log": binary.Text(
 		// The index refuses these three.
 		`{"key":"updated","v":1,"extra":1}`, `{"key":"deleted","v":1,"extra":1}`, untouched,
 		// An interceptor fails these two.
@@ -176,8 +176,8 @@ func TestAReplayedChangeNeverUndoesALaterOne(t *testing.T) {
 		t.Fatalf("the dead letters are %q", got)
 	}
 
-	call(t, "PUT /rows/_mapping", `{"dynamic":true}`)
-	setConfig(t, s, config("false"))
+	elasticsearch.Do(t, "PUT /rows/_mapping", `{"dynamic":true}`)
+	s.Write(t, "agent.toml", config("false"))
 	s.Run(t, 0, "dlq", "replay", "agent.toml")
 	drain(t, s)
 	wantDocuments(t, "rows", updated, untouched)
@@ -186,14 +186,14 @@ func TestAReplayedChangeNeverUndoesALaterOne(t *testing.T) {
 func TestChangesAreAppliedAfterTheirTopicIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	k := newTopic(t, "remade")
-	k.produce(numbered(`{"n":%d,"from":"long ago"}`, 50))
-	k.produce(numbered(`{"n":%d,"from":"before"}`, 50))
+	k.produce(binary.Numbered(`{"n":%d,"from":"long ago"}`, 0, 50))
+	k.produce(binary.Numbered(`{"n":%d,"from":"before"}`, 0, 50))
 	s := binary.In(t, map[string]string{"agent.toml": k.source("") + sink("index = 'remade'\nid_header = 'key'\nversion_header = 'offset'")})
 	drain(t, s)
 
 	must(t, k.admin.DeleteTopic(k.name))
 	k.create()
-	after := numbered(`{"n":%d,"from":"after"}`, 50)
+	after := binary.Numbered(`{"n":%d,"from":"after"}`, 0, 50)
 	k.produce(after)
 	k.resetOffsets()
 	drain(t, s)

@@ -31,8 +31,8 @@ type ElasticsearchConfig struct {
 	// Files are written by name to the node's config directory, the only place
 	// from which it reads certificates and users.
 	Files map[string][]byte
-	// Client asks the node whether it is ready. Set it if the node demands
-	// TLS or credentials.
+	// Client makes this package's requests. Set it if the node demands TLS
+	// or credentials.
 	Client *http.Client
 }
 
@@ -42,6 +42,8 @@ type Elasticsearch struct {
 	server
 	// URL is the node's address, with no trailing slash.
 	URL string
+
+	client *http.Client
 }
 
 // StartElasticsearch returns a node that is ready for clients. Close it when done.
@@ -52,7 +54,7 @@ func StartElasticsearch(ctx context.Context, config ElasticsearchConfig) (*Elast
 	if err != nil {
 		return nil, err
 	}
-	e := &Elasticsearch{}
+	e := &Elasticsearch{client: cmp.Or(config.Client, http.DefaultClient)}
 	err = e.launch(ctx, "elasticsearch", func() error {
 		// Each node gets a copy: it writes there, and may run as a user who cannot read our cache.
 		if err := unzip(filepath.Join(cached, name+".zip"), e.dir); err != nil {
@@ -99,7 +101,7 @@ func (e *Elasticsearch) prepare(ctx context.Context, home string, config Elastic
 		user:  user,
 		ports: ports,
 		// Yellow means that every index can be read and written.
-		ready: answers(cmp.Or(config.Client, http.DefaultClient), e.URL+"/_cluster/health?wait_for_status=yellow&timeout=1s"),
+		ready: answers(e.client, e.URL+"/_cluster/health?wait_for_status=yellow&timeout=1s"),
 	}}
 	return nil
 }

@@ -5,7 +5,6 @@ package servers
 import (
 	"crypto/x509"
 	"encoding/pem"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -19,7 +18,7 @@ func TestElasticsearchKeepsDocumentsAcrossRestarts(t *testing.T) {
 			search := ForTest(t, StartElasticsearch, config)
 			expect := func(method, path, body, want string) {
 				t.Helper()
-				if got := ask(t, config.Client, method, search.URL+path, body); !strings.Contains(got, want) {
+				if got := string(search.Do(t, method+" "+path, body)); !strings.Contains(got, want) {
 					t.Fatalf("%s %s: got %s, want %s in it", method, path, got, want)
 				}
 			}
@@ -58,18 +57,4 @@ func withTLS(t *testing.T, version string) ElasticsearchConfig {
 		},
 		Client: donor.Client(),
 	}
-}
-
-func ask(t *testing.T, client *http.Client, method, url, body string) string {
-	t.Helper()
-	req, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
-	must(t, err)
-	req.Header.Set("Content-Type", "application/json")
-	req.Close = true
-	resp, err := client.Do(req)
-	must(t, err)
-	defer resp.Body.Close()
-	answer, err := io.ReadAll(resp.Body)
-	must(t, err)
-	return string(answer)
 }

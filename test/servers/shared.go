@@ -40,7 +40,7 @@ func SharedElasticsearch(ctx context.Context) (*Elasticsearch, error) {
 	if os.Getenv(lenderVariable) == "" {
 		return StartElasticsearch(ctx, ElasticsearchConfig{})
 	}
-	e := &Elasticsearch{}
+	e := &Elasticsearch{client: http.DefaultClient}
 	return e, e.borrow(ctx, "elasticsearch", e)
 }
 

@@ -88,20 +88,14 @@ func (s Shell) Finished(t testing.TB, dir string) (lines []string) {
 	return lines
 }
 
-// Lines splits text into lines.
-func Lines(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
-}
-
-// SameLines fails the test at the first line that differs.
-func SameLines(t testing.TB, what string, got, want []string) {
+// Write replaces a file in one step, as an editor does.
+func (s Shell) Write(t testing.TB, path, content string) {
 	t.Helper()
-	for i := range min(len(got), len(want)) {
-		if got[i] != want[i] {
-			t.Fatalf("%s: of %d lines (want %d), line %d is\n%.300s\nwant\n%.300s", what, len(got), len(want), i+1, got[i], want[i])
-		}
+	path = filepath.Join(s.Dir, path)
+	if err := os.WriteFile(path+".new", []byte(content), 0o644); err != nil {
+		t.Fatal(err)
 	}
-	if len(got) != len(want) {
-		t.Fatalf("%s: %d lines, want %d", what, len(got), len(want))
+	if err := os.Rename(path+".new", path); err != nil {
+		t.Fatal(err)
 	}
 }
