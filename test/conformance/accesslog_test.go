@@ -43,7 +43,8 @@ func parseSlowly(line string) string {
 func TestAccessLogMatchesARegexpOnDamagedLines(t *testing.T) {
 	pieces := []string{"", `"`, `\`, `\"`, `\\`, " ", "[", "]", "-", "0", ":", "/", "\t", "12345678", strings.Repeat("x", 100)}
 	eachExample(t, "access-log", func(t *testing.T, module string) {
-		h, random := open(t, module, nil), rand.New(rand.NewPCG(3, 4))
+		h := open(t, module, nil)
+		random := rand.New(rand.NewPCG(3, 4))
 		for _, e := range accessLog(3000) {
 			for range random.IntN(4) {
 				at := random.IntN(len(e.body))
@@ -52,7 +53,8 @@ func TestAccessLogMatchesARegexpOnDamagedLines(t *testing.T) {
 			if escapedVersion.MatchString(e.body) {
 				continue
 			}
-			if expect(t, h.run(e), parseSlowly(e.body)); t.Failed() {
+			expect(t, h.run(e), parseSlowly(e.body))
+			if t.Failed() {
 				t.Fatalf("for the line %q", e.body)
 			}
 		}

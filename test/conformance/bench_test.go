@@ -34,7 +34,8 @@ func BenchmarkExamples(b *testing.B) {
 func (h host) measure(b *testing.B, events []event) {
 	const size = 1000
 	var total time.Duration
-	best, next := time.Hour, 0
+	best := time.Hour
+	next := 0
 	for b.Loop() {
 		batch := pipeline.NewBatch()
 		agenttest.SetChannels(batch, []string{"all", "errors"})
@@ -48,7 +49,8 @@ func (h host) measure(b *testing.B, events []event) {
 		if err != nil || len(result.Failures) > 0 {
 			b.Fatal(err, result.Failures)
 		}
-		total, best = total+took, min(best, took)
+		total = total + took
+		best = min(best, took)
 		batch.Release()
 	}
 	b.ReportMetric(0, "ns/op") // it would include making the batch

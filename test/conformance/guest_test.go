@@ -63,7 +63,8 @@ func TestActions(t *testing.T) {
 
 func TestClockAndRandomness(t *testing.T) {
 	eachGuest(t, func(t *testing.T, module string) {
-		h, before := open(t, module, nil), time.Now().UnixMilli()
+		h := open(t, module, nil)
+		before := time.Now().UnixMilli()
 		got := h.run(event{do: "now"}, event{do: "random"}, event{do: "random"})
 		if now, _ := strconv.ParseInt(got[0], 10, 64); now < before || now > time.Now().UnixMilli() {
 			t.Errorf("now is %s, soon after %d", got[0], before)
@@ -86,7 +87,8 @@ func TestSetUpStateAndTicks(t *testing.T) {
 			}
 		}
 		h := open(t, module, settings{"Params": params{"tick_ms": 250}})
-		ticker, b := h.Interceptor.(pipeline.Ticker), pipeline.NewBatch()
+		ticker := h.Interceptor.(pipeline.Ticker)
+		b := pipeline.NewBatch()
 		expect(t, append(h.run(event{do: "state"}), h.run(event{do: "state"})...), "1", "2")
 		for _, last := range []bool{false, false, true} {
 			must(t, ticker.Tick(t.Context(), b, last))
@@ -105,7 +107,8 @@ func TestATrapCostsOneEvent(t *testing.T) {
 			var events []event
 			var want []string
 			for i := range 999 {
-				events, want = append(events, event{"set-body", strconv.Itoa(i), ""}), append(want, strconv.Itoa(i))
+				events = append(events, event{"set-body", strconv.Itoa(i), ""})
+				want = append(want, strconv.Itoa(i))
 			}
 			expect(t, h.run(slices.Insert(events, 500, event{action, "last words", ""})...), append(want, "failed: "+reason)...)
 		}

@@ -15,7 +15,9 @@ const document = ` { "skip": {"a": "}\"]", "n": 1}, "n" : -9007199254740993, "n"
 	"caf\u00e9": "a\n\ud83d\ude00\ud83d!", "list": [1, [2], {"id": "x"}], "none": [ ] }`
 
 func TestJSONAndTimes(t *testing.T) {
-	const leapNoon, noField, noTime = "1709208000250", "failed: no such field", "failed: not a time"
+	const leapNoon = "1709208000250"
+	const noField = "failed: no such field"
+	const noTime = "failed: not a time"
 	cases := map[event][]string{
 		{"json", "skip.a", document}:     {`}"]`},
 		{"json", "café", document}:       {"a\n😀\ufffd!"},
@@ -54,7 +56,8 @@ func TestJSONAndTimes(t *testing.T) {
 func TestHelpersMatchTheStandardLibrary(t *testing.T) {
 	pieces := []string{"a", "plain text ", "DEBUG", `"`, `\`, "\n", "\x00", "\x1f", "\x7f", "é", "😀", "\xff", "\xe2\x82"}
 	eachGuest(t, func(t *testing.T, module string) {
-		h, random := open(t, module, nil), rand.New(rand.NewPCG(1, 2))
+		h := open(t, module, nil)
+		random := rand.New(rand.NewPCG(1, 2))
 		for range 1000 {
 			text := strings.Repeat("x", random.IntN(40))
 			for range random.IntN(12) {

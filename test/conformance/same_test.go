@@ -18,7 +18,8 @@ var sources = map[string]string{"rust": "src/lib.rs", "go": "main.go", "c": "fil
 func (l language) project(t testing.TB, filter string) host {
 	s := binary.In(t, nil)
 	s.Run(t, 0, "filter", "new", "--lang", l.name, ".")
-	if file := sources[l.name]; filter != "" {
+	file := sources[l.name]
+	if filter != "" {
 		must(t, os.WriteFile(filepath.Join(s.Dir, file), []byte(s.Read(t, binary.Checkout("test/conformance/testdata/"+filter+"/"+filepath.Base(file)))), 0o600))
 	}
 	s.Run(t, 0, "filter", "build")
@@ -33,7 +34,8 @@ func BenchmarkSDKs(b *testing.B) {
 		events = append(events, event{body: accesslog.Nth(n).JSON()})
 	}
 	for _, l := range languages {
-		search, stamp := l.project(b, ""), l.project(b, "event-time")
+		search := l.project(b, "")
+		stamp := l.project(b, "event-time")
 		checkEventTime(b, stamp)
 		b.Run(l.name+"/search", func(b *testing.B) { search.measure(b, events) })
 		b.Run(l.name+"/event-time", func(b *testing.B) { stamp.measure(b, events) })

@@ -71,7 +71,8 @@ func TestTimesMatchTheStandardLibraryWhenDamaged(t *testing.T) {
 	eachGuest(t, func(t *testing.T, module string) {
 		h := open(t, module, nil)
 		for _, text := range texts {
-			if expect(t, h.run(event{"time", "", text}), parseTimeSlowly(text)); t.Failed() {
+			expect(t, h.run(event{"time", "", text}), parseTimeSlowly(text))
+			if t.Failed() {
 				t.Fatalf("for the time %q", text)
 			}
 		}

@@ -32,7 +32,8 @@ func TestDemoNeedsNothingAndLeavesNothing(t *testing.T) {
 }
 
 func TestInitWritesAnAgentThatRuns(t *testing.T) {
-	s, config := binary.In(t, nil), "mon été [1]/agent.toml"
+	s := binary.In(t, nil)
+	config := "mon été [1]/agent.toml"
 	binary.WantText(t, s.Run(t, 0, "init", filepath.Dir(config)).Stderr(), "sluice run 'mon été [1]/agent.toml' --drain")
 	binary.WantText(t, s.Run(t, 2, "init", filepath.Dir(config)).Stderr(), "already exists")
 	binary.WantText(t, s.Run(t, 0, "check", config).Stdout(), "access (taildir) → parse (wasm) → events (memory) → screen (console)\n  at least once")
@@ -111,10 +112,11 @@ func TestEveryMistakeIsListedBeforeAnythingOpens(t *testing.T) {
 
 func TestCheckStatesEachPathsGuarantee(t *testing.T) {
 	const (
-		tail, stdin = `type = "taildir", paths = "*.log"`, `type = "stdin"`
-		kafka       = `type = "kafka", brokers = "127.0.0.1:1", topics = "t", group = "g"`
-		files       = `type = "file", path = "out"`
-		search      = `type = "elasticsearch", urls = "http://127.0.0.1:1", index = "i"`
+		tail   = `type = "taildir", paths = "*.log"`
+		stdin  = `type = "stdin"`
+		kafka  = `type = "kafka", brokers = "127.0.0.1:1", topics = "t", group = "g"`
+		files  = `type = "file", path = "out"`
+		search = `type = "elasticsearch", urls = "http://127.0.0.1:1", index = "i"`
 	)
 	for _, c := range [][4]string{
 		{tail, "file", files, "exactly once\n"},

@@ -14,7 +14,8 @@ func TestTheAccessLogExample(t *testing.T) {
 	s := binary.Example(t, "access-log")
 	s.BuildFilters(t, "access-log-rust", "route-status-rust")
 	binary.WantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "12 events read")
-	all, errors := s.Finished(t, "out/all"), s.Finished(t, "out/errors")
+	all := s.Finished(t, "out/all")
+	errors := s.Finished(t, "out/errors")
 
 	s.Append(t, "logs/large.log", accesslog.Log(0, lines))
 	binary.WantText(t, s.Run(t, 0, "run", "agent.toml", "--drain").Stderr(), "1,000,000 events read")

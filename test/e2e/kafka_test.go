@@ -62,8 +62,12 @@ func (c cluster) indexer(t *testing.T, name, agent string) binary.Shell {
 // produce sends requests with a client of its own, so that their ids come from their offsets.
 func (c cluster) produce(t *testing.T, topic string, from, to int) {
 	config := sarama.NewConfig()
-	config.Producer.Return.Successes, config.Producer.Idempotent, config.Producer.RequiredAcks = true, true, sarama.WaitForAll
-	config.Net.MaxOpenRequests, config.Metadata.Retry.Max, config.Producer.Retry.Max = 1, 100, 100
+	config.Producer.Return.Successes = true
+	config.Producer.Idempotent = true
+	config.Producer.RequiredAcks = sarama.WaitForAll
+	config.Net.MaxOpenRequests = 1
+	config.Metadata.Retry.Max = 100
+	config.Producer.Retry.Max = 100
 	producer, err := sarama.NewSyncProducer([]string{c.kafka.Addr}, config)
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,8 @@ func TestTheTiersExampleOutlivesACollector(t *testing.T) {
 	}
 	doomed, first := collect("collector-1")
 	survivor, second := collect("collector-2")
-	hosts, sent := []string{"edge-1", "edge-2"}, 0
+	hosts := []string{"edge-1", "edge-2"}
+	sent := 0
 	var edges []*binary.Process
 	for _, host := range hosts {
 		edges = append(edges, as(host, "COLLECTOR_1="+first, "COLLECTOR_2="+second).Start(t, "run", "edge.toml"))

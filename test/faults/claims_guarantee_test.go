@@ -95,7 +95,8 @@ func TestCheckTellsWhetherACrashLosesAnAcknowledgedEvent(t *testing.T) {
 
 func TestCheckTellsWhetherACrashLosesWhatWasRead(t *testing.T) {
 	t.Parallel()
-	const tail, stdin = `type = "taildir", paths = "a.log"`, `type = "stdin"`
+	const tail = `type = "taildir", paths = "a.log"`
+	const stdin = `type = "stdin"`
 	for _, c := range []struct{ source, channel, promise string }{
 		{tail, "memory", "at least once"},
 		{tail, "spillable", "at least once"},

@@ -23,7 +23,8 @@ func queuedOnDisk(t *testing.T, to *receiver, channelKeys string, lines []string
 
 func TestABacklogIsDeliveredHoweverLongAfterItsChannelWasReplaced(t *testing.T) {
 	t.Parallel()
-	to, want := newReceiver(t, down), binary.Numbered("event %06d", 0, 5000)
+	to := newReceiver(t, down)
+	want := binary.Numbered("event %06d", 0, 5000)
 	config := func(kind string) string {
 		return "agent.shutdown_timeout = '1ms'\n" + tailed + "channels.c.type = '" + kind + "'" + to.sink("out", "c")
 	}
@@ -46,7 +47,8 @@ func TestABacklogIsDeliveredHoweverLongAfterItsChannelWasReplaced(t *testing.T) 
 func TestAChannelThatIsRetypedWhileStoppedStillDeliversItsBacklog(t *testing.T) {
 	t.Parallel()
 	for _, keys := range []string{"type = 'file'", "type = 'file', path = 'queue'", "type = 'spillable', memory_capacity = 1"} {
-		to, want := newReceiver(t, nil), binary.Numbered("event %06d", 0, 300)
+		to := newReceiver(t, nil)
+		want := binary.Numbered("event %06d", 0, 300)
 		s := queuedOnDisk(t, to, keys, want[:200])
 		s.Append(t, "in.log", binary.Text(want[200:]...))
 		s.Write(t, "agent.toml", tailed+"channels.c.type = 'memory'"+to.sink("out", "c"))
@@ -72,7 +74,8 @@ func TestEventsThatNoChannelOwnsAreReportedUntilTheyAreAdopted(t *testing.T) {
 		{"type = 'file'", "renamed", "type = 'file'"},
 		{"type = 'file', path = 'old'", "c", "type = 'file', path = 'new'"},
 	} {
-		to, want := newReceiver(t, nil), binary.Numbered("event %06d", 0, 200)
+		to := newReceiver(t, nil)
+		want := binary.Numbered("event %06d", 0, 200)
 		s := queuedOnDisk(t, to, c.before, want)
 		s.Write(t, "agent.toml", strings.Replace(tailed, "'c'", "'"+c.name+"'", 1)+"channels."+c.name+" = { "+c.after+" }"+to.sink("out", c.name)+monitored)
 		advice := s.Run(t, 1, "check", "agent.toml").Stdout()

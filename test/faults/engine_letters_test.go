@@ -52,7 +52,8 @@ func TestAReplayNeverPassesOffACutEventAsWhole(t *testing.T) {
 
 func TestAReplayedLetterKeepsItsRoutes(t *testing.T) {
 	t.Parallel()
-	private, public := newReceiver(t, nil), newReceiver(t, nil)
+	private := newReceiver(t, nil)
+	public := newReceiver(t, nil)
 	config := `
 		sources.in = { type = "taildir", paths = "in.log", interceptors = ["route", "parse"], channels = ["private", "public"] }
 		interceptors.route = { type = "wasm", module = "filter.wasm" }
@@ -68,7 +69,8 @@ func TestAReplayedLetterKeepsItsRoutes(t *testing.T) {
 
 func TestAFullStoreIsMendedAsItsLogAdvises(t *testing.T) {
 	t.Parallel()
-	to, want := newReceiver(t, nil), binary.Numbered(strings.Repeat("x", 100)+" %06d", 0, 20_000)
+	to := newReceiver(t, nil)
+	want := binary.Numbered(strings.Repeat("x", 100)+" %06d", 0, 20_000)
 	rest := "dead_letters.max_bytes = '1MiB'" + to.sink("out", "c") + monitored
 	s := binary.In(t, map[string]string{"in.log": binary.Text(want...), "agent.toml": filtered + failing + rest})
 	p := startAgent(t, s)
@@ -130,7 +132,8 @@ func TestAReplayOfLettersThatStillTrapHoldsNothingAndMultipliesNothing(t *testin
 	config := func(trap string) string {
 		return filtered + "interceptors.parse = { type = 'wasm', module = 'filter.wasm', params = { trap = '" + trap + "' } }" + to.sink("out", "c")
 	}
-	bad, good := binary.Numbered("bad %06d", 0, 25), binary.Numbered("good %06d", 0, 25)
+	bad := binary.Numbered("bad %06d", 0, 25)
+	good := binary.Numbered("good %06d", 0, 25)
 	s := binary.In(t, map[string]string{"filter.wasm": routingModule(t), "agent.toml": config("bad")})
 	for i := range bad {
 		s.Append(t, "in.log", bad[i]+"\n"+good[i]+"\n")

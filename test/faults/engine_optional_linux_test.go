@@ -15,7 +15,8 @@ import (
 
 func TestAnOptionalChannelWhoseDiskHangsSlowsNoOther(t *testing.T) {
 	t.Parallel()
-	main, debug := newReceiver(t, nil), newReceiver(t, nil)
+	main := newReceiver(t, nil)
+	debug := newReceiver(t, nil)
 	s := binary.In(t, map[string]string{"data/channels/debug/spare.tmp": "", "agent.toml": `
 		sources.in = { type = "http", listen = "127.0.0.1:0", format = "lines", selector = "both", channels = ["c", "debug"] }
 		selectors.both = { type = "replicating", optional = "debug" }

@@ -24,7 +24,8 @@ func TestASenderIsToldOKOnlyForEventsThatSurviveAKillOrAStop(t *testing.T) {
 		to := newReceiver(t, down)
 		s := binary.In(t, map[string]string{"agent.toml": "agent.shutdown_timeout = '100ms'\nchannels.c.type = 'memory'\n" + httpSource + to.sink("out", "c")})
 		p := startAgent(t, s)
-		address, first := p.Address("source="), make(chan int)
+		address := p.Address("source=")
+		first := make(chan int)
 		go func() { first <- post(address, "event 0") }()
 		p.Until("the sink has failed", func() bool { return to.attempts() > 1 })
 		statuses := map[string]int{}

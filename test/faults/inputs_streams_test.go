@@ -48,7 +48,8 @@ func TestStopTakesOnlyWholeLinesFromStandardInputAndDeliversThemAll(t *testing.T
 	must(t, err)
 	defer input.Close()
 	agent := exec.CommandContext(t.Context(), binary.Path(t), "run", "agent.toml")
-	agent.Dir, agent.Stdin = shell.Dir, input
+	agent.Dir = shell.Dir
+	agent.Stdin = input
 	output, err := agent.StdoutPipe()
 	must(t, err)
 	log, err := os.Create(shell.Dir + "/log")

@@ -102,7 +102,8 @@ func TestLinesThatEndInCRAloneAreSeparateEvents(t *testing.T) {
 
 func TestUnfinishedLinesOfManyFilesShareOneLimitOfMemory(t *testing.T) {
 	t.Parallel()
-	const count, size = 200, 900 << 10
+	const count = 200
+	const size = 900 << 10
 	for name, c := range map[string]struct{ keys, start, end string }{
 		"lines":  {"", strings.Repeat("x", size), "end\n"},
 		"groups": {"multiline = { continuation = '^x', timeout = '1h' }", strings.Repeat(strings.Repeat("x", 1023)+"\n", size>>10), "xend\nnext\n"},
@@ -117,7 +118,8 @@ func TestUnfinishedLinesOfManyFilesShareOneLimitOfMemory(t *testing.T) {
 			awaitLine(agent, "last")
 			status := shell.Read(t, fmt.Sprintf("/proc/%d/status", agent.PID()))
 			peak, err := strconv.Atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1])
-			if must(t, err); peak > 180<<10 {
+			must(t, err)
+			if peak > 180<<10 {
 				t.Errorf("the agent has used %d MiB", peak>>10)
 			}
 			shell.Append(t, fmt.Sprintf("logs/%03d.log", count-1), c.end)

@@ -122,7 +122,8 @@ func TestAStopReadsWhatWaitsInAUDPSocket(t *testing.T) {
 
 func TestUnfinishedMessagesShareALimitAndStillArriveWhole(t *testing.T) {
 	t.Parallel()
-	const total, peakKiB = 300 << 20, 250 << 10
+	const total = 300 << 20
+	const peakKiB = 250 << 10
 	for kind, size := range map[string]int{"netcat": 1_000_000, "syslog": 250_000} {
 		t.Run(kind, func(t *testing.T) {
 			a := startListening(t, kind, "")

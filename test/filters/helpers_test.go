@@ -44,8 +44,11 @@ func (t terminal) sluice(code int, stdin string, args ...string) (stdout, stderr
 	t.Helper()
 	var out, log strings.Builder
 	cmd := t.command(args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &out, &log
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != code {
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stdout = &out
+	cmd.Stderr = &log
+	err := cmd.Run()
+	if cmd.ProcessState.ExitCode() != code {
 		t.Fatalf("sluice %s: %v, want exit %d\n%s%s", strings.Join(args, " "), err, code, &out, &log)
 	}
 	return out.String(), log.String()

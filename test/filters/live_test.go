@@ -25,11 +25,15 @@ func (t terminal) start(args ...string) process {
 	cmd := t.command(args...)
 	stdin, stdinErr := cmd.StdinPipe()
 	output, printed, err := os.Pipe()
-	cmd.Stdout, cmd.Stderr = printed, printed
+	cmd.Stdout = printed
+	cmd.Stderr = printed
 	if err := errors.Join(stdinErr, err, cmd.Start(), printed.Close(), output.SetReadDeadline(time.Now().Add(2*time.Minute))); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _ = cmd.Wait(), output.Close() })
+	t.Cleanup(func() {
+		_ = cmd.Wait()
+		_ = output.Close()
+	})
 	return process{t.T, cmd, stdin, bufio.NewScanner(output)}
 }
 
@@ -58,7 +62,8 @@ func (p process) interrupt() {
 }
 
 func TestRunTicks(t *testing.T) {
-	const event, count = `{"status":200}` + "\n", `{"key":"200","count":1}`
+	const event = `{"status":200}` + "\n"
+	const count = `{"key":"200","count":1}`
 	user := terminal{T: t, dir: examples + "/windowed-counts-rust"}
 
 	atTheEnd, _ := user.sluice(0, event, "filter", "run", ".")

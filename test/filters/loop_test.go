@@ -14,7 +14,8 @@ import (
 var languages = []string{"rust", "go", "c", "assemblyscript", "javascript"}
 
 func TestTheLoopInEachLanguage(t *testing.T) {
-	const lines, kept = "INFO é\r\nDEBUG b\n\nWARN c", "INFO é\nWARN c\n"
+	const lines = "INFO é\r\nDEBUG b\n\nWARN c"
+	const kept = "INFO é\nWARN c\n"
 	for _, lang := range languages {
 		t.Run(lang, func(t *testing.T) {
 			user := emptyFolder(t)
@@ -58,7 +59,8 @@ func TestAMissingToolchainIsNamed(t *testing.T) {
 }
 
 func TestAMissingRustTargetIsNamed(t *testing.T) {
-	user, tools := emptyFolder(t), emptyFolder(t)
+	user := emptyFolder(t)
+	tools := emptyFolder(t)
 	for name, script := range map[string]string{"cargo": "exit 101", "rustc": "echo /no/such/target"} {
 		if err := os.WriteFile(filepath.Join(tools.dir, name), []byte("#!/bin/sh\n"+script), 0o777); err != nil {
 			t.Fatal(err)

@@ -39,7 +39,8 @@ func TestFlumesFileChannelMustBeDrainedFirst(t *testing.T) {
 	})
 	before = h.listing("channel")
 	h.drop("second", 200)
-	if h.sluice(); !slices.Equal(h.listing("channel"), before) {
+	h.sluice()
+	if !slices.Equal(h.listing("channel"), before) {
 		t.Error("Sluice has touched the drained channel")
 	}
 }

@@ -25,7 +25,8 @@ a1.sources.r.kafka.bootstrap.servers = `+kafka.Addr)
 	h.must(kafka.CreateTopic(topic, 3))
 
 	config := sarama.NewConfig()
-	config.Producer.Return.Successes, config.Producer.Partitioner = true, sarama.NewRoundRobinPartitioner
+	config.Producer.Return.Successes = true
+	config.Producer.Partitioner = sarama.NewRoundRobinPartitioner
 	config.Metadata.Retry.Max = 100 // the topic is new
 	producer, err := sarama.NewSyncProducer([]string{kafka.Addr}, config)
 	h.must(err)

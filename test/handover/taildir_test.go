@@ -42,7 +42,8 @@ func TestTailedFilesGoBackAndForth(t *testing.T) {
 	// Sluice is stopped while a program writes.
 	sluice := h.startSluice()
 	for round := 0; !sluice.Ended(); round++ {
-		if h.write("logs/app.log", 1); round == 1000 {
+		h.write("logs/app.log", 1)
+		if round == 1000 {
 			sluice.Signal(os.Interrupt)
 		} else if round == 20_000 {
 			sluice.Wait()

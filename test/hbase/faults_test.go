@@ -51,8 +51,10 @@ func TestEventsWaitForADisabledTable(t *testing.T) {
 func TestRestartMidStream(t *testing.T) {
 	create(t, "stream", "d", "8")
 	create(t, "latest", "d")
-	byID, byKey := start(t, "stream", ""), start(t, "latest", "row_key = '%{key}'")
-	sent, latest := 0, rows{}
+	byID := start(t, "stream", "")
+	byKey := start(t, "latest", "row_key = '%{key}'")
+	sent := 0
+	latest := rows{}
 	feed := func() {
 		events := numbered(sent, sent+20)
 		byID.Feed("in", events...)

@@ -18,17 +18,21 @@ func TestTheServerListensOnlyOnLoopback(t *testing.T) {
 		target, _ := os.Readlink(descriptor) // it may have been closed since
 		sockets[target] = true
 	}
-	const listening, unconnected = "0A", "07"
+	const listening = "0A"
+	const unconnected = "07"
 	open := 0
 	for _, protocol := range []string{"tcp", "tcp6", "udp", "udp6"} {
 		table, _ := os.ReadFile("/proc/net/" + protocol) // a kernel may lack IPv6
 		for line := range strings.Lines(string(table)) {
 			fields := strings.Fields(line)
-			address, state, inode := fields[1], fields[3], fields[9]
+			address := fields[1]
+			state := fields[3]
+			inode := fields[9]
 			if !sockets["socket:["+inode+"]"] || state != listening && state != unconnected {
 				continue
 			}
-			if open++; !strings.Contains(address, "0100007F:") {
+			open++
+			if !strings.Contains(address, "0100007F:") {
 				t.Errorf("%s %s is not on 127.0.0.1", protocol, address)
 			}
 		}

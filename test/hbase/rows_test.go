@@ -67,7 +67,8 @@ func numbered(from, to int) (events []agenttest.Event) {
 // expectNumbered checks that the table holds each of numbered(0, n) once, under its id.
 func expectNumbered(t *testing.T, table string, n int) rows {
 	t.Helper()
-	got, bodies := scan(t, table), map[string]string{}
+	got := scan(t, table)
+	bodies := map[string]string{}
 	for key, cells := range got {
 		_, id, _ := strings.Cut(key, "-")
 		bodies[id] = cells["payload"]
@@ -135,12 +136,14 @@ func TestChangesToARowKeepTheirOrder(t *testing.T) {
 	var events []agenttest.Event
 	want := rows{}
 	for n := range 7000 {
-		key, column := fmt.Sprint("row", n%7), fmt.Sprint("c", n/50)
+		key := fmt.Sprint("row", n%7)
+		column := fmt.Sprint("c", n/50)
 		events = append(events, keyed(key, fmt.Sprintf(`{"last":%d,%q:%d}`, n, column, n)))
 		if want[key] == nil {
 			want[key] = map[string]string{}
 		}
-		want[key]["last"], want[key][column] = strconv.Itoa(n), strconv.Itoa(n)
+		want[key]["last"] = strconv.Itoa(n)
+		want[key][column] = strconv.Itoa(n)
 	}
 	a.Feed("in", events...)
 	a.settled(len(events), 0)

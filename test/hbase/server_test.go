@@ -85,7 +85,8 @@ func scan(t *testing.T, table string) rows {
 		must(t, err)
 		cells := map[string]string{}
 		for _, cell := range result.Cells {
-			found[string(cell.Row)], cells[string(cell.Qualifier)] = cells, string(cell.Value)
+			found[string(cell.Row)] = cells
+			cells[string(cell.Qualifier)] = string(cell.Value)
 		}
 	}
 }

@@ -43,7 +43,9 @@ func must(t *testing.T, err error) {
 }
 
 func TestKillsLeaveEveryLineExactlyOnceInFiftyGzipFiles(t *testing.T) {
-	const logs, kills, linesPerLife = 50, 9, 200
+	const logs = 50
+	const kills = 9
+	const linesPerLife = 200
 	s := binary.In(t, map[string]string{"agent.toml": `
 		channels.c = { type = "file" }
 		[sinks.out]

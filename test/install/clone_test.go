@@ -11,7 +11,8 @@ import (
 )
 
 func TestGoInstallFromAClone(t *testing.T) {
-	dir, bin := clone(t), publicDir(t)
+	dir := clone(t)
+	bin := publicDir(t)
 	// With the packages' flags, the two builds share their compiled code.
 	run(t, dir, "env", "GOBIN="+bin, "CGO_ENABLED=0", "go", "install", "-trimpath", "-buildvcs=true", "./cmd/sluice")
 	version := tryAsNewcomer(t, filepath.Join(bin, "sluice"))

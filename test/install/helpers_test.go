@@ -66,7 +66,8 @@ func tryAsNewcomer(t *testing.T, program string) string {
 	must(t, err)
 	sluice := func(args ...string) string {
 		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "TMPDIR=" + home, "PATH="}
+		cmd.Dir = home
+		cmd.Env = []string{"HOME=" + home, "TMPDIR=" + home, "PATH="}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user}
 		return output(t, cmd)
 	}
@@ -77,7 +78,8 @@ func tryAsNewcomer(t *testing.T, program string) string {
 		t.Errorf("want the sample log as JSON, less its health checks; got %q", events)
 	}
 	data, err := os.Stat(filepath.Join(home, "first/data"))
-	if must(t, err); data.Sys().(*syscall.Stat_t).Uid == 0 {
+	must(t, err)
+	if data.Sys().(*syscall.Stat_t).Uid == 0 {
 		t.Error("it ran as root")
 	}
 	return sluice("version")

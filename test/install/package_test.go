@@ -28,7 +28,8 @@ func TestPackages(t *testing.T) {
 	version := strings.Replace(strings.TrimSpace(run(t, dist, "dpkg-deb", "--field", debs[0], "Version")), "~", "-", 1)
 
 	t.Run("tarball", func(t *testing.T) {
-		into, name := publicDir(t), "sluice_"+version+"_linux_"+runtime.GOARCH
+		into := publicDir(t)
+		name := "sluice_" + version + "_linux_" + runtime.GOARCH
 		run(t, into, "tar", "-xf", filepath.Join(dist, name+".tar.gz"))
 		binary.WantText(t, binary.Shell{Dir: into}.Read(t, name+"/LICENSE"), "Apache License")
 		binary.WantText(t, tryAsNewcomer(t, filepath.Join(into, name, "sluice")), "sluice "+version+" ")

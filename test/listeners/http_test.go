@@ -24,7 +24,8 @@ func TestCurl(t *testing.T) {
 		sources.in = { type = "http", listen = ":0", channels = "c", token = "t0k", username = "ann", password = "pw" }
 		channels.c.type = "memory"
 		sinks.out = { type = "console", channel = "c" }`}).Start(t, "run", "agent.toml")
-	port, huge := portOf(p, "tcp"), "["+strings.Repeat(" ", 20<<20)+"]"
+	port := portOf(p, "tcp")
+	huge := "[" + strings.Repeat(" ", 20<<20) + "]"
 	for _, c := range []struct{ body, args, want string }{
 		{`[{"headers": {"k": "v"}, "body": "one"}]`, "--user ann:pw", "200"},
 		{run(t, `[{"body": "two"}]`, "gzip"), "--oauth2-bearer t0k -H Content-Encoding:gzip", "200"},
@@ -56,7 +57,8 @@ func TestWhatWasAnsweredWith200SurvivesAKill(t *testing.T) {
 			want = append(want, fmt.Sprintf("event %d of life %d", i, life))
 		}
 		got := curl(t, portOf(p, "tcp"), strings.Join(want[100*life:], "\n"))
-		if p.Kill(); got != "200" {
+		p.Kill()
+		if got != "200" {
 			t.Fatalf("got %q", got)
 		}
 	}

@@ -14,7 +14,8 @@ var (
 )
 
 func TestEveryCommandAndFlagInTheDocsExists(t *testing.T) {
-	s, helps := binary.In(t, nil), map[string]string{}
+	s := binary.In(t, nil)
+	helps := map[string]string{}
 	for _, page := range files(t, "*.md") {
 		for _, match := range mention.FindAllStringSubmatch(read(t, page), -1) {
 			words := strings.Fields(match[1])

@@ -92,7 +92,8 @@ func (r *reader) take() block {
 		r.t.Fatal("the page has no more commands")
 	}
 	b := r.left[0]
-	r.left, b.text = r.left[1:], r.edited(b.text)
+	r.left = r.left[1:]
+	b.text = r.edited(b.text)
 	return b
 }
 
@@ -129,7 +130,8 @@ func (r *reader) sh(script string) (stdout, stderr string) {
 	r.t.Helper()
 	var out, log strings.Builder
 	bash := r.command(script)
-	bash.Stdout, bash.Stderr = &out, &log
+	bash.Stdout = &out
+	bash.Stderr = &log
 	if err := bash.Run(); err != nil {
 		r.t.Fatalf("%s\n%v\n%s%s", script, err, &out, &log)
 	}
@@ -144,7 +146,8 @@ func (r *reader) command(script string) *exec.Cmd {
 	bash.Dir = r.Dir
 	bash.Env = append(bash.Environ(), "PATH="+filepath.Dir(binary.Path(r.t))+":"+os.Getenv("PATH"))
 	bash.Env = append(bash.Env, r.Env...)
-	bash.Cancel, bash.WaitDelay = func() error { return bash.Process.Signal(os.Interrupt) }, time.Minute
+	bash.Cancel = func() error { return bash.Process.Signal(os.Interrupt) }
+	bash.WaitDelay = time.Minute
 	return bash
 }
 

@@ -64,14 +64,16 @@ func TestWhichBlocksAreCommands(t *testing.T) {
 }
 
 func TestEveryCommandInTheDocs(t *testing.T) {
-	clone, pages := copyTree(t), files(t, "*.md")
+	clone := copyTree(t)
+	pages := files(t, "*.md")
 	for page := range walks {
 		if !slices.Contains(pages, page) {
 			t.Errorf("walks names %s, which is not a page", page)
 		}
 	}
 	for _, page := range pages {
-		walk, left := walks[page], commands(read(t, page))
+		walk := walks[page]
+		left := commands(read(t, page))
 		if walk == nil && len(left) == 0 {
 			continue
 		}

@@ -74,7 +74,8 @@ func (w *world) start(name string, flows []flow) *agent {
 	for _, key := range slices.Sorted(maps.Keys(a.options)) {
 		defined = append(defined, "-D"+key+"="+a.options[key])
 	}
-	if args := []string{"-n", "a1", "-f", "flume.conf"}; name == "flume" {
+	args := []string{"-n", "a1", "-f", "flume.conf"}
+	if name == "flume" {
 		a.process = flume.Start(w.t, a.Shell, w.hdfs, defined, args...)
 	} else {
 		a.process = a.Start(w.t, slices.Concat([]string{"agent"}, args, defined)...)

@@ -69,7 +69,8 @@ a1.sources.r.interceptors.i.module = `+binary.Checkout("cmd/sluice/internal/demo
 		"-Xmx1g", "-XX:+UseG1GC", "-Dflume.root.logger=INFO,console", "-Dfile.encoding=UTF-8")
 	agent.AwaitLog("/public")
 	agent.Stop()
-	if binary.WantText(t, agent.Stderr(), "-Xmx1g -XX:+UseG1GC -Dfile.encoding", "status"); strings.Contains(agent.Stderr(), "/private") {
+	binary.WantText(t, agent.Stderr(), "-Xmx1g -XX:+UseG1GC -Dfile.encoding", "status")
+	if strings.Contains(agent.Stderr(), "/private") {
 		t.Error("the filter has not got its param")
 	}
 	binary.WantText(t, s.Read(t, ".flume/taildir_position.json"), `logs/access.log"`)

@@ -9,7 +9,8 @@ import (
 
 // chain returns the properties of interceptors, each given as "type; key = value; ...".
 func chain(interceptors ...string) string {
-	names, text := "interceptors =", ""
+	names := "interceptors ="
+	text := ""
 	for i, one := range interceptors {
 		names += fmt.Sprint(" i", i)
 		for property := range strings.SplitSeq("type = "+one, "; ") {

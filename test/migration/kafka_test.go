@@ -28,8 +28,10 @@ func newBroker(t *testing.T) *broker {
 		must(t, b.CreateTopic("sluice-"+f.name, partitions))
 	}
 	config := sarama.NewConfig()
-	config.Producer.Return.Successes, config.Producer.Partitioner = true, sarama.NewManualPartitioner
-	config.Metadata.Retry.Max, config.Producer.Retry.Max = 100, 100 // the topics are new
+	config.Producer.Return.Successes = true
+	config.Producer.Partitioner = sarama.NewManualPartitioner
+	config.Metadata.Retry.Max = 100
+	config.Producer.Retry.Max = 100 // the topics are new
 	config.Consumer.MaxWaitTime = 10 * time.Millisecond
 	var err error
 	b.client, err = sarama.NewClient([]string{b.Addr}, config)

@@ -79,7 +79,8 @@ func configFor(flows []flow) string {
 			add("a1.sinks."+lane+".", strings.ReplaceAll(eventSink, "#", lane), f.sink+"\nchannel = "+lane)
 		}
 		add("", "", f.extra)
-		sources, lanes = append(sources, f.name), append(lanes, f.lanes()...)
+		sources = append(sources, f.name)
+		lanes = append(lanes, f.lanes()...)
 		if strings.Contains(f.extra, "sinkgroups") {
 			groups = append(groups, f.name)
 		}
@@ -121,7 +122,8 @@ func TestSameAsFlume(t *testing.T) {
 
 	manual := binary.Shell{}.Read(t, binary.Checkout("docs/migration.md"))
 	for _, f := range flows {
-		flume, sluice := agents[0].outcome(f), agents[1].outcome(f)
+		flume := agents[0].outcome(f)
+		sluice := agents[1].outcome(f)
 		t.Run(f.name, func(t *testing.T) {
 			if f.differs == nil {
 				same(t, "Sluice", sluice, "Flume", flume)

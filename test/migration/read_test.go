@@ -24,7 +24,8 @@ func (a *agent) filesIn(dir string) (names []string, contents [][]byte) {
 	for _, entry := range entries {
 		content, _ := os.ReadFile(filepath.Join(a.Dir, dir, entry.Name())) // it may be a directory, or just renamed
 		if len(content) > 0 {
-			names, contents = append(names, entry.Name()), append(contents, content)
+			names = append(names, entry.Name())
+			contents = append(contents, content)
 		}
 	}
 	return names, contents
@@ -74,7 +75,8 @@ func avroEvents(file []byte) (events []string) {
 	r.pairs()
 	marker := r.Next(markerSize)
 	for r.Len() > 0 {
-		count, block := r.long(), avroReader{bytes.NewBuffer(r.bytes())}
+		count := r.long()
+		block := avroReader{bytes.NewBuffer(r.bytes())}
 		if !bytes.Equal(r.Next(markerSize), marker) {
 			break
 		}

@@ -50,7 +50,8 @@ func TestDatagramsEqualFlumes(t *testing.T) {
 	}
 }
 
-var ofChannel, epochMillis = regexp.MustCompile(`CHANNEL\.main\.`), regexp.MustCompile(`\x0d\d{13}`)
+var ofChannel = regexp.MustCompile(`CHANNEL\.main\.`)
+var epochMillis = regexp.MustCompile(`\x0d\d{13}`)
 
 // collect returns the first n different datagrams about the channel, with its start time blanked.
 func collect(t *testing.T, n int, start func(address string)) map[string]bool {

@@ -54,7 +54,8 @@ func startFlume(t *testing.T, options string, config servers.FlumeConfig) *serve
 
 func TestCountersEqualFlumes(t *testing.T) {
 	began := time.Now().UnixMilli()
-	flumesGmond, ourGmond := startGmond(t), startGmond(t)
+	flumesGmond := startGmond(t)
+	ourGmond := startGmond(t)
 	_, receiver, _ := net.SplitHostPort(addressOf(binary.In(t, map[string]string{"a.toml": receiverConfig}).Start(t, "run", "a.toml"), "in"))
 	testdata := binary.Shell{Dir: "testdata"}
 
@@ -73,7 +74,9 @@ func TestCountersEqualFlumes(t *testing.T) {
 	send(t, flume, func(name string) string { return addressOf(sluice, name) })
 
 	settle(t, func() (differences []string) {
-		theirs, viaGmond, ours := flumesGmond.read(t), ourGmond.read(t), flatJSON(t, addressOf(sluice, "monitoring"))
+		theirs := flumesGmond.read(t)
+		viaGmond := ourGmond.read(t)
+		ours := flatJSON(t, addressOf(sluice, "monitoring"))
 		differ := func(format string, args ...any) { differences = append(differences, fmt.Sprintf(format, args...)) }
 		for name, want := range outcome {
 			if ours[name] != want {

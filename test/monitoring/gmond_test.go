@@ -35,9 +35,11 @@ func startGmond(t *testing.T) gmond {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _ = udp.Close(), tcp.Close() // they only found free ports
+	_ = udp.Close()
+	_ = tcp.Close() // they only found free ports
 	cmd := exec.CommandContext(t.Context(), "gmond", "--foreground", "--conf", "gmond.conf")
-	cmd.Stderr, cmd.Dir = os.Stderr, binary.In(t, map[string]string{
+	cmd.Stderr = os.Stderr
+	cmd.Dir = binary.In(t, map[string]string{
 		"gmond.conf": fmt.Sprintf(gmondConfig, udp.LocalAddr().(*net.UDPAddr).Port, tcp.Addr().(*net.TCPAddr).Port),
 	}).Dir
 	if err := cmd.Start(); err != nil {

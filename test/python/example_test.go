@@ -23,7 +23,8 @@ func run(t *testing.T, dir, name string, args ...string) (stdout, stderr string)
 	t.Helper()
 	var log bytes.Buffer
 	command := exec.CommandContext(t.Context(), name, args...)
-	command.Dir, command.Stderr = dir, &log
+	command.Dir = dir
+	command.Stderr = &log
 	out, err := command.Output()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", name, args, err, &log)

@@ -58,12 +58,14 @@ func (c *churn) topUp() {
 
 // change makes the nth change. Four in every ten are broken, and then undone.
 func (c *churn) change(n int) {
-	file, content := "agent.toml", ""
+	file := "agent.toml"
+	content := ""
 	switch n % 10 {
 	case 2:
 		content = strings.Replace(churnConfig(c.edit+1), "batch_size", "bacth_size", 1)
 	case 4:
-		file, content = "stamp.wasm", stamp(c.t, 777)[:1000]
+		file = "stamp.wasm"
+		content = stamp(c.t, 777)[:1000]
 	case 7:
 		content = strings.Replace(churnConfig(c.edit+1), "edit-"+strconv.Itoa(c.edit+1), "refused", 1)
 	case 9:
@@ -91,7 +93,8 @@ func (c *churn) change(n int) {
 // apply makes a good change. The watcher alone finds one in four.
 func (c *churn) apply(n int, file, content string) {
 	c.Write(c.t, file, content)
-	if c.versions[c.version()] = true; n%4 > 0 {
+	c.versions[c.version()] = true
+	if n%4 > 0 {
 		c.Signal(syscall.SIGHUP)
 	}
 	c.awaitVersion()
@@ -143,7 +146,8 @@ func TestFiftyChangesUnderFullLoad(t *testing.T) {
 	c.versions = map[string]bool{c.version(): true}
 	var warm map[string]float64
 	for n := range 60 { // the first ten let the pools fill
-		if c.topUp(); n == 10 {
+		c.topUp()
+		if n == 10 {
 			warm = c.usage()
 		}
 		c.change(n)
@@ -171,7 +175,8 @@ func TestFiftyChangesUnderFullLoad(t *testing.T) {
 // checkOutput wants each source's events once and in order, and each version at work. want is keyed by "from the log".
 func (c *churn) checkOutput(want map[bool]int) {
 	files, _ := filepath.Glob(filepath.Join(c.Dir, "out/*"))
-	got, seen := map[bool]int{}, map[string]bool{}
+	got := map[bool]int{}
+	seen := map[string]bool{}
 	for _, name := range files {
 		file, err := os.Open(name)
 		if err != nil {
@@ -201,7 +206,8 @@ func TestNoReloadLeavesOnlyTheSignal(t *testing.T) {
 		channels.c.type = "memory"
 		sinks.out = { type = "console", channel = "c" }`
 	files := map[string]string{"agent.toml": config, "stamp.wasm": stamp(t, 0)}
-	deaf, watching := start(t, files, "--no-reload"), start(t, files)
+	deaf := start(t, files, "--no-reload")
+	watching := start(t, files)
 
 	// By the time that one has twice seen a change, so would the other.
 	deaf.Write(t, "stamp.wasm", stamp(t, 1))

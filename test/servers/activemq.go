@@ -78,7 +78,8 @@ func (a *ActiveMQ) prepare(config ActiveMQConfig) error {
 	if err := assignPorts(ports); err != nil {
 		return err
 	}
-	a.OpenWire, a.STOMP = loopback(ports[0]), loopback(ports[1])
+	a.OpenWire = loopback(ports[0])
+	a.STOMP = loopback(ports[1])
 	file := filepath.Join(a.dir, "activemq.xml")
 	conf := fmt.Appendf(nil, activeMQConfFormat, a.OpenWire, a.STOMP, html.EscapeString(config.Username), html.EscapeString(config.Password))
 	a.processes = []*process{{

@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 )
 
-const flumeVersion, nettyVersion = "1.11.0", "4.1.72.Final"
+const flumeVersion = "1.11.0"
+const nettyVersion = "4.1.72.Final"
 
 // FlumeConfig describes a Flume agent named "a".
 type FlumeConfig struct {

@@ -167,7 +167,8 @@ func (h *HDFS) java(node, class string, args ...string) []string {
 func (h *HDFS) prepare(ctx context.Context, config HDFSConfig) error {
 	namenodes := 1
 	if config.Standby {
-		namenodes, h.active = 2, 1
+		namenodes = 2
+		h.active = 1
 	}
 	ports := make([]int, 2*namenodes) // RPC, then HTTP
 	if err := assignPorts(ports); err != nil {
@@ -195,7 +196,8 @@ func (h *HDFS) prepare(ctx context.Context, config HDFSConfig) error {
 		})
 	}
 	for i := range max(config.Datanodes, 1) {
-		id, ports := fmt.Sprint("dn", i), make([]int, 2)
+		id := fmt.Sprint("dn", i)
+		ports := make([]int, 2)
 		if err := assignPorts(ports); err != nil {
 			return err
 		}

@@ -82,7 +82,8 @@ func (h *HDFS) secure(ctx context.Context, kdc *KDC, core, site map[string]strin
 	site["ignore.secure.ports.for.testing"] = "true" // or the web pages would need certificates
 	site["dfs.web.authentication.kerberos.principal"] = principal
 	for _, daemon := range []string{"dfs.namenode", "dfs.datanode"} {
-		site[daemon+".kerberos.principal"], site[daemon+".keytab.file"] = principal, keytab
+		site[daemon+".kerberos.principal"] = principal
+		site[daemon+".keytab.file"] = keytab
 	}
 	tickets := filepath.Join(h.dir, "tickets")
 	h.env = []string{"KRB5CCNAME=" + tickets, "KRB5_CONFIG=" + kdc.Conf}

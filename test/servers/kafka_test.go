@@ -24,7 +24,8 @@ func TestKafkaKeepsRecordsAcrossRestarts(t *testing.T) {
 		t.Helper()
 		cmd := kafka.Tool(t.Context(), "org.apache.kafka.tools."+name, append(args, "--topic", "logs")...)
 		var stderr strings.Builder
-		cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+		cmd.Stdin = strings.NewReader(stdin)
+		cmd.Stderr = &stderr
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%s: %v\n%s", name, err, &stderr)

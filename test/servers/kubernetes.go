@@ -43,7 +43,8 @@ func (k *Kubernetes) prepare() error {
 	if err := assignPorts(ports); err != nil {
 		return err
 	}
-	store, peer := "http://"+loopback(ports[0]), "http://"+loopback(ports[1])
+	store := "http://" + loopback(ports[0])
+	peer := "http://" + loopback(ports[1])
 	k.processes = []*process{{
 		name: "etcd", ports: ports[:2], ready: logged("ready to serve client requests"),
 		args: []string{
@@ -61,7 +62,8 @@ func (k *Kubernetes) prepare() error {
 		},
 	}}
 
-	token, kubeconfig := rand.Text(), filepath.Join(k.dir, "kubeconfig")
+	token := rand.Text()
+	kubeconfig := filepath.Join(k.dir, "kubeconfig")
 	k.Env = []string{"KUBECONFIG=" + kubeconfig, "KUBECACHEDIR=" + filepath.Join(k.dir, "cache")}
 	return errors.Join(
 		os.WriteFile(filepath.Join(k.dir, "tokens.csv"), []byte(token+",admin,admin,system:masters\n"), 0o600),

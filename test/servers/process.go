@@ -94,7 +94,8 @@ func (p *process) spawn(dir string) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: p.user}
 	dieWithParent(cmd.SysProcAttr)
 
-	started, exited := make(chan error), make(chan struct{})
+	started := make(chan error)
+	exited := make(chan struct{})
 	go func() {
 		// To the kernel the parent is this thread, so it must last as long as the child.
 		runtime.LockOSThread()
@@ -110,7 +111,8 @@ func (p *process) spawn(dir string) error {
 	if err := <-started; err != nil {
 		return err
 	}
-	p.pid, p.exited = cmd.Process.Pid, exited
+	p.pid = cmd.Process.Pid
+	p.exited = exited
 	return nil
 }
 

@@ -79,7 +79,8 @@ func TestRepeatsAfterACollectorDiesCarryTheSameIDs(t *testing.T) {
 		return sluice.Shell{Dir: s.Dir, Env: append(env, "HOST="+host, "LISTEN=0")}
 	}
 
-	doomed, survivor := as("collector-1").Start(t, "run", "forward.toml"), as("collector-2").Start(t, "run", "forward.toml")
+	doomed := as("collector-1").Start(t, "run", "forward.toml")
+	survivor := as("collector-2").Start(t, "run", "forward.toml")
 	first, held := loseAnswers(t, awaitAddress(t, doomed.Stderr))
 	as("edge-1", "COLLECTOR_1="+first, "COLLECTOR_2="+awaitAddress(t, survivor.Stderr)).Start(t, "run", "edge.toml")
 

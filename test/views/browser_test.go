@@ -108,7 +108,8 @@ func (b *browser) complaints() (entries []struct{ Message string }) {
 
 func awaitMatch(t *testing.T, pattern string, read func() string) (text string) {
 	t.Helper()
-	want, matched := regexp.MustCompile(pattern), false
+	want := regexp.MustCompile(pattern)
+	matched := false
 	defer func() {
 		if !matched {
 			t.Logf("the last seen was:\n%s", text)

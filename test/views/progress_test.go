@@ -44,9 +44,11 @@ func TestProgressStaysOutOfOtherOutput(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			count, until := 30, "exit 0"
+			count := 30
+			until := "exit 0"
 			if c.shows { // however late that is
-				count, until = 1_000_000, " delivered, "
+				count = 1_000_000
+				until = " delivered, "
 			}
 			shell := binary.In(t, map[string]string{"raw": "", "agent.toml": fmt.Sprintf(`
 sources.numbers = { type = "seq", count = %d, rate = 10, channels = "queue" }

@@ -37,7 +37,8 @@ type destination struct {
 func newDestination(t *testing.T) *destination {
 	d := new(destination)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, _ = io.Copy(io.Discard, r.Body); d.down.Load() {
+		_, _ = io.Copy(io.Discard, r.Body)
+		if d.down.Load() {
 			http.Error(w, "down for repairs", http.StatusServiceUnavailable)
 		}
 	}))

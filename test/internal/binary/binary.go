@@ -35,8 +35,11 @@ type Process struct {
 func (s Shell) Start(t testing.TB, args ...string) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: exec.Command(Path(t), args...), ended: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env = s.Dir, append(os.Environ(), s.Env...)
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(s.Stdin), &p.stdout, &p.stderr
+	p.cmd.Dir = s.Dir
+	p.cmd.Env = append(os.Environ(), s.Env...)
+	p.cmd.Stdin = strings.NewReader(s.Stdin)
+	p.cmd.Stdout = &p.stdout
+	p.cmd.Stderr = &p.stderr
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +48,8 @@ func (s Shell) Start(t testing.TB, args ...string) *Process {
 		_ = p.cmd.Wait() // Wait reports the exit code
 	}()
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() && p.Stderr() != "" {
+		p.Kill()
+		if t.Failed() && p.Stderr() != "" {
 			log := p.Stderr()
 			t.Logf("sluice %s:\n%s", strings.Join(args, " "), log[max(len(log)-3000, 0):])
 		}
@@ -120,7 +124,8 @@ func (p *Process) Kill() {
 // Stop sends SIGTERM, and fails the test unless the process exits with 0.
 func (p *Process) Stop() {
 	p.t.Helper()
-	if p.Signal(syscall.SIGTERM); p.Wait() != 0 {
+	p.Signal(syscall.SIGTERM)
+	if p.Wait() != 0 {
 		p.t.Fatalf("after SIGTERM sluice exited with %d", p.Wait())
 	}
 }

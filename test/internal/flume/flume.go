@@ -44,7 +44,10 @@ func Start(t *testing.T, in binary.Shell, cluster *servers.HDFS, options []strin
 	}
 	java := []string{"-cp", jars + string(filepath.ListSeparator) + in.Dir, "-Xmx512m"}
 	cmd := exec.CommandContext(ctx, "java", slices.Concat(java, servers.QuickStart, options, []string{"org.apache.flume.node.Application"}, args)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = in.Dir, append(os.Environ(), in.Env...), log, log
+	cmd.Dir = in.Dir
+	cmd.Env = append(os.Environ(), in.Env...)
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		kill()
 		t.Fatal(err)
@@ -56,7 +59,8 @@ func Start(t *testing.T, in binary.Shell, cluster *servers.HDFS, options []strin
 	}()
 	t.Cleanup(func() {
 		kill()
-		if <-p.ended; t.Failed() {
+		<-p.ended
+		if t.Failed() {
 			t.Logf("Flume's complaints:\n%.6000s", complaints(in.Read(t, log.Name())))
 		}
 	})
