@@ -16,7 +16,8 @@ import (
 type language struct{ name, build string }
 
 var (
-	rust   = language{"rust", `cargo build --release --target-dir "$SCRATCH" && cp "$SCRATCH"/wasm32*/release/*.wasm "$OUT"`}
+	// Rust builds in the project, as `sluice filter build` does, so that all tests share what is compiled.
+	rust   = language{"rust", `cargo build --release --target-dir target && cp target/wasm32*/release/*.wasm "$OUT"`}
 	golang = language{"go", `GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o "$OUT"`}
 )
 
