@@ -5,8 +5,11 @@ package faults
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -87,3 +90,23 @@ func awaitCommit(t *testing.T, s binary.Shell, p *binary.Process, n int) {
 	t.Helper()
 	p.Until(fmt.Sprintf("%d events are committed", n), func() bool { return isCommitted(t, s, n) })
 }
+
+// wantPeakAtMost fails the test if a running process has ever had more memory than the limit. The race detector
+// multiplies that figure, so only a run without it can tell.
+func wantPeakAtMost(t *testing.T, p *binary.Process, limitMiB int) {
+	t.Helper()
+	if binary.Race() {
+		return
+	}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	if err != nil {
+		t.Skipf("peak memory cannot be read here: %v", err)
+	}
+	kiB, err := strconv.Atoi(string(peakLine.FindSubmatch(status)[1]))
+	must(t, err)
+	if kiB > limitMiB<<10 {
+		t.Fatalf("the agent took %d MiB", kiB>>10)
+	}
+}
+
+var peakLine = regexp.MustCompile(`VmHWM:\s*(\d+)`)

@@ -52,9 +52,7 @@ func TestALookupTableIsHeldOnceInLittleMoreThanItsSize(t *testing.T) {
 	sh := binary.In(t, map[string]string{"agent.toml": config, "hosts.csv": table, "in.log": "host-0399999\n"})
 	p := sh.Start(t, "run", "agent.toml")
 	p.Until("each source's event has its team", func() bool {
-		if peak := peakMiB(t, p); peak > 110 {
-			t.Fatalf("the agent took %d MiB", peak)
-		}
+		wantPeakAtMost(t, p, 110)
 		return strings.Count(p.Stdout(), `"team":"team-0399999"`) == sources
 	})
 }
@@ -66,9 +64,7 @@ func TestAReplacementThatExplodesCostsOnlyItsEvent(t *testing.T) {
 	sh := binary.In(t, map[string]string{"agent.toml": toConsole(keys), "in.log": input})
 	p := sh.Start(t, "run", "agent.toml")
 	p.Until("the last line arrives", func() bool {
-		if peak := peakMiB(t, p); peak > 200 {
-			t.Fatalf("the agent took %d MiB", peak)
-		}
+		wantPeakAtMost(t, p, 200)
 		return strings.Contains(p.Stdout(), "last yyy")
 	})
 	p.Stop()

@@ -7,8 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"sync"
 	"testing"
 
@@ -56,15 +54,4 @@ channels.disk = { type = "file" }
 sinks.out = { type = "file", channel = "disk", path = "out" }
 interceptors.step = { ` + keys + ` }
 `
-}
-
-// peakMiB returns the most memory that a running process has had.
-func peakMiB(t *testing.T, p *binary.Process) int {
-	t.Helper()
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
-	if err != nil {
-		t.Skipf("peak memory cannot be read here: %v", err)
-	}
-	kiB, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]))
-	return kiB >> 10
 }

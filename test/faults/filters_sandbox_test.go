@@ -28,9 +28,7 @@ func TestNoEventIsBlamedForTheOutputOfItsBatch(t *testing.T) {
 	// The batch is stored in parts, and a kill between two of them repeats none.
 	p := sh.Start(t, "run", "agent.toml")
 	p.Until("the sink has begun a file", func() bool { return hasOutput(sh) })
-	if peak := peakMiB(t, p); peak > 400 {
-		t.Fatalf("the agent took %d MiB", peak)
-	}
+	wantPeakAtMost(t, p, 400)
 	p.Kill()
 	drain(t, sh)
 	lines := sh.Finished(t, "out")

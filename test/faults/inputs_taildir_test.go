@@ -7,8 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -116,12 +114,7 @@ func TestUnfinishedLinesOfManyFilesShareOneLimitOfMemory(t *testing.T) {
 			shell.Append(t, "logs/last.log", "last\nnext\n")
 			agent := shell.Start(t, "run", "agent.toml")
 			awaitLine(agent, "last")
-			status := shell.Read(t, fmt.Sprintf("/proc/%d/status", agent.PID()))
-			peak, err := strconv.Atoi(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1])
-			must(t, err)
-			if peak > 180<<10 {
-				t.Errorf("the agent has used %d MiB", peak>>10)
-			}
+			wantPeakAtMost(t, agent, 180)
 			shell.Append(t, fmt.Sprintf("logs/%03d.log", count-1), c.end)
 			agent.Until("the event is printed", func() bool { return strings.Contains(agent.Stdout(), "end\n") })
 			if !strings.Contains(agent.Stdout(), "\n"+c.start+strings.TrimSuffix(c.end, "next\n")) {

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	sluice "github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // sender speaks one source's protocol.
@@ -126,7 +128,10 @@ func sendFromMany(t *testing.T, kind string, connections, events int, limit time
 // It is not parallel, so that the test's own process holds only one crowd at a time.
 func TestEveryListenerRecoversFromAPauseWithThousandsOfConnections(t *testing.T) {
 	// A healthy listener takes under a quarter of this.
-	const limit = 5 * time.Second
+	limit := 5 * time.Second
+	if sluice.Race() {
+		limit *= 10
+	}
 	for kind, events := range map[string]int{"syslog": 100_000, "netcat": 16_000, "http": 12_000, "avro": 16_000, "thrift": 16_000} {
 		t.Run(kind, func(t *testing.T) { sendFromMany(t, kind, 4000, events, limit) })
 	}

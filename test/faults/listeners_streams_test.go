@@ -123,7 +123,6 @@ func TestAStopReadsWhatWaitsInAUDPSocket(t *testing.T) {
 func TestUnfinishedMessagesShareALimitAndStillArriveWhole(t *testing.T) {
 	t.Parallel()
 	const total = 300 << 20
-	const peakKiB = 250 << 10
 	for kind, size := range map[string]int{"netcat": 1_000_000, "syslog": 250_000} {
 		t.Run(kind, func(t *testing.T) {
 			a := startListening(t, kind, "")
@@ -141,9 +140,7 @@ func TestUnfinishedMessagesShareALimitAndStillArriveWhole(t *testing.T) {
 			if a.Stdout() != strings.Repeat(body+"\n", 3) {
 				t.Error("the messages did not arrive as they were sent")
 			}
-			if peak := a.figure("status", "VmHWM:"); peak > peakKiB {
-				t.Errorf("the agent took %d MiB", peak>>10)
-			}
+			wantPeakAtMost(t, a.Process, 250)
 		})
 	}
 }
