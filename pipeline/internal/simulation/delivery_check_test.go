@@ -1,10 +1,6 @@
 package simulation
 
-import (
-	"slices"
-
-	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
-)
+import "slices"
 
 // The checks in this file trust only the fakes and the disk. They run while the agent is at rest.
 
@@ -16,7 +12,7 @@ func (w *world) undelivered() (required, optional []copyFor) {
 		}
 		missing := func(destinations []string) (copies []copyFor) {
 			for _, destination := range destinations {
-				if e.arrivals[destination] == 0 {
+				if !e.reached[destination] {
 					copies = append(copies, copyFor{e, destination})
 				}
 			}
@@ -53,7 +49,7 @@ func (s *simulation) checkArrival() {
 		s.violation("the agent has not finished with %s", feed)
 	}
 	for _, e := range s.events {
-		if e.promised() == refused && len(e.arrivals) > 0 {
+		if e.promised() == refused && len(e.reached) > 0 {
 			s.violation("%s was refused, and yet delivered", e.name)
 		}
 	}
@@ -79,25 +75,5 @@ func (s *simulation) checkLosses() {
 	if len(lost) > s.countedLost {
 		s.violation("%d events were lost, such as %s for %s, but only %d were counted",
 			len(lost), lost[0].event.name, lost[0].destination, s.countedLost)
-	}
-}
-
-// notePaths notes the paths that `sluice check` does not call exactly once under the present config.
-func (p *process) notePaths() {
-	for _, found := range p.agent.Paths() {
-		if found.Guarantee != checkpoint.ExactlyOnce {
-			p.record(func() { p.mayRepeat[path{owner(found.Source.Name), owner(found.Channel.Name)}] = true })
-		}
-	}
-}
-
-// checkRepeats checks the paths that have always been exactly once.
-func (s *simulation) checkRepeats() {
-	for _, e := range s.events {
-		for destination, count := range e.arrivals {
-			if count > 1 && !s.mayRepeat[path{e.feed(), destination}] && !e.deadLettered {
-				s.violation("%s reached %s %d times, on a path that is exactly once", e.name, destination, count)
-			}
-		}
 	}
 }

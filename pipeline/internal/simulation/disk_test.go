@@ -36,7 +36,7 @@ func (s *simulation) readDisk() disk {
 		if o.finished {
 			continue
 		}
-		for _, e := range o.events[:o.committed] {
+		for _, e := range o.kept() {
 			d.committed[copyFor{e, o.destination}] = true
 		}
 	}

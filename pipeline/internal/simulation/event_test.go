@@ -40,8 +40,8 @@ type event struct {
 	deadLettered bool
 	// beforeCrash says that it was sent before some crash, which an optional channel may lose it in without a count.
 	beforeCrash bool
-	// arrivals counts its deliveries to each destination.
-	arrivals map[string]int
+	// reached holds the destinations that it was delivered to.
+	reached map[string]bool
 }
 
 func eventName(stream string, number int) string { return fmt.Sprint(stream, "/", number) }
@@ -49,7 +49,7 @@ func eventName(stream string, number int) string { return fmt.Sprint(stream, "/"
 // event returns the record with this name, and makes it if it is new. The caller holds mu.
 func (w *world) event(name string) *event {
 	if w.events[name] == nil {
-		w.events[name] = &event{name: name, firstConfig: w.inForce, lastConfig: len(w.configs) - 1, arrivals: map[string]int{}}
+		w.events[name] = &event{name: name, firstConfig: w.inForce, lastConfig: len(w.configs) - 1, reached: map[string]bool{}}
 	}
 	return w.events[name]
 }

@@ -17,6 +17,14 @@ func (w *world) beginOutput(destination string) *output {
 	return o
 }
 
+// kept returns the events that can no longer be taken back.
+func (o *output) kept() []*event {
+	if o.finished {
+		return o.events
+	}
+	return o.events[:o.committed]
+}
+
 // finish cuts the output back to length and delivers it, unless it is finished already.
 func (o *output) finish(length int) {
 	if o.finished {
@@ -25,6 +33,6 @@ func (o *output) finish(length int) {
 	o.finished = true
 	o.events = o.events[:length]
 	for _, e := range o.events {
-		e.arrivals[o.destination]++
+		e.reached[o.destination] = true
 	}
 }

@@ -40,7 +40,7 @@ func drawScript(d *dice, t topology) (script []action) {
 			next := t.edited(d)
 			script = append(script, stop, startEdited(t, next))
 			t = next
-		case roll < 22:
+		case roll < 22, roll < 26 && d.exactlyOnce:
 			script = append(script, crash, start(t))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,9 +14,17 @@ import (
 )
 
 var (
-	seeds    = flag.Uint64("seeds", 25, "how many seeds to simulate")
+	seeds    = flag.Uint64("seeds", defaultSeeds(), "how many seeds to simulate")
 	onlySeed = flag.Uint64("seed", 0, "simulate only this seed, and show the agent's log")
 )
+
+// defaultSeeds is as many as take a few seconds.
+func defaultSeeds() uint64 {
+	if build, ok := debug.ReadBuildInfo(); ok && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 9
+	}
+	return 45
+}
 
 func TestEveryPromiseHoldsThroughAnyScript(t *testing.T) {
 	first, last := uint64(1), *seeds
@@ -25,7 +35,7 @@ func TestEveryPromiseHoldsThroughAnyScript(t *testing.T) {
 	for seed := first; seed <= last; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			d := &dice{Rand: rand.New(rand.NewPCG(seed, 0))}
+			d := &dice{Rand: rand.New(rand.NewPCG(seed, 0)), exactlyOnce: seed%3 == 0}
 			start := drawTopology(d)
 			play(t, start, drawScript(d, start))
 		})
@@ -58,8 +68,7 @@ func play(t *testing.T, start topology, script []action) {
 			}
 		}
 		s.checkArrival()
-		s.checkOrder()
-		s.checkRepeats()
+		s.checkOutputs()
 		s.checkLosses()
 	})
 }
@@ -68,9 +77,19 @@ func play(t *testing.T, start topology, script []action) {
 type dice struct {
 	*rand.Rand
 	serial int
+	// exactlyOnce keeps most paths exactly once, which chance alone would seldom do for a whole script.
+	exactlyOnce bool
 }
 
 func pick[T any](d *dice, choices ...T) T { return choices[d.IntN(len(choices))] }
+
+// pickOrFirst is like pick, but takes the first choice where paths are to be exactly once.
+func pickOrFirst[T any](d *dice, choices ...T) T {
+	if d.exactlyOnce {
+		return choices[0]
+	}
+	return pick(d, choices...)
+}
 
 func (d *dice) oneIn(n int) bool { return d.IntN(n) == 0 }
 

@@ -105,7 +105,7 @@ func drawSource(d *dice, destinations []destinationConfig) sourceConfig {
 	feed := d.name("feed")
 	s := sourceConfig{
 		name:      d.name(feed + "_source"),
-		kind:      pick(d, "sending", "submitting", "rewound", "bookmarked", "bookmarked"),
+		kind:      pickOrFirst(d, "bookmarked", "rewound", "sending", "submitting"),
 		batchSize: 1 + d.IntN(4),
 	}
 	if s.kind == "submitting" {
@@ -125,7 +125,7 @@ func (s *sourceConfig) drawRoutes(d *dice, destinations []destinationConfig) {
 	for _, other := range destinations {
 		switch {
 		case other.name() == main:
-		case d.oneIn(3):
+		case pickOrFirst(d, false, false, true):
 			s.required = append(s.required, other.name())
 		case d.oneIn(3):
 			s.optional = append(s.optional, other.name())
@@ -138,7 +138,7 @@ func drawInterceptor(d *dice, name string) interceptorConfig {
 		name:      name,
 		dropEvery: pick(d, 0, 7, 11),
 		emitEvery: pick(d, 0, 2, 5),
-		tick:      pick(d, 0, 0, 0, 900*time.Millisecond),
+		tick:      pickOrFirst(d, 0, 0, 0, 900*time.Millisecond),
 	}
 }
 
@@ -146,13 +146,13 @@ func drawDestination(d *dice) destinationConfig {
 	name := d.name("dest")
 	c := destinationConfig{channel: d.name(name + "_channel"), kind: drawChannelKind(d), capacity: drawCapacity(d)}
 	c.sinks = []sinkConfig{drawSink(d, d.name(name+"_sink"))}
-	if d.oneIn(3) {
+	if pickOrFirst(d, false, true) {
 		c.addSink(d)
 	}
 	return c
 }
 
-func drawChannelKind(d *dice) string { return pick(d, "memory", "file", "spillable") }
+func drawChannelKind(d *dice) string { return pickOrFirst(d, "file", "memory", "spillable") }
 func drawCapacity(d *dice) int       { return pick(d, 4, 10, 40) }
 
 func (c *destinationConfig) addSink(d *dice) {
@@ -161,7 +161,7 @@ func (c *destinationConfig) addSink(d *dice) {
 }
 
 func drawSink(d *dice, name string) sinkConfig {
-	s := sinkConfig{name: name, kind: pick(d, "plain", "committing"), batchSize: 1 + d.IntN(4), parallel: 1}
+	s := sinkConfig{name: name, kind: pickOrFirst(d, "committing", "plain", "plain"), batchSize: 1 + d.IntN(4), parallel: 1}
 	if s.kind == "committing" {
 		s.commitEvery = pick(d, 1, 3, 100)
 	} else if d.oneIn(3) {

@@ -80,6 +80,7 @@ func (w *world) current() topology { return w.configs[w.inForce] }
 
 // change has the agent move to another config. If apply fails, the old one stays in force.
 func (w *world) change(to topology, apply func() error) error {
+	w.checkOutputs()
 	w.mu.Lock()
 	from := w.current()
 	w.configs = append(w.configs, to)

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// Each of these scripts is the shortest form of a fault that some seed has found.
+// These scripts are fixed. Each is the shortest form of a fault that a seed has found, or of a case that few
+// seeds reach.
 
 // onePath returns a topology with one source, "feed_source", one channel, "dest_channel", and one sink, "dest_sink".
 func onePath(source, channel, sink string) topology {
@@ -28,6 +29,21 @@ func TestASinkThatHangsDuringAReloadIsClosedAfterwards(t *testing.T) {
 		supply("feed", 2),
 		wait(300 * time.Millisecond),
 		reload(before, after),
+		settle,
+		stop,
+	})
+}
+
+func TestEventsTakenDuringAFailedCommitWaitForThoseThatItGivesBack(t *testing.T) {
+	topology := onePath("bookmarked", "file", "committing")
+	topology.destinations[0].capacity = 40
+	topology.destinations[0].sinks[0].commitEvery = 100
+	play(t, topology, []action{
+		supply("feed", 2),
+		wait(300 * time.Millisecond),
+		inject("dest_sink.Commit", stalls, 500*time.Millisecond),
+		wait(500 * time.Millisecond),
+		supply("feed", 2),
 		settle,
 		stop,
 	})
