@@ -196,7 +196,8 @@ func TestCheckCallsAChannelBestEffortIfItIsOptionalForAnyEvent(t *testing.T) {
 				interceptors.kind = { type = "static", headers.kind = "debug" }
 				selectors.s = { ` + selector + ` }
 				channels.main.type = "memory"
-				channels.side = { type = "memory", capacity = 2 }` + main.sink("main", "main") + side.sink("side", "side")})
+				channels.side = { type = "memory", capacity = 2 }
+				sinks.side = { type = "http", channel = "side", url = "` + side.URL + `" }` + main.sink("main", "main")})
 			p := s.Start(t, "run", "agent.toml")
 			p.Until("the required channel has delivered all", func() bool { return len(main.received()) == len(lines) })
 			side.set(nil)
