@@ -64,14 +64,6 @@ func DefineSelector[T any, _ interface {
 	return define[T](KindSelector, name, sample)
 }
 
-// DefineChannel defines a type of channel.
-func DefineChannel[T any, _ interface {
-	*T
-	Channel
-}](name, sample string) Definition {
-	return define[T](KindChannel, name, sample)
-}
-
 // DefineSink defines a type of sink.
 func DefineSink[T any, _ interface {
 	*T

@@ -13,9 +13,8 @@
 //   - a [Sink] has Write.
 //
 // Any component may also be a [Checker], an [Opener] or an [io.Closer], and may describe itself through [HasTraits].
-// Three more interfaces are for special jobs: [Ticker] emits events as time passes, and [Committer] and
-// [Bookmarker] are the sink's and the channel's parts in delivering exactly once.
+// A filter that emits events as time passes is a [Ticker]. Package transaction has the contracts of a channel, and of a
+// sink that delivers exactly once.
 //
-// Only the agent implements [Intake], [Origin], [Ledger] and [Checkpoint], so they may gain methods.
-// A fake in a test embeds the interface.
+// Only the agent implements [Intake] and [Origin], so they may gain methods. A fake in a test embeds the interface.
 package pipeline

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 //go:embed sample.toml
@@ -18,7 +19,7 @@ var sample string
 // Sink is the sink of type "file".
 var Sink = pipeline.DefineSink[sink]("file", sample)
 
-var _ pipeline.Committer = (*sink)(nil)
+var _ transaction.Committer = (*sink)(nil)
 
 type sink struct {
 	Path template.Template `toml:"path,required"`
@@ -47,7 +48,7 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	return err
 }
 
-func (s *sink) Recover(ctx context.Context, ledger pipeline.Ledger) error {
+func (s *sink) Recover(ctx context.Context, ledger transaction.Ledger) error {
 	return s.writer.Recover(ctx, ledger)
 }
 
@@ -55,7 +56,7 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error { return s.wr
 
 func (s *sink) Due() bool { return s.writer.Due() }
 
-func (s *sink) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
+func (s *sink) Commit(ctx context.Context, checkpoint transaction.Checkpoint) error {
 	return s.writer.Commit(ctx, checkpoint)
 }
 

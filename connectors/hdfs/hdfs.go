@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/rolling"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 //go:embed sample.toml
@@ -17,7 +18,7 @@ var sample string
 // Sink is the sink of type "hdfs".
 var Sink = pipeline.DefineSink[sink]("hdfs", sample)
 
-var _ pipeline.Committer = (*sink)(nil)
+var _ transaction.Committer = (*sink)(nil)
 
 type sink struct {
 	Path        location        `toml:"path,required"`
@@ -81,7 +82,7 @@ func (s *sink) Open(ctx context.Context, env pipeline.Env) error {
 	return err
 }
 
-func (s *sink) Recover(ctx context.Context, ledger pipeline.Ledger) error {
+func (s *sink) Recover(ctx context.Context, ledger transaction.Ledger) error {
 	return s.writer.Recover(ctx, ledger)
 }
 
@@ -89,7 +90,7 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error { return s.wr
 
 func (s *sink) Due() bool { return s.writer.Due() }
 
-func (s *sink) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
+func (s *sink) Commit(ctx context.Context, checkpoint transaction.Checkpoint) error {
 	return s.writer.Commit(ctx, checkpoint)
 }
 

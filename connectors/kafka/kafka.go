@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/channel"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var (
@@ -27,4 +28,4 @@ var Source = pipeline.DefineSource[source]("kafka", sourceSample)
 var Sink = pipeline.DefineSink[sink]("kafka", sinkSample)
 
 // Channel keeps events in a topic, which other agents and programs may fill and drain too.
-var Channel = pipeline.DefineChannel[channel.Channel]("kafka", channelSample)
+var Channel = transaction.DefineChannel[channel.Channel]("kafka", channelSample)

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/status"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // The other types are compared with a real Flume, in test/monitoring.
@@ -19,7 +20,7 @@ func TestKafkaHasItsOwnAttributes(t *testing.T) {
 			Metrics: counters(map[string]int64{"accepted_events": 8, "batches": 3, "accepted_batches": 2})},
 		{Kind: pipeline.KindInterceptor, Name: "k", Type: "wasm"},
 		{Kind: pipeline.KindChannel, Name: "k", Type: "kafka", Account: status.Account{In: 8, Out: 7},
-			Backlog: pipeline.Backlog{Size: pipeline.Size{Events: 1}}, Capacity: pipeline.Size{Events: 1e6, Bytes: 1 << 50}},
+			Backlog: transaction.Backlog{Size: pipeline.Size{Events: 1}}, Capacity: pipeline.Size{Events: 1e6, Bytes: 1 << 50}},
 		{Kind: pipeline.KindSink, Name: "k", Type: "kafka", Account: status.Account{Out: 7}, Metrics: counters(map[string]int64{
 			"attempted_events": 12, "batches": 3, "full_batches": 1, "failed_writes": 4, "busy_nanoseconds": 5e9, "opens": 1,
 		})},
@@ -50,7 +51,7 @@ func TestKafkaHasItsOwnAttributes(t *testing.T) {
 func TestAChannelThatIsFullOfBytesIsFull(t *testing.T) {
 	view := flumeView(agent.Status{Components: []status.Component{{
 		Kind: pipeline.KindChannel, Name: "c", Type: "file",
-		Backlog: pipeline.Backlog{Size: pipeline.Size{Events: 3, Bytes: 750}}, Capacity: pipeline.Size{Events: 1e9, Bytes: 1000},
+		Backlog: transaction.Backlog{Size: pipeline.Size{Events: 3, Bytes: 750}}, Capacity: pipeline.Size{Events: 1e9, Bytes: 1000},
 	}}})
 	if got := view["CHANNEL.c"]["ChannelFillPercentage"]; got != "75.0" {
 		t.Errorf("the fill is %s", got)

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/status"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // scrape fails the test unless the text is clean.
@@ -34,7 +35,7 @@ func TestPrometheusShowsTheWholeStatus(t *testing.T) {
 			{Kind: pipeline.KindInterceptor, Name: "f", Type: "wasm", Source: "in", Metrics: counters(map[string]int64{"busy_nanoseconds": 15e8})},
 			{Kind: pipeline.KindInterceptor, Name: "f", Type: "wasm", Source: "other", Metrics: counters(map[string]int64{"filter_bots": 9})},
 			{Kind: pipeline.KindChannel, Name: "c", Type: "memory", Capacity: pipeline.Size{Events: 20, Bytes: 1000},
-				Backlog: pipeline.Backlog{Size: pipeline.Size{Events: 5, Bytes: 50}, Oldest: now.Add(-90 * time.Second)}},
+				Backlog: transaction.Backlog{Size: pipeline.Size{Events: 5, Bytes: 50}, Oldest: now.Add(-90 * time.Second)}},
 			{Kind: pipeline.KindChannel, Name: "empty", Type: "file"},
 			{Kind: pipeline.KindSink, Name: "a", Type: "null", Group: "g", Processor: "failover", Health: errors.New("down")},
 			{Kind: pipeline.KindSink, Name: "b", Type: "null", Group: "g", Processor: "failover", Active: true,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Inspection is what a channel holds on disk.
@@ -15,7 +16,7 @@ type Inspection struct {
 	Oldest, Newest time.Time
 	// Unreadable counts the events that damage has cost, or that a running agent delivered meanwhile.
 	Unreadable int
-	Bookmarks  []pipeline.Bookmark
+	Bookmarks  []transaction.Bookmark
 }
 
 // Inspect reads and verifies all that a channel holds on disk, and shows visit each event until it returns an

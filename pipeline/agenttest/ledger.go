@@ -5,32 +5,32 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/sealed"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
-// Ledger is a [pipeline.Ledger] in memory, for a test that calls a [pipeline.Committer] itself. To test recovery, give
+// Ledger is a [transaction.Ledger] in memory, for a test that calls a [transaction.Committer] itself. To test recovery, give
 // the same ledger to a new value of the sink. The zero value is empty.
 type Ledger struct {
 	sealed.Interface
 
 	// Lost counts the events that the sink has reported as lost.
 	Lost      atomic.Int64
-	bookmarks map[string]pipeline.Bookmark
+	bookmarks map[string]transaction.Bookmark
 }
 
-// Bookmarks implements [pipeline.Ledger].
-func (l *Ledger) Bookmarks() (all []pipeline.Bookmark) {
+// Bookmarks implements [transaction.Ledger].
+func (l *Ledger) Bookmarks() (all []transaction.Bookmark) {
 	for _, key := range slices.Sorted(maps.Keys(l.bookmarks)) {
 		all = append(all, l.bookmarks[key])
 	}
 	return all
 }
 
-// Record implements [pipeline.Ledger].
-func (l *Ledger) Record(bookmarks ...pipeline.Bookmark) error {
+// Record implements [transaction.Ledger].
+func (l *Ledger) Record(bookmarks ...transaction.Bookmark) error {
 	if l.bookmarks == nil {
-		l.bookmarks = map[string]pipeline.Bookmark{}
+		l.bookmarks = map[string]transaction.Bookmark{}
 	}
 	for _, b := range bookmarks {
 		b.Value = slices.Clone(b.Value)
@@ -42,11 +42,13 @@ func (l *Ledger) Record(bookmarks ...pipeline.Bookmark) error {
 	return nil
 }
 
-// Lose implements [pipeline.Ledger].
+// Lose implements [transaction.Ledger].
 func (l *Ledger) Lose(events int) { l.Lost.Add(int64(events)) }
 
 // Checkpoint returns what to give to the sink's Commit. last says that a planned stop follows.
-func (l *Ledger) Checkpoint(last bool) pipeline.Checkpoint { return checkpoint{ledger: l, last: last} }
+func (l *Ledger) Checkpoint(last bool) transaction.Checkpoint {
+	return checkpoint{ledger: l, last: last}
+}
 
 type checkpoint struct {
 	sealed.Interface
@@ -54,5 +56,7 @@ type checkpoint struct {
 	last   bool
 }
 
-func (c checkpoint) Store(bookmarks ...pipeline.Bookmark) error { return c.ledger.Record(bookmarks...) }
-func (c checkpoint) Last() bool                                 { return c.last }
+func (c checkpoint) Store(bookmarks ...transaction.Bookmark) error {
+	return c.ledger.Record(bookmarks...)
+}
+func (c checkpoint) Last() bool { return c.last }

@@ -1,4 +1,4 @@
-// Package channeltest holds the suite that every [pipeline.Channel] passes.
+// Package channeltest holds the suite that every [transaction.Channel] passes.
 package channeltest
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Contract tests a type of channel. keys returns the table of a new, empty one. Unless it is shared, its
@@ -35,7 +36,7 @@ func Contract(t *testing.T, d pipeline.Definition, keys func(t *testing.T) map[s
 
 // subject is a channel under test.
 type subject struct {
-	pipeline.Channel
+	transaction.Channel
 	t          *testing.T
 	ctx        context.Context
 	definition pipeline.Definition
@@ -66,7 +67,7 @@ func (s *subject) open() {
 	if opener, ok := value.(pipeline.Opener); ok {
 		s.must(opener.Open(s.ctx, s.env))
 	}
-	s.Channel = value.(pipeline.Channel)
+	s.Channel = value.(transaction.Channel)
 }
 
 func (s *subject) close() {
@@ -85,7 +86,7 @@ func numbers(from, to int) (bodies []string) {
 }
 
 // tryPut stores events, and then spoils its batch, which the channel only borrowed.
-func (s *subject) tryPut(wait context.Context, put pipeline.Put, events []agenttest.Event) error {
+func (s *subject) tryPut(wait context.Context, put transaction.Put, events []agenttest.Event) error {
 	b := agenttest.Batch(events...)
 	room, err := s.Reserve(wait, b.Size())
 	if err != nil {
@@ -102,19 +103,19 @@ func (s *subject) tryPut(wait context.Context, put pipeline.Put, events []agentt
 
 func (s *subject) put(bodies ...string) {
 	s.t.Helper()
-	s.must(s.tryPut(s.ctx, pipeline.Put{}, agenttest.Lines(bodies...)))
+	s.must(s.tryPut(s.ctx, transaction.Put{}, agenttest.Lines(bodies...)))
 }
 
 // putWatched returns how often the put has been called safe.
 func (s *subject) putWatched(awaitSinks bool, bodies ...string) *atomic.Int32 {
 	s.t.Helper()
 	calls := new(atomic.Int32)
-	s.must(s.tryPut(s.ctx, pipeline.Put{Safe: func() { calls.Add(1) }, AwaitSinks: awaitSinks}, agenttest.Lines(bodies...)))
+	s.must(s.tryPut(s.ctx, transaction.Put{Safe: func() { calls.Add(1) }, AwaitSinks: awaitSinks}, agenttest.Lines(bodies...)))
 	return calls
 }
 
 // held is open takes. A channel may need several to hand out a number of events.
-type held []pipeline.Take
+type held []transaction.Take
 
 func (h held) commit() {
 	for _, take := range h {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var promises = []struct {
@@ -38,7 +39,7 @@ func whole(s *subject) {
 	for i := range events {
 		events[i].ID = pipeline.DeriveID("origin").At(int64(100 - i*i))
 	}
-	s.must(s.tryPut(s.ctx, pipeline.Put{}, events))
+	s.must(s.tryPut(s.ctx, transaction.Put{}, events))
 	takes, got := s.takeEvents(len(events))
 	takes.commit()
 	if !reflect.DeepEqual(got, events) {
@@ -102,7 +103,7 @@ func waits(s *subject) {
 	}
 	var putter sync.WaitGroup
 	var err error
-	putter.Go(func() { err = s.tryPut(s.ctx, pipeline.Put{}, agenttest.Lines("late")) })
+	putter.Go(func() { err = s.tryPut(s.ctx, transaction.Put{}, agenttest.Lines("late")) })
 	takes := s.expect("late")
 	putter.Wait()
 	s.must(err)
@@ -136,24 +137,24 @@ func safe(s *subject) {
 func backpressure(s *subject) {
 	capacity := s.Traits().Capacity
 	if s.Traits().Shared { // its capacity is the other system's business
-		s.must(s.tryPut(ended, pipeline.Put{}, agenttest.Lines("no wait")))
+		s.must(s.tryPut(ended, transaction.Put{}, agenttest.Lines("no wait")))
 		return
 	}
 	for _, body := range []string{"small", strings.Repeat("x", int(capacity.Bytes/20))} {
 		stored := 0
-		for ; s.tryPut(ended, pipeline.Put{}, agenttest.Lines(body)) == nil; stored++ {
+		for ; s.tryPut(ended, transaction.Put{}, agenttest.Lines(body)) == nil; stored++ {
 			if stored > 2*capacity.Events || int64(stored*len(body)) > 3*capacity.Bytes {
 				s.t.Fatalf("it holds %d events of %d bytes, far more than %+v", stored, len(body), capacity)
 			}
 		}
 		takes, _ := s.takeEvents(stored)
-		if stored < 10 || s.tryPut(ended, pipeline.Put{}, agenttest.Lines(body)) == nil {
+		if stored < 10 || s.tryPut(ended, transaction.Put{}, agenttest.Lines(body)) == nil {
 			s.t.Fatalf("it was full at %d events, and an open take must not make room", stored)
 		}
 
 		waiting := make(chan error)
 		huge := numbers(0, 3*capacity.Events)
-		go func() { waiting <- s.tryPut(s.ctx, pipeline.Put{}, agenttest.Lines(huge...)) }()
+		go func() { waiting <- s.tryPut(s.ctx, transaction.Put{}, agenttest.Lines(huge...)) }()
 		takes.commit()
 		s.must(<-waiting) // a put above the capacity fits an empty channel
 		s.expect(huge...).commit()
@@ -167,7 +168,7 @@ func concurrent(s *subject) {
 	for p := range putters {
 		running.Go(func() {
 			for part := range slices.Chunk(numbers(p*each, (p+1)*each), 25) {
-				if err := s.tryPut(s.ctx, pipeline.Put{}, agenttest.Lines(part...)); err != nil {
+				if err := s.tryPut(s.ctx, transaction.Put{}, agenttest.Lines(part...)); err != nil {
 					s.t.Error(err)
 				}
 			}

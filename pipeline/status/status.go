@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Agent is an agent at one moment.
@@ -62,7 +63,7 @@ type Component struct {
 	Metrics []pipeline.Reading
 
 	// Backlog and Capacity describe a channel. Shared says that other programs use it too, so both are nominal.
-	Backlog  pipeline.Backlog
+	Backlog  transaction.Backlog
 	Capacity pipeline.Size
 	Shared   bool
 	// Group and Processor are those of a sink's group, if it has one. Active says that the sink made its latest delivery.

@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const (
@@ -34,7 +34,7 @@ type entry struct {
 	finishing bool
 }
 
-func (e entry) bookmark() pipeline.Bookmark {
+func (e entry) bookmark() transaction.Bookmark {
 	name := path.Base(e.final)
 	value := make([]byte, nameAt, nameAt+len(name))
 	value[0] = ledgerVersion
@@ -45,12 +45,12 @@ func (e entry) bookmark() pipeline.Bookmark {
 	if e.finishing {
 		value[finishingAt] = 1
 	}
-	return pipeline.Bookmark{Key: e.inUse, Value: append(value, name...)}
+	return transaction.Bookmark{Key: e.inUse, Value: append(value, name...)}
 }
 
-func (e entry) deletion() pipeline.Bookmark { return pipeline.Bookmark{Key: e.inUse} }
+func (e entry) deletion() transaction.Bookmark { return transaction.Bookmark{Key: e.inUse} }
 
-func parseEntry(b pipeline.Bookmark) (entry, error) {
+func parseEntry(b transaction.Bookmark) (entry, error) {
 	value := b.Value
 	nameStart := nameAt
 	switch {
@@ -90,11 +90,11 @@ func entries(files []*file) []entry {
 	return list
 }
 
-func (w *Writer) record(files []entry, as func(entry) pipeline.Bookmark) error {
+func (w *Writer) record(files []entry, as func(entry) transaction.Bookmark) error {
 	if len(files) == 0 {
 		return nil
 	}
-	bookmarks := make([]pipeline.Bookmark, len(files))
+	bookmarks := make([]transaction.Bookmark, len(files))
 	for i, e := range files {
 		bookmarks[i] = as(e)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const (
@@ -44,7 +45,7 @@ func (w *Writer) retryLater(e entry, fault error) {
 
 // Recover finishes the files in the ledger, less what was never committed. It touches no others. Unless the agent is
 // draining, it leaves those that take long to a later commit.
-func (w *Writer) Recover(ctx context.Context, ledger pipeline.Ledger) error {
+func (w *Writer) Recover(ctx context.Context, ledger transaction.Ledger) error {
 	w.ledger = ledger
 	var files []entry
 	for _, bookmark := range ledger.Bookmarks() {

@@ -6,14 +6,14 @@ import (
 	"path"
 	"time"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Due is always true: a commit costs little, since Write has synced, and it is when files are rolled.
 func (w *Writer) Due() bool { return true }
 
 // Commit stores the files' lengths, and then finishes the files that are due. At the last checkpoint those are all.
-func (w *Writer) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
+func (w *Writer) Commit(ctx context.Context, checkpoint transaction.Checkpoint) error {
 	if err := checkpoint.Store(w.uncommitted...); err != nil {
 		return err
 	}

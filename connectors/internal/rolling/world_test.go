@@ -10,14 +10,14 @@ import (
 	"path"
 	"slices"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var errCrash = errors.New("crashed")
 
 // world is a filesystem and a channel in memory. Both know what they have made durable, and can fail at any step.
 type world struct {
-	pipeline.Ledger
+	transaction.Ledger
 	random        *rand.Rand
 	steps, failAt int // every step from failAt on fails; 0 means never
 
@@ -95,7 +95,7 @@ func (w *world) cutPower() {
 func (w *world) names() []string { return slices.Sorted(maps.Keys(w.files)) }
 func (w *world) last() commit    { return w.commits[len(w.commits)-1] }
 
-func (w *world) next(events int, bookmarks []pipeline.Bookmark) commit {
+func (w *world) next(events int, bookmarks []transaction.Bookmark) commit {
 	c := commit{w.last().taken + events, maps.Clone(w.last().bookmarks)}
 	for _, b := range bookmarks {
 		c.bookmarks[b.Key] = b.Value
@@ -108,7 +108,7 @@ func (w *world) next(events int, bookmarks []pipeline.Bookmark) commit {
 
 // checkpoint is a commit of some events.
 type checkpoint struct {
-	pipeline.Checkpoint
+	transaction.Checkpoint
 	world  *world
 	events int
 	last   bool
@@ -119,7 +119,7 @@ func (w *world) lastCheckpoint() checkpoint       { return checkpoint{world: w, 
 
 func (c checkpoint) Last() bool { return c.last }
 
-func (c checkpoint) Store(bookmarks ...pipeline.Bookmark) error {
+func (c checkpoint) Store(bookmarks ...transaction.Bookmark) error {
 	if c.events+len(bookmarks) == 0 {
 		return nil
 	}
@@ -130,14 +130,14 @@ func (c checkpoint) Store(bookmarks ...pipeline.Bookmark) error {
 	})
 }
 
-func (w *world) Bookmarks() (list []pipeline.Bookmark) {
+func (w *world) Bookmarks() (list []transaction.Bookmark) {
 	for _, key := range slices.Sorted(maps.Keys(w.last().bookmarks)) {
-		list = append(list, pipeline.Bookmark{Key: key, Value: w.last().bookmarks[key], Suspect: w.suspect})
+		list = append(list, transaction.Bookmark{Key: key, Value: w.last().bookmarks[key], Suspect: w.suspect})
 	}
 	return list
 }
 
-func (w *world) Record(bookmarks ...pipeline.Bookmark) error {
+func (w *world) Record(bookmarks ...transaction.Bookmark) error {
 	return w.step(func() error {
 		w.commits = []commit{w.next(0, bookmarks)}
 		w.records++

@@ -30,12 +30,13 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // maxKeptBuffer keeps one huge batch from pinning its memory for good.
 const maxKeptBuffer = 32 << 20
 
-// Writer does the work of a [pipeline.Committer]. After an error other than [pipeline.Outcomes], only Close may be
+// Writer does the work of a [transaction.Committer]. After an error other than [pipeline.Outcomes], only Close may be
 // called.
 type Writer struct {
 	config   Config
@@ -46,10 +47,10 @@ type Writer struct {
 	encoder  fileformat.Encoder
 	header   []byte
 	fs       FS
-	ledger   pipeline.Ledger
+	ledger   transaction.Ledger
 	draining bool
 
-	uncommitted []pipeline.Bookmark // the lengths of the files that were written since the last commit
+	uncommitted []transaction.Bookmark // the lengths of the files that were written since the last commit
 
 	log                      *slog.Logger
 	health                   *pipeline.Health

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/fileformat"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 func must(t *testing.T, err error) {
@@ -191,7 +192,7 @@ func TestLedgerFormat(t *testing.T) {
 		t.Errorf("stored %q, read %v, %v", e.bookmark().Value, back, err)
 	}
 	for value, want := range map[string]string{"": "damaged", stored[:nameAt]: "damaged", stored + "/b": "damaged", "\x03": "version 3"} {
-		if _, err := parseEntry(pipeline.Bookmark{Value: []byte(value)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := parseEntry(transaction.Bookmark{Value: []byte(value)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", value, err)
 		}
 	}
@@ -200,7 +201,7 @@ func TestLedgerFormat(t *testing.T) {
 func TestRecoversFromABookmarkOfVersion1(t *testing.T) {
 	r := newRig(t, Config{}, "out")
 	r.files["out/a.log.tmp"] = &node{data: []byte("kept\ncut\n")}
-	must(t, r.Record(pipeline.Bookmark{Key: "out/a.log.tmp", Value: []byte("\x01\x05\x00\x00\x00\x00\x00\x00\x00a.log")}))
+	must(t, r.Record(transaction.Bookmark{Key: "out/a.log.tmp", Value: []byte("\x01\x05\x00\x00\x00\x00\x00\x00\x00a.log")}))
 	must(t, r.restart(Config{}, "out"))
 	r.want("kept")
 }
@@ -209,7 +210,7 @@ func FuzzParseEntry(f *testing.F) {
 	f.Add(entry{final: "a.log", content: content{length: 9, tailSize: 4}}.bookmark().Value)
 	f.Add([]byte("\x01\x05\x00\x00\x00\x00\x00\x00\x00a.log"))
 	f.Fuzz(func(t *testing.T, value []byte) {
-		e, err := parseEntry(pipeline.Bookmark{Key: "out/a.tmp", Value: value})
+		e, err := parseEntry(transaction.Bookmark{Key: "out/a.tmp", Value: value})
 		if err != nil {
 			return
 		}

@@ -10,13 +10,14 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 //go:embed file.toml
 var fileSample string
 
 // File is the channel type "file".
-var File = pipeline.DefineChannel[file]("file", fileSample)
+var File = transaction.DefineChannel[file]("file", fileSample)
 
 var unbounded = pipeline.Size{Events: math.MaxInt / 2, Bytes: math.MaxInt64 / 2}
 
@@ -41,11 +42,11 @@ type Stored interface {
 	Verify() error
 	// Ledger returns the store in which sinks may have left bookmarks, even if a channel of another type used the
 	// directory before.
-	Ledger() pipeline.Bookmarker
+	Ledger() transaction.Bookmarker
 }
 
 // FileAt returns a file channel, not yet open, on the journal that a directory holds.
-func FileAt(dir string) pipeline.Channel {
+func FileAt(dir string) transaction.Channel {
 	return &file{storage: storage{Capacity: unbounded.Events, MaxBytes: pipeline.Bytes(unbounded.Bytes), Path: pipeline.Path(dir)}}
 }
 
@@ -55,8 +56,8 @@ type file struct {
 	lock *disk.Lock
 }
 
-func (c *file) Traits() pipeline.ChannelTraits {
-	return pipeline.ChannelTraits{Capacity: c.capacity(), Durable: true, KeptOnClose: true}
+func (c *file) Traits() transaction.ChannelTraits {
+	return transaction.ChannelTraits{Capacity: c.capacity(), Durable: true, KeptOnClose: true}
 }
 
 func (c *file) Journals(dataDir string) []string { return []string{c.dir(dataDir)} }
@@ -83,6 +84,6 @@ func (c *file) Overfill() { c.Resize(unbounded) }
 
 func (c *file) Verify() error { return errors.Join(c.lock.Renew(), c.Journal.Verify()) }
 
-func (c *file) Ledger() pipeline.Bookmarker { return c }
+func (c *file) Ledger() transaction.Bookmarker { return c }
 
 func (c *file) Close() error { return errors.Join(c.Journal.Close(), c.lock.Unlock()) }

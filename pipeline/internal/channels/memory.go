@@ -7,13 +7,14 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 //go:embed memory.toml
 var memorySample string
 
 // Memory is the channel type "memory".
-var Memory = pipeline.DefineChannel[memory]("memory", memorySample)
+var Memory = transaction.DefineChannel[memory]("memory", memorySample)
 
 // Resizable is a channel that can take on new keys while it is open.
 type Resizable interface {
@@ -34,8 +35,8 @@ type memory struct {
 	*queue.Memory
 }
 
-func (c *memory) Traits() pipeline.ChannelTraits {
-	return pipeline.ChannelTraits{Capacity: pipeline.Size{Events: c.Capacity, Bytes: int64(c.MaxBytes)}}
+func (c *memory) Traits() transaction.ChannelTraits {
+	return transaction.ChannelTraits{Capacity: pipeline.Size{Events: c.Capacity, Bytes: int64(c.MaxBytes)}}
 }
 
 func (c *memory) Open(context.Context, pipeline.Env) error {

@@ -8,16 +8,17 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // taker is a queue that events can be taken from.
 type taker interface {
-	Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error)
+	Take(ctx context.Context, limit pipeline.Size) (transaction.Take, error)
 }
 
 // SaveTo moves the events of a channel that nobody uses any more to the end of the journal in dir.
 // After an error, those that are still in the channel were not saved.
-func SaveTo(dir string, from pipeline.Channel, log *slog.Logger) error {
+func SaveTo(dir string, from transaction.Channel, log *slog.Logger) error {
 	to, err := journal.Open(journal.Options{Dir: dir, Capacity: unbounded, Log: log})
 	if err != nil {
 		return err
@@ -33,7 +34,7 @@ func save(from taker, to *journal.Journal) error {
 		}
 		room, err := to.Reserve(noWait, take.Batch().Size())
 		if err == nil {
-			err = room.Commit(context.Background(), pipeline.Put{Batches: []*pipeline.Batch{take.Batch()}})
+			err = room.Commit(context.Background(), transaction.Put{Batches: []*pipeline.Batch{take.Batch()}})
 		}
 		if err != nil {
 			take.Rollback()

@@ -11,13 +11,14 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 //go:embed spillable.toml
 var spillableSample string
 
 // Spillable is the channel type "spillable".
-var Spillable = pipeline.DefineChannel[spillable]("spillable", spillableSample)
+var Spillable = transaction.DefineChannel[spillable]("spillable", spillableSample)
 
 // SavedDir is where a stop saves a spillable channel's memory, within the channel's directory.
 const SavedDir = "saved"
@@ -47,8 +48,8 @@ var noWait = func() context.Context {
 	return ctx
 }()
 
-func (c *spillable) Traits() pipeline.ChannelTraits {
-	return pipeline.ChannelTraits{Capacity: c.capacity(), Extra: c.memorySize(), KeptOnClose: true}
+func (c *spillable) Traits() transaction.ChannelTraits {
+	return transaction.ChannelTraits{Capacity: c.capacity(), Extra: c.memorySize(), KeptOnClose: true}
 }
 
 func (c *spillable) Journals(dataDir string) []string {
@@ -91,9 +92,9 @@ func (c *spillable) Verify() error {
 	return errors.Join(c.lock.Renew(), c.overflow.Verify(), c.saved.Verify())
 }
 
-func (c *spillable) Ledger() pipeline.Bookmarker { return c.overflow }
+func (c *spillable) Ledger() transaction.Bookmarker { return c.overflow }
 
-func (c *spillable) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
+func (c *spillable) Reserve(ctx context.Context, size pipeline.Size) (transaction.Reservation, error) {
 	if c.saved.Backlog().Events+c.overflow.Backlog().Events == 0 {
 		if room, err := c.memory.Reserve(noWait, size); err == nil {
 			return spillablePut{room, c}, nil
@@ -103,7 +104,7 @@ func (c *spillable) Reserve(ctx context.Context, size pipeline.Size) (pipeline.R
 }
 
 // ReserveOnDisk bypasses memory, so that the put is safe without waiting for the sinks.
-func (c *spillable) ReserveOnDisk(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
+func (c *spillable) ReserveOnDisk(ctx context.Context, size pipeline.Size) (transaction.Reservation, error) {
 	room, err := c.overflow.Reserve(ctx, size)
 	if err != nil {
 		return nil, err
@@ -112,11 +113,11 @@ func (c *spillable) ReserveOnDisk(ctx context.Context, size pipeline.Size) (pipe
 }
 
 type spillablePut struct {
-	pipeline.Reservation
+	transaction.Reservation
 	into *spillable
 }
 
-func (p spillablePut) Commit(ctx context.Context, put pipeline.Put) error {
+func (p spillablePut) Commit(ctx context.Context, put transaction.Put) error {
 	defer p.into.changed()
 	put.Bookmarks = nil
 	return p.Reservation.Commit(ctx, put)
@@ -129,7 +130,7 @@ func (c *spillable) changed() {
 	c.signal.Wake()
 }
 
-func (c *spillable) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+func (c *spillable) Take(ctx context.Context, limit pipeline.Size) (transaction.Take, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
@@ -147,7 +148,7 @@ func (c *spillable) Take(ctx context.Context, limit pipeline.Size) (pipeline.Tak
 }
 
 // takeNow returns nil if nothing is waiting.
-func (c *spillable) takeNow(limit pipeline.Size) (pipeline.Take, error) {
+func (c *spillable) takeNow(limit pipeline.Size) (transaction.Take, error) {
 	c.taking.Lock()
 	defer c.taking.Unlock()
 	// Look at the overflow first. Events that reach it later may be newer than some that reach memory after memory was
@@ -167,13 +168,13 @@ func (c *spillable) takeNow(limit pipeline.Size) (pipeline.Take, error) {
 }
 
 type spillableTake struct {
-	pipeline.Take
+	transaction.Take
 	from *spillable
 }
 
-func (t spillableTake) Commit([]pipeline.Bookmark) { t.Take.Commit(nil) }
+func (t spillableTake) Commit([]transaction.Bookmark) { t.Take.Commit(nil) }
 
-func (t spillableTake) Postpone(indexes []int, _ []pipeline.Bookmark) {
+func (t spillableTake) Postpone(indexes []int, _ []transaction.Bookmark) {
 	t.Take.(queue.Postponer).Postpone(indexes, nil)
 }
 
@@ -189,14 +190,14 @@ func (t spillableTake) Rollback() {
 	t.from.changed()
 }
 
-func (c *spillable) Backlog() (all pipeline.Backlog) {
+func (c *spillable) Backlog() (all transaction.Backlog) {
 	memory := c.memory.Backlog()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed { // whatever is still there could not be saved
-		memory = pipeline.Backlog{Lost: int64(memory.Events)}
+		memory = transaction.Backlog{Lost: int64(memory.Events)}
 	}
-	for _, part := range []pipeline.Backlog{c.saved.Backlog(), memory, c.overflow.Backlog()} {
+	for _, part := range []transaction.Backlog{c.saved.Backlog(), memory, c.overflow.Backlog()} {
 		all.Size = all.Plus(part.Size)
 		all.Lost += part.Lost
 		if all.Oldest.IsZero() {

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 	"github.com/sluice-stream/sluice/pipeline/internal/sealed"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var errEnded = errors.New("the checkpoint is already stored, or the agent has given up on this commit")
@@ -17,17 +17,17 @@ type Written interface {
 	InChannel() int
 	// Commit counts them as delivered, and removes them from the channel. It does that in one step with storing the
 	// bookmarks, if there are any.
-	Commit(bookmarks []pipeline.Bookmark)
+	Commit(bookmarks []transaction.Bookmark)
 }
 
 // CanSpan reports whether one checkpoint can cover this take and later ones. In the channel, that needs a commit of
 // several takes in one step.
-func (l *Ledger) CanSpan(take pipeline.Take) bool {
+func (l *Ledger) CanSpan(take transaction.Take) bool {
 	_, merges := take.(queue.Merger)
 	return merges || l.place != InChannel
 }
 
-// Checkpoint is one call of a sink's Commit. It implements [pipeline.Checkpoint].
+// Checkpoint is one call of a sink's Commit. It implements [transaction.Checkpoint].
 type Checkpoint struct {
 	sealed.Interface
 
@@ -45,11 +45,11 @@ func (l *Ledger) Begin(written Written, last bool) *Checkpoint {
 	return &Checkpoint{ledger: l, written: written, last: last}
 }
 
-// Last implements [pipeline.Checkpoint].
+// Last implements [transaction.Checkpoint].
 func (c *Checkpoint) Last() bool { return c.last }
 
-// Store implements [pipeline.Checkpoint].
-func (c *Checkpoint) Store(bookmarks ...pipeline.Bookmark) error {
+// Store implements [transaction.Checkpoint].
+func (c *Checkpoint) Store(bookmarks ...transaction.Bookmark) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ended || c.stored {

@@ -6,18 +6,18 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/sealed"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
-// Ledger is one sink's part of a store of bookmarks. It implements [pipeline.Ledger].
+// Ledger is one sink's part of a store of bookmarks. It implements [transaction.Ledger].
 type Ledger struct {
 	sealed.Interface
 
 	// Store holds the sink's bookmarks, under its [LedgerPrefix].
-	Store  pipeline.Bookmarker
+	Store  transaction.Bookmarker
 	place  Place
 	prefix string
 
@@ -30,14 +30,14 @@ func LedgerPrefix(sink string) string { return "sink/" + sink + "/" }
 
 // OpenLedger returns the ledger of a sink that drains a channel, or nil if the sink does not commit.
 // dataDir opens the store in the data directory.
-func OpenLedger(sink *config.Sink, account *stage.Record, channel pipeline.Channel, dataDir func() (pipeline.Bookmarker, error)) (*Ledger, error) {
+func OpenLedger(sink *config.Sink, account *stage.Record, channel transaction.Channel, dataDir func() (transaction.Bookmarker, error)) (*Ledger, error) {
 	l := &Ledger{place: PlaceOf(sink, channel), prefix: LedgerPrefix(sink.Name), account: account}
 	var err error
 	switch l.place {
 	case Nowhere:
 		return nil, nil
 	case InChannel:
-		l.Store = channel.(pipeline.Bookmarker)
+		l.Store = channel.(transaction.Bookmarker)
 	case InDataDir:
 		l.Store, err = dataDir()
 	}
@@ -45,7 +45,7 @@ func OpenLedger(sink *config.Sink, account *stage.Record, channel pipeline.Chann
 }
 
 // Recover lets a new value of the sink make its output agree with the ledger.
-func (l *Ledger) Recover(ctx context.Context, sink pipeline.Committer) error {
+func (l *Ledger) Recover(ctx context.Context, sink transaction.Committer) error {
 	// The sink is about to act on the bookmarks, so a crash must no longer be able to undo their commits.
 	if len(l.Bookmarks()) > 0 {
 		if err := l.Store.Record(); err != nil {
@@ -55,8 +55,8 @@ func (l *Ledger) Recover(ctx context.Context, sink pipeline.Committer) error {
 	return sink.Recover(ctx, l)
 }
 
-// Bookmarks implements [pipeline.Ledger].
-func (l *Ledger) Bookmarks() []pipeline.Bookmark {
+// Bookmarks implements [transaction.Ledger].
+func (l *Ledger) Bookmarks() []transaction.Bookmark {
 	bookmarks := l.Store.Bookmarks(l.prefix)
 	for i := range bookmarks {
 		bookmarks[i].Key = strings.TrimPrefix(bookmarks[i].Key, l.prefix)
@@ -64,8 +64,8 @@ func (l *Ledger) Bookmarks() []pipeline.Bookmark {
 	return bookmarks
 }
 
-// Record implements [pipeline.Ledger].
-func (l *Ledger) Record(bookmarks ...pipeline.Bookmark) error {
+// Record implements [transaction.Ledger].
+func (l *Ledger) Record(bookmarks ...transaction.Bookmark) error {
 	return l.Store.Record(l.withPrefix(bookmarks)...)
 }
 
@@ -80,9 +80,9 @@ func (l *Ledger) Lose(events int) {
 }
 
 // withPrefix returns copies of the sink's bookmarks, as the store keeps them.
-func (l *Ledger) withPrefix(bookmarks []pipeline.Bookmark) (stored []pipeline.Bookmark) {
+func (l *Ledger) withPrefix(bookmarks []transaction.Bookmark) (stored []transaction.Bookmark) {
 	for _, b := range bookmarks {
-		stored = append(stored, pipeline.Bookmark{Key: l.prefix + b.Key, Value: slices.Clone(b.Value), Suspect: b.Suspect})
+		stored = append(stored, transaction.Bookmark{Key: l.prefix + b.Key, Value: slices.Clone(b.Value), Suspect: b.Suspect})
 	}
 	return stored
 }

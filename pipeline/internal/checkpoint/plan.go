@@ -15,6 +15,7 @@ package checkpoint
 import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Plan says where the sources and sinks of one config store their checkpoints.
@@ -91,11 +92,11 @@ func PlaceOf(sink *config.Sink, channel any) Place {
 
 // Commits reports whether a sink's value takes part in checkpoints.
 func Commits(sink any) bool {
-	_, commits := sink.(pipeline.Committer)
+	_, commits := sink.(transaction.Committer)
 	return commits
 }
 
 func keepsBookmarks(channel any) bool {
-	_, keeps := channel.(pipeline.Bookmarker)
+	_, keeps := channel.(transaction.Bookmarker)
 	return keeps
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Config is an agent's file with no mistake in it. Lists are in order of name.
@@ -103,7 +104,7 @@ type selectorKeys struct {
 // Channel is a table [channels.NAME].
 type Channel struct {
 	Component
-	Traits pipeline.ChannelTraits
+	Traits transaction.ChannelTraits
 }
 
 // Sink is a table [sinks.NAME].

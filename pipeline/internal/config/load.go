@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Options says how to load a config.
@@ -153,9 +154,9 @@ func (l *loader) read(top *table) {
 		c := new(Channel)
 		c.Component = l.component(pipeline.KindChannel, n, c)
 		if c.Probe != nil {
-			c.Traits = c.Probe.(pipeline.Channel).Traits()
+			c.Traits = c.Probe.(transaction.Channel).Traits()
 		} else if c.Type != "" { // so that one mistake does not seem to be two
-			c.Traits.Shared = c.definition.New().(pipeline.Channel).Traits().Shared
+			c.Traits.Shared = c.definition.New().(transaction.Channel).Traits().Shared
 		}
 		l.Channels = append(l.Channels, c)
 	}

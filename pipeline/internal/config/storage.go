@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/channels"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // DataDirOf returns the data directory that a file names, whatever is wrong with its other keys.
@@ -63,7 +64,7 @@ func (l *loader) storedChannel(n node) *Channel {
 		c.table.only("path").fill(probe)
 		c.Probe = probe
 	}
-	c.Traits = probe.(pipeline.Channel).Traits()
+	c.Traits = probe.(transaction.Channel).Traits()
 	return c
 }
 

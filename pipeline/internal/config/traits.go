@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // TraitsOf returns what a component's value says of itself, or the zero traits.
@@ -22,7 +23,7 @@ func (s *Source) Traits() pipeline.SourceTraits { return TraitsOf[pipeline.Sourc
 // Traits returns what the sink says of itself. One that commits is never written to in parallel.
 func (s *Sink) Traits() pipeline.SinkTraits {
 	traits := TraitsOf[pipeline.SinkTraits](s.Probe)
-	if _, commits := s.Probe.(pipeline.Committer); commits {
+	if _, commits := s.Probe.(transaction.Committer); commits {
 		traits.Parallel = 0
 	}
 	return traits
@@ -50,15 +51,15 @@ func (s *Source) KeepsState() bool {
 // the fix. Go cannot catch that, and the result would be wrong: repeated events, or calls that overlap.
 func ignoredMethod(value any) (method, fix string) {
 	switch value.(type) {
-	case pipeline.Committer, pipeline.HasTraits[pipeline.SourceTraits], pipeline.HasTraits[pipeline.InterceptorTraits]:
+	case transaction.Committer, pipeline.HasTraits[pipeline.SourceTraits], pipeline.HasTraits[pipeline.InterceptorTraits]:
 	case interface{ Recovery() pipeline.Recovery }:
 		return "Recovery", "return pipeline.SourceTraits from a method Traits"
 	case interface{ Sequential() bool }:
 		return "Sequential", "return pipeline.InterceptorTraits from a method Traits"
 	case interface {
-		Recover(context.Context, pipeline.Ledger) error
+		Recover(context.Context, transaction.Ledger) error
 	}:
-		return "Recover", "add the other methods of pipeline.Committer"
+		return "Recover", "add the other methods of transaction.Committer"
 	}
 	return "", ""
 }

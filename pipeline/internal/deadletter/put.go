@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const logEvery = 30 * time.Second
@@ -67,9 +68,9 @@ func (s *Store) Keep(letters Letters) error {
 	if err != nil {
 		return err
 	}
-	put := pipeline.Put{Batches: []*pipeline.Batch{letters.batch}}
+	put := transaction.Put{Batches: []*pipeline.Batch{letters.batch}}
 	if letters.stopped {
-		put.Bookmarks = []pipeline.Bookmark{{Key: stoppedKey, Value: []byte{1}}}
+		put.Bookmarks = []transaction.Bookmark{{Key: stoppedKey, Value: []byte{1}}}
 	}
 	room, err := j.Reserve(context.Background(), letters.batch.Size())
 	if err != nil {
@@ -103,7 +104,7 @@ func (s *Store) forward(ctx context.Context, to *stage.Channel, letters Letters,
 		return nil, err
 	}
 	defer room.Rollback()
-	failures, err := to.Store(ctx, room, pipeline.Put{Batches: []*pipeline.Batch{letters.batch}, Safe: safe})
+	failures, err := to.Store(ctx, room, transaction.Put{Batches: []*pipeline.Batch{letters.batch}, Safe: safe})
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // stoppedKey is a bookmark that is set while the store may hold letters with the [StopReason].
@@ -92,11 +93,11 @@ func (s *Store) Close() error {
 }
 
 // Backlog measures the stored letters, and counts those that were lost since the store was opened.
-func (s *Store) Backlog() pipeline.Backlog {
+func (s *Store) Backlog() transaction.Backlog {
 	if j := s.existing(); j != nil {
 		return j.Backlog()
 	}
-	return pipeline.Backlog{}
+	return transaction.Backlog{}
 }
 
 // Verify repairs, or counts as lost, what another program has removed.
@@ -185,4 +186,6 @@ func (s *Store) HasStopped() bool {
 }
 
 // ClearStopped records that the store holds no letters with the [StopReason].
-func (s *Store) ClearStopped() error { return s.existing().Record(pipeline.Bookmark{Key: stoppedKey}) }
+func (s *Store) ClearStopped() error {
+	return s.existing().Record(transaction.Bookmark{Key: stoppedKey})
+}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // A sink must commit once this much is uncommitted, because the takes stay in memory until then.
@@ -34,7 +35,7 @@ func (u uncommitted) InChannel() (events int) {
 }
 
 // Commit ends the deliveries. With bookmarks that is one step.
-func (u uncommitted) Commit(bookmarks []pipeline.Bookmark) {
+func (u uncommitted) Commit(bookmarks []transaction.Bookmark) {
 	if len(u.deliveries) == 0 {
 		return
 	}
@@ -117,7 +118,7 @@ func (g *Group) fillsHalf(size pipeline.Size) bool {
 func (s *slot) due(ctx context.Context) (bool, error) {
 	var due bool
 	err := s.call(ctx, func(_ context.Context, sink pipeline.Sink) error {
-		due = sink.(pipeline.Committer).Due()
+		due = sink.(transaction.Committer).Due()
 		return nil
 	})
 	if err != nil {
@@ -146,7 +147,7 @@ func (g *Group) commit(ctx context.Context, slot *slot, last bool) (stored bool,
 	}
 	checkpoint := m.ledger.Begin(written, last)
 	err = slot.call(ctx, func(ctx context.Context, sink pipeline.Sink) error {
-		return sink.(pipeline.Committer).Commit(ctx, checkpoint)
+		return sink.(transaction.Committer).Commit(ctx, checkpoint)
 	})
 	stored = checkpoint.End()
 	slot.broken = slot.broken || err != nil

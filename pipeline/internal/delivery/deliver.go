@@ -9,12 +9,13 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // delivery is one take on its way out, perhaps through several attempts and several sinks.
 type delivery struct {
 	*Group
-	take    pipeline.Take // nil for a replay
+	take    transaction.Take // nil for a replay
 	whole   *pipeline.Batch
 	pending *pipeline.Batch // the events that have no outcome yet
 	places  []int           // where those stand in whole; nil if they are all of it

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Group is the sinks that share the work of one channel.
@@ -50,7 +51,7 @@ type Parts struct {
 	Sources func() string
 	Dead    *deadletter.Store
 	// Ledger returns where sinks that commit keep their bookmarks if the channel cannot.
-	Ledger func() (pipeline.Bookmarker, error)
+	Ledger func() (transaction.Bookmarker, error)
 }
 
 // New returns a group. Its sinks open in [Group.Run].

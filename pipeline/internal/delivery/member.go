@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Member is a sink in a group.
@@ -45,11 +46,11 @@ func newMember(sink *config.Sink, parts Parts) (*Member, error) {
 	return m, err
 }
 
-// commits reports whether the sink is a [pipeline.Committer].
+// commits reports whether the sink is a [transaction.Committer].
 func (m *Member) commits() bool { return m.ledger != nil }
 
 // LedgerStore returns where the sink keeps its bookmarks, or nil if it does not commit.
-func (m *Member) LedgerStore() pipeline.Bookmarker {
+func (m *Member) LedgerStore() transaction.Bookmarker {
 	if !m.commits() {
 		return nil
 	}
@@ -79,7 +80,7 @@ func (m *Member) open(ctx context.Context) (pipeline.Sink, error) {
 		return nil, err
 	}
 	if m.commits() {
-		err := m.Guard(func() error { return m.ledger.Recover(ctx, value.(pipeline.Committer)) })
+		err := m.Guard(func() error { return m.ledger.Recover(ctx, value.(transaction.Committer)) })
 		if err != nil {
 			return nil, errors.Join(err, m.Close(value))
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // result is what one write settled: the outcomes of the events that need no other attempt now.
@@ -112,7 +113,7 @@ func (d *delivery) countResults() {
 }
 
 // endTake removes the events from the channel, but for those that are postponed.
-func (d *delivery) endTake(bookmarks []pipeline.Bookmark) {
+func (d *delivery) endTake(bookmarks []transaction.Bookmark) {
 	if d.take == nil {
 		return
 	}

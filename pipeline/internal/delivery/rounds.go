@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // maxRoundPause bounds the time between two attempts at postponed events.
@@ -14,7 +15,7 @@ const maxRoundPause = 5 * time.Second
 
 // nextTake waits for a take. It returns nil when it has begun a round of the postponed events instead, or should
 // look again at when the next is due.
-func (g *Group) nextTake(stop context.Context) (take pipeline.Take) {
+func (g *Group) nextTake(stop context.Context) (take transaction.Take) {
 	ctx, cancel := context.WithCancel(stop)
 	defer cancel()
 	g.interruptTake.Store(&cancel)
@@ -71,7 +72,7 @@ func (g *Group) orderKey(e pipeline.Event) string {
 }
 
 // postpone commits a take, whose batch is b, but for the events at these indexes.
-func (g *Group) postpone(take pipeline.Take, b *pipeline.Batch, indexes []int, bookmarks []pipeline.Bookmark) {
+func (g *Group) postpone(take transaction.Take, b *pipeline.Batch, indexes []int, bookmarks []transaction.Bookmark) {
 	g.postponed.add(b, indexes, g.orderKey)
 	take.(queue.Postponer).Postpone(indexes, bookmarks)
 	if interrupt := g.interruptTake.Load(); interrupt != nil {

@@ -3,9 +3,9 @@ package engine
 import (
 	"slices"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 	"github.com/sluice-stream/sluice/pipeline/status"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 func sum(a, b status.Account) status.Account {
@@ -28,7 +28,7 @@ func accountOf(s *stage.Stage) status.Account {
 	}
 }
 
-func (c *channel) account() (status.Account, pipeline.Backlog) {
+func (c *channel) account() (status.Account, transaction.Backlog) {
 	a := accountOf(c.Stage)
 	backlog := c.backlog()
 	a.Queued = int64(backlog.Events)
@@ -42,7 +42,7 @@ func (c *channel) account() (status.Account, pipeline.Backlog) {
 }
 
 // accountOf returns a channel's account and backlog together with those of the channels that it has replaced.
-func (t topology) accountOf(c *channel) (status.Account, pipeline.Backlog) {
+func (t topology) accountOf(c *channel) (status.Account, transaction.Backlog) {
 	account, backlog := c.account()
 	account = sum(account, t.drained[c.Name])
 	for _, earlier := range slices.Backward(t.backlogsOf(c.Name)) {

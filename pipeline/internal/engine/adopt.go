@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Adoption asks for the events that are stranded under Name to be given to Channel.
@@ -33,7 +33,7 @@ func (a *Agent) Discard(name string) ([]Stranded, error) {
 		if chosen[0].Files == nil {
 			return a.deleteStranded(chosen)
 		}
-		forget := func(store pipeline.Bookmarker) error { return a.forgetUnfinished(store, m, name) }
+		forget := func(store transaction.Bookmarker) error { return a.forgetUnfinished(store, m, name) }
 		for _, dir := range a.allJournals(m) {
 			err = errors.Join(err, a.editJournal(dir, forget))
 		}
@@ -141,7 +141,7 @@ func (a *Agent) deleteStranded(chosen []Stranded) error {
 }
 
 // forgetUnfinished deletes the bookmarks of a sink that has no successor.
-func (a *Agent) forgetUnfinished(store pipeline.Bookmarker, m manifest.Manifest, name string) (err error) {
+func (a *Agent) forgetUnfinished(store transaction.Bookmarker, m manifest.Manifest, name string) (err error) {
 	for _, u := range unfinishedIn(store, m) {
 		if u.sink.Name == strings.TrimPrefix(name, "sink/") && a.successorSink(a.config(), u.sink) == nil {
 			err = errors.Join(err, store.Record(position.Deletions(store, u.prefix)...))

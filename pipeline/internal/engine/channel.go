@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/channels"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // savedMemoryDir is where a stop saves a memory channel, within the channel's directory.
@@ -26,7 +27,7 @@ type channel struct {
 	mustSave    atomic.Bool // it may hold events that no source will read again
 
 	closeMu sync.Mutex // keeps its files from being checked while it closes
-	final   atomic.Pointer[pipeline.Backlog]
+	final   atomic.Pointer[transaction.Backlog]
 }
 
 // journalsOf returns the directories in which a channel keeps events, if any.
@@ -47,7 +48,7 @@ func (r *running) openChannel(ctx context.Context, c *config.Channel) (*channel,
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", c, err)
 	}
-	open := r.wrapChannel(st, value.(pipeline.Channel), journals)
+	open := r.wrapChannel(st, value.(transaction.Channel), journals)
 	open.fingerprint = c.Fingerprint
 	return open, nil
 }
@@ -62,7 +63,7 @@ func (r *running) openJournal(ctx context.Context, dir string, c *config.Channel
 	return r.wrapChannel(st, value, []string{dir}), nil
 }
 
-func (r *running) wrapChannel(st *stage.Stage, value pipeline.Channel, journals []string) *channel {
+func (r *running) wrapChannel(st *stage.Stage, value transaction.Channel, journals []string) *channel {
 	open := &channel{Channel: stage.NewChannel(st, value), journals: journals}
 	if !open.Traits().Shared {
 		st.Opening.Store(int64(open.Backlog().Events))
@@ -86,7 +87,7 @@ func (r *running) releaseDirs(c *channel) {
 	}
 }
 
-func (c *channel) backlog() pipeline.Backlog {
+func (c *channel) backlog() transaction.Backlog {
 	if final := c.final.Load(); final != nil {
 		return *final
 	}
@@ -94,7 +95,7 @@ func (c *channel) backlog() pipeline.Backlog {
 }
 
 // setFinal fixes what backlog returns. It publishes a copy, since readers take no lock.
-func (c *channel) setFinal(left pipeline.Backlog) { c.final.Store(&left) }
+func (c *channel) setFinal(left transaction.Backlog) { c.final.Store(&left) }
 
 // overfill lets the channel take what its sources still hold, however full it is.
 func (c *channel) overfill() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // table is a destination with transactions. It outlives the sink's values.
@@ -37,7 +38,7 @@ type tableSink struct {
 	open  []string
 }
 
-func (s *tableSink) Recover(_ context.Context, ledger pipeline.Ledger) (err error) {
+func (s *tableSink) Recover(_ context.Context, ledger transaction.Ledger) (err error) {
 	length := 0
 	for _, b := range ledger.Bookmarks() {
 		length, err = strconv.Atoi(string(b.Value))
@@ -59,7 +60,7 @@ func (s *tableSink) Write(ctx context.Context, b *pipeline.Batch) error {
 
 func (s *tableSink) Due() bool { return len(s.open) >= s.Every }
 
-func (s *tableSink) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
+func (s *tableSink) Commit(ctx context.Context, checkpoint transaction.Checkpoint) error {
 	if len(s.open) == 0 {
 		return checkpoint.Store()
 	}
@@ -77,7 +78,7 @@ func (s *tableSink) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) 
 			return err
 		}
 	}
-	if err := checkpoint.Store(pipeline.Bookmark{Key: "length", Value: fmt.Append(nil, length)}); err != nil {
+	if err := checkpoint.Store(transaction.Bookmark{Key: "length", Value: fmt.Append(nil, length)}); err != nil {
 		return err
 	}
 	t.mu.Lock()

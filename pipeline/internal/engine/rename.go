@@ -4,13 +4,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/flow"
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // formerSource is what a renamed source was, until it has taken over the positions.
@@ -62,7 +62,7 @@ func (t topology) bookmarkJournals(c *config.Source) (dirs []string) {
 
 // earlierChannels returns where a source last kept its bookmarks, if a start finds that its channels have changed.
 // After a crash those are ahead of its positions file.
-func (r *running) earlierChannels(t *transition, c *config.Source, recorded manifest.Component) (earlier []pipeline.Bookmarker) {
+func (r *running) earlierChannels(t *transition, c *config.Source, recorded manifest.Component) (earlier []transaction.Bookmarker) {
 	if t.old.config != nil || slices.Equal(recorded.Journals, t.next.bookmarkJournals(c)) {
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 	"github.com/sluice-stream/sluice/pipeline/status"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // running is one run of an agent.
@@ -76,7 +77,7 @@ func (a *Agent) newStage(c *config.Component) *stage.Stage {
 	return stage.New(c, stage.NewRecord(env))
 }
 
-func (r *running) openLedger() (_ pipeline.Bookmarker, err error) {
+func (r *running) openLedger() (_ transaction.Bookmarker, err error) {
 	r.manifestMu.Lock()
 	defer r.manifestMu.Unlock()
 	if r.ledger == nil {

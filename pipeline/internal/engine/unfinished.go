@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/journal"
 	"github.com/sluice-stream/sluice/pipeline/internal/manifest"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // A file sink finds its unfinished files by its bookmarks, which lie under its name in its channel or in the ledger.
@@ -33,7 +34,7 @@ type unfinished struct {
 }
 
 // unfinishedIn returns what a store has bookmarks of, in use or set aside.
-func unfinishedIn(store pipeline.Bookmarker, m manifest.Manifest) (all []unfinished) {
+func unfinishedIn(store transaction.Bookmarker, m manifest.Manifest) (all []unfinished) {
 	add := func(sink manifest.Component, prefix, key string) {
 		if len(all) == 0 || all[len(all)-1].prefix != prefix {
 			all = append(all, unfinished{sink: sink, prefix: prefix})
@@ -85,7 +86,7 @@ func (a *Agent) commits(sinkType string) bool {
 }
 
 // moveBookmarks gives bookmarks another prefix, perhaps in another store. A crash leaves them in one place or both.
-func moveBookmarks(from pipeline.Bookmarker, oldPrefix string, to pipeline.Bookmarker, newPrefix string) error {
+func moveBookmarks(from transaction.Bookmarker, oldPrefix string, to transaction.Bookmarker, newPrefix string) error {
 	moved := from.Bookmarks(oldPrefix)
 	for i, b := range moved {
 		moved[i].Key = newPrefix + strings.TrimPrefix(b.Key, oldPrefix)
@@ -101,7 +102,7 @@ func moveBookmarks(from pipeline.Bookmarker, oldPrefix string, to pipeline.Bookm
 }
 
 // setAsideUnfinished moves the bookmarks of a sink that is not running, if it has any.
-func (r *running) setAsideUnfinished(store pipeline.Bookmarker, sink manifest.Component) error {
+func (r *running) setAsideUnfinished(store transaction.Bookmarker, sink manifest.Component) error {
 	prefix := checkpoint.LedgerPrefix(sink.Name)
 	if len(store.Bookmarks(prefix)) == 0 {
 		return nil
@@ -130,7 +131,7 @@ func (r *running) takeUnfinished(m *delivery.Member, c *config.Config) (err erro
 // collectUnfinished sets aside, at the start, the bookmarks that no sink would find where they are.
 func (r *running) collectUnfinished(next topology) (err error) {
 	recorded := r.currentManifest()
-	collect := func(store pipeline.Bookmarker) (err error) {
+	collect := func(store transaction.Bookmarker) (err error) {
 		for _, u := range unfinishedIn(store, recorded) {
 			m, _ := next.sink(u.sink.Name)
 			inUse := m != nil && m.LedgerStore() == store && (u.sink.Type == "" || u.sink.Type == m.Type)
@@ -163,7 +164,7 @@ func (r *running) collectUnfinished(next topology) (err error) {
 }
 
 // editJournal opens a journal for use, if it has bookmarks of unfinished files and no other agent has taken it.
-func (a *Agent) editJournal(dir string, use func(pipeline.Bookmarker) error) error {
+func (a *Agent) editJournal(dir string, use func(transaction.Bookmarker) error) error {
 	look, err := a.readJournal(dir)
 	if err != nil || unfinishedIn(look, manifest.Manifest{}) == nil {
 		return err

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const positionsFile = "positions"
@@ -56,7 +56,7 @@ func (f *Flow) storeIn(dir string, parts Parts) *position.Store {
 	for _, name := range parts.Checkpoints.Channels {
 		var stores position.Channel
 		for _, channel := range append(slices.Clone(parts.Backlogs[name]), parts.Channels[name]) {
-			if bookmarker, ok := channel.Channel.(pipeline.Bookmarker); ok {
+			if bookmarker, ok := channel.Channel.(transaction.Bookmarker); ok {
 				stores = append(stores, bookmarker)
 			}
 		}
@@ -66,16 +66,16 @@ func (f *Flow) storeIn(dir string, parts Parts) *position.Store {
 }
 
 // bookmarkers returns the channels whose puts carry the source's positions.
-func bookmarkers(parts Parts) (all []pipeline.Bookmarker) {
+func bookmarkers(parts Parts) (all []transaction.Bookmarker) {
 	for _, name := range parts.Checkpoints.Channels {
-		all = append(all, parts.Channels[name].Channel.(pipeline.Bookmarker))
+		all = append(all, parts.Channels[name].Channel.(transaction.Bookmarker))
 	}
 	return all
 }
 
 // bookmarksOf returns the positions that a group's put carries. There are none while the events of an earlier wiring
 // are only in memory: a restart would skip those.
-func (f *Flow) bookmarksOf(group []*job) []pipeline.Bookmark {
+func (f *Flow) bookmarksOf(group []*job) []transaction.Bookmark {
 	f.mu.Lock()
 	onlyInMemory := f.withoutBookmarks > 0
 	f.mu.Unlock()
@@ -101,7 +101,7 @@ func (f *Flow) FreezePositions() { f.positions.Freeze() }
 func (f *Flow) VerifyPositions() { f.positions.Verify() }
 
 // withdrawBookmarks deletes the source's bookmarks from the channels of a wiring, except those in keep.
-func (f *Flow) withdrawBookmarks(from *wiring, keep []pipeline.Bookmarker) {
+func (f *Flow) withdrawBookmarks(from *wiring, keep []transaction.Bookmarker) {
 	for _, channel := range from.bookmarkers {
 		if slices.Contains(keep, channel) {
 			continue

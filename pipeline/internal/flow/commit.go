@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const maxPutBytes = 2 << 20
@@ -109,8 +110,8 @@ func (f *Flow) putRequired(ctx context.Context, group []*job, expect func() func
 	w := group[0].wiring
 	bookmarks := f.bookmarksOf(group)
 	awaited := group[0].safe != nil
-	puts := make([]pipeline.Put, len(w.channels))
-	rooms := make([]pipeline.Reservation, len(w.channels))
+	puts := make([]transaction.Put, len(w.channels))
+	rooms := make([]transaction.Reservation, len(w.channels))
 	for _, i := range w.byName {
 		put, size := requiredOf(group, i)
 		if !w.source.Optional[w.channels[i].Name] {
@@ -153,7 +154,7 @@ func (f *Flow) putRequired(ctx context.Context, group []*job, expect func() func
 }
 
 // requiredOf returns a group's put into one of its channels.
-func requiredOf(group []*job, channel int) (put pipeline.Put, size pipeline.Size) {
+func requiredOf(group []*job, channel int) (put transaction.Put, size pipeline.Size) {
 	for _, j := range group {
 		if p := j.required[channel]; p.batch != nil {
 			put.Batches = append(put.Batches, p.batch)

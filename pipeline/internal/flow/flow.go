@@ -21,6 +21,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // maxJobs bounds the batches in flight, however small they are. Last ticks come on top.
@@ -67,7 +68,7 @@ type Parts struct {
 	// Backlogs holds, by the name of a channel, the earlier ones whose events its sinks take first.
 	Backlogs map[string][]*stage.Channel
 	// EarlierChannels, if set, are those in which the source kept its bookmarks before a change of config.
-	EarlierChannels []pipeline.Bookmarker
+	EarlierChannels []transaction.Bookmarker
 	Dead            *deadletter.Store
 	// ShutdownExpired ends when the agent gives up on the events in flight, and ChannelsClosed when no more can become safe.
 	ShutdownExpired, ChannelsClosed context.Context

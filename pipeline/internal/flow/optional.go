@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const (
@@ -114,7 +115,7 @@ func (q *optionalQueue) next(capacity pipeline.Size) []part {
 
 // offer makes one attempt to store the parts, without waiting for room, and accounts for them.
 func (f *Flow) offer(channel *stage.Channel, parts []part) {
-	var put pipeline.Put
+	var put transaction.Put
 	var size pipeline.Size
 	for _, p := range parts {
 		put.Batches = append(put.Batches, p.batch)
@@ -143,7 +144,7 @@ func (f *Flow) offer(channel *stage.Channel, parts []part) {
 	f.Queued.Add(-int64(len(rejected)))
 }
 
-func (f *Flow) tryOptional(channel *stage.Channel, put pipeline.Put, size pipeline.Size) (rejected []pipeline.Failure, ok bool) {
+func (f *Flow) tryOptional(channel *stage.Channel, put transaction.Put, size pipeline.Size) (rejected []pipeline.Failure, ok bool) {
 	ctx, cancel := context.WithTimeout(f.shutdownExpired, optionalWait)
 	defer cancel()
 	now, end := context.WithCancel(ctx)

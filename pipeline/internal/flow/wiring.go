@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // wiring is a flow's filters and channels under one config. A job keeps the wiring that it entered with, which lets a
@@ -23,7 +24,7 @@ type wiring struct {
 	capacity pipeline.Size    // of the smallest required channel
 	putLimit pipeline.Size
 	// bookmarkers are the channels whose puts carry the source's positions.
-	bookmarkers []pipeline.Bookmarker
+	bookmarkers []transaction.Bookmarker
 	arrival     pipeline.Arrival // the most that any channel needs
 	workers     int              // that have something to do
 	depth       int              // how many full batches may be in flight

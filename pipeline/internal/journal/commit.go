@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // A journal with no waiting events replaces its last segment with an empty one, to free the disk. It does so after it
@@ -23,7 +24,7 @@ var errClosed = errors.New("the journal is closed")
 
 // request is a caller's wait for an fsync, usually of a put.
 type request struct {
-	put      pipeline.Put
+	put      transaction.Put
 	record   []byte // nil if there is no put
 	events   int
 	reserved *pipeline.Size

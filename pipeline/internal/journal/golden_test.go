@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // goldenDir holds a journal of format version 1, which every later release must open. Never change its files.
@@ -19,7 +20,7 @@ const goldenDir = "testdata/v1"
 
 var goldenTime = time.UnixMilli(1_767_600_000_000)
 
-func goldenPut() pipeline.Put {
+func goldenPut() transaction.Put {
 	b := pipeline.NewBatch()
 	origin := pipeline.DeriveID("source", "", "origin")
 	b.Share("file", []byte("app.log"))
@@ -28,7 +29,7 @@ func goldenPut() pipeline.Put {
 	}
 	b.At(3).SetHeader("key", []byte{0, 0xff})
 	b.At(3).SetID(pipeline.ID{15: 1})
-	return pipeline.Put{Batches: []*pipeline.Batch{b}, Bookmarks: bookmark("source", 40)}
+	return transaction.Put{Batches: []*pipeline.Batch{b}, Bookmarks: bookmark("source", 40)}
 }
 
 func writeGolden(t *testing.T) {
@@ -39,8 +40,8 @@ func writeGolden(t *testing.T) {
 		must(t, room.Commit(context.Background(), goldenPut()))
 		take, _ := takeSome(j, 1)
 		take.Commit(bookmark("sink", i))
-		must(t, j.Record(pipeline.Bookmark{Key: "deleted", Value: []byte("x")}, pipeline.Bookmark{Key: "empty", Value: []byte{}}))
-		must(t, j.Record(pipeline.Bookmark{Key: "deleted"}))
+		must(t, j.Record(transaction.Bookmark{Key: "deleted", Value: []byte("x")}, transaction.Bookmark{Key: "empty", Value: []byte{}}))
+		must(t, j.Record(transaction.Bookmark{Key: "deleted"}))
 		must(t, j.Close())
 	}
 	must(t, os.Remove(goldenDir+"/"+spareFile))
@@ -69,7 +70,7 @@ func TestVersion1Opens(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("the events are\n%#v", got)
 	}
-	bookmarks := append(append([]pipeline.Bookmark{{Key: "empty", Value: []byte{}}}, bookmark("sink", 1)...), bookmark("source", 40)...)
+	bookmarks := append(append([]transaction.Bookmark{{Key: "empty", Value: []byte{}}}, bookmark("sink", 1)...), bookmark("source", 40)...)
 	if got := j.Bookmarks(""); !reflect.DeepEqual(got, bookmarks) {
 		t.Errorf("the bookmarks are %+v", got)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk/faultfs"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var noWait = func() context.Context {
@@ -42,8 +43,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func bookmark(key string, n int) []pipeline.Bookmark {
-	return []pipeline.Bookmark{{Key: key, Value: []byte(strconv.Itoa(n))}}
+func bookmark(key string, n int) []transaction.Bookmark {
+	return []transaction.Bookmark{{Key: key, Value: []byte(strconv.Itoa(n))}}
 }
 
 func readBookmark(j *Journal, key string) (n int, suspect bool) {
@@ -68,7 +69,7 @@ func put(j *Journal, from, to int) error {
 		return err
 	}
 	defer room.Rollback()
-	return room.Commit(context.Background(), pipeline.Put{Batches: []*pipeline.Batch{b}, Bookmarks: bookmark("source", to)})
+	return room.Commit(context.Background(), transaction.Put{Batches: []*pipeline.Batch{b}, Bookmarks: bookmark("source", to)})
 }
 
 // numberOf returns -1 for an event that put did not make.
@@ -81,7 +82,7 @@ func numberOf(e pipeline.Event) int {
 }
 
 // takeSome returns nil if nothing is waiting.
-func takeSome(j *Journal, most int) (t pipeline.Take, numbers []int) {
+func takeSome(j *Journal, most int) (t transaction.Take, numbers []int) {
 	t, err := j.Take(noWait, pipeline.Size{Events: most, Bytes: 1 << 30})
 	if err != nil {
 		return nil, nil

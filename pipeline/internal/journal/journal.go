@@ -23,6 +23,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Options says where a journal is and how large it may grow.
@@ -39,7 +40,7 @@ type Options struct {
 	ReadOnly bool
 }
 
-// Journal is a [pipeline.Bookmarker], and has the transactions of a [pipeline.Channel].
+// Journal is a [transaction.Bookmarker], and has the transactions of a [transaction.Channel].
 type Journal struct {
 	options Options
 
@@ -48,7 +49,7 @@ type Journal struct {
 	state    state
 	segments []segment
 	next     uint64 // the number of the next event to be put; all before it are on disk
-	backlog  pipeline.Backlog
+	backlog  transaction.Backlog
 	receipts queue.Receipts
 
 	unwritten   state      // the changes to state that are not in the log yet
@@ -63,8 +64,8 @@ type Journal struct {
 	cursor  cursor
 }
 
-// Backlog implements [pipeline.Channel]. Its bytes are an estimate, from the size of the segments.
-func (j *Journal) Backlog() pipeline.Backlog {
+// Backlog implements [transaction.Channel]. Its bytes are an estimate, from the size of the segments.
+func (j *Journal) Backlog() transaction.Backlog {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	backlog := j.backlog
@@ -80,25 +81,25 @@ func (j *Journal) Resize(capacity pipeline.Size) {
 	j.room.Wake()
 }
 
-// Drain implements [pipeline.Channel].
+// Drain implements [transaction.Channel].
 func (j *Journal) Drain(ctx context.Context) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.room.Until(ctx, &j.mu, func() bool { return j.backlog.Events == 0 })
 }
 
-// Bookmarks implements [pipeline.Bookmarker].
-func (j *Journal) Bookmarks(prefix string) []pipeline.Bookmark {
+// Bookmarks implements [transaction.Bookmarker].
+func (j *Journal) Bookmarks(prefix string) []transaction.Bookmark {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.state.list(prefix)
 }
 
-// Record implements [pipeline.Bookmarker].
-func (j *Journal) Record(bookmarks ...pipeline.Bookmark) error { return j.Remove(nil, bookmarks...) }
+// Record implements [transaction.Bookmarker].
+func (j *Journal) Record(bookmarks ...transaction.Bookmark) error { return j.Remove(nil, bookmarks...) }
 
 // Remove durably deletes events that [Journal.Scan] has visited. It must not be mixed with takes.
-func (j *Journal) Remove(events queue.Set, bookmarks ...pipeline.Bookmark) error {
+func (j *Journal) Remove(events queue.Set, bookmarks ...transaction.Bookmark) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.settle(events, bookmarks)
@@ -113,7 +114,7 @@ func (j *Journal) Waiting(number uint64) bool {
 }
 
 // settle removes events and sets bookmarks in memory. The next write stores that.
-func (j *Journal) settle(events queue.Set, bookmarks []pipeline.Bookmark) {
+func (j *Journal) settle(events queue.Set, bookmarks []transaction.Bookmark) {
 	j.state.apply(events, bookmarks)
 	j.unwritten.apply(events, bookmarks)
 	for _, r := range events {

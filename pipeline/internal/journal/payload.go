@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // The flags that start a bookmark.
@@ -27,7 +28,7 @@ func appendBytes[T string | []byte](buf []byte, value T) []byte {
 	return append(binary.AppendUvarint(buf, uint64(len(value))), value...)
 }
 
-func appendBookmarks(buf []byte, bookmarks []pipeline.Bookmark) []byte {
+func appendBookmarks(buf []byte, bookmarks []transaction.Bookmark) []byte {
 	buf = binary.AppendUvarint(buf, uint64(len(bookmarks)))
 	for _, b := range bookmarks {
 		var flags byte
@@ -53,7 +54,7 @@ func encodeState(k kind, s *state) []byte {
 }
 
 // encodePut returns a put record, built in buf.
-func encodePut(buf []byte, put pipeline.Put, now time.Time) (record []byte, events int) {
+func encodePut(buf []byte, put transaction.Put, now time.Time) (record []byte, events int) {
 	buf = le.AppendUint64(appendBookmarks(startRecord(buf), put.Bookmarks), uint64(now.UnixMilli()))
 	for _, b := range put.Batches {
 		events += b.Len()
@@ -133,10 +134,10 @@ func (d *decoder) err() error {
 	return nil
 }
 
-func (d *decoder) bookmarks() (bookmarks []pipeline.Bookmark) {
+func (d *decoder) bookmarks() (bookmarks []transaction.Bookmark) {
 	for n := d.uvarint(); n > 0 && !d.failed; n-- {
 		flags := d.take(1)[0]
-		b := pipeline.Bookmark{Key: string(d.bytes()), Value: bytes.Clone(d.bytes()), Suspect: flags&bookmarkSuspect != 0}
+		b := transaction.Bookmark{Key: string(d.bytes()), Value: bytes.Clone(d.bytes()), Suspect: flags&bookmarkSuspect != 0}
 		if flags&bookmarkDeleted != 0 {
 			b.Value = nil
 		}
@@ -146,7 +147,7 @@ func (d *decoder) bookmarks() (bookmarks []pipeline.Bookmark) {
 }
 
 // decodeState returns what any kind of record does to the state.
-func decodeState(k kind, payload []byte) (settled []queue.Range, bookmarks []pipeline.Bookmark, err error) {
+func decodeState(k kind, payload []byte) (settled []queue.Range, bookmarks []transaction.Bookmark, err error) {
 	d := decoder{rest: payload}
 	bookmarks = d.bookmarks()
 	if k != kindPut {

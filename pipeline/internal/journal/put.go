@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
-// Reserve implements [pipeline.Channel].
-func (j *Journal) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
+// Reserve implements [transaction.Channel].
+func (j *Journal) Reserve(ctx context.Context, size pipeline.Size) (transaction.Reservation, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if err := j.room.Reserve(ctx, &j.mu, size, func() pipeline.Size { return j.backlog.Size }); err != nil {
@@ -25,7 +26,7 @@ type reservation struct {
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (r *reservation) Commit(_ context.Context, put pipeline.Put) error {
+func (r *reservation) Commit(_ context.Context, put transaction.Put) error {
 	buf := buffers.Get().(*[]byte)
 	defer buffers.Put(buf)
 	if size := int(r.size.Bytes) + 8*r.size.Events; size > cap(*buf) {

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk/faultfs"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // simulation drives a journal as a tailing source and a file sink would, through faults and restarts.
@@ -77,7 +77,7 @@ func (s *simulation) work(j *Journal) {
 	position, _ := readBookmark(j, "source")
 	count, _ := readBookmark(j, "sink")
 	type openTake struct {
-		pipeline.Take
+		transaction.Take
 		numbers []int
 	}
 	var open []openTake

@@ -5,19 +5,19 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // state is what a journal holds besides events, or a change to that.
 type state struct {
 	settled   queue.Set
-	bookmarks map[string]pipeline.Bookmark
+	bookmarks map[string]transaction.Bookmark
 	// isDelta says that this is a change to a state. It keeps deleted bookmarks, so that their deletion can be written.
 	isDelta bool
 }
 
-func (s *state) apply(settled []queue.Range, bookmarks []pipeline.Bookmark) {
+func (s *state) apply(settled []queue.Range, bookmarks []transaction.Bookmark) {
 	for _, r := range settled {
 		s.settled.Add(r)
 	}
@@ -27,7 +27,7 @@ func (s *state) apply(settled []queue.Range, bookmarks []pipeline.Bookmark) {
 			continue
 		}
 		if s.bookmarks == nil {
-			s.bookmarks = map[string]pipeline.Bookmark{}
+			s.bookmarks = map[string]transaction.Bookmark{}
 		}
 		b.Value = slices.Clone(b.Value)
 		s.bookmarks[b.Key] = b
@@ -45,12 +45,12 @@ func (s *state) firstWaiting(n uint64) uint64 {
 	return n
 }
 
-func (s *state) list(prefix string) (bookmarks []pipeline.Bookmark) {
+func (s *state) list(prefix string) (bookmarks []transaction.Bookmark) {
 	for key, b := range s.bookmarks {
 		if strings.HasPrefix(key, prefix) {
 			bookmarks = append(bookmarks, b)
 		}
 	}
-	slices.SortFunc(bookmarks, func(a, b pipeline.Bookmark) int { return strings.Compare(a.Key, b.Key) })
+	slices.SortFunc(bookmarks, func(a, b transaction.Bookmark) int { return strings.Compare(a.Key, b.Key) })
 	return bookmarks
 }

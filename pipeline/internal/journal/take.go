@@ -7,11 +7,12 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
-// Take implements [pipeline.Channel]. It reads ahead by at most two takes and one put, so memory use does not grow with
+// Take implements [transaction.Channel]. It reads ahead by at most two takes and one put, so memory use does not grow with
 // the backlog.
-func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (transaction.Take, error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for {
@@ -34,7 +35,7 @@ func (j *Journal) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take,
 }
 
 // cachePut queues a put that has just been synced, if the sinks are keeping up. That saves reading it back from disk.
-func (j *Journal) cachePut(put pipeline.Put) {
+func (j *Journal) cachePut(put transaction.Put) {
 	if j.reading || j.unread(&j.cursor) || !j.queue.Short() {
 		return
 	}
@@ -72,9 +73,9 @@ type take struct {
 }
 
 // Commit does not wait for an fsync. If a crash loses it, the events are delivered again, with the earlier bookmarks.
-func (t take) Commit(bookmarks []pipeline.Bookmark) { t.Postpone(nil, bookmarks) }
+func (t take) Commit(bookmarks []transaction.Bookmark) { t.Postpone(nil, bookmarks) }
 
-func (t take) Postpone(indexes []int, bookmarks []pipeline.Bookmark) {
+func (t take) Postpone(indexes []int, bookmarks []transaction.Bookmark) {
 	j := t.from
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -85,7 +86,7 @@ func (t take) Postpone(indexes []int, bookmarks []pipeline.Bookmark) {
 }
 
 // Merge implements [queue.Merger].
-func (t take) Merge(other pipeline.Take) {
+func (t take) Merge(other transaction.Take) {
 	j := t.from
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"strings"
 
-	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 func (s *Set) bookmarkPrefix() string { return "source/" + s.source + "/" }
@@ -20,16 +20,16 @@ func (s *Set) UseBookmarks(use bool) {
 }
 
 // Deletions returns the bookmarks that, once recorded, delete all those of a store whose keys start with prefix.
-func Deletions(store pipeline.Bookmarker, prefix string) (deletions []pipeline.Bookmark) {
+func Deletions(store transaction.Bookmarker, prefix string) (deletions []transaction.Bookmark) {
 	for _, b := range store.Bookmarks(prefix) {
-		deletions = append(deletions, pipeline.Bookmark{Key: b.Key})
+		deletions = append(deletions, transaction.Bookmark{Key: b.Key})
 	}
 	return deletions
 }
 
 // Withdraw deletes the source's bookmarks from a channel that it no longer keeps them in, once the positions file
 // says as much.
-func (s *Set) Withdraw(from pipeline.Bookmarker) error {
+func (s *Set) Withdraw(from transaction.Bookmarker) error {
 	deletions := Deletions(from, s.bookmarkPrefix())
 	if deletions == nil {
 		return nil
@@ -41,18 +41,18 @@ func (s *Set) Withdraw(from pipeline.Bookmarker) error {
 }
 
 // Bookmarks returns what a put must carry if it holds the batches of these marks, which are in order.
-func (s *Set) Bookmarks(marks []*Mark) (bookmarks []pipeline.Bookmark) {
+func (s *Set) Bookmarks(marks []*Mark) (bookmarks []transaction.Bookmark) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, key := range s.forgotten {
-		bookmarks = append(bookmarks, pipeline.Bookmark{Key: s.bookmarkPrefix() + key})
+		bookmarks = append(bookmarks, transaction.Bookmark{Key: s.bookmarkPrefix() + key})
 	}
 	s.forgotten = nil
 	for _, m := range marks {
 		if t := m.tracker; !t.gone {
 			value := binary.LittleEndian.AppendUint64(nil, uint64(m.position))
 			value = append(binary.LittleEndian.AppendUint64(value, t.Revision), t.saved.State...)
-			bookmarks = append(bookmarks, pipeline.Bookmark{Key: s.bookmarkPrefix() + t.saved.Key, Value: value})
+			bookmarks = append(bookmarks, transaction.Bookmark{Key: s.bookmarkPrefix() + t.saved.Key, Value: value})
 		}
 	}
 	return bookmarks
@@ -66,9 +66,9 @@ type stored struct {
 }
 
 // furthest returns, for each key, the bookmark with the highest position.
-func (c Channel) furthest(prefix string) map[string]pipeline.Bookmark {
+func (c Channel) furthest(prefix string) map[string]transaction.Bookmark {
 	position := binary.LittleEndian.Uint64
-	found := map[string]pipeline.Bookmark{}
+	found := map[string]transaction.Bookmark{}
 	for _, store := range c {
 		for _, b := range store.Bookmarks(prefix) {
 			earlier, known := found[b.Key]

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk/faultfs"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // golden is a file of format version 1, which every later release must read.
@@ -18,12 +18,12 @@ const golden = `32f744cb {"sluice_positions":1,"origins":2}
 6f3902a4 {"origin":"b","position":7}
 `
 
-type bookmarks []pipeline.Bookmark
+type bookmarks []transaction.Bookmark
 
-func (b bookmarks) Bookmarks(string) []pipeline.Bookmark { return b }
-func (bookmarks) Record(...pipeline.Bookmark) error      { return nil }
+func (b bookmarks) Bookmarks(string) []transaction.Bookmark { return b }
+func (bookmarks) Record(...transaction.Bookmark) error      { return nil }
 
-func restore(t *testing.T, file string, channels ...pipeline.Bookmarker) (*Set, *faultfs.FS, error) {
+func restore(t *testing.T, file string, channels ...transaction.Bookmarker) (*Set, *faultfs.FS, error) {
 	fsys := new(faultfs.FS)
 	if file != "absent" {
 		if err := disk.Replace(fsys, "d/positions", []byte(file)); err != nil {
@@ -113,15 +113,15 @@ func TestReadingResumesWhereEveryChannelHasTheEvents(t *testing.T) {
 	}
 	for what, c := range map[string]struct {
 		file     string
-		channels []pipeline.Bookmarker
+		channels []transaction.Bookmarker
 		want     map[string]int64
 	}{
-		"ahead of the file":     {golden, []pipeline.Bookmarker{at(50, false), at(40, false)}, map[string]int64{"a": 40, "b": 7}},
-		"one channel lacks it":  {golden, []pipeline.Bookmarker{at(50, false), bookmarks{}}, map[string]int64{"a": 20, "b": 7}},
-		"behind after a skip":   {golden, []pipeline.Bookmarker{at(5, false)}, map[string]int64{"a": 20, "b": 7}},
-		"behind after damage":   {golden, []pipeline.Bookmarker{at(5, true)}, map[string]int64{"a": 5, "b": 7}},
-		"the file is gone":      {"absent", []pipeline.Bookmarker{at(50, false)}, map[string]int64{"a": 50}},
-		"the origin is retired": {string(encodeFile(nil)), []pipeline.Bookmarker{at(50, false)}, map[string]int64{}},
+		"ahead of the file":     {golden, []transaction.Bookmarker{at(50, false), at(40, false)}, map[string]int64{"a": 40, "b": 7}},
+		"one channel lacks it":  {golden, []transaction.Bookmarker{at(50, false), bookmarks{}}, map[string]int64{"a": 20, "b": 7}},
+		"behind after a skip":   {golden, []transaction.Bookmarker{at(5, false)}, map[string]int64{"a": 20, "b": 7}},
+		"behind after damage":   {golden, []transaction.Bookmarker{at(5, true)}, map[string]int64{"a": 5, "b": 7}},
+		"the file is gone":      {"absent", []transaction.Bookmarker{at(50, false)}, map[string]int64{"a": 50}},
+		"the origin is retired": {string(encodeFile(nil)), []transaction.Bookmarker{at(50, false)}, map[string]int64{}},
 	} {
 		s, _, _ := restore(t, c.file, c.channels...)
 		wantPositions(t, what, s, c.want)

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/disk"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Store is where a set's positions outlive the process.
@@ -30,7 +30,7 @@ type Store struct {
 }
 
 // Channel is the stores of one channel's bookmarks: the channel itself, and those that it has replaced.
-type Channel []pipeline.Bookmarker
+type Channel []transaction.Bookmarker
 
 // Restore loads the set from store, and saves it there from now on.
 func (s *Set) Restore(store *Store) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Memory is a channel that keeps its events in memory. It is the one part of this package that locks.
@@ -29,8 +30,8 @@ func (m *Memory) Resize(capacity pipeline.Size) {
 	m.room.Wake()
 }
 
-// Reserve implements [pipeline.Channel].
-func (m *Memory) Reserve(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error) {
+// Reserve implements [transaction.Channel].
+func (m *Memory) Reserve(ctx context.Context, size pipeline.Size) (transaction.Reservation, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err := m.room.Reserve(ctx, &m.mu, size, func() pipeline.Size { return m.held }); err != nil {
@@ -45,7 +46,7 @@ type memoryPut struct {
 }
 
 // Commit copies the events, which leaves behind the bytes that filters replaced or that go to other channels.
-func (p *memoryPut) Commit(_ context.Context, put pipeline.Put) error {
+func (p *memoryPut) Commit(_ context.Context, put transaction.Put) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	events := Range{p.next, p.next}
@@ -66,8 +67,8 @@ func (p *memoryPut) Rollback() {
 	p.room.Free(&p.reserved)
 }
 
-// Take implements [pipeline.Channel].
-func (m *Memory) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+// Take implements [transaction.Channel].
+func (m *Memory) Take(ctx context.Context, limit pipeline.Size) (transaction.Take, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.queue.limit = limit // sizes the chunks of the events that arrive during the wait
@@ -82,9 +83,9 @@ type memoryTake struct {
 	from *Memory
 }
 
-func (t memoryTake) Commit([]pipeline.Bookmark) { t.Postpone(nil, nil) }
+func (t memoryTake) Commit([]transaction.Bookmark) { t.Postpone(nil, nil) }
 
-func (t memoryTake) Postpone(indexes []int, _ []pipeline.Bookmark) {
+func (t memoryTake) Postpone(indexes []int, _ []transaction.Bookmark) {
 	m := t.from
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -111,14 +112,14 @@ func (t memoryTake) Rollback() {
 	t.from.room.Wake()
 }
 
-// Backlog implements [pipeline.Channel].
-func (m *Memory) Backlog() pipeline.Backlog {
+// Backlog implements [transaction.Channel].
+func (m *Memory) Backlog() transaction.Backlog {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return pipeline.Backlog{Size: m.held, Oldest: m.queue.Oldest()}
+	return transaction.Backlog{Size: m.held, Oldest: m.queue.Oldest()}
 }
 
-// Drain implements [pipeline.Channel].
+// Drain implements [transaction.Channel].
 func (m *Memory) Drain(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -3,20 +3,21 @@ package queue
 import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // Postponer is a take that can be committed in part. The takes of a [Resumer] are.
 type Postponer interface {
 	// Postpone is like Commit, but leaves in the channel the events at these indexes, which are in order.
 	// No take gets them until the channel resumes them.
-	Postpone(indexes []int, bookmarks []pipeline.Bookmark)
+	Postpone(indexes []int, bookmarks []transaction.Bookmark)
 }
 
 // Merger is a take that can be committed in one step with others.
 type Merger interface {
 	// Merge ends another open take of the same channel, and adds its events after this one's. The batches of both are
 	// then not to be asked for again.
-	Merge(other pipeline.Take)
+	Merge(other transaction.Take)
 }
 
 // Resumer is a channel in which events can be postponed.

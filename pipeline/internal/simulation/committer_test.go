@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const (
@@ -28,7 +29,7 @@ type committingSink struct {
 	// CommitEvery is the number of writes after which a commit is due. One is also due maxUncommitted after the first.
 	CommitEvery int `toml:"commit_every"`
 
-	ledger     pipeline.Ledger
+	ledger     transaction.Ledger
 	file       *output // nil if none is open
 	length     int
 	writes     int // since the last commit
@@ -39,7 +40,7 @@ func (*committingSink) Traits() pipeline.SinkTraits { return pipeline.SinkTraits
 
 func (s *committingSink) faultAt(step string) fault { return s.faultOf(s.env.Name + "." + step) }
 
-func (s *committingSink) Recover(ctx context.Context, ledger pipeline.Ledger) error {
+func (s *committingSink) Recover(ctx context.Context, ledger transaction.Ledger) error {
 	defer s.begin(true)()
 	if err := errors.Join(s.faultAt("Recover").delay(ctx), ctx.Err()); err != nil {
 		return err
@@ -96,8 +97,8 @@ func (s *committingSink) ensureFile() error {
 	return s.ledger.Record(s.bookmark())
 }
 
-func (s *committingSink) bookmark() pipeline.Bookmark {
-	return pipeline.Bookmark{Key: fmt.Sprint(s.file.number), Value: fmt.Append(nil, s.length)}
+func (s *committingSink) bookmark() transaction.Bookmark {
+	return transaction.Bookmark{Key: fmt.Sprint(s.file.number), Value: fmt.Append(nil, s.length)}
 }
 
 func (s *committingSink) Due() bool {
@@ -112,7 +113,7 @@ func (s *committingSink) Due() bool {
 	return s.writes >= s.CommitEvery || s.writes > 0 && time.Since(s.firstWrite) > maxUncommitted
 }
 
-func (s *committingSink) Commit(ctx context.Context, checkpoint pipeline.Checkpoint) error {
+func (s *committingSink) Commit(ctx context.Context, checkpoint transaction.Checkpoint) error {
 	defer s.begin(true)()
 	if err := s.faultAt("Commit").delay(ctx); err != nil {
 		return err
@@ -142,5 +143,5 @@ func (s *committingSink) finish(number, length int) error {
 	if !s.record(func() { s.outputs[number].finish(length) }) {
 		return errDead
 	}
-	return s.ledger.Record(pipeline.Bookmark{Key: fmt.Sprint(number)})
+	return s.ledger.Record(transaction.Bookmark{Key: fmt.Sprint(number)})
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 const removedReason = "a reload removed or replaced this channel before the event got through it"
@@ -13,7 +14,7 @@ const removedReason = "a reload removed or replaced this channel before the even
 // Channel is a running channel.
 type Channel struct {
 	*Stage
-	pipeline.Channel
+	transaction.Channel
 	// Writers counts those that may still put. A channel that a reload removed stays open until there are none.
 	Writers atomic.Int32
 	// Failing is set while a commit is being tried again.
@@ -23,7 +24,7 @@ type Channel struct {
 
 	accepting context.Context
 	drainers  atomic.Int32
-	traits    atomic.Pointer[pipeline.ChannelTraits]
+	traits    atomic.Pointer[transaction.ChannelTraits]
 
 	// Groups counts the sink groups that drain it, and FailingGroups those in which every sink is failing.
 	Groups, FailingGroups atomic.Int32
@@ -46,7 +47,7 @@ func (c *Channel) Drain(ctx context.Context) error {
 func (c *Channel) Draining() bool { return c.drainers.Load() > 0 }
 
 // NewChannel wraps a channel that is open.
-func NewChannel(s *Stage, open pipeline.Channel) *Channel {
+func NewChannel(s *Stage, open transaction.Channel) *Channel {
 	c := &Channel{Stage: s, Channel: open}
 	c.accepting, c.Refuse = context.WithCancel(context.Background())
 	c.SetTraits(open.Traits())
@@ -55,10 +56,10 @@ func NewChannel(s *Stage, open pipeline.Channel) *Channel {
 }
 
 // Traits returns the channel's traits under the latest config.
-func (c *Channel) Traits() pipeline.ChannelTraits { return *c.traits.Load() }
+func (c *Channel) Traits() transaction.ChannelTraits { return *c.traits.Load() }
 
 // SetTraits notes that the channel was resized.
-func (c *Channel) SetTraits(traits pipeline.ChannelTraits) { c.traits.Store(&traits) }
+func (c *Channel) SetTraits(traits transaction.ChannelTraits) { c.traits.Store(&traits) }
 
 // Removed returns the failure of an event that a removed channel held, or did not take.
 func Removed(e pipeline.Event, index int) pipeline.Failure {
@@ -79,11 +80,11 @@ func (c *Channel) retry(ctx context.Context, activity string, attempt func(conte
 
 // spiller is a channel that keeps events in memory or on disk.
 type spiller interface {
-	ReserveOnDisk(ctx context.Context, size pipeline.Size) (pipeline.Reservation, error)
+	ReserveOnDisk(ctx context.Context, size pipeline.Size) (transaction.Reservation, error)
 }
 
 // AwaitRoom waits for a reservation, trying until ctx ends. awaited says that a sender waits for the put to be safe.
-func (c *Channel) AwaitRoom(ctx context.Context, size pipeline.Size, awaited bool) (room pipeline.Reservation, err error) {
+func (c *Channel) AwaitRoom(ctx context.Context, size pipeline.Size, awaited bool) (room transaction.Reservation, err error) {
 	reserve := c.Reserve
 	if spills, ok := c.Channel.(spiller); ok && awaited && c.SinksFailing() {
 		reserve = spills.ReserveOnDisk
@@ -100,11 +101,11 @@ func (c *Channel) AwaitRoom(ctx context.Context, size pipeline.Size, awaited boo
 
 type noRoom struct{}
 
-func (noRoom) Commit(context.Context, pipeline.Put) error { return pipeline.ErrFull }
-func (noRoom) Rollback()                                  {}
+func (noRoom) Commit(context.Context, transaction.Put) error { return pipeline.ErrFull }
+func (noRoom) Rollback()                                     {}
 
 // Store is like [Channel.Try], but tries until ctx ends.
-func (c *Channel) Store(ctx context.Context, room pipeline.Reservation, put pipeline.Put) (rejected []pipeline.Failure, err error) {
+func (c *Channel) Store(ctx context.Context, room transaction.Reservation, put transaction.Put) (rejected []pipeline.Failure, err error) {
 	refused, err := c.retry(ctx, "storing events", func(ctx context.Context) error {
 		rejected, err = c.Try(ctx, room, put)
 		c.Failing.Store(err != nil)
@@ -125,7 +126,7 @@ func (c *Channel) Store(ctx context.Context, room pipeline.Reservation, put pipe
 }
 
 // Try commits a put and counts its events. If it returns any that the channel rejected, Safe was not called.
-func (c *Channel) Try(ctx context.Context, room pipeline.Reservation, put pipeline.Put) (rejected []pipeline.Failure, err error) {
+func (c *Channel) Try(ctx context.Context, room transaction.Reservation, put transaction.Put) (rejected []pipeline.Failure, err error) {
 	err = room.Commit(ctx, put)
 	outcomes, partial := errors.AsType[*pipeline.Outcomes](err)
 	if err != nil && (!partial || len(outcomes.Pending) > 0) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/consumer"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var (
@@ -105,7 +106,7 @@ func (b *buffer) insert(s *span) {
 	b.size = b.size.Plus(s.size)
 }
 
-func (b *buffer) take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+func (b *buffer) take(ctx context.Context, limit pipeline.Size) (transaction.Take, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if err := b.await(ctx, func() bool { return len(b.ready) > 0 }); err != nil {
@@ -157,7 +158,7 @@ func (t *take) Batch() *pipeline.Batch { return t.batch }
 
 func (t *take) Oldest() time.Time { return time.Time{} }
 
-func (t *take) Commit([]pipeline.Bookmark) {
+func (t *take) Commit([]transaction.Bookmark) {
 	t.end(func(s *span) {
 		delete(s.origin.uncommitted, s)
 		s.uncommitted -= s.size.Events

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 func noWait() context.Context {
@@ -27,7 +28,7 @@ func TestTheSafeOffsetFollowsTheSettledPrefix(t *testing.T) {
 		buf := new(buffer)
 		from := buf.Origin("p")
 		var unsettled []string // each body is its offset
-		var open []pipeline.Take
+		var open []transaction.Take
 		var safe int64
 		for range 200 {
 			switch action := random.IntN(4); {

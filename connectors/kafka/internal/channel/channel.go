@@ -19,11 +19,12 @@ import (
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/consumer"
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/producer"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var errUnreachable = errors.New("the channel's topic cannot be reached")
 
-// Channel is a [pipeline.Channel], and holds its config keys.
+// Channel is a [transaction.Channel], and holds its config keys.
 type Channel struct {
 	client.Cluster
 	Topic string `toml:"topic,required"`
@@ -62,9 +63,9 @@ func (c *Channel) subscription() consumer.Subscription {
 }
 
 // Traits gives a capacity that bounds nothing: what a topic holds is up to its retention.
-func (*Channel) Traits() pipeline.ChannelTraits {
+func (*Channel) Traits() transaction.ChannelTraits {
 	capacity := pipeline.Size{Events: math.MaxInt32, Bytes: 1 << 50}
-	return pipeline.ChannelTraits{Capacity: capacity, Durable: true, KeptOnClose: true, Shared: true}
+	return transaction.ChannelTraits{Capacity: capacity, Durable: true, KeptOnClose: true, Shared: true}
 }
 
 // Open does not wait for the brokers.
@@ -113,7 +114,7 @@ func (c *Channel) Open(_ context.Context, env pipeline.Env) error {
 
 // Reserve never waits: a put is held back by its commit, until the brokers take it. A caller that does not want to
 // wait is refused while the brokers are known to be away.
-func (c *Channel) Reserve(ctx context.Context, _ pipeline.Size) (pipeline.Reservation, error) {
+func (c *Channel) Reserve(ctx context.Context, _ pipeline.Size) (transaction.Reservation, error) {
 	if ctx.Err() != nil && c.monitor.Unreachable() {
 		return nil, errUnreachable
 	}
@@ -121,14 +122,14 @@ func (c *Channel) Reserve(ctx context.Context, _ pipeline.Size) (pipeline.Reserv
 }
 
 // Take waits for events that the consumer has read.
-func (c *Channel) Take(ctx context.Context, limit pipeline.Size) (pipeline.Take, error) {
+func (c *Channel) Take(ctx context.Context, limit pipeline.Size) (transaction.Take, error) {
 	c.startConsumer()
 	return c.buffer.take(ctx, limit)
 }
 
 // Backlog is the whole group's lag, as last measured. Its bytes and age are not known.
-func (c *Channel) Backlog() pipeline.Backlog {
-	return pipeline.Backlog{Size: pipeline.Size{Events: int(c.monitor.Lag())}, Lost: c.buffer.lost.Load()}
+func (c *Channel) Backlog() transaction.Backlog {
+	return transaction.Backlog{Size: pipeline.Size{Events: int(c.monitor.Lag())}, Lost: c.buffer.lost.Load()}
 }
 
 // Drain waits until the group has committed what the topic holds at the call, whichever members deliver it.

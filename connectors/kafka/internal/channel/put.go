@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/producer"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // producerPool lends a producer to each put that is under way. Puts then run side by side, and the one that is tried
@@ -66,7 +67,7 @@ type reservation struct {
 }
 
 // Commit returns once the brokers have acknowledged every event, or else every event that they can ever take.
-func (r *reservation) Commit(ctx context.Context, put pipeline.Put) error {
+func (r *reservation) Commit(ctx context.Context, put transaction.Put) error {
 	if len(r.outcomes.Rejected) > 0 && r.left == nil {
 		return &r.outcomes
 	}
@@ -84,7 +85,7 @@ func (r *reservation) Commit(ctx context.Context, put pipeline.Put) error {
 }
 
 // begin joins the put's batches, so that they share a request.
-func (r *reservation) begin(put pipeline.Put) {
+func (r *reservation) begin(put transaction.Put) {
 	r.producer = r.producers.borrow()
 	r.left = pipeline.NewBatch()
 	for _, b := range put.Batches {

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/producer"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 // One real broker cannot fail one partition and not another, so this one is scripted.
@@ -34,7 +35,7 @@ func TestARetriedCommitWritesOnlyWhatIsLeft(t *testing.T) {
 	to := func(partition string) agenttest.Event {
 		return agenttest.Event{Headers: map[string]string{"to": partition}}
 	}
-	put := pipeline.Put{
+	put := transaction.Put{
 		Batches: []*pipeline.Batch{agenttest.Batch(to("0"), to("1")), agenttest.Batch(to("2"), to("0"), to("3"))},
 		Safe:    func() { t.Error("a put with rejected events was called safe") },
 	}

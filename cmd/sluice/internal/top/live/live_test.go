@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/pipeline/status"
+	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
 var start = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
@@ -38,7 +39,7 @@ func at(seconds int, n int64) scene {
 }
 
 func (s *scene) queue(events int, bytes int64, age time.Duration) {
-	s.channel.Backlog = pipeline.Backlog{Size: pipeline.Size{Events: events, Bytes: bytes}, Oldest: s.Time.Add(-age)}
+	s.channel.Backlog = transaction.Backlog{Size: pipeline.Size{Events: events, Bytes: bytes}, Oldest: s.Time.Add(-age)}
 }
 
 func TestRatesCoverTheLastSeconds(t *testing.T) {

@@ -1,8 +1,10 @@
-package pipeline
+package transaction
 
 import (
 	"context"
 	"time"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // Channel holds events between sources and sinks, first in, first out. It is safe for concurrent use.
@@ -13,10 +15,10 @@ type Channel interface {
 
 	// Reserve waits for room. If there is room it succeeds even when ctx has ended, so an ended ctx means "do not
 	// wait". A size above the capacity gets its room once the channel is empty: filters may make a batch grow.
-	Reserve(ctx context.Context, size Size) (Reservation, error)
+	Reserve(ctx context.Context, size pipeline.Size) (Reservation, error)
 	// Take waits for at least one event, and takes as many more as are there and fit limit.
 	// Several takes may be open at once, and may end in any order.
-	Take(ctx context.Context, limit Size) (Take, error)
+	Take(ctx context.Context, limit pipeline.Size) (Take, error)
 
 	// Backlog describes the events that no take has committed yet. After Close it describes those that were kept.
 	Backlog() Backlog
@@ -24,12 +26,20 @@ type Channel interface {
 	Drain(ctx context.Context) error
 }
 
+// DefineChannel defines a type of channel.
+func DefineChannel[T any, _ interface {
+	*T
+	Channel
+}](name, sample string) pipeline.Definition {
+	return pipeline.Definition{Kind: pipeline.KindChannel, Type: name, Sample: sample, New: func() any { return new(T) }}
+}
+
 // ChannelTraits is what the agent must know of a channel.
 type ChannelTraits struct {
 	// Capacity is the most that it holds, and so the most that a batch may be.
-	Capacity Size
+	Capacity pipeline.Size
 	// Extra is room beside Capacity that a batch cannot count on, such as a spillable channel's memory.
-	Extra Size
+	Extra pipeline.Size
 	// Durable means that committed events survive a crash.
 	Durable bool
 	// KeptOnClose means that they survive a planned stop, as they do in any durable channel.
@@ -40,7 +50,7 @@ type ChannelTraits struct {
 
 // Backlog is a channel's content.
 type Backlog struct {
-	Size
+	pipeline.Size
 	// Oldest is when the oldest event was put, or zero if that is not known.
 	Oldest time.Time
 	// Lost counts the events that left the backlog unreadable since the channel was opened.
@@ -52,7 +62,7 @@ type Reservation interface {
 	// Commit stores the put. In a durable channel it returns once that would survive a crash.
 	// After an error the reservation stands, and Commit may be tried again.
 	//
-	// A channel that can never take some event, as a broker may not, stores the others and returns [Outcomes] that
+	// A channel that can never take some event, as a broker may not, stores the others and returns [pipeline.Outcomes] that
 	// reject it, counting through the put's batches. It then does not call Safe.
 	Commit(ctx context.Context, put Put) error
 	Rollback()
@@ -61,7 +71,7 @@ type Reservation interface {
 // Put is what a transaction stores, all or nothing.
 type Put struct {
 	// Batches are borrowed until Commit returns.
-	Batches []*Batch
+	Batches []*pipeline.Batch
 	// Bookmarks are stored with the events by a [Bookmarker]. Other channels ignore them.
 	Bookmarks []Bookmark
 	// Safe, if set, is called once, when the events no longer depend on this process: when they are on disk or
@@ -74,7 +84,7 @@ type Put struct {
 // Take is a set of events that a sink is working on. Rollback does nothing after Commit.
 type Take interface {
 	// Batch is borrowed until the take ends, and must not be edited.
-	Batch() *Batch
+	Batch() *pipeline.Batch
 	// Oldest returns when the oldest of the events was put, or zero if that is not known.
 	Oldest() time.Time
 	// Commit removes the events for good. A [Bookmarker] stores the bookmarks in the same step: after a crash

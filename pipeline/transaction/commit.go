@@ -1,8 +1,9 @@
-package pipeline
+package transaction
 
 import (
 	"context"
 
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/sealed"
 )
 
@@ -14,7 +15,7 @@ import (
 // After any other error from any method the agent closes the sink, and starts over with a new value and Recover. It
 // then writes again all that was not committed. So Close only lets go of handles, and commits nothing.
 type Committer interface {
-	Sink
+	pipeline.Sink
 
 	// Recover comes after Open and before any Write. It makes the destination agree with the ledger: it completes
 	// the output that the bookmarks cover, and discards the rest. The sink may keep the ledger.
