@@ -7,12 +7,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 var languages = []string{"rust", "go", "c", "assemblyscript", "javascript"}
 
 func TestTheLoopInEachLanguage(t *testing.T) {
-	const lines, kept = "INFO é\r\nDEBUG b\n\nWARN c", "INFO é\nWARN c\n"
+	const lines = "INFO é\r\nDEBUG b\n\nWARN c"
+	const kept = "INFO é\nWARN c\n"
 	for _, lang := range languages {
 		t.Run(lang, func(t *testing.T) {
 			user := emptyFolder(t)
@@ -48,7 +51,7 @@ func TestACFilterCanBeCPlusPlus(t *testing.T) {
 func TestAMissingToolchainIsNamed(t *testing.T) {
 	for _, lang := range languages {
 		user := emptyFolder(t)
-		user.env = []string{"PATH=" + bin}
+		user.env = []string{"PATH=" + filepath.Dir(binary.Path(t))}
 		user.sluice(0, "", "filter", "new", "--lang", lang, ".")
 		_, log := user.sluice(1, "", "filter", "build")
 		user.contains(log, "which is not on PATH; install ")
@@ -56,7 +59,8 @@ func TestAMissingToolchainIsNamed(t *testing.T) {
 }
 
 func TestAMissingRustTargetIsNamed(t *testing.T) {
-	user, tools := emptyFolder(t), emptyFolder(t)
+	user := emptyFolder(t)
+	tools := emptyFolder(t)
 	for name, script := range map[string]string{"cargo": "exit 101", "rustc": "echo /no/such/target"} {
 		if err := os.WriteFile(filepath.Join(tools.dir, name), []byte("#!/bin/sh\n"+script), 0o777); err != nil {
 			t.Fatal(err)

@@ -24,7 +24,7 @@ var cluster *servers.HDFS
 
 func TestMain(m *testing.M) {
 	var err error
-	if cluster, err = servers.StartHDFS(context.Background(), servers.HDFSConfig{}); err != nil {
+	if cluster, err = servers.SharedHDFS(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 	defer cluster.Close()
@@ -43,7 +43,9 @@ func must(t *testing.T, err error) {
 }
 
 func TestKillsLeaveEveryLineExactlyOnceInFiftyGzipFiles(t *testing.T) {
-	const logs, kills, linesPerLife = 50, 9, 200
+	const logs = 50
+	const kills = 9
+	const linesPerLife = 200
 	s := binary.In(t, map[string]string{"agent.toml": `
 		channels.c = { type = "file" }
 		[sinks.out]

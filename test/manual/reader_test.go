@@ -29,7 +29,7 @@ type reader struct {
 
 // copyTree returns a git repository with the checkout's files as they are now, less those that git ignores.
 func copyTree(t *testing.T) string {
-	r := reader{t: t, Shell: binary.Shell{Dir: t.TempDir(), Env: []string{"FROM=" + binary.Checkout(".")}}}
+	r := reader{t: t, Shell: binary.Shell{Dir: binary.FixedDir(t, "manual"), Env: []string{"FROM=" + binary.Checkout(".")}}}
 	r.sh(`(cd "$FROM" && git ls-files -zco --exclude-standard | tar --create --null --ignore-failed-read --files-from -) | tar --extract
 		git init --quiet && git add --all
 		git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit --quiet --no-verify --message copy`)
@@ -63,7 +63,7 @@ func (r *reader) write(name, content string) {
 
 // replace has the reader type something else for a part of the page's commands.
 func (r *reader) replace(part, with string) {
-	wantText(r.t, read(r.t, r.page), part)
+	binary.WantText(r.t, read(r.t, r.page), part)
 	r.edits = append(r.edits, part, with)
 }
 
@@ -92,7 +92,8 @@ func (r *reader) take() block {
 		r.t.Fatal("the page has no more commands")
 	}
 	b := r.left[0]
-	r.left, b.text = r.left[1:], r.edited(b.text)
+	r.left = r.left[1:]
+	b.text = r.edited(b.text)
 	return b
 }
 
@@ -121,7 +122,7 @@ func (r *reader) next() (stdout, stderr string) {
 func (r *reader) nextPrints(parts ...string) {
 	r.t.Helper()
 	stdout, stderr := r.next()
-	wantText(r.t, stdout+stderr, parts...)
+	binary.WantText(r.t, stdout+stderr, parts...)
 }
 
 // sh runs a script, and fails the test if any command in it fails.
@@ -129,7 +130,8 @@ func (r *reader) sh(script string) (stdout, stderr string) {
 	r.t.Helper()
 	var out, log strings.Builder
 	bash := r.command(script)
-	bash.Stdout, bash.Stderr = &out, &log
+	bash.Stdout = &out
+	bash.Stderr = &log
 	if err := bash.Run(); err != nil {
 		r.t.Fatalf("%s\n%v\n%s%s", script, err, &out, &log)
 	}
@@ -144,7 +146,8 @@ func (r *reader) command(script string) *exec.Cmd {
 	bash.Dir = r.Dir
 	bash.Env = append(bash.Environ(), "PATH="+filepath.Dir(binary.Path(r.t))+":"+os.Getenv("PATH"))
 	bash.Env = append(bash.Env, r.Env...)
-	bash.Cancel, bash.WaitDelay = func() error { return bash.Process.Signal(os.Interrupt) }, time.Minute
+	bash.Cancel = func() error { return bash.Process.Signal(os.Interrupt) }
+	bash.WaitDelay = time.Minute
 	return bash
 }
 

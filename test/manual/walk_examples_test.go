@@ -30,7 +30,7 @@ func python(r *reader) {
 	if stdout != r.code("json") || strings.Contains(log, "flush") {
 		r.t.Errorf("it printed:\n%s%s", stdout, log)
 	}
-	wantText(r.t, r.Read(r.t, "letters"), "not an access-log line")
+	binary.WantText(r.t, r.Read(r.t, "letters"), "not an access-log line")
 }
 
 func tiers(r *reader) {
@@ -43,14 +43,14 @@ func tiers(r *reader) {
 }
 
 func tailToKafka(r *reader) {
-	kafka := servers.ForTest(r.t, servers.StartKafka, servers.KafkaConfig{})
+	kafka := servers.Use(r.t, servers.SharedKafka)
 	r.Shell = binary.Example(r.t, "tail-to-kafka") // the one in the clone is for kafkaToElasticsearch
 	r.export("KAFKA=" + kafka.Addr)
 	r.next()
 	got, err := kafka.Tool(r.t.Context(), "org.apache.kafka.tools.consumer.ConsoleConsumer", "--bootstrap-server", kafka.Addr,
 		"--topic", "access", "--from-beginning", "--max-messages", "12", "--timeout-ms", "120000").Output()
 	must(r.t, err)
-	wantText(r.t, string(got), r.Read(r.t, "logs/access.log"))
+	binary.WantText(r.t, string(got), r.Read(r.t, "logs/access.log"))
 }
 
 func kafkaToElasticsearch(r *reader) {
@@ -76,7 +76,7 @@ func kafkaToElasticsearch(r *reader) {
 }
 
 func tailToHDFS(r *reader) {
-	hdfs := servers.ForTest(r.t, servers.StartHDFS, servers.HDFSConfig{})
+	hdfs := servers.Use(r.t, servers.SharedHDFS)
 	r.besidePage()
 	r.export("NAMENODE="+hdfs.Addrs[0], "HADOOP_USER_NAME="+servers.HDFSUser, "HADOOP_CONF_DIR=")
 	r.alias("hdfs dfs", hdfs.ShellCommand())

@@ -28,7 +28,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	return &world{t, time.Now(), servers.ForTest(t, servers.StartHDFS, servers.HDFSConfig{}), startBroker(t)}
+	return &world{t, time.Now(), servers.Use(t, servers.SharedHDFS), newBroker(t)}
 }
 
 type process interface {
@@ -74,7 +74,8 @@ func (w *world) start(name string, flows []flow) *agent {
 	for _, key := range slices.Sorted(maps.Keys(a.options)) {
 		defined = append(defined, "-D"+key+"="+a.options[key])
 	}
-	if args := []string{"-n", "a1", "-f", "flume.conf"}; name == "flume" {
+	args := []string{"-n", "a1", "-f", "flume.conf"}
+	if name == "flume" {
 		a.process = flume.Start(w.t, a.Shell, w.hdfs, defined, args...)
 	} else {
 		a.process = a.Start(w.t, slices.Concat([]string{"agent"}, args, defined)...)

@@ -10,7 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
+
+func TestMain(m *testing.M) { binary.Main(m) }
 
 const example = "../../examples/python"
 
@@ -19,7 +23,8 @@ func run(t *testing.T, dir, name string, args ...string) (stdout, stderr string)
 	t.Helper()
 	var log bytes.Buffer
 	command := exec.CommandContext(t.Context(), name, args...)
-	command.Dir, command.Stderr = dir, &log
+	command.Dir = dir
+	command.Stderr = &log
 	out, err := command.Output()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", name, args, err, &log)
@@ -48,8 +53,7 @@ func write(t *testing.T, path, content string) {
 
 // The steps share one data directory, so that the interpreter is compiled once.
 func TestAScriptThatRaises(t *testing.T) {
-	sluice := filepath.Join(t.TempDir(), "sluice")
-	run(t, ".", "go", "build", "-o", sluice, "../../cmd/sluice")
+	sluice := binary.Path(t)
 	interpreter, _ := run(t, example, "./get-python")
 	t.Setenv("PYTHON_WASI", strings.TrimSpace(interpreter))
 	dir := t.TempDir()

@@ -19,6 +19,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/pipeline/status"
+	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // churnConfig changes, from edit to edit, both filters, and in turn the source, the channel and the sink.
@@ -57,12 +58,14 @@ func (c *churn) topUp() {
 
 // change makes the nth change. Four in every ten are broken, and then undone.
 func (c *churn) change(n int) {
-	file, content := "agent.toml", ""
+	file := "agent.toml"
+	content := ""
 	switch n % 10 {
 	case 2:
 		content = strings.Replace(churnConfig(c.edit+1), "batch_size", "bacth_size", 1)
 	case 4:
-		file, content = "stamp.wasm", stamp(c.t, 777)[:1000]
+		file = "stamp.wasm"
+		content = stamp(c.t, 777)[:1000]
 	case 7:
 		content = strings.Replace(churnConfig(c.edit+1), "edit-"+strconv.Itoa(c.edit+1), "refused", 1)
 	case 9:
@@ -77,20 +80,21 @@ func (c *churn) change(n int) {
 		return
 	}
 	good := c.Read(c.t, file)
-	replace(c.t, c.Shell, file, content)
-	contains(c.t, c.Run(c.t, 1, "reload", "data").Stderr(), "not reloaded")
+	c.Write(c.t, file, content)
+	binary.WantText(c.t, c.Run(c.t, 1, "reload", "data").Stderr(), "not reloaded")
 	if !slices.ContainsFunc(c.status().Problems, func(p status.Problem) bool { return p.Name == "config" }) {
 		c.t.Errorf("health does not show that change %d was rejected", n)
 	}
 	c.awaitVersion()
-	replace(c.t, c.Shell, file, good)
-	contains(c.t, c.Run(c.t, 0, "reload", "data").Stdout(), "no component changed")
+	c.Write(c.t, file, good)
+	binary.WantText(c.t, c.Run(c.t, 0, "reload", "data").Stdout(), "no component changed")
 }
 
 // apply makes a good change. The watcher alone finds one in four.
 func (c *churn) apply(n int, file, content string) {
-	replace(c.t, c.Shell, file, content)
-	if c.versions[c.version()] = true; n%4 > 0 {
+	c.Write(c.t, file, content)
+	c.versions[c.version()] = true
+	if n%4 > 0 {
 		c.Signal(syscall.SIGHUP)
 	}
 	c.awaitVersion()
@@ -142,7 +146,8 @@ func TestFiftyChangesUnderFullLoad(t *testing.T) {
 	c.versions = map[string]bool{c.version(): true}
 	var warm map[string]float64
 	for n := range 60 { // the first ten let the pools fill
-		if c.topUp(); n == 10 {
+		c.topUp()
+		if n == 10 {
 			warm = c.usage()
 		}
 		c.change(n)
@@ -160,9 +165,9 @@ func TestFiftyChangesUnderFullLoad(t *testing.T) {
 
 	// Without the endless source, the agent can finish the file.
 	c.Stop()
-	contains(t, c.Stderr(), "the account balances")
+	binary.WantText(t, c.Stderr(), "the account balances")
 	numbers, _ := strconv.Atoi(strings.ReplaceAll(regexp.MustCompile(`source numbers +0 +([\d,]+)`).FindStringSubmatch(c.Stderr())[1], ",", ""))
-	replace(t, c.Shell, "agent.toml", strings.Replace(churnConfig(c.edit), "sources.numbers", "#", 1))
+	c.Write(t, "agent.toml", strings.Replace(churnConfig(c.edit), "sources.numbers", "#", 1))
 	c.Run(t, 0, "run", "agent.toml", "--drain")
 	c.checkOutput(map[bool]int{false: numbers, true: c.written})
 }
@@ -170,7 +175,8 @@ func TestFiftyChangesUnderFullLoad(t *testing.T) {
 // checkOutput wants each source's events once and in order, and each version at work. want is keyed by "from the log".
 func (c *churn) checkOutput(want map[bool]int) {
 	files, _ := filepath.Glob(filepath.Join(c.Dir, "out/*"))
-	got, seen := map[bool]int{}, map[string]bool{}
+	got := map[bool]int{}
+	seen := map[string]bool{}
 	for _, name := range files {
 		file, err := os.Open(name)
 		if err != nil {
@@ -200,12 +206,13 @@ func TestNoReloadLeavesOnlyTheSignal(t *testing.T) {
 		channels.c.type = "memory"
 		sinks.out = { type = "console", channel = "c" }`
 	files := map[string]string{"agent.toml": config, "stamp.wasm": stamp(t, 0)}
-	deaf, watching := start(t, files, "--no-reload"), start(t, files)
+	deaf := start(t, files, "--no-reload")
+	watching := start(t, files)
 
 	// By the time that one has twice seen a change, so would the other.
-	replace(t, deaf.Shell, "stamp.wasm", stamp(t, 1))
+	deaf.Write(t, "stamp.wasm", stamp(t, 1))
 	for version := 1; version <= 2; version++ {
-		replace(t, watching.Shell, "stamp.wasm", stamp(t, version))
+		watching.Write(t, "stamp.wasm", stamp(t, version))
 		watching.awaitOutput(fmt.Sprintf("module-%03d", version))
 	}
 	if strings.Contains(deaf.Stdout(), "module-001") {

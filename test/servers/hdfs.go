@@ -48,14 +48,21 @@ type HDFS struct {
 	active int
 }
 
-// StartHDFS returns a cluster that is ready for clients. Close it when done.
-func StartHDFS(ctx context.Context, config HDFSConfig) (*HDFS, error) {
-	lib, err := fetch(ctx, "hadoop",
+// asHDFSUser is the environment in which Hadoop's tools act as [HDFSUser].
+var asHDFSUser = []string{"HADOOP_USER_NAME=" + HDFSUser}
+
+func fetchHadoop(ctx context.Context) (string, error) {
+	return fetch(ctx, "hadoop",
 		jar("org.apache.hadoop", "hadoop-hdfs", hadoopVersion),
 		jar("org.apache.hadoop", "hadoop-hdfs-client", hadoopVersion),
 		jar("org.apache.hadoop", "hadoop-common", hadoopVersion),
 		jar("org.lz4", "lz4-java", "1.7.1"),
 		jar("com.github.luben", "zstd-jni", "1.5.7-17")) // for Avro's reader
+}
+
+// StartHDFS returns a cluster that is ready for clients. Close it when done.
+func StartHDFS(ctx context.Context, config HDFSConfig) (*HDFS, error) {
+	lib, err := fetchHadoop(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -153,14 +160,15 @@ func (h *HDFS) tool(ctx context.Context, class string, args ...string) (string, 
 func (h *HDFS) java(node, class string, args ...string) []string {
 	return slices.Concat([]string{
 		"java", "-cp", h.ConfDir + string(filepath.ListSeparator) + filepath.Join(h.lib, "*"), "-Xmx256m",
-		"-Dnode=" + filepath.Join(h.dir, node), "-Djava.security.krb5.conf=" + filepath.Join(h.ConfDir, "krb5.conf"),
-	}, quickStart, []string{class}, args)
+		"-Dnode=" + filepath.Join(filepath.Dir(h.ConfDir), node), "-Djava.security.krb5.conf=" + filepath.Join(h.ConfDir, "krb5.conf"),
+	}, QuickStart, []string{class}, args)
 }
 
 func (h *HDFS) prepare(ctx context.Context, config HDFSConfig) error {
 	namenodes := 1
 	if config.Standby {
-		namenodes, h.active = 2, 1
+		namenodes = 2
+		h.active = 1
 	}
 	ports := make([]int, 2*namenodes) // RPC, then HTTP
 	if err := assignPorts(ports); err != nil {
@@ -188,7 +196,8 @@ func (h *HDFS) prepare(ctx context.Context, config HDFSConfig) error {
 		})
 	}
 	for i := range max(config.Datanodes, 1) {
-		id, ports := fmt.Sprint("dn", i), make([]int, 2)
+		id := fmt.Sprint("dn", i)
+		ports := make([]int, 2)
 		if err := assignPorts(ports); err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ func (h *HDFS) configure(ctx context.Context, config HDFSConfig, httpPorts []int
 	}
 	maps.Copy(site, config.Properties)
 	if config.KDC == nil {
-		h.env = []string{"HADOOP_USER_NAME=" + HDFSUser}
+		h.env = asHDFSUser
 	} else if err := h.secure(ctx, config.KDC, core, site); err != nil {
 		return err
 	}
@@ -82,7 +82,8 @@ func (h *HDFS) secure(ctx context.Context, kdc *KDC, core, site map[string]strin
 	site["ignore.secure.ports.for.testing"] = "true" // or the web pages would need certificates
 	site["dfs.web.authentication.kerberos.principal"] = principal
 	for _, daemon := range []string{"dfs.namenode", "dfs.datanode"} {
-		site[daemon+".kerberos.principal"], site[daemon+".keytab.file"] = principal, keytab
+		site[daemon+".kerberos.principal"] = principal
+		site[daemon+".keytab.file"] = keytab
 	}
 	tickets := filepath.Join(h.dir, "tickets")
 	h.env = []string{"KRB5CCNAME=" + tickets, "KRB5_CONFIG=" + kdc.Conf}

@@ -4,11 +4,8 @@ package binary
 
 import (
 	"bytes"
-	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -17,45 +14,6 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
-
-var installDir string
-
-// Main runs a package's tests, and then removes the binary.
-func Main(m *testing.M) {
-	m.Run()
-	_ = os.RemoveAll(installDir)
-}
-
-// Checkout returns the absolute path of something in the repository.
-func Checkout(path string) string {
-	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", "..", path)
-}
-
-var install = sync.OnceValue(func() (err error) {
-	if installDir, err = os.MkdirTemp("", "sluice-bin"); err != nil {
-		return err
-	}
-	build := exec.Command("go", "install", "./cmd/sluice")
-	build.Dir, build.Env = Checkout("."), append(os.Environ(), "GOBIN="+installDir)
-	if output, err := build.CombinedOutput(); err != nil {
-		return errors.New(string(output))
-	}
-	return nil
-})
-
-// Path installs the binary, once, and returns where it is. SLUICE_BINARY names another one to test instead,
-// such as an earlier release.
-func Path(t testing.TB) string {
-	t.Helper()
-	if other := os.Getenv("SLUICE_BINARY"); other != "" {
-		return other
-	}
-	if err := install(); err != nil {
-		t.Fatalf("install sluice: %v", err)
-	}
-	return filepath.Join(installDir, "sluice")
-}
 
 // Shell is a working directory and an environment in which to run the command.
 type Shell struct {
@@ -77,8 +35,11 @@ type Process struct {
 func (s Shell) Start(t testing.TB, args ...string) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: exec.Command(Path(t), args...), ended: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env = s.Dir, append(os.Environ(), s.Env...)
-	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(s.Stdin), &p.stdout, &p.stderr
+	p.cmd.Dir = s.Dir
+	p.cmd.Env = append(os.Environ(), s.Env...)
+	p.cmd.Stdin = strings.NewReader(s.Stdin)
+	p.cmd.Stdout = &p.stdout
+	p.cmd.Stderr = &p.stderr
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +48,8 @@ func (s Shell) Start(t testing.TB, args ...string) *Process {
 		_ = p.cmd.Wait() // Wait reports the exit code
 	}()
 	t.Cleanup(func() {
-		if p.Kill(); t.Failed() && p.Stderr() != "" {
+		p.Kill()
+		if t.Failed() && p.Stderr() != "" {
 			log := p.Stderr()
 			t.Logf("sluice %s:\n%s", strings.Join(args, " "), log[max(len(log)-3000, 0):])
 		}
@@ -162,7 +124,8 @@ func (p *Process) Kill() {
 // Stop sends SIGTERM, and fails the test unless the process exits with 0.
 func (p *Process) Stop() {
 	p.t.Helper()
-	if p.Signal(syscall.SIGTERM); p.Wait() != 0 {
+	p.Signal(syscall.SIGTERM)
+	if p.Wait() != 0 {
 		p.t.Fatalf("after SIGTERM sluice exited with %d", p.Wait())
 	}
 }

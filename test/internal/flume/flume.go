@@ -42,9 +42,12 @@ func Start(t *testing.T, in binary.Shell, cluster *servers.HDFS, options []strin
 	if deadline, ok := t.Deadline(); ok { // a test that times out runs no cleanup
 		time.AfterFunc(time.Until(deadline)-time.Second, kill)
 	}
-	java := []string{"-cp", jars + string(filepath.ListSeparator) + in.Dir, "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
-	cmd := exec.CommandContext(ctx, "java", slices.Concat(java, options, []string{"org.apache.flume.node.Application"}, args)...)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = in.Dir, append(os.Environ(), in.Env...), log, log
+	java := []string{"-cp", jars + string(filepath.ListSeparator) + in.Dir, "-Xmx512m"}
+	cmd := exec.CommandContext(ctx, "java", slices.Concat(java, servers.QuickStart, options, []string{"org.apache.flume.node.Application"}, args)...)
+	cmd.Dir = in.Dir
+	cmd.Env = append(os.Environ(), in.Env...)
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		kill()
 		t.Fatal(err)
@@ -56,7 +59,8 @@ func Start(t *testing.T, in binary.Shell, cluster *servers.HDFS, options []strin
 	}()
 	t.Cleanup(func() {
 		kill()
-		if <-p.ended; t.Failed() {
+		<-p.ended
+		if t.Failed() {
 			t.Logf("Flume's complaints:\n%.6000s", complaints(in.Read(t, log.Name())))
 		}
 	})
