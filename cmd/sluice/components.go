@@ -25,6 +25,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/csv"
 	"github.com/sluice-stream/sluice/filters/builtin/date"
 	"github.com/sluice-stream/sluice/filters/builtin/dissect"
+	"github.com/sluice-stream/sluice/filters/builtin/geoip"
 	"github.com/sluice-stream/sluice/filters/builtin/grok"
 	"github.com/sluice-stream/sluice/filters/builtin/headers"
 	"github.com/sluice-stream/sluice/filters/builtin/jsonextract"
@@ -32,6 +33,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/kv"
 	"github.com/sluice-stream/sluice/filters/builtin/lookup"
 	"github.com/sluice-stream/sluice/filters/builtin/match"
+	"github.com/sluice-stream/sluice/filters/builtin/useragent"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
 	"github.com/sluice-stream/sluice/runtime"
@@ -56,6 +58,7 @@ var components = []pipeline.Definition{
 	csv.Interceptor,
 	date.Interceptor,
 	dissect.Interceptor,
+	geoip.Interceptor,
 	grok.Interceptor,
 	headers.Host,
 	headers.Remove,
@@ -69,6 +72,7 @@ var components = []pipeline.Definition{
 	match.Extractor,
 	match.Filter,
 	match.Replace,
+	useragent.Interceptor,
 	runtime.Interceptor,
 	runtime.Selector,
 

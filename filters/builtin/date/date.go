@@ -114,7 +114,7 @@ func (d *date) zoneOf(e pipeline.Event) (*time.Location, error) {
 		if err != nil {
 			return nil, err
 		}
-		name = root.Find(d.zonePath).Value().Text()
+		name = root.Find(d.zonePath).Text()
 	}
 	if len(name) == 0 {
 		return d.zone, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sluice-stream/sluice/filters/builtin/internal/tablefile"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -19,7 +20,7 @@ const (
 
 var errTableSize = errors.New("its columns in headers come to more than 1 GiB; name each column once")
 
-var csvTables cache[csvTable]
+var csvTables tablefile.Cache[csvTable]
 
 func (l *lookup) loadCSV() (table, error) {
 	if l.KeyColumn == "" {
@@ -37,7 +38,7 @@ func (l *lookup) loadCSV() (table, error) {
 		wanted = append(wanted, l.Headers[header])
 	}
 	settings := fmt.Sprintf("%q %q", delimiter, wanted)
-	return csvTables.get(l.File, maxCSV, settings, func(content *io.SectionReader) (*csvTable, error) {
+	return csvTables.Get(l.File, maxCSV, settings, func(content *io.SectionReader) (*csvTable, error) {
 		return parseCSV(content, wanted, delimiter)
 	})
 }

@@ -11,11 +11,13 @@ import (
 
 	unicodetext "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/sluice-stream/sluice/filters/builtin/internal/tablefile"
 )
 
 // textOf returns a file's text from its start, with no byte order mark, and with LF for every line end.
 func textOf(content *io.SectionReader) io.Reader {
-	return &lineFeeds{from: transform.NewReader(fromStart(content), unicodetext.BOMOverride(transform.Nop))}
+	return &lineFeeds{from: transform.NewReader(tablefile.FromStart(content), unicodetext.BOMOverride(transform.Nop))}
 }
 
 // lineFeeds turns CR and CRLF into LF.

@@ -3,17 +3,13 @@ package lookup
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/netip"
 	"strconv"
 
-	"github.com/oschwald/maxminddb-golang/v2"
-
+	"github.com/sluice-stream/sluice/filters/builtin/internal/tablefile"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
-
-const maxMMDB = 1 << 30
 
 var (
 	errNotAddress = errors.New("the key is not an IP address")
@@ -22,26 +18,12 @@ var (
 )
 
 type mmdbTable struct {
-	db    *maxminddb.Reader
+	db    tablefile.MMDB
 	paths [][]any
 }
 
-var databases cache[maxminddb.Reader]
-
-func readMMDB(content *io.SectionReader) (*maxminddb.Reader, error) {
-	bytes := make([]byte, content.Size())
-	if _, err := io.ReadFull(fromStart(content), bytes); err != nil {
-		return nil, err
-	}
-	db, err := maxminddb.OpenBytes(bytes)
-	if err != nil {
-		return nil, fmt.Errorf("%w; if it is an archive, unpack it, or else download it again", err)
-	}
-	return db, nil
-}
-
 func (l *lookup) loadMMDB() (table, error) {
-	db, err := databases.get(l.File, maxMMDB, "", readMMDB)
+	db, err := tablefile.OpenMMDB(l.File)
 	if err != nil {
 		return nil, err
 	}
@@ -69,15 +51,9 @@ func (t *mmdbTable) find(key []byte, row []string) (bool, error) {
 	if err != nil {
 		return false, errNotAddress
 	}
-	if address = address.Unmap(); address.Is6() && t.db.Metadata.IPVersion == 4 {
-		return false, nil
-	}
-	record := t.db.Lookup(address)
-	if record.Err() != nil {
-		return false, errRecord
-	}
-	if !record.Found() {
-		return false, nil
+	record, found, err := t.db.Find(address)
+	if !found {
+		return false, err
 	}
 	for i, path := range t.paths {
 		var value any

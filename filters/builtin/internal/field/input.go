@@ -3,6 +3,7 @@
 package field
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -20,6 +21,8 @@ type Input struct {
 	path    document.Path
 	missing error
 }
+
+var firstElement = document.PathOf("0")
 
 var errNoBody = errors.New("the event has no body")
 
@@ -60,6 +63,34 @@ func (in *Input) Read(e pipeline.Event) (text []byte, err error) {
 	}
 	if text == nil {
 		return nil, in.missing
+	}
+	return text, nil
+}
+
+// ReadOptional is like Read, for a value that events often lack, such as the referrer in an access log. It returns the
+// text without spaces and quotes around it, and of an array the first element. A value that is missing or "-" is empty.
+func (in *Input) ReadOptional(e pipeline.Event) (text []byte, err error) {
+	switch {
+	case in.FromHeader != "":
+		text = e.Header(in.FromHeader)
+	case in.FromField != "":
+		root, err := document.Of(e)
+		if err != nil {
+			return nil, err
+		}
+		found := root.Find(in.path)
+		if found.Kind() == document.Array {
+			found = found.Find(firstElement)
+		}
+		if found.Kind() != document.Object {
+			text = found.Text()
+		}
+	default:
+		text = e.Body()
+	}
+	text = bytes.Trim(text, " \t\r\n\"")
+	if string(text) == "-" {
+		return nil, nil
 	}
 	return text, nil
 }

@@ -49,6 +49,31 @@ func (p *Parser) Prepare() error {
 	return nil
 }
 
+// PrepareBeside is like Prepare, for a parser whose fields have a usual place. Unless to_field is set, they go beside
+// an input whose own name is one of leaves, and otherwise under the names of fallback. A to_field of "." is the root.
+func (p *Parser) PrepareBeside(leaves []string, fallback ...string) error {
+	switch p.ToField {
+	case ".":
+		p.ToField = ""
+	case "":
+		input, _ := document.ParsePath(p.FromField) // Prepare reports a mistake
+		names := input.Names()
+		if last := len(names) - 1; last > 0 && slices.Contains(leaves, names[last]) {
+			fallback = names[:last]
+		}
+		p.ToField = document.PathOf(fallback...).String()
+	}
+	return p.Prepare()
+}
+
+// Target returns the path of the field that Write puts the fields under.
+func (p *Parser) Target() document.Path { return p.target }
+
+// ReplacesInput reports whether what Write writes takes the place of the text that was read.
+func (p *Parser) ReplacesInput() bool {
+	return p.WholeBody() && p.TextField == "" || isWithin(p.target, p.path)
+}
+
 // isWithin reports whether a path leads to, or into, the field that another names.
 func isWithin(inner, outer document.Path) bool {
 	names := inner.Names()

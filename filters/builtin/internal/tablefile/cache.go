@@ -1,4 +1,5 @@
-package lookup
+// Package tablefile loads the files that interceptors look values up in, and keeps one copy of each in memory.
+package tablefile
 
 import (
 	"fmt"
@@ -12,9 +13,9 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// A cache holds what was loaded from files, for as long as some interceptor uses it. Every source has an interceptor
+// A Cache holds what was loaded from files, for as long as some interceptor uses it. Every source has an interceptor
 // of its own, and a reload makes more, so this is what keeps one copy of a table in memory.
-type cache[T any] struct {
+type Cache[T any] struct {
 	mu     sync.Mutex
 	loaded map[cacheKey]weak.Pointer[T]
 }
@@ -26,9 +27,9 @@ type cacheKey struct {
 
 var contentSeed = maphash.MakeSeed()
 
-// get returns what load makes of a file of at most limit bytes. settings must spell out all else that this depends on.
-// The result is in memory, so replacing the file cannot harm a running agent.
-func (c *cache[T]) get(path pipeline.Path, limit int64, settings string, load func(*io.SectionReader) (*T, error)) (*T, error) {
+// Get returns what load makes of a file of at most limit bytes. settings must spell out all else that this depends on.
+// The result is in memory, so replacing the file cannot harm a running agent. An error is about the key "file".
+func (c *Cache[T]) Get(path pipeline.Path, limit int64, settings string, load func(*io.SectionReader) (*T, error)) (*T, error) {
 	file, size, err := open(string(path))
 	if err != nil {
 		return nil, pipeline.KeyErrorf("file", "%w; give the path of a readable table, counting from the config file", err)
@@ -44,7 +45,7 @@ func (c *cache[T]) get(path pipeline.Path, limit int64, settings string, load fu
 	return value, nil
 }
 
-func (c *cache[T]) find(content *io.SectionReader, settings string, load func(*io.SectionReader) (*T, error)) (*T, error) {
+func (c *Cache[T]) find(content *io.SectionReader, settings string, load func(*io.SectionReader) (*T, error)) (*T, error) {
 	hash, err := hashOf(content)
 	if err != nil {
 		return nil, err
@@ -94,11 +95,11 @@ func open(path string) (_ *os.File, size int64, err error) {
 func hashOf(content *io.SectionReader) (uint64, error) {
 	var hash maphash.Hash
 	hash.SetSeed(contentSeed)
-	_, err := io.Copy(&hash, fromStart(content))
+	_, err := io.Copy(&hash, FromStart(content))
 	return hash.Sum64(), err
 }
 
-// fromStart returns a new reader of all of content.
-func fromStart(content *io.SectionReader) io.Reader {
+// FromStart returns a new reader of all of content.
+func FromStart(content *io.SectionReader) io.Reader {
 	return io.NewSectionReader(content, 0, content.Size())
 }
