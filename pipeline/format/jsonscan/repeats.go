@@ -48,7 +48,8 @@ func (f *RepeatFinder) KeepLast(text []byte) []byte {
 			continue
 		}
 		kept = append(kept, text[copied:start]...)
-		end, _ := SkipValue(text, skipColon(text, skipString(text, start)), MaxDepth)
+		colon := SkipSpace(text, skipString(text, start))
+		end, _ := SkipValue(text, SkipSpace(text, colon+1), MaxDepth)
 		comma := SkipSpace(text, end)
 		copied = SkipSpace(text, comma+1)
 	}
