@@ -71,7 +71,8 @@ func (p *parser) prepareDialect() error {
 }
 
 func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
-	r := reader{parser: p, splitter: newSplitter(p.dialect, len(p.columns))}
+	r := reader{parser: p, splitter: newSplitter(p.dialect, len(p.columns)), object: field.NewObject()}
+	defer r.object.Release()
 	return p.Each(b, r.edit)
 }
 
@@ -80,7 +81,7 @@ type reader struct {
 	*parser
 	splitter splitter
 	extra    []column // the numbered ones after those of the config
-	object   field.Object
+	object   *field.Object
 }
 
 func (r *reader) edit(e pipeline.Event) error {
@@ -108,7 +109,7 @@ func (r *reader) edit(e pipeline.Event) error {
 			r.object.Add(cell, c.as, c.name...)
 		}
 	}
-	return r.WriteObject(e, &r.object)
+	return r.WriteObject(e, r.object)
 }
 
 // cellsToKeep leaves out the blank cells that follow the last column, as a separator at the end of each row makes.

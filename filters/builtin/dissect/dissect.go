@@ -73,7 +73,8 @@ func (p *parser) setType(text string, as field.Type) error {
 }
 
 func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
-	m := match{parser: p}
+	m := match{parser: p, object: field.NewObject()}
+	defer m.object.Release()
 	return p.Each(b, func(e pipeline.Event) error {
 		text, err := p.Read(e)
 		if err != nil {
@@ -85,6 +86,6 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 		if err := m.build(e); err != nil {
 			return err
 		}
-		return p.WriteObject(e, &m.object)
+		return p.WriteObject(e, m.object)
 	})
 }

@@ -18,7 +18,7 @@ type match struct {
 	pieces  [][]byte // the text of each key
 	rest    []byte   // what follows the last delimiter
 	joined  []byte
-	object  field.Object
+	object  *field.Object
 }
 
 // miss is how far a pattern got.
@@ -86,7 +86,12 @@ func (m *match) build(e pipeline.Event) error {
 	m.joined = m.joined[:0]
 	m.object.Reset()
 	for _, o := range m.pattern.outputs {
-		value := m.join(takeField(e, o.continues), o.parts)
+		value := m.pieces[o.parts[0]]
+		if o.continues != nil {
+			value = m.join(takeField(e, *o.continues), o.parts)
+		} else if len(o.parts) > 1 {
+			value = m.join(nil, o.parts)
+		}
 		if o.nameFrom == nil {
 			m.object.Add(value, o.as, o.name...)
 		} else if err := m.addIndirect(e, o, value); err != nil {
@@ -101,9 +106,6 @@ func (m *match) build(e pipeline.Event) error {
 
 // takeField removes a field that holds text from the body, and returns the text, or nil.
 func takeField(e pipeline.Event, path document.Path) []byte {
-	if path.IsZero() {
-		return nil
-	}
 	root, _ := document.Of(e) // a body that is no JSON has no fields
 	found := root.Find(path)
 	if found.Kind() != document.String {

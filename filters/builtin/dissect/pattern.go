@@ -23,7 +23,7 @@ type output struct {
 	// parts are the keys whose texts are joined to make the value.
 	parts []int
 	// continues is the field of the body whose text comes before the parts, if the event has it.
-	continues document.Path
+	continues *document.Path
 	// nameFrom replaces name for an indirect key.
 	nameFrom *nameSource
 }
@@ -54,7 +54,8 @@ func (p *parser) compile(text string) (*pattern, error) {
 	for _, o := range compiled.outputs {
 		compiled.sortParts(o)
 		if !p.WholeBody() && p.ToField == "" && keys[o.parts[0]].modifier == appended {
-			o.continues, _ = document.ParsePath(keys[o.parts[0]].name) // addOutput has checked it
+			path, _ := document.ParsePath(keys[o.parts[0]].name) // addOutput has checked it
+			o.continues = &path
 		}
 	}
 	return compiled, compiled.resolveNames(!p.WholeBody())

@@ -48,7 +48,8 @@ func (p *parser) prepareFallback() (err error) {
 
 func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 	var d decoder
-	var fallback field.Object
+	fallback := field.NewObject()
+	defer fallback.Release()
 	return p.Each(b, func(e pipeline.Event) error {
 		text, err := p.Read(e)
 		if err != nil && p.SkipInvalid {
@@ -71,7 +72,7 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 		case !fits && p.FallbackField != "":
 			fallback.Reset()
 			fallback.Add(text, field.String, p.fallback...)
-			return p.WriteObject(e, &fallback)
+			return p.WriteObject(e, fallback)
 		case err != nil:
 			return err
 		}

@@ -79,7 +79,8 @@ func setOf(keys []string) map[string]bool {
 }
 
 func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
-	r := reader{parser: p}
+	r := reader{parser: p, object: field.NewObject()}
+	defer r.object.Release()
 	return p.Each(b, func(e pipeline.Event) error {
 		text, err := p.Read(e)
 		if err != nil {
@@ -88,6 +89,6 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 		if err := r.read(text); err != nil {
 			return err
 		}
-		return p.WriteObject(e, &r.object)
+		return p.WriteObject(e, r.object)
 	})
 }

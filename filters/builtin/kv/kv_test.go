@@ -160,7 +160,7 @@ func FuzzNoLetterIsLost(f *testing.F) {
 			if strings.Contains(pairSeparator+valueSeparator, "Z") || p.Check(pipeline.Env{}) != nil {
 				continue
 			}
-			r := reader{parser: p}
+			r := reader{parser: p, object: field.NewObject()}
 			if err := r.read([]byte(text)); err != nil {
 				t.Fatal(err)
 			}

@@ -23,7 +23,7 @@ type reader struct {
 	words   []byte // those that are kept as text
 	scratch []byte // the keys and values that differ from the text
 	names   field.Name
-	object  field.Object
+	object  *field.Object
 }
 
 func (r *reader) read(text []byte) error {
@@ -39,8 +39,9 @@ func (r *reader) read(text []byte) error {
 	}
 	wordsAreKeys := r.Words == "keys" || r.Words == "auto" && r.wordsLookLikeKeys()
 	wordsEnd := -1 // of the item before, if that went into words
-	for _, it := range r.items {
-		key := r.key(it.key)
+	for i := range r.items {
+		it := &r.items[i]
+		key := r.key(&it.key)
 		if len(key) > 0 && (it.isPair || wordsAreKeys) {
 			r.addItem(key, it)
 			wordsEnd = -1
@@ -65,40 +66,38 @@ func (r *reader) scan() error {
 	r.items = r.items[:0]
 	s := scanner{syntax: r.syntax, text: r.text}
 	wordsContinue := r.Words == "value"
-	for {
-		it, ok := s.next()
-		switch {
-		case !ok:
-			return nil
-		case wordsContinue && !it.isPair && r.continueValue(it.key):
-		case len(r.items) == field.MaxFields:
+	for s.more() {
+		if len(r.items) == field.MaxFields {
 			return field.ErrTooManyFields
-		default:
-			r.items = append(r.items, it)
+		}
+		n := len(r.items)
+		r.items = append(r.items, item{})
+		it := &r.items[n]
+		s.read(it)
+		if wordsContinue && n > 0 && !it.isPair && r.items[n-1].continueValue(it.key) {
+			r.items = r.items[:n]
 		}
 	}
+	return nil
 }
 
-// continueValue makes a word part of the value before it, unless there is none or it is enclosed.
-func (r *reader) continueValue(word token) bool {
-	if len(r.items) == 0 {
+// continueValue makes a word part of the item's value, unless there is none or it is enclosed.
+func (it *item) continueValue(word token) bool {
+	if !it.isPair || it.value.enclosed {
 		return false
 	}
-	last := &r.items[len(r.items)-1]
-	if !last.isPair || last.value.enclosed {
-		return false
+	if it.value.start == it.value.end {
+		it.value.start = word.start
 	}
-	if last.value.start == last.value.end {
-		last.value.start = word.start
-	}
-	last.value.end = word.end
+	it.value.end = word.end
 	return true
 }
 
 // wordsLookLikeKeys tells flags, as in `level=info retry`, from a time or a sentence that would make a field of each word.
 func (r *reader) wordsLookLikeKeys() bool {
 	hasPair := false
-	for _, it := range r.items {
+	for i := range r.items {
+		it := &r.items[i]
 		if it.isPair {
 			hasPair = true
 		} else if !isIdentifier(r.text[it.key.start:it.key.end]) {
@@ -118,7 +117,7 @@ func isIdentifier(word []byte) bool {
 	return true
 }
 
-func (r *reader) key(t token) []byte {
+func (r *reader) key(t *token) []byte {
 	key := r.content(t, r.TrimKey)
 	if !r.LowercaseKeys {
 		return key
@@ -127,7 +126,7 @@ func (r *reader) key(t token) []byte {
 }
 
 // content returns what a token stands for, less the characters to trim.
-func (r *reader) content(t token, trim string) []byte {
+func (r *reader) content(t *token, trim string) []byte {
 	text := r.text[t.start:t.end]
 	if t.enclosed {
 		quoted := text[0] == text[len(text)-1]
@@ -153,14 +152,17 @@ func (r *reader) rewrite(text []byte, appendChanged func(dst, text []byte) []byt
 }
 
 func (r *reader) wants(key []byte) bool {
-	return !r.excluded[string(key)] && (len(r.included) == 0 || r.included[string(key)])
+	if len(r.excluded) > 0 && r.excluded[string(key)] {
+		return false
+	}
+	return len(r.included) == 0 || r.included[string(key)]
 }
 
-func (r *reader) addItem(key []byte, it item) {
+func (r *reader) addItem(key []byte, it *item) {
 	switch {
 	case !r.wants(key):
 	case it.isPair:
-		r.add(key, r.content(it.value, r.TrimValue), r.Convert[string(key)])
+		r.add(key, r.content(&it.value, r.TrimValue), r.Convert[string(key)])
 	default:
 		r.add(key, trueText, field.Bool)
 	}
@@ -173,10 +175,11 @@ func (r *reader) add(key, value []byte, as field.Type) {
 		r.scratch = append(r.scratch, key...)
 		key = r.scratch[start:]
 	}
-	if !r.NestKeys || !r.splitAtDots(key) {
-		r.names = append(r.names[:0], key)
+	if r.NestKeys && r.splitAtDots(key) {
+		r.object.Add(value, as, r.names...)
+	} else {
+		r.object.Add(value, as, key)
 	}
-	r.object.Add(value, as, r.names...)
 }
 
 // splitAtDots sets names to the parts of a key, and reports whether they make a path.

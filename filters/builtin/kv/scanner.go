@@ -23,28 +23,41 @@ type scanner struct {
 	unclosedQuote, unclosedApostrophe, unclosedBracket int
 }
 
-// next returns the next item, if there is one.
-func (s *scanner) next() (it item, ok bool) {
-	s.skipSeparators()
-	if s.at == len(s.text) {
-		return it, false
+// more moves to the next item, and reports whether there is one.
+func (s *scanner) more() bool {
+	for s.is(s.at, pairSeparator|blank) {
+		length := s.separatorAt(s.at, pairSeparator)
+		if length == 0 && !s.is(s.at, blank) {
+			break
+		}
+		s.at += max(length, 1)
 	}
-	it.key = s.token(pairSeparator | valueSeparator)
-	start := s.skipBlanks(s.at)
+	return s.at < len(s.text)
+}
+
+// read fills in an empty item.
+func (s *scanner) read(it *item) {
+	s.token(&it.key, pairSeparator|valueSeparator)
+	start := s.at
+	if s.is(start, blank) {
+		start = s.skipBlanks(start)
+	}
 	length := s.separatorAt(start, valueSeparator)
 	startsNextWord := s.blanksSeparate && start > s.at && !s.isSpaced(start+length)
 	if length == 0 || startsNextWord {
-		return it, true
+		return
 	}
 	s.at = start + length
 	if start == it.key.start { // no key
-		it.key.end = s.bare(pairSeparator).end
-		return it, true
+		s.bare(&it.key, pairSeparator)
+		it.key.start = start
+		return
 	}
 	it.isPair = true
-	s.skipToValue(string(s.text[it.key.end:s.at]) != "=")
-	it.value = s.token(pairSeparator)
-	return it, true
+	if s.is(s.at, blank) || s.is(s.at-1, blank) {
+		s.skipToValue(string(s.text[it.key.end:s.at]) != "=")
+	}
+	s.token(&it.value, pairSeparator)
 }
 
 // separatorAt returns the length of the separator of a class that starts at an offset, or 0.
@@ -52,6 +65,8 @@ func (s *scanner) separatorAt(i int, c class) int {
 	switch {
 	case i == len(s.text) || s.classes[s.text[i]]&c == 0:
 		return 0
+	case s.classes[s.text[i]]&long == 0:
+		return 1
 	case c == pairSeparator:
 		return prefixLength(s.text[i:], s.pairSeparators)
 	}
@@ -64,16 +79,6 @@ func (s *scanner) endsToken(i int, ends class) bool {
 }
 
 func (s *scanner) is(i int, c class) bool { return i < len(s.text) && s.classes[s.text[i]]&c != 0 }
-
-func (s *scanner) skipSeparators() {
-	for {
-		length := s.separatorAt(s.at, pairSeparator)
-		if length == 0 && !s.is(s.at, blank) {
-			return
-		}
-		s.at += max(length, 1)
-	}
-}
 
 // skipBlanks stops at a separator that starts with a blank, unless all blanks separate pairs.
 func (s *scanner) skipBlanks(i int) int {
@@ -114,14 +119,19 @@ func (s *scanner) isSpaced(end int) bool {
 }
 
 // token reads up to a separator of one of the classes. A quote or bracket encloses it only if it is closed just there.
-func (s *scanner) token(ends class) token {
-	start := s.at
-	if start == len(s.text) || s.closers[s.text[start]] == 0 {
-		return s.bare(ends)
+func (s *scanner) token(t *token, ends class) {
+	opens := s.at < len(s.text) && s.closers[s.text[s.at]] != 0
+	if !opens || !s.enclosed(t, ends) {
+		s.bare(t, ends)
 	}
+}
+
+// enclosed reads a token that starts with a quote or bracket, if that is closed.
+func (s *scanner) enclosed(t *token, ends class) bool {
+	start := s.at
 	unclosed := s.unclosed(s.text[start])
 	if start < *unclosed {
-		return s.bare(ends)
+		return false
 	}
 	closer := s.closer(start)
 	next, ok := s.afterCloser(closer, ends)
@@ -130,10 +140,11 @@ func (s *scanner) token(ends class) token {
 	}
 	if !ok {
 		*unclosed = closer
-		return s.bare(ends)
+		return false
 	}
 	s.at = next
-	return token{start, closer + 1, true}
+	*t = token{start, closer + 1, true}
+	return true
 }
 
 func (s *scanner) unclosed(opener byte) *int {
@@ -193,23 +204,21 @@ func (s *scanner) afterCloser(closer int, ends class) (next int, ok bool) {
 }
 
 // bare reads up to a separator of one of the classes, and leaves out the blanks before that.
-func (s *scanner) bare(ends class) token {
-	start := s.at
-	s.at = s.bareEnd(start, ends)
-	end := s.at
-	if end > start && s.is(end-1, blank) {
-		end = start + len(bytes.TrimRight(s.text[start:end], blanks))
+func (s *scanner) bare(t *token, ends class) {
+	t.start = s.at
+	s.at = s.bareEnd(s.at, ends)
+	t.end = s.at
+	for t.end > t.start && s.is(t.end-1, blank) {
+		t.end--
 	}
-	return token{start: start, end: end}
 }
 
 func (s *scanner) bareEnd(i int, ends class) int {
-	text := s.text
 	classes := &s.classes
-	for ; i < len(text); i++ {
-		if classes[text[i]]&ends != 0 && s.endsToken(i, ends) {
-			break
+	for n, b := range s.text[i:] {
+		if c := classes[b]; c&ends != 0 && (c&long == 0 || s.endsToken(i+n, ends)) {
+			return i + n
 		}
 	}
-	return i
+	return len(s.text)
 }

@@ -19,6 +19,8 @@ const (
 	blank class = 1 << iota
 	pairSeparator
 	valueSeparator
+	// long marks the first byte of a separator that has more.
+	long
 	// punctuation is dropped after a closing quote or bracket, as in a="x", b="y".
 	punctuation
 )
@@ -61,6 +63,9 @@ func (s *syntax) addSeparators(separators []field.Separator, c class) {
 	slices.SortFunc(separators, func(a, b field.Separator) int { return len(b) - len(a) })
 	for _, separator := range separators {
 		s.classes[separator[0]] |= c
+		if len(separator) > 1 {
+			s.classes[separator[0]] |= long
+		}
 	}
 }
 
