@@ -41,7 +41,7 @@ func (r *remove) Intercept(_ context.Context, b *pipeline.Batch) error {
 		for _, name := range r.Names {
 			e.RemoveHeader(name)
 		}
-		if r.re == nil {
+		if r.Matching == "" {
 			return nil
 		}
 		matched = matched[:0]

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/datetime"
-	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
 type extractor struct {
@@ -53,14 +53,15 @@ func (x *extractor) Check(env pipeline.Env) (err error) {
 func (x *extractor) Intercept(_ context.Context, b *pipeline.Batch) error {
 	now := time.Now()
 	millis := make([]byte, 0, 20)
-	return x.Each(b, func(e pipeline.Event) error {
+	var match []int
+	return x.Each(b, func(e pipeline.Event) (err error) {
 		body := e.Body()
-		match, err := x.re.Find(body)
-		if match == nil {
+		match, err = x.re.AppendFirst(match[:0], body)
+		if len(match) == 0 {
 			return err
 		}
 		for i, name := range x.names {
-			value := regex.Group(body, match, i+1)
+			value := pattern.Group(body, match, i+1)
 			if name == "" || value == nil {
 				continue
 			}

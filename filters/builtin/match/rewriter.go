@@ -1,8 +1,8 @@
 package match
 
 import (
-	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
 // rewriter builds one new body at a time.
@@ -28,7 +28,7 @@ func (w *rewriter) replace(match []int) bool {
 	for _, p := range w.pieces {
 		w.write([]byte(p.text))
 		if p.group >= 0 {
-			w.write(regex.Group(w.text, match, p.group))
+			w.write(pattern.Group(w.text, match, p.group))
 		}
 	}
 	return !w.tooLarge

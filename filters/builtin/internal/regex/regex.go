@@ -1,72 +1,72 @@
-// Package regex runs users' regular expressions on bytes: in linear time where the pattern allows, and otherwise
-// by backtracking, under a time limit.
+// Package regex gives the interceptors that run one of the user's regular expressions their key regex_timeout, and
+// lets their goroutines share the expression.
 package regex
 
 import (
 	"errors"
-	"fmt"
-	"regexp"
-	"regexp/syntax"
+	"sync"
 	"time"
 
-	"github.com/dlclark/regexp2/v2"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
-// Regex is safe for concurrent use. A match is a start and an end offset for each group, or -1 and -1, as in
-// package regexp. Matching fails only past a limit, with an error that does not quote the text.
-type Regex interface {
-	Matches(text []byte) (bool, error)
-	// Find returns the first match, or nil.
-	Find(text []byte) ([]int, error)
-	// Each calls more for every match, which it must not keep, until that returns false.
-	Each(text []byte, more func(match []int) bool) error
-	// Names returns each group's name or "", starting with that of the whole match.
-	Names() []string
-}
+var errTimeout = errors.New("the pattern ran out of time; simplify it or raise regex_timeout")
 
 // Compiler is embedded in an interceptor, and gives it the key regex_timeout.
 type Compiler struct {
 	RegexTimeout time.Duration `toml:"regex_timeout" default:"1s" min:"10ms"`
 }
 
-// needsBacktracking finds lookaround, atomic groups and backreferences.
-var needsBacktracking = regexp.MustCompile(`\(\?(<?[=!]|>)|\\[1-9]|\\k<`)
-
-// Compile chooses the engine. Its error names the fix.
-func (c Compiler) Compile(pattern string) (Regex, error) {
-	re, err := regexp.Compile(pattern)
-	if err == nil {
-		return newLinear(re), nil
-	}
-	if !needsBacktracking.MatchString(pattern) {
-		return nil, explain(err)
-	}
-	slow, err := regexp2.Compile(pattern, regexp2.RE2, regexp2.OptionMaintainCaptureOrder())
+// Compile reads an expression in the syntax pattern.RE2. Its error names the fix.
+func (c Compiler) Compile(expr string) (Regex, error) {
+	p, err := pattern.Compile(expr, pattern.Options{Timeout: c.RegexTimeout})
 	if err != nil {
-		return nil, fmt.Errorf("%.200s; %s", err.Error(), escapeHint)
+		return Regex{}, err
 	}
-	slow.MatchTimeout = c.RegexTimeout
-	return newBacktracking(slow), nil
+	return Regex{pattern: p, matchers: &sync.Pool{New: func() any { return p.NewMatcher() }}}, nil
 }
 
-const escapeHint = `correct the pattern, or put \ before a character that is meant literally`
-
-func explain(err error) error {
-	var mistake *syntax.Error
-	if !errors.As(err, &mistake) {
-		return err
-	}
-	fix := escapeHint
-	if mistake.Code == syntax.ErrInvalidRepeatOp {
-		fix = "use one repeat, and write a possessive one such as a++ as (?>a+)"
-	}
-	return fmt.Errorf("%s: %#.80q; %s", mistake.Code, mistake.Expr, fix)
+// Regex has the methods of a pattern.Matcher, but is safe for concurrent use.
+type Regex struct {
+	pattern  *pattern.Pattern
+	matchers *sync.Pool
 }
+
+// Names returns each group's name or "", starting with that of the whole match.
+func (r Regex) Names() []string { return r.pattern.Names() }
+
+// Matches reports whether there is a match anywhere in text.
+func (r Regex) Matches(text []byte) (bool, error) {
+	m := r.matchers.Get().(*pattern.Matcher)
+	defer r.matchers.Put(m)
+	found, err := m.Match(text)
+	return found, namingTheKey(err)
+}
+
+// AppendFirst appends the first match to offsets, if there is one.
+func (r Regex) AppendFirst(offsets []int, text []byte) ([]int, error) {
+	m := r.matchers.Get().(*pattern.Matcher)
+	defer r.matchers.Put(m)
+	match, err := m.Find(text, 0)
+	return append(offsets, match...), namingTheKey(err)
+}
+
+// Each calls more for every match, which it must not keep, until that returns false.
+func (r Regex) Each(text []byte, more func(match []int) bool) error {
+	m := r.matchers.Get().(*pattern.Matcher)
+	defer r.matchers.Put(m)
+	return namingTheKey(m.Each(text, more))
+}
+
+func namingTheKey(err error) error {
+	if errors.Is(err, pattern.ErrTooSlow) {
+		return errTimeout
+	}
+	return err
+}
+
+// Find returns the first match, or nil.
+func (r Regex) Find(text []byte) ([]int, error) { return r.AppendFirst(nil, text) }
 
 // Group returns the text of a match's group n, or nil if that took no part.
-func Group(text []byte, match []int, n int) []byte {
-	if match[2*n] < 0 {
-		return nil
-	}
-	return text[match[2*n]:match[2*n+1]]
-}
+func Group(text []byte, match []int, n int) []byte { return pattern.Group(text, match, n) }
