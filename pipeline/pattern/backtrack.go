@@ -70,8 +70,8 @@ func (m *Matcher) attempt(start int) (bool, error) {
 			in = in.next
 			continue
 		case opMemo:
-			if m.isFirstVisit(in, pos) {
-				in = in.next
+			if next := m.visit(in, pos); next != nil {
+				in = next
 				continue
 			}
 		case opFail:

@@ -96,7 +96,7 @@ func (c *compiler) compile(n *parse.Node, next *inst) *inst {
 	case parse.Capture:
 		return c.capture(n, next)
 	case parse.Atomic:
-		return c.atomic(n.Subs[0], next)
+		return c.atomic(n, next)
 	case parse.Look:
 		return c.look(n, next)
 	case parse.Assert:

@@ -2,7 +2,8 @@ package pattern
 
 import "github.com/sluice-stream/sluice/pipeline/pattern/internal/parse"
 
-func (c *compiler) atomic(body *parse.Node, next *inst) *inst {
+func (c *compiler) atomic(n *parse.Node, next *inst) *inst {
+	body := n.Subs[0]
 	if !body.Contains(hasChoices) {
 		return c.compile(body, next)
 	}
@@ -12,7 +13,7 @@ func (c *compiler) atomic(body *parse.Node, next *inst) *inst {
 		return span
 	}
 	mark := c.newSlots(2)
-	return c.add(inst{op: opMark, slot: mark, next: c.cutAfter(body, mark, next)})
+	return c.add(inst{op: opMark, slot: mark, next: c.cutAfter(n, mark, next)})
 }
 
 func hasChoices(n *parse.Node) bool {
@@ -36,18 +37,22 @@ func (c *compiler) look(n *parse.Node, next *inst) *inst {
 	mark := c.newSlots(2)
 	var first *inst
 	if n.Negated {
-		first = c.choice(c.cutAfter(body, mark, c.add(inst{op: opFail, node: n})), next)
+		first = c.choice(c.cutAfter(n, mark, c.add(inst{op: opFail, node: n})), next)
 	} else {
-		first = c.cutAfter(body, mark, c.add(inst{op: opRewind, slot: mark, next: next}))
+		first = c.cutAfter(n, mark, c.add(inst{op: opRewind, slot: mark, next: next}))
 	}
 	return c.add(inst{op: opMark, slot: mark, next: first, alt: next, node: n})
 }
 
-// cutAfter compiles a body that is left only once.
-func (c *compiler) cutAfter(body *parse.Node, mark int, next *inst) *inst {
+// cutAfter compiles the body of an atomic group or a lookaround, which is left only once.
+func (c *compiler) cutAfter(n *parse.Node, mark int, next *inst) *inst {
 	c.regular = false
 	outer := c.scope
 	c.scope = scope{cuttable: true}
 	defer func() { c.scope = outer }()
-	return c.compile(body, c.add(inst{op: opCut, slot: mark, next: next}))
+	cut := c.add(inst{op: opCut, slot: mark, next: next})
+	if n.Kind == parse.Look && !n.Contains(func(sub *parse.Node) bool { return sub.Kind == parse.Capture }) {
+		c.scope.shortcut = cut
+	}
+	return c.compile(n.Subs[0], cut)
 }

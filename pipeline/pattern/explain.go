@@ -13,9 +13,8 @@ type Progress struct {
 const maxExplainSteps = 2_000_000
 
 // Explain searches text again, more slowly, and says how far the best attempt got. That is the first to pass the most
-// pieces of the expression, and of its failures at that piece, the one furthest into the text. Distance in the text
-// alone would say little, since any .* reaches the end. For an expression that package regexp accepts, the ExprOffset
-// of a failure is 0.
+// pieces of the expression. Distance in the text would say little, since any .* reaches the end.
+// In the syntax RE2, the ExprOffset of a failure is 0 if package regexp accepts the expression.
 func (m *Matcher) Explain(text []byte) Progress {
 	m.begin(text)
 	m.enter(memoStage)
@@ -48,13 +47,18 @@ type tracker struct {
 	start    int // of the present attempt
 	best     Progress
 	bestRank int
+	atBest   bool // the last failure was the best, so a lazy repeat before it may still move it on
 }
 
 // note is told about each piece that fails. A lookaround is noted when it begins, since it has no one place of failure.
 func (t *tracker) note(piece *parse.Node, pos int) {
-	rank := t.ranks[piece]
-	further := rank > 0 && rank == t.bestRank && t.start == t.best.Start && pos > t.best.TextOffset
-	if rank > t.bestRank || further {
+	rank, ranked := t.ranks[piece]
+	if !ranked {
+		return
+	}
+	further := t.atBest && rank == t.bestRank && t.start == t.best.Start && pos > t.best.TextOffset
+	t.atBest = rank > t.bestRank || further
+	if t.atBest {
 		t.bestRank = rank
 		t.best = Progress{Start: t.start, TextOffset: pos, ExprOffset: piece.Offset}
 	}

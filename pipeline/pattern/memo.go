@@ -18,14 +18,14 @@ func addMemos(p *program) {
 	}
 	for id, count := range entries {
 		in := p.insts[id]
-		if count < 2 || in.scope.counted {
+		if count < 2 || in.scope.counted || in.op == opCut {
 			continue
 		}
 		moved := *in
 		moved.id = len(p.insts)
 		p.insts = append(p.insts, &moved)
 		*in = inst{op: opMemo, row: p.memoRows, next: &moved, id: id, scope: in.scope}
-		p.memoRows += 1 + len(in.scope.loopStarts)
+		p.memoRows += 2 * (1 + len(in.scope.loopStarts)) // see memoRow and successRow
 	}
 }
 
@@ -41,22 +41,27 @@ func memoRow(in *inst, slots []int, pos int) int {
 	return row
 }
 
-// isFirstVisit runs an opMemo. In an atomic group or a lookaround, a visit counts only once it has failed: a path
-// that got to the end of the group has to get there again, to cut off the other choices.
-func (m *Matcher) isFirstVisit(in *inst, pos int) bool {
+// successRow returns the row that notes the visits which got to an opMemo's shortcut.
+func successRow(in *inst, row int) int { return row + 1 + len(in.scope.loopStarts) }
+
+// visit runs an opMemo, and returns the next instruction or nil. In an atomic group or a lookaround, a visit is noted
+// only once its outcome is known: a path that got to the end has to get there again, to cut off the other choices.
+func (m *Matcher) visit(in *inst, pos int) *inst {
 	row := memoRow(in, m.slots, pos)
-	if m.memo.has(row, pos) {
-		return false
-	}
-	if in.scope.cuttable {
+	switch {
+	case m.memo.has(row, pos):
+		return nil
+	case in.scope.shortcut != nil && m.memo.has(successRow(in, row), pos):
+		return in.scope.shortcut
+	case in.scope.cuttable:
 		m.push(in, pos, row)
-	} else {
+	default:
 		m.memo.add(row, pos)
 	}
-	if m.memo.full {
-		m.budget.left = min(m.budget.left, 0) // so that the next instruction notices
+	if m.memo.full { // stop at the next instruction, since a visit that is not noted could change the answer
+		m.budget.left = min(m.budget.left, 0)
 	}
-	return true
+	return in.next
 }
 
 // memo has a bit for each row and position. A row gets its memory when its first bit is set.

@@ -96,6 +96,9 @@ type inst struct {
 type scope struct {
 	// cuttable is set in an atomic group or a lookaround. A path that leaves one does not come back for other choices.
 	cuttable bool
+	// shortcut is the opCut of the nearest of those, if all that matters about it is whether it is reached:
+	// that is, if it is a lookaround with no groups.
+	shortcut *inst
 	// The rest is about the loops within the nearest of those.
 	counted    bool  // one of them keeps a count
 	loopStarts []int // the slots in which loops that may be empty keep the start of their round

@@ -29,7 +29,9 @@ func (m *Matcher) span(in *inst, pos int) int {
 	}
 	limit := m.untriedLimit(in, shortest)
 	longest := in.class.skipAll(m.text[:min(limit, len(m.text))], shortest)
-	m.scanned(longest - shortest)
+	if !in.class.hasAll {
+		m.scanned(longest - shortest)
+	}
 	m.remember(in, shortest, longest, limit)
 	if longest < limit {
 		return m.longestFirst(in, shortest, longest)

@@ -53,7 +53,13 @@ func (m *Matcher) cut(height int) {
 	m.budget.left -= (len(m.stack) - height) / bytesPerStep
 	kept := m.stack[:height]
 	for _, f := range m.stack[height:] {
-		if f.in.op != opChoice && f.in.op != opSpan && f.in.op != opMemo {
+		switch f.in.op {
+		case opChoice, opSpan:
+		case opMemo:
+			if f.in.scope.shortcut != nil {
+				m.memo.add(successRow(f.in, f.value), f.pos)
+			}
+		default:
 			kept = append(kept, f)
 		}
 	}
