@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp/syntax"
+	"strings"
 	"sync"
 
 	"github.com/ua-parser/uap-go/uaparser"
@@ -20,12 +21,11 @@ type product struct {
 }
 
 // rule is one of the ua-parser project's. Only its data is used: its own parser runs all 1,200 expressions in turn,
-// which takes milliseconds for each new text.
+// which takes over a millisecond for each new text.
 type rule struct {
 	needs     requirement
 	templates []string                         // of the name, and then of each part of the version
 	compiled  func() (*pattern.Pattern, error) // on first use, which for most rules never comes
-	matchers  sync.Pool
 }
 
 type ruleList []*rule
@@ -36,6 +36,7 @@ func (c *classifier) loadRules() (err error) {
 	if err := yaml.Unmarshal(uaparser.DefinitionYaml, &file); err != nil {
 		return fmt.Errorf("read the rules for user agents: %w", err)
 	}
+	mendRoku(file["os_parsers"])
 	c.browsers, err = newRuleList(file["user_agent_parsers"],
 		"family_replacement", "v1_replacement", "v2_replacement", "v3_replacement", "v4_replacement")
 	if err != nil {
@@ -48,6 +49,16 @@ func (c *classifier) loadRules() (err error) {
 	}
 	c.devices, err = newRuleList(file["device_parsers"], "device_replacement")
 	return err
+}
+
+// mendRoku undoes a fault in the library's copy of the rules. It has lost the expression of the rule after Roku's, so
+// that rule's templates would call a Roku's system "Mac OS X".
+func mendRoku(systems []map[string]string) {
+	for i, entry := range systems {
+		if strings.HasPrefix(entry["regex"], "^(Roku)") {
+			systems[i] = map[string]string{"regex": entry["regex"]}
+		}
+	}
 }
 
 // newRuleList takes the keys of the templates. Where an entry lacks the nth of them, its value is the nth group.
@@ -87,17 +98,12 @@ func (rules ruleList) find(text []byte, grams *gramSet) (product, error) {
 
 // apply returns no name if the rule does not match.
 func (r *rule) apply(text []byte) (found product, err error) {
-	matcher, ok := r.matchers.Get().(*pattern.Matcher)
-	if !ok {
-		compiled, err := r.compiled()
-		if err != nil {
-			return found, err
-		}
-		matcher = compiled.NewMatcher()
+	compiled, err := r.compiled()
+	if err != nil {
+		return found, err
 	}
-	defer r.matchers.Put(matcher)
-
-	match, err := matcher.Find(text, 0)
+	// A matcher that is kept builds an automaton once it has missed. For so many rules that comes to 200 MB.
+	match, err := compiled.NewMatcher().Find(text, 0)
 	if match == nil {
 		return found, err
 	}

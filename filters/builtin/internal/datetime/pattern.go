@@ -124,6 +124,10 @@ func (r *reading) readZone(s *scanner, t *token) {
 
 // number allows a space in front, since days and hours are often padded with one.
 func (s *scanner) number(t *token, width, low, high int) int {
+	if rest := s.rest; width == 2 && t.count == 2 && len(rest) >= 2 && isDigit(rest[0]) && isDigit(rest[1]) { // the usual case
+		s.rest = rest[2:]
+		return s.inRange(int(rest[0]-'0')*10+int(rest[1]-'0'), low, high)
+	}
 	if t.packed {
 		width = min(t.count, width)
 		return s.inRange(s.digits(width, width), low, high)
