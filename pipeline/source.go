@@ -104,6 +104,13 @@ type Origin interface {
 	// Send queues b, which may be empty, and says that reading goes on at next. It blocks while the pipeline is
 	// full, and fails, having queued nothing, when ctx ends. A [Bookmarked] source's new origins are saved first.
 	Send(ctx context.Context, b *Batch, next int64) error
+	// SendWithCursor is Send for a batch that also has events from beyond next, as when a file interleaves two streams
+	// and an event of one is still incomplete. The cursor says which, in a few dozen bytes that the source chooses and
+	// that must never sort before an earlier cursor. It is saved in the same step as the position.
+	// The agent cannot store such a batch in parts, however much filters make it grow.
+	SendWithCursor(ctx context.Context, b *Batch, next int64, cursor []byte) error
+	// Cursor returns the cursor that goes with Next, or nil. Do not change it.
+	Cursor() []byte
 	// Skip moves the position forward to next with no events, as when starting at the end. It does not block.
 	Skip(next int64)
 	// Next returns where to go on reading: the latest position given to Send or Skip, or else the saved one, or 0.

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -135,12 +136,16 @@ type origin struct {
 }
 
 func (o origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error {
+	return o.SendWithCursor(ctx, b, next, nil)
+}
+
+func (o origin) SendWithCursor(ctx context.Context, b *pipeline.Batch, next int64, cursor []byte) error {
 	err := ctx.Err()
 	if err == nil && o.Introduce() != nil {
 		err = stage.Retry(ctx, o.flow.Env.Health, "saving positions", o.Introduce)
 	}
 	if err == nil {
-		err = o.flow.enqueue(ctx, &job{batch: b, tracker: o.Tracker, next: next})
+		err = o.flow.enqueue(ctx, &job{batch: b, tracker: o.Tracker, next: next, cursor: slices.Clone(cursor)})
 	}
 	if err != nil {
 		b.Release()

@@ -29,6 +29,7 @@ type job struct {
 
 	tracker   *position.Tracker // nil if the batch has no origin
 	next      int64
+	cursor    []byte
 	committed chan error    // if set, hears the outcome of the put
 	safe      chan struct{} // if set, closed when the events are safe
 
@@ -77,7 +78,7 @@ func (f *Flow) push(j *job) error {
 		return errStopped
 	}
 	if j.tracker != nil {
-		j.mark = j.tracker.Mark(j.next)
+		j.mark = j.tracker.Mark(j.next, j.cursor)
 	}
 	if j.tick != lastTick {
 		f.admitted++

@@ -50,12 +50,46 @@ func (s *Set) Bookmarks(marks []*Mark) (bookmarks []transaction.Bookmark) {
 	s.forgotten = nil
 	for _, m := range marks {
 		if t := m.tracker; !t.gone {
-			value := binary.LittleEndian.AppendUint64(nil, uint64(m.position))
-			value = append(binary.LittleEndian.AppendUint64(value, t.Revision), t.saved.State...)
+			value := encodeBookmark(saved{point: m.point, State: t.saved.State, Revision: t.Revision})
 			bookmarks = append(bookmarks, transaction.Bookmark{Key: s.bookmarkPrefix() + t.saved.Key, Value: value})
 		}
 	}
 	return bookmarks
+}
+
+// hasCursor is the bit of a bookmark's revision which says that a cursor precedes the state.
+const hasCursor = 1 << 63
+
+func encodeBookmark(o saved) []byte {
+	value := binary.LittleEndian.AppendUint64(nil, uint64(o.Position))
+	if o.Cursor == nil {
+		value = binary.LittleEndian.AppendUint64(value, o.Revision)
+	} else {
+		value = binary.LittleEndian.AppendUint64(value, o.Revision|hasCursor)
+		value = binary.AppendUvarint(value, uint64(len(o.Cursor)))
+		value = append(value, o.Cursor...)
+	}
+	return append(value, o.State...)
+}
+
+func decodeBookmark(key string, value []byte) (o saved, ok bool) {
+	if len(value) < 16 {
+		return o, false
+	}
+	revision := binary.LittleEndian.Uint64(value[8:])
+	o = saved{Key: key, Revision: revision &^ hasCursor, State: value[16:]}
+	o.Position = int64(binary.LittleEndian.Uint64(value))
+	if revision&hasCursor == 0 {
+		return o, true
+	}
+	length, n := binary.Uvarint(o.State)
+	if n <= 0 || length > uint64(len(o.State)-n) {
+		return o, false
+	}
+	end := n + int(length)
+	o.Cursor = o.State[n:end]
+	o.State = o.State[end:]
+	return o, true
 }
 
 // stored is what the channels together know of an origin.
@@ -65,15 +99,15 @@ type stored struct {
 	suspect  bool
 }
 
-// furthest returns, for each key, the bookmark with the highest position.
-func (c Channel) furthest(prefix string) map[string]transaction.Bookmark {
-	position := binary.LittleEndian.Uint64
-	found := map[string]transaction.Bookmark{}
+// furthest returns, for each origin, the bookmark that has got furthest.
+func (c Channel) furthest(prefix string) map[string]stored {
+	found := map[string]stored{}
 	for _, store := range c {
 		for _, b := range store.Bookmarks(prefix) {
-			earlier, known := found[b.Key]
-			if len(b.Value) >= 16 && (!known || position(b.Value) > position(earlier.Value)) {
-				found[b.Key] = b
+			o, ok := decodeBookmark(strings.TrimPrefix(b.Key, prefix), b.Value)
+			earlier, known := found[o.Key]
+			if ok && (!known || earlier.before(o.point)) {
+				found[o.Key] = stored{saved: o, suspect: b.Suspect}
 			}
 		}
 	}
@@ -83,21 +117,18 @@ func (c Channel) furthest(prefix string) map[string]transaction.Bookmark {
 func (s *Set) readBookmarks() map[string]stored {
 	all := map[string]stored{}
 	for _, channel := range s.store.Channels {
-		for _, b := range channel.furthest(s.bookmarkPrefix()) {
-			key := strings.TrimPrefix(b.Key, s.bookmarkPrefix())
-			position := int64(binary.LittleEndian.Uint64(b.Value))
-			revision := binary.LittleEndian.Uint64(b.Value[8:])
+		for key, b := range channel.furthest(s.bookmarkPrefix()) {
 			o := all[key]
-			if o.channels == 0 || position < o.Position {
-				o.Position = position
+			if o.channels == 0 || b.before(o.point) {
+				o.point = b.point
 			}
-			if revision >= o.Revision {
-				o.State = b.Value[16:]
-				o.Revision = revision
+			if b.Revision >= o.Revision {
+				o.State = b.State
+				o.Revision = b.Revision
 			}
 			o.Key = key
 			o.channels++
-			o.suspect = o.suspect || b.Suspect
+			o.suspect = o.suspect || b.suspect
 			all[key] = o
 		}
 	}
@@ -116,9 +147,9 @@ func (s *Set) adoptBookmarks(fileIsWhole bool) {
 		} else if t == nil {
 			t = s.add(saved{Key: key})
 		}
-		if inAll && o.Position > t.Position || o.suspect && o.Position < t.Position {
-			t.Position = o.Position
-			t.next = o.Position
+		if inAll && t.before(o.point) || o.suspect && o.before(t.point) {
+			t.point = o.point
+			t.next = o.point
 		}
 		if o.Revision > t.Revision {
 			t.saved.State = o.State

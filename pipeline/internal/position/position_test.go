@@ -53,9 +53,9 @@ func TestOnlyTheSafePrefixIsSaved(t *testing.T) {
 	s, fsys, _ := restore(t, "absent")
 	a := s.Get("a")
 	a.SetState([]byte("identity"))
-	first := a.Mark(10)
-	second := a.Mark(20)
-	third := a.Mark(30)
+	first := a.Mark(10, nil)
+	second := a.Mark(20, nil)
+	third := a.Mark(30, nil)
 	second.Settle()
 	if a.Safe() != 0 || a.Next() != 30 {
 		t.Errorf("safe %d, next %d", a.Safe(), a.Next())
@@ -107,7 +107,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 func TestReadingResumesWhereEveryChannelHasTheEvents(t *testing.T) {
 	at := func(position int64, suspect bool) bookmarks {
 		s := NewSet("logs", "")
-		marks := s.Bookmarks([]*Mark{s.Get("a").Mark(position)})
+		marks := s.Bookmarks([]*Mark{s.Get("a").Mark(position, nil)})
 		marks[0].Suspect = suspect
 		return marks
 	}
@@ -125,6 +125,25 @@ func TestReadingResumesWhereEveryChannelHasTheEvents(t *testing.T) {
 	} {
 		s, _, _ := restore(t, c.file, c.channels...)
 		wantPositions(t, what, s, c.want)
+	}
+}
+
+func TestACursorIsRestoredWithItsPosition(t *testing.T) {
+	at := func(position int64, cursor string) transaction.Bookmarker {
+		s := NewSet("logs", "")
+		s.Get("a").SetState([]byte("identity"))
+		return bookmarks(s.Bookmarks([]*Mark{s.Get("a").Mark(position, []byte(cursor))}))
+	}
+	file := string(encodeFile([]saved{{Key: "a", point: point{20, []byte("c")}}}))
+	for want, channels := range map[string][]transaction.Bookmarker{
+		"c": {at(20, "b")},
+		"d": {at(20, "e"), at(20, "d")},
+		"f": {at(30, "f"), at(40, "g")},
+	} {
+		s, _, _ := restore(t, file, channels...)
+		if a := s.Get("a"); string(a.Cursor()) != want || string(a.State()) != "identity" {
+			t.Errorf("the cursor is %q and the state %q, want the cursor %q", a.Cursor(), a.State(), want)
+		}
 	}
 }
 

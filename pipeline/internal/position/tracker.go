@@ -2,6 +2,8 @@
 package position
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"maps"
@@ -38,26 +40,37 @@ type Tracker struct {
 	id  pipeline.ID
 
 	saved           // Position is the safe one
-	next    int64   // where reading goes on
+	next    point   // where reading goes on
 	pending []*Mark // sent, in order, from the first that is not safe
 	stored  bool    // the positions file knows this origin
 	gone    bool
 }
 
+// point is how far an origin has been read.
+type point struct {
+	Position int64 `json:"position"`
+	// Cursor is the source's record of the events beyond Position that were read too. It is never changed in place.
+	Cursor []byte `json:"cursor,omitempty"`
+}
+
+func (p point) before(other point) bool {
+	return cmp.Or(cmp.Compare(p.Position, other.Position), bytes.Compare(p.Cursor, other.Cursor)) < 0
+}
+
 // saved is what outlives the process.
 type saved struct {
-	Key      string `json:"origin"`
-	Position int64  `json:"position"`
-	State    []byte `json:"state,omitempty"`
+	Key string `json:"origin"`
+	point
+	State []byte `json:"state,omitempty"`
 	// Revision counts changes of State, to tell which of two stored copies is newer.
 	Revision uint64 `json:"revision,omitempty"`
 }
 
 // Mark is a position that a batch will make safe.
 type Mark struct {
-	tracker  *Tracker
-	position int64
-	safe     bool
+	tracker *Tracker
+	point
+	safe bool
 }
 
 // Get returns the tracker for a key, and makes it if it is new.
@@ -72,7 +85,7 @@ func (s *Set) Get(key string) *Tracker {
 }
 
 func (s *Set) add(from saved) *Tracker {
-	t := &Tracker{set: s, id: pipeline.DeriveID(s.source, s.salt, from.Key), saved: from, next: from.Position}
+	t := &Tracker{set: s, id: pipeline.DeriveID(s.source, s.salt, from.Key), saved: from, next: from.point}
 	s.trackers[from.Key] = t
 	return t
 }
@@ -99,25 +112,28 @@ func (s *Set) All() (all []*Tracker) {
 	return all
 }
 
-// Mark notes that the origin was sent up to position.
-func (t *Tracker) Mark(position int64) *Mark {
+// Mark notes that the origin was sent up to position. If cursor is nil, the last one stays.
+func (t *Tracker) Mark(position int64, cursor []byte) *Mark {
 	t.set.mu.Lock()
 	defer t.set.mu.Unlock()
-	t.next = max(t.next, position)
-	m := &Mark{tracker: t, position: t.next}
+	t.next.Position = max(t.next.Position, position)
+	if cursor != nil {
+		t.next.Cursor = cursor
+	}
+	m := &Mark{tracker: t, point: t.next}
 	t.pending = append(t.pending, m)
 	return m
 }
 
 // Before returns a mark for the events of m's batch that precede the one with this id, or nil if the id does not
-// name a position in the origin. The mark is only for [Set.Bookmarks].
+// name a position in the origin, or if a cursor says that the events are out of order. The mark is only for [Set.Bookmarks].
 func (m *Mark) Before(id pipeline.ID) *Mark {
 	origin := m.tracker.id
 	position := int64(binary.BigEndian.Uint64(id[8:]) - binary.BigEndian.Uint64(origin[8:]))
-	if origin.At(position) != id || position >= m.position {
+	if origin.At(position) != id || position >= m.Position || m.Cursor != nil {
 		return nil
 	}
-	return &Mark{tracker: m.tracker, position: position}
+	return &Mark{tracker: m.tracker, point: point{Position: position}}
 }
 
 // Settle notes that the mark's batch is safe.
@@ -127,7 +143,7 @@ func (m *Mark) Settle() {
 	defer t.set.mu.Unlock()
 	m.safe = !t.set.frozen
 	for ; len(t.pending) > 0 && t.pending[0].safe; t.pending = t.pending[1:] {
-		t.Position = t.pending[0].position
+		t.point = t.pending[0].point
 		t.set.changed()
 	}
 }
@@ -139,13 +155,20 @@ func (t *Tracker) Key() string { return t.saved.Key }
 func (t *Tracker) ID() pipeline.ID { return t.id }
 
 // Skip implements [pipeline.Origin].
-func (t *Tracker) Skip(next int64) { t.Mark(next).Settle() }
+func (t *Tracker) Skip(next int64) { t.Mark(next, nil).Settle() }
 
 // Next implements [pipeline.Origin].
 func (t *Tracker) Next() int64 {
 	t.set.mu.Lock()
 	defer t.set.mu.Unlock()
-	return t.next
+	return t.next.Position
+}
+
+// Cursor implements [pipeline.Origin].
+func (t *Tracker) Cursor() []byte {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	return t.next.Cursor
 }
 
 // Safe implements [pipeline.Origin].
