@@ -72,7 +72,10 @@ func (s *spooler) send(ctx context.Context, f *file, handle *os.File) error {
 	if err != nil {
 		return err
 	}
-	splitter := s.Resume(f.origin.Next(), f.Text)
+	splitter := s.Resume(f.origin.Next(), f.origin.Cursor(), f.Text)
+	if err := splitter.ReadLayout(func() io.Reader { return wholeContent(ctx, f, handle) }); err != nil {
+		return err
+	}
 	base := f.origin.ID()
 	splitter.Added = func(e pipeline.Event, offset int64) { e.SetID(base.At(offset)) }
 	size := s.in.BatchSize()
@@ -85,7 +88,7 @@ func (s *spooler) send(ctx context.Context, f *file, handle *os.File) error {
 		}
 		full := b
 		b = s.newBatch(f)
-		return f.origin.Send(ctx, full, splitter.Offset())
+		return f.origin.SendWithCursor(ctx, full, splitter.Offset(), splitter.Cursor())
 	}
 	for ctx.Err() == nil {
 		n, readErr := content.Read(s.buffer)
@@ -118,6 +121,7 @@ func (s *spooler) send(ctx context.Context, f *file, handle *os.File) error {
 
 func (s *spooler) newBatch(f *file) *pipeline.Batch {
 	b := pipeline.NewBatch()
+	s.SharePath(b, f.path())
 	if s.FileHeader != "" {
 		b.Share(s.FileHeader, f.Path)
 	}
@@ -125,6 +129,14 @@ func (s *spooler) newBatch(f *file) *pipeline.Batch {
 		b.Share(s.BasenameHeader, []byte(filepath.Base(f.path())))
 	}
 	return b
+}
+
+// wholeContent returns a file's content, decompressed.
+func wholeContent(ctx context.Context, f *file, handle *os.File) io.Reader {
+	if inputfile.IsCompressed(f.path(), handle) {
+		return inputfile.Decompress(ctx, f.path(), handle, f.Size)
+	}
+	return io.NewSectionReader(handle, 0, f.Size)
 }
 
 // contentFrom returns a file's content, decompressed, from its position on.

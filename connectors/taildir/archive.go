@@ -204,8 +204,13 @@ func (t *tailer) reportUnreadable(f *file, s *summary) {
 // unpack sends the content of a compressed file from its position on.
 func (t *tailer) unpack(ctx context.Context, out *output) error {
 	f := out.f
-	content := inputfile.Decompress(ctx, f.location(), f.handle, f.id.Archive.Size)
+	decompress := func() io.Reader { return inputfile.Decompress(ctx, f.location(), f.handle, f.id.Archive.Size) }
 	f.splitter.Reset(f.splitter.Offset())
+	t.inheritColumns(f)
+	if err := f.splitter.ReadLayout(decompress); err != nil {
+		return err
+	}
+	content := decompress()
 	position := f.splitter.Offset()
 	var err error
 	t.unlocked(func() { _, err = io.CopyN(io.Discard, content, position) })

@@ -27,15 +27,15 @@ type file struct {
 	changed  time.Time // when it last grew or moved
 	scan     int       // the last scan in which a pattern matched it
 
-	bound        bool      // it has been found on disk in this run, so its device is known
-	rotated      bool      // it was rotated, so it is finished once it stops changing
-	searchBegan  time.Time // when the search for its later generations began
-	missingSince time.Time // when it was first not found under any name, or zero
-	appearedLate bool      // it appeared during this run, so it may be a copy in the making
-	err          error     // why its last turn failed
-	idleErr      error     // why it could not be moved or deleted when idle
-	joining      bool      // its last event waits for more lines, even if closing it has reset the splitter
-	retry        int       // the scan after which to try again
+	bound        bool          // it has been found on disk in this run, so its device is known
+	rotated      bool          // it was rotated, so it is finished once it stops changing
+	searchBegan  time.Time     // when the search for its later generations began
+	missingSince time.Time     // when it was first not found under any name, or zero
+	appearedLate bool          // it appeared during this run, so it may be a copy in the making
+	err          error         // why its last turn failed
+	idleErr      error         // why it could not be moved or deleted when idle
+	timeout      time.Duration // the splitter's at the end of the file, even if closing the file has reset it since
+	retry        int           // the scan after which to try again
 	retired      bool
 	moving       bool // its identity is not to be saved yet (moves.go)
 
@@ -104,7 +104,8 @@ func (f *file) truncatedBy(st status) bool {
 
 // track starts following the generation of an origin. The caller binds it to a file on disk.
 func (t *tailer) track(origin pipeline.Origin, id identity) *file {
-	f := &file{id: id, origin: origin, splitter: t.Resume(origin.Next(), id.Text), caughtUp: unread, changed: time.Now()}
+	f := &file{id: id, origin: origin, caughtUp: unread, changed: time.Now()}
+	f.splitter = t.Resume(origin.Next(), origin.Cursor(), id.Text)
 	f.status.fileID = fileID{inode: id.Inode, born: id.Born}
 	base := origin.ID()
 	offsetHeader := t.OffsetHeader
@@ -130,10 +131,29 @@ func (t *tailer) add(path, location string, st status) *file {
 // saves them.
 func (t *tailer) newGeneration(path, location string, st status) *file {
 	t.unsaved = true
-	return t.track(t.in.Origin(rand.Text()), identity{
+	f := t.track(t.in.Origin(rand.Text()), identity{
 		Version: identityVersion, Path: name(path), Home: name(location), Matched: t.scanned.UnixNano(),
 		Modified: st.modified, Size: st.size,
 	})
+	t.inheritColumns(f)
+	return f
+}
+
+// inheritColumns tells a CSV file the columns of the generation before it. A program that keeps its file open through
+// a truncation does not write its header again.
+func (t *tailer) inheritColumns(f *file) {
+	if !f.splitter.LacksLayout() {
+		return
+	}
+	for _, other := range t.files {
+		if other == f {
+			break
+		}
+		if other.id.Path == f.id.Path && !other.splitter.LacksLayout() {
+			f.splitter.Follow(other.splitter.State())
+			f.id.Text = f.splitter.State()
+		}
+	}
 }
 
 // bind ties f to the file on disk at location, and saves its identity.

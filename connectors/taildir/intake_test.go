@@ -1,6 +1,7 @@
 package taildir
 
 import (
+	"bytes"
 	"context"
 	"maps"
 	"slices"
@@ -77,13 +78,18 @@ func (in *intake) Origins() (all []pipeline.Origin) {
 
 type origin struct {
 	pipeline.Origin
-	in    *intake
-	key   string
-	next  int64
-	state []byte
+	in     *intake
+	key    string
+	next   int64
+	cursor []byte
+	state  []byte
 }
 
 func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error {
+	return o.SendWithCursor(ctx, b, next, nil)
+}
+
+func (o *origin) SendWithCursor(ctx context.Context, b *pipeline.Batch, next int64, cursor []byte) error {
 	defer b.Release()
 	var stuck chan struct{}
 	if o.key != checkpointKey {
@@ -100,10 +106,11 @@ func (o *origin) Send(ctx context.Context, b *pipeline.Batch, next int64) error 
 		}
 	}
 	o.in.change(o, func() {
-		if next < o.next {
+		if next < o.next || bytes.Compare(cursor, o.cursor) < 0 {
 			panic("a position moved back")
 		}
 		o.next = next
+		o.cursor = cursor
 		if o.in.events != nil {
 			o.in.events.Append(b, 0, b.Len())
 		}
@@ -115,6 +122,7 @@ func (o *origin) Key() string                { return o.key }
 func (o *origin) ID() pipeline.ID            { return pipeline.DeriveID(o.key) }
 func (o *origin) Skip(next int64)            { o.in.change(nil, func() { o.next = next }) }
 func (o *origin) Next() (next int64)         { o.in.locked(func() { next = o.next }); return next }
+func (o *origin) Cursor() (cursor []byte)    { o.in.locked(func() { cursor = o.cursor }); return cursor }
 func (o *origin) Safe() int64                { return o.Next() }
 func (o *origin) Wait(context.Context) error { return nil }
 func (o *origin) State() (state []byte)      { o.in.locked(func() { state = o.state }); return state }

@@ -162,7 +162,7 @@ func (t *tailer) moveInto(f, compressed *file) {
 	f.accept(compressed.summary)
 	f.rotated = false
 	f.truncated = false
-	f.joining = false
+	f.timeout = 0
 	f.caughtUp = unread
 	t.bind(f, compressed.location(), compressed.status)
 	t.justMoved = f

@@ -17,6 +17,7 @@ type output struct {
 func (o *output) batch() *pipeline.Batch {
 	if o.b == nil {
 		o.b = pipeline.NewBatch()
+		o.t.SharePath(o.b, o.f.path())
 		for _, header := range o.t.headerNames {
 			o.b.Share(header, []byte(o.t.Headers[header]))
 		}
@@ -49,14 +50,15 @@ func (o *output) send(ctx context.Context) {
 		return
 	}
 	o.b = nil
-	next := f.splitter.Offset()
-	if b.Len() == 0 && next == f.origin.Next() {
-		b.Release()
-		return
-	}
 	if state := f.splitter.State(); state != f.id.Text {
 		f.id.Text = state
 		f.save()
 	}
-	o.t.unlocked(func() { o.err = f.origin.Send(ctx, b, next) })
+	next := f.splitter.Offset()
+	cursor := f.splitter.Cursor()
+	if b.Len() == 0 && next == f.origin.Next() {
+		b.Release()
+		return
+	}
+	o.t.unlocked(func() { o.err = f.origin.SendWithCursor(ctx, b, next, cursor) })
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"time"
 )
@@ -59,13 +60,11 @@ func (t *tailer) due(f *file) bool {
 	case f.compressed():
 		return f.copyOf != nil && (f.copyOf.retired || f.copyOf.compressed() || !f.copyOf.reachable())
 	}
-	return t.finished(f) || f.joining && t.multilineTimedOut(f)
+	return t.finished(f) || f.timedOut()
 }
 
-// multilineTimedOut reports whether the last multi-line event of a file has waited long enough for more lines.
-func (t *tailer) multilineTimedOut(f *file) bool {
-	return t.Multiline != nil && f.quietFor(t.Multiline.Timeout)
-}
+// timedOut reports whether the last event of a file has waited long enough for more lines.
+func (f *file) timedOut() bool { return f.timeout > 0 && f.quietFor(f.timeout) }
 
 // finished reports whether the writer of a rotated or idle file seems to be done with it.
 func (t *tailer) finished(f *file) bool {
@@ -176,9 +175,15 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 		f.caughtUp = before.stamp
 		return false, nil
 	}
+	t.inheritColumns(f)
+	if err := f.splitter.ReadLayout(func() io.Reader { return io.NewSectionReader(f.handle, 0, end) }); err != nil {
+		return false, err
+	}
 	// A turn must get past one event, since what is unfinished at its end may be dropped.
 	from := f.splitter.Offset()
-	for blocks := 0; blocks < blocksPerTurn || f.splitter.Offset() == from && ctx.Err() == nil; blocks++ {
+	cursor := f.splitter.Cursor()
+	stuck := func() bool { return f.splitter.Offset() == from && bytes.Equal(f.splitter.Cursor(), cursor) }
+	for blocks := 0; blocks < blocksPerTurn || stuck() && ctx.Err() == nil; blocks++ {
 		block, err := t.readBlock(f, end)
 		if err != nil {
 			return false, err

@@ -22,10 +22,10 @@ func (t *tailer) endText(out *output) {
 		t.endDrain(out)
 	case t.finished(f) && !t.keptOpen(f):
 		f.splitter.Finish(out.batch())
-	case t.multilineTimedOut(f):
-		f.splitter.Flush(out.batch())
+	case f.splitter.Timeout() > 0:
+		f.splitter.Expire(out.batch(), time.Now(), time.Since(f.changed))
 	}
-	f.joining = f.splitter.Joining()
+	f.timeout = f.splitter.Timeout()
 }
 
 // keptOpen reports whether a program still has f open for writing. If so, f does not count as finished for another
@@ -48,8 +48,8 @@ func (t *tailer) endDrain(out *output) {
 		return
 	}
 	needed := t.quietNeeded(f)
-	if !f.splitter.InLine() {
-		needed = min(needed, t.Multiline.Timeout)
+	if !f.splitter.Incomplete() {
+		needed = min(needed, f.splitter.Timeout())
 	}
 	switch wait := needed - f.age(); {
 	case wait <= 0:
@@ -101,7 +101,7 @@ func (t *tailer) stillUnfinished(f *file, end int64) bool {
 	if f.searched <= f.splitter.Consumed() || f.searched > end {
 		return false
 	}
-	if t.env.Drain || t.finished(f) || f.joining && t.multilineTimedOut(f) { // it is due to be sent as it is
+	if t.env.Drain || t.finished(f) || f.timedOut() { // it is due to be sent as it is
 		return false
 	}
 	for from := t.Encoding.Align(f.searched); from < end; from += blockSize {

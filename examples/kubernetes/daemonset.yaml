@@ -12,26 +12,10 @@ data:
     type = "taildir"
     paths = ["/var/log/pods/*/*/*.log"]
     exclude = ["/var/log/pods/*_sluice-node-*/**"]
-    file_header = "file"
+    format = "container"   # adds the headers timestamp, stream, namespace, pod and container
+    multiline = { preset = ["java", "python", "go"] }
     headers = { node = "${NODE_NAME}" }
-    interceptors = ["origin", "runtime", "message"]
     channels = ["buffer"]
-
-    [interceptors.origin]
-    type = "grok"
-    from_header = "file"
-    patterns = ['/pods/(?<namespace>[^_/]+)_(?<pod>[^_/]+)_[^/]+/(?<container>[^/]+)/']
-
-    # The runtime starts each line with its time, its stream, and P for a part of a long line or F for the rest.
-    [interceptors.runtime]
-    type = "regex_extractor"
-    pattern = '^(\S+) (stdout|stderr) ([PF])'
-    headers = ["timestamp", "stream", "part"]
-    dates = { timestamp = "RFC3339" }
-
-    [interceptors.message]
-    type = "search_replace"
-    pattern = '^\S+ (?:stdout|stderr) [PF] ?'
 
     [channels.buffer]
     type = "file"   # outlasts the rotation of the logs while Kafka is down

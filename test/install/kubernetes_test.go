@@ -52,7 +52,7 @@ func TestDaemonSetReadsContainerLogs(t *testing.T) {
 		`[sinks]`+"\n"+`out = { type = "file", channel = "buffer", path = "out", format = "headers_text" }`)
 	s := binary.In(t, map[string]string{
 		"agent.toml": config,
-		"var/log/pods/shop_web-1_0a1b/nginx/0.log":         "2026-01-02T03:04:05.678901234Z stderr F no such page\n",
+		"var/log/pods/shop_web-1_0a1b/nginx/0.log":         "2026-01-02T03:04:05.678901234Z stderr P no such\n2026-01-02T03:04:05.7Z stderr F  page\n",
 		"var/log/pods/ops_sluice-node-x_2c3d/sluice/0.log": "2026-01-02T03:04:06Z stderr F its own log\n",
 	})
 	s.Env = env

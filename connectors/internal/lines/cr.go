@@ -2,7 +2,6 @@ package lines
 
 import (
 	"bytes"
-	"math"
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -31,7 +30,7 @@ func (s *Splitter) switchToCR(b *pipeline.Batch) {
 	held := s.held
 	s.state.EndsInCR = true
 	s.Reset(0)
-	s.Split(b, held, pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64})
+	s.Split(b, held, unlimited)
 }
 
 // crOrLFEnd returns how many bytes of block it takes to complete a CR or an LF, or 0 if none does.

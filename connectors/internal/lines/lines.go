@@ -4,14 +4,20 @@
 // is removed, and empty lines are skipped, unless [Text.Keep] says otherwise.
 // A line over the size limit becomes a failed event that holds its first part, and one that does not decode becomes
 // a failed event that holds its bytes. Offsets count the bytes of the stream, before decoding.
+//
+// A line of a container's log is first unwrapped, and joined with its other pieces (container.go). Lines are then
+// decoded, and become events by themselves, in runs (multiline.go, rule.go, trace.go), or as CSV records (csv.go).
 package lines
 
 import (
 	"bytes"
 	"fmt"
-	"slices"
+	"math"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
+	"github.com/sluice-stream/sluice/pipeline/format/containerlog"
 )
 
 const (
@@ -21,50 +27,29 @@ const (
 	keptBuffer = 16 << 10
 )
 
-// Config holds the keys of every source that reads lines. Embed it, or [Text].
-type Config struct {
-	MaxEventSize pipeline.Bytes `toml:"max_event_size" default:"1MiB" min:"1B" max:"128MiB"`
-}
-
-// NewSplitter returns a splitter for a stream whose next byte is at offset, the start of a line.
-func (c Config) NewSplitter(offset int64) *Splitter { return Text{Config: c}.NewSplitter(offset) }
-
-// Text adds decoding and joining to [Config]. A source that joins lines must call [Splitter.Flush] in time.
-type Text struct {
-	Config
-	// Keep names what is not to be removed or skipped.
-	Keep      []string   `toml:"keep" enum:"empty_lines,cr,bom"`
-	Encoding  Encoding   `toml:"encoding"`
-	Multiline *Multiline `toml:"multiline"`
-}
-
-// Check implements [pipeline.Checker].
-func (t Text) Check(pipeline.Env) error { return t.Multiline.check() }
-
-// NewSplitter returns a splitter for a stream whose next byte is at offset, the start of an event.
-func (t Text) NewSplitter(offset int64) *Splitter {
-	return &Splitter{
-		limit: int(t.MaxEventSize), start: offset, consumed: offset,
-		decoder: t.Encoding.newDecoder(), joined: multilineEvent{rule: t.Multiline},
-		keepEmpty: slices.Contains(t.Keep, "empty_lines") && t.Multiline == nil,
-		keepCR:    slices.Contains(t.Keep, "cr"), keepMark: slices.Contains(t.Keep, "bom"),
-	}
-}
+var unlimited = pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}
 
 // Splitter splits one stream, which it is given in blocks of any size. It holds no more than about one line and
-// one event.
+// one event, or that for each of a container's streams.
 type Splitter struct {
 	// Added, if set, is called with each new event and the offset of its first line in the stream.
 	Added func(e pipeline.Event, offset int64)
 
+	keys     Text
 	limit    int
+	rawLimit int   // the length in the stream past which a line is too long to be worth decoding
 	start    int64 // of the unfinished line
 	consumed int64
 	held     []byte  // the first part of the unfinished line
 	last     [4]byte // its last bytes so far, which held may lack
 	decoder  decoder
-	joined   multilineEvent
 	state    State
+
+	verbatim  bool           // each line is an event as it is
+	rule      *Multiline     // nil if lines are not joined
+	joined    multilineEvent // not used for a container, whose streams have their own
+	container *containerLog  // nil for other formats
+	csv       *csvFile       // nil for other formats
 
 	keepEmpty, keepCR, keepMark bool
 	detectCR                    bool
@@ -72,8 +57,13 @@ type Splitter struct {
 
 // Offset returns where the first byte is that has yet to go into an event: the place to resume from.
 func (s *Splitter) Offset() int64 {
-	if s.Joining() {
-		return s.joined.offset
+	switch {
+	case s.container != nil:
+		return s.container.offset(s.start)
+	case s.csv != nil && len(s.csv.held.lines) > 0:
+		return s.csv.held.lines[0].offset
+	case s.joined.open():
+		return s.joined.place.offset
 	}
 	return s.start
 }
@@ -86,12 +76,18 @@ func (s *Splitter) InLine() bool { return s.consumed > s.start }
 
 // Reset drops all that is unfinished. The next block is at offset.
 func (s *Splitter) Reset(offset int64) {
+	if s.container != nil {
+		s.container.reset(s.start)
+	}
+	if s.csv != nil {
+		s.csv.reset()
+	}
 	s.start = offset
 	s.consumed = offset
 	s.held = nil
 	s.last = [4]byte{}
 	s.decoder.text = nil
-	s.joined = multilineEvent{rule: s.joined.rule, overflow: s.state.FirstPart < offset && offset <= s.state.LastPart}
+	s.joined = multilineEvent{overflow: s.state.FirstPart < offset && offset <= s.state.LastPart}
 }
 
 // Split adds the events that end in block to b, and stops after a line that brings b to size.
@@ -128,7 +124,14 @@ func (s *Splitter) Finish(b *pipeline.Batch) {
 	if s.consumed > s.start {
 		s.addHeld(b, 0)
 	}
-	s.Flush(b)
+	switch {
+	case s.container != nil:
+		s.finishStreams(b)
+	case s.csv != nil:
+		s.finishRows(b)
+	default:
+		s.flush(b, &s.joined)
+	}
 }
 
 // lineEnd returns how many bytes of block it takes to complete a line, or 0 if none does.
@@ -152,11 +155,8 @@ func (s *Splitter) lineEnd(block []byte) int {
 	return 0
 }
 
-// rawLimit is the length in the stream past which a line is too long to be worth decoding.
-func (s *Splitter) rawLimit() int { return s.limit * len(s.decoder.lf) }
-
 func (s *Splitter) hold(part []byte) {
-	room := s.rawLimit() + framing - len(s.held)
+	room := s.rawLimit + framing - len(s.held)
 	s.held = append(s.held, part[:min(len(part), room)]...)
 	s.consumed += int64(len(part))
 	n := min(len(part), len(s.last))
@@ -180,51 +180,109 @@ func (s *Splitter) add(b *pipeline.Batch, first []byte, length int64, last []byt
 		first = first[len(d.mark):]
 		length -= int64(len(d.mark))
 	}
-	if n := len(last) - len(d.cr); n >= 0 && !s.keepCR && last[n] == d.cr[0] && last[len(last)-1] == d.cr[len(d.cr)-1] {
+	n := len(last) - len(d.cr)
+	endsInCR := n >= 0 && last[n] == d.cr[0] && last[len(last)-1] == d.cr[len(d.cr)-1]
+	if endsInCR && !s.keepCR && s.container == nil { // there, a CR may end a piece in the middle of a line
 		length -= int64(len(d.cr))
 	}
-	if length <= 0 {
-		if s.keepEmpty && !s.state.EndsInCR { // there, a CRLF would look like an empty line
-			s.emit(b, []byte{}, s.start)
-		}
+	length = max(length, 0)
+	raw := first[:min(length, int64(s.rawLimit))]
+	switch {
+	case s.verbatim && length > 0 && length <= int64(s.limit):
+		s.emitAt(b, raw, s.start)
+	case s.container != nil:
+		s.addEntry(b, line{place{offset: s.start}, raw, length, next})
+	default:
+		s.addLine(b, &s.joined, &line{place{offset: s.start}, raw, length, next})
+	}
+}
+
+// line is a line without its ending, before decoding.
+type line struct {
+	place
+	raw    []byte // all of it, or its first part if it is over the limit
+	length int64
+	next   int64 // the offset after it
+}
+
+// place is where a line is. Only that of a container has a stream and a time.
+type place struct {
+	offset int64
+	stream containerlog.Stream
+	time   time.Time
+}
+
+// addLine decodes a line, and passes it on to become an event or a part of one. e is the event of the lines before it.
+func (s *Splitter) addLine(b *pipeline.Batch, e *multilineEvent, l *line) {
+	if l.length == 0 {
+		s.addEmpty(b, e, l)
 		return
 	}
-	raw := first[:min(length, int64(s.rawLimit()))]
-	text := raw
+	text := l.raw
 	valid := true
-	if d.transformer != nil {
-		text, valid = d.decode(raw)
+	if s.decoder.transformer != nil {
+		text, valid = s.decoder.decode(l.raw)
 	}
-
-	var fault string
-	cut := length > int64(len(raw))
 	switch {
-	case cut:
-		fault = fmt.Sprintf("has %d bytes, and only the first %d are kept here; %s", length, len(raw), raiseLimit)
+	case l.length > int64(len(l.raw)):
+		s.failLine(b, e, l, text, fmt.Sprintf("has %d bytes, and only the first %d are kept here; %s", l.length, len(l.raw), raiseLimit))
 	case !valid:
-		fault = fmt.Sprintf("is not valid %s; set the source's encoding to the one that it was written in", d.name)
+		s.failLine(b, e, l, text, fmt.Sprintf("is not valid %s; set the source's encoding to the one that it was written in", s.decoder.name))
 	case len(text) > s.limit:
-		fault = fmt.Sprintf("has %d bytes as UTF-8; %s", len(text), raiseLimit)
-	}
-	if s.joined.rule != nil && !s.joined.rule.continues(text) {
-		s.Flush(b)
-	}
-	switch {
-	case cut:
-		s.overflowAt(b, next)
-		s.failCut(s.emit(b, raw, s.start), fmt.Sprintf("the line at offset %d %s", s.start, fault))
-	case fault != "":
-		s.emit(b, raw, s.start).Fail(fmt.Sprintf("the line at offset %d %s", s.start, fault))
-	case s.joined.rule != nil:
-		s.join(b, text)
+		s.failLine(b, e, l, text, fmt.Sprintf("has %d bytes as UTF-8; %s", len(text), raiseLimit))
+	case s.csv != nil:
+		s.addRow(b, text, l)
+	case s.rule != nil:
+		s.join(b, e, text, l.place)
 	default:
-		s.emit(b, text, s.start)
+		s.emit(b, text, l.place)
+	}
+}
+
+func (s *Splitter) addEmpty(b *pipeline.Batch, e *multilineEvent, l *line) {
+	switch {
+	case s.state.EndsInCR: // there, a CRLF would look like an empty line
+	case s.csv != nil:
+		s.addRow(b, nil, l)
+	case s.rule != nil:
+		s.joinEmpty(b, e)
+	case s.keepEmpty:
+		s.emit(b, []byte{}, l.place)
+	}
+}
+
+// failLine adds a line as a failed event. text is as much of it as could be decoded.
+func (s *Splitter) failLine(b *pipeline.Batch, e *multilineEvent, l *line, text []byte, fault string) {
+	last := false
+	if s.csv != nil {
+		s.abandonRecord(b)
+	} else if s.rule != nil && len(text) > 0 {
+		_, last = s.endBefore(b, e, text)
+	}
+	reason := fmt.Sprintf("the line at offset %d %s", l.offset, fault)
+	if l.length > int64(len(l.raw)) {
+		s.overflowAt(b, e, l.next)
+		s.failCut(s.emit(b, l.raw, l.place), reason)
+	} else {
+		s.emit(b, l.raw, l.place).Fail(reason)
+	}
+	if last {
+		s.flush(b, e)
 	}
 }
 
 const raiseLimit = "raise the source's max_event_size to accept such lines"
 
-func (s *Splitter) emit(b *pipeline.Batch, body []byte, offset int64) pipeline.Event {
+func (s *Splitter) emit(b *pipeline.Batch, body []byte, at place) pipeline.Event {
+	e := s.emitAt(b, body, at.offset)
+	if at.stream != containerlog.None {
+		e.SetHeader("stream", []byte(at.stream.String()))
+		format.SetEventTime(e, at.time)
+	}
+	return e
+}
+
+func (s *Splitter) emitAt(b *pipeline.Batch, body []byte, offset int64) pipeline.Event {
 	e := b.Add(body)
 	if s.Added != nil {
 		s.Added(e, offset)

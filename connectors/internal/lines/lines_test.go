@@ -12,8 +12,6 @@ import (
 
 const bom = "\xef\xbb\xbf"
 
-var unlimited = pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}
-
 // outcome is what a stream gave: the offsets of all events, the good bodies, and what failed.
 type outcome struct {
 	offsets []int64

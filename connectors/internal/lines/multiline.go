@@ -2,86 +2,116 @@ package lines
 
 import (
 	"fmt"
-	"regexp"
-	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// Multiline says which lines belong to the event before them, as those of a stack trace do.
-type Multiline struct {
-	// Start matches the first line of each event. Continuation matches all other lines. One of them is set.
-	Start        *regexp.Regexp `toml:"start"`
-	Continuation *regexp.Regexp `toml:"continuation"`
-	// Timeout is how long the stream must be quiet before its last event counts as complete.
-	Timeout time.Duration `toml:"timeout" default:"1s" min:"1ms"`
-}
-
-func (m *Multiline) check() error {
-	if m != nil && (m.Start == nil) == (m.Continuation == nil) {
-		return pipeline.KeyErrorf("multiline", "give either start, a regex for the first line of an event, "+
-			"or continuation, a regex for its other lines")
-	}
-	return nil
-}
-
-func (m *Multiline) continues(line []byte) bool {
-	if m.Start != nil {
-		return !m.Start.Match(line)
-	}
-	return m.Continuation.Match(line)
-}
+// maxDoubtful is the most lines that may wait to learn whether they belong to an event.
+const maxDoubtful = 200
 
 // multilineEvent is the event that lines are being joined to.
 type multilineEvent struct {
-	rule     *Multiline
 	body     []byte
-	offset   int64
-	overflow bool // it has outgrown the limit, so body is one of its parts
+	place    place // of its first line
+	overflow bool  // it has outgrown the limit, so body is one of its parts
+	empty    int   // the empty lines since its last line
+	trace    trace
+	doubtful []doubtfulLine // its last lines, which are events of their own unless a later line continues it
 }
 
-// Joining reports whether an event waits for more lines.
-func (s *Splitter) Joining() bool { return len(s.joined.body) > 0 }
+type doubtfulLine struct {
+	place      place
+	before     int // the length of the body without this line
+	start, end int // in the body
+}
 
-// Flush adds the event that waits for more lines, if there is one, to b. An unfinished line goes on waiting.
-func (s *Splitter) Flush(b *pipeline.Batch) {
-	t := &s.joined
-	if s.Joining() {
-		e := s.emit(b, t.body, t.offset)
-		if t.overflow {
-			s.failCut(e, fmt.Sprintf("the lines from offset %d are part of a multi-line event of more than %d bytes; "+
-				"correct the source's multiline pattern, or raise its max_event_size", t.offset, s.limit))
+func (e *multilineEvent) open() bool { return len(e.body) > 0 }
+
+// join adds a line to e, or sends e and starts the next event with the line. An event that outgrows the limit fails in
+// parts, so that all its lines are kept.
+func (s *Splitter) join(b *pipeline.Batch, e *multilineEvent, text []byte, at place) {
+	role, last := s.endBefore(b, e, text)
+	if e.open() && len(e.body)+e.empty+1+len(text) > s.limit {
+		if role == mayContinue {
+			s.flush(b, e)
+		} else {
+			s.overflowAt(b, e, at.offset)
 		}
 	}
-	t.body = emptied(t.body)
-	t.overflow = false
+	before := len(e.body)
+	if e.open() {
+		for range e.empty + 1 {
+			e.body = append(e.body, '\n')
+		}
+	} else {
+		e.place = at
+	}
+	e.empty = 0
+	if role == mayContinue && before > 0 {
+		e.doubtful = append(e.doubtful, doubtfulLine{at, before, len(e.body), len(e.body) + len(text)})
+	}
+	e.body = append(e.body, text...)
+	if last || len(e.doubtful) > maxDoubtful {
+		s.flush(b, e)
+	}
 }
 
-// join appends the line at s.start. An event that outgrows the limit fails in parts, so that all its lines are kept.
-func (s *Splitter) join(b *pipeline.Batch, line []byte) {
-	t := &s.joined
-	if s.Joining() && len(t.body)+1+len(line) > s.limit {
-		s.overflowAt(b, s.start)
+// endBefore sends e if a line does not belong to it, and returns what [Multiline.roleOf] does.
+func (s *Splitter) endBefore(b *pipeline.Batch, e *multilineEvent, text []byte) (_ role, last bool) {
+	role, last := s.rule.roleOf(text, e)
+	if role == continues || role == startsAfterAll {
+		e.doubtful = e.doubtful[:0]
 	}
-	if s.Joining() {
-		t.body = append(t.body, '\n')
-	} else {
-		t.offset = s.start
+	if role == starts || role == startsAfterAll {
+		begun := e.trace
+		s.flush(b, e)
+		e.trace = begun
 	}
-	t.body = append(t.body, line...)
+	return role, last
+}
+
+// joinEmpty deals with an empty line, which is never an event's first or last.
+func (s *Splitter) joinEmpty(b *pipeline.Batch, e *multilineEvent) {
+	if s.rule.End.matches(nil) {
+		s.flush(b, e)
+	} else if s.rule.keepsEmptyLines() {
+		e.empty++
+	}
+}
+
+// flush adds e to b, if it has any lines, and makes it ready for the next event.
+func (s *Splitter) flush(b *pipeline.Batch, e *multilineEvent) {
+	body := e.body
+	if len(e.doubtful) > 0 {
+		body = body[:e.doubtful[0].before]
+	}
+	if e.open() {
+		event := s.emit(b, body, e.place)
+		if e.overflow {
+			s.failCut(event, fmt.Sprintf("the lines from offset %d are part of a multi-line event of more than %d bytes; "+
+				"correct the source's multiline pattern, or raise its max_event_size", e.place.offset, s.limit))
+		}
+	}
+	for _, line := range e.doubtful {
+		s.emit(b, e.body[line.start:line.end], line.place)
+	}
+	*e = multilineEvent{body: emptied(e.body), doubtful: e.doubtful[:0]}
 }
 
 // overflowAt fails the lines that have been joined so far. Those that continue them, from next on, will fail too.
-func (s *Splitter) overflowAt(b *pipeline.Batch, next int64) {
-	t := &s.joined
-	if t.rule == nil {
+func (s *Splitter) overflowAt(b *pipeline.Batch, e *multilineEvent, next int64) {
+	if s.rule == nil {
 		return
 	}
-	if !t.overflow {
-		s.state.FirstPart = s.Offset()
+	if s.container == nil { // whose cursor says this for each stream
+		if !e.overflow {
+			s.state.FirstPart = s.Offset()
+		}
+		s.state.LastPart = next
 	}
-	s.state.LastPart = next
-	t.overflow = true
-	s.Flush(b)
-	t.overflow = true
+	unfinished := e.trace
+	e.overflow = true
+	s.flush(b, e)
+	e.overflow = true
+	e.trace = unfinished
 }

@@ -10,14 +10,24 @@ type State struct {
 	// FirstPart and LastPart are the offsets of those parts of the latest multi-line event that outgrew the limit.
 	FirstPart int64 `json:"first_part,omitempty"`
 	LastPart  int64 `json:"last_part,omitempty"`
+	// CSV is the layout of a CSV file. Until that is known, PreviousCSV is that of the file which it has replaced.
+	CSV         CSVLayout `json:"csv,omitzero"`
+	PreviousCSV CSVLayout `json:"previous_csv,omitzero"`
 }
 
 // Resume returns a splitter for a file or pipe whose next byte is at offset, the start of an event.
+// cursor is what [Splitter.Cursor] gave for that offset, or nil.
 // Unlike a protocol's, the lines of such a stream may end in CR alone.
-func (t Text) Resume(offset int64, state State) *Splitter {
+func (t Text) Resume(offset int64, cursor []byte, state State) *Splitter {
 	s := t.NewSplitter(offset)
 	s.state = state
-	s.detectCR = !s.keepCR
+	s.detectCR = !s.keepCR && s.container == nil
+	if s.container != nil {
+		s.container.restore(cursor)
+	}
+	if s.csv != nil && state.CSV.Separator != "" {
+		s.useLayout()
+	}
 	s.Reset(offset)
 	return s
 }
@@ -26,4 +36,13 @@ func (t Text) Resume(offset int64, state State) *Splitter {
 func (s *Splitter) State() State { return s.state }
 
 // Held returns how many bytes of memory the unfinished line and event take.
-func (s *Splitter) Held() int { return cap(s.held) + cap(s.joined.body) + cap(s.decoder.text) }
+func (s *Splitter) Held() int {
+	n := cap(s.held) + cap(s.joined.body) + cap(s.decoder.text)
+	if s.container != nil {
+		n += s.container.held()
+	}
+	if s.csv != nil {
+		n += cap(s.csv.held.text) + cap(s.csv.object) + s.csv.record.Held()
+	}
+	return n
+}

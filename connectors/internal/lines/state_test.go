@@ -1,7 +1,6 @@
 package lines
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,7 +10,7 @@ import (
 
 // resume splits the rest of a file, and returns the bodies of the whole events and of the cut ones.
 func resume(c Text, input string, from int64, state State, blockSize int) (whole, cut []string, s *Splitter) {
-	s = c.Resume(from, state)
+	s = c.Resume(from, nil, state)
 	b := pipeline.NewBatch()
 	for block := range slices.Chunk([]byte(input[from:]), blockSize) {
 		s.Split(b, block, unlimited)
@@ -50,7 +49,7 @@ func TestCRWithinALineStays(t *testing.T) {
 }
 
 func TestEveryPartOfALargeEventIsCut(t *testing.T) {
-	c := text(t, 4, "", &Multiline{Continuation: regexp.MustCompile(`^ `)})
+	c := text(t, 4, "", &Multiline{Continuation: mustCompile(`^ `)})
 	for input, want := range map[string][]string{
 		"a\n b\n c\n d\nz\n":   {"a\n b", " c", " d"},
 		"a\n long line\n d\nz": {"a", " lon", " d"},

@@ -24,7 +24,7 @@ const (
 // If r is an [os.File], every byte that is taken from it is sent, and a stop leaves it at the start of a line.
 // A read of any other reader that is still blocked after ctx has ended is left behind.
 func (t Text) Stream(ctx context.Context, r io.Reader, in pipeline.Intake) error {
-	s := stream{in: in, size: in.BatchSize(), splitter: t.Resume(0, State{}), reader: r}
+	s := &stream{in: in, size: in.BatchSize(), splitter: t.Resume(0, nil, State{}), reader: r}
 	s.file, _ = r.(*os.File)
 	buffer := make([]byte, blockSize)
 	var err error
@@ -32,6 +32,7 @@ func (t Text) Stream(ctx context.Context, r io.Reader, in pipeline.Intake) error
 		var block []byte
 		block, err = s.read(ctx, buffer)
 		s.split(block)
+		s.expire(0)
 	}
 	if err == nil && s.file != nil {
 		s.completeLine(buffer)
@@ -49,10 +50,12 @@ type stream struct {
 	splitter *Splitter
 	reader   io.Reader
 	file     *os.File // the reader, if it is one
+	// clock runs only during reads. While a full pipeline holds the source up, more lines may be there unread.
+	clock time.Time
 }
 
 // read reads at most once into buffer, and flushes if that takes long.
-func (s stream) read(ctx context.Context, buffer []byte) ([]byte, error) {
+func (s *stream) read(ctx context.Context, buffer []byte) ([]byte, error) {
 	var n int
 	done := make(chan error, 1)
 	go func() {
@@ -62,10 +65,9 @@ func (s stream) read(ctx context.Context, buffer []byte) ([]byte, error) {
 		}
 		done <- err
 	}()
-	var quiet, giveUp <-chan time.Time
-	if s.splitter.Joining() {
-		quiet = time.After(s.splitter.joined.rule.Timeout)
-	}
+	began := time.Now()
+	quiet := s.timeout(began)
+	var giveUp <-chan time.Time
 	var stop <-chan struct{}
 	if s.file == nil {
 		stop = ctx.Done()
@@ -73,9 +75,11 @@ func (s stream) read(ctx context.Context, buffer []byte) ([]byte, error) {
 	for {
 		select {
 		case err := <-done:
+			s.clock = s.clock.Add(time.Since(began))
 			return buffer[:n], err
 		case <-quiet:
-			s.send(s.splitter.Flush)
+			s.expire(time.Since(began))
+			quiet = s.timeout(began)
 		case <-stop:
 			stop = nil
 			quiet = nil
@@ -86,9 +90,24 @@ func (s stream) read(ctx context.Context, buffer []byte) ([]byte, error) {
 	}
 }
 
+// timeout returns a channel that tells when something is due to expire, if the stream stays quiet. It may be nil.
+func (s *stream) timeout(quietSince time.Time) <-chan time.Time {
+	timeout := s.splitter.Timeout()
+	if timeout == 0 {
+		return nil
+	}
+	return time.After(timeout - time.Since(quietSince))
+}
+
+func (s *stream) expire(quiet time.Duration) {
+	if s.splitter.Timeout() > 0 {
+		s.send(func(b *pipeline.Batch) { s.splitter.Expire(b, s.clock.Add(quiet), quiet) })
+	}
+}
+
 // awaitInput waits until a read of the file would not block, and reports false if ctx ends first.
 // Nothing can interrupt such a read, and what it took after the stop would be lost.
-func (s stream) awaitInput(ctx context.Context) bool {
+func (s *stream) awaitInput(ctx context.Context) bool {
 	for s.file != nil && !s.hasInput() {
 		if ctx.Err() != nil {
 			return false
@@ -98,7 +117,7 @@ func (s stream) awaitInput(ctx context.Context) bool {
 }
 
 // hasInput waits up to lastRead for the file to have input, or to end.
-func (s stream) hasInput() bool {
+func (s *stream) hasInput() bool {
 	fd := int(s.file.Fd())
 	if fd < 0 || fd >= unix.FD_SETSIZE {
 		return true // it cannot be watched
@@ -114,9 +133,9 @@ func (s stream) hasInput() bool {
 }
 
 // completeLine reads the rest of the line in which the last block ended, if it comes at once, and no byte more.
-func (s stream) completeLine(buffer []byte) {
+func (s *stream) completeLine(buffer []byte) {
 	b := pipeline.NewBatch()
-	for range s.splitter.rawLimit() {
+	for range s.splitter.rawLimit {
 		if !s.splitter.InLine() || !s.hasInput() {
 			break
 		}
@@ -129,19 +148,19 @@ func (s stream) completeLine(buffer []byte) {
 	s.deliver(b)
 }
 
-func (s stream) split(block []byte) {
+func (s *stream) split(block []byte) {
 	for len(block) > 0 {
 		s.send(func(b *pipeline.Batch) { block = s.splitter.Split(b, block, s.size) })
 	}
 }
 
-func (s stream) send(fill func(*pipeline.Batch)) {
+func (s *stream) send(fill func(*pipeline.Batch)) {
 	b := pipeline.NewBatch()
 	fill(b)
 	s.deliver(b)
 }
 
-func (s stream) deliver(b *pipeline.Batch) {
+func (s *stream) deliver(b *pipeline.Batch) {
 	if b.Len() == 0 {
 		b.Release()
 		return

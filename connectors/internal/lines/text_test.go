@@ -1,7 +1,6 @@
 package lines
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -34,8 +33,8 @@ func read(c Text, input string, from int64, blockSize int) (o outcome, resumes [
 }
 
 func TestDecodingAndJoining(t *testing.T) {
-	indented := &Multiline{Continuation: regexp.MustCompile(`^\s`)}
-	dated := &Multiline{Start: regexp.MustCompile(`^\d`)}
+	indented := &Multiline{Continuation: mustCompile(`^\s`)}
+	dated := &Multiline{Start: mustCompile(`^\d`)}
 	for name, c := range map[string]struct {
 		text           Text
 		input          string
@@ -83,13 +82,13 @@ func TestDecodingAndJoining(t *testing.T) {
 }
 
 func TestOffsetStaysAtAnUnsentTrace(t *testing.T) {
-	s := text(t, 20, "", &Multiline{Start: regexp.MustCompile(`^\d`)}).NewSplitter(0)
+	s := text(t, 20, "", &Multiline{Start: mustCompile(`^\d`)}).NewSplitter(0)
 	b := pipeline.NewBatch()
 	s.Split(b, []byte("1 a\n2 b\n c\n3"), unlimited)
 	if s.Offset() != 4 || b.Len() != 1 {
 		t.Errorf("Offset = %d with %d events, want 4 with 1", s.Offset(), b.Len())
 	}
-	s.Flush(b)
+	s.flush(b, &s.joined)
 	if s.Offset() != 11 || string(b.At(1).Body()) != "2 b\n c" {
 		t.Errorf("Offset = %d after %q, want 11", s.Offset(), b.At(1).Body())
 	}
@@ -110,7 +109,7 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input string, encoding, limit, blockSize uint8, join bool) {
 		c := text(t, int(limit)+1, []string{"", "GBK", "UTF-16LE", "UTF-16BE", "UTF-8"}[encoding%5], nil)
 		if join {
-			c.Multiline = &Multiline{Continuation: regexp.MustCompile(`^ `)}
+			c.Multiline = &Multiline{Continuation: mustCompile(`^ `)}
 		}
 		want, _ := read(c, input, 0, len(input)+1)
 		got, resumes := read(c, input, 0, int(blockSize)+1)

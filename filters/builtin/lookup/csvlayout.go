@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format/csvscan"
 )
 
 // The row that names the columns must start within the first maxHeadLines lines, and end within maxHeadBytes.
@@ -75,7 +76,7 @@ func delimitersOf(head []byte, configured rune) (delimiters []rune) {
 		delimiters = append(delimiters, configured)
 	}
 	first, _, _ := bytes.Cut(head, []byte("\n"))
-	if declared, ok := strings.CutPrefix(strings.ToLower(strings.Trim(string(first), `"`)), "sep="); ok && declared != "" {
+	if declared := csvscan.DeclaredSeparator(first); declared != "" {
 		delimiters = append(delimiters, []rune(declared)[0])
 	}
 	return append(delimiters, usualDelimiters...)

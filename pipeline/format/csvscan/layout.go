@@ -30,6 +30,8 @@ type Layout struct {
 	First, Header, Data int
 	// Records says that a row follows the header.
 	Records bool
+	// Numbers says that the header has a number or a date, so it may be a record instead.
+	Numbers bool
 }
 
 // FindLayout finds the separator and the header among the first lines of a file, which have no line endings.
@@ -45,13 +47,16 @@ func FindLayout(lines [][]byte, dialect Dialect, titles bool) Layout {
 	}
 	rows := rowsOf(lines, from, dialect)
 	if len(rows) == 0 {
-		return Layout{dialect.Separator, len(lines), len(lines), len(lines), false}
+		return Layout{Separator: dialect.Separator, First: len(lines), Header: len(lines), Data: len(lines)}
 	}
 	header := 0
 	if titles {
 		header = findHeader(rows)
 	}
-	return Layout{dialect.Separator, rows[0].start, rows[header].start, rows[header].end, header+1 < len(rows)}
+	return Layout{
+		Separator: dialect.Separator, First: rows[0].start, Header: rows[header].start, Data: rows[header].end,
+		Records: header+1 < len(rows), Numbers: rows[header].hasNumber,
+	}
 }
 
 // row describes a record that is not empty.
