@@ -167,6 +167,9 @@ func (m *Matcher) skipHopeless(start int) int {
 	if start < 0 || !containsAll(m.text[start:], m.pattern.literals) {
 		return -1
 	}
+	if m.pattern.dfa == nil {
+		return start
+	}
 	dfa := m.pattern.dfa()
 	for start >= 0 {
 		suspect, end := dfa.scan(m.text, start)

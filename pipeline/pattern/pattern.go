@@ -44,6 +44,9 @@ type Options struct {
 	// Timeout limits the searches in one text, for an expression that cannot be matched in linear time.
 	// When it is zero, a number of steps limits them instead.
 	Timeout time.Duration
+	// SaveMemory leaves out the automaton that makes a failed search quick, which may take a megabyte.
+	// It is for a caller that has hundreds of patterns.
+	SaveMemory bool
 }
 
 // The errors of a search.
@@ -66,8 +69,8 @@ type Pattern struct {
 	fast       *program
 	plain      func() *program // compiled when it is first needed
 	starts     starts
-	literals   [][]byte // each is in every match
-	dfa        func() *dfa
+	literals   [][]byte                   // each is in every match
+	dfa        func() *dfa                // nil with SaveMemory
 	ranks      func() map[*parse.Node]int // for Explain
 }
 
@@ -92,7 +95,9 @@ func Compile(expr string, options Options) (*Pattern, error) {
 		literals:   requiredLiterals(tree.Root),
 		ranks:      sync.OnceValue(func() map[*parse.Node]int { return rankPieces(tree.Root) }),
 	}
-	p.dfa = sync.OnceValue(func() *dfa { return newDFA([]*program{fast}, p.starts.areSparse()) })
+	if !options.SaveMemory {
+		p.dfa = sync.OnceValue(func() *dfa { return newDFA([]*program{fast}, p.starts.areSparse()) })
+	}
 	if tree.Standard && tree.Root.Contains((*parse.Node).IsEmptyLoop) {
 		p.firstStage = memoStage // only the memo ends such a loop as package regexp does
 	}

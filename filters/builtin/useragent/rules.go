@@ -73,7 +73,7 @@ func newRuleList(entries []map[string]string, templateKeys ...string) (rules rul
 			return nil, fmt.Errorf("read the rules for user agents: %w", err)
 		}
 		r := &rule{needs: requirementOf(tree)}
-		r.compiled = sync.OnceValues(func() (*pattern.Pattern, error) { return pattern.Compile(expr, pattern.Options{}) })
+		r.compiled = sync.OnceValues(func() (*pattern.Pattern, error) { return pattern.Compile(expr, pattern.Options{SaveMemory: true}) })
 		for i, key := range templateKeys {
 			r.templates = append(r.templates, cmp.Or(entry[key], fmt.Sprintf("$%d", i+1)))
 		}
@@ -102,7 +102,6 @@ func (r *rule) apply(text []byte) (found product, err error) {
 	if err != nil {
 		return found, err
 	}
-	// A matcher that is kept builds an automaton once it has missed. For so many rules that comes to 200 MB.
 	match, err := compiled.NewMatcher().Find(text, 0)
 	if match == nil {
 		return found, err
