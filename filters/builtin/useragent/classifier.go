@@ -2,6 +2,7 @@ package useragent
 
 import (
 	"bytes"
+	"cmp"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -54,16 +55,15 @@ func (c *classifier) describe(text []byte) (document.Value, error) {
 	return object, err
 }
 
-func (c *classifier) classify(text []byte) (_ document.Value, err error) {
+func (c *classifier) classify(text []byte) (document.Value, error) {
 	var grams gramSet
 	grams.addAll(text)
-	var found [3]product
-	for i, rules := range [...]ruleList{c.browsers, c.systems, c.devices} {
-		if found[i], err = rules.find(text, &grams); err != nil {
-			return nil, err
-		}
+	browser, browserErr := c.browsers.find(text, &grams)
+	system, systemErr := c.systems.find(text, &grams)
+	device, deviceErr := c.devices.find(text, &grams)
+	if err := cmp.Or(browserErr, systemErr, deviceErr); err != nil {
+		return nil, err
 	}
-	browser, system, device := found[0], found[1], found[2]
 
 	out := make([]byte, 0, 256)
 	out = appendString(out, `{"name":`, browser.name)

@@ -13,6 +13,8 @@ var errAbbreviation = errors.New("the abbreviation of the date's zone is unknown
 
 // abbreviationsByOffset holds what Java and the date command print for zones. Where zones share a name, it has North
 // America's CST, CDT and PST, as Joda does, and Britain's BST.
+//
+//nolint:misspell // These are not words.
 var abbreviationsByOffset = map[string]string{
 	"-11:00": "NUT SST",
 	"-10:00": "CKT HAST HST TAHT",

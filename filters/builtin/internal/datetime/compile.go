@@ -120,7 +120,9 @@ func expandSections(tokens []token) [][]token {
 		case t.isBracket(']') && len(starts) > 1:
 			starts = starts[:len(starts)-1]
 		case t.isBracket(']') && len(starts) == 1:
-			before, section, after := tokens[:starts[0]], tokens[starts[0]+1:i], tokens[i+1:]
+			before := tokens[:starts[0]]
+			section := tokens[starts[0]+1 : i]
+			after := tokens[i+1:]
 			with := expandSections(slices.Concat(before, section, after))
 			without := expandSections(slices.Concat(before, after))
 			return append(with, without...)

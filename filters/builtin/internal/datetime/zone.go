@@ -73,7 +73,8 @@ func loadZone(name string) *time.Location {
 		return time.UTC
 	}
 	s := scanner{rest: []byte(name)}
-	if offset := s.namedOffset(); s.done() {
+	offset := s.namedOffset()
+	if s.done() {
 		return time.FixedZone(name, offset)
 	}
 	zone, err := time.LoadLocation(name)
