@@ -1,7 +1,7 @@
 package pattern
 
 import (
-	"fmt"
+	"encoding/binary"
 	"slices"
 	"unicode/utf8"
 
@@ -75,12 +75,15 @@ func (c *compiler) class(n *parse.Node) *class {
 	if c.nodeClasses[n] != nil {
 		return c.nodeClasses[n]
 	}
-	key := fmt.Sprint(n.Set)
-	if c.classes[key] == nil {
-		c.classes[key] = newClass(n.Set)
+	var key []byte
+	for _, r := range n.Set {
+		key = binary.BigEndian.AppendUint64(key, uint64(r.Lo)<<32|uint64(r.Hi))
 	}
-	c.nodeClasses[n] = c.classes[key]
-	return c.classes[key]
+	if c.classes[string(key)] == nil {
+		c.classes[string(key)] = newClass(n.Set)
+	}
+	c.nodeClasses[n] = c.classes[string(key)]
+	return c.nodeClasses[n]
 }
 
 func (c *compiler) compile(n *parse.Node, next *inst) *inst {
