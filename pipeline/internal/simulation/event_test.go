@@ -38,7 +38,7 @@ type event struct {
 	filtered bool
 	// deadLettered says that it may have been a dead letter, so that it can come late, twice, or under a later config.
 	deadLettered bool
-	// beforeCrash says that it was sent before some crash, which an optional channel may lose it in without a count.
+	// beforeCrash says that it was sent before some crash. An optional channel may then have lost it uncounted.
 	beforeCrash bool
 	// reached holds the destinations that it was delivered to.
 	reached map[string]bool
@@ -79,7 +79,8 @@ func (e *event) promised() promise {
 
 // configRange returns the first and the last config that may have routed e.
 func (w *world) configRange(e *event) (first, last int) {
-	first, last = e.firstConfig, e.lastConfig
+	first = e.firstConfig
+	last = e.lastConfig
 	if e.parent != nil {
 		first, last = w.configRange(e.parent)
 	}
@@ -94,7 +95,8 @@ func (w *world) configRange(e *event) (first, last int) {
 func (w *world) routes(e *event) (required, optional []string) {
 	first, last := w.configRange(e)
 	sources := 0
-	requiredBy, wiredBy := map[string]int{}, map[string]int{}
+	requiredBy := map[string]int{}
+	wiredBy := map[string]int{}
 	for _, t := range w.configs[first : last+1] {
 		s, found := t.sourceOf(e.feed())
 		if !found {

@@ -70,7 +70,8 @@ func (r *logReader) open(in pipeline.Intake) {
 
 // send sends the log's next events, if it has any.
 func (r *logReader) send(ctx context.Context, limit pipeline.Size) (sent bool, err error) {
-	s, from := r.source, r.origin.Next()
+	s := r.source
+	from := r.origin.Next()
 	var b *pipeline.Batch
 	var events []*event
 	s.record(func() { b, events = s.batch(r.stream, int(from), min(int(r.log.length-from), limit.Events)) })
@@ -91,7 +92,8 @@ func (r *logReader) send(ctx context.Context, limit pipeline.Size) (sent bool, e
 
 // noteSafe takes the origin's safe position as a promise for every event before it.
 func (r *logReader) noteSafe() {
-	s, position := r.source, r.origin.Safe()
+	s := r.source
+	position := r.origin.Safe()
 	s.record(func() {
 		for ; r.log.safe < position; r.log.safe++ {
 			s.event(eventName(r.stream, int(r.log.safe))).promise = safe

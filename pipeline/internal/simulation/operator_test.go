@@ -56,7 +56,7 @@ func (s *simulation) finish(limit time.Duration) {
 			e.promise = safe
 		}
 	}
-	s.readDisk()
+	s.readDisk() // This notes the events that the stop has made dead letters, before the next start sends them on.
 	s.checkSafety()
 	s.checkAccount()
 }
@@ -64,7 +64,8 @@ func (s *simulation) finish(limit time.Duration) {
 // crash leaves the data directory as it is at this instant, and lets the process do nothing more to the world.
 func (s *simulation) crash() {
 	p := s.process
-	data, copied := p.agent.DataDir(), filepath.Join(s.dir, "copy")
+	data := p.agent.DataDir()
+	copied := filepath.Join(s.dir, "copy")
 	s.must(os.CopyFS(copied, os.DirFS(data)))
 	p.end()
 	s.must(errors.Join(os.RemoveAll(data), os.Rename(copied, data)))

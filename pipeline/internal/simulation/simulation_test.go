@@ -27,7 +27,8 @@ func defaultSeeds() uint64 {
 }
 
 func TestEveryPromiseHoldsThroughAnyScript(t *testing.T) {
-	first, last := uint64(1), *seeds
+	first := uint64(1)
+	last := *seeds
 	if *onlySeed != 0 {
 		first = *onlySeed
 		last = *onlySeed

@@ -55,7 +55,7 @@ func owner(name string) string {
 	return prefix
 }
 
-func (d destinationConfig) name() string { return owner(d.channel) }
+func (c destinationConfig) name() string { return owner(c.channel) }
 
 func (t topology) sourceOf(feed string) (_ sourceConfig, found bool) {
 	for _, s := range t.sources {
