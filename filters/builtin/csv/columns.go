@@ -108,6 +108,19 @@ func (p *parser) isHeader(text []byte, record *csvscan.Record) bool {
 	return true
 }
 
+// isOtherHeader reports whether a record that is not the header holds only names of columns, so that its file has them in
+// another order or lacks some.
+func (p *parser) isOtherHeader(record *csvscan.Record) bool {
+	width := record.Width()
+	for i := range width {
+		isTitle := func(c column) bool { return len(c.title) > 0 && sameTitle(record.Cell(i), c.title) }
+		if i == len(p.columns) || !slices.ContainsFunc(p.columns, isTitle) {
+			return false
+		}
+	}
+	return width > 1
+}
+
 // sameTitle compares only letters and digits, in any case, so that "First Name" is first_name.
 func sameTitle(a, b []byte) bool {
 	for {

@@ -22,7 +22,10 @@ var sample string
 // Interceptor is the type csv.
 var Interceptor = pipeline.DefineInterceptor[parser]("csv", sample)
 
-var errOpenQuote = errors.New(`a quoted value is never closed; if values hold line breaks, set format = "csv" on the source`)
+var (
+	errOpenQuote   = errors.New(`a quoted value is never closed; if values hold line breaks, set format = "csv" on the source`)
+	errOtherHeader = errors.New(`this header row differs from columns, so the rows after it get wrong names; change columns, or set format = "csv" on the source`)
+)
 
 type parser struct {
 	Columns          []string              `toml:"columns"`
@@ -101,6 +104,9 @@ func (r *reader) edit(e pipeline.Event) error {
 	if r.SkipEmptyRows && isEmpty || r.SkipHeader && r.isHeader(text, record) {
 		e.Drop()
 		return nil
+	}
+	if r.SkipHeader && r.isOtherHeader(record) {
+		return errOtherHeader
 	}
 	r.object.Reset()
 	for i := range r.cellsToKeep(record) {

@@ -45,6 +45,7 @@ func TestAHeaderRowIsSkippedOnlyIfAsked(t *testing.T) {
 	bt.Check(t, Interceptor, "columns = 'id, first_name'\nskip_header = true",
 		bt.Case{In: "sep=;", Dropped: true},
 		bt.Case{In: "\uFEFF\"ID\";First Name\r", Dropped: true},
+		bt.Case{In: "First Name,ID", Fails: "this header row differs from columns"},
 		bt.Case{In: "id,first", Body: `{"id":"id","first_name":"first"}`},
 		bt.Case{In: "id", Body: `{"id":"id"}`})
 	bt.Check(t, Interceptor, "columns = ['id']", bt.Case{In: "id", Body: `{"id":"id"}`})
@@ -63,6 +64,8 @@ func TestTheSeparatorThatFitsTheColumnsIsUsed(t *testing.T) {
 		bt.Case{In: "x\ty, z\t3", Body: `{"a":"x","b":"y, z","c":"3"}`},
 		bt.Case{In: `"x";"y";"z"`, Body: `{"a":"x","b":"y","c":"z"}`},
 		bt.Case{In: "x;1,5;2,5", Body: `{"a":"x","b":"1,5","c":"2,5"}`},
+		bt.Case{In: `x, "y, z", 3`, Body: `{"a":"x","b":"y, z","c":"3"}`},
+		bt.Case{In: "x, y,z", Body: `{"a":"x","b":" y","c":"z"}`},
 		bt.Case{In: "x|y", Body: `{"a":"x","b":"y"}`},
 		bt.Case{In: "x,y,(1; 2; 3)", Body: `{"a":"x","b":"y","c":"(1; 2; 3)"}`},
 		bt.Case{In: `"x;y;z"`, Body: `{"a":"x;y;z"}`})

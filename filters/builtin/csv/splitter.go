@@ -39,7 +39,17 @@ func (s *splitter) split(text []byte) (*csvscan.Record, error) {
 			return &s.trial, nil
 		}
 	}
+	if err == nil && s.hasSpaceAfterEachComma(text) {
+		return &s.trial, nil
+	}
 	return &s.record, err
+}
+
+// hasSpaceAfterEachComma reports whether a record is written as people type one. If so, trial has it without those spaces.
+func (s *splitter) hasSpaceAfterEachComma(text []byte) bool {
+	s.trial.Separator = ", "
+	_, afterFirst, _ := bytes.Cut(text, []byte(","))
+	return bytes.HasPrefix(afterFirst, []byte(" ")) && s.trial.Split(text) == nil && s.trial.Len() == s.record.Len()
 }
 
 // prefersTrial reports whether another separator fits a text better than the comma, whose error is given.

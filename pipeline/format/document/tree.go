@@ -78,7 +78,8 @@ func (t *tree) parse(data []byte, offset, start, length uint32) (root int32, ok 
 	root = int32(len(t.nodes))
 	t.nodes = append(t.nodes, node{before: span{offset, offset + start}, value: span{start: offset + start}})
 
-	end, err := 0, errTooManyMembers
+	var end int
+	err := errTooManyMembers
 	if data[offset+start] == '{' {
 		end, err = t.index(data, root)
 	}
