@@ -65,6 +65,7 @@ func TestTheSeparatorThatFitsTheColumnsIsUsed(t *testing.T) {
 		bt.Case{In: `"x";"y";"z"`, Body: `{"a":"x","b":"y","c":"z"}`},
 		bt.Case{In: "x;1,5;2,5", Body: `{"a":"x","b":"1,5","c":"2,5"}`},
 		bt.Case{In: `x, "y, z", 3`, Body: `{"a":"x","b":"y, z","c":"3"}`},
+		bt.Case{In: `x,"y,z", 3`, Body: `{"a":"x","b":"y,z","c":"3"}`},
 		bt.Case{In: "x, y,z", Body: `{"a":"x","b":" y","c":"z"}`},
 		bt.Case{In: "x|y", Body: `{"a":"x","b":"y"}`},
 		bt.Case{In: "x,y,(1; 2; 3)", Body: `{"a":"x","b":"y","c":"(1; 2; 3)"}`},

@@ -11,9 +11,9 @@ var otherSeparators = []string{"\t", ";", "|"}
 
 // splitter splits records. It judges each on its own, since batches come in any order and may mix files.
 type splitter struct {
-	record, trial csvscan.Record
-	detects       bool
-	columns       int // or 0 if that is not known
+	record, trial, trimmed csvscan.Record
+	detects                bool
+	columns                int // or 0 if that is not known
 }
 
 func newSplitter(dialect csvscan.Dialect, columns int) splitter {
@@ -21,7 +21,12 @@ func newSplitter(dialect csvscan.Dialect, columns int) splitter {
 	if dialect.Separator == "" {
 		dialect.Separator = ","
 	}
-	return splitter{csvscan.Record{Dialect: dialect}, csvscan.Record{Dialect: dialect}, detects, columns}
+	s := splitter{detects: detects, columns: columns}
+	s.record.Dialect = dialect
+	s.trial.Dialect = dialect
+	s.trimmed.Dialect = dialect
+	s.trimmed.Trim = true
+	return s
 }
 
 // split returns the cells of text, which are valid until the next call.
@@ -39,17 +44,29 @@ func (s *splitter) split(text []byte) (*csvscan.Record, error) {
 			return &s.trial, nil
 		}
 	}
-	if err == nil && s.hasSpaceAfterEachComma(text) {
-		return &s.trial, nil
+	if err == nil && hasSpacedCommas(text, s.record.Quote) {
+		return &s.trimmed, s.trimmed.Split(text)
 	}
 	return &s.record, err
 }
 
-// hasSpaceAfterEachComma reports whether a record is written as people type one. If so, trial has it without those spaces.
-func (s *splitter) hasSpaceAfterEachComma(text []byte) bool {
-	s.trial.Separator = ", "
-	_, afterFirst, _ := bytes.Cut(text, []byte(","))
-	return bytes.HasPrefix(afterFirst, []byte(" ")) && s.trial.Split(text) == nil && s.trial.Len() == s.record.Len()
+// hasSpacedCommas reports whether a record is written as people type one, with a space after each comma that no quoted
+// value follows.
+func hasSpacedCommas(text []byte, quote byte) bool {
+	quoted := false
+	spaced := false
+	for i := 0; i+1 < len(text); i++ {
+		switch {
+		case text[i] == quote:
+			quoted = !quoted
+		case quoted, text[i] != ',', text[i+1] == quote:
+		case text[i+1] == ' ':
+			spaced = true
+		default:
+			return false
+		}
+	}
+	return spaced
 }
 
 // prefersTrial reports whether another separator fits a text better than the comma, whose error is given.

@@ -35,6 +35,7 @@ func TestTheLanguage(t *testing.T) {
 		{"skips", "%{} %{?b} %{c} %{?}", "1 2 3 4", `{"c":"3"}`},
 		{"text after the last delimiter", "<%{a}>", "<1> more", `{"a":"1","unparsed":"more"}`},
 		{"padding", "%{a->} %{->}-=%{b}", "1    2-=-=-=3", `{"a":"1","b":"3"}`},
+		{"padding before a longer delimiter", "%{a->} [%{b}]", "1   [2]", `{"a":"1","b":"2"}`},
 		{"padding at the start and end", "%{->} %{a->},", "   1,,,", `{"a":"1"}`},
 		{"append with the delimiter", "%{a}-%{+a} %{b}:%{+a}", "1-2 3:4", `{"a":"1-2:4","b":"3"}`},
 		{"append in order", "%{+a/3} %{+a/1->} %{+a->/2} %{+a/10}", "c a  b  d", `{"a":"a b c d"}`},

@@ -71,7 +71,11 @@ func (m *match) cut(p *pattern, text []byte) (_ miss, ok bool) {
 		if end < 0 {
 			return miss{key: i, offset: len(text) - len(rest)}, false
 		}
-		m.pieces = append(m.pieces, rest[:end])
+		piece := rest[:end]
+		if k.padded && k.after[0] == ' ' { // in "%{level->} [", the spaces repeat, and not the whole delimiter
+			piece = bytes.TrimRight(piece, " ")
+		}
+		m.pieces = append(m.pieces, piece)
 		rest = rest[end+len(k.after):]
 		for k.padded && bytes.HasPrefix(rest, k.after) {
 			rest = rest[len(k.after):]
