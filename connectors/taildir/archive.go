@@ -222,7 +222,7 @@ func (t *tailer) unpack(ctx context.Context, out *output) error {
 	if !errors.Is(err, io.EOF) {
 		return err
 	}
-	if out.err == nil && !f.retired {
+	if out.err == nil && !f.retired && !t.carryOver(ctx, out) {
 		f.splitter.Finish(out.batch())
 	}
 	return nil

@@ -82,6 +82,39 @@ func (f files) rotate(directives string) {
 	f.tick()
 }
 
+// expectTheSameAfterAnyKill drains once from each state that a kill could have left of the recorded history.
+func (r *rig) expectTheSameAfterAnyKill() {
+	whole := r.in
+	for _, left := range possibleRemains(whole.history) {
+		r.in = &intake{size: whole.size, origins: map[string]*origin{}, events: pipeline.NewBatch()}
+		r.in.events.Append(whole.events, 0, left.events)
+		for key, o := range left.origins {
+			o.in = r.in
+			r.in.origins[key] = &o
+		}
+		r.draining = true
+		r.start()
+		r.awaitEnd()
+		if got := r.bodies(); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(r.want))) {
+			r.t.Errorf("a kill after %d events gives %q", left.events, got)
+		}
+		r.expectLosses(0)
+	}
+}
+
+func TestKillAtEachStepOfCarryingALineOverARotation(t *testing.T) {
+	r := newRig(t, containers+"rotate_wait = '1ms'")
+	r.in.size.Events = 1
+	r.write("a.log", stderr+"F one\n")
+	r.drain("one")
+	r.write("a.log", stdout+"P first \n"+stderr+"F two\n")
+	r.rotate("create")
+	r.write("a.log", stderr+"F three\n"+stdout+"F half\n"+stderr+"F four\n")
+	r.in.history = []moment{}
+	r.drain("two", "three", "first half", "four")
+	r.expectTheSameAfterAnyKill()
+}
+
 func TestKillAtEachStepOfFollowingARotation(t *testing.T) {
 	ways := []string{
 		"create", "create compress", "create delaycompress",
@@ -101,23 +134,7 @@ func TestKillAtEachStepOfFollowingARotation(t *testing.T) {
 				r.write("a.log", "four\n")
 				r.in.history = []moment{}
 				r.drain("two", "three", "four")
-
-				whole := r.in
-				for _, left := range possibleRemains(whole.history) {
-					r.in = &intake{size: whole.size, origins: map[string]*origin{}, events: pipeline.NewBatch()}
-					r.in.events.Append(whole.events, 0, left.events)
-					for key, o := range left.origins {
-						o.in = r.in
-						r.in.origins[key] = &o
-					}
-					r.draining = true
-					r.start()
-					r.awaitEnd()
-					if got := r.bodies(); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(r.want))) {
-						t.Errorf("a kill after %d events gives %q", left.events, got)
-					}
-					r.expectLosses(0)
-				}
+				r.expectTheSameAfterAnyKill()
 			})
 		}
 	}

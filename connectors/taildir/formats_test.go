@@ -1,6 +1,9 @@
 package taildir
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const (
 	csvFiles   = logs + "format = 'csv'\n"
@@ -58,15 +61,31 @@ func TestAnOpenLineOfOneStreamOutlastsARestartAndRepeatsNothing(t *testing.T) {
 	})
 }
 
-func TestPiecesOnBothSidesOfARotationAreBothSent(t *testing.T) {
-	runningAndStopped(t, containers+"rotate_wait = '20ms'", func(r *rig, meanwhile func(func())) {
-		r.write("a.log", stdout+"P old\n"+stderr+"F one\n")
+func TestALineIsJoinedAcrossARotation(t *testing.T) {
+	runningAndStopped(t, containers, func(r *rig, meanwhile func(func())) {
+		r.write("a.log", stdout+"P \xe2\x82\n"+stderr+"F one\n"+stderr+"P old \n")
 		r.start()
 		r.expect("one")
 		meanwhile(func() {
 			r.rename("a.log", "a.log.1")
-			r.write("a.log", stdout+"F new\n")
+			r.write("a.log", stdout+"F \xac\n"+stdout+"F two\n")
 		})
-		r.expect("old", "new")
+		r.expect("€", "two")
+		meanwhile(func() { r.write("a.log", stderr+"F new\n") })
+		r.expect("old new")
 	})
+}
+
+func TestAPieceThatCannotBeCarriedIsSentAsItIs(t *testing.T) {
+	r := newRig(t, containers+"rotate_wait = '20ms'")
+	long := strings.Repeat("x", 300<<10)
+	r.write("a.log", stdout+"P "+long+"\n"+stderr+"F one\n")
+	r.write("b.log", stdout+"P last words\n")
+	r.start()
+	r.expect("one")
+	r.rename("a.log", "a.log.1")
+	r.rename("b.log", "b.log.1")
+	r.write("a.log", stdout+"F rest\n")
+	r.expect(long, "rest", "last words")
+	r.finish()
 }

@@ -50,6 +50,10 @@ func (o *output) send(ctx context.Context) {
 		return
 	}
 	o.b = nil
+	if o.err != nil {
+		b.Release()
+		return
+	}
 	if state := f.splitter.State(); state != f.id.Text {
 		f.id.Text = state
 		f.save()

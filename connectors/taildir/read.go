@@ -60,7 +60,7 @@ func (t *tailer) due(f *file) bool {
 	case f.compressed():
 		return f.copyOf != nil && (f.copyOf.retired || f.copyOf.compressed() || !f.copyOf.reachable())
 	}
-	return t.finished(f) || f.timedOut()
+	return t.finished(f) || f.timedOut() || t.mayCarryOver(f)
 }
 
 // timedOut reports whether the last event of a file has waited long enough for more lines.
@@ -176,6 +176,9 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 		return false, nil
 	}
 	t.inheritColumns(f)
+	if f.id.Text.Carry.From != "" && f.origin.Safe() > 0 {
+		f.splitter.ForgetCarried()
+	}
 	if err := f.splitter.ReadLayout(func() io.Reader { return io.NewSectionReader(f.handle, 0, end) }); err != nil {
 		return false, err
 	}
@@ -201,7 +204,7 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 		}
 		if f.splitter.Consumed() >= end {
 			f.caughtUp = before.stamp
-			t.endText(out)
+			t.endText(ctx, out)
 			return false, nil
 		}
 	}

@@ -9,8 +9,8 @@
 // file (read.go, unfinished.go, truncation.go, idle.go; archive.go and original.go for compressed files). The watcher
 // keeps running while a full channel blocks the reader, so that it can open a file before rotation deletes it.
 //
-// A change to several origins is saved in an order that is safe against a kill at any point (moves.go). Positions can
-// be taken over from Flume and handed back to it (takeover.go, resume.go, handback.go).
+// A change to several origins is saved in an order that is safe against a kill at any point (moves.go, carry.go).
+// Positions can be taken over from Flume and handed back to it (takeover.go, resume.go, handback.go).
 package taildir
 
 import (

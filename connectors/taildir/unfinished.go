@@ -1,6 +1,7 @@
 package taildir
 
 import (
+	"context"
 	"math"
 	"time"
 
@@ -14,10 +15,10 @@ const (
 )
 
 // endText deals with what is unfinished at the end of a file that has been read to there.
-func (t *tailer) endText(out *output) {
+func (t *tailer) endText(ctx context.Context, out *output) {
 	f := out.f
 	switch {
-	case f.behind():
+	case f.behind(), t.carryOver(ctx, out):
 	case t.env.Drain:
 		t.endDrain(out)
 	case t.finished(f) && !t.keptOpen(f):
@@ -26,6 +27,7 @@ func (t *tailer) endText(out *output) {
 		f.splitter.Expire(out.batch(), time.Now(), time.Since(f.changed))
 	}
 	f.timeout = f.splitter.Timeout()
+	f.inSplitLine = f.splitter.InSplitLine()
 }
 
 // keptOpen reports whether a program still has f open for writing. If so, f does not count as finished for another
@@ -101,7 +103,7 @@ func (t *tailer) stillUnfinished(f *file, end int64) bool {
 	if f.searched <= f.splitter.Consumed() || f.searched > end {
 		return false
 	}
-	if t.env.Drain || t.finished(f) || f.timedOut() { // it is due to be sent as it is
+	if t.env.Drain || t.finished(f) || f.timedOut() || t.mayCarryOver(f) { // it is due to be sent as it is
 		return false
 	}
 	for from := t.Encoding.Align(f.searched); from < end; from += blockSize {

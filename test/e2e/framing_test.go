@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -121,6 +123,35 @@ func TestKillsLeaveEachEventOfInterleavedStreamsWholeAndOnce(t *testing.T) {
 			binary.SameLines(t, "stderr", got["stderr"], want["stderr"])
 		})
 	}
+}
+
+func TestKillsLeaveLinesThatSpanRotationsWholeAndOnce(t *testing.T) {
+	s := framed(t, `type = "taildir", paths = "*.log", format = "container"`)
+	random := rand.New(rand.NewPCG(7, 7))
+	var want []string
+	for life := range framingKills {
+		line := fmt.Sprint("line ", life)
+		want = append(want, line+" goes on")
+		s.Append(t, "a.log", criEntry("stderr", line, true)+criEntry("stdout", line, false))
+		p := s.Start(t, "run", "agent.toml")
+		p.Until("the file is read", func() bool { return written(s, line+`"`) })
+		if err := os.Rename(filepath.Join(s.Dir, "a.log"), filepath.Join(s.Dir, fmt.Sprint("a.log.", life))); err != nil {
+			t.Fatal(err)
+		}
+		s.Append(t, "a.log", criEntry("stdout", " goes on", true))
+		time.Sleep(time.Duration(random.Int64N(int64(20 * time.Millisecond)))) // not a wait: it picks the moment
+		p.Kill()
+	}
+	binary.SameLines(t, "stdout", drained(t, s)["stdout"], want)
+}
+
+// written reports whether one of the sink's files has some text.
+func written(s binary.Shell, text string) bool {
+	paths, _ := filepath.Glob(filepath.Join(s.Dir, "out", "*"))
+	return slices.ContainsFunc(paths, func(path string) bool {
+		content, _ := os.ReadFile(path) // it may have just been renamed
+		return bytes.Contains(content, []byte(text))
+	})
 }
 
 func TestAKillBetweenDockersPiecesLosesNoHalf(t *testing.T) {

@@ -15,6 +15,9 @@ import (
 // JSON.
 const entryFraming = 128 << 10
 
+// streamCount counts stdout, stderr, and the lines that belong to neither.
+const streamCount = 3
+
 // containerLog puts together what a program wrote from the entries of its runtime's log.
 //
 // The streams interleave, and each event is sent as soon as it is complete. So one offset cannot say what has been
@@ -22,7 +25,7 @@ const entryFraming = 128 << 10
 // reading goes back to the position, and passes over the entries that the cursor says were sent.
 type containerLog struct {
 	parser  containerlog.Parser
-	streams [3]containerStream // by [containerlog.Stream]; the first has the lines that are not entries
+	streams [streamCount]containerStream // by [containerlog.Stream]; the first has the lines that are not entries
 }
 
 type containerStream struct {
@@ -99,7 +102,7 @@ func (s *Splitter) addWritten(b *pipeline.Batch, c *containerStream, l line) {
 // expireStreams is [Splitter.Expire] for each stream by itself, since one may be quiet while the other is busy.
 func (s *Splitter) expireStreams(b *pipeline.Batch, now time.Time, quiet time.Duration) {
 	for _, c := range s.container.oldestFirst(s.start) {
-		if c.seen != c.read {
+		if c.seen != c.read || c.seenAt.IsZero() {
 			c.seen = c.read
 			c.seenAt = now
 		}
@@ -133,7 +136,7 @@ func (l *containerLog) offset(next int64) int64 {
 	for i := range l.streams {
 		first = min(first, l.streams[i].unsent(next))
 	}
-	return first
+	return max(first, 0) // a carried line comes before the file
 }
 
 func (l *containerLog) held() int {
@@ -145,7 +148,7 @@ func (l *containerLog) held() int {
 }
 
 // reset drops what is unfinished, and remembers what was sent.
-func (l *containerLog) reset(next int64) {
+func (l *containerLog) reset(next int64, carry Carry) {
 	l.parser = containerlog.Parser{}
 	for i := range l.streams {
 		c := &l.streams[i]
@@ -153,13 +156,16 @@ func (l *containerLog) reset(next int64) {
 		c.partial = line{}
 		c.joined = multilineEvent{overflow: c.joined.overflow}
 	}
+	l.resumeLines(carry)
 }
 
-// A cursor is its version, each stream's first unsent offset, and a bit for each stream that is inside an event over
-// the limit. The offsets are big-endian, so that a later cursor sorts after an earlier one.
+// A cursor is its version, each stream's first unsent offset, and a bit for each stream, which is 0 inside an event
+// over the limit. A later cursor must sort after an earlier one. So the offsets are big-endian and raised by
+// cursorBias, and the bits are that way round: such an event can end with no offset moving.
 const (
 	cursorVersion = 1
-	cursorSize    = 1 + 3*8 + 1
+	cursorSize    = 1 + streamCount*8 + 1
+	cursorBias    = streamCount // above the offset of any carried line, negated
 )
 
 // Cursor returns what must be saved together with [Splitter.Offset], or nil if that says it all.
@@ -171,22 +177,26 @@ func (s *Splitter) Cursor() []byte {
 	var overflows byte
 	for i := range s.container.streams {
 		c := &s.container.streams[i]
-		cursor = binary.BigEndian.AppendUint64(cursor, uint64(c.unsent(s.start)))
+		cursor = binary.BigEndian.AppendUint64(cursor, uint64(c.unsent(s.start)+cursorBias))
 		if c.joined.overflow {
 			overflows |= 1 << i
 		}
 	}
-	return append(cursor, overflows)
+	return append(cursor, ^overflows)
 }
 
 // restore ignores a cursor that it cannot read, which can repeat events and never skips any.
-func (l *containerLog) restore(cursor []byte) {
+func (l *containerLog) restore(offset int64, cursor []byte, carry Carry) {
+	defer l.resumeLines(carry)
+	if offset == 0 {
+		l.rewindTo(carry)
+	}
 	if len(cursor) != cursorSize || cursor[0] != cursorVersion {
 		return
 	}
 	for i := range l.streams {
-		l.streams[i].sent = int64(binary.BigEndian.Uint64(cursor[1+8*i:]))
-		l.streams[i].joined.overflow = cursor[cursorSize-1]&(1<<i) != 0
+		l.streams[i].sent = int64(binary.BigEndian.Uint64(cursor[1+8*i:])) - cursorBias
+		l.streams[i].joined.overflow = cursor[cursorSize-1]&(1<<i) == 0
 	}
 }
 

@@ -10,10 +10,14 @@ import (
 // crWindow is how far into a stream its first CR may be, for that to count as a line's end.
 const crWindow = 64 << 10
 
-// startsWithCRLine reports whether the stream's first line ends in CR alone. Neither what is held nor block has an LF.
-func (s *Splitter) startsWithCRLine(block []byte) bool {
+// startsWithCRLine reports whether the stream's first line ends in CR alone. What is held has no LF.
+// lfEnd is where the first LF of block ends, or 0. A CSV file whose records end in CR has LF inside its values.
+func (s *Splitter) startsWithCRLine(block []byte, lfEnd int) bool {
 	if !s.detectCR || s.state.EndsInCR || s.consumed != int64(len(s.held)) || s.consumed > crWindow {
 		return false
+	}
+	if lfEnd > 0 {
+		block = block[:max(lfEnd-len(s.decoder.lf), 0)]
 	}
 	cr := s.decoder.cr
 	seen := slices.Concat(s.held, block[:min(len(block), crWindow)])

@@ -26,6 +26,7 @@ func TestCSVSavedAnyWayGivesTheSameRecords(t *testing.T) {
 	}
 	for _, input := range []string{
 		cleanCSV, strings.TrimSpace(cleanCSV), bom + strings.ReplaceAll(cleanCSV, "\n", "\r\n"),
+		strings.Replace(cleanCSV, "\n", "\r", 2), "Who,,\n" + cleanCSV,
 		separated(";"), separated("\t"), separated("|"), separated(", "), "sep=:\n" + separated(":"),
 		"\n\nPeople\n\n" + cleanCSV + ",\n\n", "People,\n,\n" + cleanCSV, "A \"title\n" + cleanCSV,
 	} {

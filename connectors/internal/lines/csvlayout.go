@@ -124,7 +124,7 @@ func (c *csvFile) awaitsLayout() bool { return c.columns == nil && len(c.held.li
 // addToHead holds one of the first lines, until there are enough to show the layout.
 func (s *Splitter) addToHead(b *pipeline.Batch, text []byte, l *line) {
 	c := s.csv
-	if bytes.IndexByte(text, 0) >= 0 {
+	if len(c.held.lines) == 0 && bytes.IndexByte(text, 0) >= 0 {
 		s.emit(b, text, l.place).Fail(fmt.Sprintf("the line at offset %d has NUL bytes, so it is not CSV in UTF-8; "+
 			`if the file was saved as UTF-16 or "Unicode Text", set the source's encoding to "UTF-16LE"`, l.offset))
 		return

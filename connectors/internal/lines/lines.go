@@ -77,7 +77,7 @@ func (s *Splitter) InLine() bool { return s.consumed > s.start }
 // Reset drops all that is unfinished. The next block is at offset.
 func (s *Splitter) Reset(offset int64) {
 	if s.container != nil {
-		s.container.reset(s.start)
+		s.container.reset(s.start, s.state.Carry)
 	}
 	if s.csv != nil {
 		s.csv.reset()
@@ -95,7 +95,7 @@ func (s *Splitter) Reset(offset int64) {
 func (s *Splitter) Split(b *pipeline.Batch, block []byte, size pipeline.Size) (rest []byte) {
 	for {
 		n := s.lineEnd(block)
-		if n == 0 && s.startsWithCRLine(block) {
+		if (n == 0 || s.csv != nil) && s.startsWithCRLine(block, n) {
 			s.switchToCR(b)
 			continue
 		}
@@ -241,9 +241,9 @@ func (s *Splitter) addLine(b *pipeline.Batch, e *multilineEvent, l *line) {
 
 func (s *Splitter) addEmpty(b *pipeline.Batch, e *multilineEvent, l *line) {
 	switch {
-	case s.state.EndsInCR: // there, a CRLF would look like an empty line
 	case s.csv != nil:
 		s.addRow(b, nil, l)
+	case s.state.EndsInCR: // there, a CRLF would look like an empty line
 	case s.rule != nil:
 		s.joinEmpty(b, e)
 	case s.keepEmpty:

@@ -13,6 +13,7 @@ type State struct {
 	// CSV is the layout of a CSV file. Until that is known, PreviousCSV is that of the file which it has replaced.
 	CSV         CSVLayout `json:"csv,omitzero"`
 	PreviousCSV CSVLayout `json:"previous_csv,omitzero"`
+	Carry       Carry     `json:"carry,omitzero"`
 }
 
 // Resume returns a splitter for a file or pipe whose next byte is at offset, the start of an event.
@@ -23,7 +24,7 @@ func (t Text) Resume(offset int64, cursor []byte, state State) *Splitter {
 	s.state = state
 	s.detectCR = !s.keepCR && s.container == nil
 	if s.container != nil {
-		s.container.restore(cursor)
+		s.container.restore(offset, cursor, state.Carry)
 	}
 	if s.csv != nil && state.CSV.Separator != "" {
 		s.useLayout()

@@ -56,7 +56,7 @@ type Parser struct {
 // line is, and until the next call.
 func (p *Parser) Parse(line []byte) (entry Entry, ok bool) {
 	if len(line) > 0 && line[0] == '{' {
-		ok = p.parseDocker(line, &entry)
+		ok = p.parseUsualDocker(line, &entry) || p.parseDocker(line, &entry)
 	} else {
 		ok = parseCRI(line, &entry)
 	}
@@ -92,6 +92,35 @@ func cutField(text []byte) (field, rest []byte) {
 	return text[:i], text[i+1:]
 }
 
+// parseUsualDocker is a quicker parseDocker for an entry with just the usual members, in Docker's order.
+func (p *Parser) parseUsualDocker(line []byte, entry *Entry) bool {
+	const start = len(`{"log":`)
+	if !bytes.HasPrefix(line, []byte(`{"log":"`)) {
+		return false
+	}
+	end, err := jsonscan.SkipValue(line, start, 0)
+	if err != nil {
+		return false
+	}
+	rest, hasStream := bytes.CutPrefix(line[end:], []byte(`,"stream":"`))
+	stream, rest, _ := bytes.Cut(rest, []byte(`"`))
+	rest, hasTime := bytes.CutPrefix(rest, []byte(`,"time":"`))
+	stamp, closed := bytes.CutSuffix(rest, []byte(`"}`))
+	if !hasStream || !hasTime || !closed || entry.Time.UnmarshalText(stamp) != nil {
+		return false
+	}
+	p.text, _ = jsonscan.AppendUnescape(p.text[:0], line[start:end]) // half of a surrogate pair becomes U+FFFD
+	p.setText(entry)
+	entry.Stream = streamNamed(stream)
+	return entry.Stream != None
+}
+
+func (p *Parser) setText(entry *Entry) {
+	text, whole := bytes.CutSuffix(p.text, []byte("\n"))
+	entry.Text = text
+	entry.Partial = !whole
+}
+
 // parseDocker reads an object whose "log" is a piece unless it ends in a line feed. An object with a member that
 // Docker never writes is a program's own JSON, and not an entry.
 func (p *Parser) parseDocker(line []byte, entry *Entry) bool {
@@ -119,8 +148,6 @@ func (p *Parser) parseDocker(line []byte, entry *Entry) bool {
 		}
 	}
 	end, err := members.End()
-	text, whole := bytes.CutSuffix(p.text, []byte("\n"))
-	entry.Text = text
-	entry.Partial = !whole
+	p.setText(entry)
 	return err == nil && jsonscan.SkipSpace(line, end) == len(line) && timed && entry.Stream != None
 }

@@ -80,6 +80,7 @@ func TestFindLayout(t *testing.T) {
 		{"a,b\nx,y,z\nu,v,w", ",", 0},
 		{"a,b,c\nx,y\nu,v", ",", 0},
 		{"a,b,\nx,y,z\n1,2,3", ",", 0},
+		{"Who,,What,\na,b,c,d\n1,2,3,4", ",", 1},
 		{",a\n0,x", ",", 0},
 		{"name\nAnn\nDoe, J.\nBob\nEve", ",", 0},
 		{"a,b\n1,\"x;y\nz;w\nu;v\nq;r\"", ",", 0},

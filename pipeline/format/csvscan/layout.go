@@ -63,6 +63,7 @@ func FindLayout(lines [][]byte, dialect Dialect, titles bool) Layout {
 type row struct {
 	start, end   int // indexes of lines
 	cells, width int // as Record.Len and Record.Width
+	blanks       int
 	hasNumber    bool
 }
 
@@ -77,13 +78,22 @@ func rowsOf(lines [][]byte, from int, dialect Dialect) (rows []row) {
 		}
 		if err != nil {
 			end = start + 1
-			rows = append(rows, row{start, end, 1, 1, false})
+			rows = append(rows, row{start: start, end: end, cells: 1, width: 1})
 		} else if record.Width() > 0 {
-			rows = append(rows, row{start, end, record.Len(), record.Width(), record.hasNumber()})
+			rows = append(rows, row{start, end, record.Len(), record.Width(), record.blanks(), record.hasNumber()})
 		}
 		start = end
 	}
 	return rows
+}
+
+func (r *Record) blanks() (n int) {
+	for i := range r.Len() {
+		if len(bytes.TrimSpace(r.Cell(i))) == 0 {
+			n++
+		}
+	}
+	return n
 }
 
 // hasNumber reports whether a cell starts as a number or a date does, which few names of columns do.
@@ -151,7 +161,8 @@ func findHeader(rows []row) int {
 	// A narrow row comes before a full row of words. It is a note, such as "Exported,2026-01-02", or a short header.
 	setApart := rows[full-1].end < rows[full].start
 	numbersFollow := slices.ContainsFunc(rows[full+1:], func(r row) bool { return r.hasNumber })
-	if setApart || rows[first].hasNumber || numbersFollow && rows[first].cells < cells {
+	sparse := rows[first].cells < cells || 2*rows[first].blanks >= cells
+	if setApart || rows[first].hasNumber || numbersFollow && sparse {
 		return full
 	}
 	return first
