@@ -50,7 +50,7 @@ func (r route) guarantee() (_ Guarantee, limit string) {
 // putsOnce reports whether a crash can never make the source put an event into the channel again. With a second
 // required channel it can, when only the first has got the put. A filter's state is in no checkpoint.
 func (r route) putsOnce() bool {
-	return slices.Equal(r.plan.Source(r.source).Channels, []string{r.channel.Name}) && !r.source.KeepsState()
+	return slices.Equal(r.plan.Source(r.source).Channels, []string{r.channel.Name}) && !r.source.KeepsState(r.channel.Name)
 }
 
 // commitsOnce reports whether a crash can never make an event leave the channel for a destination again.
@@ -71,7 +71,7 @@ func (r route) notes(guarantee Guarantee, limit string) (notes []string) {
 		add(guarantee == AtLeastOnce, r.repeats())
 		add(r.source.Ack == "delivered" && r.channel.Traits.Shared,
 			`ack = "delivered" does not wait for this channel's sinks, which may be another agent's`)
-		add(r.source.KeepsState(), "a filter keeps state, which a crash or a trap resets: the events that it holds back are then lost")
+		add(r.source.KeepsState(r.channel.Name), "a filter keeps state, which a crash or a trap resets: the events that it holds back are then lost")
 	}
 	add(r.competing, "several sinks drain this channel, and each event goes to only one of them")
 	return notes
@@ -90,7 +90,7 @@ func (r route) onlySink() *config.Sink {
 func (r route) repeats() string {
 	sink := r.onlySink()
 	// What a filter emits from its state has other ids after a crash.
-	sameID := r.source.Traits().Recovery >= pipeline.Rewound && !r.source.KeepsState()
+	sameID := r.source.Traits().Recovery >= pipeline.Rewound && !r.source.KeepsState(r.channel.Name)
 	if sink == nil || !sameID || !r.sameChannel() {
 		return ""
 	}

@@ -59,7 +59,7 @@ func (r route) path() Path {
 	p := Path{Channel: Node{r.channel.Name, r.channel.Type}}
 	if r.source != nil {
 		p.Source = Node{r.source.Name, r.source.Type}
-		for _, step := range r.source.Steps {
+		for _, step := range r.source.StepsTo(r.channel.Name) {
 			p.Steps = append(p.Steps, Node{step.Name, step.Type})
 		}
 	}

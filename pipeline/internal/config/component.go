@@ -91,7 +91,7 @@ func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 	if check(t, probe, l.env(c.Name)) {
 		c.Probe = probe
 	}
-	c.Fingerprint = t.fingerprint(func(key string) bool { return kind != pipeline.KindSource || !slices.Contains(wiringKeys, key) })
+	c.Fingerprint = t.fingerprint(func(key string) bool { return !isWiring(kind, key) })
 	return c
 }
 

@@ -76,6 +76,8 @@ type Source struct {
 
 	// Steps are the interceptors, then the selector if there is one.
 	Steps []*Step
+	// ChannelSteps are the interceptors of its channels, channel by channel.
+	ChannelSteps []*Step
 	// Optional holds the channels that no event requires.
 	Optional map[string]bool
 	// Offered holds the channels that are optional for some events, or for all.
@@ -89,6 +91,8 @@ type Step struct {
 	Component
 	// When limits an interceptor to events in which each of these headers has one of its values; "*" is any value.
 	When map[string][]string
+	// Channel is set on an interceptor as a channel uses it. Its name is then NAME@CHANNEL.
+	Channel string
 	// DropUnrouted is set on a selector whose unrouted events are filtered, not dead-lettered.
 	DropUnrouted bool
 }
@@ -104,7 +108,11 @@ type selectorKeys struct {
 // Channel is a table [channels.NAME].
 type Channel struct {
 	Component
+	// Interceptors work on this channel's copy of each event, before it is stored.
+	Interceptors []string `toml:"interceptors"`
+
 	Traits transaction.ChannelTraits
+	steps  []*Step
 }
 
 // Sink is a table [sinks.NAME].

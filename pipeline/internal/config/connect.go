@@ -19,6 +19,9 @@ var (
 func (l *loader) connect() {
 	filled := map[string]bool{}
 	drained := map[string]bool{}
+	for _, c := range l.Channels {
+		l.connectChannel(c)
+	}
 	for _, s := range l.Sources {
 		l.connectSource(s, filled)
 	}
@@ -106,14 +109,34 @@ func lookUp[T interface{ name() string }](t *table, key, kind string, all []T, n
 	return found
 }
 
+func (l *loader) connectChannel(c *Channel) {
+	for _, step := range lookUp(c.table, "interceptors", "interceptor", l.interceptors, c.Interceptors, map[string]bool{}) {
+		c.steps = append(c.steps, step.onChannel(c.Name))
+	}
+	if len(c.steps) > 0 && len(l.SourcesOf(c.Name)) == 0 {
+		c.table.reportKey("interceptors", "they apply to what a source of this agent puts in, and no source lists this channel; remove the key")
+	}
+}
+
+// onChannel returns an interceptor as a channel uses it. Its name keeps its counters and dead letters apart from those
+// of its other uses.
+func (s Step) onChannel(channel string) *Step {
+	s.Channel = channel
+	s.Name += "@" + channel
+	return &s
+}
+
 func (l *loader) connectSource(s *Source, filled map[string]bool) {
 	t := s.table
 	channels := lookUp(t, "channels", "channel", l.Channels, s.Channels, filled)
 	if len(s.Channels) > pipeline.MaxChannels {
 		t.reportKey("channels", "a source can have at most %d channels", pipeline.MaxChannels)
 	}
-	if len(s.Interceptors) >= MaxSteps {
-		t.reportKey("interceptors", "a source can have at most %d interceptors", MaxSteps-1)
+	for _, c := range channels {
+		s.ChannelSteps = append(s.ChannelSteps, c.steps...)
+	}
+	if len(s.Interceptors)+len(s.ChannelSteps) >= MaxSteps {
+		t.reportKey("interceptors", "a source can have at most %d interceptors, counting those of its channels", MaxSteps-1)
 	}
 	s.fit(t, defaultSourceBatch, channels)
 	if t.has("ack") && s.Probe != nil && s.Traits().Recovery != pipeline.Resent {

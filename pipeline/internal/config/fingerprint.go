@@ -10,10 +10,17 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline"
 )
 
 // wiringKeys are those of a source that say where its events go. The source itself never sees them.
 var wiringKeys = []string{"channels", "interceptors", "selector", "ack"}
+
+// isWiring reports whether a key only changes the way of a source's events, so that the component need not restart.
+func isWiring(kind pipeline.Kind, key string) bool {
+	return kind == pipeline.KindSource && slices.Contains(wiringKeys, key) || kind == pipeline.KindChannel && key == "interceptors"
+}
 
 var contentSeed = maphash.MakeSeed()
 

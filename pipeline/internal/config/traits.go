@@ -42,9 +42,15 @@ func KeepsState(filter any) bool {
 	return TraitsOf[pipeline.InterceptorTraits](filter).Sequential || TickInterval(filter) > 0
 }
 
-// KeepsState reports whether any of the source's interceptors, or its selector, does.
-func (s *Source) KeepsState() bool {
-	return slices.ContainsFunc(s.Steps, func(step *Step) bool { return KeepsState(step.Probe) })
+// StepsTo returns the steps that the source's events pass on their way into one of its channels.
+func (s *Source) StepsTo(channel string) []*Step {
+	ofOthers := func(step *Step) bool { return step.Channel != "" && step.Channel != channel }
+	return slices.DeleteFunc(slices.Concat(s.Steps, s.ChannelSteps), ofOthers)
+}
+
+// KeepsState reports whether any step on the way into a channel does.
+func (s *Source) KeepsState(channel string) bool {
+	return slices.ContainsFunc(s.StepsTo(channel), func(step *Step) bool { return KeepsState(step.Probe) })
 }
 
 // ignoredMethod returns the name of a method by which a component asks for something that the agent would not do, and

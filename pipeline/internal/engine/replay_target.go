@@ -77,12 +77,25 @@ func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
 		}
 		return nil
 	}
+	in.Filtered = p.channelPassed(l) == name
 	s := p.sourceFor(l, in, pipeline.Kind(kind) == pipeline.KindChannel)
 	if s == nil {
 		return nil
 	}
 	send := func(ctx context.Context, b *pipeline.Batch) (deadletter.Retry, error) { return s.Replay(ctx, b, in) }
 	return &replayTarget{limit: replayBatch.Min(s.Limit()), send: send, channels: s.Source().Channels}
+}
+
+// channelPassed returns the name of the channel whose interceptors a letter has passed, if any.
+func (p *replayer) channelPassed(l deadletter.Letter) string {
+	kind, name, _ := strings.Cut(l.Stage, " ")
+	if pipeline.Kind(kind) == pipeline.KindChannel {
+		return name
+	}
+	if _, g := p.topology().sink(name); g != nil && pipeline.Kind(kind) == pipeline.KindSink {
+		return g.Config.Channel()
+	}
+	return ""
 }
 
 // sourceFor returns the source whose flow takes a letter. It does not guess: another source that shares a filter

@@ -93,7 +93,7 @@ func (r *running) apply(t *transition) (removed []string) {
 func (r *running) markMustSave(t topology) {
 	mayNotReturn := func(s *config.Source) bool {
 		mayRouteOptionally := len(s.Channels) > 1 && len(s.Steps) > 0
-		return s.Traits().Recovery != pipeline.Rewound || s.KeepsState() || mayRouteOptionally
+		return s.Traits().Recovery != pipeline.Rewound || slices.ContainsFunc(s.Channels, s.KeepsState) || mayRouteOptionally
 	}
 	for _, c := range t.channels {
 		if c.Name == t.config.DeadLetters.Channel || slices.ContainsFunc(t.config.SourcesOf(c.Name), mayNotReturn) {

@@ -10,14 +10,14 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/tap"
 )
 
-// process takes a job through the filters and routes it.
+// process takes a job through the source's filters, routes it, and takes its copies through their channels' filters.
 func (f *Flow) process(j *job) {
 	defer close(j.ready)
 	batches.SetChannels(j.batch, j.source.Channels)
 	j.stampOrder()
 	f.fail(j, j.batch.Failures(), f.Stage)
 	f.Tap.Show(j.batch)
-	for i, filter := range j.filters {
+	for i, filter := range j.filters[:j.ownFilters] {
 		filter.order.pass(j.number, func() {
 			switch {
 			case i < j.first || j.stuckAt != nil:
@@ -31,6 +31,7 @@ func (f *Flow) process(j *job) {
 	if j.stuckAt == nil {
 		f.route(j)
 	}
+	f.filterCopies(j, true)
 }
 
 func (f *Flow) fail(j *job, failures []pipeline.Failure, at *stage.Stage) {
@@ -84,6 +85,21 @@ func (f *Flow) applyToStart(j *job, s *Filter) *pipeline.Batch {
 			f.apply(j, successor)
 		}
 	}
+	return nil
+}
+
+// applyOnce runs a filter once, and counts the events if that works.
+func (f *Flow) applyOnce(ctx context.Context, j *job, s *Filter) error {
+	events := int64(j.batch.Len())
+	if events == 0 {
+		return nil
+	}
+	result, err := f.attempt(ctx, j, s)
+	if err != nil {
+		return err
+	}
+	s.In.Add(events)
+	f.account(j, s, result)
 	return nil
 }
 

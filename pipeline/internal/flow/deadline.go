@@ -11,19 +11,26 @@ import (
 // keepUnstored keeps a job's events that the shutdown deadline has caught in the flow. They become dead letters of the
 // stage that they had reached, and the next start sends them on from there.
 func (f *Flow) keepUnstored(j *job) {
-	events := int64(j.batch.Len())
 	if j.stuckAt != nil {
-		f.addStopped(&j.letters, j.batch, j.stuckAt.Stage, j.source.Channels)
-		j.stuckAt.Queued.Add(-events)
-		j.stuckAt.DeadLettered.Add(events)
+		f.keepStuck(j, j.batch, j.stuckAt)
 	}
 	for i, p := range slices.Concat(j.required, j.optional) {
-		if p.batch != nil && !p.passed {
+		switch {
+		case p.stuckAt != nil:
+			f.keepStuck(j, p.batch, p.stuckAt)
+		case p.batch != nil && !p.passed:
 			f.addStopped(&j.letters, p.batch, j.channels[i%len(j.channels)].Stage, nil)
 		}
 	}
 	f.Queued.Add(-j.queued)
 	_ = f.keepStopped(j.letters) // it counts and logs
+}
+
+// keepStuck makes letters of the events that a filter could not take.
+func (f *Flow) keepStuck(j *job, b *pipeline.Batch, at *Filter) {
+	f.addStopped(&j.letters, b, at.Stage, j.source.Channels)
+	at.Queued.Add(-int64(b.Len()))
+	at.DeadLettered.Add(int64(b.Len()))
 }
 
 // keepLate keeps a batch that a source has sent after the shutdown deadline.

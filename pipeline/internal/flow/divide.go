@@ -22,7 +22,7 @@ type division struct {
 // divisible returns the test of where a filter may divide a job's batch, or nil if it may not.
 func (j *job) divisible(s *Filter) func(pipeline.Event) bool {
 	switch {
-	case j.replay || !slices.Contains(j.filters, s):
+	case j.replay || s.channel != "" || !slices.Contains(j.filters, s):
 		return nil
 	case j.mark == nil || j.bookmarkers == nil:
 		return func(pipeline.Event) bool { return true }
@@ -58,7 +58,7 @@ func (f *Flow) sendAhead(j *job, s *Filter, rest *pipeline.Batch) bool {
 	_ = f.room.Until(context.Background(), &f.mu, func() bool { return f.left == whole.number }) // they leave by the deadline
 	f.mu.Unlock()
 
-	for _, later := range j.filters[slices.Index(j.filters, s)+1:] {
+	for _, later := range j.filters[slices.Index(j.filters, s)+1 : j.ownFilters] {
 		if head.stuckAt == nil {
 			f.apply(head, later)
 		}
@@ -66,6 +66,7 @@ func (f *Flow) sendAhead(j *job, s *Filter, rest *pipeline.Batch) bool {
 	if head.stuckAt == nil {
 		f.route(head)
 	}
+	f.filterCopies(head, false)
 	if f.store([]*job{head}, j.division.expect) == nil {
 		return true
 	}

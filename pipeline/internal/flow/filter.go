@@ -21,6 +21,7 @@ type Filter struct {
 	Interceptor pipeline.Interceptor
 
 	filter       batches.Filter
+	channel      string // whose copy it works on; empty for the source's own
 	dropUnrouted bool
 	interval     time.Duration // between ticks
 	// A filter that keeps state has order, which keeps live batches in order, and calls, which admits one at a time.
@@ -38,7 +39,7 @@ func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.
 	if err != nil {
 		return nil, err
 	}
-	s := &Filter{Stage: st, Interceptor: value.(pipeline.Interceptor), dropUnrouted: c.DropUnrouted}
+	s := &Filter{Stage: st, Interceptor: value.(pipeline.Interceptor), channel: c.Channel, dropUnrouted: c.DropUnrouted}
 	s.filter = batches.Filter{Name: st.Label(), Interceptor: s.Interceptor, When: matcher(c.When)}
 	s.interval = config.TickInterval(value)
 	s.current, s.retire = context.WithCancel(shutdownExpired)

@@ -17,6 +17,8 @@ type ReplayPoint struct {
 	Stage string
 	// Routes and OptionalRoutes are the channels that the stages before it had chosen.
 	Routes, OptionalRoutes []string
+	// Filtered, if Stage is a channel, says that the events have passed its interceptors already.
+	Filtered bool
 }
 
 // Admits reports whether the flow has the point's stage and channels.
@@ -28,9 +30,17 @@ func (f *Flow) Admits(in ReplayPoint) bool {
 // locate returns the index of the first filter that the events pass, and the routes that they start with.
 func (f *Flow) locate(w *wiring, in ReplayPoint) (first int, routed ReplayPoint, ok bool) {
 	for _, channel := range w.channels {
-		if channel.Label() == in.Stage {
+		switch {
+		case channel.Label() != in.Stage:
+		case in.Filtered:
 			return len(w.filters), ReplayPoint{Routes: []string{channel.Name}}, true
+		default:
+			return w.ownFilters, ReplayPoint{Routes: []string{channel.Name}}, true
 		}
+	}
+	first = slices.IndexFunc(w.filters, func(s *Filter) bool { return s.Label() == in.Stage })
+	if first >= w.ownFilters {
+		return first, ReplayPoint{Routes: []string{w.filters[first].channel}}, true
 	}
 	for _, name := range slices.Concat(in.Routes, in.OptionalRoutes) {
 		if !slices.Contains(w.source.Channels, name) {
@@ -40,7 +50,6 @@ func (f *Flow) locate(w *wiring, in ReplayPoint) (first int, routed ReplayPoint,
 	if in.Stage == f.Label() {
 		return 0, in, true
 	}
-	first = slices.IndexFunc(w.filters, func(s *Filter) bool { return s.Label() == in.Stage })
 	return first, in, first >= 0
 }
 
@@ -62,7 +71,8 @@ func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in ReplayPoint) (d
 	defer context.AfterFunc(f.open, func() { cancel(stage.ErrStopped) })()
 
 	f.enter(j, in)
-	err := f.carryReplay(ctx, j, j.filters[first:])
+	j.first = first
+	err := f.carryReplay(ctx, j)
 	f.remove(j, int(j.queued), &f.DeadLettered) // they failed again, or their letters stay
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
@@ -112,20 +122,16 @@ func (f *Flow) enter(j *job, in ReplayPoint) {
 	f.fail(j, j.batch.Failures(), f.Stage)
 }
 
-func (f *Flow) carryReplay(ctx context.Context, j *job, filters []*Filter) error {
-	for _, s := range filters {
-		events := int64(j.batch.Len())
-		if events == 0 {
-			break
-		}
-		result, err := f.attempt(ctx, j, s)
-		if err != nil {
+func (f *Flow) carryReplay(ctx context.Context, j *job) error {
+	for _, s := range j.filters[min(j.first, j.ownFilters):j.ownFilters] {
+		if err := f.applyOnce(ctx, j, s); err != nil {
 			return fmt.Errorf("%s: %w", s.Component, err)
 		}
-		s.In.Add(events)
-		f.account(j, s, result)
 	}
 	f.route(j)
+	if err := f.replayCopies(ctx, j); err != nil {
+		return err
+	}
 
 	safe := j.safe
 	expect := countdown(func() { close(safe) })

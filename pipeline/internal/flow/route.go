@@ -15,6 +15,10 @@ type part struct {
 	size  pipeline.Size
 	// passed says that the channel has them.
 	passed bool
+	// own says that the batch shares nothing with the job's, so the channel's filters may edit it.
+	own bool
+	// stuckAt is the channel's filter that could not work until the shutdown deadline.
+	stuckAt *Filter
 }
 
 // route divides a job's events among the channels. With no selector, an event that chose none goes to all.
@@ -80,7 +84,7 @@ func (f *Flow) route(j *job) {
 }
 
 func (f *Flow) unrouted(j *job, e pipeline.Event) {
-	selector := j.filters[len(j.filters)-1]
+	selector := j.filters[j.ownFilters-1]
 	selector.Count("unrouted", 1)
 	selector.Out.Add(-1)
 	if selector.dropUnrouted {

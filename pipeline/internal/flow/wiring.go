@@ -17,12 +17,13 @@ import (
 // wiring is a flow's filters and channels under one config. A job keeps the wiring that it entered with, which lets a
 // reload take effect between two batches, with no pause. Only its count of replays ever changes.
 type wiring struct {
-	source   *config.Source
-	filters  []*Filter
-	channels []*stage.Channel // in the order of source.Channels
-	byName   []int            // the order in which every flow reserves room, so that none waits for another
-	capacity pipeline.Size    // of the smallest required channel
-	putLimit pipeline.Size
+	source     *config.Source
+	filters    []*Filter // the source's own, and then those of its channels
+	ownFilters int
+	channels   []*stage.Channel // in the order of source.Channels
+	byName     []int            // the order in which every flow reserves room, so that none waits for another
+	capacity   pipeline.Size    // of the smallest required channel
+	putLimit   pipeline.Size
 	// bookmarkers are the channels whose puts carry the source's positions.
 	bookmarkers []transaction.Bookmarker
 	arrival     pipeline.Arrival // the most that any channel needs
@@ -36,6 +37,7 @@ func newWiring(parts Parts, filters []*Filter) *wiring {
 	w := &wiring{
 		source:      source,
 		filters:     filters,
+		ownFilters:  len(source.Steps),
 		workers:     1,
 		capacity:    pipeline.Size{Events: 1 << 30, Bytes: 1 << 30},
 		putLimit:    pipeline.Size{Events: math.MaxInt, Bytes: maxPutBytes},
@@ -88,7 +90,7 @@ type Change struct {
 // Prepare does the part of a change that can fail. The flow goes on meanwhile.
 func (f *Flow) Prepare(ctx context.Context, parts Parts) (*Change, error) {
 	change := &Change{parts: parts}
-	for _, c := range parts.Source.Steps {
+	for _, c := range slices.Concat(parts.Source.Steps, parts.Source.ChannelSteps) {
 		st := parts.NewStage(&c.Component)
 		st.Env = withSource(st.Env, f.Name)
 		filter := find(f.Filters(), st.Label())
@@ -173,10 +175,12 @@ func (f *Flow) releaseReplaced() {
 	}
 }
 
-// successors returns the filters that now do the work of a retired one: that of its name, or else the new ones.
+// successors returns the filters that now do the work of a retired one: that of its name, or else the new ones in its place.
 func (f *Flow) successors(old *wiring, retired *Filter) []*Filter {
 	if namesake := find(f.Filters(), retired.Label()); namesake != nil {
 		return []*Filter{namesake}
 	}
-	return slices.DeleteFunc(slices.Clone(f.Filters()), func(s *Filter) bool { return find(old.filters, s.Label()) != nil })
+	return slices.DeleteFunc(slices.Clone(f.Filters()), func(s *Filter) bool {
+		return s.channel != retired.channel || find(old.filters, s.Label()) != nil
+	})
 }
