@@ -75,7 +75,7 @@ func TestAReplayIntoAChannelPassesItsInterceptors(t *testing.T) {
 	a := agenttest.Start(t, setup("", config))
 	a.Feed("in", agenttest.Lines("secret", "a")...)
 	a.Await("edited", 1)
-	replayAll(t, a, admin.Replay{To: "channels.edited"})
+	replayAll(t, a, admin.Replay{To: "channel/edited"})
 	wantBodies(t, a.Await("edited", 2), "a1", "secret1")
 }
 
