@@ -22,6 +22,7 @@ const (
 //	Retries int           `toml:"retries" default:"3" min:"0" max:"10"`
 //	Wait    time.Duration `toml:"wait" default:"30s" min:"1ms"`
 //	Rules   Path          `toml:"rules" watch:"true"` // a change to the file counts as a change to the config
+//	Parts   []Path        `toml:"parts" watch:"glob"` // the same, for all files of a directory or a glob
 //
 // A field may be a string, bool, integer or float, a [time.Duration], [Bytes], [Path] or [Secret], an
 // [encoding.TextUnmarshaler], an any, or a struct, pointer, slice or string-keyed map of these. A pointer stays nil

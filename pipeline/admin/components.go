@@ -20,3 +20,10 @@ func Schema(options agent.Options) any { return config.Schema(forEngine(options)
 func OpenInterceptor(ctx context.Context, d pipeline.Definition, keys map[string]any, env pipeline.Env) (pipeline.Interceptor, error) {
 	return engine.OpenInterceptor(ctx, d, keys, env)
 }
+
+// OpenChain opens the interceptor of a config that has this name, or else the interceptors of the source that has it.
+// The name may be empty if there is no choice. It reads no other part of the config, and asks newEnv for the
+// environment of each. The caller closes those that it returns, even with an error, if they are an [io.Closer].
+func OpenChain(ctx context.Context, file, name string, options agent.Options, newEnv func(name string) pipeline.Env) ([]Filter, error) {
+	return engine.OpenChain(ctx, file, name, forEngine(options), newEnv)
+}

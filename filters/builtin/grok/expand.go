@@ -3,107 +3,143 @@ package grok
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"regexp/syntax"
 	"slices"
+	"sort"
 	"strings"
-
-	"github.com/elastic/go-grok/patterns"
 )
 
-const maxExpansion = 1 << 20
+const (
+	maxExpansion = 1 << 20
+	maxNesting   = 100
+)
 
-// definitions returns the library's patterns and the user's. They are expanded here because the library's own
-// matcher has no lookaround and builds a map for each event.
-func definitions(own map[string]string) map[string]string {
-	all := map[string]string{}
-	for _, set := range []map[string]string{
-		patterns.Default, patterns.AWS, patterns.Bind9, patterns.Bro, patterns.Exim, patterns.HAProxy, patterns.Httpd,
-		patterns.Firewalls, patterns.Java, patterns.Junos, patterns.Maven, patterns.MCollective, patterns.MongoDB,
-		patterns.PostgreSQL, patterns.Rails, patterns.Redis, patterns.Ruby, patterns.Squid, patterns.Syslog, own,
-	} {
-		maps.Copy(all, set)
-	}
-	return all
-}
+var errTooLong = errors.New("it expands to more than 1 MiB; split it into several patterns")
 
-// reference finds an escape, %{PATTERN:name:type}, or the start of a group whose name no engine would accept.
-var reference = regexp.MustCompile(`\\.|%\{([A-Za-z_]\w*|\d+[A-Za-z_]\w*)(?::([^:{}]+))?(?::(\w+))?(\}?)|\(\?P?<(\w*[.@\[-][\w.@\[\]-]*)>`)
+// reference finds %{PATTERN:name:type=definition}, in which all but PATTERN may be missing. It also finds each escape,
+// so that \% starts no reference.
+var reference = regexp.MustCompile(`(?s)\\.|%\{` +
+	`(?<pattern>\d*[A-Za-z_]\w*)` +
+	`(?<capture>:[^:={}]+(?::\w+)?)?` +
+	`(?:=(?<definition>(?:[^{}\\]|\\.|\{[^{}]*\})+))?` +
+	`(?<end>\}?)`)
 
-// label is what a pattern says of a capture.
-type label struct{ name, kind string }
-
-// expansion turns a grok pattern into a regular expression.
+// expansion is a grok pattern as a regular expression, in which %{PATTERN:name:type} is the group (?<PATTERN:name:type>...).
 type expansion struct {
-	definitions map[string]string
-	labels      map[string]label // by the name made up for the group
-	out         strings.Builder
+	known definitions
+	expr  []byte
+	// pieces leads from a place in expr back to what the user wrote. It is in the order of expr.
+	pieces []piece
 }
 
-func (x *expansion) expand(pattern string, within []string) error {
+// piece is a reference, or the text between two.
+type piece struct {
+	offset      int // in the expression
+	source      string
+	isReference bool
+	owner       *owner // nil in the pattern itself
+}
+
+// owner is a definition that is being expanded.
+type owner struct {
+	name, place string
+	reference   int // the index of the piece that refers to it
+	captures    bool
+	outer       *owner
+}
+
+// String says where a piece is, as the end of a phrase.
+func (o *owner) String() string {
+	switch {
+	case o == nil:
+		return ""
+	case o.place == "":
+		return " in " + o.name
+	}
+	return fmt.Sprintf(" in %s (%s)", o.name, o.place)
+}
+
+func (o *owner) names() (names []string) {
+	for ; o != nil; o = o.outer {
+		names = append(names, o.name)
+	}
+	return names
+}
+
+func expand(pattern string, known definitions) (*expansion, error) {
+	x := &expansion{known: known}
+	return x, x.add(pattern, nil)
+}
+
+func (x *expansion) add(text string, in *owner) error {
 	copied := 0
-	for _, at := range reference.FindAllStringIndex(pattern, -1) {
-		if pattern[at[0]] == '\\' {
-			continue
-		}
-		x.out.WriteString(pattern[copied:at[0]])
+	for _, at := range findReferences(text) {
+		x.addLiteral(text[copied:at[0]], in)
 		copied = at[1]
-		part := reference.FindStringSubmatch(pattern[at[0]:at[1]])
-		if part[5] != "" {
-			x.open(label{name: part[5]})
-			continue
-		}
-		definition, known := x.definitions[part[1]]
-		switch {
-		case part[4] == "":
-			return fmt.Errorf("%q is not closed; write %%{PATTERN}, %%{PATTERN:name} or %%{PATTERN:name:type}", part[0])
-		case !known:
-			return fmt.Errorf("unknown pattern %q; check its spelling, or add it to definitions", part[1])
-		case slices.Contains(within, part[1]):
-			return fmt.Errorf("the pattern %s contains itself; change its definition", part[1])
-		case x.out.Len() > maxExpansion:
-			return errors.New("it expands to more than 1 MiB; split it into several patterns")
-		}
-		x.open(label{part[2], part[3]})
-		if err := x.expand(definition, append(within, part[1])); err != nil {
+		if err := x.addReference(text[at[0]:at[1]], in); err != nil {
 			return err
 		}
-		x.out.WriteByte(')')
 	}
-	x.out.WriteString(pattern[copied:])
+	x.addLiteral(text[copied:], in)
+	if len(x.expr) > maxExpansion {
+		return errTooLong
+	}
 	return nil
 }
 
-func (x *expansion) open(l label) {
-	if l.name == "" {
-		x.out.WriteString("(?:")
-		return
+func findReferences(text string) [][]int {
+	if !strings.Contains(text, "%{") {
+		return nil
 	}
-	if strings.HasPrefix(l.name, "[") {
-		l.name = strings.ReplaceAll(strings.Trim(l.name, "[]"), "][", ".")
-	}
-	group := fmt.Sprintf("grok__%d", len(x.labels))
-	x.labels[group] = l
-	x.out.WriteString("(?<" + group + ">")
+	return slices.DeleteFunc(reference.FindAllStringIndex(text, -1), func(at []int) bool { return text[at[0]] == '\\' })
 }
 
-// withoutUnnamedGroups spares the linear engine from tracking them: the standard patterns have dozens.
-// An expression that it cannot read stays as it is.
-func withoutUnnamedGroups(expression string) string {
-	tree, err := syntax.Parse(expression, syntax.Perl)
-	if err != nil {
-		return expression
+func (x *expansion) addLiteral(text string, in *owner) {
+	if text != "" {
+		x.pieces = append(x.pieces, piece{offset: len(x.expr), source: text, owner: in})
+		x.expr = append(x.expr, text...)
 	}
-	var strip func(*syntax.Regexp) *syntax.Regexp
-	strip = func(re *syntax.Regexp) *syntax.Regexp {
-		for i, sub := range re.Sub {
-			re.Sub[i] = strip(sub)
-		}
-		if re.Op == syntax.OpCapture && re.Name == "" {
-			return re.Sub[0]
-		}
-		return re
+}
+
+func (x *expansion) addReference(source string, in *owner) error {
+	parts := reference.FindStringSubmatch(source)
+	name, capture, inline, end := parts[1], parts[2], parts[3], parts[4]
+	if inline != "" {
+		x.known[name] = definition{text: inline}
 	}
-	return strip(tree).String()
+	definition, known := x.known[name]
+	outer := in.names()
+	switch {
+	case end == "":
+		return fmt.Errorf("%.80q%s is not closed; write %%{PATTERN}, %%{PATTERN:name} or %%{PATTERN:name:type}", source, in)
+	case strings.ContainsAny(capture, ">)"):
+		return fmt.Errorf("the name in %.80q%s holds > or ); choose another", source, in)
+	case !known && in != nil:
+		return fmt.Errorf("%s: %w", strings.TrimSpace(in.String()), x.known.unknown(name))
+	case !known:
+		return x.known.unknown(name)
+	case slices.Contains(outer, name):
+		return fmt.Errorf("the pattern %s contains itself%s; change its definition", name, in)
+	case len(outer) == maxNesting:
+		return fmt.Errorf("its definitions are nested more than %d deep; use fewer levels", maxNesting)
+	}
+
+	inner := &owner{name: name, place: definition.place, reference: len(x.pieces), outer: in}
+	x.pieces = append(x.pieces, piece{offset: len(x.expr), source: source, isReference: true, owner: in})
+	if capture == "" {
+		x.expr = append(x.expr, "(?:"...)
+	} else {
+		x.expr = append(x.expr, "(?<"+name+capture+">"...)
+	}
+	err := x.add(definition.text, inner)
+	x.expr = append(x.expr, ')')
+	if in != nil && (capture != "" || inner.captures) {
+		in.captures = true
+	}
+	return err
+}
+
+// pieceAt returns the index of the piece that made this place in the expression. There must be a piece.
+func (x *expansion) pieceAt(offset int) int {
+	return sort.Search(len(x.pieces), func(i int) bool { return x.pieces[i].offset > offset }) - 1
 }

@@ -1,18 +1,20 @@
-// Package grok takes text apart with Logstash's named patterns.
+// Package grok takes text apart with named patterns, as Logstash does.
 package grok
 
 import (
 	"context"
 	_ "embed" // for the sample
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/time/rate"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
 //go:embed sample.toml
@@ -21,115 +23,94 @@ var sample string
 // Interceptor is the type grok.
 var Interceptor = pipeline.DefineInterceptor[grok]("grok", sample)
 
-var errNoMatch = errors.New("no grok pattern matches")
+const maxPatterns = 1000
+
+// To explain a failure costs far more than to match, so a flood of dead letters gets only some explanations.
+const (
+	explanationsAtOnce    = 1000
+	explanationsPerSecond = 20
+)
+
+var errNoFields = errors.New("it captures nothing, so the text would be lost; name a part, as in %{GREEDYDATA:message}, or set text_field")
 
 type grok struct {
-	Patterns    []string          `toml:"patterns,required"`
-	Definitions map[string]string `toml:"definitions"`
-	Output      string            `toml:"output" default:"headers" enum:"headers,json"`
+	Patterns          []string          `toml:"patterns,required"`
+	Definitions       map[string]string `toml:"definitions"`
+	PatternFiles      []pipeline.Path   `toml:"pattern_files" watch:"glob"`
+	Names             string            `toml:"names" default:"ecs" enum:"ecs,legacy"`
+	Output            string            `toml:"output" default:"headers" enum:"headers,json"`
+	BreakOnMatch      bool              `toml:"break_on_match" default:"true"`
+	KeepEmptyCaptures bool              `toml:"keep_empty_captures"`
 	field.Parser
 	regex.Compiler
 	failure.Policy
 
-	compiled []*pattern
-}
-
-type pattern struct {
-	re       regex.Regex
-	captures []*capture
-	object   node
+	compiled     []*compiled
+	list         *pattern.List
+	toHeaders    bool
+	replacesText bool
+	explanations *rate.Limiter
+	workers      sync.Pool
 }
 
 func (g *grok) Check(pipeline.Env) error {
-	mistakes := []error{g.Prepare()}
-	known := definitions(g.Definitions)
-	if len(g.Patterns) == 0 {
-		mistakes = append(mistakes, pipeline.KeyErrorf("patterns", `it is empty; add one such as "%%{WORD:verb}"`))
+	keysErr := g.Prepare()
+	g.toHeaders = g.Output == "headers"
+	g.replacesText = !g.toHeaders && g.ReplacesInput()
+	g.explanations = rate.NewLimiter(explanationsPerSecond, explanationsAtOnce)
+	g.workers.New = func() any { return newWorker(g) }
+	known, err := g.definitions()
+	if err == nil {
+		err = g.compilePatterns(known)
 	}
+	return errors.Join(keysErr, err)
+}
+
+func (g *grok) definitions() (definitions, error) {
+	known := builtins(g.Names)
+	for _, path := range g.PatternFiles {
+		if path == "" {
+			return nil, pipeline.KeyErrorf("pattern_files", "a path is empty; remove it")
+		}
+		if err := known.addFiles(path); err != nil {
+			return nil, &pipeline.KeyError{Key: "pattern_files", Err: err}
+		}
+	}
+	for name, text := range g.Definitions {
+		known[name] = definition{text: strings.TrimSuffix(text, "\n")} // which a string of several lines ends in
+	}
+	return known, nil
+}
+
+func (g *grok) compilePatterns(known definitions) error {
+	if len(g.Patterns) == 0 {
+		return pipeline.KeyErrorf("patterns", `it is empty; add one such as "%%{WORD:verb}"`)
+	}
+	if len(g.Patterns) > maxPatterns {
+		return pipeline.KeyErrorf("patterns", "there are %d; the limit is %d", len(g.Patterns), maxPatterns)
+	}
+	var mistakes []error
+	var patterns []*pattern.Pattern
 	for i, text := range g.Patterns {
-		p, err := g.compile(text, known)
+		p, err := compile(text, known, g.toHeaders, g.RegexTimeout)
+		if err == nil && g.replacesText && !p.makesFields() {
+			err = errNoFields
+		}
 		if err != nil {
 			mistakes = append(mistakes, pipeline.KeyErrorf("patterns", "pattern %d: %w", i+1, err))
+			continue
 		}
 		g.compiled = append(g.compiled, p)
+		patterns = append(patterns, p.Pattern)
 	}
+	g.list = pattern.NewList(patterns...)
 	return errors.Join(mistakes...)
 }
 
-func (g *grok) compile(text string, known map[string]string) (*pattern, error) {
-	x := expansion{definitions: known, labels: map[string]label{}}
-	if err := x.expand(text, nil); err != nil {
-		return nil, err
-	}
-	re, err := g.Compile(withoutUnnamedGroups(x.out.String()))
-	if err != nil {
-		return nil, err
-	}
-	p := &pattern{re: re}
-	for group, name := range re.Names() {
-		if name == "" {
-			continue
-		}
-		l, ok := x.labels[name]
-		if !ok {
-			l.name = name
-		}
-		kind, ok := kinds[strings.ToLower(l.kind)]
-		if !ok {
-			return nil, fmt.Errorf("%q has the unknown type %q; use int, float, bool or string", l.name, l.kind)
-		}
-		if i := slices.IndexFunc(p.captures, func(c *capture) bool { return c.name == l.name }); i >= 0 {
-			p.captures[i].groups = append(p.captures[i].groups, group)
-			continue
-		}
-		c := &capture{label: label{l.name, kind}, groups: []int{group}}
-		p.captures = append(p.captures, c)
-		if g.Output == "json" {
-			if err := p.object.add(c); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if g.Output == "json" && g.WholeBody() && len(p.captures) == 0 {
-		return nil, errors.New("it captures nothing, so the body would be lost; name a part, as in %{GREEDYDATA:message}")
-	}
-	return p, nil
-}
-
 func (g *grok) Intercept(_ context.Context, b *pipeline.Batch) error {
-	var out []byte
-	return g.Each(b, func(e pipeline.Event) error {
-		text, err := g.Read(e)
-		if err != nil {
-			return err
-		}
-		for _, p := range g.compiled {
-			match, err := p.re.Find(text)
-			switch {
-			case err != nil:
-			case match == nil:
-				continue
-			case g.Output == "headers":
-				p.setHeaders(e, text, match)
-			default:
-				if out, err = p.object.appendJSON(out[:0], text, match); err != nil {
-					return err
-				}
-				if len(out) == 0 {
-					out = append(out, "{}"...)
-				}
-				err = g.Write(e, out)
-			}
-			return err
-		}
-		return errNoMatch
-	})
-}
-
-func (p *pattern) setHeaders(e pipeline.Event, text []byte, match []int) {
-	for _, c := range p.captures {
-		if value := c.text(text, match); value != nil {
-			e.SetHeader(c.name, value)
-		}
-	}
+	w := g.workers.Get().(*worker)
+	defer g.workers.Put(w)
+	w.object = field.NewObject()
+	defer w.object.Release()
+	return g.Each(b, w.parse)
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline/fileglob"
 )
 
 // wiringKeys are those of a source that say where its events go. The source itself never sees them.
@@ -17,12 +19,19 @@ var wiringKeys = []string{"channels", "interceptors", "selector", "ack"}
 
 var contentSeed = maphash.MakeSeed()
 
-// watch makes the content of the file that a key names a part of the config.
-func (t *table) watch(key, path string) {
-	t.doc.willRead(path)
-	t.state.contents = append(t.state.contents, t.doc.hashes.get(path, func() uint64 { return contentOf(path) }))
+// watch makes the content of the files that a key names a part of the config.
+func (t *table) watch(key, path string, isGlob bool) {
+	files := []string{path}
 	_, err := os.Stat(path)
+	if isGlob {
+		t.doc.willRead(fileglob.Base(path))
+		files, err = fileglob.Expand(path)
+	}
 	t.state.absent[key] = errors.Is(err, fs.ErrNotExist)
+	for _, file := range files {
+		t.doc.willRead(file)
+		t.state.contents = append(t.state.contents, t.doc.hashes.get(file, func() uint64 { return contentOf(file) }))
+	}
 }
 
 // contentOf hashes a regular file. Whoever needs the file reports why it cannot be read.

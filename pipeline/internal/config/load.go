@@ -141,9 +141,7 @@ func (l *loader) read(top *table) {
 		l.Sources = append(l.Sources, s)
 	}
 	for _, n := range named(top, "interceptors") {
-		var keys interceptorKeys
-		c := l.component(pipeline.KindInterceptor, n, &keys)
-		l.interceptors = append(l.interceptors, &Step{Component: c, When: readWhen(c.table, keys.When)})
+		l.interceptors = append(l.interceptors, l.interceptor(n))
 	}
 	for _, n := range named(top, "selectors") {
 		var keys selectorKeys
@@ -172,6 +170,12 @@ func (l *loader) read(top *table) {
 		l.Groups = append(l.Groups, g)
 	}
 	top.finish()
+}
+
+func (l *loader) interceptor(n node) *Step {
+	var keys interceptorKeys
+	c := l.component(pipeline.KindInterceptor, n, &keys)
+	return &Step{Component: c, When: readWhen(c.table, keys.When)}
 }
 
 // settings decodes a table of which there is one, such as [agent].

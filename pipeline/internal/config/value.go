@@ -119,7 +119,7 @@ func (t *table) setScalar(target reflect.Value, value any, key string, tag refle
 			text = filepath.Join(t.doc.dir, text)
 		}
 		if tag.Get("watch") != "" && t.doc.willRead != nil {
-			t.watch(key, text)
+			t.watch(key, text, tag.Get("watch") == "glob")
 		}
 	}
 	if err := parseText(target, text); err != nil {

@@ -5,12 +5,13 @@ import (
 	"os"
 )
 
-// fileStates holds what each file was like before it was read: nil for one that is missing, or not regular.
+// fileStates holds what each file was like before it was read: nil for one that is missing, or special.
+// A directory changes when a file in it comes or goes.
 // Links are followed, so one that is swapped shows as a change.
 type fileStates map[string]fs.FileInfo
 
 func fileStateOf(path string) fs.FileInfo {
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err == nil && (info.Mode().IsRegular() || info.IsDir()) {
 		return info
 	}
 	return nil

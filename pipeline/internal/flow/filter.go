@@ -39,7 +39,7 @@ func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.
 		return nil, err
 	}
 	s := &Filter{Stage: st, Interceptor: value.(pipeline.Interceptor), dropUnrouted: c.DropUnrouted}
-	s.filter = batches.Filter{Name: st.Label(), Interceptor: s.Interceptor, When: matcher(c.When)}
+	s.filter = batches.Filter{Name: st.Label(), Interceptor: s.Interceptor, When: Matcher(c.When)}
 	s.interval = config.TickInterval(value)
 	s.current, s.retire = context.WithCancel(shutdownExpired)
 	s.Declare("busy_nanoseconds")
@@ -94,8 +94,8 @@ func (s *Filter) call(ctx context.Context, do func() error) error {
 	return s.Guard(do)
 }
 
-// matcher returns the test for the key "when", or nil if there is none.
-func matcher(when map[string][]string) func(pipeline.Event) bool {
+// Matcher returns the test for the key "when", or nil if there is none.
+func Matcher(when map[string][]string) func(pipeline.Event) bool {
 	type rule struct {
 		header string
 		values []string

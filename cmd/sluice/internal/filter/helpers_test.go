@@ -10,6 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
+	"github.com/sluice-stream/sluice/filters/builtin/grok"
+	"github.com/sluice-stream/sluice/filters/builtin/match"
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime"
 )
 
 // module is the access-log filter that `sluice init` writes.
@@ -40,7 +44,7 @@ type result struct {
 }
 
 func execute(stdin io.Reader, stdout, stderr io.Writer, args ...string) int {
-	app := new(cli.App)
+	app := &cli.App{Components: []pipeline.Definition{grok.Interceptor, match.Filter, runtime.Interceptor}}
 	root := &cobra.Command{Use: "sluice"}
 	root.SetArgs(append([]string{"filter"}, args...))
 	root.SetIn(stdin)

@@ -9,7 +9,9 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,14 +25,17 @@ import (
 
 func runCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run MODULE|DIR",
+		Use:   "run MODULE|DIR|CONFIG [NAME]",
 		Short: "Send the lines of stdin through a filter, and print the bodies",
 		Long: `Send the lines of stdin through a filter as they arrive, and print the bodies that come out. A project is
 built first if its module is stale. Ticks come on time, and a last one at the end.
+With a config, NAME is an interceptor of any type, or a source, which stands for all its interceptors. NAME may be
+left out if there is only one source. The rest of the config is not read, and no agent is affected.
 Failures and counters go to stderr. The exit code is 1 if the filter failed any event.`,
 		Example: `  sluice filter run mine < app.log
+  sluice filter run agent.toml parse --json < app.log
   tail -f app.log | sluice filter run route.wasm --param from=400 --json`,
-		Args: cli.Args(1, 1),
+		Args: cli.Args(1, 2),
 	}
 	settings := addSettings(cmd)
 	flags := addInputFlags(cmd)
@@ -44,20 +49,42 @@ Failures and counters go to stderr. The exit code is 1 if the filter failed any 
 		if err != nil {
 			return err
 		}
-		module, _, err := locate(cmd, args[0])
+		chain, err := openChain(app, cmd, args, keys)
+		for _, filter := range chain {
+			defer filter.Close()
+		}
 		if err != nil {
 			return err
 		}
-		filter, err := host(app, ".").Open(cmd.Context(), harness.Merge(module, keys))
-		if err != nil {
-			return err
-		}
-		defer filter.Close()
-		s := &stream{filter: filter, json: *asJSON, terminal: isTerminal(cmd.OutOrStdout()),
+		s := &stream{chain: chain, json: *asJSON, terminal: isTerminal(cmd.OutOrStdout()),
 			out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), report: cmd.ErrOrStderr()}
 		return s.run(cmd.Context(), in)
 	}
 	return cmd
+}
+
+// openChain opens the filters that the arguments name. The caller closes them, even after an error.
+func openChain(app *cli.App, cmd *cobra.Command, args []string, keys harness.Keys) ([]*harness.Filter, error) {
+	isConfig := strings.EqualFold(filepath.Ext(args[0]), ".toml")
+	switch {
+	case isConfig && len(keys) > 0:
+		return nil, cli.Usagef("--param, --file and --set are for a module; with a config, put the keys in its table")
+	case isConfig && len(args) == 1:
+		return harness.OpenChain(cmd.Context(), args[0], "", app.Options(cmd))
+	case isConfig:
+		return harness.OpenChain(cmd.Context(), args[0], args[1], app.Options(cmd))
+	case len(args) > 1:
+		return nil, cli.Usagef("a NAME follows only a config, whose name ends in .toml; give the lines on stdin")
+	}
+	module, _, err := locate(cmd, args[0])
+	if err != nil {
+		return nil, err
+	}
+	filter, err := host(app, ".").Open(cmd.Context(), harness.Merge(module, keys))
+	if err != nil {
+		return nil, err
+	}
+	return []*harness.Filter{filter}, nil
 }
 
 func isTerminal(stream any) bool {
@@ -67,7 +94,7 @@ func isTerminal(stream any) bool {
 
 // stream is one `sluice filter run`.
 type stream struct {
-	filter         *harness.Filter
+	chain          []*harness.Filter
 	json, terminal bool
 	out            *bufio.Writer
 	report         io.Writer
@@ -79,10 +106,12 @@ func (s *stream) run(ctx context.Context, in *input) error {
 	if errors.Is(err, io.EOF) || ctx.Err() != nil {
 		err = nil
 	}
-	err = errors.Join(err, s.tick(context.WithoutCancel(ctx), true))
-	counters := s.filter.Counters()
-	for _, name := range slices.Sorted(maps.Keys(counters)) {
-		fmt.Fprintf(s.report, "counter %s = %d\n", name, counters[name])
+	for step, filter := range s.chain {
+		err = errors.Join(err, s.tick(context.WithoutCancel(ctx), step, true))
+		counters := filter.Counters()
+		for _, name := range slices.Sorted(maps.Keys(counters)) {
+			fmt.Fprintf(s.report, "counter %s%s = %d\n", name, s.in(filter), counters[name])
+		}
 	}
 	if err == nil && s.failures > 0 {
 		return fmt.Errorf("the filter had %s", plural(s.failures, "failure"))
@@ -107,15 +136,18 @@ func (s *stream) pump(ctx context.Context, in *input) error {
 		}
 	}()
 
-	ticks := time.Tick(s.filter.TickInterval()) // nil for none
-	calls := context.WithoutCancel(ctx)         // an interrupted call would lose the state that the last tick emits
+	ticks := make(chan int)
+	for step, filter := range s.chain {
+		go sendTicks(ctx, filter.TickInterval(), step, ticks)
+	}
+	calls := context.WithoutCancel(ctx) // an interrupted call would lose the state that the last tick emits
 	for {
 		var err error
 		select {
 		case <-ctx.Done():
 			err = ctx.Err()
-		case <-ticks:
-			err = s.tick(calls, false)
+		case step := <-ticks:
+			err = s.tick(calls, step, false)
 		case c := <-chunks:
 			err = s.send(calls, c)
 		}
@@ -125,38 +157,80 @@ func (s *stream) pump(ctx context.Context, in *input) error {
 	}
 }
 
-func (s *stream) send(ctx context.Context, c chunk) error {
-	defer c.Release()
-	result, err := s.filter.Apply(ctx, c.Batch)
-	if err != nil {
-		return err
+// sendTicks sends step after each interval, until ctx ends. An interval of 0 never passes.
+func sendTicks(ctx context.Context, interval time.Duration, step int, ticks chan<- int) {
+	clock := time.Tick(interval)
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-clock:
+			select {
+			case <-ctx.Done():
+			case ticks <- step:
+			}
+		}
 	}
-	for _, failure := range result.Failures {
-		s.fail(fmt.Sprint("line ", c.lines[failure.Index]), failure.Reason)
-	}
-	return cmp.Or(s.print(c.Batch), c.err)
 }
 
-func (s *stream) tick(ctx context.Context, last bool) error {
-	b := pipeline.NewBatch()
-	defer b.Release()
-	result, err := s.filter.Tick(ctx, b, last)
-	if err != nil {
-		s.fail("a tick", err.Error())
-		return nil
+func (s *stream) send(ctx context.Context, c chunk) error {
+	defer c.Release()
+	var ids []pipeline.ID // unlike its index, an event's id stays when others are dropped
+	for e := range c.All() {
+		ids = append(ids, e.ID())
 	}
-	for _, failure := range result.Failures {
-		s.fail("an event of a tick", failure.Reason)
-	}
-	if b.Len() == 0 {
-		return nil
+	err := s.apply(ctx, s.chain, c.Batch, func(e pipeline.Event) string {
+		if i := slices.Index(ids, e.ID()); i >= 0 {
+			return fmt.Sprint("line ", c.lines[i])
+		}
+		return "an emitted event"
+	})
+	return cmp.Or(err, c.err)
+}
+
+// apply sends b through the filters, and prints what comes out. describe names an event that failed.
+func (s *stream) apply(ctx context.Context, filters []*harness.Filter, b *pipeline.Batch, describe func(pipeline.Event) string) error {
+	for _, filter := range filters {
+		result, err := filter.Apply(ctx, b)
+		if err != nil {
+			return err
+		}
+		for _, failure := range result.Failures {
+			s.fail(describe(failure.Event), filter, failure.Reason)
+		}
 	}
 	return s.print(b)
 }
 
-func (s *stream) fail(what, reason string) {
+func (s *stream) tick(ctx context.Context, step int, last bool) error {
+	const emitted = "an event of a tick"
+	filter := s.chain[step]
+	b := pipeline.NewBatch()
+	defer b.Release()
+	result, err := filter.Tick(ctx, b, last)
+	if err != nil {
+		s.fail("a tick", filter, err.Error())
+		return nil
+	}
+	for _, failure := range result.Failures {
+		s.fail(emitted, filter, failure.Reason)
+	}
+	if b.Len() == 0 {
+		return nil
+	}
+	return s.apply(ctx, s.chain[step+1:], b, func(pipeline.Event) string { return emitted })
+}
+
+func (s *stream) fail(what string, filter *harness.Filter, reason string) {
 	s.failures++
-	fmt.Fprintf(s.report, "%s failed: %s\n", what, indent(reason, "    "))
+	fmt.Fprintf(s.report, "%s failed%s: %s\n", what, s.in(filter), indent(reason, "    "))
+}
+
+// in names a filter, as the end of a phrase, if there are several.
+func (s *stream) in(filter *harness.Filter) string {
+	if len(s.chain) == 1 {
+		return ""
+	}
+	return " in " + filter.Name()
 }
 
 // print leaves errors to the final flush, for which the writer keeps them.

@@ -1,4 +1,4 @@
-// Package harness runs one filter outside an agent, in the same sandbox.
+// Package harness runs filters outside an agent, in the same sandbox.
 package harness
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
+	"github.com/sluice-stream/sluice/pipeline/agent"
 )
 
 // Host opens filters.
@@ -29,20 +30,49 @@ type Filter struct {
 }
 
 // Open starts a filter. Keys that it refuses give an [admin.ConfigError].
-func (h Host) Open(ctx context.Context, keys Keys) (_ *Filter, err error) {
-	env := pipeline.NewEnv("filter", h.Log)
-	if env.ConfigDir, err = filepath.Abs(h.Dir); err != nil {
+func (h Host) Open(ctx context.Context, keys Keys) (*Filter, error) {
+	dir, err := filepath.Abs(h.Dir)
+	if err != nil {
 		return nil, err
 	}
-	if cache, err := os.UserCacheDir(); err == nil { // without one, a start is only slower
-		env.CacheDir = filepath.Join(cache, "sluice")
-	}
+	env := newEnv("filter", dir, h.Log)
 	interceptor, err := admin.OpenInterceptor(ctx, h.Definition, keys, env)
 	if err != nil {
 		return nil, err
 	}
 	return &Filter{admin.Filter{Name: env.Name, Interceptor: interceptor}, env.Metrics}, nil
 }
+
+// OpenChain starts the interceptors that [admin.OpenChain] finds in a config. The caller closes those that it
+// returns, even with an error.
+func OpenChain(ctx context.Context, file, name string, options agent.Options) (chain []*Filter, err error) {
+	dir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return nil, err
+	}
+	var metrics []*pipeline.Metrics
+	steps, err := admin.OpenChain(ctx, file, name, options, func(name string) pipeline.Env {
+		env := newEnv(name, dir, options.Log)
+		metrics = append(metrics, env.Metrics)
+		return env
+	})
+	for i, step := range steps {
+		chain = append(chain, &Filter{step, metrics[i]})
+	}
+	return chain, err
+}
+
+func newEnv(name, dir string, log *slog.Logger) pipeline.Env {
+	env := pipeline.NewEnv(name, log)
+	env.ConfigDir = dir
+	if cache, err := os.UserCacheDir(); err == nil { // without one, a start is only slower
+		env.CacheDir = filepath.Join(cache, "sluice")
+	}
+	return env
+}
+
+// Name returns "interceptor NAME" for a filter from a config.
+func (f *Filter) Name() string { return f.step.Name }
 
 // Apply filters b, and leaves in it the events that go on.
 func (f *Filter) Apply(ctx context.Context, b *pipeline.Batch) (admin.Result, error) {
