@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	bt "github.com/sluice-stream/sluice/filters/builtin/internal/builtintest"
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
 // writeFiles returns a directory with these files. Its name would be a glob if it were not taken literally.
@@ -58,5 +60,25 @@ func TestMistakesInPatternFilesNameTheirPlace(t *testing.T) {
 		"mine": "in BAD (" + dir + "/mine:2)", "big": "up to 4 MiB", "none": "does not exist", "*.grok": "does not exist", "[": "syntax error",
 	} {
 		bt.Refuses(t, Interceptor, fmt.Sprintf("patterns = '%%{BAD}'\npattern_files = '%s/%s'", dir, path), want)
+	}
+}
+
+func TestAWatchingAgentReloadsWhenAPatternFileChangesOrComes(t *testing.T) {
+	dir := writeFiles(t, map[string]string{"patterns/a": "LINE %{WORD:first}"})
+	a := agenttest.Start(t, agenttest.Setup{Dir: dir, Watch: true, Components: []pipeline.Definition{Interceptor}, Config: `
+		sources.in = { type = "feed", interceptors = "parse", channels = "c" }
+		interceptors.parse = { type = "grok", patterns = "%{LINE}", pattern_files = "patterns/*" }
+		channels.c.type = "memory"
+		sinks.out = { type = "capture", channel = "c" }`})
+	sent := 0
+	for _, file := range []string{"a", "b"} {
+		if err := os.WriteFile(filepath.Join(dir, "patterns", file), []byte("LINE %{WORD:"+file+"}"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		agenttest.Eventually(t, "the new definition is used", func() bool {
+			a.Feed("in", agenttest.Lines("x")...)
+			sent++
+			return a.Await("out", sent)[sent-1].Headers[file] == "x"
+		})
 	}
 }
