@@ -64,9 +64,3 @@ func namingTheKey(err error) error {
 	}
 	return err
 }
-
-// Find returns the first match, or nil.
-func (r Regex) Find(text []byte) ([]int, error) { return r.AppendFirst(nil, text) }
-
-// Group returns the text of a match's group n, or nil if that took no part.
-func Group(text []byte, match []int, n int) []byte { return pattern.Group(text, match, n) }
