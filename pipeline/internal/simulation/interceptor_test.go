@@ -78,7 +78,9 @@ func (i *interceptor) handle(e pipeline.Event, fault fault, replayed bool) {
 		e.Drop()
 	case chosenBy(i.EmitEvery):
 		child := i.event(record.name + "+" + i.env.Name)
-		if !replayed { // A replay may be given up halfway, and then its letter stays in place of all that it made.
+		if replayed { // A replay may end halfway. Its letter then stays, and a later replay emits the child again.
+			child.deadLettered = true
+		} else {
 			child.parent = record
 		}
 		e.Emit([]byte(child.name))

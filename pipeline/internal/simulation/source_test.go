@@ -41,10 +41,22 @@ func (s *source) batch(stream string, from, count int) (b *pipeline.Batch, event
 		e.stream = stream
 		e.number = number
 		e.sends++
+		e.firstConfig = min(e.firstConfig, s.lastOwnConfig())
 		events = append(events, e)
 		b.Add([]byte(e.name))
 	}
 	return b, events
+}
+
+// lastOwnConfig returns the latest config that has this source. Once it is renamed, it keeps the routes of that
+// config for what it still sends. The caller holds mu.
+func (s *source) lastOwnConfig() int {
+	for i := len(s.configs) - 1; i > 0; i-- {
+		if c, _ := s.configs[i].sourceOf(s.Feed); c.name == s.env.Name {
+			return i
+		}
+	}
+	return 0
 }
 
 // sent notes what the agent has promised by the end of a call that was given events.
