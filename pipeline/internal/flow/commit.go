@@ -2,14 +2,25 @@ package flow
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
-const maxPutBytes = 2 << 20
+const (
+	maxPutBytes = 2 << 20
+	// yieldAfter is how long a put keeps its reservations while it waits for a channel that nothing drains yet.
+	yieldAfter = 100 * time.Millisecond
+)
+
+// errYielded says that a put has stored nothing, and has given its reservations up to let others go first.
+var errYielded = errors.New("the put has yielded")
 
 // commitInOrder stores the jobs. Those that are ready together go as one put, and so share an fsync.
 func (f *Flow) commitInOrder() {
@@ -107,6 +118,31 @@ func (f *Flow) putLetters(j *job, expect func() func()) error {
 
 // putRequired reserves room in every required channel, and only then commits to each.
 func (f *Flow) putRequired(ctx context.Context, group []*job, expect func() func()) error {
+	for {
+		if err := f.tryRequired(ctx, group, expect); !errors.Is(err, errYielded) {
+			return err
+		}
+	}
+}
+
+// awaitRoom waits for room in one of the channels. While other jobs may still put into a channel that it has replaced,
+// nothing drains it. Those jobs may need room that the caller has reserved elsewhere, so it then waits only a while.
+func (w *wiring) awaitRoom(ctx context.Context, channel int, size pipeline.Size, awaited bool) (transaction.Reservation, error) {
+	hasWriters := func(c *stage.Channel) bool { return c.Writers.Load() > 0 }
+	if channel == w.byName[0] || !slices.ContainsFunc(w.backlogs[channel], hasWriters) {
+		return w.channels[channel].AwaitRoom(ctx, size, awaited)
+	}
+	limited, cancel := context.WithTimeout(ctx, yieldAfter)
+	defer cancel()
+	room, err := w.channels[channel].AwaitRoom(limited, size, awaited)
+	if err != nil && ctx.Err() == nil {
+		return nil, errYielded
+	}
+	return room, err
+}
+
+// tryRequired is one attempt of putRequired.
+func (f *Flow) tryRequired(ctx context.Context, group []*job, expect func() func()) error {
 	w := group[0].wiring
 	bookmarks := f.bookmarksOf(group)
 	awaited := group[0].safe != nil
@@ -120,7 +156,7 @@ func (f *Flow) putRequired(ctx context.Context, group []*job, expect func() func
 		if size.Events+len(put.Bookmarks) == 0 {
 			continue
 		}
-		room, err := w.channels[i].AwaitRoom(ctx, size, awaited)
+		room, err := w.awaitRoom(ctx, i, size, awaited)
 		if err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ type wiring struct {
 	byName   []int            // the order in which every flow reserves room, so that none waits for another
 	capacity pipeline.Size    // of the smallest required channel
 	putLimit pipeline.Size
+	// backlogs holds, for each channel, the earlier ones that its sinks drain first.
+	backlogs [][]*stage.Channel
 	// bookmarkers are the channels whose puts carry the source's positions.
 	bookmarkers []transaction.Bookmarker
 	arrival     pipeline.Arrival // the most that any channel needs
@@ -54,6 +56,7 @@ func newWiring(parts Parts, filters []*Filter) *wiring {
 		channel.Writers.Add(1)
 		traits := channel.Traits()
 		w.channels = append(w.channels, channel)
+		w.backlogs = append(w.backlogs, parts.Backlogs[name])
 		durable = durable || traits.Durable
 		if !source.Optional[name] {
 			w.capacity = w.capacity.Min(traits.Capacity)

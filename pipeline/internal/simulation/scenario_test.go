@@ -48,3 +48,30 @@ func TestEventsTakenDuringAFailedCommitWaitForThoseThatItGivesBack(t *testing.T)
 		stop,
 	})
 }
+
+// One source fills the renamed channel, and then waits for it with room reserved in a second one. The other source needs
+// that room to finish its put into the old channel, and until it has, the sink does not move on to the renamed one.
+func TestSourcesThatShareChannelsDoNotDeadlockWhenOneIsRenamed(t *testing.T) {
+	before := onePath("sending", "memory", "plain")
+	shared := destinationConfig{
+		channel: "a_channel", kind: "memory", capacity: 2,
+		sinks: []sinkConfig{{name: "a_sink", kind: "plain", batchSize: 2, parallel: 1}},
+	}
+	before.destinations = append(before.destinations, shared)
+	before.sources[0].required = []string{"a", "dest"}
+	before.sources = append(before.sources, sourceConfig{
+		name: "slow_source", kind: "sending", batchSize: 2, required: []string{"a", "dest"},
+		interceptors: []interceptorConfig{{name: "slow_filter"}},
+	})
+	after := before.clone()
+	after.destinations[0].channel = "dest_renamed"
+	play(t, before, []action{
+		inject("slow_filter", fails, time.Second),
+		supply("slow", 2),
+		wait(200 * time.Millisecond),
+		reload(before, after),
+		supply("feed", 20),
+		settle,
+		stop,
+	})
+}
