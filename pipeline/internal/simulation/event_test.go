@@ -83,6 +83,7 @@ func (w *world) configRange(e *event) (first, last int) {
 	last = e.lastConfig
 	if e.parent != nil {
 		first, last = w.configRange(e.parent)
+		last = max(last, e.lastConfig)
 	}
 	if e.deadLettered {
 		last = len(w.configs) - 1

@@ -64,6 +64,7 @@ func (i *interceptor) Intercept(ctx context.Context, b *pipeline.Batch) error {
 // handle works on one event. The caller holds mu.
 func (i *interceptor) handle(e pipeline.Event, fault fault, replayed bool) {
 	record := i.recordOf(e)
+	record.lastConfig = len(i.configs) - 1 // A batch that was held goes to a reload's new filters, and to its selector.
 	e.SetHeader(passedHeader, fmt.Appendf(nil, "%s %s", e.Header(passedHeader), i.env.Name))
 	chosenBy := func(every int) bool { return every > 0 && record.number%every == 0 }
 	switch {

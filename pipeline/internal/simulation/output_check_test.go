@@ -81,8 +81,8 @@ func (w *world) keepsPlace(c copyFor) bool {
 	if e.stream == "" || e.deadLettered || e.filtered {
 		return false
 	}
-	// A crash loses what is in memory. That is read again, and comes after newer events that were on disk.
-	if e.beforeCrash && !w.exactlyOnce(c) {
+	// What was only in memory is read again, and comes after newer events that were on disk.
+	if e.sends > 1 && !w.exactlyOnce(c) {
 		return false
 	}
 	required, _ := w.routes(e)
