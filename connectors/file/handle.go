@@ -55,7 +55,7 @@ func (h *handle) Check(context.Context) error {
 	case err == nil && os.SameFile(named, opened) && opened.Size() == h.size:
 		return nil
 	case err == nil, unlinked, errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
-		return rolling.ErrDisturbed
+		return rolling.ErrChangedOutside
 	}
 	return err
 }

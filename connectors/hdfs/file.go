@@ -88,7 +88,7 @@ func (f *file) Check(ctx context.Context) error {
 			return nil
 		}
 		if err == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) && f.cluster.underFile(f.name) {
-			return rolling.ErrDisturbed
+			return rolling.ErrChangedOutside
 		}
 		return err
 	})

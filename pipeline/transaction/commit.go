@@ -40,12 +40,16 @@ type Checkpoint interface {
 	// disk, so call [Ledger.Record] before doing what cannot be taken back.
 	Store(bookmarks ...Bookmark) error
 
-	// Last reports that a planned stop follows, so the sink should finish all of its output.
+	// Last reports that a planned stop follows, so the sink should finish all of its output. The call then has the sink's
+	// timeout if there are events to commit, and otherwise a few seconds.
 	Last() bool
 }
 
 // Ledger is where a [Committer] keeps its bookmarks: in its channel if that is a [Bookmarker], or else in the data
 // directory. Keys are the sink's own.
+//
+// Each bookmark stands for output that is not finished, so delete it once that is. If a sink leaves the config with
+// bookmarks in its ledger, another sink of its type gets them to recover, or else the agent reports them as stranded.
 type Ledger interface {
 	sealed.Interface
 

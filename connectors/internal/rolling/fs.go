@@ -22,8 +22,8 @@ var ErrUnrecoverable = errors.New("cannot be recovered")
 // ErrBusy is what Reclaim, ReadAt and Truncate wrap when the file needs more time. It is reclaimed again later.
 var ErrBusy = errors.New("the file is still being recovered")
 
-// ErrDisturbed says that an unfinished file is not as the writer left it.
-var ErrDisturbed = errors.New("another program removed, moved or changed an unfinished file")
+// ErrChangedOutside says that an unfinished file is not as the writer left it.
+var ErrChangedOutside = errors.New("another program removed, moved or changed an unfinished file")
 
 // FS is where the files go. Names have forward slashes. An error about a missing name wraps [io/fs.ErrNotExist].
 type FS interface {
@@ -63,7 +63,7 @@ type File interface {
 	Append(ctx context.Context, data []byte) error
 	// Sync makes all that was appended survive a crash.
 	Sync(ctx context.Context) error
-	// Check fails with [ErrDisturbed] unless the file's name still leads to it, and nobody else has changed its size.
+	// Check fails with [ErrChangedOutside] unless the file's name still leads to it, and nobody else has changed its size.
 	Check(ctx context.Context) error
 	// ReadAt is like that of [FS], but reads this file whatever became of its name, as far as the filesystem can.
 	ReadAt(ctx context.Context, data []byte, offset int64) error

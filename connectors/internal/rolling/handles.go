@@ -67,7 +67,7 @@ func (w *Writer) create(ctx context.Context, f *file, header []byte) error {
 func (w *Writer) reopen(ctx context.Context, f *file) error {
 	handle, err := w.fs.(Reopener).Reopen(ctx, f.inUse, f.synced.length)
 	if absent(err) {
-		return ErrDisturbed
+		return ErrChangedOutside
 	}
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (w *Writer) reopen(ctx context.Context, f *file) error {
 	f.handle = handle
 	found, err := f.synced.foundBy(f.reader(ctx))
 	if err == nil && !found {
-		return ErrDisturbed
+		return ErrChangedOutside
 	}
 	return err
 }

@@ -17,7 +17,7 @@ func (p PublicError) Error() string { return p.Err.Error() }
 func (p PublicError) Unwrap() error { return p.Err }
 
 var publicErrors = []error{
-	ErrDisturbed, ErrBadName, ErrNotDirectory, ErrRefused, errTaken, fs.ErrPermission, fs.ErrNotExist, context.DeadlineExceeded,
+	ErrChangedOutside, ErrBadName, ErrNotDirectory, ErrRefused, errTaken, fs.ErrPermission, fs.ErrNotExist, context.DeadlineExceeded,
 }
 
 // concealedError is an error that may quote a path that was made from headers. Only its cause is public.

@@ -44,8 +44,8 @@ func (w *Writer) withRescue(ctx context.Context, work func() error) error {
 		return nil
 	}
 	// Whatever the error, the handles are about to be closed.
-	disturbed := w.findDisturbed(ctx)
-	if len(disturbed) == 0 && !errors.Is(err, ErrDisturbed) {
+	disturbed := w.findChangedOutside(ctx)
+	if len(disturbed) == 0 && !errors.Is(err, ErrChangedOutside) {
 		return err
 	}
 	for _, f := range disturbed {
@@ -63,12 +63,12 @@ func (w *Writer) withRescue(ctx context.Context, work func() error) error {
 	return work()
 }
 
-// findDisturbed returns the open files that are not as the writer left them, as far as it can tell.
-func (w *Writer) findDisturbed(ctx context.Context) (disturbed []*file) {
+// findChangedOutside returns the open files that are not as the writer left them, as far as it can tell.
+func (w *Writer) findChangedOutside(ctx context.Context) (disturbed []*file) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	for _, f := range w.open {
-		if errors.Is(f.handle.Check(ctx), ErrDisturbed) {
+		if errors.Is(f.handle.Check(ctx), ErrChangedOutside) {
 			disturbed = append(disturbed, f)
 		}
 	}

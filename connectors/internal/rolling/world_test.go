@@ -251,7 +251,7 @@ type handle struct {
 
 func (h *handle) Check(context.Context) error {
 	if h.world.files[h.name] != h.node || int64(len(h.node.data)) != h.size {
-		return ErrDisturbed
+		return ErrChangedOutside
 	}
 	if h.world.refusing != nil && h.world.refusing(path.Dir(h.name)) {
 		return fs.ErrPermission

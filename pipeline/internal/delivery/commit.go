@@ -15,6 +15,10 @@ const (
 	maxUncommittedTakes = 4096
 )
 
+// UncommittedGauge is the metric of the events that a sink has written and not yet committed. A sink that commits after
+// every write lacks it.
+const UncommittedGauge = "uncommitted_events"
+
 var errNotStored = errors.New("the sink's Commit returned without storing its checkpoint")
 
 // uncommitted is what a sink has written since its last commit, in order. Only the last delivery may be a replay, or
@@ -95,6 +99,8 @@ func (d *delivery) commitOrDefer(stop context.Context, slot *slot) (stored bool,
 		return d.commit(stop, slot, false)
 	}
 	m.uncommitted.size = m.uncommitted.size.Plus(d.whole.Size())
+	m.Env.Metrics.Gauge(UncommittedGauge).Store(int64(m.uncommitted.size.Events))
+	m.Env.Health.Report("delivery", nil)
 	d.deferred = true
 	return false, nil
 }
@@ -154,12 +160,19 @@ func (g *Group) commit(ctx context.Context, slot *slot, last bool) (stored bool,
 	switch {
 	case len(written.deliveries) == 0:
 	case stored:
-		m.uncommitted = uncommitted{}
+		m.forgetUncommitted()
 		g.reportSuccess(m, tookSome)
 	case err == nil:
 		err = errNotStored
 	}
 	return stored, err
+}
+
+func (m *Member) forgetUncommitted() {
+	if m.uncommitted.size.Events > 0 {
+		m.Env.Metrics.Gauge(UncommittedGauge).Store(0)
+	}
+	m.uncommitted = uncommitted{}
 }
 
 // rememberLetters notes that the rejected events are dead letters by now, in case they have to be written again.
@@ -179,7 +192,7 @@ func (d *delivery) rememberLetters() {
 func (g *Group) rewind(slot *slot) bool {
 	slot.broken = true
 	deferred := slot.member.uncommitted.deliveries
-	slot.member.uncommitted = uncommitted{}
+	slot.member.forgetUncommitted()
 	if len(deferred) == 0 {
 		return false
 	}

@@ -75,6 +75,10 @@ func (m *Member) use(ctx context.Context) (*instance, error) {
 }
 
 func (m *Member) open(ctx context.Context) (pipeline.Sink, error) {
+	// After a reload, the earlier value of a sink that commits could still change the output that this one recovers.
+	if hung := m.Hung.Load(); hung != nil && m.commits() && stage.Await(ctx, *hung) != nil {
+		return nil, errors.New("a call from before the reload still hangs; restart the agent if it never returns")
+	}
 	value, err := m.Start(ctx)
 	if err != nil {
 		return nil, err

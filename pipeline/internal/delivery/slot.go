@@ -81,8 +81,11 @@ func (s *slot) release() {
 		release()
 		return
 	}
+	returned := make(chan struct{})
+	s.member.Hung.Store(&returned)
 	go func() {
 		<-s.hung
 		release()
+		close(returned)
 	}()
 }

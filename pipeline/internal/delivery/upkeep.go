@@ -12,7 +12,8 @@ import (
 const (
 	// dueEvery is how often an idle sink is asked whether a commit is due.
 	dueEvery = 250 * time.Millisecond
-	// finishWithin bounds a sink's closing, which comes on top of the shutdown timeout.
+	// finishWithin bounds a sink's closing, which comes on top of the shutdown timeout. A sink that still has events to
+	// commit gets its own timeout, if that is longer.
 	finishWithin = 5 * time.Second
 	// finishEachWithin is added for each bookmark, which stands for an unfinished file.
 	finishEachWithin = 2 * time.Millisecond
@@ -76,6 +77,9 @@ func (g *Group) finish(m *Member) error {
 	limit := finishWithin
 	if m.commits() {
 		limit += time.Duration(len(m.ledger.Bookmarks())) * finishEachWithin
+	}
+	if m.uncommitted.latest() != nil {
+		limit = max(limit, m.config.Timeout)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()

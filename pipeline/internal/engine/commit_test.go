@@ -206,3 +206,30 @@ func TestARejectedEventIsOneDeadLetterThoughItsCommitFails(t *testing.T) {
 		t.Errorf("the dead letters are %+v", letters)
 	}
 }
+
+func TestAReloadWaitsForAnEarlierCommitThatHangs(t *testing.T) {
+	givenUp := make(chan struct{})
+	into := table{beforeStore: func(_ context.Context, call int) error {
+		if call == 1 {
+			<-givenUp
+		}
+		return nil
+	}}
+	a := agenttest.Start(t, into.setup("", counting(`type = "file"`, `every = 100, timeout = "200ms"`)))
+	agenttest.Eventually(t, "the commit times out", func() bool {
+		rows, _ := into.read()
+		return len(rows) == 100 && a.Component("out").Health != nil
+	})
+	if _, err := a.Edit(counting(`type = "file"`, `every = 50, timeout = "200ms"`)); err != nil {
+		t.Fatal(err)
+	}
+	agenttest.Eventually(t, "the new sink waits", func() bool {
+		return strings.Contains(fmt.Sprint(a.Component("out").Health), "before the reload") || a.Component("out").Out > 0
+	})
+	if out := a.Component("out").Out; out > 0 {
+		t.Errorf("the new sink delivered %d events beside the old one", out)
+	}
+	close(givenUp)
+	agenttest.Eventually(t, "the events are delivered", func() bool { return a.Component("out").Out == 100 })
+	into.want(t, numbered(100))
+}

@@ -9,11 +9,12 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/delivery"
 	"github.com/sluice-stream/sluice/pipeline/status"
 )
 
 const (
-	// stallAfter is how long events may wait at a component, with none removals it, before the agent reports a problem.
+	// stallAfter is how long events may wait at a component, with none leaving it, before the agent reports a problem.
 	stallAfter = 10 * time.Second
 	// lossShownFor is how long the agent reports a problem after it has lost events.
 	lossShownFor = 10 * time.Minute
@@ -67,6 +68,10 @@ func (w *watchdog) stalls(s status.Agent) (err error) {
 	earlier := w.progress
 	w.progress = map[string]progress{}
 	for _, c := range s.Components {
+		// Events that a sink has written, and will commit when it sees fit, are not waiting.
+		written := uncommittedFrom(c, s.Components)
+		c.Queued -= written
+		c.Out += written
 		if !waitsOnItsOwn(c, s.Components) {
 			continue
 		}
@@ -82,6 +87,24 @@ func (w *watchdog) stalls(s status.Agent) (err error) {
 		}
 	}
 	return err
+}
+
+// uncommittedFrom returns how many of a channel's events its sinks have written but not yet committed.
+func uncommittedFrom(channel status.Component, all []status.Component) (events int64) {
+	if channel.Kind != pipeline.KindChannel {
+		return 0
+	}
+	for _, c := range all {
+		if c.Kind != pipeline.KindSink || !slices.Contains(c.Channels, channel.Name) {
+			continue
+		}
+		for _, reading := range c.Metrics {
+			if reading.Name == delivery.UncommittedGauge {
+				events += reading.Value
+			}
+		}
+	}
+	return events
 }
 
 // waitsOnItsOwn reports whether events wait at a source or channel for no reason that the status gives elsewhere.

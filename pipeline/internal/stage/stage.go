@@ -32,6 +32,8 @@ type Record struct {
 	// Latency and Replayed are a sink's. Replayed is the part of In that came from the dead letters.
 	Latency  Histogram
 	Replayed atomic.Int64
+	// Hung, if set, is closed when a call into a sink that the agent has given up on returns.
+	Hung atomic.Pointer[chan struct{}]
 
 	// Opening + In + Added = Out + Queued + Filtered + DeadLettered + Lost.
 	Opening, In, Added                        atomic.Int64
