@@ -21,7 +21,7 @@ type follower struct {
 }
 
 func follow(keys Text) *follower {
-	f := &follower{keys: keys, events: pipeline.NewBatch()}
+	f := &follower{keys: keys, events: pipeline.NewBatch(), now: time.Unix(0, 0)}
 	f.start(0, nil, State{})
 	return f
 }

@@ -57,6 +57,9 @@ var (
 
 // next returns the role of a line that is not empty, given the event so far.
 func (t *trace) next(languages []string, line, event []byte) role {
+	if t.part == outside && startsLikeData(line) {
+		return starts
+	}
 	if role, ok := t.inside(line); ok {
 		return role
 	}
@@ -76,6 +79,11 @@ func (t *trace) next(languages []string, line, event []byte) role {
 		}
 	}
 	return t.freeText(line)
+}
+
+// startsLikeData spares most lines of a log the patterns: no trace starts with a digit or a bracket.
+func startsLikeData(line []byte) bool {
+	return '0' <= line[0] && line[0] <= '9' || line[0] == '[' || line[0] == '{'
 }
 
 // inside recognizes the lines that mean something only at one place in a trace.
