@@ -103,14 +103,17 @@ func (x *expansion) addLiteral(text string, in *owner) {
 
 func (x *expansion) addReference(source string, in *owner) error {
 	parts := reference.FindStringSubmatch(source)
-	name, capture, inline, end := parts[1], parts[2], parts[3], parts[4]
+	name := parts[1]
+	capture := parts[2]
+	inline := parts[3]
+	closed := parts[4] != ""
 	if inline != "" {
 		x.known[name] = definition{text: inline}
 	}
 	definition, known := x.known[name]
 	outer := in.names()
 	switch {
-	case end == "":
+	case !closed:
 		return fmt.Errorf("%.80q%s is not closed; write %%{PATTERN}, %%{PATTERN:name} or %%{PATTERN:name:type}", source, in)
 	case strings.ContainsAny(capture, ">)"):
 		return fmt.Errorf("the name in %.80q%s holds > or ); choose another", source, in)

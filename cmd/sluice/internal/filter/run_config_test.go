@@ -50,7 +50,7 @@ func TestRunNeedsNoSourceInAConfig(t *testing.T) {
 
 func TestRunExplainsAMistakeInTheCallOrTheConfig(t *testing.T) {
 	file := configFile(t, chainConfig)
-	sluice("", "run", file, "levle").expect(t, 2, "", `did you mean "level"?`)
+	sluice("", "run", file, "levels").expect(t, 2, "", `did you mean "level"?`)
 	sluice("", "run", file, "broken").expect(t, 2, "", `unknown pattern "NOPE"`)
 	sluice("", "run", file, "web", "--param", "a=b").expect(t, 2, "", "put the keys in its table")
 	sluice("", "run", module, "app.log").expect(t, 2, "", "give the lines on stdin")
