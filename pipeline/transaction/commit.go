@@ -14,6 +14,7 @@ import (
 // Write may reject, postpone or suspect events, having written the others, but never asks to retry only some.
 // After any other error from any method the agent closes the sink, and starts over with a new value and Recover. It
 // then writes again all that was not committed. So Close only lets go of handles, and commits nothing.
+// A method whose context has ended must not change the output any more.
 type Committer interface {
 	pipeline.Sink
 
