@@ -3,14 +3,10 @@
 package inputfile
 
 import (
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"regexp"
 	"time"
 
-	"github.com/dlclark/regexp2/v2"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
 // Names holds the keys that choose files by their names, without the directory. Embed it.
@@ -28,62 +24,22 @@ func (n Names) Admits(path string) bool {
 func (n Names) Excludes(path string) bool { return n.ExcludeRegex.matches(path) }
 
 // Regex is a regular expression for a whole name.
-type Regex struct{ whole func(name string) bool }
-
-// needsBacktracking finds lookaround, atomic groups and backreferences.
-var needsBacktracking = regexp.MustCompile(`\(\?(<?[=!]|>)|\\[1-9]|\\k<`)
+type Regex struct{ whole *pattern.Pattern }
 
 // UnmarshalText compiles the expression.
 func (r *Regex) UnmarshalText(text []byte) error {
-	whole := `\A(?:` + string(text) + `)\z`
-	_, err := regexp.Compile(string(text)) // alone first, so that an error quotes what the user wrote
-	if err != nil && needsBacktracking.Match(text) {
-		return r.compileBacktracking(whole)
-	} else if err != nil {
-		return err
-	}
-	re, err := regexp.Compile(whole)
+	options := pattern.Options{Timeout: 100 * time.Millisecond, SaveMemory: true}
+	_, err := pattern.Compile(string(text), options) // alone first, so that an error quotes what the user wrote
 	if err == nil {
-		r.whole = re.MatchString
+		r.whole, err = pattern.Compile(`\A(?:`+string(text)+`)\z`, options)
 	}
 	return err
 }
 
-func (r *Regex) compileBacktracking(pattern string) error {
-	re, err := regexp2.Compile(pattern, regexp2.RE2, regexp2.OptionMaintainCaptureOrder())
-	if err != nil {
-		return err
-	}
-	re.MatchTimeout = 100 * time.Millisecond
-	r.whole = func(name string) bool {
-		found, _ := re.MatchString(name) // a name on which it runs out of time does not match
-		return found
-	}
-	return nil
-}
-
 func (r Regex) matches(path string) bool {
-	return r.whole != nil && r.whole(filepath.Base(path))
-}
-
-// Move renames a file to stem+suffix, and returns its new path. If that name is taken, it puts the current time between
-// stem and suffix.
-func Move(path, stem, suffix string) (string, error) {
-	for target := stem + suffix; ; target = stem + time.Now().UTC().Format(".20060102T150405.000000000") + suffix {
-		if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) {
-			return target, os.Rename(path, target)
-		} else if err != nil {
-			return "", err
-		}
+	if r.whole == nil {
+		return false
 	}
-}
-
-// SyncDir makes the renames and deletions in a directory survive a power loss. A source that forgot a file's
-// position before that could meet the file again, and repeat it.
-func SyncDir(dir string) error {
-	handle, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(handle.Sync(), handle.Close())
+	found, _ := r.whole.NewMatcher().Match([]byte(filepath.Base(path))) // a name on which it runs out of time does not match
+	return found
 }

@@ -32,6 +32,8 @@ type route struct {
 	Topic    string
 	// Filter is the project that parses each line, if any. A peer does the same in its own way.
 	Filter string
+	// BuiltIn is more of Sluice's config, for a job with no Filter. It goes on from the source's table.
+	BuiltIn string
 	// Name is the run's own, for its group, topic, index or directory on a server.
 	Name string
 	// FileEvents is how many events Flume puts in each file in HDFS.
