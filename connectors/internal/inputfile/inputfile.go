@@ -3,6 +3,9 @@
 package inputfile
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -42,4 +45,26 @@ func (r Regex) matches(path string) bool {
 	}
 	found, _ := r.whole.NewMatcher().Match([]byte(filepath.Base(path))) // a name on which it runs out of time does not match
 	return found
+}
+
+// Move renames a file to stem+suffix, and returns its new path. If that name is taken, it puts the current time between
+// stem and suffix.
+func Move(path, stem, suffix string) (string, error) {
+	for target := stem + suffix; ; target = stem + time.Now().UTC().Format(".20060102T150405.000000000") + suffix {
+		if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) {
+			return target, os.Rename(path, target)
+		} else if err != nil {
+			return "", err
+		}
+	}
+}
+
+// SyncDir makes the renames and deletions in a directory survive a power loss. A source that forgot a file's
+// position before that could meet the file again, and repeat it.
+func SyncDir(dir string) error {
+	handle, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(handle.Sync(), handle.Close())
 }
