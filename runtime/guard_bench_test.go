@@ -65,13 +65,12 @@ func BenchmarkTimeLimit(b *testing.B) {
 }
 
 func buildAccessLog(b *testing.B) []byte {
-	target := b.TempDir()
-	build := exec.Command("cargo", "build", "--release", "--target-dir", target)
+	build := exec.Command("cargo", "build", "--release", "--target-dir", "target")
 	build.Dir = "../examples/filters/access-log-rust"
 	if output, err := build.CombinedOutput(); err != nil {
 		b.Fatalf("cargo: %v\n%s", err, output)
 	}
-	wasm, err := os.ReadFile(filepath.Join(target, "wasm32-unknown-unknown", "release", "access_log.wasm"))
+	wasm, err := os.ReadFile(filepath.Join(build.Dir, "target", "wasm32-unknown-unknown", "release", "access_log.wasm"))
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -49,7 +49,7 @@ func (h host) measure(b *testing.B, events []event) {
 		if err != nil || len(result.Failures) > 0 {
 			b.Fatal(err, result.Failures)
 		}
-		total = total + took
+		total += took
 		best = min(best, took)
 		batch.Release()
 	}

@@ -15,9 +15,11 @@ const document = ` { "skip": {"a": "}\"]", "n": 1}, "n" : -9007199254740993, "n"
 	"caf\u00e9": "a\n\ud83d\ude00\ud83d!", "list": [1, [2], {"id": "x"}], "none": [ ] }`
 
 func TestJSONAndTimes(t *testing.T) {
-	const leapNoon = "1709208000250"
-	const noField = "failed: no such field"
-	const noTime = "failed: not a time"
+	const (
+		leapNoon = "1709208000250"
+		noField  = "failed: no such field"
+		noTime   = "failed: not a time"
+	)
 	cases := map[event][]string{
 		{"json", "skip.a", document}:     {`}"]`},
 		{"json", "café", document}:       {"a\n😀\ufffd!"},

@@ -31,8 +31,10 @@ func furthest(s binary.Shell) (position int) {
 // killOften tails a growing log through a filter and a channel into files, kills the agent 100 times, lets a
 // last run finish, and returns what the files hold and what they should.
 func killOften(t *testing.T, channel string) (got, want []string) {
-	const kills = 100
-	const linesPerLife = 3000
+	const (
+		kills        = 100
+		linesPerLife = 3000
+	)
 	s := withParser(t, map[string]string{"agent.toml": `
 		sources.logs = { type = "taildir", paths = "*.log", interceptors = "parse", channels = "c", batch_size = 200, poll_interval = "10ms" }
 		interceptors.parse = { type = "wasm", module = "parse.wasm", params.drop_path = "/healthz" }

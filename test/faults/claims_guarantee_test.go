@@ -95,8 +95,10 @@ func TestCheckTellsWhetherACrashLosesAnAcknowledgedEvent(t *testing.T) {
 
 func TestCheckTellsWhetherACrashLosesWhatWasRead(t *testing.T) {
 	t.Parallel()
-	const tail = `type = "taildir", paths = "a.log"`
-	const stdin = `type = "stdin"`
+	const (
+		tail  = `type = "taildir", paths = "a.log"`
+		stdin = `type = "stdin"`
+	)
 	for _, c := range []struct{ source, channel, promise string }{
 		{tail, "memory", "at least once"},
 		{tail, "spillable", "at least once"},
@@ -326,8 +328,10 @@ func TestCheckTellsWhatElasticsearchMakesOfARepeat(t *testing.T) {
 
 func TestCheckPromisesNothingOfRepeatsThatMayTakeAnotherWay(t *testing.T) {
 	t.Parallel()
-	const search = `type = "elasticsearch", urls = "http://127.0.0.1:1"`
-	const tail = `type = "taildir", paths = "a.log"`
+	const (
+		search = `type = "elasticsearch", urls = "http://127.0.0.1:1"`
+		tail   = `type = "taildir", paths = "a.log"`
+	)
 	for name, config := range map[string]string{
 		"ids by chance": `sources.in = { type = "http", listen = "127.0.0.1:0", channels = "a" }`,
 		"competing sinks": `sources.in = { ` + tail + `, channels = "a" }

@@ -140,8 +140,10 @@ func TestAFileIsFinishedWhateverIsRenamedAfterACrash(t *testing.T) {
 
 func TestTheUnfinishedFilesOfARemovedSinkAreReported(t *testing.T) {
 	t.Parallel()
-	const rest = tailed + "channels.c.type = 'file'\n"
-	const files = rest + "sinks.out = { type = 'file', channel = 'c', path = 'out' }"
+	const (
+		rest  = tailed + "channels.c.type = 'file'\n"
+		files = rest + "sinks.out = { type = 'file', channel = 'c', path = 'out' }"
+	)
 	s := killedWithAnOpenFile(t, files, []string{"event"})
 	s.Write(t, "agent.toml", rest+newReceiver(t, nil).sink("out", "c"))
 	if said := s.Run(t, 1, "check", "agent.toml").Stdout(); !strings.Contains(said, ".tmp") {

@@ -100,8 +100,10 @@ func TestLinesThatEndInCRAloneAreSeparateEvents(t *testing.T) {
 
 func TestUnfinishedLinesOfManyFilesShareOneLimitOfMemory(t *testing.T) {
 	t.Parallel()
-	const count = 200
-	const size = 900 << 10
+	const (
+		count = 200
+		size  = 900 << 10
+	)
 	for name, c := range map[string]struct{ keys, start, end string }{
 		"lines":  {"", strings.Repeat("x", size), "end\n"},
 		"groups": {"multiline = { continuation = '^x', timeout = '1h' }", strings.Repeat(strings.Repeat("x", 1023)+"\n", size>>10), "xend\nnext\n"},

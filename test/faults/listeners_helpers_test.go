@@ -132,9 +132,11 @@ func (a *listeningAgent) figure(file, label string) int {
 
 // cpu returns the processor time that the process has used so far.
 func (a *listeningAgent) cpu() time.Duration {
-	const userField = 13
-	const systemField = 14
-	const tick = 10 * time.Millisecond
+	const (
+		userField   = 13
+		systemField = 14
+		tick        = 10 * time.Millisecond
+	)
 	fields := strings.Fields(a.proc("stat"))
 	user, _ := strconv.Atoi(fields[userField])
 	system, _ := strconv.Atoi(fields[systemField])

@@ -55,8 +55,10 @@ func TestInterleavedPartitionsGetOneFileEach(t *testing.T) {
 
 func TestInterleavedPartitionsStayExactlyOnceThroughKills(t *testing.T) {
 	t.Parallel()
-	const kills = 2
-	const roundsPerLife = 3
+	const (
+		kills         = 2
+		roundsPerLife = 3
+	)
 	s := binary.In(t, map[string]string{"agent.toml": partitionedConfig})
 	for life := range kills {
 		first := life * roundsPerLife

@@ -62,8 +62,10 @@ func (p process) interrupt() {
 }
 
 func TestRunTicks(t *testing.T) {
-	const event = `{"status":200}` + "\n"
-	const count = `{"key":"200","count":1}`
+	const (
+		event = `{"status":200}` + "\n"
+		count = `{"key":"200","count":1}`
+	)
 	user := terminal{T: t, dir: examples + "/windowed-counts-rust"}
 
 	atTheEnd, _ := user.sluice(0, event, "filter", "run", ".")

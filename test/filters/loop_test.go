@@ -14,8 +14,10 @@ import (
 var languages = []string{"rust", "go", "c", "assemblyscript", "javascript"}
 
 func TestTheLoopInEachLanguage(t *testing.T) {
-	const lines = "INFO é\r\nDEBUG b\n\nWARN c"
-	const kept = "INFO é\nWARN c\n"
+	const (
+		lines = "INFO é\r\nDEBUG b\n\nWARN c"
+		kept  = "INFO é\nWARN c\n"
+	)
 	for _, lang := range languages {
 		t.Run(lang, func(t *testing.T) {
 			user := emptyFolder(t)

@@ -18,8 +18,10 @@ func TestTheServerListensOnlyOnLoopback(t *testing.T) {
 		target, _ := os.Readlink(descriptor) // it may have been closed since
 		sockets[target] = true
 	}
-	const listening = "0A"
-	const unconnected = "07"
+	const (
+		listening   = "0A"
+		unconnected = "07"
+	)
 	open := 0
 	for _, protocol := range []string{"tcp", "tcp6", "udp", "udp6"} {
 		table, _ := os.ReadFile("/proc/net/" + protocol) // a kernel may lack IPv6

@@ -43,9 +43,11 @@ func must(t *testing.T, err error) {
 }
 
 func TestKillsLeaveEveryLineExactlyOnceInFiftyGzipFiles(t *testing.T) {
-	const logs = 50
-	const kills = 9
-	const linesPerLife = 200
+	const (
+		logs         = 50
+		kills        = 9
+		linesPerLife = 200
+	)
 	s := binary.In(t, map[string]string{"agent.toml": `
 		channels.c = { type = "file" }
 		[sinks.out]

@@ -40,8 +40,10 @@ func TestAnIndexWithAWriteBlockHoldsBackOnlyItsOwnEvents(t *testing.T) {
 	t.Parallel()
 	elasticsearch.Do(t, "PUT /daily-2024.01.01", `{"settings":{"blocks.write":true}}`)
 	elasticsearch.Do(t, "PUT /daily-2024.01.02", "")
-	const late = `{"time":"2024-01-01T23:59:59Z"}`
-	const timely = `{"time":"2024-01-02T00:00:00Z"}`
+	const (
+		late   = `{"time":"2024-01-01T23:59:59Z"}`
+		timely = `{"time":"2024-01-02T00:00:00Z"}`
+	)
 	config := tailed + `interceptors.first = { type = "json_extract", headers.timestamp = "time" }` + sink(`index = "daily-%Y.%m.%d"`)
 	s := passBy(t, config, "daily-", late, "cluster_block_exception", timely)
 

@@ -8,8 +8,10 @@ import (
 	"path/filepath"
 )
 
-const flumeVersion = "1.11.0"
-const nettyVersion = "4.1.72.Final"
+const (
+	flumeVersion = "1.11.0"
+	nettyVersion = "4.1.72.Final"
+)
 
 // FlumeConfig describes a Flume agent named "a".
 type FlumeConfig struct {
