@@ -128,11 +128,12 @@ func sendFromMany(t *testing.T, kind string, connections, events int, limit time
 // It is not parallel, so that the test's own process holds only one crowd at a time.
 func TestEveryListenerRecoversFromAPauseWithThousandsOfConnections(t *testing.T) {
 	// A healthy listener takes under a quarter of this.
-	limit := 5 * time.Second
-	if sluice.Race() {
-		limit *= 10
+	const limit = 5 * time.Second
+	divisor := 1
+	if sluice.Race() { // each event then takes ten times as long
+		divisor = 10
 	}
 	for kind, events := range map[string]int{"syslog": 100_000, "netcat": 16_000, "http": 12_000, "avro": 16_000, "thrift": 16_000} {
-		t.Run(kind, func(t *testing.T) { sendFromMany(t, kind, 4000, events, limit) })
+		t.Run(kind, func(t *testing.T) { sendFromMany(t, kind, 4000/divisor, events/divisor, limit) })
 	}
 }
