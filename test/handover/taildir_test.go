@@ -43,9 +43,10 @@ func TestTailedFilesGoBackAndForth(t *testing.T) {
 	sluice := h.startSluice()
 	for round := 0; !sluice.Ended(); round++ {
 		h.write("logs/app.log", 1)
-		if round == 1000 {
+		switch round {
+		case 1000:
 			sluice.Signal(os.Interrupt)
-		} else if round == 20_000 {
+		case 20_000:
 			sluice.Wait()
 		}
 	}
