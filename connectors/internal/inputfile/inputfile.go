@@ -7,10 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"time"
 
-	"github.com/dlclark/regexp2/v2"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
 // Names holds the keys that choose files by their names, without the directory. Embed it.
@@ -28,42 +27,24 @@ func (n Names) Admits(path string) bool {
 func (n Names) Excludes(path string) bool { return n.ExcludeRegex.matches(path) }
 
 // Regex is a regular expression for a whole name.
-type Regex struct{ whole func(name string) bool }
-
-// needsBacktracking finds lookaround, atomic groups and backreferences.
-var needsBacktracking = regexp.MustCompile(`\(\?(<?[=!]|>)|\\[1-9]|\\k<`)
+type Regex struct{ whole *pattern.Pattern }
 
 // UnmarshalText compiles the expression.
 func (r *Regex) UnmarshalText(text []byte) error {
-	whole := `\A(?:` + string(text) + `)\z`
-	_, err := regexp.Compile(string(text)) // alone first, so that an error quotes what the user wrote
-	if err != nil && needsBacktracking.Match(text) {
-		return r.compileBacktracking(whole)
-	} else if err != nil {
-		return err
-	}
-	re, err := regexp.Compile(whole)
+	options := pattern.Options{Timeout: 100 * time.Millisecond, SaveMemory: true}
+	_, err := pattern.Compile(string(text), options) // alone first, so that an error quotes what the user wrote
 	if err == nil {
-		r.whole = re.MatchString
+		r.whole, err = pattern.Compile(`\A(?:`+string(text)+`)\z`, options)
 	}
 	return err
 }
 
-func (r *Regex) compileBacktracking(pattern string) error {
-	re, err := regexp2.Compile(pattern, regexp2.RE2, regexp2.OptionMaintainCaptureOrder())
-	if err != nil {
-		return err
-	}
-	re.MatchTimeout = 100 * time.Millisecond
-	r.whole = func(name string) bool {
-		found, _ := re.MatchString(name) // a name on which it runs out of time does not match
-		return found
-	}
-	return nil
-}
-
 func (r Regex) matches(path string) bool {
-	return r.whole != nil && r.whole(filepath.Base(path))
+	if r.whole == nil {
+		return false
+	}
+	found, _ := r.whole.NewMatcher().Match([]byte(filepath.Base(path))) // a name on which it runs out of time does not match
+	return found
 }
 
 // Move renames a file to stem+suffix, and returns its new path. If that name is taken, it puts the current time between
