@@ -61,9 +61,21 @@ func (t *table) setList(target reflect.Value, n node, key string, tag reflect.St
 	target.Set(reflect.MakeSlice(target.Type(), items.Len(), items.Len()))
 	ok := true
 	for i := range items.Len() {
-		ok = t.set(target.Index(i), node{items.Index(i).Interface(), n.path}, key, tag) && ok
+		ok = t.forItem(i, tag).set(target.Index(i), node{items.Index(i).Interface(), n.path}, key, tag) && ok
 	}
 	return ok
+}
+
+// forItem returns the table that reports on item i of a list. If the list has the tag item:"step", its mistakes start
+// with "step 1", since all items share the list's line.
+func (t *table) forItem(i int, tag reflect.StructTag) *table {
+	noun := tag.Get("item")
+	if noun == "" {
+		return t
+	}
+	numbered := *t
+	numbered.subject = fmt.Sprintf("%s%s %d", t.heading(), noun, i+1)
+	return &numbered
 }
 
 func (t *table) setMap(target reflect.Value, children []node, key string, tag reflect.StructTag) bool {
