@@ -73,6 +73,10 @@ func (b *Batch) Channels() []string { return b.flat().Channels() }
 // It takes constant time.
 func (b *Batch) CheckGrowth(next int) error { return b.flat().CheckGrowth(next) }
 
+// Memory returns the bytes that the batch uses, including those that edits have replaced. With it, an interceptor can
+// bound what it makes of a single event. It takes constant time.
+func (b *Batch) Memory() int { return b.flat().Memory() }
+
 // Failure is an event that can never pass a component.
 type Failure struct {
 	// Event is valid until its batch is released.

@@ -70,7 +70,7 @@ func (e Event) Drop() { e.flat().Drop() }
 
 // Emit adds an event with a copy of body, and with the headers and channels that e has now. It will follow e and
 // e's earlier emitted events; [Batch.Len] and [Batch.All] do not see it during this call. Its id is derived from
-// e's. Only interceptors and selectors may call it.
+// e's, unless [Event.SetID] gives it one. Only interceptors and selectors may call it.
 func (e Event) Emit(body []byte) Event { return Event(e.flat().Emit(body)) }
 
 // Restore undoes all that this call did to the event, including a failure and the events emitted from it so far.

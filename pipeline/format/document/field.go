@@ -35,7 +35,8 @@ func (f Field) Kind() Kind {
 	return Value(f.node().value.of(f.event.Data())).Kind()
 }
 
-// Value returns the field's JSON text, or nil if it is missing. Later edits leave the text intact.
+// Value returns the field's JSON text, or nil if it is missing. It is valid until the filter returns, and later
+// edits leave it intact.
 func (f Field) Value() Value {
 	if !f.Exists() {
 		return nil
@@ -43,9 +44,24 @@ func (f Field) Value() Value {
 	if n := f.node(); !n.edited {
 		return n.value.of(f.event.Data())
 	}
-	p := f.tree.newPrinter(f.event.Data())
+	t := f.tree
+	p := t.newPrinter(f.event.Data())
 	p.value(f.node())
-	return bytes.Clone(p.finish())
+	return t.keep(p.finish())
+}
+
+// Around returns the text of the whole body before the field's value, and after it. Both are valid until the filter returns.
+func (f Field) Around() (before, after []byte) {
+	const hole = "\x00" // JSON has no such byte
+	draft, _ := f.event.Draft()
+	f.Replace(Value(hole))
+	withHole, _ := f.event.Draft()
+	t := f.tree
+	text := t.keep(t.Print(f.event.Data(), withHole))
+	t.rewind(draft)
+	f.event.SetDraft(draft)
+	before, after, _ = bytes.Cut(text, []byte(hole))
+	return before, after
 }
 
 // Text is like [Value.Text], but keeps the content of a string with an escape in a buffer of the batch. The text is valid
@@ -110,18 +126,30 @@ func (f Field) Member(name string) Field {
 	if f.Kind() != Object {
 		return Field{}
 	}
-	var found Field
-	first := f.firstMember()
+	var last Field
+	for found := f.named(f.firstMember(), name); found.Exists(); found = f.named(found.node().next, name) {
+		last = found
+	}
+	return last
+}
+
+// named returns the first member of this name, from the member at on.
+func (f Field) named(at int32, name string) Field {
 	nodes := f.tree.nodes
 	data := f.event.Data()
-	for at := first; at != 0; at = nodes[at].next {
+	for ; at != 0; at = nodes[at].next {
 		n := &nodes[at]
-		named := !n.escaped && string(n.name.of(data)) == name || n.escaped && string(f.other(at).Name()) == name
-		if named && !n.removed {
-			found = f.other(at)
+		switch {
+		case n.removed:
+		case n.escaped:
+			if string(f.other(at).Name()) == name {
+				return f.other(at)
+			}
+		case int(n.name.end-n.name.start) == len(name) && string(n.name.of(data)) == name:
+			return f.other(at)
 		}
 	}
-	return found
+	return Field{}
 }
 
 // element returns an array's element i, and how many it has passed on the way.

@@ -24,7 +24,8 @@ type Path struct {
 // segment is one name of a path. In an array, a name that is a number is an index.
 type segment struct {
 	name  string
-	index int // or notIndex, or afterLast
+	index int  // or notIndex, or afterLast
+	isKey bool // see [Path.WithKey]
 }
 
 const (
@@ -61,7 +62,7 @@ func PathOf(names ...string) Path {
 	var path Path
 	var escaped []string
 	for _, name := range names {
-		path.segments = append(path.segments, segment{name, indexOf(name)})
+		path.segments = append(path.segments, segment{name: name, index: indexOf(name)})
 		escaped = append(escaped, strings.ReplaceAll(name, ".", `\.`))
 	}
 	path.text = strings.Join(escaped, ".")
@@ -102,6 +103,13 @@ func (p Path) Names() (names []string) {
 	return names
 }
 
+// WithKey returns a path for which [Field.Set] makes an object to hold name i, even if that name is a number.
+func (p Path) WithKey(i int) Path {
+	p.segments = slices.Clone(p.segments)
+	p.segments[i].isKey = true
+	return p
+}
+
 // Find returns the field that a path leads to.
 func (f Field) Find(path Path) Field {
 	for _, s := range path.segments {
@@ -127,8 +135,7 @@ func (f Field) Set(path Path, value Value) (Field, error) {
 		if f.Kind() == Null {
 			f.Replace(emptyFor(s))
 		}
-		f.deleteShadowed(s.name)
-		if next := f.child(s); next.Exists() {
+		if next := f.onlyChild(s); next.Exists() {
 			f = next
 			continue
 		}
@@ -157,7 +164,7 @@ var (
 
 // emptyFor returns an empty container of the kind that a segment looks into.
 func emptyFor(s segment) Value {
-	if s.index == notIndex {
+	if s.index == notIndex || s.isKey {
 		return emptyObject
 	}
 	return emptyArray
@@ -182,29 +189,35 @@ func (f Field) create(s segment, value Value) Field {
 
 // Remove deletes the field that a path leads to, and reports whether there was one. The path must have a name.
 func (f Field) Remove(path Path) bool {
-	for _, s := range path.segments {
-		f.deleteShadowed(s.name)
-		f = f.child(s)
-	}
+	f = f.FindToEdit(path)
 	if f.Exists() {
 		f.Delete()
 	}
 	return f.Exists()
 }
 
-// deleteShadowed deletes the members of an object that have this name, but for the last.
-func (f Field) deleteShadowed(name string) {
+// FindToEdit is like [Field.Find], but deletes the earlier members that repeat a name on the path. They would keep an
+// old value, which would show again once the field is renamed or deleted.
+func (f Field) FindToEdit(path Path) Field {
+	for _, s := range path.segments {
+		f = f.onlyChild(s)
+	}
+	return f
+}
+
+// onlyChild is like child, but deletes the earlier members of the same name.
+func (f Field) onlyChild(s segment) Field {
 	if f.Kind() != Object {
-		return
+		return f.child(s)
 	}
-	var earlier Field
-	for member := range f.Members() {
-		if string(member.Name()) != name {
-			continue
+	found := f.named(f.firstMember(), s.name)
+	for found.Exists() {
+		later := f.named(found.node().next, s.name)
+		if !later.Exists() {
+			break
 		}
-		if earlier.Exists() {
-			earlier.Delete()
-		}
-		earlier = member
+		found.Delete()
+		found = later
 	}
+	return found
 }

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"slices"
 	"unsafe"
 
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
@@ -22,7 +23,7 @@ type tree struct {
 	nodes     []node // nodes[0] stands for none
 	revisions []revision
 	scratch   []byte
-	texts     []byte // what [Field.Text] and [Field.Quote] have returned
+	texts     []byte // what was returned to filters, and lies nowhere in the batch
 	printer   printer
 }
 
@@ -69,6 +70,13 @@ func (t *tree) Reset() {
 // Memory implements [flat.Drafts].
 func (t *tree) Memory() int {
 	return len(t.nodes)*int(unsafe.Sizeof(node{})) + len(t.revisions)*int(unsafe.Sizeof(revision{})) + len(t.texts)
+}
+
+// keep returns a copy of text that lasts until the next Reset.
+func (t *tree) keep(text []byte) []byte {
+	start := len(t.texts)
+	t.texts = append(t.texts, text...)
+	return slices.Clip(t.texts[start:])
 }
 
 // parse checks the body that lies at offset in data, and whose value starts at its byte start. It indexes the members

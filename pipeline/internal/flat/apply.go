@@ -102,7 +102,7 @@ func (b *Batch) beginFilter(chosen []entry, divisible func(Event) bool) {
 	b.editing = 0
 	b.edited = false
 	b.divisible = divisible
-	b.partLimit = b.memory() + partBytes
+	b.partLimit = b.Memory() + partBytes
 }
 
 func (b *Batch) endFilter(end *contents) {
@@ -169,7 +169,9 @@ func (f Filter) merge(b *Batch, entered, out []entry, result *Result) []entry {
 
 		for nth := 0; len(children) > 0 && int(children[0].parent) == i; children = children[1:] {
 			if child := children[0]; verdict&failed == 0 && child.marks&dropped == 0 {
-				child.id = entered[from].id.child(f.Name, nth, b.body(&child))
+				if child.marks&identified == 0 {
+					child.id = entered[from].id.child(f.Name, nth, b.body(&child))
+				}
 				child.marks = 0
 				out = append(out, child)
 				result.Added++

@@ -48,6 +48,7 @@ const (
 	dropped mark = 1 << iota
 	failed
 	rerouted
+	identified // the filter that emits the event has given it an id
 )
 
 // Batch is a sequence of events.

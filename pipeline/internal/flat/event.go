@@ -20,7 +20,13 @@ func (e Event) Index() int { return e.i }
 func (e Event) ID() ID { return e.entry().id }
 
 // SetID replaces the event's id.
-func (e Event) SetID(id ID) { e.edit().id = id }
+func (e Event) SetID(id ID) {
+	entry := e.edit()
+	entry.id = id
+	if e.i >= e.b.Len() {
+		entry.marks |= identified
+	}
+}
 
 // Body returns the body, or nil if it is missing. An empty body is not nil.
 func (e Event) Body() []byte { return e.b.body(e.entry()) }

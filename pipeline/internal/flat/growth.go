@@ -26,7 +26,7 @@ func (b *Batch) CheckGrowth(next int) error {
 	if next == 0 {
 		return nil
 	}
-	memory := b.memory()
+	memory := b.Memory()
 	full := memory > maxGrownBytes || len(b.headers) > maxBatchHeaders/2
 	if full || b.divisible != nil && memory > b.partLimit && b.divisible(Event{b, next}) {
 		return tooLarge{next}
@@ -34,8 +34,8 @@ func (b *Batch) CheckGrowth(next int) error {
 	return nil
 }
 
-// memory returns the bytes that the batch uses, including those that edits have replaced.
-func (b *Batch) memory() int {
+// Memory returns the bytes that the batch uses, including those that edits have replaced.
+func (b *Batch) Memory() int {
 	memory := len(b.data) + len(b.headers)*int(unsafe.Sizeof(header{})) + len(b.events)*int(unsafe.Sizeof(entry{}))
 	if b.hasDrafts {
 		memory += b.drafts.Memory()
