@@ -95,18 +95,6 @@ func TestMistakes(t *testing.T) {
 		"has 1 groups", `header "c"`, "Europe/Paris")
 }
 
-func FuzzReplacement(f *testing.F) {
-	f.Add(`a$1${b}\$$12`)
-	f.Fuzz(func(t *testing.T, text string) {
-		pieces, _ := parseReplacement(text, []string{"", "b"})
-		for _, p := range pieces {
-			if p.group > 1 {
-				t.Errorf("group %d does not exist", p.group)
-			}
-		}
-	})
-}
-
 func BenchmarkFilter(b *testing.B) {
 	bt.Benchmark(b, Filter, "pattern = ' WARN '", agenttest.Event{Body: "12:00 WARN disk"})
 }

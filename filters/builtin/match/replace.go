@@ -5,15 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
+	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -29,14 +27,8 @@ type replace struct {
 	Encoding    string         `toml:"encoding" default:"UTF-8"`
 	MaxGrowth   pipeline.Bytes `toml:"max_growth" default:"4MiB" min:"1KiB" max:"128MiB"`
 
-	pieces  []piece
-	charset encoding.Encoding // nil for UTF-8
-}
-
-// piece is literal text, then a group unless that is negative.
-type piece struct {
-	text  string
-	group int
+	replacement regex.Replacement
+	charset     encoding.Encoding // nil for UTF-8
 }
 
 func (r *replace) Check(env pipeline.Env) (err error) {
@@ -50,42 +42,10 @@ func (r *replace) Check(env pipeline.Env) (err error) {
 	}
 	if err := r.search.Check(env); err != nil {
 		mistakes = append(mistakes, err)
-	} else if r.pieces, err = parseReplacement(r.Replacement, r.re.Names()); err != nil {
+	} else if r.replacement, err = regex.ParseReplacement(r.Replacement, r.re.Names()); err != nil {
 		mistakes = append(mistakes, &pipeline.KeyError{Key: "replacement", Err: err})
 	}
 	return errors.Join(mistakes...)
-}
-
-var special = regexp.MustCompile(`(?s)\\.?|\$(?:\d|\{\w+\})?`)
-
-// parseReplacement reads Java's syntax, in which $1x is group 1 and an x.
-func parseReplacement(text string, groups []string) (pieces []piece, err error) {
-	for at := special.FindStringIndex(text); at != nil; at = special.FindStringIndex(text) {
-		before := text[:at[0]]
-		token := text[at[0]:at[1]]
-		text = text[at[1]:]
-		if len(token) == 1 {
-			return nil, fmt.Errorf(`a lone %s; write \%[1]s for the character, and $1 or $${name} for a group`, token)
-		}
-		if token[0] == '\\' {
-			pieces = append(pieces, piece{before + token[1:], -1})
-			continue
-		}
-		name := strings.Trim(token, "${}")
-		group, err := strconv.Atoi(name)
-		if err != nil {
-			group = slices.Index(groups, name)
-		}
-		if group < 0 || group >= len(groups) {
-			return nil, fmt.Errorf(`the pattern has no group %s; add it, or write \$ for a dollar sign`, name)
-		}
-		for token[1] != '{' && text != "" && text[0]-'0' <= 9 && group*10+int(text[0]-'0') < len(groups) {
-			group = group*10 + int(text[0]-'0')
-			text = text[1:]
-		}
-		pieces = append(pieces, piece{before, group})
-	}
-	return append(pieces, piece{text, -1}), nil
 }
 
 // Open says so if the config expects events that fail to go on.
@@ -97,8 +57,7 @@ func (r *replace) Open(_ context.Context, env pipeline.Env) error {
 }
 
 func (r *replace) Intercept(_ context.Context, b *pipeline.Batch) error {
-	w := &rewriter{pieces: r.pieces, out: make([]byte, 0, 512)}
-	found := w.replace
+	var rewriter regex.Rewriter
 	var deadLetter failure.Policy // whatever the config says: the text that was to be replaced may be a secret
 	return deadLetter.Each(b, func(e pipeline.Event) error {
 		if e.Body() == nil {
@@ -108,14 +67,15 @@ func (r *replace) Intercept(_ context.Context, b *pipeline.Batch) error {
 		if err != nil {
 			return err
 		}
-		w.start(text, int(r.MaxGrowth))
-		if err := r.re.Each(text, found); err != nil || !w.matched {
-			return err
-		}
-		if !w.write(text[w.copied:]) {
+		limit := min(len(text)+int(r.MaxGrowth), pipeline.MaxEventBytes)
+		replaced, err := rewriter.ReplaceAll(text, r.re, r.replacement, limit)
+		if errors.Is(err, regex.ErrTooLong) {
 			return errTooLarge
 		}
-		body, err := r.encode(w.out, text, e.Body())
+		if replaced == nil {
+			return err
+		}
+		body, err := r.encode(replaced, text, e.Body())
 		if err == nil {
 			e.SetBody(body)
 		}
