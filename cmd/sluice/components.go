@@ -25,6 +25,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/csv"
 	"github.com/sluice-stream/sluice/filters/builtin/date"
 	"github.com/sluice-stream/sluice/filters/builtin/dissect"
+	"github.com/sluice-stream/sluice/filters/builtin/edit"
 	"github.com/sluice-stream/sluice/filters/builtin/geoip"
 	"github.com/sluice-stream/sluice/filters/builtin/grok"
 	"github.com/sluice-stream/sluice/filters/builtin/headers"
@@ -58,6 +59,7 @@ var components = []pipeline.Definition{
 	csv.Interceptor,
 	date.Interceptor,
 	dissect.Interceptor,
+	edit.Interceptor,
 	geoip.Interceptor,
 	grok.Interceptor,
 	headers.Host,
