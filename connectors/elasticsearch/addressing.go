@@ -95,7 +95,7 @@ func (a *addressing) check() error {
 	refuse(a.VersionHeader != "" && a.ordered() && a.usual != actionIndex, "version_header", `needs action = "index"`)
 	refuse(a.DataStream && a.usual != actionCreate, "action", onlyCreate)
 	refuse(a.DataStream && a.ActionHeader != "", "action_header", onlyCreate)
-	refuse(a.changes() && a.ChangesIndex == a.Index.String() && a.ChangesIndex != "",
+	refuse(a.changes() && strings.EqualFold(a.ChangesIndex, a.Index.String()) && a.ChangesIndex != "",
 		"changes_index", "is the same as index; give it another name")
 	return errors.Join(errs...)
 }

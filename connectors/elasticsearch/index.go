@@ -28,18 +28,26 @@ func (x *indexing) check() error {
 	defer b.Release()
 	bare := b.Add(nil)
 	complete := b.Add(nil)
-	for _, name := range x.Index.Headers() {
+	for _, name := range x.Index.Names() {
 		complete.SetHeader(name, []byte("0"))
 	}
 	expander := x.Index.Expander(x.Clock)
 	for _, e := range []pipeline.Event{complete, bare} {
 		if name, err := expander.Append(nil, e); err == nil {
-			if err := x.checkName(name); err != nil {
+			if err := x.checkName(lowerCase(name)); err != nil {
 				return pipeline.KeyErrorf("index", "%w", err)
 			}
 		}
 	}
 	return nil
+}
+
+// lowerCase returns a name as the server wants it. Bytes that are not UTF-8 stay, for checkName to refuse.
+func lowerCase(name []byte) []byte {
+	if !utf8.Valid(name) {
+		return name
+	}
+	return bytes.ToLower(name)
 }
 
 // checkName applies the server's rules. It also keeps a header from leading to an internal index.
@@ -81,7 +89,7 @@ type indexNames struct {
 	indexing *indexing
 	expander *template.Expander
 	scratch  []byte
-	valid    map[string]string
+	valid    map[string]string // the names, by their expansions
 	now      time.Time
 
 	last     pipeline.Event // the latest event that got a name
@@ -93,7 +101,7 @@ func (n *indexNames) reset(x *indexing) {
 }
 
 func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
-	if e.SharesHeaders(n.last) {
+	if n.expander.Alike(e, n.last) {
 		return n.lastName, nil
 	}
 	if n.indexing.Index.Timed() && e.Header("timestamp") == nil {
@@ -104,11 +112,12 @@ func (n *indexNames) of(e pipeline.Event) (_ string, err error) {
 	}
 	name, ok := n.valid[string(n.scratch)]
 	if !ok {
-		if err := n.indexing.checkName(n.scratch); err != nil {
+		lower := lowerCase(n.scratch)
+		if err := n.indexing.checkName(lower); err != nil {
 			return "", err
 		}
-		name = string(n.scratch)
-		n.valid[name] = name
+		name = string(lower)
+		n.valid[string(n.scratch)] = name
 	}
 	n.last = e
 	n.lastName = name

@@ -21,8 +21,8 @@ func (s *sink) describeRepeats() string {
 	if s.Index.Timed() {
 		exceptions = append(exceptions, `the source reads it again once the index's name has moved on, and it has no "timestamp" header that stays the same`)
 	}
-	if len(s.Index.Headers()) > 0 {
-		exceptions = append(exceptions, "a header in the index's name differs the second time")
+	if len(s.Index.Names()) > 0 {
+		exceptions = append(exceptions, "a header or field in the index's name differs the second time")
 	}
 	if s.Pipeline != "" {
 		exceptions = append(exceptions, "the ingest pipeline changes the id or index")

@@ -109,10 +109,10 @@ func testBadIndexNames(t *testing.T, es server) {
 	wantRejected(t, attempt(t, open(t, es.URL, "app-%{app}-%Y"), batchOf(
 		event{`{"n":0}`, "app", "wéb", "timestamp", "0"},
 		event{`{"n":1}`},
-		event{`{"n":2}`, "app", "Web", "timestamp", "0"},
+		event{`{"n":2}`, "app", "w b", "timestamp", "0"},
 		event{`{"n":3}`, "app", "a,b", "timestamp", "0"},
-		event{`{"n":4}`, "app", "wéb", "timestamp", "0"},
-	)), map[int]string{1: "app-%{app}-%Y", 2: "app-Web-1970", 3: "app-a,b-1970"})
+		event{`{"n":4}`, "app", "WÉB", "timestamp", "0"},
+	)), map[int]string{1: "app-%{app}-%Y", 2: "app-w b-1970", 3: "app-a,b-1970"})
 	es.wantDocuments(t, "app-wéb-1970", `{"n":0}`, `{"n":4}`)
 }
 

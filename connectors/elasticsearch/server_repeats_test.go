@@ -42,7 +42,7 @@ func testRepeats(t *testing.T, es server) {
 
 	twice("fixed", "", plain, nothing, 1, "replaces the document with its event id")
 	twice("kept", "", plain, nothing, 1, "discards repeats by event id", func(s *sink) { s.Action = "create" })
-	twice("named", "-%{key}", withKey, nothing, 1, "unless a header in the index's name differs")
+	twice("named", "-%{key}", withKey, nothing, 1, "unless a header or field in the index's name differs")
 	twice("undated", "-%t", plain, later, 2, "unless the source reads it again once the index's name has moved on")
 	twice("dated", "-%t", event{body, "timestamp", "1"}, later, 1, `has no "timestamp" header that stays the same`)
 	twice("stored", "-%t", arrived(1, body), later, 1, "unless the source reads it again")

@@ -77,7 +77,7 @@ func TestTraits(t *testing.T) {
 	}{
 		{keying{}, true, true, "overwrites the row with its event id"},
 		{keying{RowPrefix: parse(t, "%Y")}, false, true, "adds a second row"},
-		{keying{RowKey: parse(t, "%{user}")}, true, false, "unless a header in the key differs"},
+		{keying{RowKey: parse(t, "%{user}")}, true, false, "unless a header or field in the key differs"},
 		{keying{RowKey: parse(t, "%t")}, false, false, "adds a second row"},
 		{keying{RowKeyColumn: "id"}, true, false, "writes the row with its key again"},
 	} {

@@ -38,8 +38,8 @@ func (k *keying) describeRepeats() string {
 	if !k.byID() {
 		effect = "a repeat writes the row with its key again, and may undo later changes until they are repeated too"
 	}
-	if len(k.RowPrefix.Headers())+len(k.RowKey.Headers()) > 0 {
-		effect += ", unless a header in the key differs the second time"
+	if len(k.RowPrefix.Names())+len(k.RowKey.Names()) > 0 {
+		effect += ", unless a header or field in the key differs the second time"
 	}
 	return effect
 }

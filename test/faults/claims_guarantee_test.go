@@ -297,8 +297,8 @@ func TestCheckTellsWhatElasticsearchMakesOfARepeat(t *testing.T) {
 		note      string
 	}{
 		`index = "logs"`:                    {1, byID},
-		`index = "logs-%{key}"`:             {1, byID + ", unless a header in the index's name differs"},
-		`index = "logs-%{run}"`:             {2, byID + ", unless a header in the index's name differs"},
+		`index = "logs-%{key}"`:             {1, byID + ", unless a header or field in the index's name differs"},
+		`index = "logs-%{run}"`:             {2, byID + ", unless a header or field in the index's name differs"},
 		`index = "logs-%t"`:                 {2, byID + ", unless the source reads it again once the index's name has moved on"},
 		`index = "logs", auto_id = true`:    {2, "a repeat adds a second document"},
 		`index = "logs", action = "create"`: {1, "the sink discards repeats by event id"},

@@ -14,8 +14,8 @@ func TestOtherToolsDestinationsAreRefusedWithOurSpelling(t *testing.T) {
 	const search = `type = "elasticsearch", urls = "http://127.0.0.1:1", `
 	for keys, advice := range map[string]string{
 		search + `index = "logs-%{+YYYY.MM.dd}"`:     "write %Y.%m.%d",
-		search + `index = "logs-%{[host][name]}"`:    "write %{host.name}",
-		`type = "file", path = "out/{{ app }}"`:      "write %{app}",
+		search + `index = "logs-%{[host][name]:x}"`:  "write %{[host][name]:-x}",
+		`type = "file", path = "out/{{ app }}"`:      "write %{body.app}",
 		`type = "file", path = "s3://bucket/x"`:      "not to s3://",
 		`type = "file", path = "hdfs://nn/logs/%Y"`:  `type = "hdfs"`,
 		`type = "file", path = "~/logs"`:             "${HOME}",

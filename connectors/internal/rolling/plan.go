@@ -102,7 +102,7 @@ func (w *Writer) startFile(ctx context.Context, i int, r *router, refused map[st
 	f, byHeader, err := w.newFile(ctx, bucket, r.base)
 	switch {
 	case byHeader && errors.Is(err, ErrBadName):
-		outcomes.Reject(i, fmt.Sprintf("with this event's headers %q, %v", w.buckets.Headers(), err))
+		outcomes.Reject(i, fmt.Sprintf("with this event's values for %q, %v", w.buckets.Names(), err))
 		return nil, nil
 	case !w.holdsBackOnlyItsOwn(err):
 		return f, err
@@ -155,7 +155,7 @@ func newRouter(buckets template.Template, clock template.Clock) router {
 
 // route sets bucket and base to e's, and reports whether they may differ from the last event's.
 func (r *router) route(e pipeline.Event) (changed bool, fault error) {
-	if r.routed && (r.expander == nil || e.SharesHeaders(r.last)) {
+	if r.routed && (r.expander == nil || r.expander.Alike(e, r.last)) {
 		return false, nil
 	}
 	if r.expander != nil {

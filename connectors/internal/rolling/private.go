@@ -61,9 +61,9 @@ func conceal(err error) error {
 	return concealedError{err}
 }
 
-// concealNames conceals an error if headers have a part in this writer's paths.
+// concealNames conceals an error if headers or fields have a part in this writer's paths.
 func (w *Writer) concealNames(err error) error {
-	if err == nil || len(w.buckets.Headers()) == 0 {
+	if err == nil || len(w.buckets.Names()) == 0 {
 		return err
 	}
 	return conceal(err)

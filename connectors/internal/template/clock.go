@@ -73,7 +73,7 @@ var layouts = map[byte]string{
 	'a': "Mon", 'A': "Monday", 'b': "Jan", 'B': "January", 'c': "Mon Jan 2 15:04:05 2006", 'D': "01/02/06",
 }
 
-func isCalendar(verb byte) bool { return verb == 'k' || verb == 's' || layouts[verb] != "" }
+func isCalendar(verb byte) bool { return strings.IndexByte("ksGgV", verb) >= 0 || layouts[verb] != "" }
 
 func appendCalendar(dst []byte, verb byte, t time.Time) []byte {
 	switch verb {
@@ -81,6 +81,20 @@ func appendCalendar(dst []byte, verb byte, t time.Time) []byte {
 		return strconv.AppendInt(dst, int64(t.Hour()), 10)
 	case 's':
 		return strconv.AppendInt(dst, t.Unix(), 10)
+	case 'G':
+		return thursdayOf(t).AppendFormat(dst, layouts['Y'])
+	case 'g':
+		return thursdayOf(t).AppendFormat(dst, layouts['y'])
+	case 'V':
+		_, week := t.ISOWeek()
+		return append(dst, byte('0'+week/10), byte('0'+week%10))
 	}
 	return t.AppendFormat(dst, layouts[verb])
+}
+
+// thursdayOf returns the day that decides to which year t's ISO week belongs.
+func thursdayOf(t time.Time) time.Time {
+	sinceMonday := (int(t.Weekday()) + 6) % 7
+	year, month, day := t.Date()
+	return time.Date(year, month, day-sinceMonday+3, 0, 0, 0, 0, time.UTC)
 }

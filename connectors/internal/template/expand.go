@@ -2,7 +2,6 @@ package template
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -19,12 +18,13 @@ type Expander struct {
 	path     bool
 	now      int64
 	base     int
+	scratch  []byte // a field's text
 
 	second   int64
 	rendered [][]byte // each calendar part at second
 }
 
-// Expander returns an expander that inserts header values as they are.
+// Expander returns an expander that inserts the event's values as they are.
 func (t Template) Expander(clock Clock) *Expander {
 	x := &Expander{template: t, clock: clock, second: math.MinInt64}
 	if t.timed {
@@ -34,7 +34,7 @@ func (t Template) Expander(clock Clock) *Expander {
 	return x
 }
 
-// PathExpander returns an expander for paths: each header value is escaped, so that it stays within one name.
+// PathExpander returns an expander for paths: each value from the event is escaped, so that it stays within one name.
 func (t Template) PathExpander(clock Clock) *Expander {
 	x := t.Expander(clock)
 	x.path = true
@@ -45,7 +45,7 @@ func (t Template) PathExpander(clock Clock) *Expander {
 func (x *Expander) SetNow(now time.Time) { x.now = now.UnixMilli() }
 
 // Append adds the expansion for e to dst, and allocates nothing once buffers have grown. An error is the event's
-// fault; it names the header, and dst comes back as it was.
+// fault; it names the header or field, and dst comes back as it was.
 func (x *Expander) Append(dst []byte, e pipeline.Event) ([]byte, error) {
 	ms, err := x.setTime(e)
 	if err != nil {
@@ -63,15 +63,15 @@ func (x *Expander) Append(dst []byte, e pipeline.Event) ([]byte, error) {
 			dst = strconv.AppendInt(dst, ms, 10)
 		case fqdn:
 			dst = append(dst, hostFQDN()...)
-		case header:
+		case eventValue:
 			if x.path && x.base < 0 {
 				x.base = bytes.LastIndexByte(dst[start:], '/') + 1
 			}
-			switch value := e.Header(p.text); {
-			case len(value) == 0 && p.fallback != nil:
-				dst = append(dst, *p.fallback...)
+			switch value := p.reference.read(e, &x.scratch); {
+			case len(value) == 0 && p.reference.fallback != nil:
+				dst = append(dst, *p.reference.fallback...)
 			case value == nil:
-				return dst[:start], fmt.Errorf("the event has no header %q; write %%{%s:-fallback} to give a default", p.text, p.text)
+				return dst[:start], p.reference.missing(e)
 			case x.path:
 				dst = appendName(dst, value)
 			default:
@@ -85,7 +85,12 @@ func (x *Expander) Append(dst []byte, e pipeline.Event) ([]byte, error) {
 	return dst, nil
 }
 
-// Base returns the length of the leading directories of the latest path that do not depend on any header.
+// Alike reports, in constant time, whether two events of one batch are known to have the same expansion.
+func (x *Expander) Alike(a, b pipeline.Event) bool {
+	return !x.template.readsBody && a.SharesHeaders(b)
+}
+
+// Base returns the length of the leading directories of the latest path that depend on no header or field.
 func (x *Expander) Base() int { return x.base }
 
 func (x *Expander) setTime(e pipeline.Event) (ms int64, err error) {

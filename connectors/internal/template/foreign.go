@@ -6,8 +6,11 @@ import (
 	"strings"
 )
 
-// strftimeShorthands are the escapes of strftime that Flume lacks, and that stand for several of ours.
-var strftimeShorthands = map[byte]string{'F': "%Y-%m-%d", 'T': "%H:%M:%S", 'R': "%H:%M", 'h': "%b"}
+// strftimeShorthands are the escapes of strftime that Sluice lacks, each with what to write instead.
+var strftimeShorthands = map[byte]string{
+	'F': "%Y-%m-%d", 'T': "%H:%M:%S", 'R': "%H:%M", 'h': "%b",
+	'U': "%V for the ISO week, and %G for its year", 'W': "%V for the ISO week, and %G for its year",
+}
 
 // foreignSpellings are the placeholders of other tools. Read as a template, each would name a header that no event has,
 // or stay in the result as text. ours translates the pattern's first group to Sluice's spelling.
@@ -18,10 +21,10 @@ var foreignSpellings = []struct {
 }{
 	{regexp.MustCompile(`%\{\+([^}]*)\}`), "Logstash", timeEscapes},
 	{regexp.MustCompile(`%\{\{([^}]*)\}\}`), "Logstash", timeEscapes},
-	{regexp.MustCompile(`%\{(\[[^}]*\])(?::[^}]*)?\}`), "Logstash", headerEscape},
-	{regexp.MustCompile(`\{\{([^{}]+)\}\}`), "Vector", headerEscape},
+	{regexp.MustCompile(`%\{((?:\[[^\]}]*\])+:(?:[^-}][^}]*)?)\}`), "Filebeat", fallbackEscape},
+	{regexp.MustCompile(`\{\{([^{}]+)\}\}`), "Vector", fieldEscape},
 	{regexp.MustCompile(`<[^<>]*\{now[^{}]*(?:\{([^{}|]*)[^{}]*\})?\}[^<>]*>`), "Elasticsearch", timeEscapes},
-	{regexp.MustCompile(`\$(\w+(?:\['[^']*'\])+)`), "Fluent Bit", headerEscape},
+	{regexp.MustCompile(`\$(\w+(?:\['[^']*'\])+)`), "Fluent Bit", fieldEscape},
 	{regexp.MustCompile(`\$([A-Z][A-Z_]+)`), "Fluent Bit, syslog-ng or a shell", variableEscape},
 }
 
@@ -30,12 +33,13 @@ var (
 	escapedSigns = strings.NewReplacer("%%{", "_", "%%", "_", "%$", "_")
 	fieldName    = regexp.MustCompile(`[\pL\d_@-]+`)
 	// patternField matches a field of a Java date pattern, which is a run of one letter. Those that we lack match too.
-	patternField = regexp.MustCompile(`[yYu]+|M+|d+|D+|H+|h+|m+|s+|[a-zA-Z]`)
+	patternField = regexp.MustCompile(`[yYu]+|M+|d+|D+|H+|h+|m+|s+|x+|w+|[a-zA-Z]`)
 )
 
 var patternEscapes = map[string]string{
 	"yyyy": "%Y", "YYYY": "%Y", "uuuu": "%Y", "yy": "%y", "YY": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%n",
 	"dd": "%d", "d": "%e", "DDD": "%j", "HH": "%H", "H": "%k", "hh": "%I", "h": "%l", "mm": "%M", "ss": "%S",
+	"xxxx": "%G", "xx": "%g", "ww": "%V",
 }
 
 // checkForeign refuses another tool's placeholder, and gives our spelling of it.
@@ -60,13 +64,21 @@ func timeEscapes(pattern string) string {
 	if !translatable {
 		return "time escapes, such as %Y.%m.%d"
 	}
+	if strings.Contains(escapes, "%V") { // in Java's own patterns, Y is the week's year
+		return strings.NewReplacer("%Y", "%G", "%y", "%g").Replace(escapes)
+	}
 	return escapes
 }
 
-// headerEscape translates a reference to a field, such as [a][b] or .a.b.
-func headerEscape(reference string) string {
+// fieldEscape translates a reference to a field, such as a['b'] or .a.b.
+func fieldEscape(reference string) string {
 	name := strings.Join(fieldName.FindAllString(reference, -1), ".")
-	return "%{" + name + "} for the header of that name"
+	return fmt.Sprintf("%%{body.%s} for a field, or %%{%[1]s} for a header", name)
+}
+
+// fallbackEscape translates [a][b]:fallback.
+func fallbackEscape(reference string) string {
+	return "%{" + strings.Replace(reference, "]:", "]:-", 1) + "}"
 }
 
 func variableEscape(name string) string {

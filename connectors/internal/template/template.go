@@ -1,4 +1,4 @@
-// Package template fills names, such as a path, a topic or an index, from an event's headers and time.
+// Package template fills names, such as a path, a topic or an index, from an event's headers, fields and time.
 // docs/templates.md lists the escapes.
 package template
 
@@ -18,23 +18,25 @@ type Template struct {
 	text  string
 	parts []part
 	timed bool
+	// readsBody says that events with the same headers may still differ.
+	readsBody bool
 }
 
 type kind uint8
 
 const (
 	literal kind = iota
-	header
+	eventValue
 	calendar // a time escape that holds for a whole second
 	millis
 	fqdn
 )
 
 type part struct {
-	kind     kind
-	text     string // the literal, or the header's name
-	verb     byte
-	fallback *string
+	kind      kind
+	text      string // of a literal
+	verb      byte
+	reference *reference
 }
 
 // Parse reads a template.
@@ -57,9 +59,18 @@ func Parse(text string) (Template, error) {
 			t.parts = append(t.parts, p)
 		}
 		t.timed = t.timed || p.kind == calendar || p.kind == millis
+		t.readsBody = t.readsBody || p.kind == eventValue && p.reference.readsBody()
 		text = rest
 	}
+	if t.uses("V") && t.uses("Yy") && !t.uses("GgmnbBj") {
+		return Template{}, errors.New("around New Year, the week %V may belong to another year than %Y; write %G for the week's year")
+	}
 	return t, nil
+}
+
+// uses reports whether t has a time escape with one of these letters.
+func (t Template) uses(verbs string) bool {
+	return slices.ContainsFunc(t.parts, func(p part) bool { return p.kind == calendar && strings.IndexByte(verbs, p.verb) >= 0 })
 }
 
 func parsePart(text string) (p part, rest string, err error) {
@@ -77,7 +88,7 @@ func parsePart(text string) (p part, rest string, err error) {
 	case verb == '%' || verb == '$':
 		return part{text: string(verb)}, rest, nil
 	case verb == '{':
-		return parseHeader(rest)
+		return parseReference(rest)
 	case verb == '[':
 		return parseHost(rest)
 	case verb == 't':
@@ -90,23 +101,7 @@ func parsePart(text string) (p part, rest string, err error) {
 	}
 	_, size := utf8.DecodeRuneInString(text[1:])
 	return p, "", fmt.Errorf("unknown escape %q; write %%%% for a percent sign, %%{name} for a header, "+
-		"or a time escape such as %%Y, %%m, %%d or %%H", text[:1+size])
-}
-
-func parseHeader(text string) (p part, rest string, err error) {
-	inside, rest, closed := strings.Cut(text, "}")
-	if !closed || strings.Contains(inside, "%{") {
-		return p, "", errors.New("%{ is not closed; write %{name} or %{name:-fallback}")
-	}
-	name, fallback, hasFallback := strings.Cut(inside, ":-")
-	if name == "" || name != strings.TrimSpace(name) {
-		return p, "", fmt.Errorf("%q needs a header's name, with no spaces around it", "%{"+inside+"}")
-	}
-	p = part{kind: header, text: name}
-	if hasFallback {
-		p.fallback = &fallback
-	}
-	return p, rest, nil
+		"%%{body.name} for a field, or a time escape such as %%Y, %%m, %%d or %%H", text[:1+size])
 }
 
 // UnmarshalText parses a config's value.
@@ -129,15 +124,30 @@ func (t Template) Constant() (text string, ok bool) {
 	return "", false
 }
 
-// Headers returns the names in its %{name} escapes, each once.
-func (t Template) Headers() []string {
+// Names returns the names in its %{name} escapes, each once. A header with such a name fills the escape, even one that
+// reads a field, which lets a check make up an event.
+func (t Template) Names() []string {
 	var names []string
 	for _, p := range t.parts {
-		if p.kind == header && !slices.Contains(names, p.text) {
-			names = append(names, p.text)
+		if p.kind == eventValue && !slices.Contains(names, p.reference.name) {
+			names = append(names, p.reference.name)
 		}
 	}
 	return names
+}
+
+// Pattern returns its text with a * for each run of escapes that vary.
+func (t Template) Pattern() string {
+	var pattern string
+	for _, p := range t.parts {
+		switch {
+		case p.kind == literal:
+			pattern += p.text
+		case !strings.HasSuffix(pattern, "*"):
+			pattern += "*"
+		}
+	}
+	return pattern
 }
 
 // Timed reports whether it has a time escape.

@@ -63,9 +63,21 @@ func TestEscapes(t *testing.T) {
 	}
 }
 
+func TestWeeksBelongToTheirOwnYear(t *testing.T) {
+	x := parse(t, "%G.%V %g").Expander(Clock{})
+	for day, want := range map[string]string{
+		"2021-01-01": "2020.53 20", "2021-01-03": "2020.53 20", "2021-01-04": "2021.01 21", "2024-12-30": "2025.01 25", "2024-03-05": "2024.10 24",
+	} {
+		if got := expand(t, x, event("timestamp", day+"T23:59:59Z")); got != want {
+			t.Errorf("%s gave %q, want %q", day, got, want)
+		}
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
 		"a%q": `"%q"`, "%é": `"%é"`, "50%": "lone %", "%{a": "not closed", "%{a/%{b}": "not closed", "%{}": "name",
+		"%Y.%V": "write %G", "%{body..a}": "path", "%{[@metadata][a]}": "headers.name",
 		"%{ a }": "spaces", "%[host]/x": `"%[host]"`, "%[IP": `"%[IP"`, strings.Repeat("a", 5000): "4096",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
@@ -81,15 +93,16 @@ func TestOtherToolsSpellingsAreRefusedWithOurs(t *testing.T) {
 	for text, want := range map[string]string{
 		"logs-%{+YYYY.MM.dd}":      "write %Y.%m.%d",
 		"%{+yyyy/MM/dd-HH}":        "write %Y/%m/%d-%H",
-		"%{+xxxx.ww}":              "write time escapes",
+		"%{+xxxx.ww}":              "write %G.%V",
+		"%{{YYYY.ww}}":             "write %G.%V",
+		"logs-%Y.%W":               "write %V",
 		"logs-%{{yyyy.MM}}":        "write %Y.%m",
-		"%{[host][name]}":          "write %{host.name}",
-		"%{[fields.app]:other}":    "write %{fields.app}",
-		"logs-{{ app }}-%Y":        "write %{app}",
-		"{{.kubernetes.pod_name}}": "write %{kubernetes.pod_name}",
+		"%{[fields.app]:other}":    "write %{[fields.app]:-other}",
+		"logs-{{ app }}-%Y":        "write %{body.app}",
+		"{{.kubernetes.pod_name}}": "write %{body.kubernetes.pod_name}",
 		"<logs-{now/d}>":           "write time escapes",
 		"<l-{now/M{yyyy.MM|UTC}}>": "write %Y.%m",
-		"$kubernetes['pod_name']":  "write %{kubernetes.pod_name}",
+		"$kubernetes['pod_name']":  "write %{body.kubernetes.pod_name}",
 		"/var/log/$HOST/":          "write %{host}",
 		"logs-%F":                  "write %Y-%m-%d",
 	} {
@@ -157,8 +170,8 @@ func TestDescribes(t *testing.T) {
 		t.Errorf("Constant = %q, %v", text, ok)
 	}
 	varying := parse(t, "%{a}%{b:-x}%{a}")
-	if _, ok := varying.Constant(); ok || varying.Timed() || !slices.Equal(varying.Headers(), []string{"a", "b"}) {
-		t.Errorf("constant %v, timed %v, headers %q", ok, varying.Timed(), varying.Headers())
+	if _, ok := varying.Constant(); ok || varying.Timed() || !slices.Equal(varying.Names(), []string{"a", "b"}) {
+		t.Errorf("constant %v, timed %v, headers %q", ok, varying.Timed(), varying.Names())
 	}
 }
 
@@ -180,6 +193,7 @@ func TestNoAllocation(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
+	f.Add(`%{body["a}"][0]:-x}%G%V%{[a][b]}`, "0")
 	f.Add("a/%Y%%%{h:-x}%[IP]%t", "1709622489123")
 	f.Fuzz(func(t *testing.T, text, stamp string) {
 		parsed, err := Parse(text)

@@ -34,7 +34,7 @@ func (r *Routing) Check() error {
 	b := pipeline.NewBatch()
 	defer b.Release()
 	sample := b.Add(nil)
-	for _, name := range append(r.Topic.Headers(), codec.TimestampHeader) {
+	for _, name := range append(r.Topic.Names(), codec.TimestampHeader) {
 		sample.SetHeader(name, []byte("0"))
 	}
 	name, err := r.Topic.Expander(r.Clock).Append(nil, sample)
@@ -112,7 +112,7 @@ func (p *Producer) route(ctx context.Context) {
 		}
 		if t == nil || t.name != string(name) {
 			if !client.ValidTopicName(name) {
-				r.rejected = fmt.Sprintf("the event's headers make %q an illegal name: %s", routing.Topic, client.TopicNameRule)
+				r.rejected = fmt.Sprintf("the event's headers or fields make %q an illegal name: %s", routing.Topic, client.TopicNameRule)
 				continue
 			}
 			t = p.lookUp(ctx, name, now)
@@ -176,8 +176,8 @@ func (p *Producer) enqueue(r *record, index int32, now time.Time) {
 // that the brokers do not allow, such as that of one of their own topics.
 func (p *Producer) failRecord(r *record, err error) {
 	routing := &p.config.Routing
-	if errors.Is(err, sarama.ErrInvalidTopic) && (len(routing.Topic.Headers()) > 0 || routing.namedTopic(r.event) != nil) {
-		r.rejected = fmt.Sprintf("the event's headers make %q a name that Kafka refuses", routing.Topic)
+	if errors.Is(err, sarama.ErrInvalidTopic) && (len(routing.Topic.Names()) > 0 || routing.namedTopic(r.event) != nil) {
+		r.rejected = fmt.Sprintf("the event's headers or fields make %q a name that Kafka refuses", routing.Topic)
 	}
 	r.cause = err
 }
