@@ -47,7 +47,7 @@ type Arrival int
 const (
 	// NoArrival is for a sink that has no use for the header.
 	NoArrival Arrival = iota
-	// ArrivalTime gives it to events that have no header "timestamp".
+	// ArrivalTime gives it to events that have no header "timestamp", or one that is no time.
 	ArrivalTime
 	// ArrivalOrder gives it to every event, before any interceptor, and a later event gets a higher value.
 	ArrivalOrder

@@ -63,3 +63,40 @@ func TestTheAgentRetriesAndSetsAside(t *testing.T) {
 		t.Errorf("want the cause and no password in the log:\n%s", log)
 	}
 }
+
+func TestByDefaultADocumentHasATimeThatARetryKeeps(t *testing.T) {
+	var sent []string
+	var stored atomic.Int64
+	server := serve(t, answering(t, func(c change) string {
+		sent = append(sent, string(c.document["@timestamp"]))
+		if len(sent) == 1 {
+			return overloaded
+		}
+		stored.Add(1)
+		return accepted
+	}))
+	a := agenttest.Start(t, setup("urls = [%q]\nindex = 'logs'", server.URL))
+	a.Feed("in", agenttest.Event{Body: `{"card":****1111}`, Headers: map[string]string{"timestamp": "noon"}})
+	agenttest.Eventually(t, "the document", func() bool { return stored.Load() == 1 })
+	must(t, a.Stop())
+
+	if len(sent) != 2 || sent[0] == "" || sent[0] != sent[1] {
+		t.Errorf("sent the times %q", sent)
+	}
+	if log := a.Log(); !strings.Contains(log, "not valid JSON") || !strings.Contains(log, "no date") || strings.Contains(log, "card") {
+		t.Errorf("want both flaws and no payload in the log:\n%s", log)
+	}
+}
+
+func TestOnlyStoredDocumentsCountAsFlawed(t *testing.T) {
+	answer := overloaded
+	server := serve(t, answering(t, func(change) string { return answer }))
+	s := open(t, server.URL, "logs", func(s *sink) { s.AddTimestamp = true })
+	b := batchOf(event{`{"cut":`}, event{` {"a":1}}`}, event{`text`}, event{`{"@timestamp":"soon"}`})
+	wantPending(t, attempt(t, s, b), 4, "queue is full")
+	answer = accepted
+	wantDelivered(t, attempt(t, s, b))
+	if s.invalidJSON.Load() != 2 || s.invalidTimes.Load() != 1 {
+		t.Errorf("counted %d as invalid JSON and %d invalid times", s.invalidJSON.Load(), s.invalidTimes.Load())
+	}
+}

@@ -25,6 +25,7 @@ type item struct {
 	source   span        // the document line
 	document documentKey // with event ids, only the id is set
 	round    int
+	flaws    format.Flaws
 	// writtenTo is the index that the server chose, which differs from the target's for an alias or a data stream.
 	writtenTo string
 }
@@ -56,10 +57,12 @@ type bulk struct {
 	lines        []byte
 	items        []item
 
-	names    indexNames
-	encoder  format.Encoder
-	gathered []byte
-	id       []byte
+	names        indexNames
+	encoder      format.DocumentEncoder
+	mergeEncoder format.DocumentEncoder
+	upsert       []byte
+	gathered     []byte
+	id           []byte
 }
 
 var bulks = sync.Pool{New: func() any { return new(bulk) }}
@@ -69,10 +72,15 @@ func newBulk(s *sink, addTimestamp bool) (*bulk, error) {
 	if err != nil {
 		return nil, err
 	}
+	mergeEncoder, err := s.newMergeEncoder(addTimestamp)
+	if err != nil {
+		return nil, err
+	}
 	b := bulks.Get().(*bulk)
 	b.sink = s
 	b.addTimestamp = addTimestamp
 	b.encoder = encoder
+	b.mergeEncoder = mergeEncoder
 	b.lines = b.lines[:0]
 	b.items = b.items[:0]
 	b.names.reset(&s.indexing)
@@ -103,22 +111,39 @@ func (b *bulk) add(e pipeline.Event) (err error) {
 		return err
 	}
 	lines := it.appendAction(b.lines, b.id)
-	if it.action == actionUpdate {
-		lines = append(lines, `{"doc_as_upsert":true,"doc":`...)
-	}
 	if it.action != actionDelete {
-		if lines, err = b.encoder.AppendRecord(lines, e); err != nil {
+		if lines, err = b.appendSource(lines, e, it.action); err != nil {
 			return err
 		}
-		if it.action == actionUpdate {
-			lines = append(lines, '}')
-		}
 		lines = append(lines, '\n')
+		it.flaws = b.encoder.Flaws()
 	}
 	it.end(lines)
 	b.lines = lines
 	b.items = append(b.items, it)
 	return nil
+}
+
+// appendSource adds the document line. An update gives a time to a document that it creates, but does not move the
+// time of one that exists.
+func (b *bulk) appendSource(dst []byte, e pipeline.Event, chosen action) (_ []byte, err error) {
+	if chosen != actionUpdate {
+		return b.encoder.AppendRecord(dst, e)
+	}
+	if b.upsert, err = b.encoder.AppendRecord(b.upsert[:0], e); err != nil {
+		return nil, err
+	}
+	dst = append(dst, `{"doc":`...)
+	start := len(dst)
+	if dst, err = b.mergeEncoder.AppendRecord(dst, e); err != nil {
+		return nil, err
+	}
+	if len(dst)-start == len(b.upsert) {
+		return append(dst, `,"doc_as_upsert":true}`...), nil
+	}
+	dst = append(dst, `,"upsert":`...)
+	dst = append(dst, b.upsert...)
+	return append(dst, '}'), nil
 }
 
 // identify leaves the document's id in b.id.

@@ -10,9 +10,10 @@ import (
 
 // documents decides what an event's document holds.
 type documents struct {
-	Format    string   `toml:"format" default:"json" enum:"json,logstash,dynamic"`
-	Headers   []string `toml:"headers"`
-	TextField string   `toml:"text_field" default:"message"`
+	Format       string   `toml:"format" default:"json" enum:"json,logstash,dynamic"`
+	Headers      []string `toml:"headers"`
+	TextField    string   `toml:"text_field" default:"message"`
+	AddTimestamp bool     `toml:"add_timestamp" default:"true"`
 }
 
 func (d *documents) check() error {
@@ -32,10 +33,21 @@ func (d *documents) check() error {
 }
 
 // newEncoder returns an encoder of documents. With addTimestamp, each of them has a @timestamp.
-func (d *documents) newEncoder(addTimestamp bool) (format.Encoder, error) {
+func (d *documents) newEncoder(addTimestamp bool) (format.DocumentEncoder, error) {
+	return d.encoderWith(format.Options{AddTimestamp: addTimestamp})
+}
+
+// newMergeEncoder returns an encoder of what an update merges into a document that exists.
+func (d *documents) newMergeEncoder(addTimestamp bool) (format.DocumentEncoder, error) {
+	return d.encoderWith(format.Options{AddTimestamp: addTimestamp, Partial: true})
+}
+
+func (d *documents) encoderWith(options format.Options) (format.DocumentEncoder, error) {
 	name := d.Format
 	if name == "json" {
 		name = "document"
 	}
-	return format.NewEncoder(name, format.Options{Headers: d.Headers, TextField: d.TextField, AddTimestamp: addTimestamp})
+	options.Headers = d.Headers
+	options.TextField = d.TextField
+	return format.NewDocumentEncoder(name, options)
 }

@@ -63,7 +63,7 @@ func TestDocuments(t *testing.T) {
 	headers := func(s *sink) { s.Headers = []string{"host", "message"} }
 	check(event{"{ }", "host", "a\"\n", "other", "b"}, headers, `{"host":"a\"\n"}`)
 	check(event{`{"x":{"host":1}}`, "host", ""}, headers, `{"x":{"host":1},"host":""}`)
-	check(event{`{"x":[1],"h\u006fst":1}`, "host", "a", "message", "b"}, headers, `{"x":[1],"h\u006fst":1,"message":"b"}`)
+	check(event{`{"x":[1],"h\u006fst":1}`, "host", "a", "message", "b"}, headers, `{"x":[1],"original_h\u006fst":1,"host":"a","message":"b"}`)
 	check(event{"text", "host", "a", "message", "b"}, headers, `{"message":"text","host":"a"}`)
 
 	stream := func(s *sink) { s.DataStream = true }

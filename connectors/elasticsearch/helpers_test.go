@@ -21,7 +21,8 @@ func must(t testing.TB, err error) {
 	}
 }
 
-// configured returns a sink as the agent would fill it from a config with only urls and index.
+// configured returns a sink as the agent would fill it from a config with urls, index and add_timestamp = false,
+// so that a document is its event's body.
 func configured(t testing.TB, url, index string) *sink {
 	s := &sink{RequestBytes: 5 << 20, MaxWait: time.Minute, RolloverLookback: 10}
 	s.ChangesIndex = "sluice-changes"

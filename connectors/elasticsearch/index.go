@@ -26,13 +26,8 @@ type indexing struct {
 func (x *indexing) check() error {
 	b := pipeline.NewBatch()
 	defer b.Release()
-	bare := b.Add(nil)
-	complete := b.Add(nil)
-	for _, name := range x.Index.Names() {
-		complete.SetHeader(name, []byte("0"))
-	}
 	expander := x.Index.Expander(x.Clock)
-	for _, e := range []pipeline.Event{complete, bare} {
+	for _, e := range []pipeline.Event{x.addSample(b), b.Add(nil)} {
 		if name, err := expander.Append(nil, e); err == nil {
 			if err := x.checkName(lowerCase(name)); err != nil {
 				return pipeline.KeyErrorf("index", "%w", err)
@@ -40,6 +35,23 @@ func (x *indexing) check() error {
 		}
 	}
 	return nil
+}
+
+// addSample adds an event that fills every escape.
+func (x *indexing) addSample(b *pipeline.Batch) pipeline.Event {
+	e := b.Add(nil)
+	for _, name := range x.Index.Names() {
+		e.SetHeader(name, []byte("0"))
+	}
+	return e
+}
+
+// sampleName returns the index of a harmless event.
+func (x *indexing) sampleName() string {
+	b := pipeline.NewBatch()
+	defer b.Release()
+	name, _ := x.Index.Expander(x.Clock).Append(nil, x.addSample(b)) // the event lacks nothing
+	return string(lowerCase(name))
 }
 
 // lowerCase returns a name as the server wants it. Bytes that are not UTF-8 stay, for checkName to refuse.

@@ -148,8 +148,7 @@ func testDataStreams(t *testing.T, es server) {
 	writeStream(t, es, "stream-found", false)
 
 	s := open(t, es.URL, "stream-found", func(s *sink) { s.DataStream = true })
-	wantRejected(t, attempt(t, s, batchOf(event{`{"@timestamp":null}`}, event{`{"@timestamp":"soon"}`}, event{"timed now"})),
-		map[int]string{0: "@timestamp", 1: "@timestamp"})
+	wantDelivered(t, attempt(t, s, batchOf(event{`{"@timestamp":null}`}, event{`{"@timestamp":"soon"}`}, event{"timed now"})))
 	wantFate(t, attempt(t, open(t, es.URL, "stream-found", keyed), batchOf(event{`{"@timestamp":1}`, "key", "a"})), 1, "suspect after a wait", "op_type of create")
 }
 

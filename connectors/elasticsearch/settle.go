@@ -80,6 +80,7 @@ func (w *write) succeeded(it *item) {
 		w.sink.removedCopies.Add(1)
 	case deliver:
 		w.stored++
+		w.noteFlaws(it)
 		if w.sink.changes() {
 			w.noteApplied(it)
 		} else if it.writtenTo != it.index && !w.sink.AutoID {

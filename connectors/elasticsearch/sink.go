@@ -22,36 +22,41 @@ type sink struct {
 	cluster
 	documents
 	addressing
+	templating
 	RequestBytes     pipeline.Bytes `toml:"request_bytes" default:"5MiB" min:"1KiB" max:"1GiB"`
 	MaxWait          time.Duration  `toml:"max_wait" default:"1m" min:"1ms"`
 	RolloverLookback int            `toml:"rollover_lookback" default:"10" min:"0" max:"15"`
 
 	// requestLimit starts at RequestBytes, and falls when the server proves to take less.
 	requestLimit atomic.Int64
-	// addTimestamp is set once a target is known to be a data stream, which needs @timestamp.
+	// addTimestamp starts as the keys say, and is set once a target is known to be a data stream, which needs @timestamp.
 	addTimestamp atomic.Bool
 	// newest is the highest stamp of arrival that may have been sent.
-	newest      atomic.Int64
-	doubtful    bisect.Streak
-	generations generations
+	newest       atomic.Int64
+	doubtful     bisect.Streak
+	generations  generations
+	installation installation
 
 	env                                            pipeline.Env
 	repeats, replaced, removedCopies, failureStore *atomic.Int64
+	invalidJSON, invalidTimes                      *atomic.Int64
 }
 
 func (s *sink) Check(pipeline.Env) error {
-	return errors.Join(s.cluster.check(), s.documents.check(), s.addressing.check())
+	return errors.Join(s.cluster.check(), s.documents.check(), s.addressing.check(), s.checkTemplate())
 }
 
 func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	s.requestLimit.Store(int64(s.RequestBytes))
-	s.addTimestamp.Store(s.DataStream)
+	s.addTimestamp.Store(s.AddTimestamp || s.DataStream)
 	s.newest.Store(time.Now().UnixNano())
 	s.env = env
 	s.repeats = env.Metrics.Counter("repeats")
 	s.replaced = env.Metrics.Counter("replaced")
 	s.removedCopies = env.Metrics.Counter("removed_copies")
 	s.failureStore = env.Metrics.Counter("failure_store")
+	s.invalidJSON = env.Metrics.Counter("invalid_json")
+	s.invalidTimes = env.Metrics.Counter("invalid_times")
 	s.connect(env)
 	return nil
 }
@@ -63,7 +68,7 @@ func (s *sink) Traits() pipeline.SinkTraits {
 		Idempotent: s.idempotent(),
 		Repeats:    s.describeRepeats(),
 	}
-	if s.Index.Timed() {
+	if s.Index.Timed() || s.AddTimestamp || s.DataStream {
 		traits.Arrival = pipeline.ArrivalTime
 	}
 	if s.ordered() {
@@ -78,6 +83,9 @@ func (s *sink) Traits() pipeline.SinkTraits {
 
 // Write sends b in as few requests as their size limit and the order of changes allow, one after another.
 func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
+	if err := s.ensureTemplate(ctx); err != nil {
+		return err
+	}
 	w, err := s.newWrite(ctx, b)
 	if err != nil {
 		return err
@@ -99,6 +107,7 @@ func (s *sink) Write(ctx context.Context, b *pipeline.Batch) error {
 	w.sendAll(w.mergeRepeats())
 	w.sendAll(w.recordChanges())
 	w.reportFailureStore()
+	w.reportFlaws()
 	return w.outcomes.Err()
 }
 

@@ -27,10 +27,12 @@ type write struct {
 	tooLarge int
 
 	// What became of the items that were delivered.
-	stored   int                  // how many the index took
-	diverted int                  // how many went to a failure store
-	repeated []repeat             // those that have, or may have, a document from an earlier delivery
-	applied  map[documentKey]item // the last change to each document, if it needs a record
+	stored     int // how many the index took
+	diverted   int // how many went to a failure store
+	brokenJSON flawed
+	badTimes   flawed
+	repeated   []repeat             // those that have, or may have, a document from an earlier delivery
+	applied    map[documentKey]item // the last change to each document, if it needs a record
 }
 
 func (s *sink) newWrite(ctx context.Context, b *pipeline.Batch) (*write, error) {

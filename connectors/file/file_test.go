@@ -176,3 +176,15 @@ func TestFlumesNamesOverwriteNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestEventsWithTheSameHeadersGoWhereTheirFieldsSay(t *testing.T) {
+	a := start(t, "file", "path = 'out/%{body.app:-none}'")
+	a.Feed("in", agenttest.Lines(`{"app":"a"}`, `{"app":"../b"}`, `text`)...)
+	agenttest.Eventually(t, "three directories", func() bool {
+		entries, _ := os.ReadDir(filepath.Join(a.Dir, "out"))
+		return len(entries) == 3
+	})
+	must(t, a.Stop())
+	wantTree(t, filepath.Join(a.Dir, "out"),
+		"%2E.%2Fb/events.N.log: {\"app\":\"../b\"}\na/events.N.log: {\"app\":\"a\"}\nnone/events.N.log: text\n")
+}

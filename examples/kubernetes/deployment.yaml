@@ -28,7 +28,8 @@ data:
     channel = "documents"
     urls = ["${ELASTICSEARCH}"]
     index = "containers-%Y.%m.%d"
-    headers = ["node", "namespace", "pod", "container", "stream", "timestamp"]
+    headers = ["node", "namespace", "pod", "container", "stream"]   # these win over fields that a program logs
+    index_template = "logs"   # needs the cluster privilege manage_index_templates
 
     [dead_letters]
     channel = "rejected"

@@ -2,69 +2,136 @@ package format
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
-	"unicode/utf8"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
-// TimestampField is the field that holds a document's time.
-const TimestampField = "@timestamp"
-
-// maxDocumentDepth bounds a document's nesting, because Elasticsearch parses by recursion.
-const maxDocumentDepth = 500
-
-var errTooDeep = fmt.Errorf("the JSON is nested more than %d levels deep", maxDocumentDepth)
-
-// document is a JSON object on one line, with no line feed: the body, and the chosen headers that it lacks. Any other
-// body becomes a string, even a number or an array, so that the text field has one type in an index's mapping.
-type document struct {
-	Options
-	added   []string // Headers, and then TimestampField if that is wanted too
-	present []bool   // which of added the current body has
+// A DocumentEncoder writes an event as a JSON object on one line, with no line feed.
+type DocumentEncoder interface {
+	Encoder
+	// Flaws returns those of the last event that was encoded.
+	Flaws() Flaws
 }
 
-func newDocument(options Options) Encoder {
-	added := options.Headers
-	if options.AddTimestamp && !slices.Contains(added, TimestampField) {
-		added = append(slices.Clip(added), TimestampField)
+// Flaws are the faults of an event that did not keep it from becoming a document, and that a user should hear of.
+type Flaws struct {
+	// BrokenJSON says that the body starts like an object but is not valid JSON, and so became a string.
+	BrokenJSON bool
+	// BadTime says that a time of the event could not be read, and so another took its place.
+	BadTime bool
+}
+
+// NewDocumentEncoder returns a new encoder for the format "document", "logstash" or "dynamic".
+func NewDocumentEncoder(name string, options Options) (DocumentEncoder, error) {
+	base := documentBase{Options: options}
+	switch name {
+	case "document":
+		return &document{documentBase: base}, nil
+	case "logstash":
+		return &logstash{base}, nil
+	case "dynamic":
+		return &dynamic{base}, nil
 	}
-	return &document{Options: options, added: added, present: make([]bool, len(added))}
+	return nil, fmt.Errorf("unknown format %q", name)
+}
+
+// documentBase is what the formats of documents have in common.
+type documentBase struct {
+	Options
+	flaws   Flaws
+	scratch []byte
+}
+
+func (d *documentBase) Flaws() Flaws { return d.flaws }
+
+// start begins a new event's document.
+func (d *documentBase) start(e pipeline.Event) (scanned, error) {
+	body, err := scan(e.Body(), d.Headers)
+	d.flaws = Flaws{BrokenJSON: body.broken}
+	return body, err
+}
+
+// document is the body with the chosen headers. A body that is no JSON object becomes a string, even a number or an
+// array, so that the text field has one type in an index's mapping.
+type document struct {
+	documentBase
+	added   []byte // the members that follow the body's, each after a comma
+	value   []byte // of the member that is being added
+	clashes clashes
 }
 
 func (d *document) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
-	value, err := objectOrString(e.Body(), d.added, d.present)
+	body, err := d.start(e)
 	if err != nil {
 		return nil, err
 	}
-	dst = d.appendUnclosed(dst, e.Body(), value)
-	for i, name := range d.added {
-		switch header := e.Header(name); {
-		case d.present[i], !isObject(value) && name == d.TextField:
-		case header != nil && i < len(d.Headers):
-			dst = appendName(dst, []byte(name))
-			dst = jsonscan.AppendQuote(dst, header)
-		case d.AddTimestamp && name == TimestampField:
-			if dst, err = appendTimestamp(dst, e); err != nil {
-				return nil, err
-			}
-		}
+	d.added = d.added[:0]
+	d.clashes.reset()
+	d.addHeaders(e, body)
+	d.addTimestamp(e, body)
+
+	dst = d.appendUnclosed(dst, e.Body(), body.value)
+	added := d.added
+	if dst[len(dst)-1] == '{' {
+		added = bytes.TrimPrefix(added, []byte(","))
 	}
+	dst = append(dst, added...)
 	return append(dst, '}'), nil
 }
 
-// appendUnclosed appends a body as an object without its closing brace. value is what [objectOrString] found in it.
+func (d *document) addHeaders(e pipeline.Event, body scanned) {
+	for _, name := range d.Headers {
+		header := e.Header(name)
+		if header == nil || !isObject(body.value) && name == d.TextField {
+			continue
+		}
+		if d.AddTimestamp && name == TimestampField {
+			if isDate(header) {
+				continue
+			}
+			name = displacedPrefix + name
+		}
+		d.value = d.appendHeader(d.value[:0], e, name == timeHeader, header)
+		d.add(name, body.value, body.mayClash)
+	}
+}
+
+func (d *document) addTimestamp(e pipeline.Event, body scanned) {
+	if !d.wantsTimestamp(e, body) {
+		return
+	}
+	own := body.timestamp
+	if isDate(e.Header(TimestampField)) && slices.Contains(d.Headers, TimestampField) {
+		own = nil // like any header that is asked for, this one wins
+	}
+	d.value = d.appendTimestamp(d.value[:0], e, own)
+	if !bytes.Equal(d.value, body.timestamp) {
+		d.add(TimestampField, body.value, body.timestamp != nil)
+	}
+}
+
+// add gives the document a member with this name and d.value, unless the body has that very member.
+func (d *document) add(name string, object []byte, mayClash bool) {
+	if mayClash && !d.clashes.makeRoom(object, name, d.value) {
+		return
+	}
+	d.added = append(d.added, ',')
+	d.added = jsonscan.AppendQuote(d.added, []byte(name))
+	d.added = append(d.added, ':')
+	d.added = append(d.added, d.value...)
+}
+
+// appendUnclosed appends a body as an object without its closing brace. value is what [scan] found in it.
 func (d *document) appendUnclosed(dst, body, value []byte) []byte {
 	if isObject(value) {
 		unclosed := value[:len(value)-1]
 		if jsonscan.SkipSpace(unclosed, 1) == len(unclosed) {
-			return append(dst, '{') // with no white space, so that appendName sees an empty object
+			return append(dst, '{') // with no white space, so that it is seen to be empty
 		}
-		return appendOnOneLine(dst, unclosed)
+		return d.clashes.appendRenamed(dst, unclosed)
 	}
 	dst = append(dst, '{')
 	dst = appendName(dst, []byte(d.TextField))
@@ -74,59 +141,6 @@ func (d *document) appendUnclosed(dst, body, value []byte) []byte {
 	return jsonscan.AppendQuote(dst, body)
 }
 
-// objectOrString returns the JSON object or string that text holds, less any byte order mark and white space around
-// it, or nil if text is anything else. It notes in present which of the names the object has at its top level.
-func objectOrString(text []byte, names []string, present []bool) (value []byte, err error) {
-	clear(present)
-	text = TrimBOM(text)
-	text = text[jsonscan.SkipSpace(text, 0):]
-	var end int
-	switch {
-	case isObject(text) && len(names) > 0:
-		end, err = findNames(text, names, present)
-	case isObject(text), len(text) > 0 && text[0] == '"':
-		end, err = jsonscan.SkipValue(text, 0, maxDocumentDepth)
-	default:
-		return nil, nil
-	}
-	if err == nil && jsonscan.SkipSpace(text, end) == len(text) {
-		return text[:end], nil
-	}
-	if errors.Is(err, jsonscan.ErrTooDeep) {
-		return nil, errTooDeep
-	}
-	clear(present)
-	return nil, nil
-}
-
-func findNames(object []byte, names []string, present []bool) (end int, err error) {
-	members := jsonscan.Open(object, 0, maxDocumentDepth)
-	for members.Next() {
-		for i, name := range names {
-			if members.NameIs(name) {
-				present[i] = true
-			}
-		}
-	}
-	return members.End()
-}
-
-// appendOnOneLine appends valid JSON as one line of UTF-8. A line break in valid JSON can only be between tokens.
-func appendOnOneLine(dst, value []byte) []byte {
-	if !utf8.Valid(value) {
-		value = bytes.ToValidUTF8(value, []byte("\uFFFD"))
-	}
-	if bytes.IndexByte(value, '\n') < 0 && bytes.IndexByte(value, '\r') < 0 {
-		return append(dst, value...)
-	}
-	for _, c := range value {
-		if c != '\n' && c != '\r' {
-			dst = append(dst, c)
-		}
-	}
-	return dst
-}
-
 // appendName starts a member of the unclosed object that dst ends in.
 func appendName(dst, name []byte) []byte {
 	if dst[len(dst)-1] != '{' {
@@ -134,19 +148,4 @@ func appendName(dst, name []byte) []byte {
 	}
 	dst = jsonscan.AppendQuote(dst, name)
 	return append(dst, ':')
-}
-
-// appendTimestamp adds [TimestampField]: the header of that name, or else the event's time, or else the present.
-func appendTimestamp(dst []byte, e pipeline.Event) ([]byte, error) {
-	dst = appendName(dst, []byte(TimestampField))
-	if header := e.Header(TimestampField); header != nil {
-		return jsonscan.AppendQuote(dst, header), nil
-	}
-	t, err := PreciseEventTime(e)
-	if err != nil {
-		return nil, err
-	}
-	dst = append(dst, '"')
-	dst = t.UTC().AppendFormat(dst, time.RFC3339Nano)
-	return append(dst, '"'), nil
 }

@@ -5,24 +5,28 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
-// logstash is the document of Flume's ElasticSearchLogStashEventSerializer, on one line, with no line feed.
-type logstash struct{ addTimestamp bool }
+// logstash is the document of Flume's ElasticSearchLogStashEventSerializer.
+type logstash struct{ documentBase }
 
 // logstashFields are the headers that a Logstash document repeats at its top level.
 var logstashFields = [...]struct{ header, field string }{
 	{"source", "@source"}, {"type", "@type"}, {"host", "@source_host"}, {"src_path", "@source_path"},
 }
 
-func (l logstash) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
-	dst = append(dst, `{"@message":`...)
-	dst, err := appendFlumeValue(dst, e.Body())
+func (l *logstash) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
+	body, err := l.start(e)
 	if err != nil {
 		return nil, err
 	}
-	if l.addTimestamp || e.Header(timeHeader) != nil && e.Header(TimestampField) == nil {
-		if dst, err = appendTimestamp(dst, e); err != nil {
-			return nil, err
-		}
+	dst = append(dst, `{"@message":`...)
+	dst = appendObjectOrString(dst, e.Body(), body)
+	switch {
+	case l.wantsTimestamp(e, body):
+		dst = appendName(dst, []byte(TimestampField))
+		dst = l.appendTimestamp(dst, e, body.timestamp)
+	case e.Header(timeHeader) != nil && e.Header(TimestampField) == nil: // it belongs to the layout
+		dst = appendName(dst, []byte(TimestampField))
+		dst = l.appendTimestamp(dst, e, nil)
 	}
 	for _, f := range logstashFields {
 		if value := e.Header(f.header); len(value) > 0 && e.Header(f.field) == nil {
@@ -33,36 +37,48 @@ func (l logstash) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
 		}
 	}
 	dst = append(dst, `,"@fields":{`...)
-	dst, err = appendFlumeHeaders(dst, e)
+	dst, err = l.appendFlumeHeaders(dst, e, false)
 	return append(dst, "}}"...), err
 }
 
-// dynamic is the document of Flume's ElasticSearchDynamicSerializer, on one line, with no line feed.
-type dynamic struct{ addTimestamp bool }
+// dynamic is the document of Flume's ElasticSearchDynamicSerializer.
+type dynamic struct{ documentBase }
 
-func (d dynamic) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
-	dst = append(dst, `{"body":`...)
-	dst, err := appendFlumeValue(dst, e.Body())
+func (d *dynamic) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
+	body, err := d.start(e)
 	if err != nil {
 		return nil, err
 	}
-	if d.addTimestamp && e.Header(TimestampField) == nil {
-		if dst, err = appendTimestamp(dst, e); err != nil {
-			return nil, err
+	dst = append(dst, `{"body":`...)
+	dst = appendObjectOrString(dst, e.Body(), body)
+	stamped := d.wantsTimestamp(e, body)
+	if stamped {
+		own := body.timestamp
+		if isDate(e.Header(TimestampField)) {
+			own = nil // the body's stays within "body"
 		}
+		dst = appendName(dst, []byte(TimestampField))
+		dst = d.appendTimestamp(dst, e, own)
 	}
-	dst, err = appendFlumeHeaders(dst, e)
+	dst, err = d.appendFlumeHeaders(dst, e, stamped)
 	return append(dst, '}'), err
 }
 
-// appendFlumeHeaders adds the headers to the unclosed object that dst ends in.
-func appendFlumeHeaders(dst []byte, e pipeline.Event) (_ []byte, err error) {
+// appendFlumeHeaders adds the headers to the unclosed object that dst ends in. stamped says that the object has a
+// [TimestampField] already.
+func (d *documentBase) appendFlumeHeaders(dst []byte, e pipeline.Event, stamped bool) (_ []byte, err error) {
 	for name, value := range e.Headers() {
-		if string(name) == pipeline.ArrivalHeader {
+		taken := stamped && string(name) == TimestampField
+		if string(name) == pipeline.ArrivalHeader || taken && isDate(value) {
 			continue
 		}
+		if taken {
+			name = []byte(displacedPrefix + TimestampField)
+		}
 		dst = appendName(dst, name)
-		if dst, err = appendFlumeValue(dst, value); err != nil {
+		if string(name) == timeHeader {
+			dst = d.appendHeader(dst, e, true, value)
+		} else if dst, err = appendFlumeValue(dst, value); err != nil {
 			return nil, err
 		}
 	}
@@ -71,9 +87,14 @@ func appendFlumeHeaders(dst []byte, e pipeline.Event) (_ []byte, err error) {
 
 // appendFlumeValue embeds a JSON object, and makes a string of anything else.
 func appendFlumeValue(dst, text []byte) ([]byte, error) {
-	value, err := objectOrString(text, nil, nil)
-	if isObject(value) {
-		return appendOnOneLine(dst, value), nil
+	found, err := scan(text, nil)
+	return appendObjectOrString(dst, text, found), err
+}
+
+// appendObjectOrString is appendFlumeValue for a text that has been scanned.
+func appendObjectOrString(dst, text []byte, found scanned) []byte {
+	if isObject(found.value) {
+		return appendOnOneLine(dst, found.value)
 	}
-	return jsonscan.AppendQuote(dst, text), err
+	return jsonscan.AppendQuote(dst, text)
 }

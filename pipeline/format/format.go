@@ -18,7 +18,8 @@
 //	logstash      Flume's Logstash document          elasticsearch: logstash
 //	dynamic       Flume's dynamic document           elasticsearch: dynamic
 //
-// To add a format, write one file with its [Encoder] or [Decoder], and add a line to a table below.
+// To add a format, write one file with its [Encoder] or [Decoder], and add a line to a table below. The last
+// three are made by [NewDocumentEncoder].
 //
 // This package links no library. What needs one, or serves as a building block, is a package of its own:
 //
@@ -48,12 +49,15 @@ type Decoder interface {
 
 // Options holds the settings of all formats. Each format ignores those of the others.
 type Options struct {
-	// Headers names the headers that "document" adds to a body that lacks them.
+	// Headers names the headers that "document" adds to the body. Members with their names are renamed.
 	Headers []string
 	// TextField is the field in which "document" puts a body that is not a JSON object.
 	TextField string
-	// AddTimestamp makes "document", "logstash" and "dynamic" give every record a [TimestampField].
+	// AddTimestamp makes "document", "logstash" and "dynamic" give every record a [TimestampField] that is a date.
 	AddTimestamp bool
+	// Partial says that the record will be merged into a document, whose time must stay unless the event has a
+	// [TimestampField] of its own.
+	Partial bool
 }
 
 var encoders = map[string]func(Options) Encoder{
@@ -61,9 +65,6 @@ var encoders = map[string]func(Options) Encoder{
 	"text":         func(Options) Encoder { return text{} },
 	"headers_text": func(Options) Encoder { return new(headersText) },
 	"json":         func(Options) Encoder { return jsonLine{} },
-	"document":     newDocument,
-	"logstash":     func(o Options) Encoder { return logstash{o.AddTimestamp} },
-	"dynamic":      func(o Options) Encoder { return dynamic{o.AddTimestamp} },
 }
 
 var decoders = map[string]func(Options) Decoder{

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
-	"strings"
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -88,52 +87,6 @@ func TestDecoders(t *testing.T) {
 			t.Errorf("%s reads %q as %q, %v", c.name, c.record, e.Body(), err)
 		}
 	}
-}
-
-func TestDocumentNestingLimit(t *testing.T) {
-	nested := func(depth int) []byte {
-		return []byte(`{"a":` + strings.Repeat("[", depth-1) + strings.Repeat("]", depth-1) + "}")
-	}
-	wide := []byte(`{"a":[` + strings.Repeat("{},", 2*maxDocumentDepth) + "{}]}")
-	for _, names := range [][]string{nil, {"a"}} {
-		present := make([]bool, len(names))
-		for _, text := range [][]byte{nested(maxDocumentDepth), wide} {
-			if value, err := objectOrString(text, names, present); err != nil || !bytes.Equal(value, text) {
-				t.Errorf("%.20s: got %.20s, %v", text, value, err)
-			}
-		}
-		if _, err := objectOrString(nested(maxDocumentDepth+1), names, present); err == nil {
-			t.Error("a document past the limit passed")
-		}
-	}
-}
-
-func FuzzObjectOrString(f *testing.F) {
-	f.Add([]byte(BOM + ` {"a":[1], "lo\u006Eg" : "é","b":{"c":""}}` + "\n"))
-	f.Add([]byte(`{"a":1} {}`))
-	f.Add([]byte(`"a"`))
-	f.Fuzz(func(t *testing.T, text []byte) {
-		names := []string{"a", "long", "c"}
-		present := make([]bool, len(names))
-		got, err := objectOrString(text, names, present)
-		if err != nil {
-			return
-		}
-		want := bytes.Trim(TrimBOM(text), " \t\r\n")
-		if !json.Valid(want) || want[0] != '{' && want[0] != '"' {
-			want = nil
-		}
-		if !bytes.Equal(got, want) {
-			t.Fatalf("%q: got %q, want %q", text, got, want)
-		}
-		var object map[string]json.RawMessage
-		_ = json.Unmarshal(want, &object) // only an object fills it
-		for i, name := range names {
-			if present[i] != (object[name] != nil) {
-				t.Fatalf("%q: has %q is %t", text, name, present[i])
-			}
-		}
-	})
 }
 
 func FuzzJSONLosesNothing(f *testing.F) {

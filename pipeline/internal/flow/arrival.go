@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
@@ -70,7 +71,7 @@ func (j *job) stampRest() {
 		own := e.Header(pipeline.ArrivalHeader)
 		switch {
 		case j.arrival == pipeline.ArrivalTime:
-			if e.Header("timestamp") == nil && (own == nil || !j.replay) {
+			if !hasTime(e) && (own == nil || !j.replay) {
 				setStamp(e, stamp)
 			}
 		case own == nil: // a filter has made the event, or removed the header
@@ -79,6 +80,15 @@ func (j *job) stampRest() {
 			stamp = own
 		}
 	})
+}
+
+func hasTime(e pipeline.Event) bool {
+	header := e.Header("timestamp")
+	if header == nil {
+		return false
+	}
+	_, err := format.ParseTimestamp(header)
+	return err == nil
 }
 
 // setStamp passes over an event that has no room for another header, which would fail it.
