@@ -68,9 +68,11 @@ func fieldsOf(e pipeline.Event) (document.Field, error) {
 	return document.Field{}, errTextBody
 }
 
-// startsLikeJSON tells an object that is cut short or mistyped, or an array of such, from a line such as "[INFO] done".
+// startsLikeJSON tells an object that is cut short or mistyped, or such an array, from a line like "[INFO] done".
 func startsLikeJSON(body []byte) bool {
-	return bytes.HasPrefix(bytes.TrimLeft(body, "[ \t\r\n"), []byte("{"))
+	inner := bytes.TrimLeft(body, "[ \t\r\n")
+	inArray := len(inner) < len(body)
+	return bytes.HasPrefix(inner, []byte("{")) || inArray && bytes.HasPrefix(inner, []byte(`"`))
 }
 
 func isPlainText(e pipeline.Event) bool {

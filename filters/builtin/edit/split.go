@@ -35,7 +35,7 @@ func (k *stepKeys) compileSplit() (action, error) {
 // split emits an event for each element, and runs the later steps on it.
 func (s splitter) split(ed *editor, e pipeline.Event) error {
 	root, _ := document.Of(e)
-	field := root.FindToEdit(s.place.Path)
+	field := root.Find(s.place.Path)
 	if field.Kind() != document.Array {
 		return nil
 	}
@@ -46,7 +46,7 @@ func (s splitter) split(ed *editor, e pipeline.Event) error {
 	}
 	var before, after []byte
 	if !s.place.IsBody() {
-		before, after = field.Around()
+		before, after = root.FindToEdit(s.place.Path).Around()
 	}
 	if ed.splitLimit == 0 {
 		ed.splitLimit = ed.batch.Memory() + maxSplitMemory
