@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
+	"github.com/sluice-stream/sluice/cmd/sluice/internal/configtest"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/demo"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/dlq"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter"
@@ -29,6 +30,7 @@ func main() {
 		demo.InitCommand(),
 		run.Command(app),
 		run.CheckCommand(app),
+		configtest.Command(app),
 		run.ReloadCommand(app),
 		run.SchemaCommand(app),
 		top.Command(app),

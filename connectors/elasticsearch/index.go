@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-stream/sluice/connectors/internal/template"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 )
 
 const maxIndexBytes = 255
@@ -109,7 +110,7 @@ type indexNames struct {
 }
 
 func (n *indexNames) reset(x *indexing) {
-	*n = indexNames{indexing: x, expander: x.Index.Expander(x.Clock), scratch: n.scratch, valid: map[string]string{}, now: time.Now()}
+	*n = indexNames{indexing: x, expander: x.Index.Expander(x.Clock), scratch: n.scratch, valid: map[string]string{}, now: clock.Now()}
 }
 
 func (n *indexNames) of(e pipeline.Event) (_ string, err error) {

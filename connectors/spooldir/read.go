@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/sluice-stream/sluice/connectors/internal/inputfile"
@@ -121,13 +120,7 @@ func (s *spooler) send(ctx context.Context, f *file, handle *os.File) error {
 
 func (s *spooler) newBatch(f *file) *pipeline.Batch {
 	b := pipeline.NewBatch()
-	s.SharePath(b, f.path())
-	if s.FileHeader != "" {
-		b.Share(s.FileHeader, f.Path)
-	}
-	if s.BasenameHeader != "" {
-		b.Share(s.BasenameHeader, []byte(filepath.Base(f.path())))
-	}
+	s.shareFile(b, f.path())
 	return b
 }
 

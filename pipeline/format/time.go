@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 )
 
 // The headers of an event's time. The first holds epoch milliseconds, as Flume and the path templates need. The second
@@ -28,7 +29,7 @@ var errTimestamp = errors.New(`the header "timestamp" is neither epoch milliseco
 func EventTime(e pipeline.Event) (millis int64, err error) {
 	value := e.Header(timeHeader)
 	if value == nil {
-		return time.Now().UnixMilli(), nil
+		return clock.Now().UnixMilli(), nil
 	}
 	return ParseTimestamp(value)
 }

@@ -2,6 +2,7 @@ package rolling
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -48,6 +49,15 @@ func (c *Config) CheckNames() error {
 		}
 	}
 	return errors.Join(mistakes...)
+}
+
+// buckets returns the template of a directory, a slash and the prefix.
+func (c *Config) buckets(dir template.Template) (template.Template, error) {
+	buckets, err := template.Parse(dir.String() + "/" + c.Prefix.String())
+	if err != nil {
+		return buckets, fmt.Errorf("path and prefix: %w", err)
+	}
+	return buckets, nil
 }
 
 func (c *Config) suffix(extension string) string {

@@ -19,7 +19,6 @@ package rolling
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"path"
@@ -85,9 +84,9 @@ type Writer struct {
 // New returns a writer of files in the directories that dir expands to. It keeps at most maxFiles unfinished.
 // The caller closes it.
 func New(config Config, maxFiles int, dir template.Template, encoder fileformat.Encoder, fs FS, env pipeline.Env) (*Writer, error) {
-	buckets, err := template.Parse(dir.String() + "/" + config.Prefix.String())
+	buckets, err := config.buckets(dir)
 	if err != nil {
-		return nil, fmt.Errorf("path and prefix: %w", err)
+		return nil, err
 	}
 	config.Present = config.PathTime == "now"
 	_, oneDir := dir.Constant()

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/pipeline/format"
 )
 
@@ -25,18 +26,18 @@ type Expander struct {
 }
 
 // Expander returns an expander that inserts the event's values as they are.
-func (t Template) Expander(clock Clock) *Expander {
-	x := &Expander{template: t, clock: clock, second: math.MinInt64}
+func (t Template) Expander(keys Clock) *Expander {
+	x := &Expander{template: t, clock: keys, second: math.MinInt64}
 	if t.timed {
-		x.now = time.Now().UnixMilli()
+		x.now = clock.Now().UnixMilli()
 		x.rendered = make([][]byte, len(t.parts))
 	}
 	return x
 }
 
 // PathExpander returns an expander for paths: each value from the event is escaped, so that it stays within one name.
-func (t Template) PathExpander(clock Clock) *Expander {
-	x := t.Expander(clock)
+func (t Template) PathExpander(keys Clock) *Expander {
+	x := t.Expander(keys)
 	x.path = true
 	return x
 }

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 )
 
 var (
@@ -76,7 +76,7 @@ type timestamp struct {
 }
 
 func (t *timestamp) Intercept(_ context.Context, b *pipeline.Batch) error {
-	now := strconv.AppendInt(make([]byte, 0, 20), time.Now().UnixMilli(), 10)
+	now := strconv.AppendInt(make([]byte, 0, 20), clock.Now().UnixMilli(), 10)
 	return setAll(b, t.Overwrite, header{t.Header, now})
 }
 

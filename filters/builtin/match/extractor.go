@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/datetime"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
@@ -51,7 +52,7 @@ func (x *extractor) Check(env pipeline.Env) (err error) {
 }
 
 func (x *extractor) Intercept(_ context.Context, b *pipeline.Batch) error {
-	now := time.Now()
+	now := clock.Now()
 	millis := make([]byte, 0, 20)
 	var match []int
 	return x.Each(b, func(e pipeline.Event) (err error) {

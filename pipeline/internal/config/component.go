@@ -34,6 +34,7 @@ func (c *Component) name() string { return c.Name }
 // New returns a fresh value, decoded and checked. Secret files are read again.
 func (c *Component) New(env pipeline.Env) (any, error) {
 	doc := &document{file: c.table.doc.file, dir: c.table.doc.dir} // no lines: looking them up is not thread-safe
+	doc.offline = c.table.doc.offline
 	t := doc.table(node{}, c.String())
 	t.entries = c.table.entries
 	value := c.definition.New()
@@ -64,6 +65,7 @@ type headKeys struct {
 func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 	c := Component{Kind: kind, Name: n.key()}
 	t := l.doc.table(n, c.String())
+	t.state.gaps.filter = kind == pipeline.KindInterceptor || kind == pipeline.KindSelector
 	c.table = t
 
 	var head headKeys
@@ -140,6 +142,7 @@ func check(t *table, value any, env pipeline.Env) bool {
 		return !t.state.incomplete
 	}
 	reported := maps.Clone(t.state.reported)
+	valid := true
 	var report func(error)
 	report = func(err error) {
 		if joined, ok := err.(interface{ Unwrap() []error }); ok {
@@ -149,6 +152,10 @@ func check(t *table, value any, env pipeline.Env) bool {
 			return
 		}
 		mistake, ok := errors.AsType[*pipeline.KeyError](err)
+		if ok && t.state.gaps.explains(mistake.Key, mistake.Err) {
+			return
+		}
+		valid = false
 		if !ok {
 			t.reportError(t.path, "", err)
 		} else if !reported[mistake.Key] {
@@ -159,5 +166,5 @@ func check(t *table, value any, env pipeline.Env) bool {
 	if err != nil {
 		report(err)
 	}
-	return err == nil
+	return valid
 }

@@ -26,6 +26,9 @@ type document struct {
 	decodeOnly bool
 	// literal turns ${VAR} off.
 	literal bool
+	// offline, if set, puts stand-ins for what is missing. standIns names those that no key has claimed yet.
+	offline  *Offline
+	standIns []string
 	// willRead, if set, hears of each watched file.
 	willRead func(path string)
 

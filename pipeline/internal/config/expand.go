@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"strings"
 )
@@ -33,10 +32,13 @@ func (d *document) expand(text string) (string, error) {
 			return match
 		}
 		name, fallback, hasFallback := strings.Cut(match[2:len(match)-1], ":-")
-		value, set := os.LookupEnv(name)
+		value, set := d.lookupEnv(name)
 		switch {
 		case hasFallback && value == "":
 			return fallback
+		case !set && d.offline != nil:
+			d.standIns = append(d.standIns, "${"+name+"}")
+			return standIn
 		case !set && err == nil:
 			err = unsetError(name)
 		case !d.grow(len(value)):

@@ -26,6 +26,8 @@ type Options struct {
 	// WillRead, if set, is called before a file whose content belongs to the config is read, and even if that fails.
 	// Without it, fingerprints leave such content out.
 	WillRead func(path string)
+	// Offline, if set, does without what only the machine of the agent has.
+	Offline *Offline
 }
 
 // Load reads and checks a file. Its error is [Mistakes], or that of [Options.Translate].
@@ -96,7 +98,7 @@ func newLoader(file string, options Options) (*loader, error) {
 	if err != nil {
 		return nil, Mistakes{{File: file, Message: err.Error()}}
 	}
-	doc := &document{file: file, dir: dir, willRead: options.WillRead}
+	doc := &document{file: file, dir: dir, willRead: options.WillRead, offline: options.Offline}
 	return &loader{doc: doc, options: options, Config: Config{File: file, Dir: dir}}, nil
 }
 

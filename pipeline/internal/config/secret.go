@@ -50,10 +50,15 @@ func (t *table) readSecret(n node, key string) (text string, ok bool) {
 		return "unread", true
 	}
 	secret := t.doc.secrets.get(path, func() secretText {
-		text, err := readFile(path)
+		text, err := t.doc.readSecretFile(path)
 		text = string(format.TrimBOM([]byte(text)))
 		return secretText{strings.TrimRight(text, "\r\n"), err}
 	})
+	if t.doc.offline != nil && whyUnreadable(secret.err) != nil {
+		t.doc.standIns = append(t.doc.standIns, path)
+		t.noteStandIns(key)
+		return standIn, true
+	}
 	if secret.err != nil {
 		t.reportKeyAt(n.path, key, secret.err)
 		t.state.incomplete = true // or the component's Check would complain of other keys for the missing secret

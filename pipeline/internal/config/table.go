@@ -29,10 +29,12 @@ type state struct {
 	incomplete bool            // a required key or a secret has no usable value
 	contents   []uint64        // a hash of each watched file
 	hidden     []hiddenText
+	gaps       gaps
 }
 
 func (d *document) table(n node, subject string) *table {
 	t := &table{doc: d, subject: subject, state: &state{reported: map[string]bool{}, absent: map[string]bool{}}}
+	t.state.gaps.files = map[string]string{}
 	return t.inner(n, "")
 }
 
@@ -120,8 +122,9 @@ func (t *table) fill(target any) {
 		case given && !t.setField(f, n):
 			f.value.SetZero()
 			f.setDefault()
-			t.state.incomplete = t.state.incomplete || f.required
+			t.state.incomplete = t.state.incomplete || f.required && !t.state.gaps.hasStandIn(t.prefix+f.key)
 		}
+		t.noteFile(f)
 	}
 }
 

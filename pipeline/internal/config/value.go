@@ -17,6 +17,7 @@ var errEmpty = errors.New("must not be empty")
 // set decodes n into target, and reports whether it could.
 func (t *table) set(target reflect.Value, n node, key string, tag reflect.StructTag) bool {
 	children, isTableValue := n.children()
+	standIns := len(t.state.gaps.keys)
 	var err error
 	switch kind := target.Kind(); {
 	case kind == reflect.Pointer:
@@ -43,7 +44,7 @@ func (t *table) set(target reflect.Value, n node, key string, tag reflect.Struct
 		inner.fill(target.Addr().Interface())
 		inner.finish()
 	}
-	if err != nil {
+	if err != nil && len(t.state.gaps.keys) == standIns { // else the stand-in is at fault
 		t.reportKeyAt(n.path, key, err)
 	}
 	return err == nil
@@ -96,6 +97,7 @@ func (t *table) setAny(target reflect.Value, n node, key string) bool {
 		ok = ok && read
 		return text
 	})
+	t.noteStandIns(key)
 	if err != nil {
 		t.reportKeyAt(n.path, key, err)
 		return false
@@ -109,6 +111,7 @@ func (t *table) setAny(target reflect.Value, n node, key string) bool {
 
 func (t *table) setScalar(target reflect.Value, value any, key string, tag reflect.StructTag) error {
 	text, err := t.scalarText(target, value)
+	t.noteStandIns(key)
 	if _, unset := errors.AsType[unsetError](err); unset && t.doc.decodeOnly {
 		text = "unset"
 	} else if err != nil {

@@ -76,6 +76,15 @@ func (l *Letters) Len() int {
 	return l.batch.Len()
 }
 
+// Take returns the letters, which are then not to be stored.
+func (l *Letters) Take() (letters []Letter) {
+	for i := range l.Len() {
+		letters = append(letters, letterOf(journal.Entry{Event: l.batch.At(i)}))
+	}
+	*l = Letters{}
+	return letters
+}
+
 func (l *Letters) bytes() int64 { return l.batch.Size().Bytes + letterOverhead*int64(l.Len()) }
 
 // Owner returns the label of the component whose quota a letter counts against: the sink that rejected it, or else its

@@ -27,7 +27,7 @@ func Builtins() []pipeline.Definition {
 	}
 }
 
-// Options are those of package agent, which documents them, and NoSocket.
+// Options are those of package agent, which documents them, and the last two.
 type Options struct {
 	Components []pipeline.Definition
 	Drain      bool
@@ -40,6 +40,8 @@ type Options struct {
 	Stdin      io.Reader
 	Stdout     io.Writer
 
+	// Offline is for a config that is only checked, away from the machine that will run it.
+	Offline *config.Offline
 	// NoSocket leaves out the control socket, which would stop the fake clock of a [testing/synctest] bubble.
 	NoSocket bool
 }
@@ -50,6 +52,7 @@ func (o Options) ForConfig() config.Options {
 		Definitions: slices.Concat(Builtins(), o.Components),
 		Cache:       !o.ReadOnly,
 		Translate:   o.Translate,
+		Offline:     o.Offline,
 	}
 	for _, build := range o.Reporters {
 		c.Reporters = append(c.Reporters, func() any { return build() })

@@ -105,6 +105,9 @@ func (f *Flow) applyOnce(ctx context.Context, j *job, s *Filter) error {
 
 // attempt runs a filter once.
 func (f *Flow) attempt(ctx context.Context, j *job, s *Filter) (result batches.Result, err error) {
+	if f.rehearsal != nil {
+		return f.rehearsal.apply(ctx, s, j.batch)
+	}
 	err = s.call(ctx, func() (err error) {
 		filter := s.filter
 		filter.Divisible = j.divisible(s)

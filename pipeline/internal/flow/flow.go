@@ -35,6 +35,7 @@ type Flow struct {
 	dead      *deadletter.Store
 	positions *position.Set
 	optional  optionalPuts
+	rehearsal *Rehearsal // nil in an agent
 
 	shutdownExpired context.Context // ends at the shutdown deadline
 	channelsClosed  context.Context // ends when the channels have closed

@@ -8,10 +8,11 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
+
+	"github.com/sluice-stream/sluice/pipeline/clock"
 )
 
 const importModule = "sluice"
@@ -71,7 +72,7 @@ func importLog(in *Instance, stack []uint64) {
 	in.config.Log.print(levels[min(uint32(stack[0]), 3)], in.argument(stack[1:]))
 }
 
-func importNow(_ *Instance, stack []uint64) { stack[0] = uint64(time.Now().UnixNano()) }
+func importNow(_ *Instance, stack []uint64) { stack[0] = uint64(clock.Now().UnixNano()) }
 
 func importRandom(in *Instance, stack []uint64) {
 	_, _ = rand.Read(in.argument(stack)) // never fails

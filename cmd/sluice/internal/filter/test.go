@@ -67,7 +67,7 @@ func chooseCases(dir, only string) (chosen []cases.Case, err error) {
 			filepath.Join(dir, cases.File))
 	}
 	for _, c := range all {
-		if strings.Contains(strings.ToLower(c.Name), strings.ToLower(only)) {
+		if cases.Chosen(c.Name, only) {
 			chosen = append(chosen, c)
 		}
 	}
@@ -78,28 +78,15 @@ func chooseCases(dir, only string) (chosen []cases.Case, err error) {
 }
 
 func check(cmd *cobra.Command, host harness.Host, all []cases.Case) error {
-	out := cmd.OutOrStdout()
-	failed := 0
+	report := cases.Report{Out: cmd.OutOrStdout()}
 	for _, c := range all {
 		differences, err := c.Check(cmd.Context(), host)
 		if err != nil {
 			return err
 		}
-		if len(differences) == 0 {
-			fmt.Fprintln(out, "ok  ", cli.Printable(c.Name))
-			continue
-		}
-		failed++
-		fmt.Fprintf(out, "FAIL %s (%s)\n", cli.Printable(c.Name), cli.Printable(c.Place))
-		for _, line := range differences {
-			fmt.Fprintln(out, "    ", indent(line, "         "))
-		}
+		report.Add(c.Name, c.Place, differences)
 	}
-	if failed > 0 {
-		return fmt.Errorf("%d of %s failed (- expected, + actual)", failed, plural(len(all), "case"))
-	}
-	_, err := fmt.Fprintln(out, plural(len(all), "case"), "passed")
-	return err
+	return report.End()
 }
 
 func plural(n int, noun string) string { return english.Plural(n, noun, "") }

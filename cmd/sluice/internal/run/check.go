@@ -15,17 +15,23 @@ import (
 
 // CheckCommand returns `sluice check`.
 func CheckCommand(app *cli.App) *cobra.Command {
-	return &cobra.Command{
+	var offline bool
+	cmd := &cobra.Command{
 		Use:   "check CONFIG",
 		Short: "List a config's mistakes, or its paths and what each guarantees",
 		Long: `List every mistake in a config and exit with 2, or else print each path from a source to a sink with
 its delivery guarantee. It loads the filters, but opens no network connection and writes nothing.
-It exits with 1 if the config would leave stored events without a channel.`,
-		Example:           "  sluice check agent.toml",
+It exits with 1 if the config would leave stored events without a channel.
+With --offline it needs none of the variables, secret files, certificates and keytabs, and ignores the data directory.`,
+		Example:           "  sluice check agent.toml\n  sluice check agent.toml --offline",
 		Args:              cli.Args(1, 1),
 		ValidArgsFunction: cli.CompleteConfig,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			a, err := admin.Load(args[0], app.Options(cmd))
+			load := admin.Load
+			if offline {
+				load = admin.LoadOffline
+			}
+			a, err := load(args[0], app.Options(cmd))
 			if err != nil {
 				return err
 			}
@@ -33,9 +39,14 @@ It exits with 1 if the config would leave stored events without a channel.`,
 			for _, path := range a.Paths() {
 				printPath(cmd.OutOrStdout(), path)
 			}
+			if offline {
+				return nil
+			}
 			return reportStranded(cmd, a)
 		},
 	}
+	cmd.Flags().BoolVar(&offline, "offline", false, "check away from the agent's machine, as in CI: need no secret")
+	return cmd
 }
 
 // reportStranded fails if a start would strand data. For a running agent it only warns, so that it never stands in

@@ -8,13 +8,19 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
+const leftOut = "Event %d is left out: a case cannot hold a header that is not UTF-8.\n"
+
 // startCases writes the top of a case file, and returns the printer of its cases.
 func startCases(out, notes io.Writer, d admin.Description) (printer, error) {
+	if d.Kind == pipeline.KindSource {
+		return startInputs(out, notes, d.Name)
+	}
 	if !isStep(d) {
-		return nil, cli.Usagef("--cases needs an interceptor or selector, and %q is a %s", d.Name, d.Kind)
+		return nil, cli.Usagef("--cases needs a source, interceptor or selector, and %q is a %s", d.Name, d.Kind)
 	}
 	keys, err := harness.WasmKeys(d)
 	if err != nil {
@@ -38,7 +44,17 @@ func startCases(out, notes io.Writer, d admin.Description) (printer, error) {
 	}
 	return func(out io.Writer, n int, e admin.Effect) {
 		if !cases.WriteCase(out, fmt.Sprint(d.Name, " ", n), e) {
-			fmt.Fprintf(notes, "Event %d is left out: a case cannot hold a header that is not UTF-8.\n", n)
+			fmt.Fprintf(notes, leftOut, n)
 		}
 	}, cases.WriteTop(out, keys)
+}
+
+// startInputs is startCases for a source. Its cases are for `sluice test`, which can record their results.
+func startInputs(out, notes io.Writer, source string) (printer, error) {
+	fmt.Fprintln(notes, "These cases expect nothing yet. `sluice test CONFIG FILE --record` prints them with their results.")
+	return func(out io.Writer, n int, e admin.Effect) {
+		if !cases.WriteInput(out, fmt.Sprint(source, " ", n), source, e.In) {
+			fmt.Fprintf(notes, leftOut, n)
+		}
+	}, cases.WriteTop(out, nil)
 }

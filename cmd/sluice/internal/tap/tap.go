@@ -33,7 +33,7 @@ Where two components share a name, put the kind first, as in sink/archive.`,
 	rate := cmd.Flags().Int("rate", 10, "the most events a second")
 	limit := cmd.Flags().IntP("events", "n", 0, "stop after this many; by default, when interrupted")
 	asJSON := cmd.Flags().Bool("json", false, "print each event as a line of JSON")
-	asCases := cmd.Flags().Bool("cases", false, "print a file of cases for sluice filter test")
+	asCases := cmd.Flags().Bool("cases", false, "print a file of cases for sluice filter test or, at a source, for sluice test")
 	cmd.MarkFlagsMutuallyExclusive("json", "cases")
 
 	return app.OnRunning(cmd, 1, 1, func(remote admin.Remote, args []string) error {

@@ -59,6 +59,18 @@ func (r *Routing) OrderKey(e pipeline.Event) string {
 	return string(topic)
 }
 
+// appendTopic adds the name of an event's topic to dst. It may not be a legal one.
+func (r *Routing) appendTopic(dst []byte, expander *template.Expander, e pipeline.Event) ([]byte, error) {
+	if named := r.namedTopic(e); named != nil {
+		return append(dst, named...), nil
+	}
+	return expander.Append(dst, e)
+}
+
+func (r *Routing) illegalTopic() error {
+	return fmt.Errorf("the event's headers or fields make %q an illegal name: %s", r.Topic, client.TopicNameRule)
+}
+
 // namedTopic returns the topic that an event's header names, or nil.
 func (r *Routing) namedTopic(e pipeline.Event) []byte {
 	if r.TopicHeader == "" {
@@ -101,18 +113,14 @@ func (p *Producer) route(ctx context.Context) {
 		}
 
 		var err error
-		if named := routing.namedTopic(r.event); named != nil {
-			name = append(name[:0], named...)
-		} else {
-			name, err = expander.Append(name[:0], r.event)
-		}
+		name, err = routing.appendTopic(name[:0], expander, r.event)
 		if err != nil {
 			r.rejected = err.Error()
 			continue
 		}
 		if t == nil || t.name != string(name) {
 			if !client.ValidTopicName(name) {
-				r.rejected = fmt.Sprintf("the event's headers or fields make %q an illegal name: %s", routing.Topic, client.TopicNameRule)
+				r.rejected = routing.illegalTopic().Error()
 				continue
 			}
 			t = p.lookUp(ctx, name, now)

@@ -1,4 +1,5 @@
-// Package cases reads and checks the test cases that are kept beside a filter. docs/first-filter.md has their format.
+// Package cases reads and checks the test cases that are kept beside a filter or a config. docs/first-filter.md and
+// docs/testing.md have their format.
 package cases
 
 import (
@@ -69,7 +70,18 @@ func (e Event) AddTo(b *pipeline.Batch) {
 
 // Load returns the cases of the project in dir, or the first mistake with its place.
 func Load(dir string) ([]Case, error) {
-	files := []string{filepath.Join(dir, File)}
+	files, err := Files(dir)
+	if err != nil {
+		return nil, err
+	}
+	return load(files, parse)
+}
+
+// Files returns the case files in dir.
+func Files(dir string) (files []string, err error) {
+	if _, err := os.Stat(filepath.Join(dir, File)); !errors.Is(err, fs.ErrNotExist) {
+		files = append(files, filepath.Join(dir, File))
+	}
 	entries, err := os.ReadDir(filepath.Join(dir, Folder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -79,13 +91,14 @@ func Load(dir string) ([]Case, error) {
 			files = append(files, filepath.Join(dir, Folder, name))
 		}
 	}
+	return files, nil
+}
 
-	var all []Case
+func load[C any](files []string, parse func(file, text string) ([]C, error)) ([]C, error) {
+	var all []C
 	for _, file := range files {
 		text, err := read(file)
-		if errors.Is(err, fs.ErrNotExist) && file == files[0] {
-			continue
-		} else if err != nil {
+		if err != nil {
 			return nil, err
 		}
 		cases, err := parse(file, text)

@@ -15,41 +15,55 @@ import (
 )
 
 func parse(file, text string) ([]Case, error) {
+	var shared harness.Keys
+	var cases []Case
+	readTop := func(top *table) { shared = parseKeys(top) }
+	err := parseFile(file, text, readTop, func(t *table, name, place string) {
+		c := parseCase(t)
+		c.Name = name
+		c.Place = place
+		c.Keys = harness.Merge(shared, c.Keys)
+		cases = append(cases, c)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return cases, nil
+}
+
+// parseFile reads what all case files have in common, and returns the first mistake with its place.
+func parseFile(file, text string, readTop func(*table), readCase func(t *table, name, place string)) error {
 	// A multi-line string then means the same however the file was saved.
 	s, err := scan(file, strings.ReplaceAll(text, "\r\n", "\n"))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var top table
 	if _, err := toml.Decode(s.text, &top.values); err != nil {
 		syntax, _ := errors.AsType[toml.ParseError](err)
-		return nil, fmt.Errorf("%s: not valid TOML: %s", s.place(syntax.Position.Line), cmp.Or(syntax.Message, err.Error()))
+		return fmt.Errorf("%s: not valid TOML: %s", s.place(syntax.Position.Line), cmp.Or(syntax.Message, err.Error()))
 	}
 	if v := get[int64](&top, "version", "a number"); v != version && top.has("version") {
 		top.reportKey("version", "this sluice reads version %d of the case format, not %d", version, v)
-		return nil, fmt.Errorf("%s: %w", s.place(s.keyLine(-1, "version")), top.err)
+		return fmt.Errorf("%s: %w", s.place(s.keyLine(-1, "version")), top.err)
 	}
-	shared := parseKeys(&top)
+	readTop(&top)
 	tables := list[map[string]any](&top, "case", "a table under the header [[case]]")
 	top.refuseUnknown()
 	if top.err != nil {
-		return nil, fmt.Errorf("%s: %w", s.place(s.keyLine(-1, top.badKey)), top.err)
+		return fmt.Errorf("%s: %w", s.place(s.keyLine(-1, top.badKey)), top.err)
 	}
 
-	var cases []Case
 	for i, values := range tables {
 		t := &table{values: values}
-		c := parseCase(t)
+		name := cmp.Or(get[string](t, "name", "a string"), fmt.Sprint("case ", i+1))
+		readCase(t, name, s.place(s.caseLine(i)))
 		t.refuseUnknown()
 		if t.err != nil {
-			return nil, fmt.Errorf("%s: %w", s.place(s.keyLine(i, t.badKey)), t.err)
+			return fmt.Errorf("%s: %w", s.place(s.keyLine(i, t.badKey)), t.err)
 		}
-		c.Name = cmp.Or(c.Name, fmt.Sprint("case ", i+1))
-		c.Place = s.place(s.caseLine(i))
-		c.Keys = harness.Merge(shared, c.Keys)
-		cases = append(cases, c)
 	}
-	return cases, nil
+	return nil
 }
 
 // parseKeys reads the filter's configuration, in which params is short for wasm.params.
@@ -63,7 +77,6 @@ func parseKeys(t *table) harness.Keys {
 
 func parseCase(t *table) Case {
 	c := Case{
-		Name:     get[string](t, "name", "a string"),
 		Keys:     parseKeys(t),
 		In:       parseEvents(t, "in"),
 		Out:      parseEvents(t, "out"),
@@ -105,7 +118,28 @@ func parseEvent(item any, input bool) (e Event, err error) {
 		return e, errors.New(`write a body in quotes, or a table like { body = "text" }`)
 	}
 	t := &table{values: values}
-	bodies := 0
+	bodies := parseContent(t, &e)
+	if input {
+		e.Tick = get[bool](t, "tick", "true")
+	} else {
+		e.Routes = list[string](t, "routes", "a list of channels' names")
+		slices.Sort(e.Routes)
+	}
+
+	switch {
+	case len(e.Headers) > pipeline.MaxHeaders:
+		t.reportKey("", "an event can have at most %d headers", pipeline.MaxHeaders)
+	case e.Tick && len(values) > 1:
+		t.reportKey("", "a tick stands alone: { tick = true }")
+	case bodies > 1 || bodies == 0 && input && !e.Tick:
+		t.reportKey("", "give one of body, body_base64 and no_body = true")
+	}
+	t.refuseUnknown()
+	return e, t.err
+}
+
+// parseContent reads an event's body and headers, and returns in how many ways the body is given.
+func parseContent(t *table, e *Event) (bodies int) {
 	body := get[string](t, "body", "a string")
 	if t.has("body") {
 		e.Body = &body
@@ -125,21 +159,5 @@ func parseEvent(item any, input bool) (e Event, err error) {
 		bodies++
 	}
 	e.Headers = named[string](t, "headers", `a table of strings, like { port = "80", "a.b" = "c" }`)
-	if input {
-		e.Tick = get[bool](t, "tick", "true")
-	} else {
-		e.Routes = list[string](t, "routes", "a list of channels' names")
-		slices.Sort(e.Routes)
-	}
-
-	switch {
-	case len(e.Headers) > pipeline.MaxHeaders:
-		t.reportKey("", "an event can have at most %d headers", pipeline.MaxHeaders)
-	case e.Tick && len(values) > 1:
-		t.reportKey("", "a tick stands alone: { tick = true }")
-	case bodies > 1 || bodies == 0 && input && !e.Tick:
-		t.reportKey("", "give one of body, body_base64 and no_body = true")
-	}
-	t.refuseUnknown()
-	return e, t.err
+	return bodies
 }

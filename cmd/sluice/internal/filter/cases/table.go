@@ -38,7 +38,9 @@ func (t *table) refuseUnknown() {
 
 // get returns a key's value, or zero. what describes a T to the user.
 func get[T any](t *table, key, what string) T {
-	t.known = append(t.known, key)
+	if !slices.Contains(t.known, key) {
+		t.known = append(t.known, key)
+	}
 	value, ok := t.values[key].(T)
 	if !ok && t.has(key) {
 		t.reportKey(key, "%s must be %s", key, what)

@@ -29,7 +29,7 @@ func WriteTop(out io.Writer, keys harness.Keys) error {
 // WriteCase writes the case that expects what a filter did, unless a header is not UTF-8.
 func WriteCase(out io.Writer, name string, did admin.Effect) (ok bool) {
 	for _, e := range append([]admin.Snapshot{did.In}, did.Out...) {
-		if slices.ContainsFunc(e.Headers, func(h [2][]byte) bool { return !utf8.Valid(h[0]) || !utf8.Valid(h[1]) }) {
+		if !hasTextHeaders(e) {
 			return false
 		}
 	}
@@ -48,11 +48,20 @@ func WriteCase(out io.Writer, name string, did admin.Effect) (ok bool) {
 	in.Routes = nil
 	fmt.Fprintf(out, "\n[[case]]\nname = %s\nin = [%s]\nout = [%s]\n", quote(name), in, strings.Join(results, ", "))
 	if did.Failed {
-		cause, _, _ := strings.Cut(did.Reason, "\n") // a stack trace changes with each build
-		cause, _, _ = strings.Cut(strings.ToValidUTF8(cause, "\uFFFD"), "\uFFFD")
-		fmt.Fprintf(out, "failed = [%s]\n", quote(cause))
+		fmt.Fprintf(out, "failed = [%s]\n", quote(stableReason(did.Reason)))
 	}
 	return true
+}
+
+func hasTextHeaders(e admin.Snapshot) bool {
+	return !slices.ContainsFunc(e.Headers, func(h [2][]byte) bool { return !utf8.Valid(h[0]) || !utf8.Valid(h[1]) })
+}
+
+// stableReason returns the start of a failure's reason, as far as a case can expect it.
+func stableReason(reason string) string {
+	cause, _, _ := strings.Cut(reason, "\n") // a stack trace changes with each build
+	cause, _, _ = strings.Cut(strings.ToValidUTF8(cause, "\uFFFD"), "\uFFFD")
+	return cause
 }
 
 func eventOf(from admin.Snapshot) Event {
@@ -73,35 +82,56 @@ var bareKey = regexp.MustCompile(`^[\w-]+$`)
 
 // String writes the event as a case file would, so that it can be pasted into one.
 func (e Event) String() string {
-	var fields, headers, routes []string
+	if e.Body != nil && utf8.ValidString(*e.Body) && e.Headers == nil && e.Routes == nil {
+		return quote(*e.Body)
+	}
+	return braces(e.fields())
+}
+
+// fields returns the keys of the event's table, each with its value.
+func (e Event) fields() (fields []string) {
 	switch {
+	case e.Tick:
+		fields = append(fields, "tick = true")
 	case e.NoBody:
 		fields = append(fields, "no_body = true")
 	case e.Body == nil:
 	case !utf8.ValidString(*e.Body):
 		fields = append(fields, "body_base64 = "+quote(base64.StdEncoding.EncodeToString([]byte(*e.Body))))
-	case e.Headers == nil && e.Routes == nil:
-		return quote(*e.Body)
 	default:
 		fields = append(fields, "body = "+quote(*e.Body))
 	}
-	for _, name := range sortedKeys(e.Headers) {
-		value := quote(e.Headers[name])
-		if !bareKey.MatchString(name) {
-			name = quote(name)
-		}
-		headers = append(headers, name+" = "+value)
-	}
 	if e.Headers != nil {
-		fields = append(fields, "headers = "+braces(headers))
+		fields = append(fields, "headers = "+inlineTable(e.Headers))
 	}
-	for _, route := range e.Routes {
-		routes = append(routes, quote(route))
+	return append(fields, listField("routes", e.Routes)...)
+}
+
+// listField returns a key with its list, or nothing if that is nil.
+func listField(key string, items []string) []string {
+	if items == nil {
+		return nil
 	}
-	if e.Routes != nil {
-		fields = append(fields, "routes = ["+strings.Join(routes, ", ")+"]")
+	var quoted []string
+	for _, item := range items {
+		quoted = append(quoted, quote(item))
+	}
+	return []string{key + " = [" + strings.Join(quoted, ", ") + "]"}
+}
+
+func inlineTable(values map[string]string) string {
+	var fields []string
+	for _, name := range sortedKeys(values) {
+		fields = append(fields, quoteKey(name)+" = "+quote(values[name]))
 	}
 	return braces(fields)
+}
+
+func quoteKey(name string) string {
+	if bareKey.MatchString(name) {
+		return name
+	}
+	return quote(name)
 }
 
 func braces(fields []string) string {

@@ -1,0 +1,55 @@
+package cases
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/admin"
+)
+
+// Explain returns lines that show each event after each step. They may hold events' text as it is.
+func (o Outcome) Explain() (lines []string) {
+	for _, step := range o.run.Steps {
+		margin := "  "
+		if step.Kind == pipeline.KindSource {
+			margin = ""
+		}
+		for _, text := range describeStep(step) {
+			lines = append(lines, fmt.Sprintf("%s%s %s: %s", margin, step.Kind, step.Name, text))
+		}
+	}
+	return lines
+}
+
+func describeStep(step admin.Step) (texts []string) {
+	switch {
+	case step.Record != nil:
+		return []string{showRecord(*step.Record)}
+	case step.Note != "":
+		return []string{step.Note}
+	case step.Kind == pipeline.KindSource:
+		return []string{showSnapshot(step.Effects[0].In)}
+	}
+	for _, effect := range step.Effects {
+		if effect.Dropped {
+			texts = append(texts, "dropped")
+		}
+		for _, out := range effect.Out {
+			text := showSnapshot(out)
+			if len(effect.Out) == 1 && !effect.Dropped && text == showSnapshot(effect.In) {
+				text = "unchanged"
+			}
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}
+
+func showSnapshot(s admin.Snapshot) string { return eventOf(withoutArrival(s)).String() }
+
+// withoutArrival leaves out the header that the agent keeps for itself.
+func withoutArrival(s admin.Snapshot) admin.Snapshot {
+	s.Headers = slices.DeleteFunc(slices.Clone(s.Headers), func(h [2][]byte) bool { return string(h[0]) == pipeline.ArrivalHeader })
+	return s
+}
