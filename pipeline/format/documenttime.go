@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
@@ -69,7 +70,7 @@ func (d *documentBase) appendHeader(dst []byte, e pipeline.Event, isTime bool, v
 func arrivalTime(e pipeline.Event) time.Time {
 	nanos, err := strconv.ParseInt(string(e.Header(pipeline.ArrivalHeader)), 10, 64)
 	if err != nil {
-		nanos = time.Now().UnixNano()
+		nanos = clock.Now().UnixNano()
 	}
 	return time.UnixMilli(nanos / 1e6)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/clock"
 )
 
-// runner runs cases one at a time, since it fixes the time and the source of UUIDs for the whole process.
+// runner runs cases one at a time, since it fixes the time, the local zone and the source of UUIDs for the whole process.
 type runner struct {
 	file    string
 	options agent.Options
@@ -51,7 +51,7 @@ func (r *runner) load(c cases.ConfigCase) error {
 	if err != nil {
 		return cli.Usagef("%s: env.TZ: %w", c.Place, err)
 	}
-	time.Local = zone
+	setLocalZone(zone)
 	config, err := admin.LoadRehearsal(r.file, r.options, c.Env, c.SecretFiles, r.tempDir)
 	if err != nil {
 		return err
@@ -59,4 +59,10 @@ func (r *runner) load(c cases.ConfigCase) error {
 	r.config = &config
 	r.setting = c.Setting
 	return nil
+}
+
+// setLocalZone changes the zone in place, since every call of [time.Now], in any goroutine, reads the pointer.
+func setLocalZone(zone *time.Location) {
+	_ = time.Local.String() // its first use loads the machine's zone, and must not come later
+	*time.Local = *zone
 }

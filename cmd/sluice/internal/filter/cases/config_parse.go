@@ -144,8 +144,9 @@ func parseOut(t *table) map[string][]expectedRecord {
 		out[sink] = nil
 		for i, item := range list[any](&table{values: bySink}, sink, "") {
 			record, err := parseRecord(item)
-			if err != nil {
+			if err != nil && t.err == nil {
 				t.reportKey("out", "event %d of %s: %w", i+1, title, err)
+				t.badInner = sink
 			}
 			out[sink] = append(out[sink], record)
 		}

@@ -60,7 +60,7 @@ func parseFile(file, text string, readTop func(*table), readCase func(t *table, 
 		readCase(t, name, s.place(s.caseLine(i)))
 		t.refuseUnknown()
 		if t.err != nil {
-			return fmt.Errorf("%s: %w", s.place(s.keyLine(i, t.badKey)), t.err)
+			return fmt.Errorf("%s: %w", s.place(s.keyLine(i, t.badKey, t.badInner)), t.err)
 		}
 	}
 	return nil

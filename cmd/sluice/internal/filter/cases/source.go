@@ -70,7 +70,7 @@ func (s *source) caseLine(index int) int {
 
 // keyLine returns the line of a key in a case, or at the top of the file if index is -1. The TOML library knows only
 // where a key was last seen, so it is given the text up to the next case.
-func (s *source) keyLine(index int, key string) int {
+func (s *source) keyLine(index int, path ...string) int {
 	text := s.text
 	if index >= 0 && index+1 < len(s.starts) {
 		text = text[:s.starts[index+1].offset]
@@ -86,10 +86,16 @@ func (s *source) keyLine(index int, key string) int {
 		}
 		table = cases[index]
 	}
-	if value, ok := table[key]; ok {
-		if at, ok := errors.AsType[toml.ParseError](meta.PrimitiveDecode(value, &locator{})); ok {
-			return max(line, at.Position.Line)
+	for _, key := range path {
+		value, ok := table[key]
+		if !ok {
+			break
 		}
+		if at, ok := errors.AsType[toml.ParseError](meta.PrimitiveDecode(value, &locator{})); ok {
+			line = max(line, at.Position.Line)
+		}
+		table = nil
+		_ = meta.PrimitiveDecode(value, &table) // what is no table has no keys
 	}
 	return line
 }

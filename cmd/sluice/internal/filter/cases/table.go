@@ -11,9 +11,9 @@ import (
 type table struct {
 	values map[string]any
 	known  []string
-	// badKey is the key that err is about, if any.
-	badKey string
-	err    error
+	// badKey is the key that err is about, if any, and badInner the key within it.
+	badKey, badInner string
+	err              error
 }
 
 func (t *table) reportKey(key, format string, args ...any) {
