@@ -15,7 +15,7 @@ import (
 const accessLog = `{"time":"2026-01-02T03:04:05.678Z","lvl":"warn","app":"Checkout","host":"web-17.eu.example.com","status":503,` +
 	`"method":"POST","url":{"path":"/api/v2/cart/items","query":"id=8841"},"user":{"id":9007199254740993,"plan":"pro"},` +
 	`"took_ms":182.5,"bytes":5120,"cookie":"session=7f3c9a1be2d84c55","trace_id":"4bf92f3577b34da6a3ce929d0e0e4736",` +
-	`"message":"upstream timed out while reading"}`
+	`"message":"upstream timed out while reading the response header"}`
 
 var tenSteps = []string{
 	`{ drop = true, when = 'body.status < 400 && body.url.path == "/healthz"' }`,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -28,8 +29,9 @@ type selection struct {
 // segment is one name of a path with wildcards.
 type segment struct {
 	name     glob
-	index    int  // in an array: an element's index, everyElement or withinElements
-	anyDepth bool // it follows **, so it is sought at all levels below too
+	names    document.Names // all that are worth looking at
+	index    int            // in an array: an element's index, everyElement or withinElements
+	anyDepth bool           // it follows **, so it is sought at all levels below too
 	next     *segment
 }
 
@@ -64,9 +66,13 @@ func segmentsOf(place expression.Place) (first *segment) {
 		quoted := place.Quoted(i)
 		if name == "**" && !quoted && first != nil {
 			first.anyDepth = true
+			first.names = document.AllNames
 			continue
 		}
-		first = &segment{name: parseGlob(name, quoted), index: withinElements, next: first}
+		first = &segment{name: parseGlob(name, quoted), names: document.AllNames, index: withinElements, next: first}
+		if quoted || !strings.Contains(name, "*") {
+			first.names = document.NamesOf(name)
+		}
 		index, err := strconv.Atoi(name)
 		switch {
 		case err == nil && index >= 0:
@@ -123,7 +129,11 @@ func (ed *editor) walk(f document.Field, sought []*segment, depth int, v *visito
 	index := -1
 	isArray := f.Kind() == document.Array
 	top := len(ed.segments)
-	for member := range f.Members() {
+	names := document.AllNames
+	if !isArray && !v.deleteOthers {
+		names = namesIn(sought)
+	}
+	for member := range f.MembersAmong(names) {
 		if isArray {
 			index++
 		}
@@ -144,6 +154,13 @@ func (ed *editor) walk(f document.Field, sought []*segment, depth int, v *visito
 		found = found || wanted
 	}
 	return found, nil
+}
+
+func namesIn(sought []*segment) (names document.Names) {
+	for _, s := range sought {
+		names |= s.names
+	}
+	return names
 }
 
 // eachField calls visit for each field that is selected in a document, which may be missing.

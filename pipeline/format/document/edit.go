@@ -50,7 +50,10 @@ func (f Field) Rename(name []byte) {
 func (n *node) setName(before span, text []byte) {
 	n.before = before
 	n.name = span{before.start + 1, before.end - 2}
-	n.escaped = bytes.IndexByte(text, '\\') >= 0
+	n.class = classOf(text[1 : len(text)-2])
+	if bytes.IndexByte(text, '\\') >= 0 {
+		n.class = escapedName
+	}
 }
 
 // Add appends a member to an object, and returns it. It does not look whether the name is taken.

@@ -88,7 +88,7 @@ func (f Field) Quote(text []byte) Value {
 // Name returns the name of an object's member, which must not be written to. It is empty for other fields.
 func (f Field) Name() []byte {
 	n := f.node()
-	if !n.escaped {
+	if n.class != escapedName {
 		return n.name.of(f.event.Data())
 	}
 	name, _ := jsonscan.AppendUnescape(nil, span{n.name.start - 1, n.name.end + 1}.of(f.event.Data()))
@@ -119,37 +119,6 @@ func (f Field) Members() iter.Seq[Field] {
 			}
 		}
 	}
-}
-
-// Member returns an object's member of this name.
-func (f Field) Member(name string) Field {
-	if f.Kind() != Object {
-		return Field{}
-	}
-	var last Field
-	for found := f.named(f.firstMember(), name); found.Exists(); found = f.named(found.node().next, name) {
-		last = found
-	}
-	return last
-}
-
-// named returns the first member of this name, from the member at on.
-func (f Field) named(at int32, name string) Field {
-	nodes := f.tree.nodes
-	data := f.event.Data()
-	for ; at != 0; at = nodes[at].next {
-		n := &nodes[at]
-		switch {
-		case n.removed:
-		case n.escaped:
-			if string(f.other(at).Name()) == name {
-				return f.other(at)
-			}
-		case int(n.name.end-n.name.start) == len(name) && string(n.name.of(data)) == name:
-			return f.other(at)
-		}
-	}
-	return Field{}
 }
 
 // element returns an array's element i, and how many it has passed on the way.

@@ -210,14 +210,12 @@ func (f Field) onlyChild(s segment) Field {
 	if f.Kind() != Object {
 		return f.child(s)
 	}
-	found := f.named(f.firstMember(), s.name)
-	for found.Exists() {
-		later := f.named(found.node().next, s.name)
-		if !later.Exists() {
-			break
+	var last Field
+	for at := f.named(f.firstMember(), s.name); at != 0; at = f.named(f.tree.nodes[at].next, s.name) {
+		if last.Exists() {
+			last.Delete()
 		}
-		found.Delete()
-		found = later
+		last = f.other(at)
 	}
-	return found
+	return last
 }

@@ -42,16 +42,27 @@ func (p *printer) value(n *node) {
 	p.copy(span{n.value.start, n.value.start + 1})
 	written := false
 	for at := n.first; at != 0; at = p.nodes[at].next {
-		if p.nodes[at].removed {
+		member := &p.nodes[at]
+		switch {
+		case member.removed:
 			continue
-		}
-		if written {
+		case !written:
+			p.member(member)
+		case p.continuesWith(member):
+			p.pending.end = member.after.end
+		default:
 			p.comma()
+			p.member(member)
 		}
-		p.member(&p.nodes[at])
 		written = true
 	}
 	p.copy(span{n.value.end - 1, n.value.end})
+}
+
+// continuesWith reports whether a comma and the whole of a member lie just behind what is pending.
+func (p *printer) continuesWith(n *node) bool {
+	inOnePiece := !n.edited && n.before.end == n.value.start && n.value.end == n.after.start
+	return inOnePiece && n.before.start == p.pending.end+1 && p.data[p.pending.end] == ','
 }
 
 func (p *printer) comma() {

@@ -41,8 +41,8 @@ type node struct {
 	parent, next int32
 	first        int32 // of its own members, once it is indexed
 
+	class   nameClass
 	indexed bool
-	escaped bool // the name has an escape
 	removed bool
 	edited  bool // something within it differs from value
 }
@@ -84,7 +84,7 @@ func (t *tree) keep(text []byte) []byte {
 func (t *tree) parse(data []byte, offset, start, length uint32) (root int32, ok bool) {
 	data = data[:offset+length]
 	root = int32(len(t.nodes))
-	t.nodes = append(t.nodes, node{before: span{offset, offset + start}, value: span{start: offset + start}})
+	t.nodes = append(t.nodes, node{before: span{offset, offset + start}, value: span{offset + start, offset + length}})
 
 	var end int
 	err := errTooManyMembers
@@ -107,21 +107,27 @@ func (t *tree) parse(data []byte, offset, start, length uint32) (root int32, ok 
 func (t *tree) index(data []byte, parent int32) (end int, err error) {
 	first := len(t.nodes)
 	start := t.nodes[parent].value.start
+	hasEscapes := bytes.IndexByte(t.nodes[parent].value.of(data), '\\') >= 0
 	members := jsonscan.Open(data, int(start), jsonscan.MaxDepth)
 	for members.Next() {
 		if len(t.nodes)-first == MaxMembers {
 			t.nodes = t.nodes[:first]
 			return 0, errTooManyMembers
 		}
-		t.nodes = append(t.nodes, node{parent: parent, next: int32(len(t.nodes) + 1)})
+		t.nodes = append(t.nodes, node{})
 		n := &t.nodes[len(t.nodes)-1]
+		n.parent = parent
+		n.next = int32(len(t.nodes))
 		n.value = span{uint32(members.ValueSpan.Start), uint32(members.ValueSpan.End)}
 		n.before = span{start + 1, n.value.start} // past the bracket or comma
 		start = uint32(jsonscan.SkipSpace(data, members.ValueSpan.End))
 		n.after = span{n.value.end, start}
 		if name := members.NameSpan; name.End > name.Start {
 			n.name = span{uint32(name.Start + 1), uint32(name.End - 1)}
-			n.escaped = bytes.IndexByte(n.name.of(data), '\\') >= 0
+			n.class = classOf(n.name.of(data))
+			if hasEscapes && bytes.IndexByte(n.name.of(data), '\\') >= 0 {
+				n.class = escapedName
+			}
 		}
 	}
 	if len(t.nodes) > first {
@@ -167,6 +173,11 @@ func (t *tree) change(at int32) (*node, uint32) {
 }
 
 func (t *tree) save(first uint32, at int32) {
-	t.revisions = append(t.revisions, revision{first, t.revisions[first].previous, at, t.nodes[at]})
+	t.revisions = append(t.revisions, revision{})
+	r := &t.revisions[len(t.revisions)-1] // filling it in place saves a copy
+	r.first = first
+	r.previous = t.revisions[first].previous
+	r.changed = at
+	r.old = t.nodes[at]
 	t.revisions[first].previous = uint32(len(t.revisions) - 1)
 }
