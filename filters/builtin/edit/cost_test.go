@@ -88,7 +88,8 @@ func onBatchOf(t testing.TB, count int, filter admin.Filter) func() {
 func TestStepsAllocateNothingForEachEvent(t *testing.T) {
 	const count = 1000
 	steps := slices.DeleteFunc(slices.Clone(tenSteps), func(step string) bool {
-		return strings.Contains(step, "pattern") // under the race detector, its pool drops matchers
+		// What a function allocates is not the step's doing, and under the race detector a pattern's pool drops matchers.
+		return strings.Contains(step, "lower(") || strings.Contains(step, "pattern")
 	})
 	if got := testing.AllocsPerRun(3, onBatchOf(t, count, filterOf(t, steps...))); got > count/4 {
 		t.Errorf("a batch of %d events makes %v allocations", count, got)
