@@ -40,7 +40,7 @@ func (f Field) Delete() { f.change().removed = true }
 // Rename gives an object's member another name, in its place. It does not look whether the name is taken.
 func (f Field) Rename(name []byte) {
 	t := f.tree
-	t.scratch = append(jsonscan.AppendQuote(t.scratch[:0], name), ':')
+	t.scratch = appendLabel(t.scratch[:0], name)
 	if stored, ok := f.store(t.scratch); ok {
 		f.change().setName(stored, t.scratch)
 	}
@@ -56,9 +56,19 @@ func (n *node) setName(before span, text []byte) {
 	}
 }
 
+// appendLabel appends a name in quotes, and a colon.
+func appendLabel(dst, name []byte) []byte { return append(jsonscan.AppendQuote(dst, name), ':') }
+
 // Add appends a member to an object, and returns it. It does not look whether the name is taken.
 // Given an array, it appends an element and ignores the name.
-func (f Field) Add(name []byte, value Value) Field { return f.addAfter(f.lastMember(), name, value) }
+func (f Field) Add(name []byte, value Value) Field {
+	t := f.tree
+	t.scratch = t.scratch[:0]
+	if f.Kind() == Object {
+		t.scratch = appendLabel(t.scratch, name)
+	}
+	return f.addAfter(f.lastMember(), t.scratch, value)
+}
 
 // lastMember returns the end of the list of members, removed or not, or 0.
 func (f Field) lastMember() (last int32) {
@@ -68,32 +78,32 @@ func (f Field) lastMember() (last int32) {
 	return last
 }
 
-func (f Field) addAfter(last int32, name []byte, value Value) Field {
-	t := f.tree
-	t.scratch = t.scratch[:0]
-	if f.Kind() == Object {
-		t.scratch = append(jsonscan.AppendQuote(t.scratch, name), ':')
+// addAfter takes what [appendLabel] makes, or nothing for an element of an array.
+func (f Field) addAfter(last int32, label []byte, value Value) Field {
+	var added node
+	var ok bool
+	if len(label) > 0 {
+		added.before, ok = f.store(label)
+		if !ok {
+			return Field{}
+		}
+		added.setName(added.before, label)
 	}
-	nameLength := uint32(len(t.scratch))
-	t.scratch = append(t.scratch, value...)
-	stored, ok := f.store(t.scratch)
+	added.value, ok = f.store(value)
 	if !ok {
 		return Field{}
 	}
-	added := node{value: span{stored.start + nameLength, stored.end}}
-	if nameLength > 0 {
-		added.setName(span{stored.start, added.value.start}, t.scratch[:nameLength])
-	}
-	return f.link(last, added)
+	added.indexed = len(value) == len("{}") // nothing so short has members
+	return f.link(last, &added)
 }
 
-// link puts a new node behind the last member.
-func (f Field) link(last int32, added node) Field {
+// link puts a copy of a node behind the last member.
+func (f Field) link(last int32, added *node) Field {
 	t := f.tree
-	added.parent = f.at
-	added.next = 0
-	t.nodes = append(t.nodes, added)
+	t.nodes = append(t.nodes, *added)
 	at := int32(len(t.nodes) - 1)
+	t.nodes[at].parent = f.at
+	t.nodes[at].next = 0
 	if last != 0 {
 		f.other(last).change().next = at
 		return f.other(at)

@@ -32,7 +32,7 @@ func (f Field) Kind() Kind {
 	if !f.Exists() {
 		return Missing
 	}
-	return Value(f.node().value.of(f.event.Data())).Kind()
+	return kindByFirstByte[f.event.Data()[f.node().value.start]]
 }
 
 // Value returns the field's JSON text, or nil if it is missing. It is valid until the filter returns, and later

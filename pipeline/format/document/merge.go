@@ -28,7 +28,7 @@ func (f Field) merge(from Field, clash func(Field, Value), depth int) {
 		old := find.member(f, member.Name())
 		switch {
 		case !old.Exists():
-			last = f.link(last, *member.node()).at
+			last = f.link(last, member.node()).at
 			find.add(f.other(last))
 		case old.Kind() == Null, old.at > member.at: // the second is a name that the new object itself repeats
 			old.Replace(member.Value())

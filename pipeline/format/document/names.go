@@ -64,21 +64,19 @@ func (f Field) Member(name string) Field {
 	if f.Kind() != Object {
 		return Field{}
 	}
-	var last Field
-	for at := f.named(f.firstMember(), name); at != 0; at = f.named(f.tree.nodes[at].next, name) {
-		last = f.other(at)
-	}
+	last, _ := f.lastNamed(name)
 	return last
 }
 
-// named returns the first member of this name, from the member at on, or else 0.
-func (f Field) named(at int32, name string) int32 {
+// lastNamed returns an object's last member of this name, and whether there are earlier ones.
+func (f Field) lastNamed(name string) (last Field, repeated bool) {
 	t := f.tree
 	names := NamesOf(name)
-	for at = t.seek(at, names); at != 0; at = t.seek(t.nodes[at].next, names) {
-		if string(f.other(at).Name()) == name {
-			break
+	for at := t.seek(f.firstMember(), names); at != 0; at = t.seek(t.nodes[at].next, names) {
+		if member := f.other(at); string(member.Name()) == name {
+			repeated = last.Exists()
+			last = member
 		}
 	}
-	return at
+	return last, repeated
 }

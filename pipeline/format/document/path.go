@@ -24,8 +24,9 @@ type Path struct {
 // segment is one name of a path. In an array, a name that is a number is an index.
 type segment struct {
 	name  string
-	index int  // or notIndex, or afterLast
-	isKey bool // see [Path.WithKey]
+	index int    // or notIndex, or afterLast
+	label []byte // the name in quotes, with a colon
+	isKey bool   // see [Path.WithKey]
 }
 
 const (
@@ -62,7 +63,7 @@ func PathOf(names ...string) Path {
 	var path Path
 	var escaped []string
 	for _, name := range names {
-		path.segments = append(path.segments, segment{name: name, index: indexOf(name)})
+		path.segments = append(path.segments, segment{name: name, index: indexOf(name), label: appendLabel(nil, []byte(name))})
 		escaped = append(escaped, strings.ReplaceAll(name, ".", `\.`))
 	}
 	path.text = strings.Join(escaped, ".")
@@ -119,11 +120,15 @@ func (f Field) Find(path Path) Field {
 }
 
 func (f Field) child(s segment) Field {
-	if f.Kind() != Array {
-		return f.Member(s.name)
+	var found Field
+	switch f.Kind() {
+	case Object:
+		found, _ = f.lastNamed(s.name)
+	case Array:
+		found, _ = f.element(s.index)
+	default:
 	}
-	element, _ := f.element(s.index)
-	return element
+	return found
 }
 
 // Set gives the field that a path leads to a value, and returns the field.
@@ -173,7 +178,7 @@ func emptyFor(s segment) Value {
 // create adds the member or element that a segment names. It returns a missing field if there can be none.
 func (f Field) create(s segment, value Value) Field {
 	if f.Kind() == Object {
-		return f.Add([]byte(s.name), value)
+		return f.addAfter(f.lastMember(), s.label, value)
 	}
 	_, length := f.element(s.index)
 	padding := max(s.index-length, 0)
@@ -210,12 +215,14 @@ func (f Field) onlyChild(s segment) Field {
 	if f.Kind() != Object {
 		return f.child(s)
 	}
-	var last Field
-	for at := f.named(f.firstMember(), s.name); at != 0; at = f.named(f.tree.nodes[at].next, s.name) {
-		if last.Exists() {
-			last.Delete()
+	last, repeated := f.lastNamed(s.name)
+	if !repeated {
+		return last
+	}
+	for member := range f.Members() {
+		if member != last && string(member.Name()) == s.name {
+			member.Delete()
 		}
-		last = f.other(at)
 	}
 	return last
 }

@@ -23,24 +23,17 @@ const (
 	Object
 )
 
+var kindByFirstByte = [256]Kind{
+	'{': Object, '[': Array, '"': String, 'n': Null, 't': Bool, 'f': Bool, '-': Number,
+	'0': Number, '1': Number, '2': Number, '3': Number, '4': Number, '5': Number, '6': Number, '7': Number, '8': Number, '9': Number,
+}
+
 // Kind returns the value's type.
 func (v Value) Kind() Kind {
 	if len(v) == 0 {
 		return Missing
 	}
-	switch v[0] {
-	case '{':
-		return Object
-	case '[':
-		return Array
-	case '"':
-		return String
-	case 'n':
-		return Null
-	case 't', 'f':
-		return Bool
-	}
-	return Number
+	return kindByFirstByte[v[0]]
 }
 
 // Text returns a string's content or another value's JSON text, which must not be written to. It returns nil for null
