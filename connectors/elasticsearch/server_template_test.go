@@ -90,13 +90,13 @@ func testTemplatesOfDataStreams(t *testing.T, es server) {
 	stream := func(s *sink) { s.DataStream = true }
 	wantDelivered(t, attempt(t, open(t, es.URL, "flow", logsTemplate, stream), batchOf(event{"text"})))
 	wantDelivered(t, attempt(t, open(t, es.URL, "flow", logsTemplate, stream, func(s *sink) { s.TextField = "line" }), batchOf(event{"text"})))
-	es.wantReply(t, "/_data_stream/flow", `"template":"sluice-flow"`)
+	es.wantReply(t, "/flow/_mapping", ".ds-flow-", "geo_point")
 	es.wantReply(t, "/_index_template/sluice-flow", `"line"`)
 
 	// The minimal distribution lacks the template for logs-*-*, so this stands in for it.
 	es.do(t, "PUT /_index_template/vendor", `{"index_patterns":["vendor-*-*"],"priority":100,"data_stream":{}}`)
 	wantDelivered(t, attempt(t, open(t, es.URL, "vendor-%{app}", logsTemplate), batchOf(event{"text", "app", "a-b"})))
-	es.wantReply(t, "/_data_stream/vendor-a-b", `"template":"vendor"`)
+	es.wantReply(t, "/vendor-a-b/_mapping", ".ds-vendor-a-b-")
 }
 
 func testTimesOfUpdates(t *testing.T, es server) {

@@ -165,3 +165,17 @@ func FuzzDocumentKeepsItsHeaderAndEveryMember(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkDocument(b *testing.B) {
+	e := pipeline.NewBatch().Add([]byte("{" + strings.Repeat(`"path":"/api/v1/items/1234567","status":200,`, 9) + `"n":1}`))
+	e.SetHeader("timestamp", []byte("1709622489123"))
+	for name, options := range map[string]Options{"plain": {}, "timestamp": {AddTimestamp: true}} {
+		b.Run(name, func(b *testing.B) {
+			encoder, _ := NewDocumentEncoder("document", options)
+			var record []byte
+			for b.Loop() {
+				record, _ = encoder.AppendRecord(record[:0], e)
+			}
+		})
+	}
+}

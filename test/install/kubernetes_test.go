@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice-stream/sluice/test/internal/binary"
+	"github.com/sluice-stream/sluice/test/servers"
 )
 
 // inPod returns the agent.toml of an example, and the environment that its container gets.
@@ -62,4 +63,30 @@ func TestDaemonSetReadsContainerLogs(t *testing.T) {
 		t.Fatalf("want one event, got %q", got)
 	}
 	binary.WantText(t, got[0], "container=nginx", "namespace=shop", "node=from-the-pod", "pod=web-1,", "stream=stderr", "timestamp=1767323045678", "} no such page")
+}
+
+func TestKubernetesDocumentsHaveTheirTimeAndOrigin(t *testing.T) {
+	t.Parallel()
+	kafka := servers.Use(t, servers.SharedKafka)
+	search := servers.Use(t, servers.SharedElasticsearch)
+	must(t, kafka.CreateTopic("container-logs", 1))
+	must(t, kafka.CreateTopic("container-logs-rejected", 1))
+	for _, name := range []string{"daemonset.yaml", "deployment.yaml"} {
+		config, _ := inPod(t, name)
+		s := binary.In(t, map[string]string{
+			"agent.toml": strings.NewReplacer(`"/var/`, `"var/`, "0.0.0.0:41414", "127.0.0.1:0").Replace(config),
+			"var/log/pods/shop_web-1_0a1b/app/0.log": "2026-01-02T03:04:05.678901234Z stderr F started\n" +
+				`2026-01-02T03:04:06Z stdout F {"namespace":"bank"}` + "\n",
+		})
+		s.Env = []string{"KAFKA=" + kafka.Addr, "ELASTICSEARCH=" + search.URL, "NODE_NAME=n1"}
+		s.Run(t, 0, "run", "agent.toml", "--drain")
+	}
+
+	const origin = `"node":"n1","namespace":"shop","pod":"web-1","container":"app"`
+	binary.SameSet(t, "the documents", search.Documents(t, "containers-2026.01.02"), []string{
+		`{"message":"started",` + origin + `,"stream":"stderr","@timestamp":"2026-01-02T03:04:05.678901234Z"}`,
+		`{"original_namespace":"bank",` + origin + `,"stream":"stdout","@timestamp":"2026-01-02T03:04:06Z"}`,
+	})
+	mappings := search.Do(t, "GET /containers-2026.01.02/_mapping/field/@timestamp,namespace", "")
+	binary.WantText(t, string(mappings), `"@timestamp":{"type":"date"}`, `"namespace":{"type":"keyword"`)
 }

@@ -58,9 +58,11 @@ const tailed = `
 
 const untouched = tailed + `interceptors.first = { type = "static", headers.from = "test" }` + "\n"
 
-// sink returns the table of an Elasticsearch sink with these keys. More keys can be appended.
+// sink returns the table of an Elasticsearch sink with these keys, whose documents are the events' bodies. More
+// keys can be appended.
 func sink(keys string) string {
-	return fmt.Sprintf("\n[sinks.search]\ntype = 'elasticsearch'\nchannel = 'c'\nmax_backoff = '100ms'\nurls = %q\n%s\n", elasticsearch.URL, keys)
+	return fmt.Sprintf("\n[sinks.search]\ntype = 'elasticsearch'\nchannel = 'c'\nmax_backoff = '100ms'\nadd_timestamp = false\nurls = %q\n%s\n",
+		elasticsearch.URL, keys)
 }
 
 func drain(t *testing.T, s binary.Shell) (log string) {

@@ -98,3 +98,12 @@ func FuzzFieldIsWhatTheStandardLibraryReads(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkField(b *testing.B) {
+	x := parse(b, "app-%{body.app}-%Y.%m.%d").Expander(Clock{})
+	e := withBody("{"+strings.Repeat(`"path":"/api/v1/items/1234567","status":200,`, 9)+`"app":"shop"}`, "timestamp", "1709622489123")
+	var name []byte
+	for b.Loop() {
+		name, _ = x.Append(name[:0], e)
+	}
+}
