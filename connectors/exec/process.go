@@ -55,7 +55,7 @@ func (s *source) runOnce(ctx context.Context, in pipeline.Intake) (printed bool,
 		exitErr = cmd.Wait()
 		close(exited)
 	})
-	work.Go(func() { readErr = s.Stream(context.WithoutCancel(ctx), stdout, in) })
+	work.Go(func() { readErr = s.Stream(context.WithoutCancel(ctx), stdout, in, s.env.Log) })
 	work.Go(func() { s.logLines(stderr) })
 	go func() {
 		work.Wait()

@@ -73,6 +73,7 @@ func (s *spooler) send(ctx context.Context, f *file, handle *os.File) error {
 		return err
 	}
 	splitter := s.Resume(f.origin.Next(), f.origin.Cursor(), f.Text)
+	splitter.Warn = func(message string, args ...any) { s.env.Log.Warn(message, append(args, "path", handle.Name())...) }
 	if err := splitter.ReadLayout(func() io.Reader { return wholeContent(ctx, f, handle) }); err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func (s *source) Open(_ context.Context, env pipeline.Env) error {
 }
 
 func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
-	if err := s.Stream(ctx, s.env.Stdin, in); err != nil {
+	if err := s.Stream(ctx, s.env.Stdin, in, s.env.Log); err != nil {
 		return fmt.Errorf("read standard input: %w", err)
 	}
 	return nil

@@ -107,6 +107,7 @@ func (f *file) truncatedBy(st status) bool {
 func (t *tailer) track(origin pipeline.Origin, id identity) *file {
 	f := &file{id: id, origin: origin, caughtUp: unread, changed: time.Now()}
 	f.splitter = t.Resume(origin.Next(), origin.Cursor(), id.Text)
+	f.splitter.Warn = func(message string, args ...any) { t.env.Log.Warn(message, append(args, "path", f.location())...) }
 	f.status.fileID = fileID{inode: id.Inode, born: id.Born}
 	base := origin.ID()
 	offsetHeader := t.OffsetHeader

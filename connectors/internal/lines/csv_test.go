@@ -142,3 +142,34 @@ func BenchmarkCSV(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*count), "ns/line")
 }
+
+func TestARowOfNumbersIsNotTakenForTheHeaderAndEachGuessIsLoggedOnce(t *testing.T) {
+	for _, c := range []struct {
+		keys                 CSV
+		input, want, warning string
+	}{
+		{CSV{}, "Region,,\nNorth,10,20\nSouth,30,40\n",
+			`{"Region":"North","column2":"10","column3":"20"}{"Region":"South","column2":"30","column3":"40"}`, "csv.skip_lines"},
+		{CSV{}, "Preis\n1,5\n2,75\n", `{"Preis":"1,5"}{"Preis":"2,75"}`, ""},
+		{CSV{}, "1,Ann,2.5\n2,Bob,3\n",
+			`{"column1":"1","column2":"Ann","column3":"2.5"}{"column1":"2","column2":"Bob","column3":"3"}`, "csv.columns"},
+		{CSV{Header: new(true)}, "1,2\n3,4\n", `{"1":"3","2":"4"}`, ""},
+		{CSV{}, "Region,2026\nNorth,10\n", `{"Region":"North","2026":"10"}`, "csv.header = false"},
+		{CSV{}, "Users\nname,2FA\nAnn,on\n", `{"name":"Ann","2FA":"on"}`, "skipped as titles"},
+	} {
+		got := survivesRestarts(t, records(t, "", &c.keys), c.input, 1)
+		if strings.Join(got.bodies, "") != c.want || got.failed != nil {
+			t.Errorf("%q gave %v, want %s", c.input, got, c.want)
+		}
+		var warnings []string
+		s := records(t, "", &c.keys).NewSplitter(0)
+		s.Warn = func(message string, _ ...any) { warnings = append(warnings, message) }
+		b := pipeline.NewBatch()
+		s.Split(b, []byte(c.input), unlimited)
+		s.Finish(b)
+		b.Release()
+		if len(warnings) != min(len(c.warning), 1) || !strings.Contains(strings.Join(warnings, ""), c.warning) {
+			t.Errorf("%q logged %q, want %q", c.input, warnings, c.warning)
+		}
+	}
+}

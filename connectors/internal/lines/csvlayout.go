@@ -149,6 +149,9 @@ func (s *Splitter) findLayout(b *pipeline.Batch, final bool) {
 		head = append(head, l.text)
 	}
 	found := csvscan.FindLayout(head, csvscan.Dialect{Separator: c.Separator, Quote: c.quote()}, c.SkipLines == nil)
+	if found.DecimalCommas && c.Separator == "" && len(c.Columns) <= 1 {
+		found.Separator = ";" // as in the sheets of several columns that have such numbers
+	}
 	layout := CSVLayout{Separator: found.Separator, Header: string(c.held.join(skip+found.Header, skip+found.Data))}
 	names := c.namesIn(layout.Header, layout.Separator)
 	first := found.Data
@@ -168,6 +171,13 @@ func (s *Splitter) findLayout(b *pipeline.Batch, final bool) {
 	case !found.Records && !final:
 		c.tooFew = true
 		return
+	case found.LikeRecord && c.Header == nil && len(c.Columns) == 0:
+		layout.Header = ""
+		first = found.First
+		s.warn("the first row of a CSV file has numbers, so it is read as a record and the columns are numbered; " +
+			"set csv.columns to name them, or csv.header = true if that row is the header")
+	default:
+		s.reportHeader(found)
 	}
 	layout.Start = 0
 	if skip+first > 0 {
@@ -178,6 +188,26 @@ func (s *Splitter) findLayout(b *pipeline.Batch, final bool) {
 	s.useLayout()
 	c.held.drop(skip + first)
 	s.scanHeld(b)
+}
+
+// reportHeader logs what was skipped to get to the header, and any doubt that the config does not settle.
+func (s *Splitter) reportHeader(found csvscan.Layout) {
+	c := s.csv
+	if found.Titles > 0 {
+		s.warn("lines above the header of a CSV file were skipped as titles; if that is wrong, set csv.skip_lines", "lines", found.Titles)
+	}
+	switch {
+	case found.Numbers && c.Header == nil && len(c.Columns) == 0:
+		s.warn("the header of a CSV file has numbers; if it is a record, set csv.header = false, and otherwise true")
+	case found.Narrow && !found.DecimalCommas && c.SkipLines == nil:
+		s.warn("the header of a CSV file has one name, but the next row has more values; if it is a title, set csv.skip_lines")
+	}
+}
+
+func (s *Splitter) warn(message string, args ...any) {
+	if s.Warn != nil {
+		s.Warn(message, args...)
+	}
 }
 
 // continues reports whether a row fits the columns of an earlier file, and has none of their names.
@@ -206,6 +236,7 @@ func (s *Splitter) ReadLayout(file func() io.Reader) error {
 		return nil
 	}
 	head := s.keys.Resume(0, nil, State{PreviousCSV: s.state.PreviousCSV})
+	head.Warn = s.Warn
 	discarded := pipeline.NewBatch()
 	defer discarded.Release()
 	content := io.LimitReader(file(), 2*headBytes)

@@ -34,6 +34,8 @@ var unlimited = pipeline.Size{Events: math.MaxInt, Bytes: math.MaxInt64}
 type Splitter struct {
 	// Added, if set, is called with each new event and the offset of its first line in the stream.
 	Added func(e pipeline.Event, offset int64)
+	// Warn, if set, logs what was guessed about the stream, once for each guess. Its arguments are those of slog.
+	Warn func(message string, args ...any)
 
 	keys     Text
 	limit    int

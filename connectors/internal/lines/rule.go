@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/pattern"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 // Multiline says which lines belong to the event before them, as those of a stack trace do.
@@ -69,12 +70,12 @@ func (m *Multiline) roleOf(line []byte, e *multilineEvent) (_ role, last bool) {
 // keepsEmptyLines reports whether the empty lines inside an event are part of it.
 func (m *Multiline) keepsEmptyLines() bool { return m.End != nil || len(m.Preset) > 0 }
 
-// Pattern is a regular expression for a line. It is safe for concurrent use.
+// Pattern is a regular expression for a line, which may use grok's built-in patterns. It is safe for concurrent use.
 type Pattern struct{ matchers *sync.Pool }
 
 // UnmarshalText compiles the expression.
 func (p *Pattern) UnmarshalText(text []byte) error {
-	compiled, err := pattern.Compile(string(text), pattern.Options{})
+	compiled, err := named.Compile(string(text))
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log/slog"
 	"os"
 	"time"
 
@@ -23,8 +24,9 @@ const (
 //
 // If r is an [os.File], every byte that is taken from it is sent, and a stop leaves it at the start of a line.
 // A read of any other reader that is still blocked after ctx has ended is left behind.
-func (t Text) Stream(ctx context.Context, r io.Reader, in pipeline.Intake) error {
+func (t Text) Stream(ctx context.Context, r io.Reader, in pipeline.Intake, log *slog.Logger) error {
 	s := &stream{in: in, size: in.BatchSize(), splitter: t.Resume(0, nil, State{}), reader: r}
+	s.splitter.Warn = log.Warn
 	s.file, _ = r.(*os.File)
 	buffer := make([]byte, blockSize)
 	var err error

@@ -38,6 +38,12 @@ var (
 		`\d{4}[-/.]\d\d[-/.]\d\d|\d\d?[-/.]\w{2,3}[-/.]\d{2}|\d\d:\d\d:\d\d|[A-Z][a-z]{2} +\d\d?,? \d|[IWEF]\d{4} \d|` +
 		`(TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|SEVERE|FATAL|CRITICAL)\b|(time|ts|level)=|` +
 		`\{"(@?timestamp|time|ts|level|severity|msg|message)"|[\w-]+\] +[A-Z]{4,5} )`)
+	// otherRecord matches the records of logs that start in another way, as access logs do: with an address, a JSON
+	// object, a time in brackets or after a prefix, an HTTP request, or a level that is set apart.
+	otherRecord = mustCompile(`^(\d{1,3}(\.\d{1,3}){3}\b|\{".*\}$|[\w.\[\]-]+[ |:-]+\d{4}-\d\d-\d\d[T ]\d\d:|` +
+		`(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) /)|` +
+		`^\S.{0,160}(\[\w[\w/ :.,+-]*\d\d:\d\d:\d\d[\w .,:+-]*\]|"[A-Z]+ /\S* HTTP/\d)|` +
+		`^(\S.{0,60}?)?([\[:]|[-|] |level=)(DEBUG|INFO|WARN|WARNING|ERROR|CRITICAL)\b`)
 	errorLevel = mustCompile(`\b(WARN|WARNING|ERROR|SEVERE|FATAL|CRITICAL)\b`)
 
 	javaException = mustCompile(`^([a-z_][\w$]*\.)+[A-Z][\w$]*(:|$)|^[A-Z][\w$]*(Exception|Error|\$[A-Z]\w*)(:|$)`)
@@ -165,6 +171,7 @@ func (t *trace) freeText(line []byte) role {
 			*t = trace{}
 			return startsAfterAll
 		}
+	case t.part == pythonMessage && otherRecord.matches(line):
 	case t.part == pythonMessage && t.logged:
 		return continues
 	default:

@@ -98,3 +98,27 @@ func FuzzMultiline(f *testing.F) {
 		}
 	})
 }
+
+func TestTheRecordsOfOtherLogsDoNotJoinATraceback(t *testing.T) {
+	const traceback = "Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 1"
+	const record = "2026-01-02 03:04:07 INFO served"
+	for _, line := range []string{
+		`127.0.0.1 - - [02/Jan/2026 03:04:06] "GET /a HTTP/1.1" 200 -`, `::1 - - [02/Jan/2026:03:04:06 +0000] "GET /a HTTP/1.1" 200 5`,
+		`[pid: 7|app: 0] host [Fri Jan  2 03:04:06 2026] GET /a`, `GET /a 200`, `{"event":"served"}`, `web_1 | 2026-01-02T03:04:06Z up`,
+		`app.views - INFO - served`, `worker [INFO] served`,
+	} {
+		for _, trace := range []string{traceback, "2026-01-02 03:04:05 ERROR failed\n" + traceback} {
+			events := []string{trace, line, line, record}
+			wantEvents(t, &Multiline{Preset: []string{"python"}}, strings.Join(events, "\n"), events...)
+		}
+	}
+}
+
+func TestAPatternMayUseGroksNames(t *testing.T) {
+	events := []string{"2026-01-02 03:04:05 a\n at 1", "2026-01-02T03:04:06Z b\n at 2"}
+	for _, rule := range []*Multiline{
+		{Start: mustCompile(`^%{TIMESTAMP_ISO8601} `)}, {Continuation: mustCompile(`^ %{WORD:w}`)}, {End: mustCompile(`at %{INT}$`)},
+	} {
+		wantEvents(t, rule, strings.Join(events, "\n"), events...)
+	}
+}

@@ -48,6 +48,11 @@ func (p *parser) prepareColumns() error {
 			titles = record.Names()
 		}
 	}
+	for _, other := range otherSeparators {
+		if len(titles) == 1 && p.Separator == "" && strings.Contains(titles[0], other) {
+			return otherSeparatorError(other)
+		}
+	}
 	if len(titles) > maxColumns {
 		return fmt.Errorf("it has %d names; the limit is %d", len(titles), maxColumns)
 	}

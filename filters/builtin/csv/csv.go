@@ -88,14 +88,17 @@ type reader struct {
 }
 
 func (r *reader) edit(e pipeline.Event) error {
-	text, err := r.Read(e)
-	if err != nil {
+	text, err := r.ReadIfPresent(e)
+	if text == nil {
 		return err
 	}
 	text = bytes.TrimRight(format.TrimBOM(text), "\r\n")
 	record, err := r.splitter.split(text)
 	if errors.Is(err, csvscan.ErrOpenQuote) {
 		return errOpenQuote
+	}
+	if other, ok := errors.AsType[otherSeparatorError](err); ok {
+		return other
 	}
 	if err != nil {
 		return fmt.Errorf("the text is not a CSV record: %w", err)

@@ -19,7 +19,7 @@ func TestSample(t *testing.T) { agenttest.CheckSample(t, Interceptor, bt.ParserD
 func TestColumnsAreNumberedByDefault(t *testing.T) {
 	bt.Check(t, Interceptor, "",
 		bt.Case{In: "\uFEFF1,\"Doe, \"\"J\"\"\nx\",caf\xe9,\r\n", Body: "{\"column1\":\"1\",\"column2\":\"Doe, \\\"J\\\"\\nx\",\"column3\":\"caf\uFFFD\",\"column4\":\"\"}"},
-		bt.Case{In: "a;1,5", Body: `{"column1":"a","column2":"1,5"}`},
+		bt.Case{In: "10.0.0.1,200,15 ms; cached", Body: `{"column1":"10.0.0.1","column2":"200","column3":"15 ms; cached"}`},
 		bt.Case{In: "a,b;c", Body: `{"column1":"a","column2":"b;c"}`},
 		bt.Case{In: `1,"open`, Fails: `set format = "csv" on the source`},
 		bt.Case{In: `"a"b`, Fails: "text follows the closing quote"},
@@ -43,8 +43,8 @@ func TestColumnsNestAndHaveTypes(t *testing.T) {
 
 func TestAHeaderRowIsSkippedOnlyIfAsked(t *testing.T) {
 	bt.Check(t, Interceptor, "columns = 'id, first_name'\nskip_header = true",
-		bt.Case{In: "sep=;", Dropped: true},
-		bt.Case{In: "\uFEFF\"ID\";First Name\r", Dropped: true},
+		bt.Case{In: "sep=,", Dropped: true},
+		bt.Case{In: "\uFEFF\"ID\",First Name\r", Dropped: true},
 		bt.Case{In: "First Name,ID", Fails: "this header row differs from columns"},
 		bt.Case{In: "id,first", Body: `{"id":"id","first_name":"first"}`},
 		bt.Case{In: "id", Body: `{"id":"id"}`})
@@ -58,16 +58,16 @@ func TestEmptyRowsAndColumns(t *testing.T) {
 	bt.Check(t, Interceptor, "from_field = 'm'", bt.Case{In: `{"m":""}`, Body: `{"m":"","column1":""}`})
 }
 
-func TestTheSeparatorThatFitsTheColumnsIsUsed(t *testing.T) {
+func TestARowWithAnotherSeparatorFailsWithTheFix(t *testing.T) {
 	const keys = "columns = ['a', 'b', 'c']\n"
 	bt.Check(t, Interceptor, keys,
-		bt.Case{In: "x\ty, z\t3", Body: `{"a":"x","b":"y, z","c":"3"}`},
-		bt.Case{In: `"x";"y";"z"`, Body: `{"a":"x","b":"y","c":"z"}`},
-		bt.Case{In: "x;1,5;2,5", Body: `{"a":"x","b":"1,5","c":"2,5"}`},
+		bt.Case{In: "x\ty, z\t3", Fails: `set separator = "\t"`},
+		bt.Case{In: `"x";"y";"z"`, Fails: `set separator = ";"`},
+		bt.Case{In: "0,5;1,5;2,5", Fails: `set separator = ";"`},
 		bt.Case{In: `x, "y, z", 3`, Body: `{"a":"x","b":"y, z","c":"3"}`},
 		bt.Case{In: `x,"y,z", 3`, Body: `{"a":"x","b":"y,z","c":"3"}`},
 		bt.Case{In: "x, y,z", Body: `{"a":"x","b":" y","c":"z"}`},
-		bt.Case{In: "x|y", Body: `{"a":"x","b":"y"}`},
+		bt.Case{In: "x|y|z", Fails: `set separator = "|"`},
 		bt.Case{In: "x,y,(1; 2; 3)", Body: `{"a":"x","b":"y","c":"(1; 2; 3)"}`},
 		bt.Case{In: `"x;y;z"`, Body: `{"a":"x;y;z"}`})
 	bt.Check(t, Interceptor, keys+"separator = ','", bt.Case{In: "x;y;z", Body: `{"a":"x;y;z"}`})
@@ -83,6 +83,7 @@ func TestMistakes(t *testing.T) {
 	for keys, want := range map[string]string{
 		"quote = '«'":                                    "not one ASCII character",
 		`separator = '"'`:                                "in the separator too",
+		"columns = 'a;b'":                                `set separator = ";"`,
 		"skip_header = true":                             "so set those",
 		"columns = ['a', '[a]']":                         "is there twice",
 		"columns = ['a', 'a.b']":                         "both a value and the object",
@@ -115,4 +116,10 @@ func FuzzWrittenRecordsComeBack(f *testing.F) {
 func BenchmarkRecord(b *testing.B) {
 	bt.Benchmark(b, Interceptor, "columns = 'id,time,name,city,total,note'\nconvert = { id = 'int', total = 'float' }",
 		agenttest.Event{Body: `1042,2026-01-02T03:04:05Z,"Doe, J.",Lisbon,129.95,leave at the door`})
+}
+
+func TestAnEventWithNothingToParseIsNoFailure(t *testing.T) {
+	bt.Check(t, Interceptor, "", bt.Case{In: " \t ", Dropped: true})
+	bt.Check(t, Interceptor, "from_field = 'r'", bt.Case{In: `{"a":1}`}, bt.Case{In: "text", Fails: `output = "json"`})
+	bt.Check(t, Interceptor, "from_header = 'r'", bt.Case{In: "text"})
 }

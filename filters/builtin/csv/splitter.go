@@ -2,26 +2,37 @@ package csv
 
 import (
 	"bytes"
+	"fmt"
+	"regexp"
 
 	"github.com/sluice-stream/sluice/pipeline/format/csvscan"
 )
 
-// otherSeparators are tried on a record that commas do not fit, unless the config names a separator.
+// otherSeparators are named as the fix for a record that commas do not fit, unless the config names a separator.
 var otherSeparators = []string{"\t", ";", "|"}
 
-// splitter splits records. It judges each on its own, since batches come in any order and may mix files.
+var decimalComma = regexp.MustCompile(`^\s*[-+]?[\d.]+,\d+\s*$`)
+
+// otherSeparatorError is the separator that a record has in place of the comma.
+type otherSeparatorError string
+
+func (e otherSeparatorError) Error() string {
+	return fmt.Sprintf("the values are separated by %q, not by commas; set separator = %[1]q", string(e))
+}
+
+// splitter splits records.
 type splitter struct {
 	record, trial, trimmed csvscan.Record
-	detects                bool
-	columns                int // or 0 if that is not known
+	isDefault              bool // the config names no separator
+	columns                int  // or 0 if that is not known
 }
 
 func newSplitter(dialect csvscan.Dialect, columns int) splitter {
-	detects := dialect.Separator == "" && columns != 1
+	isDefault := dialect.Separator == "" && columns != 1
 	if dialect.Separator == "" {
 		dialect.Separator = ","
 	}
-	s := splitter{detects: detects, columns: columns}
+	s := splitter{isDefault: isDefault, columns: columns}
 	s.record.Dialect = dialect
 	s.trial.Dialect = dialect
 	s.trimmed.Dialect = dialect
@@ -32,16 +43,12 @@ func newSplitter(dialect csvscan.Dialect, columns int) splitter {
 // split returns the cells of text, which are valid until the next call.
 func (s *splitter) split(text []byte) (*csvscan.Record, error) {
 	err := s.record.Split(text)
-	if !s.detects {
+	if !s.isDefault {
 		return &s.record, err
 	}
-	for _, separator := range otherSeparators {
-		if bytes.IndexByte(text, separator[0]) < 0 {
-			continue
-		}
-		s.trial.Separator = separator
-		if s.trial.Split(text) == nil && s.trial.Len() > 1 && s.prefersTrial(text, err) {
-			return &s.trial, nil
+	if s.columns > 1 && (err != nil || !s.fits(&s.record)) {
+		if other := s.otherSeparator(text, err); other != "" {
+			return nil, otherSeparatorError(other)
 		}
 	}
 	if err == nil && hasSpacedCommas(text, s.record.Quote) {
@@ -69,28 +76,28 @@ func hasSpacedCommas(text []byte, quote byte) bool {
 	return spaced
 }
 
-// prefersTrial reports whether another separator fits a text better than the comma, whose error is given.
-func (s *splitter) prefersTrial(text []byte, commaErr error) bool {
-	switch {
-	case commaErr != nil:
-		return s.columns == 0 || s.fits(&s.trial)
-	case s.record.Len() == 1:
-		return true
-	case s.columns == 0:
-		return hasOnlyDecimalCommas(text)
-	}
-	return s.fits(&s.trial) && (!s.fits(&s.record) || hasOnlyDecimalCommas(text))
-}
-
 // fits reports whether a record has a cell for each column, and only blank ones besides.
 func (s *splitter) fits(record *csvscan.Record) bool {
 	return record.Len() >= s.columns && record.Width() <= s.columns
 }
 
-func hasOnlyDecimalCommas(text []byte) bool {
-	isDigit := func(i int) bool { return i >= 0 && i < len(text) && text[i]-'0' <= 9 }
-	for i, c := range text {
-		if c == ',' && (!isDigit(i-1) || !isDigit(i+1)) {
+// otherSeparator returns the one that plainly gives the columns, or "". The comma, whose error is given, does not.
+func (s *splitter) otherSeparator(text []byte, commaErr error) string {
+	for _, separator := range otherSeparators {
+		s.trial.Separator = separator
+		if bytes.IndexByte(text, separator[0]) < 0 || s.trial.Split(text) != nil || !s.fits(&s.trial) {
+			continue
+		}
+		if commaErr != nil || s.record.Len() < s.columns || hasOnlyDecimalCommas(&s.trial) {
+			return separator
+		}
+	}
+	return ""
+}
+
+func hasOnlyDecimalCommas(record *csvscan.Record) bool {
+	for i := range record.Len() {
+		if cell := record.Cell(i); bytes.IndexByte(cell, ',') >= 0 && !decimalComma.Match(cell) {
 			return false
 		}
 	}

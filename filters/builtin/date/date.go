@@ -28,6 +28,7 @@ const eventTimeHeader = "timestamp"
 
 type date struct {
 	field.Input
+	field.Requirement
 	Formats    []string `toml:"formats,required"`
 	Zone       string   `toml:"time_zone" default:"UTC"`
 	ZoneField  string   `toml:"time_zone_field"`
@@ -74,8 +75,8 @@ func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 	now := time.Now()
 	scratch := make([]byte, 0, 40)
 	return d.Each(b, func(e pipeline.Event) error {
-		text, err := d.Read(e)
-		if err != nil {
+		text, err := d.TextOf(&d.Input, e)
+		if text == nil {
 			return err
 		}
 		zone, err := d.zoneOf(e)

@@ -24,7 +24,7 @@ func TestFromAField(t *testing.T) {
 
 func TestFromAHeader(t *testing.T) {
 	bt.Check(t, Interceptor, "from_header = 't'\nformats = 'UNIX_US'\nheader = 't'\nfailure_header = 'f'",
-		bt.Case{In: "\xff", InHeaders: bt.H{"t": "7000"}, Headers: bt.H{"t": "7"}}, bt.Case{Headers: bt.H{"f": `the event has no header "t"`}})
+		bt.Case{In: "\xff", InHeaders: bt.H{"t": "7000"}, Headers: bt.H{"t": "7"}}, bt.Case{Headers: bt.H{"f": `the event has no header "t"; to let such an event go on, set required = false`}})
 }
 
 func TestTheZoneComesFromTheEvent(t *testing.T) {
@@ -91,4 +91,14 @@ func BenchmarkDate(b *testing.B) {
 func BenchmarkFieldToField(b *testing.B) {
 	bt.Benchmark(b, Interceptor, "formats = 'HTTPDATE'\nfrom_field = 't'\nto_field = '@timestamp'",
 		agenttest.Event{Body: `{"t":"02/Jan/2026:03:04:05 +0100"}`})
+}
+
+func TestAMissingFieldNamesTheFix(t *testing.T) {
+	const keys = "from_field = '[a][t]'\nformats = 'UNIX'\n"
+	captured := bt.H{"a.t": "7"}
+	bt.Check(t, Interceptor, keys,
+		bt.Case{In: "text", InHeaders: captured, Fails: "set from_header in place of from_field"},
+		bt.Case{In: `{}`, InHeaders: captured, Fails: "set from_header in place of from_field"},
+		bt.Case{In: `{}`, Fails: "required = false"})
+	bt.Check(t, Interceptor, keys+"required = false", bt.Case{In: `{}`}, bt.Case{In: "text", Fails: `output = "json"`})
 }

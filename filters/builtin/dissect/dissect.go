@@ -76,8 +76,8 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 	m := match{parser: p, object: field.NewObject()}
 	defer m.object.Release()
 	return p.Each(b, func(e pipeline.Event) error {
-		text, err := p.Read(e)
-		if err != nil {
+		text, err := p.ReadOrDrop(e)
+		if text == nil {
 			return err
 		}
 		if err := m.find(format.TrimBOM(text)); err != nil {

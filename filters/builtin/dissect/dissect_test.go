@@ -126,3 +126,10 @@ func FuzzAnyPatternMakesJSON(f *testing.F) {
 func BenchmarkAccessLog(b *testing.B) {
 	bt.Benchmark(b, Interceptor, accessKeys, agenttest.Event{Body: accessLine})
 }
+
+func TestAnEventWithNothingToParseIsNoFailure(t *testing.T) {
+	const keys = "patterns = '%{a} %{b}'\n"
+	bt.Check(t, Interceptor, keys, bt.Case{In: " \t ", Dropped: true})
+	bt.Check(t, Interceptor, keys+"from_field = 'r'", bt.Case{In: `{"a":1}`}, bt.Case{In: "text", Fails: `output = "json"`})
+	bt.Check(t, Interceptor, keys+"from_header = 'r'", bt.Case{In: "text"})
+}

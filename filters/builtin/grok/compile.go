@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline/pattern"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 // metadata starts the names that Logstash keeps out of its output. Here they are headers.
@@ -18,7 +19,7 @@ const metadata = "@metadata"
 // compiled is one of the config's patterns.
 type compiled struct {
 	*pattern.Pattern
-	expansion *expansion
+	expansion *named.Expansion
 	captures  []capture
 }
 
@@ -35,14 +36,14 @@ type group struct {
 	as     field.Type
 }
 
-func compile(text string, known definitions, toHeaders bool, timeout time.Duration) (*compiled, error) {
-	x, err := expand(text, known)
+func compile(text string, known named.Definitions, toHeaders bool, timeout time.Duration) (*compiled, error) {
+	x, err := named.Expand(text, known)
 	if err != nil {
 		return nil, err
 	}
-	p, err := pattern.Compile(string(x.expr), pattern.Options{Syntax: pattern.Ruby, DotAll: true, Timeout: timeout})
+	p, err := pattern.Compile(string(x.Expr), pattern.Options{Syntax: pattern.Ruby, DotAll: true, Timeout: timeout})
 	if mistake, ok := errors.AsType[*pattern.SyntaxError](err); ok {
-		mistake.Problem += x.pieces[x.pieceAt(mistake.Offset)].owner.String()
+		mistake.Problem += x.Pieces[x.PieceAt(mistake.Offset)].Owner.String()
 	}
 	if err != nil {
 		return nil, err
@@ -71,15 +72,18 @@ func compile(text string, known definitions, toHeaders bool, timeout time.Durati
 }
 
 // parseLabel reads a group's name: name, name:type, PATTERN:name or PATTERN:name:type.
-func parseLabel(label string, known definitions, toHeaders bool) (written string, name field.Name, as field.Type, err error) {
+func parseLabel(label string, known named.Definitions, toHeaders bool) (written string, name field.Name, as field.Type, err error) {
 	parts := strings.SplitN(label, ":", 3)
 	if _, isPattern := known[parts[0]]; len(parts) == 3 || len(parts) == 2 && isPattern {
 		parts = parts[1:]
 	}
 	written = strings.TrimRight(parts[0], " ?*+") // Logstash ignores these, and one of its own patterns has a stray ?
 	if len(parts) == 2 {
-		if as, err = field.ParseType(parts[1]); err != nil {
-			return written, nil, as, err
+		as, _ = field.ParseType(parts[1]) // Logstash ignores a type that it does not know, which leaves a string
+	}
+	if i := strings.IndexAny(written, ";,"); i >= 0 {
+		if _, err := field.ParseType(strings.TrimSpace(written[i+1:])); err == nil || written[i] == ';' {
+			return written, nil, as, fmt.Errorf("a type follows a colon; write %s:%s", written[:i], strings.TrimSpace(written[i+1:]))
 		}
 	}
 	if toHeaders && !strings.HasPrefix(written, "[") {

@@ -82,3 +82,11 @@ func TestAWatchingAgentReloadsWhenAPatternFileChangesOrComes(t *testing.T) {
 		})
 	}
 }
+
+func TestAFailureNamesTheSpaceAtTheEndOfADefinition(t *testing.T) {
+	dir := writeFiles(t, map[string]string{"mine": "ID [A-F]{3} \n"})
+	hint := "the space at the end of the line in ID (" + dir + "/mine:1)"
+	for text, line := range map[string]string{"^%{ID:id}: up": "ABC: up", "^%{ID:id} up": "ABC up", "%{ID:id}": "ABC"} {
+		bt.Check(t, Interceptor, fmt.Sprintf("patterns = '%s'\npattern_files = '%s'", text, dir), bt.Case{In: line, Fails: hint})
+	}
+}

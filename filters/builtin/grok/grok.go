@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/pattern"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 //go:embed sample.toml
@@ -42,6 +43,7 @@ type grok struct {
 	BreakOnMatch      bool              `toml:"break_on_match" default:"true"`
 	KeepEmptyCaptures bool              `toml:"keep_empty_captures"`
 	field.Parser
+	field.Requirement
 	regex.Compiler
 	failure.Policy
 
@@ -66,23 +68,23 @@ func (g *grok) Check(pipeline.Env) error {
 	return errors.Join(keysErr, err)
 }
 
-func (g *grok) definitions() (definitions, error) {
-	known := builtins(g.Names)
+func (g *grok) definitions() (named.Definitions, error) {
+	known := named.Builtins(g.Names)
 	for _, path := range g.PatternFiles {
 		if path == "" {
 			return nil, pipeline.KeyErrorf("pattern_files", "a path is empty; remove it")
 		}
-		if err := known.addFiles(path); err != nil {
+		if err := addFiles(known, path); err != nil {
 			return nil, &pipeline.KeyError{Key: "pattern_files", Err: err}
 		}
 	}
 	for name, text := range g.Definitions {
-		known[name] = definition{text: strings.TrimSuffix(text, "\n")} // which a string of several lines ends in
+		known[name] = named.Definition{Text: strings.TrimSuffix(text, "\n")} // which a string of several lines ends in
 	}
 	return known, nil
 }
 
-func (g *grok) compilePatterns(known definitions) error {
+func (g *grok) compilePatterns(known named.Definitions) error {
 	if len(g.Patterns) == 0 {
 		return pipeline.KeyErrorf("patterns", `it is empty; add one such as "%%{WORD:verb}"`)
 	}

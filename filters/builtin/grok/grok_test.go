@@ -11,6 +11,7 @@ import (
 	bt "github.com/sluice-stream/sluice/filters/builtin/internal/builtintest"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 const (
@@ -131,13 +132,14 @@ func TestAFloodOfFailuresIsExplainedOnlyInPart(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	bt.Refuses(t, Interceptor, asJSON+"names = 'legacy'\ndefinitions = { A = '%{B}', B = '%{A}', C = 'x[', D = '%{NONE}' }\n"+
-		"patterns = ['%{NOPE}', '%{A}', '%{INT:a:big}', '%{ip:a}', '%{INT', '(', '%{INT}', '%{C:c}', '%{D}', '%{TOMCAT8_LOG}', '%{INT:a>}', '%{INT:a..b}']",
-		`pattern 1: unknown pattern "NOPE"`, "pattern_files", "A contains itself in B", "use int, float", `did you mean "IP"`, "not closed",
+		"patterns = ['%{NOPE}', '%{A}', '%{INT:a;int}', '%{ip:a}', '%{INT', '(', '%{INT}', '%{C:c}', '%{D}', '%{TOMCAT8_LOG}', '%{INT:a>}', '%{INT:a..b}']",
+		`pattern 1: unknown pattern "NOPE"`, "pattern_files", "A contains itself in B", "write a:int", `did you mean "IP"`, "not closed",
 		"pattern 6: missing closing )", "pattern 7: it captures nothing", " in C: ", `in D: unknown pattern "NONE"`, `only with names = "ecs"`,
 		"holds > or )", "has an empty name")
 }
 
 func TestExpansionHasLimits(t *testing.T) {
+	const nestingLimit = 100
 	chain := func(levels int, format string) string {
 		keys := "patterns = '%{P0}'\n[definitions]\n"
 		for i := range levels - 1 {
@@ -145,8 +147,8 @@ func TestExpansionHasLimits(t *testing.T) {
 		}
 		return keys + fmt.Sprintf("P%d = '(?<x>x)'", levels-1)
 	}
-	bt.Check(t, Interceptor, chain(maxNesting, "%%{P%d}"), bt.Case{In: "x", Headers: bt.H{"x": "x"}})
-	bt.Refuses(t, Interceptor, chain(maxNesting+1, "%%{P%d}"), "more than 100 deep")
+	bt.Check(t, Interceptor, chain(nestingLimit, "%%{P%d}"), bt.Case{In: "x", Headers: bt.H{"x": "x"}})
+	bt.Refuses(t, Interceptor, chain(nestingLimit+1, "%%{P%d}"), "more than 100 deep")
 	bt.Refuses(t, Interceptor, chain(40, "%%{P%d}%%{P%[2]d}"), "more than 1 MiB")
 	bt.Refuses(t, Interceptor, "patterns = ["+strings.Repeat("'a',", maxPatterns+1)+"]", "the limit is 1000")
 }
@@ -155,8 +157,8 @@ func FuzzAnyPatternGivesJSONOrAReason(f *testing.F) {
 	f.Add(`%{INT:a.b:int} (?<[c][d]>\w+)\%{X}`, "A %{B:b:float}\r\nB .*", "1 x%{X}")
 	f.Add(`%{A:a}x`, "# c\nA %{INT:n}(?=y)", "1z")
 	f.Fuzz(func(t *testing.T, text, file, body string) {
-		known := builtins("ecs")
-		known.addLines("file", file)
+		known := named.Builtins("ecs")
+		addLines(known, "file", file)
 		g := &grok{Patterns: []string{text}, KeepEmptyCaptures: true}
 		if g.compilePatterns(known) != nil {
 			return
@@ -192,4 +194,15 @@ func BenchmarkCheck(b *testing.B) {
 	for b.Loop() {
 		bt.Step(b, Interceptor, "patterns = '%{COMBINEDAPACHELOG}'")
 	}
+}
+
+func TestWhatLogstashIgnoresInAReferenceIsIgnored(t *testing.T) {
+	bt.Check(t, Interceptor, asJSON+"patterns = '%{WORD:} %{NUMBER:b:int } %{INT:c:str} %{INT:d:number} %{INT:e:date} %{INT:f:} %{INT }'",
+		bt.Case{In: "x 1 2 3 4 5 6", Body: `{"b":1,"c":"2","d":"3","e":"4","f":"5"}`})
+}
+
+func TestAMissingFieldFailsUnlessItIsNotRequired(t *testing.T) {
+	const keys = "patterns = '%{INT:n}'\nfrom_field = 'm'\n"
+	bt.Check(t, Interceptor, keys, bt.Case{In: `{}`, Fails: "required = false"})
+	bt.Check(t, Interceptor, keys+"required = false", bt.Case{In: `{}`}, bt.Case{In: `{"m":"x"}`, Fails: "no grok pattern matches"})
 }

@@ -9,13 +9,14 @@ import (
 
 	bt "github.com/sluice-stream/sluice/filters/builtin/internal/builtintest"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 var namings = []string{"ecs", "legacy"}
 
 func TestEveryBuiltInPatternCompiles(t *testing.T) {
 	for _, names := range namings {
-		known := builtins(names)
+		known := named.Builtins(names)
 		for name := range known {
 			if _, err := compile("%{"+name+"}", known, false, 0); err != nil {
 				t.Errorf("%s, %s: %v", names, name, err)

@@ -40,8 +40,8 @@ func newWorker(g *grok) *worker {
 
 func (w *worker) parse(e pipeline.Event) error {
 	g := w.grok
-	text, err := g.Read(e)
-	if err != nil {
+	text, err := g.TextOf(&g.Input, e)
+	if text == nil {
 		return err
 	}
 	w.object.Reset()

@@ -51,11 +51,8 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 	fallback := field.NewObject()
 	defer fallback.Release()
 	return p.Each(b, func(e pipeline.Event) error {
-		text, err := p.Read(e)
-		if err != nil && p.SkipInvalid {
-			return nil
-		}
-		if err != nil {
+		text, err := p.text(e)
+		if text == nil {
 			return err
 		}
 		if root, ok := p.bodyInPlace(e); ok {
@@ -78,6 +75,15 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 		}
 		return p.Write(e, value)
 	})
+}
+
+// text returns what to parse, or nil if there is nothing more to do.
+func (p *parser) text(e pipeline.Event) ([]byte, error) {
+	if !p.SkipInvalid {
+		return p.ReadOrDrop(e)
+	}
+	text, _ := p.Read(e) // an event with no text goes on unchanged
+	return text, nil
 }
 
 // bodyInPlace returns the body if it is the text to parse, is an object, and stays at the root. Checking it then makes the

@@ -26,7 +26,7 @@ func TestABodyIsCheckedAndKeepsItsSpelling(t *testing.T) {
 		bt.Case{In: `{"a":1,}`, Fails: "not valid JSON at byte 8"},
 		bt.Case{In: `{"a":1} {"a":2}`, Fails: "at byte 9"},
 		bt.Case{In: `{"a":"cut`, Fails: "cut off"},
-		bt.Case{In: " ", Fails: "empty"},
+		bt.Case{In: " ", Dropped: true},
 		bt.Case{In: "[1]", Fails: "set to_field"},
 		bt.Case{In: strings.Repeat("[", jsonscan.MaxDepth+1), Fails: "more than 10000 levels"})
 }
@@ -49,7 +49,7 @@ func TestJSONInsideAString(t *testing.T) {
 		bt.Case{In: `{"log":` + inner + `}`},
 		bt.Case{In: `{"log":"[1, 2]"}`, Body: `{"log":[1, 2]}`},
 		bt.Case{In: `{"log":"\"12\""}`, Body: `{"log":"12"}`},
-		bt.Case{In: `{"other":1}`, Fails: `no field "log"`})
+		bt.Case{In: `{"other":1}`})
 	bt.Check(t, Interceptor, "",
 		bt.Case{In: twice, Body: inner},
 		bt.Case{In: once[1 : len(once)-1], Body: inner},
@@ -66,7 +66,7 @@ func TestOnlySomeLinesAreJSON(t *testing.T) {
 		bt.Case{In: `{"a":1}`},
 		bt.Case{In: `panic: "x"`, Body: `{"log":{"message":"panic: \"x\""}}`},
 		bt.Case{In: `404`, Body: `{"log":{"message":"404"}}`},
-		bt.Case{In: ``, Body: `{"log":{"message":""}}`})
+		bt.Case{In: ``, Dropped: true})
 	bt.Check(t, Interceptor, "from_field = 'm'\nskip_invalid = true",
 		bt.Case{In: `{"m":"{\"m\":\"hi\",\"a\":1}"}`, Body: `{"m":"hi","a":1}`},
 		bt.Case{In: `{"m":"{plain"}`}, bt.Case{In: `{"m":"true"}`}, bt.Case{In: `{}`}, bt.Case{In: `text`})
@@ -118,4 +118,10 @@ func BenchmarkBody(b *testing.B) { bt.Benchmark(b, Interceptor, "", agenttest.Ev
 
 func BenchmarkField(b *testing.B) {
 	bt.Benchmark(b, Interceptor, "from_field = 'log'", agenttest.Event{Body: `{"stream":"stdout","log":` + strconv.Quote(logLine) + `}`})
+}
+
+func TestAnEventWithNothingToParseIsNoFailure(t *testing.T) {
+	bt.Check(t, Interceptor, "", bt.Case{In: " \t ", Dropped: true})
+	bt.Check(t, Interceptor, "from_field = 'r'", bt.Case{In: `{"a":1}`}, bt.Case{In: "text", Fails: `output = "json"`})
+	bt.Check(t, Interceptor, "from_header = 'r'", bt.Case{In: "text"})
 }

@@ -9,9 +9,12 @@ import (
 	"unicode/utf8"
 )
 
-// appendUnescaped appends the content of a quoted text, with the escapes of Go and JSON. If it has any other escape, its
-// writer did not escape backslashes, as in "C:\Users\tom", and only those before quotes are dropped.
+// appendUnescaped appends the content of a quoted text, with the escapes of Go and JSON. If it has any other escape, or
+// starts as "C:\new" does, its writer did not escape backslashes, and only those before quotes are dropped.
 func appendUnescaped(dst, text []byte) []byte {
+	if startsLikeWindowsPath(text) {
+		return appendWithPlainQuotes(dst, text)
+	}
 	start := len(dst)
 	for rest := text; ; {
 		i := bytes.IndexByte(rest, '\\')
@@ -25,6 +28,15 @@ func appendUnescaped(dst, text []byte) []byte {
 		}
 		rest = rest[i+length:]
 	}
+}
+
+// startsLikeWindowsPath looks for a drive letter, a colon and a backslash that is not doubled.
+func startsLikeWindowsPath(text []byte) bool {
+	if len(text) < len(`C:\`) || string(text[1:3]) != `:\` {
+		return false
+	}
+	isLetter := 'A' <= text[0] && text[0] <= 'Z' || 'a' <= text[0] && text[0] <= 'z'
+	return isLetter && !bytes.HasPrefix(text[3:], []byte(`\`))
 }
 
 const (

@@ -22,6 +22,7 @@ type parser struct {
 	PairSeparator  []field.Separator     `toml:"pair_separator"`
 	ValueSeparator []field.Separator     `toml:"value_separator"`
 	Brackets       bool                  `toml:"brackets"`
+	Escapes        bool                  `toml:"escapes" default:"true"`
 	URLDecode      bool                  `toml:"url_decode"`
 	Words          string                `toml:"words" default:"auto" enum:"auto,keys,text,value"`
 	TrimKey        string                `toml:"trim_key"`
@@ -82,8 +83,8 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 	r := reader{parser: p, object: field.NewObject()}
 	defer r.object.Release()
 	return p.Each(b, func(e pipeline.Event) error {
-		text, err := p.Read(e)
-		if err != nil {
+		text, err := p.ReadOrDrop(e)
+		if text == nil {
 			return err
 		}
 		if err := r.read(text); err != nil {

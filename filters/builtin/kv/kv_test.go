@@ -30,8 +30,7 @@ func TestQuotesInsideAValueAndEmptyValuesSurvive(t *testing.T) {
 		`a="" b= c=`, `{"a":"","b":"","c":""}`,
 		`a='x "y"' "b c"=1 url=/p?q=1&r=2 pad=YQ==`, `{"a":"x \"y\"","b c":"1","url":"/p?q=1&r=2","pad":"YQ=="}`,
 		`a="x y", b="z"; c=1`, `{"a":"x y","b":"z","c":"1"}`,
-		"\uFEFF a=1\tb=caf\xe9  \r\n", "{\"a\":\"1\",\"b\":\"caf\uFFFD\"}",
-		``, `{}`)
+		"\uFEFF a=1\tb=caf\xe9  \r\n", "{\"a\":\"1\",\"b\":\"caf\uFFFD\"}")
 }
 
 func TestEscapes(t *testing.T) {
@@ -186,4 +185,15 @@ func BenchmarkLogfmt(b *testing.B) {
 	bt.Benchmark(b, Interceptor, "", agenttest.Event{
 		Body: `time=2026-01-02T03:04:05.678Z level=info msg="request done" method=GET path=/cart/items status=200 bytes=29457 took=12.5ms ip=192.0.2.1`,
 	})
+}
+
+func TestAnEventWithNothingToParseIsNoFailure(t *testing.T) {
+	bt.Check(t, Interceptor, "", bt.Case{In: " \t ", Dropped: true})
+	bt.Check(t, Interceptor, "from_field = 'r'", bt.Case{In: `{"a":1}`}, bt.Case{In: "text", Fails: `output = "json"`})
+	bt.Check(t, Interceptor, "from_header = 'r'", bt.Case{In: "text"})
+}
+
+func TestAWindowsPathKeepsItsBackslashes(t *testing.T) {
+	check(t, "", `a="C:\new\table.txt" b="C:\\new\\table.txt"`, `{"a":"C:\\new\\table.txt","b":"C:\\new\\table.txt"}`)
+	check(t, "escapes = false", `a="\\nas\new\" b="corp\tom"`, `{"a":"\\\\nas\\new\\","b":"corp\\tom"}`)
 }

@@ -131,7 +131,7 @@ func (r *reader) content(t *token, trim string) []byte {
 	if t.enclosed {
 		quoted := text[0] == text[len(text)-1]
 		text = text[1 : len(text)-1]
-		if quoted && bytes.IndexByte(text, '\\') >= 0 {
+		if quoted && r.Escapes && bytes.IndexByte(text, '\\') >= 0 {
 			text = r.rewrite(text, appendUnescaped)
 		}
 	}

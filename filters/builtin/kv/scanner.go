@@ -172,7 +172,9 @@ func (s *scanner) closer(start int) int {
 		case opener:
 			depth++
 		case '\\':
-			i++
+			if s.escapes {
+				i++
+			}
 		}
 	}
 	return len(s.text)

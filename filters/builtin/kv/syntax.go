@@ -27,6 +27,7 @@ const (
 
 // syntax is how a config separates and encloses keys and values.
 type syntax struct {
+	escapes                         bool              // a backslash keeps the next character from closing a value
 	pairSeparators, valueSeparators []field.Separator // the longest first
 	blanksSeparate                  bool
 	classes                         [256]class
@@ -56,6 +57,7 @@ func newSyntax(p *parser) *syntax {
 		s.closers['<'] = '>'
 		s.closers['{'] = '}'
 	}
+	s.escapes = p.Escapes
 	return s
 }
 

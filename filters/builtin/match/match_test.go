@@ -110,3 +110,8 @@ func FuzzReplacement(f *testing.F) {
 func BenchmarkFilter(b *testing.B) {
 	bt.Benchmark(b, Filter, "pattern = ' WARN '", agenttest.Event{Body: "12:00 WARN disk"})
 }
+
+func TestAGrokNameIsRefusedUnlessEscaped(t *testing.T) {
+	bt.Refuses(t, Filter, "pattern = '^%{IP} '", "%{IP} is a grok pattern", `write \%{`)
+	bt.Check(t, Filter, `pattern = '\%{IP}'`, bt.Case{In: "%{IP}"}, bt.Case{In: "::1", Dropped: true})
+}

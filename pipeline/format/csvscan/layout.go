@@ -32,6 +32,14 @@ type Layout struct {
 	Records bool
 	// Numbers says that the header has a number or a date, so it may be a record instead.
 	Numbers bool
+	// LikeRecord says that its numbers stand where those of the next row do, so that it probably is a record.
+	LikeRecord bool
+	// Titles is how many rows come before the header.
+	Titles int
+	// Narrow says that the header has one name and the next row several values, so it may be a title instead.
+	Narrow bool
+	// DecimalCommas says that the file is one column, in which the commas are those of numbers such as 1,5.
+	DecimalCommas bool
 }
 
 // FindLayout finds the separator and the header among the first lines of a file, which have no line endings.
@@ -51,11 +59,13 @@ func FindLayout(lines [][]byte, dialect Dialect, titles bool) Layout {
 	}
 	header := 0
 	if titles {
-		header = findHeader(rows)
+		header = avoidNumbers(rows, findHeader(rows))
 	}
 	return Layout{
 		Separator: dialect.Separator, First: rows[0].start, Header: rows[header].start, Data: rows[header].end,
-		Records: header+1 < len(rows), Numbers: rows[header].hasNumber,
+		Records: header+1 < len(rows), Numbers: rows[header].hasNumber, LikeRecord: isLikeRecord(rows[header:]), Titles: header,
+		Narrow:        header+1 < len(rows) && rows[header].width == 1 && rows[header+1].width > 1,
+		DecimalCommas: titles && dialect.Separator == "," && rows[header].cells == 1 && areDecimals(lines[rows[header].end:]),
 	}
 }
 
@@ -65,6 +75,7 @@ type row struct {
 	cells, width int // as Record.Len and Record.Width
 	blanks       int
 	hasNumber    bool
+	kinds        []cellKind
 }
 
 // rowsOf splits the lines from an index on. A line with a stray quote counts as a row of one cell.
@@ -80,7 +91,8 @@ func rowsOf(lines [][]byte, from int, dialect Dialect) (rows []row) {
 			end = start + 1
 			rows = append(rows, row{start: start, end: end, cells: 1, width: 1})
 		} else if record.Width() > 0 {
-			rows = append(rows, row{start, end, record.Len(), record.Width(), record.blanks(), record.hasNumber()})
+			kinds := record.kinds()
+			rows = append(rows, row{start, end, record.Len(), record.Width(), record.blanks(), slices.ContainsFunc(kinds, cellKind.isNumeric), kinds})
 		}
 		start = end
 	}
@@ -94,16 +106,6 @@ func (r *Record) blanks() (n int) {
 		}
 	}
 	return n
-}
-
-// hasNumber reports whether a cell starts as a number or a date does, which few names of columns do.
-func (r *Record) hasNumber() bool {
-	for i := range r.Len() {
-		if cell := bytes.TrimLeft(r.Cell(i), " +-"); len(cell) > 0 && '0' <= cell[0] && cell[0] <= '9' {
-			return true
-		}
-	}
-	return false
 }
 
 // findSeparator returns the one that splits the most rows, or of those the one that splits the most rows alike.

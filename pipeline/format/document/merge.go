@@ -73,12 +73,24 @@ func (names finder) member(of Field, name []byte) Field {
 // KeepBoth makes a field an array of its old value and a new one, as Logstash does. If either is an array, its elements
 // take its place. Nothing changes if the new value is null, or the same as the old.
 func KeepBoth(old Field, value Value) {
-	existing := old.Value()
-	if value.Kind() == Null || slices.Equal(existing, value) {
+	if value.Kind() != Null {
+		setBoth(old, old.Value(), value)
+	}
+}
+
+// KeepBothBefore is like [KeepBoth], but puts the value first.
+func KeepBothBefore(old Field, value Value) {
+	if value.Kind() != Null {
+		setBoth(old, value, old.Value())
+	}
+}
+
+func setBoth(old Field, a, b Value) {
+	if slices.Equal(a, b) {
 		return
 	}
-	first := elementsOf(existing)
-	second := elementsOf(value)
+	first := elementsOf(a)
+	second := elementsOf(b)
 	t := old.tree
 	t.scratch = append(t.scratch[:0], '[')
 	t.scratch = append(t.scratch, first...)

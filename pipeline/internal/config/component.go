@@ -151,7 +151,7 @@ func check(t *table, value any, env pipeline.Env) bool {
 		mistake, ok := errors.AsType[*pipeline.KeyError](err)
 		if !ok {
 			t.reportError(t.path, "", err)
-		} else if !reported[mistake.Key] {
+		} else if !hasMistake(reported, mistake.Key) {
 			t.reportKey(mistake.Key, "%w", mistake.Err)
 		}
 	}
@@ -160,4 +160,15 @@ func check(t *table, value any, env pipeline.Env) bool {
 		report(err)
 	}
 	return err == nil
+}
+
+// hasMistake reports whether a key, or one in its table, is among those reported. What a Check then says of that key
+// usually follows from the first mistake.
+func hasMistake(reported map[string]bool, key string) bool {
+	for other := range reported {
+		if other == key || strings.HasPrefix(other, key+".") {
+			return true
+		}
+	}
+	return false
 }

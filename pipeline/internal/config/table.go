@@ -127,6 +127,10 @@ func (t *table) fill(target any) {
 
 func (t *table) setField(f field, n node) bool {
 	key := t.prefix + f.key
+	if isOverwriteList(f, n) {
+		t.reportKeyAt(n.path, key, errOverwriteList)
+		return false
+	}
 	if !t.set(f.value, n, key, f.tag) {
 		return false
 	}
@@ -149,8 +153,13 @@ func (t *table) finish() {
 		}
 		n := t.entries[key]
 		if !slices.Contains(t.known, key) {
-			t.report(n.path, "unknown key %q; %s", t.prefix+n.key(), Suggest(key, t.known))
 			meant := closestName(key, t.known)
+			advice := Suggest(key, t.known)
+			if own := ownKeyFor(key, t.known); own != "" {
+				meant = own
+				advice = fmt.Sprintf("did you mean %q?", own)
+			}
+			t.report(n.path, "unknown key %q; %s", t.prefix+n.key(), advice)
 			t.state.reported[t.prefix+meant] = true
 			t.missing = slices.DeleteFunc(t.missing, func(key string) bool { return key == meant })
 		}

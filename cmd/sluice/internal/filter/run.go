@@ -31,6 +31,7 @@ func runCommand(app *cli.App) *cobra.Command {
 built first if its module is stale. Ticks come on time, and a last one at the end.
 With a config, NAME is an interceptor of any type, or a source, which stands for all its interceptors. NAME may be
 left out if there is only one source. The rest of the config is not read, and no agent is affected.
+A source's format, multiline and encoding are not applied; give an event of several lines with --from-json.
 Failures and counters go to stderr. The exit code is 1 if the filter failed any event.`,
 		Example: `  sluice filter run mine < app.log
   sluice filter run agent.toml parse --json < app.log
@@ -56,6 +57,9 @@ Failures and counters go to stderr. The exit code is 1 if the filter failed any 
 		if err != nil {
 			return err
 		}
+		if isConfig(args[0]) && !flags.json {
+			noteFraming(cmd.ErrOrStderr(), args)
+		}
 		s := &stream{chain: chain, json: *asJSON, terminal: isTerminal(cmd.OutOrStdout()),
 			out: bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10), report: cmd.ErrOrStderr()}
 		return s.run(cmd.Context(), in)
@@ -65,13 +69,12 @@ Failures and counters go to stderr. The exit code is 1 if the filter failed any 
 
 // openChain opens the filters that the arguments name. The caller closes them, even after an error.
 func openChain(app *cli.App, cmd *cobra.Command, args []string, keys harness.Keys) ([]*harness.Filter, error) {
-	isConfig := strings.EqualFold(filepath.Ext(args[0]), ".toml")
 	switch {
-	case isConfig && len(keys) > 0:
+	case isConfig(args[0]) && len(keys) > 0:
 		return nil, cli.Usagef("--param, --file and --set are for a module; with a config, put the keys in its table")
-	case isConfig && len(args) == 1:
+	case isConfig(args[0]) && len(args) == 1:
 		return harness.OpenChain(cmd.Context(), args[0], "", app.Options(cmd))
-	case isConfig:
+	case isConfig(args[0]):
 		return harness.OpenChain(cmd.Context(), args[0], args[1], app.Options(cmd))
 	case len(args) > 1:
 		return nil, cli.Usagef("a NAME follows only a config, whose name ends in .toml; give the lines on stdin")
@@ -86,6 +89,8 @@ func openChain(app *cli.App, cmd *cobra.Command, args []string, keys harness.Key
 	}
 	return []*harness.Filter{filter}, nil
 }
+
+func isConfig(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)

@@ -57,3 +57,10 @@ func TestRunExplainsAMistakeInTheCallOrTheConfig(t *testing.T) {
 	sluice("", "run", configFile(t, "")).expect(t, 2, "", "no interceptors")
 	sluice("", "run", configFile(t, "sources.a.interceptors = ['y']\ninterceptors.x.type = 'grok'")).expect(t, 2, "", `no interceptor "y"`)
 }
+
+func TestRunSaysThatItDoesNotJoinLinesAndHowToTryAJoinedEvent(t *testing.T) {
+	file := configFile(t, "sources.app = { format = 'container', multiline.preset = 'java', interceptors = 'all' }\n"+
+		"interceptors.all = { type = 'grok', patterns = '%{GREEDYDATA:m}', output = 'json' }")
+	sluice("a\n", "run", file, "app").expect(t, 0, `{"m":"a"}`+"\n", `does not apply the format and multiline of source "app"`)
+	sluice(`{"body":"a\nb"}`, "run", file, "app", "--from-json").expect(t, 0, `{"m":"a\nb"}`+"\n", "")
+}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
@@ -20,6 +21,10 @@ type Input struct {
 
 	path    document.Path
 	missing error
+	// header is what grok calls the header that it makes in place of the field.
+	header string
+	// These say why there is no text, with the fix.
+	inHeader, inText, required error
 }
 
 var firstElement = document.PathOf("0")
@@ -36,11 +41,17 @@ func (in *Input) Prepare() (err error) {
 		if in.path, err = document.ParsePath(in.FromField); err != nil {
 			return &pipeline.KeyError{Key: "from_field", Err: err}
 		}
+		in.header = strings.Join(in.path.Names(), ".")
+		in.inHeader = fmt.Errorf(`%w, but a header has that name; set from_header in place of from_field, `+
+			`or set output = "json" on the grok that captures it`, in.missing)
+		in.inText = fmt.Errorf(`%w, so it has no field %q; parse it first, as grok does with output = "json", `+
+			`or set from_header to read a header`, document.ErrNotJSON, in.FromField)
 	case in.FromHeader != "":
 		in.missing = fmt.Errorf("the event has no header %q", in.FromHeader)
 	default:
 		in.missing = errNoBody
 	}
+	in.required = fmt.Errorf("%w; to let such an event go on, set required = false", in.missing)
 	return nil
 }
 
@@ -53,7 +64,7 @@ func (in *Input) Read(e pipeline.Event) (text []byte, err error) {
 	case in.FromHeader != "":
 		text = e.Header(in.FromHeader)
 	case in.FromField != "":
-		root, err := document.Of(e)
+		root, err := in.documentOf(e)
 		if err != nil {
 			return nil, err
 		}
@@ -67,6 +78,33 @@ func (in *Input) Read(e pipeline.Event) (text []byte, err error) {
 	return text, nil
 }
 
+// ReadIfPresent is like Read, but returns nil and no error if a JSON body lacks the field, or the event the header.
+func (in *Input) ReadIfPresent(e pipeline.Event) (text []byte, err error) {
+	text, err = in.Read(e)
+	if in.lacks(err) {
+		return nil, nil
+	}
+	return text, err
+}
+
+func (in *Input) lacks(err error) bool {
+	return err == in.missing && !in.WholeBody() //nolint:errorlint // an error that wraps it has another cause
+}
+
+// documentOf returns the JSON body in which to look for the field.
+func (in *Input) documentOf(e pipeline.Event) (document.Field, error) {
+	root, err := document.Of(e)
+	switch {
+	case err == nil:
+		return root, nil
+	case e.Header(in.header) != nil:
+		return root, in.inHeader
+	case bytes.HasPrefix(e.Body(), []byte("{")): // broken JSON, and not text that has yet to be parsed
+		return root, err
+	}
+	return root, in.inText
+}
+
 // ReadOptional is like Read, for a value that events often lack, such as the referrer in an access log. It returns the
 // text without spaces and quotes around it, and of an array the first element. A value that is missing or "-" is empty.
 func (in *Input) ReadOptional(e pipeline.Event) (text []byte, err error) {
@@ -74,7 +112,7 @@ func (in *Input) ReadOptional(e pipeline.Event) (text []byte, err error) {
 	case in.FromHeader != "":
 		text = e.Header(in.FromHeader)
 	case in.FromField != "":
-		root, err := document.Of(e)
+		root, err := in.documentOf(e)
 		if err != nil {
 			return nil, err
 		}

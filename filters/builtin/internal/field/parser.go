@@ -1,11 +1,13 @@
 package field
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
@@ -64,6 +66,16 @@ func (p *Parser) PrepareBeside(leaves []string, fallback ...string) error {
 		p.ToField = document.PathOf(fallback...).String()
 	}
 	return p.Prepare()
+}
+
+// ReadOrDrop is like [Input.ReadIfPresent]. If it reads the whole body and that is blank, it drops the event and returns nil.
+func (p *Parser) ReadOrDrop(e pipeline.Event) (text []byte, err error) {
+	text, err = p.ReadIfPresent(e)
+	if err == nil && p.WholeBody() && len(bytes.TrimSpace(format.TrimBOM(text))) == 0 {
+		e.Drop()
+		return nil, nil
+	}
+	return text, err
 }
 
 // Target returns the path of the field that Write puts the fields under.
@@ -144,10 +156,15 @@ func (p *Parser) replaceBody(e pipeline.Event, parsed document.Value) error {
 	if err != nil || p.textTarget.IsZero() {
 		return err
 	}
-	if p.Overwrite && root.Find(p.textTarget).Exists() {
-		return nil // the parsed field is the new one, so it replaces the text
+	// The text was there before the parsed field, so it is the one to come first, or to be replaced.
+	switch clash := root.Find(p.textTarget); {
+	case clash.Exists() && p.Overwrite:
+	case clash.Exists() && clash.Kind() != document.Null:
+		document.KeepBothBefore(clash, root.Quote(text))
+	default:
+		_, err = root.Set(p.textTarget, root.Quote(text))
 	}
-	return p.put(root, p.textTarget, root.Quote(text), document.Field{})
+	return err
 }
 
 // put adds a value at a path. It loses no field but source, unless the config says to overwrite.

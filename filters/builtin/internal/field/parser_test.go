@@ -49,7 +49,7 @@ func TestAParsedBodyIsReplaced(t *testing.T) {
 		{"under a field", "to_field = 'p.q'", "text", `{"a":1}`, `{"p":{"q":{"a":1}}}`, ""},
 		{"with its text", "text_field = '[event][original]'", "\"\xff", `{"event":{"id":1}}`, "{\"event\":{\"id\":1,\"original\":\"\\\"\uFFFD\"}}", ""},
 		{"with its text, under a field", "text_field = 'm'\nto_field = 'p'", "text", `[1]`, `{"p":[1],"m":"text"}`, ""},
-		{"its text meets a field", "text_field = 'm'", "text", `{"m":"part"}`, `{"m":["part","text"]}`, ""},
+		{"its text meets a field", "text_field = 'm'", "text", `{"m":"part"}`, `{"m":["text","part"]}`, ""},
 		{"a field overwrites its text", "text_field = 'm'\noverwrite = true", "text", `{"m":"part"}`, `{"m":"part"}`, ""},
 		{"no object", "", "text", `[1]`, "", "set to_field"},
 	})
@@ -88,7 +88,8 @@ func TestTheFieldThatWasReadStaysUnlessItsPlaceIsNeeded(t *testing.T) {
 
 func TestABodyThatIsNoObject(t *testing.T) {
 	checkPlacements(t, []placement{
-		{"text has no field", "from_field = 'm'", "text", `{}`, "", "not valid JSON"},
+		{"text has no field", "from_field = 'm'", "text", `{}`, "", `output = "json"`},
+		{"a header has the field's name", "from_field = 'h'", "text", `{}`, "", "set from_header in place of from_field"},
 		{"an array takes no field", "from_field = '0'", `["text"]`, `{}`, "", "not a JSON object"},
 		{"text is not replaced", "from_header = 'h'", "line", `{"a":1}`, "", "set text_field"},
 		{"text is kept", "from_header = 'h'\ntext_field = 'm'", "{line", `{"a":1}`, `{"a":1,"m":"{line"}`, ""},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/pattern"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 var errTimeout = errors.New("the pattern ran out of time; simplify it or raise regex_timeout")
@@ -19,6 +20,9 @@ type Compiler struct {
 
 // Compile reads an expression in the syntax pattern.RE2. Its error names the fix.
 func (c Compiler) Compile(expr string) (Regex, error) {
+	if err := named.CheckPlain(expr); err != nil {
+		return Regex{}, err
+	}
 	p, err := pattern.Compile(expr, pattern.Options{Timeout: c.RegexTimeout})
 	if err != nil {
 		return Regex{}, err
