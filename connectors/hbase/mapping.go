@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 const (
@@ -57,6 +58,9 @@ func (m *mapping) check() error {
 func (m *mapping) compile() (names []string, err error) {
 	if m.Regex == "" {
 		return nil, pipeline.KeyErrorf("regex", `the mapping "regex" needs one, with a group for each column`)
+	}
+	if err := named.CheckPlain(m.Regex); err != nil {
+		return nil, &pipeline.KeyError{Key: "regex", Err: err}
 	}
 	// Alone first, so that an error quotes only what was written, and a stray bracket cannot pair with ours.
 	if _, err = regexp.Compile(m.Regex); err == nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/pattern"
+	"github.com/sluice-stream/sluice/pipeline/pattern/named"
 )
 
 // Names holds the keys that choose files by their names, without the directory. Embed it.
@@ -31,6 +32,9 @@ type Regex struct{ whole *pattern.Pattern }
 
 // UnmarshalText compiles the expression.
 func (r *Regex) UnmarshalText(text []byte) error {
+	if err := named.CheckPlain(string(text)); err != nil {
+		return err
+	}
 	options := pattern.Options{Timeout: 100 * time.Millisecond, SaveMemory: true}
 	_, err := pattern.Compile(string(text), options) // alone first, so that an error quotes what the user wrote
 	if err == nil {
