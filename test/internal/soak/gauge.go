@@ -1,12 +1,16 @@
 package soak
 
 import (
+	"debug/buildinfo"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 )
 
 const sampleEvery = 250 * time.Millisecond
+
+const memoryGauge = "resident MiB"
 
 // A gauge follows something that the agent could leak.
 type gauge struct {
@@ -20,7 +24,7 @@ type gauge struct {
 type gauges [2]gauge
 
 func newGauges() gauges {
-	return gauges{{name: "resident MiB", slack: 64, ceiling: 1024}, {name: "descriptors", slack: 8, ceiling: 200}}
+	return gauges{{name: memoryGauge, slack: 64, ceiling: 1024}, {name: "descriptors", slack: 8, ceiling: 200}}
 }
 
 func (gs *gauges) add(resident int64, descriptors int) {
@@ -73,4 +77,11 @@ func (g gauge) String() string {
 	early, late := g.levels()
 	return fmt.Sprintf("%-24s %d early in the last life and %d late (may grow by %d); peak %d (ceiling %d)",
 		g.name, early, late, g.mayGrow(), g.peak, g.ceiling)
+}
+
+// hasRaceDetector reports whether a program was built with -race. Most of its memory is then the detector's, which
+// keeps growing.
+func hasRaceDetector(program string) bool {
+	info, err := buildinfo.ReadFile(program)
+	return err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -96,6 +96,9 @@ func runIn(ctx context.Context, dir string, o Options) (err error) {
 	}
 	for _, g := range used {
 		fmt.Fprintln(o.Report, g)
+		if g.name == memoryGauge && hasRaceDetector(a.program) {
+			continue
+		}
 		errs = append(errs, g.check())
 	}
 	return errors.Join(errs...)
