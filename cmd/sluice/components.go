@@ -34,6 +34,8 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/kv"
 	"github.com/sluice-stream/sluice/filters/builtin/lookup"
 	"github.com/sluice-stream/sluice/filters/builtin/match"
+	"github.com/sluice-stream/sluice/filters/builtin/sample"
+	"github.com/sluice-stream/sluice/filters/builtin/throttle"
 	"github.com/sluice-stream/sluice/filters/builtin/useragent"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agent"
@@ -74,6 +76,8 @@ var components = []pipeline.Definition{
 	match.Extractor,
 	match.Filter,
 	match.Replace,
+	sample.Interceptor,
+	throttle.Interceptor,
 	useragent.Interceptor,
 	runtime.Interceptor,
 	runtime.Selector,

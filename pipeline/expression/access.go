@@ -140,9 +140,7 @@ func (ev *Evaluator) allHeaders() value {
 	for name, text := range ev.event.Headers() {
 		ev.stack = append(ev.stack, textValue(name), textValue(text))
 	}
-	all := ev.object(ev.stack[base:])
-	ev.stack = ev.stack[:base]
-	return all
+	return ev.popObject(base)
 }
 
 func (c *compiler) members(n node, keys []node) node {

@@ -12,9 +12,9 @@ func alike(a, b value) (_, _ value, ok bool) {
 	switch {
 	case a.kind == b.kind, a.isNumber() && b.isNumber():
 		return a, b, true
-	case a.kind == textKind, b.kind == timeKind:
+	case a.kind == textKind:
 		a, ok = a.as(b.kind)
-	case b.kind == textKind, a.kind == timeKind:
+	case b.kind == textKind:
 		b, ok = b.as(a.kind)
 	}
 	return a, b, ok

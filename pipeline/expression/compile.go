@@ -128,6 +128,9 @@ func (c *compiler) compile(tree ast.Node) node {
 	case *ast.MapNode:
 		return c.apply(at, (*Evaluator).object, c.pairs(t))
 	case *ast.BuiltinNode:
+		if loop, ok := loops[t.Name]; ok {
+			return c.loop(loop, t)
+		}
 		return c.call(at, t.Name, t.Arguments)
 	case *ast.CallNode:
 		if name, ok := t.Callee.(*ast.IdentifierNode); ok {

@@ -17,6 +17,7 @@ const maxExcerpt = 24
 
 var (
 	callsHMAC = regexp.MustCompile(`(?i)hmac\w*\s*\(`)
+	beforeKey = regexp.MustCompile("[\"'`,]|\\blet\\b")
 	quoted    = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 )
 
@@ -41,10 +42,10 @@ func (c *compiler) mistake(at int, format string, args ...any) node {
 }
 
 // mayHoldKey reports whether a character may be part of the key of an HMAC. A key with a quote in it ends its string
-// early, so all that follows the first quote is suspect.
+// early, and one may lack its quotes, so all that follows the first quote, comma or let is suspect.
 func (c *compiler) mayHoldKey(at int) bool {
 	upToHere := string(c.source[:min(at+1, len(c.source))])
-	return callsHMAC.MatchString(string(c.source)) && strings.ContainsAny(upToHere, "\"'`")
+	return callsHMAC.MatchString(string(c.source)) && beforeKey.MatchString(upToHere)
 }
 
 func (c *compiler) position(at int) string {

@@ -4,11 +4,12 @@ import (
 	"bytes"
 
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser/operator"
 )
 
 func (c *compiler) unary(t *ast.UnaryNode) node {
 	operand := c.compile(t.Node)
-	if t.Operator == "!" || t.Operator == "not" {
+	if isNegation(t) {
 		return negation(operand)
 	}
 	sign := integerValue(1)
@@ -19,12 +20,14 @@ func (c *compiler) unary(t *ast.UnaryNode) node {
 	return c.fold(t.Location().From, signed, operand)
 }
 
+func isNegation(t *ast.UnaryNode) bool { return t.Operator == "!" || t.Operator == "not" }
+
 func negation(n node) node { return condition(func(ev *Evaluator) bool { return !n.holds(ev) }) }
 
 func (c *compiler) binary(t *ast.BinaryNode) node {
 	at := t.Location().From
-	if not, ok := t.Left.(*ast.UnaryNode); ok && t.Operator == "==" && not.Operator == "not" && c.isBare(not) {
-		return c.mistake(not.Location().From, "not applies only to the value after it; write != or not (a == b)")
+	if not, ok := t.Left.(*ast.UnaryNode); ok && isNegation(not) && !operator.IsBoolean(t.Operator) {
+		return c.mistake(not.Location().From, "%s applies only to the value after it; write %[1]s (a %s b)", not.Operator, t.Operator)
 	}
 	switch t.Operator {
 	case "&&", "and":
@@ -50,19 +53,13 @@ func (c *compiler) binary(t *ast.BinaryNode) node {
 	case "endsWith":
 		return textTest(bytes.HasSuffix, c.textOperand(t.Left), c.compile(t.Right))
 	case "matches":
-		return c.matches(t)
+		return c.call(t.Right.Location().From, "matches", []ast.Node{t.Left, t.Right})
 	case "..":
 		return c.mistake(at, "a range can only follow in, as in body.status in 500..599")
 	case "**":
 		return c.arithmetic(at, '^', c.compile(t.Left), c.compile(t.Right))
 	}
 	return c.arithmetic(at, t.Operator[0], c.textOperand(t.Left), c.textOperand(t.Right))
-}
-
-// isBare reports whether no parenthesis opens just before a node.
-func (c *compiler) isBare(tree ast.Node) bool {
-	at := tree.Location().From
-	return at == 0 || c.source[at-1] != '('
 }
 
 func (c *compiler) either(t *ast.BinaryNode) node {
@@ -98,9 +95,9 @@ func (c *compiler) equality(t *ast.BinaryNode) node {
 	return condition(func(ev *Evaluator) bool { return ev.equal(left.eval(ev), right.eval(ev)) })
 }
 
-func ordering(operator string, left, right node) node {
+func ordering(symbol string, left, right node) node {
 	// holds is indexed by the order of the two, plus one.
-	holds := [3]bool{operator[0] == '<', len(operator) == 2, operator[0] == '>'}
+	holds := [3]bool{symbol[0] == '<', len(symbol) == 2, symbol[0] == '>'}
 	return condition(func(ev *Evaluator) bool {
 		order, ok := ev.order(left.eval(ev), right.eval(ev))
 		return ok && holds[order+1]
@@ -149,9 +146,9 @@ func textTest(test func(text, part []byte) bool, left, right node) node {
 }
 
 // arithmetic compiles + as a joining of texts if either side is known to be one, whatever the other holds.
-func (c *compiler) arithmetic(at int, operator byte, left, right node) node {
-	n := node{eval: func(ev *Evaluator) value { return ev.calculate(operator, left.eval(ev), right.eval(ev)) }}
-	if operator == '+' && (left.isText || right.isText) {
+func (c *compiler) arithmetic(at int, symbol byte, left, right node) node {
+	n := node{eval: func(ev *Evaluator) value { return ev.calculate(symbol, left.eval(ev), right.eval(ev)) }}
+	if symbol == '+' && (left.isText || right.isText) {
 		n = node{isText: true, eval: func(ev *Evaluator) value { return ev.concatenate(left.eval(ev), right.eval(ev)) }}
 	}
 	return c.fold(at, n, left, right)

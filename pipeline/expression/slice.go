@@ -57,23 +57,3 @@ func offsetOf(text []byte, characters int) (offset int) {
 	}
 	return offset
 }
-
-// maxElements bounds the elements of lists that an evaluation holds apart at one time.
-const maxElements = 1_000_000
-
-func (ev *Evaluator) push(element value) (ok bool) {
-	if len(ev.stack) >= maxElements {
-		ev.fail("a list has more than %d elements", maxElements)
-		return false
-	}
-	ev.stack = append(ev.stack, element)
-	return true
-}
-
-func (ev *Evaluator) pushElements(list value) {
-	for _, json := range list.members() {
-		if !ev.push(ev.decode(json)) {
-			return
-		}
-	}
-}

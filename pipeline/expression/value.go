@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sluice-stream/sluice/pipeline/format/datetime"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
@@ -143,7 +144,7 @@ func (v value) appendText(dst []byte) []byte {
 	case v.kind == boolKind:
 		return strconv.AppendBool(dst, v.bits != 0)
 	case v.kind == timeKind:
-		return v.time().AppendFormat(dst, time.RFC3339Nano)
+		return datetime.AppendISO8601(dst, v.time())
 	case v.kind == durationKind:
 		return floatValue(v.duration().Seconds()).appendNumber(dst)
 	}
@@ -195,4 +196,11 @@ func (ev *Evaluator) object(pairs []value) value {
 	}
 	ev.buffer = append(ev.buffer, '}')
 	return ev.made(objectKind, start)
+}
+
+// popObject is like popList, for names and values.
+func (ev *Evaluator) popObject(base int) value {
+	object := ev.object(ev.stack[base:])
+	ev.stack = ev.stack[:base]
+	return object
 }

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice-stream/sluice/filters/builtin/internal/datetime"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format"
+	"github.com/sluice-stream/sluice/pipeline/format/datetime"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
@@ -123,18 +123,9 @@ func (d *date) zoneOf(e pipeline.Event) (*time.Location, error) {
 	return datetime.EventZone(name)
 }
 
-// appendQuoted appends a time in UTC as a JSON string, with 3 decimals, or the 6 or 9 that it needs.
+// appendQuoted appends a time in UTC as a JSON string.
 func appendQuoted(dst []byte, t time.Time) []byte {
 	dst = append(dst, '"')
-	dst = t.UTC().AppendFormat(dst, time.RFC3339) // several times quicker than a layout with decimals
-	dst[len(dst)-1] = '.'
-	nanos := t.Nanosecond()
-	for {
-		group := nanos / 1e6
-		dst = append(dst, byte('0'+group/100), byte('0'+group/10%10), byte('0'+group%10))
-		nanos = nanos % 1e6 * 1000
-		if nanos == 0 {
-			return append(dst, `Z"`...)
-		}
-	}
+	dst = datetime.AppendISO8601(dst, t.UTC())
+	return append(dst, '"')
 }

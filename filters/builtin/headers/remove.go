@@ -35,6 +35,9 @@ func (r *remove) Check(pipeline.Env) (err error) {
 	return nil
 }
 
+// MarkFailure lets no event go on with the headers that were to be removed.
+func (*remove) MarkFailure(pipeline.Event, string) bool { return false }
+
 func (r *remove) Intercept(_ context.Context, b *pipeline.Batch) error {
 	var matched [][]byte
 	return r.Each(b, func(e pipeline.Event) error {

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sluice-stream/sluice/filters/builtin/internal/datetime"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/clock"
+	"github.com/sluice-stream/sluice/pipeline/format/datetime"
 	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 

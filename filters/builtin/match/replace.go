@@ -83,6 +83,9 @@ func (r *replace) Intercept(_ context.Context, b *pipeline.Batch) error {
 	})
 }
 
+// MarkFailure lets no event go on unmasked.
+func (*replace) MarkFailure(pipeline.Event, string) bool { return false }
+
 // decode refuses a body with bytes that are not of the encoding, since they can hide a match.
 func (r *replace) decode(body []byte) ([]byte, error) {
 	if r.charset == nil {

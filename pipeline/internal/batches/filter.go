@@ -15,7 +15,8 @@ type Filter struct {
 	// Name keeps the ids of events emitted here apart from those emitted by other filters.
 	Name        string
 	Interceptor pipeline.Interceptor
-	// When, if set, limits the filter to the events that it accepts. The others pass untouched.
+	// When, if set, limits the filter to the events that it accepts. The others pass untouched, unless it fails them.
+	// It may use the shared document.
 	When func(pipeline.Event) bool
 	// Trace asks for [Result.Effects] on this many events.
 	Trace int

@@ -89,8 +89,8 @@ type Source struct {
 // Step is one of the steps that a source's events pass: a table [interceptors.NAME] or [selectors.NAME].
 type Step struct {
 	Component
-	// When limits an interceptor to events in which each of these headers has one of its values; "*" is any value.
-	When map[string][]string
+	// When, if set, limits an interceptor to the events that it accepts. It fails an event that it cannot decide on.
+	When func(pipeline.Event) bool
 	// Channel is set on an interceptor as a channel uses it. Its name is then NAME@CHANNEL.
 	Channel string
 	// DropUnrouted is set on a selector whose unrouted events are filtered, not dead-lettered.
@@ -98,7 +98,7 @@ type Step struct {
 }
 
 type interceptorKeys struct {
-	When map[string][]string `toml:"when"`
+	When whenKey `toml:"when"`
 }
 
 type selectorKeys struct {

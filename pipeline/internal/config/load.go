@@ -177,7 +177,7 @@ func (l *loader) read(top *table) {
 func (l *loader) interceptor(n node) *Step {
 	var keys interceptorKeys
 	c := l.component(pipeline.KindInterceptor, n, &keys)
-	return &Step{Component: c, When: readWhen(c.table, keys.When)}
+	return &Step{Component: c, When: keys.When.test(c)}
 }
 
 // settings decodes a table of which there is one, such as [agent].

@@ -118,6 +118,9 @@ func valueSchema(t reflect.Type, tag reflect.StructTag) object {
 		return valueSchema(t.Elem(), tag)
 	case t.Kind() == reflect.Interface:
 		return object{"title": "any value"}
+	case t == reflect.TypeFor[whenKey]():
+		headers := valueSchema(reflect.TypeFor[map[string][]string](), tag)
+		return object{"title": "expression, or " + headers["title"].(string), "anyOf": []object{{"type": "string"}, headers}}
 	case t == reflect.TypeFor[pipeline.Secret]():
 		return object{"title": "secret", "anyOf": []object{scalarSchema(t, tag), {"$ref": "#/definitions/" + secretFileName}}}
 	case takesText(zero, tag):

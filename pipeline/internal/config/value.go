@@ -23,6 +23,8 @@ func (t *table) set(target reflect.Value, n node, key string, tag reflect.Struct
 	case kind == reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
 		return t.set(target.Elem(), n, key, tag)
+	case target.Type() == reflect.TypeFor[whenKey]():
+		return t.set(target.Addr().Interface().(*whenKey).form(isTableValue), n, key, tag)
 	case kind == reflect.Interface:
 		return t.setAny(target, n, key)
 	case takesText(target, tag) && isSecretFile(n.value), target.Type() == reflect.TypeFor[pipeline.Secret]() && isTableValue:

@@ -2,10 +2,86 @@ package config
 
 import (
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/expression"
 )
+
+// whenKey is the key "when" of an interceptor: an expression, or a table of headers and their values.
+type whenKey struct {
+	expression *string
+	headers    map[string][]string
+}
+
+// form returns what the key's value is decoded into.
+func (w *whenKey) form(isTable bool) reflect.Value {
+	if isTable {
+		return reflect.ValueOf(&w.headers).Elem()
+	}
+	return reflect.ValueOf(&w.expression).Elem()
+}
+
+// test returns [Step.When] for an interceptor.
+func (w *whenKey) test(c Component) func(pipeline.Event) bool {
+	if w.expression == nil {
+		return headersTest(readHeaders(c.table, w.headers))
+	}
+	condition, err := expression.CompileCondition(*w.expression)
+	if err != nil && !c.table.doc.decodeOnly {
+		c.table.reportKey("when", "%w", err)
+	}
+	return expressionTest(condition, c.Probe)
+}
+
+// failureMarker is an interceptor whose config may let an event that fails go on. MarkFailure reports whether it does.
+type failureMarker interface {
+	MarkFailure(e pipeline.Event, reason string) bool
+}
+
+var evaluators = sync.Pool{New: func() any { return new(expression.Evaluator) }}
+
+func expressionTest(condition *expression.Expression, interceptor any) func(pipeline.Event) bool {
+	marker, mayMark := interceptor.(failureMarker)
+	return func(e pipeline.Event) bool {
+		evaluator := evaluators.Get().(*expression.Evaluator)
+		holds, err := evaluator.Test(condition, e)
+		evaluators.Put(evaluator)
+		if err == nil {
+			return holds
+		}
+		reason := "when: " + err.Error()
+		if !mayMark || !marker.MarkFailure(e, reason) {
+			e.Fail(reason)
+		}
+		return false
+	}
+}
+
+// headerRule accepts an event whose header has one of the values. "*" is any value.
+type headerRule struct {
+	header string
+	values []string
+}
+
+func headersTest(rules []headerRule) func(pipeline.Event) bool {
+	if rules == nil {
+		return nil
+	}
+	return func(e pipeline.Event) bool {
+		for _, r := range rules {
+			value := e.Header(r.header)
+			if value == nil || !slices.ContainsFunc(r.values, func(v string) bool { return v == "*" || v == string(value) }) {
+				return false
+			}
+		}
+		return true
+	}
+}
 
 // foreignSyntax is how another tool writes a condition. Taken as plain text, it would match no event and say nothing.
 type foreignSyntax struct {
@@ -15,37 +91,34 @@ type foreignSyntax struct {
 
 var (
 	foreignHeaders = []foreignSyntax{
-		{regexp.MustCompile(`^!|!$`), "`when` has no negation; name the header, and list the values to match"},
+		{regexp.MustCompile(`^!|!$`), `a table has no negation; write an expression, as in when = 'headers.level != "DEBUG"'`},
 		{regexp.MustCompile(`^[.\[$]|^%\{`), `write the header's bare name, as in { level = "INFO" }`},
 	}
 	foreignValues = []foreignSyntax{
-		{regexp.MustCompile(`^(!.|<>.|NOT )`), "`when` has no negation; list the values to match, as in [\"INFO\", \"WARN\"]"},
-		{regexp.MustCompile(`^([<>]=? *-?[\d.]+|\d+\.\.\d+)$`), "`when` has no ranges; list the values, as in [\"500\", \"503\"]"},
+		{regexp.MustCompile(`^(!.|<>.|NOT )`), `a table has no negation; write an expression, as in when = 'headers.level != "DEBUG"'`},
+		{regexp.MustCompile(`^([<>]=? *-?[\d.]+|\d+\.\.\d+)$`), `a table has no ranges; write an expression, as in when = 'headers.status >= 500'`},
 		{regexp.MustCompile(`^(\^.|=~|~ |/\^)|.\$/?$|.\*|\*.|^/.*\|.*/$`),
-			"`when` has no patterns; list the values, write \"*\" for any, or first set a header with a regex_extractor"},
+			`a table has no patterns; write "*" for any value, or an expression, as in when = 'headers.level matches "^ERR"'`},
 		{regexp.MustCompile(`^==? ?\w`), "write the bare value, with no ="},
 		{regexp.MustCompile(`^\(?[\w.-]+( ?(,|\|\|?| OR ) ?[\w.-]+)+\)?$`), `write several values as a list, as in ["INFO", "WARN"]`},
 	}
 )
 
-// readWhen returns the conditions of the key "when". It refuses other tools' spellings, unless a backslash before
-// one says that the text itself is meant.
-func readWhen(t *table, written map[string][]string) map[string][]string {
-	if len(written) == 0 {
-		return nil
-	}
-	when := map[string][]string{}
+// readHeaders reads the table form. It refuses other tools' spellings, unless a backslash before one says that the text
+// itself is meant.
+func readHeaders(t *table, written map[string][]string) (rules []headerRule) {
 	for _, header := range slices.Sorted(maps.Keys(written)) {
 		key := "when." + header
 		if len(written[header]) == 0 {
 			t.reportKey(key, `an empty list matches no event; list the values, or write "*" for any`)
 		}
-		name := plainText(t, key, header, foreignHeaders)
+		rule := headerRule{header: plainText(t, key, header, foreignHeaders)}
 		for _, value := range written[header] {
-			when[name] = append(when[name], plainText(t, key, value, foreignValues))
+			rule.values = append(rule.values, plainText(t, key, value, foreignValues))
 		}
+		rules = append(rules, rule)
 	}
-	return when
+	return rules
 }
 
 func plainText(t *table, key, written string, foreign []foreignSyntax) string {

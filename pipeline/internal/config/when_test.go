@@ -3,12 +3,12 @@ package config_test
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 )
 
@@ -16,7 +16,7 @@ type step struct{}
 
 func (*step) Intercept(context.Context, *pipeline.Batch) error { return nil }
 
-func parseWhen(when string) (map[string][]string, error) {
+func parseWhen(when string) (func(pipeline.Event) bool, error) {
 	definitions := append(slices.Clone(options.Definitions), pipeline.DefineInterceptor[step]("step", ""))
 	text := with("channels =", "interceptors = 'i'\nchannels =") + "[interceptors.i]\ntype = 'step'\nwhen = " + when
 	c, err := config.Parse("agent.toml", text, config.Options{Definitions: definitions})
@@ -38,8 +38,8 @@ func TestOtherToolsConditionsAreRefusedUnlessEscaped(t *testing.T) {
 			if _, err := parseWhen("{ h = '" + value + "' }"); !strings.Contains(fmt.Sprint(err), advice) {
 				t.Errorf("%s: %v", value, err)
 			}
-			if got, err := parseWhen(`{ h = '\` + value + "' }"); err != nil || got["h"][0] != value {
-				t.Errorf("escaped %s: %q, %v", value, got, err)
+			if got, err := parseWhen(`{ h = '\` + value + "' }"); err != nil || !got(withHeader("h", value)) {
+				t.Errorf("escaped %s: %v", value, err)
 			}
 		}
 	}
@@ -49,7 +49,9 @@ func TestOtherToolsConditionsAreRefusedUnlessEscaped(t *testing.T) {
 		`{ "[level]" = "INFO" }`: "bare name",
 		`{ level = [] }`:         "an empty list matches no event",
 		`{ level.ne = "DEBUG" }`: "expected a string",
-		`'level != "DEBUG"'`:     "expected a table",
+		`'level != "DEBUG"'`:     `key "when": column 1 of the expression`,
+		`''`:                     "the expression is empty",
+		`['body.a', 'body.b']`:   "expected a string",
 	} {
 		if _, err := parseWhen(when); !strings.Contains(fmt.Sprint(err), advice) {
 			t.Errorf("%s: %v", when, err)
@@ -59,8 +61,14 @@ func TestOtherToolsConditionsAreRefusedUnlessEscaped(t *testing.T) {
 
 func TestOrdinaryValuesAreTakenAsTheyAre(t *testing.T) {
 	values := []string{"*", "", "!", "5xx", "/api/", "not found", "<html>", `\server\share`, "a.b-c", "text/plain; q=1", "$"}
-	got, err := parseWhen("{ 'dead_letter.stage' = ['" + strings.Join(values, "', '") + "'] }")
-	if err != nil || !reflect.DeepEqual(got, map[string][]string{"dead_letter.stage": values}) {
-		t.Errorf("got %q, %v", got, err)
+	for _, value := range values {
+		accepts, err := parseWhen("{ 'dead_letter.stage' = ['" + value + "'] }")
+		if err != nil || !accepts(withHeader("dead_letter.stage", value)) || accepts(withHeader("other", value)) {
+			t.Errorf("%s: %v", value, err)
+		}
 	}
+}
+
+func withHeader(name, value string) pipeline.Event {
+	return agenttest.Batch(agenttest.Event{Headers: map[string]string{name: value}}).At(0)
 }

@@ -23,7 +23,7 @@ import (
 func Builtins() []pipeline.Definition {
 	return []pipeline.Definition{
 		channels.Memory, channels.File, channels.Spillable,
-		selectors.Replicating, selectors.Multiplexing, selectors.LoadBalancing,
+		selectors.Replicating, selectors.Multiplexing, selectors.Rules, selectors.LoadBalancing,
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
-	"github.com/sluice-stream/sluice/pipeline/internal/flow"
 )
 
 // OpenInterceptor makes an interceptor or selector outside any config, from the keys that its table would hold.
@@ -45,7 +44,7 @@ func OpenChain(ctx context.Context, file, name string, options Options, newEnv f
 		if err != nil {
 			return chain, fmt.Errorf("%s: %w", step, err)
 		}
-		chain = append(chain, batches.Filter{Name: step.Label(), Interceptor: value.(pipeline.Interceptor), When: flow.Matcher(step.When)})
+		chain = append(chain, batches.Filter{Name: step.Label(), Interceptor: value.(pipeline.Interceptor), When: step.When})
 	}
 	return chain, nil
 }

@@ -28,12 +28,9 @@ type Result struct {
 
 // Apply runs the filter on b and settles its verdicts. After an error or a panic b is as it was.
 func (f Filter) Apply(b *Batch) (Result, error) {
-	if !f.TakesDrafts || f.Trace > 0 {
-		b.PrintDrafts()
-	}
 	entered := b.events
-	chosen := f.choose(b)
-	if len(chosen) == 0 {
+	chosen, undecided := f.choose(b)
+	if len(chosen) == 0 && len(undecided) == 0 {
 		return Result{}, nil
 	}
 
@@ -43,16 +40,17 @@ func (f Filter) Apply(b *Batch) (Result, error) {
 	b.beginFilter(chosen, f.Divisible)
 
 	var result Result
-	if err := f.Edit(b); err != nil {
+	if err := f.edit(b); err != nil {
 		result.Rest = b.divide(err, entered)
 		if result.Rest == nil {
 			return Result{}, err
 		}
 		entered = entered[:len(entered)-result.Rest.Len()]
 		end.events = entered
+		undecided = slices.DeleteFunc(undecided, func(u undecidedEvent) bool { return u.place >= len(entered) })
 	}
-	f.observe(b, entered)
-	if !b.edited {
+	f.observe(b, entered, undecided)
+	if !b.edited && len(undecided) == 0 {
 		return result, nil
 	}
 
@@ -61,7 +59,7 @@ func (f Filter) Apply(b *Batch) (Result, error) {
 		b.events = entered // becomes scratch space
 		result.Filtered = len(entered) - len(end.events)
 	} else {
-		end.events = f.merge(b, entered, end.free, &result)
+		end.events = f.merge(b, entered, undecided, end.free, &result)
 		end.free = entered
 	}
 	end.data = b.data
@@ -69,20 +67,11 @@ func (f Filter) Apply(b *Batch) (Result, error) {
 	return result, nil
 }
 
-// choose returns a copy of the index entries that the filter is to see, and notes their places.
-func (f Filter) choose(b *Batch) []entry {
-	chosen := b.scratch[:0]
-	b.places = b.places[:0]
-	if f.When == nil {
-		return append(chosen, b.events...)
+func (f Filter) edit(b *Batch) error {
+	if b.Len() == 0 {
+		return nil
 	}
-	for i := range b.events {
-		if f.When(Event{b, i}) {
-			chosen = append(chosen, b.events[i])
-			b.places = append(b.places, int32(i))
-		}
-	}
-	return chosen
+	return f.Edit(b)
 }
 
 // contents is what a batch holds between two filters.
@@ -143,17 +132,26 @@ func compact(events []entry) []entry {
 }
 
 // merge appends to out the events that the filter passed over, kept or emitted.
-func (f Filter) merge(b *Batch, entered, out []entry, result *Result) []entry {
+func (f Filter) merge(b *Batch, entered []entry, undecided []undecidedEvent, out []entry, result *Result) []entry {
 	chosen := b.events[:b.Len()]
 	children := b.events[b.Len():]
 	slices.SortStableFunc(children, func(x, y entry) int { return cmp.Compare(x.parent, y.parent) })
 
 	var failures failures
 	next := 0
+	passOver := func(end int) {
+		for ; len(undecided) > 0 && undecided[0].place < end; undecided = undecided[1:] {
+			place := undecided[0].place
+			out = append(out, entered[next:place]...)
+			failures.add(b, entered[place], place, undecided[0].reason)
+			next = place + 1
+		}
+		out = append(out, entered[next:end]...)
+	}
 	for i := range chosen {
 		e := &chosen[i]
 		from := b.place(i)
-		out = append(out, entered[next:from]...)
+		passOver(from)
 		next = from + 1
 
 		verdict := e.marks
@@ -179,6 +177,7 @@ func (f Filter) merge(b *Batch, entered, out []entry, result *Result) []entry {
 			}
 		}
 	}
+	passOver(len(entered))
 	result.Failures = failures.list
-	return append(out, entered[next:]...)
+	return out
 }

@@ -12,7 +12,7 @@ type Effect struct {
 }
 
 // observe describes the first events of a filter that has run, and whose verdicts are not yet settled.
-func (f Filter) observe(b *Batch, entered []entry) {
+func (f Filter) observe(b *Batch, entered []entry, undecided []undecidedEvent) {
 	if f.Trace == 0 {
 		return
 	}
@@ -36,6 +36,11 @@ func (f Filter) observe(b *Batch, entered []entry) {
 			effect.Out = slices.Insert(children[i], 0, b.At(i))
 		}
 		if !f.Observe(effect) {
+			return
+		}
+	}
+	for _, u := range undecided[:min(max(f.Trace-b.Len(), 0), len(undecided))] {
+		if !f.Observe(Effect{In: before.At(u.place), Failed: true, Reason: u.reason}) {
 			return
 		}
 	}

@@ -3,7 +3,6 @@ package flow
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -40,7 +39,7 @@ func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.
 		return nil, err
 	}
 	s := &Filter{Stage: st, Interceptor: value.(pipeline.Interceptor), channel: c.Channel, dropUnrouted: c.DropUnrouted}
-	s.filter = batches.Filter{Name: st.Label(), Interceptor: s.Interceptor, When: Matcher(c.When)}
+	s.filter = batches.Filter{Name: st.Label(), Interceptor: s.Interceptor, When: c.When}
 	s.interval = config.TickInterval(value)
 	s.current, s.retire = context.WithCancel(shutdownExpired)
 	s.Declare("busy_nanoseconds")
@@ -93,28 +92,4 @@ func (s *Filter) call(ctx context.Context, do func() error) error {
 	start := time.Now()
 	defer func() { s.Count("busy_nanoseconds", int(time.Since(start))) }()
 	return s.Guard(do)
-}
-
-// Matcher returns the test for the key "when", or nil if there is none.
-func Matcher(when map[string][]string) func(pipeline.Event) bool {
-	type rule struct {
-		header string
-		values []string
-	}
-	var rules []rule
-	for header, values := range when {
-		rules = append(rules, rule{header, values})
-	}
-	if rules == nil {
-		return nil
-	}
-	return func(e pipeline.Event) bool {
-		for _, r := range rules {
-			value := e.Header(r.header)
-			if value == nil || !slices.ContainsFunc(r.values, func(v string) bool { return v == "*" || v == string(value) }) {
-				return false
-			}
-		}
-		return true
-	}
 }

@@ -28,3 +28,12 @@ func (p Policy) Each(b *pipeline.Batch, edit func(pipeline.Event) error) error {
 	}
 	return nil
 }
+
+// MarkFailure is for a failure of the interceptor's key "when". It sets the failure header, and reports whether there
+// is one. An interceptor that hides data overrides it, since the event would go on unmasked.
+func (p Policy) MarkFailure(e pipeline.Event, reason string) bool {
+	if p.FailureHeader != "" {
+		e.SetHeader(p.FailureHeader, []byte(reason))
+	}
+	return p.FailureHeader != ""
+}

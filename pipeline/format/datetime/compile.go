@@ -14,11 +14,12 @@ const maxSections = 4
 
 // token is a run of one pattern letter or, with no count, one literal byte.
 type token struct {
-	letter byte // in lower case, for a literal
-	count  int
-	quoted bool
-	packed bool // a number follows at once, so this one has exactly count digits
-	next   byte // the literal that follows, or 0
+	letter  byte // in lower case, for a literal
+	written byte // a literal as the pattern has it
+	count   int
+	quoted  bool
+	packed  bool // a number follows at once, so this one has exactly count digits
+	next    byte // the literal that follows, or 0
 }
 
 func (t token) numeric() bool {
@@ -55,12 +56,12 @@ func tokenize(text, letters string) (tokens []token, err error) {
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case strings.HasPrefix(text[i:], "''"):
-			tokens = append(tokens, token{letter: c})
+			tokens = append(tokens, token{letter: c, written: c})
 			i++
 		case c == '\'':
 			quoted = !quoted
 		case quoted || !isLetter(c):
-			tokens = append(tokens, token{letter: lower(c), quoted: quoted})
+			tokens = append(tokens, token{letter: lower(c), written: c, quoted: quoted})
 		case strings.IndexByte(letters, c) < 0 || i > 0 && text[i-1] == '%':
 			return nil, fmt.Errorf("%q is not understood here; write a pattern such as \"yyyy-MM-dd'T'HH:mm:ss.SSSZ\", with "+
 				"other letters in single quotes, or one of ISO8601, RFC3339, RFC1123, HTTPDATE, SYSLOG, TAI64N, UNIX, "+

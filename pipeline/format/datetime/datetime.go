@@ -1,4 +1,6 @@
-// Package datetime reads times in the formats that Flume and Logstash configs name.
+// Package datetime reads and writes times in the formats that Flume and Logstash configs name.
+//
+// Like its parent, this package is outside the compatibility promise.
 package datetime
 
 import (
