@@ -17,8 +17,10 @@ const maxExcerpt = 24
 
 var (
 	callsHMAC = regexp.MustCompile(`(?i)hmac\w*\s*\(`)
-	beforeKey = regexp.MustCompile("[\"'`,]|\\blet\\b")
-	quoted    = regexp.MustCompile(`"(\\.|[^"\\])*"`)
+	// unquotedStart ends an excerpt before any text in quotes, which may come from a variable.
+	unquotedStart = regexp.MustCompile("^[^\"'`\n]*")
+	beforeKey     = regexp.MustCompile("[\"'`,]|\\blet\\b")
+	quoted        = regexp.MustCompile(`"(\\.|[^"\\])*"`)
 )
 
 // mistake notes the first mistake, which is at a character of the source. It returns a node that stands in.
@@ -29,7 +31,8 @@ func (c *compiler) mistake(at int, format string, args ...any) node {
 	}
 	at = min(at, len(c.source))
 	message := fmt.Sprintf(format, args...)
-	excerpt, _, _ := strings.Cut(string(c.source[at:min(at+maxExcerpt, len(c.source))]), "\n")
+	excerpt := unquotedStart.FindString(string(c.source[at:min(at+maxExcerpt, len(c.source))]))
+	excerpt = strings.TrimSpace(excerpt)
 	switch {
 	case c.mayHoldKey(at):
 		c.err = fmt.Errorf("%s: %s", c.position(at), quoted.ReplaceAllString(message, "(hidden)"))

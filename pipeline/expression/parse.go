@@ -126,5 +126,9 @@ func (c *compiler) syntaxMistake(syntax *file.Error) {
 		c.mistake(at, "this is not valid here; if a key has quotes or backslashes, put it in backquotes")
 		return
 	}
+	if strings.Contains(syntax.Message, "String(") {
+		c.mistake(at, "an operator or a comma is missing before this text")
+		return
+	}
 	c.mistake(at, "%s", syntax.Message)
 }

@@ -74,7 +74,7 @@ var (
 func regexReplace(c call) runner {
 	type rewrite struct {
 		*regex
-		pieces []pattern.Piece
+		pieces pattern.Replacement
 	}
 	fixed := c.args[2].fixed
 	rewriteOf := compiledArgument(c, 1, func(source string) (w rewrite, err error) {
@@ -95,13 +95,13 @@ func regexReplace(c call) runner {
 			return value{}
 		}
 		if fixed == nil {
-			w.pieces = []pattern.Piece{{Text: string(ev.textOf(args[2])), Group: -1}}
+			w.pieces = pattern.Replacement{{Text: string(ev.textOf(args[2])), Group: -1}}
 		}
 		return ev.replaceMatches(args[0].text, w.regex, w.pieces)
 	}
 }
 
-func (ev *Evaluator) replaceMatches(text []byte, r *regex, pieces []pattern.Piece) value {
+func (ev *Evaluator) replaceMatches(text []byte, r *regex, pieces pattern.Replacement) value {
 	m := r.matcher()
 	defer r.matchers.Put(m)
 	start := len(ev.buffer)

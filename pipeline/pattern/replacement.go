@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// Replacement is what takes the place of a match.
+type Replacement []Piece
+
 // Piece is a part of a replacement: literal text, then a group unless that is negative.
 type Piece struct {
 	Text  string
@@ -17,7 +20,7 @@ type Piece struct {
 var replacementToken = regexp.MustCompile(`(?s)\\.?|\$(?:\d|\{\w+\})?`)
 
 // ParseReplacement reads Java's syntax, in which $1x is group 1 and an x. groups is [Pattern.Names].
-func ParseReplacement(text string, groups []string) (pieces []Piece, err error) {
+func ParseReplacement(text string, groups []string) (pieces Replacement, err error) {
 	for at := replacementToken.FindStringIndex(text); at != nil; at = replacementToken.FindStringIndex(text) {
 		before := text[:at[0]]
 		token := text[at[0]:at[1]]

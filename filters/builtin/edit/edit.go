@@ -54,6 +54,11 @@ func (in *interceptor) Open(_ context.Context, env pipeline.Env) error {
 	return nil
 }
 
+// MarkFailure lets no event go on with what a step was to hide.
+func (in *interceptor) MarkFailure(e pipeline.Event, reason string) bool {
+	return in.hides == hidesNothing && in.Policy.MarkFailure(e, reason)
+}
+
 func (in *interceptor) Intercept(_ context.Context, b *pipeline.Batch) error {
 	ed := &editor{batch: b, rewriter: regex.Rewriter{SkipEmpty: true}}
 	return in.Each(b, func(e pipeline.Event) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
 const defaultMask = "****"
@@ -22,7 +23,7 @@ type masker struct {
 	quoted document.Value
 
 	pattern     *regex.Regex
-	replacement regex.Replacement
+	replacement pattern.Replacement
 }
 
 func (k *stepKeys) compileMask(patterns regex.Compiler) (action, error) {
@@ -43,12 +44,12 @@ func (k *stepKeys) compileMask(patterns regex.Compiler) (action, error) {
 	case *k.Pattern == "":
 		return nil, errors.New("the pattern is empty; leave it out to mask whole values")
 	}
-	pattern, err := patterns.Compile(*k.Pattern)
+	re, err := patterns.Compile(*k.Pattern)
 	if err != nil {
 		return nil, fmt.Errorf("pattern: %w", err)
 	}
-	m.pattern = &pattern
-	m.replacement, err = regex.ParseReplacement(string(m.text), pattern.Names())
+	m.pattern = &re
+	m.replacement, err = pattern.ParseReplacement(string(m.text), re.Names())
 	if err != nil {
 		return nil, fmt.Errorf("with: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
+	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
@@ -41,7 +42,7 @@ func (x *extract) Check(pipeline.Env) error {
 	}
 	var mistakes []error
 	for _, header := range slices.Sorted(maps.Keys(x.Headers)) {
-		path, err := document.ParsePath(x.Headers[header])
+		path, err := field.ParsePath(x.Headers[header])
 		if err != nil {
 			mistakes = append(mistakes, &pipeline.KeyError{Key: "headers", Err: err})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/regex"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/pattern"
 )
 
 var (
@@ -27,7 +28,7 @@ type replace struct {
 	Encoding    string         `toml:"encoding" default:"UTF-8"`
 	MaxGrowth   pipeline.Bytes `toml:"max_growth" default:"4MiB" min:"1KiB" max:"128MiB"`
 
-	replacement regex.Replacement
+	replacement pattern.Replacement
 	charset     encoding.Encoding // nil for UTF-8
 }
 
@@ -42,7 +43,7 @@ func (r *replace) Check(env pipeline.Env) (err error) {
 	}
 	if err := r.search.Check(env); err != nil {
 		mistakes = append(mistakes, err)
-	} else if r.replacement, err = regex.ParseReplacement(r.Replacement, r.re.Names()); err != nil {
+	} else if r.replacement, err = pattern.ParseReplacement(r.Replacement, r.re.Names()); err != nil {
 		mistakes = append(mistakes, &pipeline.KeyError{Key: "replacement", Err: err})
 	}
 	return errors.Join(mistakes...)

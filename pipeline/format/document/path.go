@@ -19,6 +19,8 @@ const maxPadding = 100_000
 type Path struct {
 	text     string
 	segments []segment
+	// firstIsOptional is set by [Path.WithOptionalFirst].
+	firstIsOptional bool
 }
 
 // segment is one name of a path. In an array, a name that is a number is an index.
@@ -111,9 +113,22 @@ func (p Path) WithKey(i int) Path {
 	return p
 }
 
+// WithOptionalFirst returns a path that skips its first name, in a document that has no member of that name.
+func (p Path) WithOptionalFirst() Path {
+	p.firstIsOptional = len(p.segments) > 1
+	return p
+}
+
+func (f Field) segmentsOf(path Path) []segment {
+	if path.firstIsOptional && !f.Member(path.segments[0].name).Exists() {
+		return path.segments[1:]
+	}
+	return path.segments
+}
+
 // Find returns the field that a path leads to.
 func (f Field) Find(path Path) Field {
-	for _, s := range path.segments {
+	for _, s := range f.segmentsOf(path) {
 		f = f.child(s)
 	}
 	return f
@@ -136,6 +151,7 @@ func (f Field) child(s segment) Field {
 // It makes the objects that the path needs, or arrays where a name is an index. It fails if any other value but null is
 // in the way, so that nothing is lost unasked. Earlier members of the same name go, since they would keep the old value.
 func (f Field) Set(path Path, value Value) (Field, error) {
+	path.segments = f.segmentsOf(path)
 	for i, s := range path.segments {
 		if f.Kind() == Null {
 			f.Replace(emptyFor(s))
@@ -204,7 +220,7 @@ func (f Field) Remove(path Path) bool {
 // FindToEdit is like [Field.Find], but deletes the earlier members that repeat a name on the path. They would keep an
 // old value, which would show again once the field is renamed or deleted.
 func (f Field) FindToEdit(path Path) Field {
-	for _, s := range path.segments {
+	for _, s := range f.segmentsOf(path) {
 		f = f.onlyChild(s)
 	}
 	return f

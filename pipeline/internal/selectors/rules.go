@@ -20,7 +20,7 @@ var Rules = pipeline.DefineSelector[rules]("rules", rulesSample)
 
 type rules struct {
 	document.Shared
-	Rules   []rule   `toml:"rules,required"`
+	Rules   []rule   `toml:"rules,required" item:"rule"`
 	Default []string `toml:"default"`
 	Match   string   `toml:"match" default:"first" enum:"first,all"`
 }

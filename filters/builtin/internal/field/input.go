@@ -37,8 +37,8 @@ func (in *Input) Prepare() (err error) {
 	case in.FromHeader != "" && in.FromField != "":
 		return pipeline.KeyErrorf("from_field", "from_header is set too; keep one of the two")
 	case in.FromField != "":
-		in.missing = fmt.Errorf("the body has no field %q", in.FromField)
-		if in.path, err = document.ParsePath(in.FromField); err != nil {
+		in.missing = missingField(in.FromField)
+		if in.path, err = ParsePath(in.FromField); err != nil {
 			return &pipeline.KeyError{Key: "from_field", Err: err}
 		}
 		in.header = strings.Join(in.path.Names(), ".")

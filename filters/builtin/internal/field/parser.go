@@ -58,7 +58,7 @@ func (p *Parser) PrepareBeside(leaves []string, fallback ...string) error {
 	case ".":
 		p.ToField = ""
 	case "":
-		input, _ := document.ParsePath(p.FromField) // Prepare reports a mistake
+		input, _ := ParsePath(p.FromField) // Prepare reports a mistake
 		names := input.Names()
 		if last := len(names) - 1; last > 0 && slices.Contains(leaves, names[last]) {
 			fallback = names[:last]
@@ -98,7 +98,7 @@ func OptionalPath(key, text string, into *document.Path) (err error) {
 	if text == "" {
 		return nil
 	}
-	if *into, err = document.ParsePath(text); err != nil {
+	if *into, err = ParsePath(text); err != nil {
 		return &pipeline.KeyError{Key: key, Err: err}
 	}
 	return nil

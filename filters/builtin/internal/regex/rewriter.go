@@ -21,7 +21,7 @@ type Rewriter struct {
 
 // ReplaceAll returns text with each match replaced, or nil if there is none. The result has at most limit bytes, and is
 // valid until the next call.
-func (w *Rewriter) ReplaceAll(text []byte, re Regex, with Replacement, limit int) ([]byte, error) {
+func (w *Rewriter) ReplaceAll(text []byte, re Regex, with pattern.Replacement, limit int) ([]byte, error) {
 	if w.out == nil {
 		w.out = make([]byte, 0, 512)
 	}
@@ -39,9 +39,9 @@ func (w *Rewriter) ReplaceAll(text []byte, re Regex, with Replacement, limit int
 		copied = match[1]
 		matched = true
 		for _, p := range with {
-			w.write([]byte(p.text))
-			if p.group >= 0 {
-				w.write(pattern.Group(text, match, p.group))
+			w.write([]byte(p.Text))
+			if p.Group >= 0 {
+				w.write(pattern.Group(text, match, p.Group))
 			}
 		}
 		return !w.tooLong

@@ -1,4 +1,4 @@
-package regex
+package pattern
 
 import "testing"
 
@@ -7,8 +7,8 @@ func FuzzReplacement(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		pieces, _ := ParseReplacement(text, []string{"", "b"})
 		for _, p := range pieces {
-			if p.group > 1 {
-				t.Errorf("group %d does not exist", p.group)
+			if p.Group > 1 {
+				t.Errorf("group %d does not exist", p.Group)
 			}
 		}
 	})
