@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/pipeline/format/datetime"
 )
@@ -65,7 +66,7 @@ func toDuration(ev *Evaluator, args []value) value {
 	return ev.fail("the value is not a duration such as 250ms, 1h30m or 7d")
 }
 
-func now(*Evaluator, []value) value { return timeValue(time.Now()) }
+func now(*Evaluator, []value) value { return timeValue(clock.Now()) }
 
 func eventTime(ev *Evaluator, _ []value) value {
 	t, err := format.PreciseEventTime(ev.event)
@@ -96,7 +97,7 @@ func parseTime(c call) runner {
 		if !hasParser || !hasZone || args[0].isBlank() {
 			return value{}
 		}
-		t, err := parser.Parse(ev.textOf(args[0]), zone, time.Now())
+		t, err := parser.Parse(ev.textOf(args[0]), zone, clock.Now())
 		if err != nil && c.args[1].fixed == nil {
 			return ev.fail("the date does not fit the format")
 		}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/pipeline/expression"
 	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
@@ -57,7 +58,7 @@ func (t *throttle) Intercept(ctx context.Context, b *pipeline.Batch) error {
 	if pipeline.IsReplay(ctx) {
 		return nil
 	}
-	now := time.Now().UnixMilli()
+	now := clock.Now().UnixMilli()
 	return t.Each(b, func(e pipeline.Event) error {
 		at := timeOf(e, now)
 		c, err := t.counterOf(e, at)
