@@ -10,7 +10,7 @@ import (
 
 // Preview implements [preview.Sink].
 func (s *sink) Preview(e pipeline.Event) (preview.Record, error) {
-	b, err := newBulk(s, s.DataStream)
+	b, err := newBulk(s, s.startsWithTimestamps())
 	if err != nil {
 		return preview.Record{}, err
 	}

@@ -48,7 +48,7 @@ func (s *sink) Check(pipeline.Env) error {
 
 func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	s.requestLimit.Store(int64(s.RequestBytes))
-	s.addTimestamp.Store(s.AddTimestamp || s.DataStream)
+	s.addTimestamp.Store(s.startsWithTimestamps())
 	s.newest.Store(time.Now().UnixNano())
 	s.env = env
 	s.repeats = env.Metrics.Counter("repeats")
@@ -60,6 +60,9 @@ func (s *sink) Open(_ context.Context, env pipeline.Env) error {
 	s.connect(env)
 	return nil
 }
+
+// startsWithTimestamps reports whether the keys alone ask for a @timestamp in each document.
+func (s *sink) startsWithTimestamps() bool { return s.AddTimestamp || s.DataStream }
 
 func (s *sink) Traits() pipeline.SinkTraits {
 	traits := pipeline.SinkTraits{

@@ -104,7 +104,7 @@ now = 2027-03-04T05:06:07Z
 out.archive = [{ path = "out/shop/2027-03-04", prefix = "events", contains = "card=12" }]
 out.lake = [{ path = "/logs/shop", headers = { timestamp = "1804136767000" } }]
 out.bus = [{ topic = "logs-shop", key = "7", absent = ["headers.key", "headers.sluice.arrival"], lacks = "card=12" }]
-out.search = [{ index = "shop-2027.03.04", action = "index", id = "7", fields = { user.card = "card=X", n = 9007199254740993 } }]
+out.search = [{ index = "shop-2027.03.04", action = "index", id = "7", fields = { user.card = "card=X", "@timestamp" = "2027-03-04T05:06:07Z" } }]
 dropped = 0
 
 [[case]]
