@@ -4,9 +4,12 @@ import (
 	"path/filepath"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/preview"
 )
 
-// PreviewFile implements the contract FileSource of package preview.
+var _ preview.FileSource = (*source)(nil)
+
+// PreviewFile implements [preview.FileSource].
 func (s *source) PreviewFile(b *pipeline.Batch, path string) error {
 	if path != "" {
 		s.shareFile(b, path)

@@ -7,9 +7,12 @@ import (
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/preview"
 )
 
-// PreviewFile implements the contract FileSource of package preview.
+var _ preview.FileSource = (*source)(nil)
+
+// PreviewFile implements [preview.FileSource].
 func (s *source) PreviewFile(b *pipeline.Batch, path string) error {
 	group, found := s.patterns.groupFor(path)
 	switch {

@@ -4,7 +4,13 @@
 // It is outside the compatibility promise.
 package preview
 
-import "github.com/sluice-stream/sluice/pipeline"
+import (
+	"context"
+	"io"
+	"log/slog"
+
+	"github.com/sluice-stream/sluice/pipeline"
+)
 
 // Sink is a sink that can say what it would write. Any other sink is taken to write the event as it is.
 type Sink interface {
@@ -34,8 +40,15 @@ func OfEvent(e pipeline.Event) Record {
 	return r
 }
 
-// FileSource is a source that gives events headers by the file that they come from.
+// TextSource is a source that makes events of text, by keys such as format and multiline.
+type TextSource interface {
+	// Stream sends the events of r. Of the intake it may use only BatchSize and Send.
+	Stream(ctx context.Context, r io.Reader, in pipeline.Intake, log *slog.Logger) error
+}
+
+// FileSource is a [TextSource] that gives events headers by the file that they come from.
 type FileSource interface {
+	TextSource
 	// PreviewFile shares with b the headers of the file at an absolute path. The path is empty if the case names none.
 	// An error says that the source would not read such a file.
 	PreviewFile(b *pipeline.Batch, path string) error

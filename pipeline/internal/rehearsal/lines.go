@@ -3,7 +3,6 @@ package rehearsal
 import (
 	"context"
 	"fmt"
-	"io"
 	"math"
 	"path/filepath"
 	"strings"
@@ -12,14 +11,9 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/preview"
 )
 
-// textSource is a source that makes events of text, by its keys format, encoding and multiline.
-type textSource interface {
-	Stream(ctx context.Context, r io.Reader, in pipeline.Intake) error
-}
-
 // Split returns the events that the source makes of text. file, which may be empty, is where the text stands.
 func (r *Run) Split(ctx context.Context, text, file string) ([]*pipeline.Batch, error) {
-	source, ok := r.source.Probe.(textSource)
+	source, ok := r.source.Probe.(preview.TextSource)
 	if !ok {
 		return nil, fmt.Errorf("%s is of type %s, and a case gives it events; write in instead of lines", r.source, r.source.Type)
 	}
@@ -28,7 +22,7 @@ func (r *Run) Split(ctx context.Context, text, file string) ([]*pipeline.Batch, 
 		return nil, err
 	}
 	in := &collector{headers: headers}
-	err = source.Stream(ctx, strings.NewReader(text), in)
+	err = source.Stream(ctx, strings.NewReader(text), in, r.log)
 	return in.batches, err
 }
 
@@ -48,7 +42,7 @@ func (r *Run) fileHeaders(file string) (pipeline.Event, error) {
 	return b.Add(nil), err
 }
 
-// collector is as much of an intake as a [textSource] uses.
+// collector is as much of an intake as a [preview.TextSource] uses.
 type collector struct {
 	pipeline.Intake
 	headers pipeline.Event

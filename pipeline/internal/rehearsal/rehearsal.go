@@ -44,6 +44,7 @@ type Run struct {
 
 	source  *config.Source
 	dir     string
+	log     *slog.Logger
 	outputs []output
 	flow    *flow.Rehearsal
 	explain bool
@@ -76,6 +77,7 @@ func (s Setup) Open(ctx context.Context, source string, explain bool) (*Run, err
 	r := &Run{
 		source:  s.Config.Sources[slices.Index(s.Sources(), source)],
 		dir:     s.Config.Dir,
+		log:     s.Log.With("source", source),
 		explain: explain,
 		Written: map[string][]preview.Record{},
 	}
