@@ -90,6 +90,9 @@ func (ev *Evaluator) order(a, b value) (_ int, ok bool) {
 	if a.isNil() || b.isNil() {
 		return 0, false
 	}
+	if a.isNumber() && b.isNumber() { // the usual case
+		return compareNumbers(a, b), true
+	}
 	x, y, ok := alike(a, b)
 	switch {
 	case !ok && (a.isBlank() || b.isBlank()):

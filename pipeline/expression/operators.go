@@ -31,7 +31,8 @@ func (c *compiler) binary(t *ast.BinaryNode) node {
 	}
 	switch t.Operator {
 	case "&&", "and":
-		left, right := c.wholeCondition(t.Left), c.wholeCondition(t.Right)
+		left := c.wholeCondition(t.Left)
+		right := c.wholeCondition(t.Right)
 		return condition(func(ev *Evaluator) bool { return left.holds(ev) && right.holds(ev) })
 	case "||", "or":
 		return c.either(t)
@@ -46,7 +47,8 @@ func (c *compiler) binary(t *ast.BinaryNode) node {
 	case "in":
 		return c.in(t)
 	case "contains":
-		whole, part := c.textOperand(t.Left), c.compile(t.Right)
+		whole := c.textOperand(t.Left)
+		part := c.compile(t.Right)
 		return condition(func(ev *Evaluator) bool { return ev.has(whole.eval(ev), part.eval(ev)) })
 	case "startsWith":
 		return textTest(bytes.HasPrefix, c.textOperand(t.Left), c.compile(t.Right))
@@ -63,7 +65,8 @@ func (c *compiler) binary(t *ast.BinaryNode) node {
 }
 
 func (c *compiler) either(t *ast.BinaryNode) node {
-	left, right := c.compile(t.Left), c.compile(t.Right)
+	left := c.compile(t.Left)
+	right := c.compile(t.Right)
 	if right.fixed != nil && right.fixed.kind != boolKind {
 		return c.mistake(t.Location().From, "this joins conditions; for a default write a ?? b, and for one of several values a in [b, c]")
 	}
@@ -85,7 +88,8 @@ func (c *compiler) equality(t *ast.BinaryNode) node {
 	if _, ok := t.Right.(*ast.StringNode); ok {
 		compileLeft = c.textOperand
 	}
-	left, right := compileLeft(t.Left), c.compile(t.Right)
+	left := compileLeft(t.Left)
+	right := c.compile(t.Right)
 	if left.fixed != nil {
 		left, right = right, left
 	}
@@ -140,7 +144,8 @@ func inRange(number, least, greatest node) node {
 
 func textTest(test func(text, part []byte) bool, left, right node) node {
 	return condition(func(ev *Evaluator) bool {
-		text, part := left.eval(ev), right.eval(ev)
+		text := left.eval(ev)
+		part := right.eval(ev)
 		return !text.isNil() && !part.isNil() && test(ev.textOf(text), ev.textOf(part))
 	})
 }

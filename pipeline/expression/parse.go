@@ -15,8 +15,8 @@ import (
 )
 
 var (
-	// token is a string, a comment, a word or number, or any other character.
-	token = regexp.MustCompile(`^(?s:"(\\.|[^"\\])*"|'(\\.|[^'\\])*'|` + "`[^`]*`" + `|//[^\n]*|/\*.*?\*/|[\pL\pN_$]+|.)`)
+	// token is a string, a comment, a word or number, or any other character. What is not closed runs to the end.
+	token = regexp.MustCompile(`^(?s:"(\\.|[^"\\])*"?|'(\\.|[^'\\])*'?|` + "`[^`]*`?" + `|//[^\n]*|/\*.*?(\*/|$)|[\pL\pN_$]+|.)`)
 	// logstashField is [a][b]. oneElementList is what looks like it, but is not.
 	logstashField  = regexp.MustCompile(`^\[[\pL_@][^\[\]"'(),\s]*\](\[[^\[\]"'(),]+\])*`)
 	oneElementList = regexp.MustCompile(`^\[((true|false|nil|null)\]|(body|headers)\??\.)`)

@@ -21,7 +21,9 @@ func (c *compiler) slice(t *ast.SliceNode) node {
 
 // slice returns some elements of a list, or some characters of a text.
 func (ev *Evaluator) slice(args []value) value {
-	whole, from, to := args[0], args[1], args[2]
+	whole := args[0]
+	from := args[1]
+	to := args[2]
 	switch {
 	case whole.isNil(), from.isNil(), to.isNil():
 		return value{}

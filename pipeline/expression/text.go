@@ -68,7 +68,8 @@ func indexOf(ev *Evaluator, args []value) value {
 }
 
 func replace(ev *Evaluator, args []value) value {
-	old, replacement := ev.textOf(args[1]), ev.textOf(args[2])
+	old := ev.textOf(args[1])
+	replacement := ev.textOf(args[2])
 	if len(old) == 0 {
 		return args[0]
 	}
@@ -85,7 +86,8 @@ func replace(ev *Evaluator, args []value) value {
 
 // split gives no parts for an empty text.
 func split(ev *Evaluator, args []value) value {
-	text, separator := args[0].text, ev.textOf(args[1])
+	text := args[0].text
+	separator := ev.textOf(args[1])
 	most := int64(maxElements + 1)
 	if len(args) > 2 {
 		if args[2].kind != integerKind || args[2].int64() < 1 {

@@ -152,20 +152,23 @@ func (v value) appendText(dst []byte) []byte {
 }
 
 // list returns a list of values.
-func (ev *Evaluator) list(elements []value) value {
+func (ev *Evaluator) list(elements []value) value { return ev.container(listKind, "[,,]", elements) }
+
+// container writes values as JSON. marks holds the opening bracket, the two separators that take turns, and the closing one.
+func (ev *Evaluator) container(k kind, marks string, parts []value) value {
 	start := len(ev.buffer)
-	ev.buffer = append(ev.buffer, '[')
-	for i, element := range elements {
-		if !ev.hasRoom(len(element.text)) {
+	ev.buffer = append(ev.buffer, marks[0])
+	for i, part := range parts {
+		if !ev.hasRoom(len(part.text)) {
 			return value{}
 		}
 		if i > 0 {
-			ev.buffer = append(ev.buffer, ',')
+			ev.buffer = append(ev.buffer, marks[2-i%2])
 		}
-		ev.buffer = element.appendJSON(ev.buffer)
+		ev.buffer = part.appendJSON(ev.buffer)
 	}
-	ev.buffer = append(ev.buffer, ']')
-	return ev.made(listKind, start)
+	ev.buffer = append(ev.buffer, marks[3])
+	return ev.made(k, start)
 }
 
 // popList takes the values from base on off the stack, and returns them as a list.
@@ -183,19 +186,7 @@ func (ev *Evaluator) object(pairs []value) value {
 		}
 		pairs[i] = textValue(ev.textOf(pairs[i]))
 	}
-	start := len(ev.buffer)
-	ev.buffer = append(ev.buffer, '{')
-	for i, part := range pairs {
-		if !ev.hasRoom(len(part.text)) {
-			return value{}
-		}
-		if i > 0 {
-			ev.buffer = append(ev.buffer, ",:"[i%2])
-		}
-		ev.buffer = part.appendJSON(ev.buffer)
-	}
-	ev.buffer = append(ev.buffer, '}')
-	return ev.made(objectKind, start)
+	return ev.container(objectKind, "{:,}", pairs)
 }
 
 // popObject is like popList, for names and values.
