@@ -71,7 +71,7 @@ func (r route) notes(guarantee Guarantee, limit string) (notes []string) {
 		add(guarantee == AtLeastOnce, r.repeats())
 		add(r.source.Ack == "delivered" && r.channel.Traits.Shared,
 			`ack = "delivered" does not wait for this channel's sinks, which may be another agent's`)
-		add(r.source.KeepsState(r.channel.Name), "a filter keeps state, which a crash or a trap resets: the events that it holds back are then lost")
+		add(r.source.KeepsState(r.channel.Name), "a filter keeps state, which a crash or a trap resets: any events that it holds back are then lost")
 	}
 	add(r.competing, "several sinks drain this channel, and each event goes to only one of them")
 	return notes
