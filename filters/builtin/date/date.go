@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/field"
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/pipeline/format/datetime"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
@@ -72,7 +73,7 @@ func (d *date) prepareZone() (err error) {
 }
 
 func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
-	now := time.Now()
+	now := clock.Now()
 	scratch := make([]byte, 0, 40)
 	return d.Each(b, func(e pipeline.Event) error {
 		text, err := d.TextOf(&d.Input, e)
