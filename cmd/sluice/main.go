@@ -23,7 +23,8 @@ func main() {
 		Use:   "sluice",
 		Short: "Move events from sources, through your WebAssembly filters, to sinks",
 		Example: `  sluice demo                            see it work; needs nothing else
-  sluice init first                      write an agent, a filter and a sample log
+  sluice init first                      write an agent, its test cases and a sample log
+  sluice test first/agent.toml           test it
   sluice run first/agent.toml --drain    run it`,
 	},
 		demo.Command(app),

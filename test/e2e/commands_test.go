@@ -34,11 +34,14 @@ func TestDemoNeedsNothingAndLeavesNothing(t *testing.T) {
 func TestInitWritesAnAgentThatRuns(t *testing.T) {
 	s := binary.In(t, nil)
 	config := "mon été [1]/agent.toml"
-	binary.WantText(t, s.Run(t, 0, "init", filepath.Dir(config)).Stderr(), "sluice run 'mon été [1]/agent.toml' --drain")
+	binary.WantText(t, s.Run(t, 0, "init", filepath.Dir(config)).Stderr(),
+		"sluice test 'mon été [1]/agent.toml'\n", "sluice run 'mon été [1]/agent.toml' --drain")
 	binary.WantText(t, s.Run(t, 2, "init", filepath.Dir(config)).Stderr(), "already exists")
-	binary.WantText(t, s.Run(t, 0, "check", config).Stdout(), "access (taildir) → parse (wasm) → events (memory) → screen (console)\n  at least once")
+	binary.WantText(t, s.Run(t, 0, "check", config).Stdout(),
+		"access (taildir) → parse (grok) → time (date) → tidy (edit) → events (memory) → screen (console)\n  at least once")
+	binary.WantText(t, s.Run(t, 0, "test", config).Stdout(), "a health check is dropped")
 	if _, err := os.Stat(filepath.Join(s.Dir, filepath.Dir(config), "data")); err == nil {
-		t.Error("check wrote to the disk")
+		t.Error("check or test wrote to the disk")
 	}
 
 	run := s.Run(t, 0, "run", config, "--drain")

@@ -74,7 +74,8 @@ func tryAsNewcomer(t *testing.T, program string) string {
 
 	binary.WantText(t, sluice("demo"), "200,000 events read", "the account balances")
 	sluice("init", "first")
-	if events := binary.Lines(sluice("run", "first/agent.toml", "--drain")); len(events) != 10 || !strings.HasPrefix(events[0], `{"ip":`) {
+	binary.WantText(t, sluice("test", "first/agent.toml"), "a health check is dropped")
+	if events := binary.Lines(sluice("run", "first/agent.toml", "--drain")); len(events) != 10 || !strings.HasPrefix(events[0], `{"source":`) {
 		t.Errorf("want the sample log as JSON, less its health checks; got %q", events)
 	}
 	data, err := os.Stat(filepath.Join(home, "first/data"))

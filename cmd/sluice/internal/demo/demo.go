@@ -89,7 +89,7 @@ func demo(ctx context.Context, options agent.Options, dir string) error {
 	final.Components = slices.DeleteFunc(final.Components, func(c status.Component) bool { return c.Type == "peek" })
 	fmt.Fprintln(out)
 	cli.PrintAccount(out, final, took)
-	fmt.Fprintln(out, "\nNext: `sluice init first` writes an agent like this one for you to change.")
+	fmt.Fprintln(out, "\nNext: `sluice init first` writes a small agent for you to change.")
 	return nil
 }
 

@@ -1,4 +1,4 @@
-// Package demo holds the commands demo and init, and the small agent that both use.
+// Package demo holds the commands demo and init, and the made-up log that both use.
 package demo
 
 import (

@@ -16,7 +16,7 @@ import (
 	"github.com/sluice-stream/sluice/runtime"
 )
 
-// module is the access-log filter that `sluice init` writes.
+// module is the access-log filter that `sluice demo` runs.
 const module = "../demo/parse.wasm"
 
 const (
