@@ -39,8 +39,11 @@ var walks = map[string]func(*reader){
 
 	"examples/access-log/README.md":             accessLog,
 	"examples/embed/README.md":                  embed,
+	"examples/fan-out/README.md":                fanOut,
+	"examples/java/README.md":                   javaLogs,
 	"examples/kafka-to-elasticsearch/README.md": kafkaToElasticsearch,
 	"examples/kubernetes/README.md":             kubernetes,
+	"examples/nginx/README.md":                  nginx,
 	"examples/python/README.md":                 python,
 	"examples/tail-to-hbase/README.md":          tailToHBase,
 	"examples/tail-to-hdfs/README.md":           tailToHDFS,
