@@ -36,7 +36,8 @@ func javaLogs(r *reader) {
 	r.next()
 	r.nextPrints(`"value" : 3,`, `"@timestamp" : "2026-01-05T09:00:09.002Z"`, `Read timed out\n\tat java.base`, `... 2 more"`)
 
-	const billing, storefront = "java-billing-2026.01.05", "java-storefront-2026.01.05"
+	const billing = "java-billing-2026.01.05"
+	const storefront = "java-storefront-2026.01.05"
 	r.wantCounts(search, "java-*", map[string]int{billing: 4, storefront: 3}, `{"match_all": {}}`)
 	r.wantCounts(search, "java-*", map[string]int{storefront: 1}, `{"term": {"error.type": "java.lang.NullPointerException"}}`)
 	r.wantCounts(search, "java-*", map[string]int{billing: 2}, `{"range": {"details.took_ms": {"gt": 100}}}`)
