@@ -23,6 +23,7 @@ var jobs = []job{
 	{"memory-channel", "Access log to JSON files, memory channel", speedColumns, (*lab).memoryChannel},
 	{"file-channel", "Access log to JSON files, file channel", speedColumns, (*lab).fileChannel},
 	{"parsers", "Built-in parsers, from a log to files", medians(measured, rate, cpu, peak), (*lab).parsers},
+	{"edits", "Edits of JSON, from a log to files", medians(measured, rate, cpu, peak), (*lab).edits},
 	{"memory", "Memory under load", medians(measured, peak), (*lab).memory},
 	{"idle", "Memory and CPU when idle", medians(resident, idleCPU), (*lab).idle},
 	{"cores", "A CPU-bound filter (the access log, in Go)", speedColumns, (*lab).cores},
