@@ -28,17 +28,20 @@ func furthest(s binary.Shell) (position int) {
 	return position
 }
 
-// killOften tails a growing log through a filter and a channel into files, kills the agent 100 times, lets a
-// last run finish, and returns what the files hold and what they should.
-func killOften(t *testing.T, channel string) (got, want []string) {
-	const (
-		kills        = 100
-		linesPerLife = 3000
-	)
+// killOften tails a growing log through a filter and a channel into files, kills the agent again and again, lets a
+// last run finish, and returns what the files hold and what they should. The filter is listed by the table filterOn.
+func killOften(t *testing.T, kills int, channel, filterOn string) (got, want []string) {
+	const linesPerLife = 3000
 	s := withParser(t, map[string]string{"agent.toml": `
-		sources.logs = { type = "taildir", paths = "*.log", interceptors = "parse", channels = "c", batch_size = 200, poll_interval = "10ms" }
+		sources.logs.type = "taildir"
+		sources.logs.paths = "*.log"
+		sources.logs.channels = "c"
+		sources.logs.batch_size = 200
+		sources.logs.poll_interval = "10ms"
+		` + filterOn + `.interceptors = "parse"
 		interceptors.parse = { type = "wasm", module = "parse.wasm", params.drop_path = "/healthz" }
-		channels.c = { type = "` + channel + `", max_bytes = "2MiB" }
+		channels.c.type = "` + channel + `"
+		channels.c.max_bytes = "2MiB"
 		sinks.out = { type = "file", channel = "c", path = "out", batch_size = 300, roll_count = 2000 }`})
 
 	random := rand.New(rand.NewPCG(5, 5))
@@ -64,12 +67,17 @@ func killOften(t *testing.T, channel string) (got, want []string) {
 }
 
 func TestKillsBehindAFileChannelLeaveEveryLineExactlyOnce(t *testing.T) {
-	got, want := killOften(t, "file")
+	got, want := killOften(t, 100, "file", "sources.logs")
+	binary.SameLines(t, "the output", got, want)
+}
+
+func TestKillsLeaveEveryLineExactlyOnceThroughAChannelsInterceptor(t *testing.T) {
+	got, want := killOften(t, 25, "file", "channels.c")
 	binary.SameLines(t, "the output", got, want)
 }
 
 func TestKillsBehindAMemoryChannelLeaveEveryLineAtLeastOnce(t *testing.T) {
-	got, want := killOften(t, "memory")
+	got, want := killOften(t, 100, "memory", "sources.logs")
 	t.Logf("%d lines are repeats", len(got)-len(want))
 	slices.Sort(got)
 	slices.Sort(want)
