@@ -43,6 +43,8 @@ func (r route) guarantee() (_ Guarantee, limit string) {
 		return AtLeastOnce, "for events that were acknowledged: a sender must send the others again"
 	case r.putsOnce() && r.commitsOnce():
 		return ExactlyOnce, ""
+	case len(r.plan.Source(r.source).Channels) > 1 && r.commitsOnce():
+		return AtLeastOnce, "the source has several required channels, and a crash may come between its puts into them"
 	}
 	return AtLeastOnce, ""
 }

@@ -52,6 +52,14 @@ func (l *Letters) Add(failure pipeline.Failure, source string, at *stage.Stage, 
 	required, optional := batches.Routes(failure.Event)
 	setRoutes(e, flat.DeadRoutes, required, channels)
 	setRoutes(e, flat.DeadOptionalRoutes, optional, channels)
+	e.RemoveHeader(flat.DeadPassed) // a sender must not choose what a replay skips
+}
+
+// SetPassed notes which of a channel's interceptors the event of the last letter had passed.
+func (l *Letters) SetPassed(names []string) {
+	if len(names) > 0 {
+		l.batch.At(l.batch.Len()-1).SetHeader(flat.DeadPassed, []byte(strings.Join(names, ",")))
+	}
 }
 
 func setRoutes(e pipeline.Event, header string, routes uint64, channels []string) {
@@ -103,6 +111,8 @@ type Letter struct {
 	Time                  time.Time
 	// Routes and OptionalRoutes are the channels that earlier stages chose, with commas between them.
 	Routes, OptionalRoutes string
+	// Passed lists in the same way the interceptors of a channel that the event had passed, if one of them failed it.
+	Passed string
 	// Cut says that the letter holds only a part of its event.
 	Cut bool
 	// Event is as it entered the stage. It is valid until the function that was given it returns.
@@ -126,7 +136,8 @@ func letterOf(e journal.Entry) Letter {
 	l := Letter{
 		Source: take(flat.DeadSource), Stage: take(flat.DeadStage), Reason: take(flat.DeadReason),
 		Routes: take(flat.DeadRoutes), OptionalRoutes: take(flat.DeadOptionalRoutes),
-		Event: e.Event,
+		Passed: take(flat.DeadPassed),
+		Event:  e.Event,
 	}
 	l.Ref = Ref{e.Number, Owner(l.Source, l.Stage), bytes}
 	l.Cut = take(flat.DeadCut) != "" || l.Stage == Owner(l.Source, "") && cutReason.MatchString(l.Reason)

@@ -140,3 +140,18 @@ func TestInterceptorsOnAChannelThatNoSourceFillsAreAMistake(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAReplayedCopySkipsNoInterceptorAfterTheyAreReordered(t *testing.T) {
+	t.Parallel()
+	const three = `
+		interceptors.three = { type = "script", mark = "3", fail = "never" }`
+	a := agenttest.Start(t, setup("", rawAndEdited(`"one", "two", "three"`, twoScripts+three)))
+	a.Feed("in", agenttest.Lines("fail", "a")...)
+	a.Await("edited", 1)
+	mended := strings.Replace(twoScripts, `"2"`, `"2", fail = "never"`, 1)
+	if _, err := a.Edit(rawAndEdited(`"three", "two", "one"`, mended+three)); err != nil {
+		t.Fatal(err)
+	}
+	replayAll(t, a, admin.Replay{})
+	wantBodies(t, a.Await("edited", 2), "a123", "fail132")
+}

@@ -13,7 +13,7 @@ import (
 )
 
 // targetKey is what decides where a letter goes.
-type targetKey struct{ source, stage, routes, optionalRoutes string }
+type targetKey struct{ source, stage, routes, optionalRoutes, passed string }
 
 // replayTarget is a stage, and the letters that have been gathered for it.
 type replayTarget struct {
@@ -52,7 +52,7 @@ func (p *replayer) checkDestination() error {
 
 // targetOf returns where a letter goes, or nil if the config has no such place.
 func (p *replayer) targetOf(l deadletter.Letter) *replayTarget {
-	key := targetKey{l.Source, l.Stage, l.Routes, l.OptionalRoutes}
+	key := targetKey{l.Source, l.Stage, l.Routes, l.OptionalRoutes, l.Passed}
 	target, known := p.targets[key]
 	if !known {
 		target = p.findTarget(l)
@@ -63,6 +63,7 @@ func (p *replayer) targetOf(l deadletter.Letter) *replayTarget {
 
 func (p *replayer) findTarget(l deadletter.Letter) *replayTarget {
 	in := flow.ReplayPoint{Stage: l.Stage, Routes: SplitNames(l.Routes), OptionalRoutes: SplitNames(l.OptionalRoutes)}
+	in.Passed = SplitNames(l.Passed)
 	if p.stage != "" {
 		in.Stage = p.stage
 	}

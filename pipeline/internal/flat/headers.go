@@ -17,9 +17,11 @@ const (
 	// DeadRoutes and DeadOptionalRoutes list, with commas, the channels that earlier stages chose, if any.
 	DeadRoutes         = "dead_letter.routes"
 	DeadOptionalRoutes = "dead_letter.optional_routes"
+	// DeadPassed lists, with commas, the interceptors of a channel that the event had passed before one of them failed it.
+	DeadPassed = "dead_letter.passed"
 )
 
-var deadHeaders = []string{DeadSource, DeadStage, DeadReason, DeadTime, DeadCut, DeadRoutes, DeadOptionalRoutes}
+var deadHeaders = []string{DeadSource, DeadStage, DeadReason, DeadTime, DeadCut, DeadRoutes, DeadOptionalRoutes, DeadPassed}
 
 // recentHeaders is how far back a new header looks for its name.
 const recentHeaders = 8

@@ -37,6 +37,7 @@ func (f *Flow) process(j *job) {
 func (f *Flow) fail(j *job, failures []pipeline.Failure, at *stage.Stage) {
 	for _, failure := range failures {
 		j.letters.Add(failure, f.Name, at, j.source.Channels)
+		j.letters.SetPassed(j.passedBefore(at))
 	}
 }
 

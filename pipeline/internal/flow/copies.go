@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
 )
 
 // A channel's interceptors work on that channel's copy of a job, between the routing and the put. The copy goes into
@@ -68,6 +69,9 @@ func (f *Flow) tickCopy(j *job, filter *Filter) {
 // replayCopies is filterCopies for dead letters, which get one attempt.
 func (f *Flow) replayCopies(ctx context.Context, j *job) (err error) {
 	for _, filter := range j.filters[max(j.first, j.ownFilters):] {
+		if slices.Contains(j.passed, filter.Name) {
+			continue
+		}
 		for _, parts := range [][]part{j.required, j.optional} {
 			f.editCopy(j, filter, parts, func(copied *job) { err = f.applyOnce(ctx, copied, filter) })
 			if err != nil {
@@ -89,7 +93,7 @@ func (f *Flow) editCopy(j *job, filter *Filter, parts []part, edit func(copied *
 	if !p.own {
 		j.separate(p)
 	}
-	copied := &job{batch: p.batch, wiring: j.wiring, letters: j.letters, queued: j.queued, arrived: j.arrived, tick: j.tick, replay: j.replay}
+	copied := &job{batch: p.batch, wiring: j.wiring, letters: j.letters, queued: j.queued, arrived: j.arrived, tick: j.tick, replay: j.replay, passed: j.passed}
 	edit(copied)
 	j.letters = copied.letters
 	j.queued = copied.queued
@@ -120,6 +124,20 @@ func (j *job) separate(p *part) {
 	}
 	p.batch = own
 	p.own = true
+}
+
+// passedBefore returns the names of the filters of its channel that a job's events have passed when they reach a filter.
+func (j *job) passedBefore(at *stage.Stage) (names []string) {
+	i := slices.IndexFunc(j.filters, func(s *Filter) bool { return s.Stage == at })
+	if i < j.ownFilters {
+		return nil
+	}
+	for _, earlier := range j.filters[j.ownFilters:i] {
+		if earlier.channel == j.filters[i].channel && !slices.Contains(j.passed, earlier.Name) {
+			names = append(names, earlier.Name)
+		}
+	}
+	return append(names, j.passed...)
 }
 
 // indexOf returns the place of a filter's channel among the source's.

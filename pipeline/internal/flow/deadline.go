@@ -28,7 +28,9 @@ func (f *Flow) keepUnstored(j *job) {
 
 // keepStuck makes letters of the events that a filter could not take.
 func (f *Flow) keepStuck(j *job, b *pipeline.Batch, at *Filter) {
-	f.addStopped(&j.letters, b, at.Stage, j.source.Channels)
+	for e := range b.All() {
+		f.fail(j, []pipeline.Failure{{Event: e, Reason: deadletter.StopReason}}, at.Stage)
+	}
 	at.Queued.Add(-int64(b.Len()))
 	at.DeadLettered.Add(int64(b.Len()))
 }

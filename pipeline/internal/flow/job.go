@@ -25,7 +25,8 @@ type job struct {
 	batch   *pipeline.Batch
 	ticking *Filter // the filter that ticks
 	tick    tick
-	replay  bool // it is dead letters, and passes beside the flow's queue
+	passed  []string // the channels' filters that a replay's events have passed already
+	replay  bool     // it is dead letters, and passes beside the flow's queue
 
 	tracker   *position.Tracker // nil if the batch has no origin
 	next      int64

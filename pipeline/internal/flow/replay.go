@@ -17,6 +17,8 @@ type ReplayPoint struct {
 	Stage string
 	// Routes and OptionalRoutes are the channels that the stages before it had chosen.
 	Routes, OptionalRoutes []string
+	// Passed names the channels' interceptors that the events have passed already.
+	Passed []string
 	// Filtered, if Stage is a channel, says that the events have passed its interceptors already.
 	Filtered bool
 }
@@ -35,12 +37,13 @@ func (f *Flow) locate(w *wiring, in ReplayPoint) (first int, routed ReplayPoint,
 		case in.Filtered:
 			return len(w.filters), ReplayPoint{Routes: []string{channel.Name}}, true
 		default:
-			return w.ownFilters, ReplayPoint{Routes: []string{channel.Name}}, true
+			return w.ownFilters, ReplayPoint{Routes: []string{channel.Name}, Passed: in.Passed}, true
 		}
 	}
 	first = slices.IndexFunc(w.filters, func(s *Filter) bool { return s.Label() == in.Stage })
 	if first >= w.ownFilters {
-		return first, ReplayPoint{Routes: []string{w.filters[first].channel}}, true
+		// The channel may have gained or reordered its filters, and an event must not skip one that hides data.
+		return w.ownFilters, ReplayPoint{Routes: []string{w.filters[first].channel}, Passed: in.Passed}, true
 	}
 	for _, name := range slices.Concat(in.Routes, in.OptionalRoutes) {
 		if !slices.Contains(w.source.Channels, name) {
@@ -72,6 +75,7 @@ func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in ReplayPoint) (d
 
 	f.enter(j, in)
 	j.first = first
+	j.passed = in.Passed
 	err := f.carryReplay(ctx, j)
 	f.remove(j, int(j.queued), &f.DeadLettered) // they failed again, or their letters stay
 	if err != nil && ctx.Err() != nil {
