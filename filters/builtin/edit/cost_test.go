@@ -67,7 +67,9 @@ func TestTenStepsMakeOneParseAndOnePrint(t *testing.T) {
 	}
 	for _, filters := range [][]admin.Filter{{filterOf(t, tenSteps...)}, apart} {
 		edited, printed := growth(filters...)
-		if parses, prints := edited/oneIndex, printed/len(body); parses != 1 || prints != 1 {
+		parses := edited / oneIndex
+		prints := printed / len(body)
+		if parses != 1 || prints != 1 {
 			t.Errorf("%d interceptors made %d parses and %d prints", len(filters), parses, prints)
 		}
 	}

@@ -27,6 +27,11 @@ func TestSetMakesItsPathButReplacesNothingOnIt(t *testing.T) {
 		bt.Case{In: `{}`, Body: `{"codes":{"404":1},"by":{"0":1},"tags":[1]}`})
 }
 
+func TestSetAddsATag(t *testing.T) {
+	check(t, `{ set = "body.tags", to = 'concat(body.tags, ["slow"])' }`,
+		bt.Case{In: `{}`, Body: `{"tags":["slow"]}`}, bt.Case{In: `{"tags":["a"]}`, Body: `{"tags":["a","slow"]}`})
+}
+
 func TestSetGivesHeadersAndTheBodyText(t *testing.T) {
 	check(t, `{ set = "headers.n", to = 7 }, { set = "headers.o", to = "body.o" }, { set = "headers.e", to = '""' }, { set = "body", to = "body.m" }`,
 		bt.Case{In: `{"o":{"a":1},"m":"a\tb"}`, InHeaders: bt.H{"n": "old"}, Body: "a\tb", Headers: bt.H{"n": "7", "o": `{"a":1}`, "e": ""}})
