@@ -3,6 +3,7 @@ package manual
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,12 +64,28 @@ var loose = map[string]string{
 	"connectors/internal/lines/README.md": "[sources.x]\ntype = 'taildir'\npaths = 'x'\nchannels = 'x'\n",
 }
 
+// pagesWithConfigCases show a config first, and later its cases.
+var pagesWithConfigCases = []string{"docs/testing.md", logstashPage}
+
+func TestTheCasesInTheDocsPass(t *testing.T) {
+	for _, page := range pagesWithConfigCases {
+		shown := blocks(t, page, "toml")
+		config := shown[0]
+		cases := strings.Join(slices.DeleteFunc(shown, func(text string) bool { return !strings.Contains(text, "[[case]]") }), "\n")
+		s := binary.In(t, map[string]string{"agent.toml": config, "cases.toml": cases})
+		binary.WantText(t, s.Run(t, 0, "test", "agent.toml").Stdout(), fmt.Sprint(strings.Count(cases, "[[case]]"), " cases passed"))
+	}
+}
+
 func TestEveryConfigInTheDocs(t *testing.T) {
 	validate := validator(t)
 	for _, page := range files(t, "*.md") {
 		for i, config := range blocks(t, page, "toml") {
 			if strings.Contains(config, "[[case]]") {
-				continue // see TestTheCasesInTheDocsPass
+				if !slices.Contains(pagesWithConfigCases, page) && page != "docs/first-filter.md" { // its walk runs them
+					t.Errorf("no test runs the cases of %s", page)
+				}
+				continue
 			}
 			if !regexp.MustCompile(`(?m)^\[`).MatchString(config) {
 				config = loose[page] + config

@@ -17,11 +17,6 @@ const logstashPage = "docs/logstash.md"
 // mapping matches a row of the page's tables that has a piece of config in its second column.
 var mapping = regexp.MustCompile("(?m)^\\| (.+?) \\| `+((?:\\{|when =|multiline =) .+?)`+ \\|")
 
-func TestThePortedPipelinePassesItsCases(t *testing.T) {
-	shown := blocks(t, logstashPage, "toml")
-	binary.In(t, map[string]string{"agent.toml": shown[0], "cases.toml": shown[1]}).Run(t, 0, "test", "agent.toml")
-}
-
 func TestEveryMappingFromLogstashDoesItsJob(t *testing.T) {
 	var caseKeys map[string]string
 	if _, err := toml.DecodeFile("testdata/logstash.toml", &caseKeys); err != nil {

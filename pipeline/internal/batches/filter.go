@@ -28,6 +28,8 @@ type Filter struct {
 type Result struct {
 	Added    int
 	Filtered int
+	// Replaced counts those of Filtered whose place was taken by events that were emitted from them.
+	Replaced int
 	// Failures holds each failed event as it entered the filter.
 	Failures []pipeline.Failure
 	// Effects describes the first events that the filter saw: as many as [Filter.Trace], or fewer if they are large.
@@ -52,7 +54,7 @@ func (f Filter) Apply(ctx context.Context, b *pipeline.Batch) (Result, error) {
 		Observe:     traced.add,
 	}.Apply((*flat.Batch)(b))
 
-	result := Result{Added: did.Added, Filtered: did.Filtered, Effects: traced.effects, Rest: (*pipeline.Batch)(did.Rest)}
+	result := Result{Added: did.Added, Filtered: did.Filtered, Replaced: did.Replaced, Effects: traced.effects, Rest: (*pipeline.Batch)(did.Rest)}
 	for _, failure := range did.Failures {
 		result.Failures = append(result.Failures, pipeline.Failure{Event: pipeline.Event(failure.Event), Reason: failure.Reason, Index: failure.Index})
 	}

@@ -22,6 +22,7 @@ type Filter struct {
 type Result struct {
 	Added    int
 	Filtered int
+	Replaced int
 	Failures []Failure
 	Rest     *Batch
 }
@@ -165,6 +166,7 @@ func (f Filter) merge(b *Batch, entered []entry, undecided []undecidedEvent, out
 			out = append(out, *e)
 		}
 
+		addedBefore := result.Added
 		for nth := 0; len(children) > 0 && int(children[0].parent) == i; children = children[1:] {
 			if child := children[0]; verdict&failed == 0 && child.marks&dropped == 0 {
 				if child.marks&identified == 0 {
@@ -175,6 +177,9 @@ func (f Filter) merge(b *Batch, entered []entry, undecided []undecidedEvent, out
 				result.Added++
 				nth++
 			}
+		}
+		if verdict&dropped != 0 && result.Added > addedBefore {
+			result.Replaced++
 		}
 	}
 	passOver(len(entered))

@@ -18,9 +18,10 @@ type Rehearsal struct {
 	// Explain, if set, is told what each call of a filter did. It has no effects for events that "when" passed over.
 	Explain func(filter *Filter, effects []batches.Effect)
 
-	flow    *Flow
-	stop    context.CancelCauseFunc
-	arrived int64 // the next stamp
+	flow     *Flow
+	stop     context.CancelCauseFunc
+	arrived  int64 // the next stamp
+	replaced map[*Filter]int64
 }
 
 // Routed is what became of a batch in a [Rehearsal].
@@ -34,7 +35,7 @@ type Routed struct {
 func NewRehearsal(ctx context.Context, c *config.Config, source *config.Source, newStage func(*config.Component) *stage.Stage) (*Rehearsal, error) {
 	stopped, stop := context.WithCancelCause(ctx)
 	parts := Parts{Source: source, NewStage: newStage, ShutdownExpired: stopped, ChannelsClosed: stopped}
-	r := &Rehearsal{flow: New(parts), stop: stop, arrived: clock.Now().UnixNano()}
+	r := &Rehearsal{flow: New(parts), stop: stop, arrived: clock.Now().UnixNano(), replaced: map[*Filter]int64{}}
 	r.flow.rehearsal = r
 	change, err := r.flow.Prepare(ctx, parts)
 	if err != nil {
@@ -56,6 +57,9 @@ func NewRehearsal(ctx context.Context, c *config.Config, source *config.Source, 
 
 // Filters returns the source's filters, and then those of its channels.
 func (r *Rehearsal) Filters() []*Filter { return r.flow.Filters() }
+
+// Dropped counts the events that a filter has dropped, less those that it replaced with others, as a split does.
+func (r *Rehearsal) Dropped(filter *Filter) int64 { return filter.Filtered.Load() - r.replaced[filter] }
 
 // Send takes over b. An error says that a filter cannot work, and ends the rehearsal.
 func (r *Rehearsal) Send(b *pipeline.Batch) (Routed, error) { return r.run(&job{batch: b}) }
@@ -113,6 +117,7 @@ func (r *Rehearsal) apply(ctx context.Context, s *Filter, b *pipeline.Batch) (re
 		result, err = filter.Apply(ctx, b)
 		return err
 	})
+	r.replaced[s] += int64(result.Replaced)
 	if err != nil {
 		r.stop(fmt.Errorf("%s cannot work: %w", s.Component, err))
 	} else if r.Explain != nil {

@@ -190,7 +190,7 @@ func (r *Run) unrouted() int64 {
 func (r *Run) Dropped() map[string]int64 {
 	dropped := map[string]int64{}
 	for _, filter := range r.flow.Filters() {
-		if n := filter.Filtered.Load(); n > 0 {
+		if n := r.flow.Dropped(filter); n > 0 {
 			dropped[filter.Name] += n
 		}
 	}

@@ -119,7 +119,7 @@ func parseConfigCase(t *table, shared Setting) ConfigCase {
 	default:
 		c.droppedBy = named[int64](t, "dropped", count)
 	}
-	c.asserts = len(c.out) > 0 || len(c.failed) > 0 || t.has("dropped")
+	c.asserts = len(c.out) > 0 || t.has("failed") || t.has("dropped")
 
 	switch {
 	case t.has("in") && t.has("lines"):

@@ -23,6 +23,16 @@ func TestWhatARecordAccepts(t *testing.T) {
 		{`{ absent = "body.a" }`, `{"b":1}`, true},
 		{`{ absent = "body.a" }`, `{"a":null}`, false},
 		{`{ absent = "body.a" }`, `a=1`, false},
+		{`{ absent = "body.i.card" }`, `{"i":[{"n":1},[{"card":1}]]}`, false},
+		{`{ absent = "body.i.card" }`, `{"i.card":1}`, false},
+		{`{ absent = "body.i.card" }`, `{"i.card.number":1}`, false},
+		{`{ absent = "body.i.card" }`, `{"i":{"c\u0061rd":1},"i":{}}`, false},
+		{`{ absent = "body.i.card" }`, ` {"i":[{"cards":1},"card"],"card":1,"j":{"i":{"card":1}}}`, true},
+		{`{ absent = "body.i[1].card" }`, `{"i":[{"card":1},{}]}`, true},
+		{`{ absent = "body.i[1].card" }`, `{"i":[{},{"card":1}]}`, false},
+		{`{ absent = "body.p" }`, `{"p":"S`, false},
+		{`{ absent = "body.p" }`, `{"message":"{\"p\":\"S"}`, false},
+		{`{ absent = "body.p" }`, `{"message":"{pool} is up"}`, true},
 		{`{ lacks = "a@b" }`, `{"to":["a\u0040b"]}`, false},
 	} {
 		cases, err := parseConfigCases("f", "[[case]]\nin = 'x'\nout = ["+c.want+"]")

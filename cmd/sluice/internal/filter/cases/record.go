@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/expression"
 	"github.com/sluice-stream/sluice/pipeline/preview"
 )
@@ -130,13 +129,14 @@ func (r expectedRecord) fieldMismatch(got preview.Record) string {
 	if !isJSON && (r.fields != nil || slices.ContainsFunc(r.absent, isField)) {
 		return "the body is not JSON"
 	}
-	b := pipeline.NewBatch()
-	defer b.Release()
-	e := b.Add(got.Body)
 	for _, place := range r.absent {
 		_, hasHeader := got.Headers[place.Header]
-		if place.IsHeader() && hasHeader || place.IsBody() && got.Body != nil || isField(place) && place.Field(e).Exists() {
+		names := place.Path.Names()
+		switch {
+		case place.IsHeader() && hasHeader, place.IsBody() && got.Body != nil, isField(place) && hasField(got.Body, strings.Join(names, ".")):
 			return place.String() + " is there"
+		case isField(place) && hasFieldInBrokenJSON(body, names):
+			return place.String() + " is there, in a string that holds broken JSON"
 		}
 	}
 	if r.fields == nil {
