@@ -41,6 +41,15 @@ type SinkTraits struct {
 // event, so it is the same in a retry, after a restart and in a replay of dead letters.
 const ArrivalHeader = "sluice.arrival"
 
+// StaleTimeHeader holds the JSON of a body's "@timestamp" that the header "timestamp" overrules, because an interceptor
+// has read the event's true time. Only the sinks that ask for [ArrivalHeader] see it, and they must not write it out.
+const StaleTimeHeader = "sluice.stale_time"
+
+// IsAgentHeader reports whether the agent keeps a header for itself, so that a sink must not write it out.
+func IsAgentHeader(name []byte) bool {
+	return string(name) == ArrivalHeader || string(name) == StaleTimeHeader
+}
+
 // Arrival is a sink's need for [ArrivalHeader]. Each value includes those before it.
 type Arrival int
 

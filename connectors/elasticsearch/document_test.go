@@ -30,7 +30,7 @@ var bodyCases = []struct{ body, document string }{
 var (
 	flumeEvent  = event{`{"a":1}`, "timestamp", "1500", "host", "web1", "type", "x", "@type", "y", "geo", "{\"lat\":\n2}"}
 	flumeShapes = map[string]string{
-		"logstash": `{"@message":{"a":1},"@timestamp":"1970-01-01T00:00:01.5Z","@source_host":"web1",` +
+		"logstash": `{"@message":{"a":1},"@timestamp":"1970-01-01T00:00:01.500Z","@source_host":"web1",` +
 			`"@fields":{"timestamp":"1500","host":"web1","type":"x","@type":"y","geo":{"lat":2}}}`,
 		"dynamic": `{"body":{"a":1},"timestamp":"1500","host":"web1","type":"x","@type":"y","geo":{"lat":2}}`,
 	}
@@ -69,7 +69,7 @@ func TestDocuments(t *testing.T) {
 	stream := func(s *sink) { s.DataStream = true }
 	check(event{`{"@timestamp":1}`, "timestamp", "2"}, stream, `{"@timestamp":1}`)
 	check(event{`{}`, "@timestamp", "2024", "timestamp", "2"}, stream, `{"@timestamp":"2024"}`)
-	check(event{`{}`, "timestamp", "2024-03-05T08:00:00+01:00"}, stream, `{"@timestamp":"2024-03-05T07:00:00Z"}`)
+	check(event{`{}`, "timestamp", "2024-03-05T08:00:00+01:00"}, stream, `{"@timestamp":"2024-03-05T07:00:00.000Z"}`)
 }
 
 func TestAnEventWithNoTimeIsStampedWithThePresent(t *testing.T) {

@@ -160,7 +160,7 @@ func writeStream(t *testing.T, es server, name string, declared bool) {
 	}
 	wantDelivered(t, attempt(t, s, b))
 	wantDelivered(t, attempt(t, s, b))
-	es.wantDocuments(t, name, `{"@timestamp":"2024-01-01T00:00:00Z"}`, `{"message":"text","@timestamp":"1970-01-01T00:00:01.5Z"}`)
+	es.wantDocuments(t, name, `{"@timestamp":"2024-01-01T00:00:00Z"}`, `{"message":"text","@timestamp":"1970-01-01T00:00:01.500Z"}`)
 }
 
 func testChanges(t *testing.T, es server) {

@@ -110,5 +110,5 @@ func testTimesOfUpdates(t *testing.T, es server) {
 		event{`{"c":3}`, "key", "moved", "timestamp", "3000"},
 		event{`{"@timestamp":"2024-03-05"}`, "key", "moved", "timestamp", "4000"},
 	)))
-	es.wantDocuments(t, "merges", `{"a":1,"@timestamp":"1970-01-01T00:00:01Z","b":2}`, `{"c":3,"@timestamp":"2024-03-05"}`)
+	es.wantDocuments(t, "merges", `{"a":1,"@timestamp":"1970-01-01T00:00:01.000Z","b":2}`, `{"c":3,"@timestamp":"2024-03-05"}`)
 }

@@ -87,7 +87,7 @@ func (m *mapping) fills(name []byte) bool {
 }
 
 func (m *mapping) keepsHeader(name []byte) bool {
-	if string(name) == pipeline.ArrivalHeader {
+	if pipeline.IsAgentHeader(name) {
 		return false
 	}
 	return slices.ContainsFunc(m.Headers, func(kept string) bool { return kept == allHeaders || kept == string(name) })

@@ -104,7 +104,7 @@ func (d *document) addTimestamp(e pipeline.Event, body scanned) {
 		return
 	}
 	own := body.timestamp
-	if isDate(e.Header(TimestampField)) && slices.Contains(d.Headers, TimestampField) {
+	if isTime(e.Header(TimestampField)) && slices.Contains(d.Headers, TimestampField) {
 		own = nil // like any header that is asked for, this one wins
 	}
 	d.value = d.appendTimestamp(d.value[:0], e, own)

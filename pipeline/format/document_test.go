@@ -32,6 +32,7 @@ func encodeDocument(t *testing.T, name string, options Options, body string, hea
 
 func TestEveryFormatHasARealTimestamp(t *testing.T) {
 	const arrival = "2023-11-14T22:13:20.123Z"
+	const stale = pipeline.StaleTimeHeader
 	for _, c := range []struct {
 		body    string
 		headers []string
@@ -39,10 +40,26 @@ func TestEveryFormatHasARealTimestamp(t *testing.T) {
 		bad     bool
 	}{
 		{`{"@timestamp":"2024-03-05T07:08:09.5\u002B0100"}`, []string{"timestamp", "1"}, "2024-03-05T07:08:09.5+0100", false},
-		{`{"@timestamp":1709622489.25}`, nil, "2024-03-05T07:08:09.25Z", false},
-		{`{"@timestamp":"1709622489250"}`, nil, "2024-03-05T07:08:09.25Z", false},
+		{`{"@timestamp":1709622489.25}`, nil, "2024-03-05T07:08:09.250Z", false},
+		{`{"@timestamp":"1709622489250"}`, nil, "2024-03-05T07:08:09.250Z", false},
 		{`{"@timestamp":1709622489000000007}`, nil, "2024-03-05T07:08:09.000000007Z", false},
-		{`{"@timestamp":null}`, []string{"timestamp", "1500"}, "1970-01-01T00:00:01.5Z", true},
+		{`{"@timestamp":"2021-01-01 00:00:00"}`, nil, "2021-01-01T00:00:00.000Z", false},
+		{`{"@timestamp":"20210101T010000+0100"}`, nil, "2021-01-01T00:00:00.000Z", false},
+		{`{"@timestamp":"20210101T000000Z"}`, nil, "2021-01-01T00:00:00.000Z", false},
+		{`{"@timestamp":1.6094592E9}`, nil, "2021-01-01T00:00:00.000Z", false},
+		{`{"@timestamp":1.6094592e12}`, nil, "2021-01-01T00:00:00.000Z", false},
+		{`text`, []string{"@timestamp", "2021-01-01 00:00:00,5"}, "2021-01-01T00:00:00.500Z", false},
+		{`{"@timestamp":-1}`, nil, arrival, true},
+		{`{"@timestamp":""}`, nil, arrival, true},
+		{`{"@timestamp":" "}`, nil, arrival, true},
+		{`{"@timestamp":"."}`, nil, arrival, true},
+		{`{"@timestamp":"2021-02-30 00:00:00"}`, nil, arrival, true},
+		{`{"@timestamp":"2024-03-05"}`, []string{"timestamp", "1500", stale, `"2024-03-05"`}, "1970-01-01T00:00:01.500Z", false},
+		{`{"@timestamp":"1970-01-01"}`, []string{"timestamp", "0", stale, `"1970-01-01"`}, "1970-01-01", false},
+		{`{"@timestamp":"2024-03-06"}`, []string{"timestamp", "1500", stale, `"2024-03-05"`}, "2024-03-06", false},
+		{`{"@timestamp":"2024-03-05"}`, []string{stale, `"2024-03-05"`}, "2024-03-05", false},
+		{`{"@timestamp":"1/1/70"}`, []string{"timestamp", "0", stale, `"1/1/70"`}, "1970-01-01T00:00:00.000Z", false},
+		{`{"@timestamp":null}`, []string{"timestamp", "1500"}, "1970-01-01T00:00:01.500Z", true},
 		{`{"@timestamp":"soon"}`, nil, arrival, true},
 		{`{"a":{"@timestamp":"2024-03-05"}}`, nil, arrival, false},
 		{`text`, []string{"@timestamp", "2024-03-05", "timestamp", "1"}, "2024-03-05", false},
@@ -80,7 +97,7 @@ func TestDates(t *testing.T) {
 func TestTheTimestampHeaderIsWrittenAsADate(t *testing.T) {
 	for _, name := range []string{"document", "logstash", "dynamic"} {
 		record, _ := encodeDocument(t, name, Options{AddTimestamp: true, Headers: []string{"timestamp"}}, "text", "timestamp", "1500")
-		if !strings.Contains(record, `"timestamp":"1970-01-01T00:00:01.5Z"`) {
+		if !strings.Contains(record, `"timestamp":"1970-01-01T00:00:01.500Z"`) {
 			t.Errorf("%s: %s", name, record)
 		}
 	}
@@ -102,7 +119,7 @@ func TestABodyCannotForgeAHeaderAndLosesNothing(t *testing.T) {
 		}
 	}
 	got, _ := encodeDocument(t, "document", Options{AddTimestamp: true}, `{"@timestamp":"soon"}`, "timestamp", "0")
-	if got != `{"original_@timestamp":"soon","@timestamp":"1970-01-01T00:00:00Z"}` {
+	if got != `{"original_@timestamp":"soon","@timestamp":"1970-01-01T00:00:00.000Z"}` {
 		t.Errorf("got %s", got)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/clock"
+	"github.com/sluice-stream/sluice/pipeline/format/datetime"
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 )
 
@@ -20,8 +21,9 @@ func (d *documentBase) wantsTimestamp(e pipeline.Event, body scanned) bool {
 	return d.AddTimestamp && (!d.Partial || body.timestamp != nil || e.Header(TimestampField) != nil)
 }
 
-// appendTimestamp appends the value of [TimestampField]. That is the first date among own, which is the JSON of the
-// body's field, the header of that name, the event's time, and its arrival.
+// appendTimestamp appends the value of [TimestampField]. That is the first time among own, which is the JSON of the
+// body's field, the header of that name, the event's time, and its arrival. The event's time comes first if it has
+// overruled own.
 func (d *documentBase) appendTimestamp(dst []byte, e pipeline.Event, own []byte) []byte {
 	if own != nil {
 		text := own
@@ -29,7 +31,10 @@ func (d *documentBase) appendTimestamp(dst []byte, e pipeline.Event, own []byte)
 			d.scratch, _ = jsonscan.AppendUnescape(d.scratch[:0], own)
 			text = d.scratch
 		}
-		if t, ok := parseEpoch(text); ok {
+		if t, ok := overrulingTime(e, own, text); ok {
+			return appendTime(dst, t)
+		}
+		if t, ok := timeToRewrite(text); ok {
 			return appendTime(dst, t)
 		}
 		if isDate(text) {
@@ -38,7 +43,7 @@ func (d *documentBase) appendTimestamp(dst []byte, e pipeline.Event, own []byte)
 		d.flaws.BadTime = true
 	}
 	if header := e.Header(TimestampField); header != nil {
-		if t, ok := parseEpoch(header); ok {
+		if t, ok := timeToRewrite(header); ok {
 			return appendTime(dst, t)
 		}
 		if isDate(header) {
@@ -55,10 +60,27 @@ func (d *documentBase) appendTimestamp(dst []byte, e pipeline.Event, own []byte)
 	return appendTime(dst, arrivalTime(e))
 }
 
+// overrulingTime returns the event's time if [pipeline.StaleTimeHeader] names own, the JSON of the body's field, and
+// its text says another time. A field that a later step has set is not stale.
+func overrulingTime(e pipeline.Event, own, text []byte) (time.Time, bool) {
+	if !bytes.Equal(e.Header(pipeline.StaleTimeHeader), own) || e.Header(timeHeader) == nil {
+		return time.Time{}, false
+	}
+	t, err := PreciseEventTime(e)
+	if err != nil {
+		return t, false
+	}
+	if isNumber(text) || !isDate(text) {
+		return t, true
+	}
+	said, ok := parseOtherSpelling(text)
+	return t, !ok || !said.Equal(t)
+}
+
 // appendHeader appends a header's value as a string. The event's time is written as a date, because Elasticsearch would
 // map a string of digits as text.
-func (d *documentBase) appendHeader(dst []byte, e pipeline.Event, isTime bool, value []byte) []byte {
-	if isTime && d.AddTimestamp {
+func (d *documentBase) appendHeader(dst []byte, e pipeline.Event, isEventTime bool, value []byte) []byte {
+	if isEventTime && d.AddTimestamp {
 		if t, err := PreciseEventTime(e); err == nil {
 			return appendTime(dst, t)
 		}
@@ -77,8 +99,36 @@ func arrivalTime(e pipeline.Event) time.Time {
 
 func appendTime(dst []byte, t time.Time) []byte {
 	dst = append(dst, '"')
-	dst = t.UTC().AppendFormat(dst, time.RFC3339Nano)
+	dst = datetime.AppendISO8601(dst, t.UTC())
 	return append(dst, '"')
+}
+
+// isTime reports whether text can be a document's time, as it is or rewritten.
+func isTime(text []byte) bool {
+	_, ok := timeToRewrite(text)
+	return ok || isDate(text)
+}
+
+// timeToRewrite reads a time that Elasticsearch would refuse, or would not map as a date.
+func timeToRewrite(text []byte) (time.Time, bool) {
+	if len(text) == 0 {
+		return time.Time{}, false
+	}
+	if t, ok := parseEpoch(text); ok || isDate(text) {
+		return t, ok
+	}
+	return parseOtherSpelling(text)
+}
+
+// otherSpellings takes a count since 1970 to be in the largest unit that puts it before the year 10000.
+var otherSpellings, _ = datetime.NewParser("ISO8601", "UNIX", "UNIX_MS", "UNIX_US", "UNIX_NS") // the names are built in
+
+// parseOtherSpelling reads a time as the date interceptor does, in UTC if it has no offset. A negative number is more
+// likely to stand for "unknown".
+func parseOtherSpelling(text []byte) (time.Time, bool) {
+	t, err := otherSpellings.Parse(text, time.UTC, clock.Now())
+	inRange := t.UnixMilli() >= minMillis && t.UnixMilli() <= maxMillis
+	return t, err == nil && inRange && text[0] != '-'
 }
 
 // parseEpoch reads a count since 1970 whose length tells its unit: seconds, milliseconds, microseconds or nanoseconds,

@@ -54,7 +54,7 @@ func (d *dynamic) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
 	stamped := d.wantsTimestamp(e, body)
 	if stamped {
 		own := body.timestamp
-		if isDate(e.Header(TimestampField)) {
+		if isTime(e.Header(TimestampField)) {
 			own = nil // the body's stays within "body"
 		}
 		dst = appendName(dst, []byte(TimestampField))
@@ -69,7 +69,7 @@ func (d *dynamic) AppendRecord(dst []byte, e pipeline.Event) ([]byte, error) {
 func (d *documentBase) appendFlumeHeaders(dst []byte, e pipeline.Event, stamped bool) (_ []byte, err error) {
 	for name, value := range e.Headers() {
 		taken := stamped && string(name) == TimestampField
-		if string(name) == pipeline.ArrivalHeader || taken && isDate(value) {
+		if pipeline.IsAgentHeader(name) || taken && isDate(value) {
 			continue
 		}
 		if taken {

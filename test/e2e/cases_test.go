@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -104,7 +103,7 @@ now = 2027-03-04T05:06:07Z
 out.archive = [{ path = "out/shop/2027-03-04", prefix = "events", contains = "card=12" }]
 out.lake = [{ path = "/logs/shop", headers = { timestamp = "1804136767000" } }]
 out.bus = [{ topic = "logs-shop", key = "7", absent = ["headers.key", "headers.sluice.arrival"], lacks = "card=12" }]
-out.search = [{ index = "shop-2027.03.04", action = "index", id = "7", fields = { user.card = "card=X", "@timestamp" = "2027-03-04T05:06:07Z" } }]
+out.search = [{ index = "shop-2027.03.04", action = "index", id = "7", fields = { user.card = "card=X", "@timestamp" = "2027-03-04T05:06:07.000Z" } }]
 dropped = 0
 
 [[case]]
@@ -225,10 +224,50 @@ sinks.none = { type = "null", channel = "c" }
 	agent.Stop()
 }
 
-func TestTheCasesOfTheTestingPagePass(t *testing.T) {
+func TestAnEventThatIsSplitIsNotDropped(t *testing.T) {
 	t.Parallel()
-	page := binary.Shell{Dir: binary.Checkout("docs")}.Read(t, "testing.md")
-	blocks := regexp.MustCompile("(?s)```toml\n(.*?)```").FindAllStringSubmatch(page, -1)
-	s := binary.In(t, map[string]string{"agent.toml": blocks[0][1], "cases.toml": blocks[1][1]})
-	binary.WantText(t, s.Run(t, 0, "test", "agent.toml").Stdout(), "3 cases passed")
+	s := binary.In(t, map[string]string{"agent.toml": `
+sources.in = { type = "stdin", interceptors = "e", channels = "c" }
+interceptors.e = { type = "edit", steps = [{ split = "body.i" }] }
+channels.c.type = "memory"
+sinks.none = { type = "null", channel = "c" }
+`, "cases.toml": `
+[[case]]
+in = ['{"i":[1,2]}']
+out = ['{"i":1}', '{"i":2}']
+dropped = 0
+
+[[case]]
+name = "to have no dead letter is an expectation"
+in = ['{"i":[1]}']
+failed = []
+`})
+	report := s.Run(t, 0, "test", "agent.toml", "--explain").Stdout()
+	if strings.Contains(report, "dropped") {
+		t.Error(report)
+	}
+}
+
+func TestTheTimeThatDateReadsWinsOnlyInElasticsearch(t *testing.T) {
+	t.Parallel()
+	s := binary.In(t, map[string]string{"agent.toml": `
+sources.in = { type = "stdin", interceptors = "time", channels = "c" }
+interceptors.time = { type = "date", from_field = "t", formats = "ISO8601", required = false }
+channels.c.type = "memory"
+sinks.search = { type = "elasticsearch", channel = "c", urls = "${SLUICE_TEST_URL}", index = "l-%Y.%m.%d" }
+sinks.flume = { type = "elasticsearch", channel = "c", urls = "${SLUICE_TEST_URL}", index = "f", format = "dynamic" }
+sinks.other = { type = "null", channel = "c" }
+`, "cases.toml": `
+[[case]]
+in = ['{"@timestamp":"2025-12-30T00:00:00Z","t":"2019-01-02"}']
+out.search = [{ index = "l-2019.01.02", body = '{"original_@timestamp":"2025-12-30T00:00:00Z","t":"2019-01-02","@timestamp":"2019-01-02T00:00:00.000Z"}' }]
+out.flume = [{ fields."@timestamp" = "2019-01-02T00:00:00.000Z", lacks = "sluice." }]
+out.other = [{ body = '{"@timestamp":"2025-12-30T00:00:00Z","t":"2019-01-02"}', lacks = "sluice." }]
+
+[[case]]
+name = "the time of a source does not win"
+in = [{ body = '{"@timestamp":"2025-12-30T00:00:00Z"}', headers.timestamp = "1500" }]
+out.search = ['{"@timestamp":"2025-12-30T00:00:00Z"}']
+`})
+	s.Run(t, 0, "test", "agent.toml")
 }

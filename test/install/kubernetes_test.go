@@ -85,7 +85,7 @@ func TestKubernetesDocumentsHaveTheirTimeAndOrigin(t *testing.T) {
 	const origin = `"node":"n1","namespace":"shop","pod":"web-1","container":"app"`
 	binary.SameSet(t, "the documents", search.Documents(t, "containers-2026.01.02"), []string{
 		`{"message":"started",` + origin + `,"stream":"stderr","@timestamp":"2026-01-02T03:04:05.678901234Z"}`,
-		`{"original_namespace":"bank",` + origin + `,"stream":"stdout","@timestamp":"2026-01-02T03:04:06Z"}`,
+		`{"original_namespace":"bank",` + origin + `,"stream":"stdout","@timestamp":"2026-01-02T03:04:06.000Z"}`,
 	})
 	mappings := search.Do(t, "GET /containers-2026.01.02/_mapping/field/@timestamp,namespace", "")
 	binary.WantText(t, string(mappings), `"@timestamp":{"type":"date"}`, `"namespace":{"type":"keyword"`)

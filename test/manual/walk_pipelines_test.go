@@ -18,7 +18,7 @@ func nginx(r *reader) {
 	search := r.useElasticsearch()
 	r.besidePage()
 	r.next()
-	r.nextPrints(`"value" : 1,`, `"city_name" : "Osaka"`, `"name" : "Mobile Safari"`, `"@timestamp" : "2026-01-06T00:00:12Z"`)
+	r.nextPrints(`"value" : 1,`, `"city_name" : "Osaka"`, `"name" : "Mobile Safari"`, `"@timestamp" : "2026-01-06T00:00:12.000Z"`)
 
 	r.wantCounts(search, "nginx-*", map[string]int{"nginx-2026.01.05": 4, "nginx-2026.01.06": 4}, `{"match_all": {}}`)
 	r.wantCounts(search, "nginx-*", map[string]int{"nginx-2026.01.06": 1}, `{"term": {"url.path": "/healthz"}}`)

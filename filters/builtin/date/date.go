@@ -27,6 +27,11 @@ var Interceptor = pipeline.DefineInterceptor[date]("date", sample)
 // eventTimeHeader is the header that sinks take an event's time from.
 const eventTimeHeader = "timestamp"
 
+// maxStaleTime is longer than any time that a sink would take from a body.
+const maxStaleTime = 256
+
+var timestampPath = document.PathOf(format.TimestampField)
+
 type date struct {
 	field.Input
 	field.Requirement
@@ -88,21 +93,43 @@ func (d *date) Intercept(_ context.Context, b *pipeline.Batch) error {
 		if err != nil {
 			return err
 		}
-		if d.Header == eventTimeHeader {
-			format.SetEventTime(e, t)
-		} else {
-			e.SetHeader(d.Header, strconv.AppendInt(scratch, t.UnixMilli(), 10))
-		}
-		if d.ToField == "" {
-			return nil
-		}
-		root, err := document.ObjectOf(e)
-		if err != nil {
+		if err := d.setField(e, t, scratch); err != nil {
 			return err
 		}
-		_, err = root.Set(d.target, appendQuoted(scratch, t))
-		return err
+		if d.Header != eventTimeHeader {
+			e.SetHeader(d.Header, strconv.AppendInt(scratch, t.UnixMilli(), 10))
+			return nil
+		}
+		format.SetEventTime(e, t)
+		if d.ToField != format.TimestampField {
+			markStaleTime(e)
+		}
+		return nil
 	})
+}
+
+func (d *date) setField(e pipeline.Event, t time.Time, scratch []byte) error {
+	if d.ToField == "" {
+		return nil
+	}
+	root, err := document.ObjectOf(e)
+	if err != nil {
+		return err
+	}
+	_, err = root.Set(d.target, appendQuoted(scratch, t))
+	return err
+}
+
+// markStaleTime tells a sink of documents to prefer the event's time to the body's own. For other sinks nothing changes.
+func markStaleTime(e pipeline.Event) {
+	root, _ := document.Of(e) // a body that is no JSON has no field
+	own := root.Find(timestampPath)
+	if !own.Exists() || e.HeaderCount() >= pipeline.MaxHeaders {
+		return
+	}
+	if value := own.Value(); len(value) <= maxStaleTime {
+		e.SetHeader(pipeline.StaleTimeHeader, value)
+	}
 }
 
 // zoneOf returns the zone that the event names, or else the config's.

@@ -5,15 +5,18 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 )
 
-// WithoutArrival returns b, or a view of it in which no event has [pipeline.ArrivalHeader].
+// WithoutArrival returns b, or a view of it in which no event has [pipeline.ArrivalHeader] or [pipeline.StaleTimeHeader].
 func WithoutArrival(b *pipeline.Batch) *pipeline.Batch {
 	for i := range b.Len() {
 		e := b.At(i)
-		if i > 0 && e.SharesHeaders(b.At(i-1)) || e.Header(pipeline.ArrivalHeader) == nil {
+		if i > 0 && e.SharesHeaders(b.At(i-1)) || e.Header(pipeline.ArrivalHeader) == nil && e.Header(pipeline.StaleTimeHeader) == nil {
 			continue
 		}
 		view := batches.View(b, func(pipeline.Event) bool { return true })
-		EditHeaders(view, func(e pipeline.Event) { e.RemoveHeader(pipeline.ArrivalHeader) })
+		EditHeaders(view, func(e pipeline.Event) {
+			e.RemoveHeader(pipeline.ArrivalHeader)
+			e.RemoveHeader(pipeline.StaleTimeHeader)
+		})
 		return view
 	}
 	return b

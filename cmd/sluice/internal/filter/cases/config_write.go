@@ -14,7 +14,7 @@ import (
 // WriteInput writes a case of a config that has an event at a source and expects nothing yet, unless a header is not
 // UTF-8.
 func WriteInput(out io.Writer, name, source string, in admin.Snapshot) (ok bool) {
-	in = withoutArrival(in)
+	in = withoutAgentHeaders(in)
 	if !hasTextHeaders(in) {
 		return false
 	}

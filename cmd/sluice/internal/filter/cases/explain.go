@@ -32,7 +32,7 @@ func describeStep(step admin.Step) (texts []string) {
 		return []string{showSnapshot(step.Effects[0].In)}
 	}
 	for _, effect := range step.Effects {
-		if effect.Dropped {
+		if effect.Dropped && len(effect.Out) == 0 {
 			texts = append(texts, "dropped")
 		}
 		for _, out := range effect.Out {
@@ -46,10 +46,10 @@ func describeStep(step admin.Step) (texts []string) {
 	return texts
 }
 
-func showSnapshot(s admin.Snapshot) string { return eventOf(withoutArrival(s)).String() }
+func showSnapshot(s admin.Snapshot) string { return eventOf(withoutAgentHeaders(s)).String() }
 
-// withoutArrival leaves out the header that the agent keeps for itself.
-func withoutArrival(s admin.Snapshot) admin.Snapshot {
-	s.Headers = slices.DeleteFunc(slices.Clone(s.Headers), func(h [2][]byte) bool { return string(h[0]) == pipeline.ArrivalHeader })
+// withoutAgentHeaders leaves out the headers that the agent keeps for itself.
+func withoutAgentHeaders(s admin.Snapshot) admin.Snapshot {
+	s.Headers = slices.DeleteFunc(slices.Clone(s.Headers), func(h [2][]byte) bool { return pipeline.IsAgentHeader(h[0]) })
 	return s
 }
