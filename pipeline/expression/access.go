@@ -92,8 +92,8 @@ func fixedNames(keys []node) (names []string) {
 }
 
 func (c *compiler) field(keys []node) node {
-	c.readsBody = true
 	names := fixedNames(keys)
+	c.inputs.paths = append(c.inputs.paths, names)
 	path := document.PathOf(names...)
 	return c.members(node{
 		field: func(ev *Evaluator) document.Field { return ev.document().Find(path) },
@@ -102,7 +102,7 @@ func (c *compiler) field(keys []node) node {
 }
 
 func (c *compiler) text() node {
-	c.readsBody = true
+	c.inputs.paths = append(c.inputs.paths, nil)
 	return node{isText: true, eval: func(ev *Evaluator) value { return ev.optionalText(ev.event.Body()) }}
 }
 
@@ -129,9 +129,11 @@ func (c *compiler) header(keys []node) node {
 		count = len(keys)
 	}
 	if count == 0 {
+		c.inputs.allHeaders = true
 		return c.members(node{eval: (*Evaluator).allHeaders}, keys)
 	}
 	name := strings.Join(fixedNames(keys[:count]), ".")
+	c.inputs.headers = append(c.inputs.headers, name)
 	return c.members(node{eval: func(ev *Evaluator) value { return ev.optionalText(ev.event.Header(name)) }}, keys[count:])
 }
 

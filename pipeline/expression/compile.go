@@ -54,12 +54,13 @@ func (n *node) shallow(ev *Evaluator) value {
 
 // compiler turns the tree of one expression into nodes.
 type compiler struct {
-	source    []rune
-	standIns  map[int]string // what the source has where the tree has a name that stands in
-	scope     []variable
-	slots     int
-	readsBody bool
-	err       error
+	source   []rune
+	standIns map[int]string // what the source has where the tree has a name that stands in
+	scope    []variable
+	slots    int
+	inputs   inputs
+	obscures bool // see [Expression.Obscures]
+	err      error
 }
 
 // variable is a name that let has defined, or the element that a predicate is looking at.

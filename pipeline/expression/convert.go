@@ -112,7 +112,11 @@ func rounding(round func(float64) float64) runner {
 			return ev.overflow()
 		}
 		scale := math.Pow10(int(decimals.bits))
-		return ev.finite(round(number.float()*scale) / scale)
+		rounded := ev.finite(round(number.float()*scale) / scale)
+		if whole, fits := rounded.truncated(); fits && decimals.bits == 0 {
+			return whole
+		}
+		return rounded
 	}
 }
 

@@ -25,6 +25,10 @@ const maxKeptBuffer = 1 << 20
 // An expression that names a field uses the batch's shared document, so see [document.Shared].
 // An error is the event's fault. It quotes neither the event nor the expression.
 type Evaluator struct {
+	// Lenient makes the fields of broken JSON nil, as those of plain text are. Otherwise reading one is a failure, since
+	// the answer may decide whether data is hidden.
+	Lenient bool
+
 	event  pipeline.Event
 	root   document.Field
 	parsed bool
@@ -48,7 +52,8 @@ func (ev *Evaluator) Test(x *Expression, e pipeline.Event) (bool, error) {
 func (ev *Evaluator) JSON(x *Expression, e pipeline.Event) (document.Value, error) {
 	ev.begin(x, e)
 	if x.root.field != nil {
-		return x.root.field(ev).Value(), ev.err
+		field := x.root.field(ev)
+		return field.Value(), ev.err
 	}
 	v := x.root.eval(ev)
 	if v.kind == missingKind || ev.err != nil {
@@ -89,9 +94,13 @@ func (ev *Evaluator) begin(x *Expression, e pipeline.Event) {
 
 // document returns the body, which is a missing field if it is not JSON.
 func (ev *Evaluator) document() document.Field {
-	if !ev.parsed {
-		ev.root, _ = document.Of(ev.event)
-		ev.parsed = true
+	if ev.parsed {
+		return ev.root
+	}
+	ev.parsed = true
+	ev.root, _ = document.Of(ev.event)
+	if !ev.root.Exists() && !ev.Lenient && ev.err == nil {
+		ev.err = document.Breakage(ev.event.Body())
 	}
 	return ev.root
 }

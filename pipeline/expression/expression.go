@@ -22,7 +22,8 @@ const MaxLength = 64 << 10
 type Expression struct {
 	root      node
 	variables int
-	readsBody bool
+	inputs    inputs
+	obscures  bool
 }
 
 // Compile reads an expression that gives a value. Its error points at the mistake, and never shows the key of an HMAC.
@@ -49,7 +50,7 @@ func compile(source string, build func(*compiler, ast.Node) node) (*Expression, 
 	if c.err != nil {
 		return nil, c.err
 	}
-	return &Expression{root: root, variables: c.slots, readsBody: c.readsBody}, nil
+	return &Expression{root: root, variables: c.slots, inputs: c.inputs, obscures: c.obscures}, nil
 }
 
 // UnmarshalText lets an expression be a config's value.
@@ -65,4 +66,4 @@ func (x *Expression) UnmarshalText(text []byte) error {
 func (x *Expression) IsZero() bool { return x == nil || x.root.eval == nil }
 
 // ReadsBody reports whether the expression names the body or one of its fields.
-func (x *Expression) ReadsBody() bool { return x.readsBody }
+func (x *Expression) ReadsBody() bool { return len(x.inputs.paths) > 0 }

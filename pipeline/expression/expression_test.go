@@ -88,7 +88,7 @@ func TestLogstashPathsAreFieldsAndListsStayLists(t *testing.T) {
 }
 
 func TestWhatIsMissingIsNil(t *testing.T) {
-	for _, body := range []string{request, "plain text", "", `{"no":`, `[1]`, `{"no":null}`} {
+	for _, body := range []string{request, "plain text", "", "{main} started", "{} up", "{user=ann} in", "{10:00:01} up", `[INFO] "a"`, `[1]`, `{"no":null}`} {
 		check(t, body, `
 			body.no.such[0] => missing
 			body.no == nil && body.no == null && headers.no == nil => true
@@ -103,6 +103,22 @@ func TestWhatIsMissingIsNil(t *testing.T) {
 			"a" + body.no => missing
 			body.no ?? "other" => "other"`)
 	}
+}
+
+func TestAFieldOfBrokenJSONIsAFailure(t *testing.T) {
+	for body, reason := range map[string]string{
+		`{"a":1,"b":"cu`: "cut short after byte 14", `{"a":NaN}`: "breaks at byte 6", `{"a":1} x`: "follows its end, at byte 7",
+		`{'a':1}`: "byte 2", `{a:1}`: "byte 2", ` [{},{"a":1`: "cut short",
+	} {
+		check(t, body, "body.a => fails "+reason+"\nbody.a != nil => fails "+reason+"\ntext contains `a` => true")
+	}
+}
+
+func TestAFloatIsWrittenAsOne(t *testing.T) {
+	check(t, request, `
+		float("3") => 3.0
+		[float(body.status) * 2, body.ms * 2, round(2.001, 2), float("1e21")] => [1006.0,3.0,2.0,1e+21]
+		[round(body.ms), floor(-0.5), ceil(-0.5), int(3.0)] => [2,-1,0,3]`)
 }
 
 func TestBodyIsTextWhereTextIsWanted(t *testing.T) {
@@ -152,7 +168,7 @@ func TestIntegersAreExact(t *testing.T) {
 
 func TestFunctions(t *testing.T) {
 	check(t, request, `
-		[int(body.code), int(body.ms), float("1e3"), bool("No"), string(body.id), type(body.tags)] => [404,1,1000,false,"9007199254740993","array"]
+		[int(body.code), int(body.ms), float("1e3"), bool("No"), string(body.id), type(body.tags)] => [404,1,1000.0,false,"9007199254740993","array"]
 		int(body.bytes) => missing
 		int(body.app) => fails int: the text is not a number
 		fromJSON(toJSON(body.user)) == {name: "Jö", z: 1.0} => true

@@ -28,6 +28,7 @@ type function struct {
 
 	givesText bool
 	takesNil  bool
+	obscures  bool // see [Expression.Obscures]
 	varies    bool // from one event to the next, with the same arguments
 }
 
@@ -54,13 +55,13 @@ var functions = map[string]function{
 	"trimPrefix": {parameters: "text, prefix", run: trimming(bytes.TrimPrefix), givesText: true},
 	"trimSuffix": {parameters: "text, suffix", run: trimming(bytes.TrimSuffix), givesText: true},
 	"indexOf":    {parameters: "text, part", run: indexOf},
-	"replace":    {parameters: "text, old, new", run: replace, givesText: true},
+	"replace":    {parameters: "text, old, new", run: replace, givesText: true, obscures: true},
 	"split":      {parameters: "text, separator, [most]", run: split},
 	"join":       {parameters: "list, [separator]", run: join, givesText: true},
 
 	"matches":      {parameters: "text, pattern", prepare: matches, takesNil: true},
-	"regexReplace": {parameters: "text, pattern, replacement", prepare: regexReplace, givesText: true},
-	"regexExtract": {parameters: "text, pattern", prepare: regexExtract, givesText: true},
+	"regexReplace": {parameters: "text, pattern, replacement", prepare: regexReplace, givesText: true, obscures: true},
+	"regexExtract": {parameters: "text, pattern", prepare: regexExtract, givesText: true, obscures: true},
 
 	"first":  {parameters: "list", run: elementAt(0)},
 	"last":   {parameters: "list", run: elementAt(-1)},
@@ -73,8 +74,8 @@ var functions = map[string]function{
 	"url":       {parameters: "text", run: urlParts},
 	"urlDecode": {parameters: "text", run: urlDecode, givesText: true},
 
-	"sha256":     {parameters: "text", run: hashSHA256, givesText: true},
-	"hmac":       {parameters: "text, key", prepare: hashHMAC, givesText: true},
+	"sha256":     {parameters: "text", run: hashSHA256, givesText: true, obscures: true},
+	"hmac":       {parameters: "text, key", prepare: hashHMAC, givesText: true, obscures: true},
 	"toBase64":   {parameters: "text", run: toBase64, givesText: true},
 	"fromBase64": {parameters: "text", run: fromBase64, givesText: true},
 
@@ -117,6 +118,7 @@ func (c *compiler) call(at int, name string, arguments []ast.Node) node {
 	if !f.accepts(len(arguments)) {
 		return c.mistake(at, "wrong number of arguments; write %s(%s)", name, f.parameters)
 	}
+	c.obscures = c.obscures || f.obscures
 	takesText := strings.HasPrefix(f.parameters, "text")
 	var args []node
 	for i, argument := range arguments {

@@ -9,6 +9,7 @@ import (
 
 // slice compiles a[from:to].
 func (c *compiler) slice(t *ast.SliceNode) node {
+	c.obscures = true
 	operands := []node{c.textOperand(t.Node), constant(integerValue(0)), constant(integerValue(math.MaxInt64))}
 	if t.From != nil {
 		operands[1] = c.compile(t.From)

@@ -148,7 +148,12 @@ func (v value) appendText(dst []byte) []byte {
 	case v.kind == durationKind:
 		return floatValue(v.duration().Seconds()).appendNumber(dst)
 	}
-	return v.appendNumber(dst)
+	start := len(dst)
+	dst = v.appendNumber(dst)
+	if v.kind == floatKind && !bytes.ContainsAny(dst[start:], ".e") { // or a store would take the field for an integer
+		dst = append(dst, ".0"...)
+	}
+	return dst
 }
 
 // list returns a list of values.

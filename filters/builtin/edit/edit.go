@@ -27,12 +27,13 @@ type interceptor struct {
 	document.Shared
 
 	steps []step
-	hides secrecy // the most that any step hides
+	hides secrecy // all that the steps hide
 }
 
 func (in *interceptor) Check(pipeline.Env) error {
 	var mistakes []error
 	in.steps = nil
+	wrapped := false
 	for i, keys := range in.Steps {
 		s, err := keys.compile(in.Compiler)
 		if err != nil {
@@ -40,7 +41,11 @@ func (in *interceptor) Check(pipeline.Env) error {
 		}
 		s.number = i + 1
 		in.steps = append(in.steps, s)
-		in.hides = max(in.hides, s.hides)
+		in.hides |= s.hides
+		if wrapped && s.hides&hidesFields != 0 {
+			in.hides |= hidesText
+		}
+		wrapped = wrapped || keys.wraps()
 	}
 	return errors.Join(mistakes...)
 }
@@ -48,8 +53,8 @@ func (in *interceptor) Check(pipeline.Env) error {
 // Open says so if the config expects events to go on that will not.
 func (in *interceptor) Open(_ context.Context, env pipeline.Env) error {
 	if in.FailureHeader != "" && in.hides != hidesNothing {
-		env.Log.Warn("despite failure_header, an event that fails becomes a dead letter if it may hold what mask, remove or keep " +
-			"was to hide; to let such events go on, put those steps in an edit interceptor of their own")
+		env.Log.Warn("despite failure_header, an event that fails becomes a dead letter if it may hold what a step " +
+			"was to hide; to let such events go on, put the steps that hide data in an edit interceptor of their own")
 	}
 	return nil
 }
@@ -68,7 +73,7 @@ func (in *interceptor) Intercept(_ context.Context, b *pipeline.Batch) error {
 			return err
 		}
 		e.Restore()
-		if in.hides == hidesAnything || in.hides == hidesFields && !isPlainText(e) {
+		if !in.hides.mayGoOn(e) {
 			e.Fail(err.Error())
 			return nil
 		}
@@ -82,10 +87,11 @@ type editor struct {
 	evaluator expression.Evaluator
 	rewriter  regex.Rewriter
 
-	segments []*segment // a stack of what selections still seek, at each level of a document
-	headers  []string   // the names that a selection has found
-	text     []byte
-	json     []byte
+	segments    []*segment // a stack of what selections still seek, at each level of a document
+	here, below []*segment // what is sought at one part of a name with dots, and at the next
+	headers     []string   // the names that a selection has found
+	text        []byte
+	json        []byte
 
 	later      []step // the steps after the one that is running
 	combined   int    // the bytes that collisions have cost in this event

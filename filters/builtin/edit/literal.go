@@ -24,6 +24,9 @@ var localLayouts = map[string]string{
 func appendTOML(dst []byte, value any) (_ []byte, err error) {
 	switch value := value.(type) {
 	case string:
+		if reference.MatchString(value) {
+			return nil, errReference
+		}
 		return jsonscan.AppendQuote(dst, []byte(value)), nil
 	case bool:
 		return strconv.AppendBool(dst, value), nil

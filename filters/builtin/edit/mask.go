@@ -22,8 +22,10 @@ type masker struct {
 	text   []byte // what takes the place of a whole value
 	quoted document.Value
 
-	pattern     *regex.Regex
-	replacement pattern.Replacement
+	pattern      *regex.Regex
+	replacement  pattern.Replacement
+	crossesColon bool // the pattern may match a name and its value
+	looksBehind  bool
 }
 
 func (k *stepKeys) compileMask(patterns regex.Compiler) (action, error) {
@@ -43,12 +45,16 @@ func (k *stepKeys) compileMask(patterns regex.Compiler) (action, error) {
 		return m.mask, nil
 	case *k.Pattern == "":
 		return nil, errors.New("the pattern is empty; leave it out to mask whole values")
+	case places.wholeBody && opensMembers.MatchString(*k.Pattern):
+		return nil, errOpensMembers
 	}
 	re, err := patterns.Compile(*k.Pattern)
 	if err != nil {
 		return nil, fmt.Errorf("pattern: %w", err)
 	}
 	m.pattern = &re
+	m.crossesColon = crossesColon.MatchString(*k.Pattern)
+	m.looksBehind = looksBehind.MatchString(*k.Pattern)
 	m.replacement, err = pattern.ParseReplacement(string(m.text), re.Names())
 	if err != nil {
 		return nil, fmt.Errorf("with: %w", err)
@@ -118,8 +124,10 @@ func (m *masker) maskField(ed *editor, f document.Field) error {
 func (m *masker) maskMatches(ed *editor, value document.Value) (document.Value, error) {
 	ed.json = ed.json[:0]
 	copied := 0
+	previous := 0 // the end of the scalar before
 	for start, end := nextScalar(value, 0); start < end; start, end = nextScalar(value, end) {
-		masked, err := m.maskScalar(ed, value[start:end])
+		masked, err := m.maskMember(ed, value[previous:min(end+1, len(value))], start-previous, end-previous)
+		previous = end
 		if err != nil {
 			return nil, err
 		}
@@ -127,7 +135,7 @@ func (m *masker) maskMatches(ed *editor, value document.Value) (document.Value, 
 			continue
 		}
 		ed.json = append(ed.json, value[copied:start]...)
-		ed.json = jsonscan.AppendQuote(ed.json, masked)
+		ed.json = append(ed.json, masked...)
 		copied = end
 		if len(ed.json) > pipeline.MaxEventBytes {
 			return nil, regex.ErrTooLong
@@ -138,6 +146,22 @@ func (m *masker) maskMatches(ed *editor, value document.Value) (document.Value, 
 	}
 	ed.json = append(ed.json, value[copied:]...)
 	return ed.json, nil
+}
+
+// maskMember takes what [masker.maskNamed] does, and searches the scalar itself too.
+func (m *masker) maskMember(ed *editor, text []byte, start, end int) (document.Value, error) {
+	if m.crossesColon && start > 0 {
+		masked, err := m.maskNamed(ed, text, start, end)
+		if masked != nil || err != nil {
+			return masked, err
+		}
+	}
+	masked, err := m.maskScalar(ed, text[start:end])
+	if masked == nil {
+		return nil, err
+	}
+	ed.text = jsonscan.AppendQuote(ed.text[:0], masked)
+	return ed.text, nil
 }
 
 // nextScalar finds the next number, or string that is not a name, in valid JSON. At the end, it returns an empty range.

@@ -13,10 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
-var (
-	errTextBody   = errors.New(`the body is text, so it has no fields; parse it first, or add the step { wrap = "body.message" }`)
-	errBrokenJSON = errors.New("the body starts like JSON, but is not valid JSON")
-)
+var errTextBody = errors.New(`the body is text, so it has no fields; parse it first, or add the step { wrap = "body.message" }`)
 
 // parsePlace reads the name of exactly one part of an event.
 func parsePlace(text string) (expression.Place, error) {
@@ -52,27 +49,19 @@ func hasMembers(f document.Field) bool {
 }
 
 // fieldsOf returns a body that is a JSON object or array. For a body that is empty or missing, it returns a missing
-// field. Any other body is errTextBody or errBrokenJSON.
+// field. Any other body is errTextBody or [document.ErrBroken].
 func fieldsOf(e pipeline.Event) (document.Field, error) {
 	root, err := document.Of(e)
 	if err == nil && hasMembers(root) {
 		return root, nil
 	}
-	body := bytes.TrimSpace(format.TrimBOM(e.Body()))
-	switch {
-	case len(body) == 0:
+	if len(bytes.TrimSpace(format.TrimBOM(e.Body()))) == 0 {
 		return document.Field{}, nil
-	case startsLikeJSON(body):
-		return document.Field{}, errBrokenJSON
+	}
+	if err := document.Breakage(e.Body()); err != nil {
+		return document.Field{}, err
 	}
 	return document.Field{}, errTextBody
-}
-
-// startsLikeJSON tells an object that is cut short or mistyped, or such an array, from a line like "[INFO] done".
-func startsLikeJSON(body []byte) bool {
-	inner := bytes.TrimLeft(body, "[ \t\r\n")
-	inArray := len(inner) < len(body)
-	return bytes.HasPrefix(inner, []byte("{")) || inArray && bytes.HasPrefix(inner, []byte(`"`))
 }
 
 func isPlainText(e pipeline.Event) bool {

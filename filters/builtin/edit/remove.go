@@ -26,7 +26,7 @@ func (s *selection) remove(ed *editor, e pipeline.Event) error {
 		return nil
 	}
 	root, err := fieldsOf(e)
-	if errors.Is(err, errBrokenJSON) { // it may hold the fields
+	if errors.Is(err, document.ErrBroken) { // it may hold the fields
 		return err
 	}
 	return ed.eachField(root, s, deleteField)

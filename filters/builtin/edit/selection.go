@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,7 +20,8 @@ const maxDepth = document.MaxPathDepth
 var errTooDeep = fmt.Errorf("the body is nested more than %d levels deep", maxDepth)
 
 // selection is a list of places that may have wildcards. It finds every member of a name that is repeated, however
-// that is escaped, and it looks through arrays, so that no spelling of a document hides a value from it.
+// that is escaped, looks through arrays, and reads the dots in a name as nesting, so that no spelling of a document
+// hides a value from it.
 type selection struct {
 	wholeBody bool
 	fields    []*segment
@@ -32,6 +34,7 @@ type segment struct {
 	names    document.Names // all that are worth looking at
 	index    int            // in an array: an element's index, everyElement or withinElements
 	anyDepth bool           // it follows **, so it is sought at all levels below too
+	quoted   bool           // it is not sought before a dot in a name
 	next     *segment
 }
 
@@ -69,7 +72,7 @@ func segmentsOf(place expression.Place) (first *segment) {
 			first.names = document.AllNames
 			continue
 		}
-		first = &segment{name: parseGlob(name, quoted), names: document.AllNames, index: withinElements, next: first}
+		first = &segment{name: parseGlob(name, quoted), names: document.AllNames, index: withinElements, quoted: quoted, next: first}
 		if quoted || !strings.Contains(name, "*") {
 			first.names = document.NamesOf(name)
 		}
@@ -103,7 +106,47 @@ func (ed *editor) descend(sought []*segment, member document.Field, index int) (
 			ed.seek(start, s.next)
 		}
 	}
+	if bytes.IndexByte(name, '.') >= 0 && ed.descendDots(start, sought, name) {
+		ed.segments = ed.segments[:start]
+		return nil, true
+	}
 	return ed.segments[start:], false
+}
+
+// descendDots takes each part of a name with dots as a level of its own, and reports whether one is selected.
+// If not, it adds what is still sought after the last to the list that starts at ed.segments[start].
+func (ed *editor) descendDots(start int, sought []*segment, name []byte) (selected bool) {
+	ed.here = append(ed.here[:0], sought...)
+	for part := range bytes.SplitSeq(name, []byte(".")) {
+		ed.below = ed.below[:0]
+		for _, s := range ed.here {
+			if s.anyDepth {
+				ed.below = withSegment(ed.below, s)
+			}
+			switch {
+			case s.quoted && !s.name.matches(name), !s.quoted && !s.name.matches(part):
+			case s.next == nil:
+				return true
+			case s.quoted:
+				ed.seek(start, s.next)
+			default:
+				ed.below = withSegment(ed.below, s.next)
+			}
+		}
+		ed.here, ed.below = ed.below, ed.here
+		name = name[min(len(part)+1, len(name)):]
+	}
+	for _, s := range ed.here {
+		ed.seek(start, s)
+	}
+	return false
+}
+
+func withSegment(list []*segment, s *segment) []*segment {
+	if slices.Contains(list, s) {
+		return list
+	}
+	return append(list, s)
 }
 
 // seek adds a segment to the list that starts at ed.segments[start].

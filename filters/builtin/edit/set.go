@@ -42,6 +42,9 @@ func (k *stepKeys) compileSet() (action, error) {
 	if err != nil {
 		return nil, fmt.Errorf("to: %w", err)
 	}
+	if isField && s.expression != nil && s.expression.Obscures(place) {
+		return s.withoutCopies(), nil
+	}
 	if isField {
 		return s.setJSON, nil
 	}
@@ -57,6 +60,9 @@ var (
 )
 
 func compileValue(source string) (*expression.Expression, error) {
+	if err := checkReferences(source); err != nil {
+		return nil, err
+	}
 	x, err := expression.Compile(source)
 	meantAsText := err != nil && plainWords.MatchString(source) && !namesPlace.MatchString(source)
 	if !meantAsText && !isoDate.MatchString(source) {

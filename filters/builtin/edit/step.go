@@ -44,15 +44,6 @@ type step struct {
 
 type action func(*editor, pipeline.Event) error
 
-// secrecy is what a step takes out of events. An event that fails must not go on with that still in it.
-type secrecy int
-
-const (
-	hidesNothing secrecy = iota
-	hidesFields          // which a body of plain text does not have
-	hidesAnything
-)
-
 // actionKey describes one of the keys that say what a step does.
 type actionKey struct {
 	name    string
@@ -130,17 +121,6 @@ func (k *stepKeys) checkOptions(key actionKey) error {
 		}
 	}
 	return nil
-}
-
-func (k *stepKeys) secrecy() secrecy {
-	removed, _ := parseSelection(k.Remove) // compileRemove reports a mistake
-	switch {
-	case k.Mask != nil, k.Keep != nil, len(removed.headers) > 0:
-		return hidesAnything
-	case k.Remove != nil:
-		return hidesFields
-	}
-	return hidesNothing
 }
 
 func (k *stepKeys) overwrites() bool { return k.Overwrite != nil && *k.Overwrite }

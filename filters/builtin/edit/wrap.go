@@ -32,6 +32,9 @@ func (ed *editor) wrap(e pipeline.Event, place expression.Place) error {
 	if text == nil {
 		return nil
 	}
+	if err := ed.checkWrap(e); err != nil {
+		return err
+	}
 	e.SetBody(emptyObject)
 	root, err := document.Of(e)
 	if err != nil {
@@ -52,6 +55,10 @@ func (k *stepKeys) compileUnwrap() (action, error) {
 	return func(_ *editor, e pipeline.Event) error {
 		if text := place.Text(e); text != nil {
 			e.SetBody(text)
+			return nil
+		}
+		if _, err := fieldsOf(e); !place.IsHeader() && errors.Is(err, document.ErrBroken) {
+			return err
 		}
 		return nil
 	}, nil

@@ -39,8 +39,11 @@ func (s *sampler) Check(env pipeline.Env) error {
 	return pipeline.KeyErrorf("percent", "must be from 0 to 100; to keep one event in a thousand, write 0.1")
 }
 
+// OnlyThins lets broken JSON through the key "when".
+func (*sampler) OnlyThins() {}
+
 func (s *sampler) Intercept(_ context.Context, b *pipeline.Batch) error {
-	var evaluator expression.Evaluator
+	evaluator := expression.Evaluator{Lenient: true}
 	return s.Each(b, func(e pipeline.Event) error {
 		hash, err := s.hash(&evaluator, e)
 		if err != nil {

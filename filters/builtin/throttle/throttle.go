@@ -91,6 +91,7 @@ func timeOf(e pipeline.Event, now int64) (millis int64) {
 func (t *throttle) counterOf(e pipeline.Event, at int64) (_ *counter, err error) {
 	var key []byte
 	if !t.Key.IsZero() {
+		t.evaluator.Lenient = true
 		key, err = t.evaluator.Text(&t.Key, e)
 	}
 	if err != nil {
@@ -107,3 +108,6 @@ func (t *throttle) counterOf(e pipeline.Event, at int64) (_ *counter, err error)
 	}
 	return c, nil
 }
+
+// OnlyThins lets broken JSON through the key "when".
+func (*throttle) OnlyThins() {}

@@ -1,6 +1,9 @@
 package document
 
-import "iter"
+import (
+	"bytes"
+	"iter"
+)
 
 // Names is a rough set of names, with which a search skips most members without reading their names. It holds the
 // names that were put in it, and a few others. Join two with |.
@@ -44,17 +47,16 @@ func (t *tree) seek(at int32, names Names) int32 {
 	return at
 }
 
-// MembersAmong is like [Field.Members], but leaves out the members of an object whose names are not in a set.
-// For an array, it needs [AllNames].
+// MembersAmong is like [Field.Members], but leaves out the members of an object whose names are not in a set,
+// and have no dot. For an array, it needs [AllNames].
 func (f Field) MembersAmong(names Names) iter.Seq[Field] {
 	return func(yield func(Field) bool) {
-		at := f.firstMember()
-		for at != 0 {
-			at = f.tree.seek(at, names)
-			if at == 0 || !yield(f.other(at)) {
+		for at := f.firstMember(); at != 0; at = f.tree.nodes[at].next {
+			n := &f.tree.nodes[at]
+			wanted := names>>(n.class%64)&1 != 0 || bytes.IndexByte(n.name.of(f.event.Data()), '.') >= 0
+			if wanted && !n.removed && !yield(f.other(at)) {
 				return
 			}
-			at = f.tree.nodes[at].next
 		}
 	}
 }

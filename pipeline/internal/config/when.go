@@ -43,12 +43,17 @@ type failureMarker interface {
 	MarkFailure(e pipeline.Event, reason string) bool
 }
 
+// thinner is an interceptor that only lessens the number of events, so one that skips it gives nothing away.
+type thinner interface{ OnlyThins() }
+
 var evaluators = sync.Pool{New: func() any { return new(expression.Evaluator) }}
 
 func expressionTest(condition *expression.Expression, interceptor any) func(pipeline.Event) bool {
 	marker, mayMark := interceptor.(failureMarker)
+	_, onlyThins := interceptor.(thinner)
 	return func(e pipeline.Event) bool {
 		evaluator := evaluators.Get().(*expression.Evaluator)
+		evaluator.Lenient = onlyThins
 		holds, err := evaluator.Test(condition, e)
 		evaluators.Put(evaluator)
 		if err == nil {

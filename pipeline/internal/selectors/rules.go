@@ -65,7 +65,7 @@ func (s *rules) routes() (required, optional []string) {
 }
 
 func (s *rules) Intercept(_ context.Context, b *pipeline.Batch) error {
-	var evaluator expression.Evaluator
+	evaluator := expression.Evaluator{Lenient: true}
 	for e := range b.All() {
 		if err := s.choose(&evaluator, e); err != nil {
 			e.Fail(err.Error())
