@@ -95,10 +95,34 @@ func (c *compiler) field(keys []node) node {
 	names := fixedNames(keys)
 	c.inputs.paths = append(c.inputs.paths, names)
 	path := document.PathOf(names...)
+	dotted := strings.Join(names, ".")
+	find := func(ev *Evaluator) document.Field {
+		found := ev.document().Find(path)
+		if ev.FindsDotted && len(names) > 1 && !found.Exists() {
+			return findDotted(ev.document(), dotted)
+		}
+		return found
+	}
 	return c.members(node{
-		field: func(ev *Evaluator) document.Field { return ev.document().Find(path) },
-		eval:  func(ev *Evaluator) value { return ev.decode(ev.document().Find(path).Value()) },
+		field: find,
+		eval:  func(ev *Evaluator) value { return ev.decode(find(ev).Value()) },
 	}, keys[len(names):])
+}
+
+// findDotted follows a path in which each dot may be nesting, or part of a name.
+func findDotted(f document.Field, path string) document.Field {
+	if f.Kind() != document.Object {
+		return document.Field{}
+	}
+	for i := range len(path) {
+		if path[i] != '.' {
+			continue
+		}
+		if found := findDotted(f.Member(path[:i]), path[i+1:]); found.Exists() {
+			return found
+		}
+	}
+	return f.Member(path)
 }
 
 func (c *compiler) text() node {

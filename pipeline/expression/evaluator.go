@@ -28,6 +28,8 @@ type Evaluator struct {
 	// Lenient makes the fields of broken JSON nil, as those of plain text are. Otherwise reading one is a failure, since
 	// the answer may decide whether data is hidden.
 	Lenient bool
+	// FindsDotted lets body.a.b find the member "a.b" too, as the steps that hide data do. It is for their conditions.
+	FindsDotted bool
 
 	event  pipeline.Event
 	root   document.Field

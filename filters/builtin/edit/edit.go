@@ -64,6 +64,9 @@ func (in *interceptor) MarkFailure(e pipeline.Event, reason string) bool {
 	return in.hides == hidesNothing && in.Policy.MarkFailure(e, reason)
 }
 
+// HidesData lets the key "when" find a field in each spelling that the steps do.
+func (in *interceptor) HidesData() bool { return in.hides != hidesNothing }
+
 func (in *interceptor) Intercept(_ context.Context, b *pipeline.Batch) error {
 	ed := &editor{batch: b, rewriter: regex.Rewriter{SkipEmpty: true}}
 	return in.Each(b, func(e pipeline.Event) error {
@@ -132,7 +135,9 @@ func (ed *editor) run(steps []step, e pipeline.Event) error {
 
 func (ed *editor) apply(s *step, e pipeline.Event) error {
 	if s.when != nil {
+		ed.evaluator.FindsDotted = s.hides != hidesNothing
 		holds, err := ed.evaluator.Test(s.when, e)
+		ed.evaluator.FindsDotted = false
 		if err != nil {
 			return fmt.Errorf("when: %w", err)
 		}

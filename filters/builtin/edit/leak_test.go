@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	bt "github.com/sluice-stream/sluice/filters/builtin/internal/builtintest"
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
 
 const (
@@ -20,6 +22,23 @@ func TestBrokenJSONNeverSkipsAStepThatHides(t *testing.T) {
 		bt.Check(t, Interceptor, "failure_header = 'why'\nsteps = ["+steps+"]",
 			bt.Case{In: cutLine, Fails: "cut short after byte 17"}, bt.Case{In: `{"pw":"S","x":NaN}`, Fails: "breaks at byte 15"})
 	}
+}
+
+func TestTheInterceptorsConditionLetsNoSecretPast(t *testing.T) {
+	a := agenttest.Start(t, agenttest.Setup{Components: []pipeline.Definition{Interceptor}, Config: `
+		sources.in = { type = "feed", interceptors = ["hide"], channels = "c" }
+		channels.c.type = "memory"
+		sinks.out = { type = "capture", channel = "c" }
+		[interceptors.hide]
+		type = "edit"
+		when = "body.http.status >= 400"
+		failure_header = "why"
+		steps = [{ remove = "body.u.pw", when = "body.u.pw != nil" }]`})
+	a.Feed("in", agenttest.Lines(cutLine, "{main} started", `{"http.status":500,"u.pw":"S"}`)...)
+	if got := a.Await("out", 2); got[0].Body != "{main} started" || got[1].Body != `{"http.status":500}` {
+		t.Errorf("got %+v", got)
+	}
+	agenttest.Eventually(t, "the cut line is a dead letter", func() bool { return len(a.DeadLetters()) == 1 })
 }
 
 func TestWrapTakesWhatHasNoFieldsToHide(t *testing.T) {

@@ -69,3 +69,16 @@ func TestFailureHeaderCoversWhenUnlessTheInterceptorHidesData(t *testing.T) {
 	}
 	agenttest.Eventually(t, "the unmasked event is a dead letter", func() bool { return len(a.DeadLetters()) == 1 })
 }
+
+func TestBrokenJSONIsSampledAndRoutedAsTextIs(t *testing.T) {
+	a := agenttest.Start(t, agenttest.Setup{Components: []pipeline.Definition{Interceptor}, Config: `
+		sources.in = { type = "feed", interceptors = ["all"], selector = "route", channels = "c" }
+		interceptors.all = { type = "sample", percent = 100, key = "body.id", when = "body.a != 1" }
+		selectors.route = { type = "rules", rules = [{ when = "body.a == nil", channels = "c" }] }
+		channels.c.type = "memory"
+		sinks.out = { type = "capture", channel = "c" }`})
+	a.Feed("in", agenttest.Lines(`{"a":1`)...)
+	if got := a.Await("out", 1)[0]; got.Body != `{"a":1` {
+		t.Errorf("got %+v", got)
+	}
+}

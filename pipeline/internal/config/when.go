@@ -46,14 +46,19 @@ type failureMarker interface {
 // thinner is an interceptor that only lessens the number of events, so one that skips it gives nothing away.
 type thinner interface{ OnlyThins() }
 
+// hider is an interceptor whose config may make it hide fields, including those with dots in their names.
+type hider interface{ HidesData() bool }
+
 var evaluators = sync.Pool{New: func() any { return new(expression.Evaluator) }}
 
 func expressionTest(condition *expression.Expression, interceptor any) func(pipeline.Event) bool {
 	marker, mayMark := interceptor.(failureMarker)
 	_, onlyThins := interceptor.(thinner)
+	hiding, mayHide := interceptor.(hider)
 	return func(e pipeline.Event) bool {
 		evaluator := evaluators.Get().(*expression.Evaluator)
 		evaluator.Lenient = onlyThins
+		evaluator.FindsDotted = mayHide && hiding.HidesData()
 		holds, err := evaluator.Test(condition, e)
 		evaluators.Put(evaluator)
 		if err == nil {
