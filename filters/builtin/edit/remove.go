@@ -15,6 +15,13 @@ func (k *stepKeys) compileRemove() (action, error) {
 	if s.wholeBody {
 		return nil, errors.New(`write "body.*" to remove every field, or use drop to remove the event`)
 	}
+	// To remove "log" must not lose "log.level".
+	for _, last := range s.fields {
+		for last.next != nil {
+			last = last.next
+		}
+		last.whole = true
+	}
 	return s.remove, nil
 }
 

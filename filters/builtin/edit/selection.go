@@ -35,7 +35,9 @@ type segment struct {
 	index    int            // in an array: an element's index, everyElement or withinElements
 	anyDepth bool           // it follows **, so it is sought at all levels below too
 	quoted   bool           // it is not sought before a dot in a name
-	next     *segment
+	// whole, on a last segment, says that it does not select a name with dots that goes on after it.
+	whole bool
+	next  *segment
 }
 
 const (
@@ -125,6 +127,7 @@ func (ed *editor) descendDots(start int, sought []*segment, name []byte) (select
 			}
 			switch {
 			case s.quoted && !s.name.matches(name), !s.quoted && !s.name.matches(part):
+			case s.next == nil && s.whole && !s.quoted && len(part) < len(name):
 			case s.next == nil:
 				return true
 			case s.quoted:
