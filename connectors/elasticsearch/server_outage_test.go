@@ -13,7 +13,7 @@ import (
 
 // One agent sends logs, four batches at a time, and another changes by id, while the server stops and later crashes.
 func testOutages(t *testing.T, es server) {
-	const keys = "urls = [%q]\nbatch_size = 20\nmax_backoff = '1s'\n"
+	const keys = "urls = [%q]\nbatch_size = 20\nmax_backoff = '1s'\nadd_timestamp = false\n"
 	logs := agenttest.Start(t, setup(keys+"index = 'outage-logs'", es.URL))
 	users := agenttest.Start(t, setup(keys+"index = 'outage-users'\nid_header = 'key'", es.URL))
 

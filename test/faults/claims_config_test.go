@@ -99,7 +99,7 @@ func TestWhenRefusesOtherToolsSpellings(t *testing.T) {
 			sinks.out = { type = "console", channel = "c" }`})
 	}
 	said := config(`{ level = "!DEBUG" }`).Run(t, 2, "check", "agent.toml").Stderr()
-	binary.WantText(t, said, `agent.toml:4: interceptor "drop": key "when.level"`, "list the values to match")
+	binary.WantText(t, said, `agent.toml:4: interceptor "drop": key "when.level"`, `when = 'headers.level != "DEBUG"'`)
 
 	s := config(`{ level = ["INFO", '\!DEBUG'] }`)
 	s.Stdin = `{"level":"INFO"}` + "\n" + `{"level":"!DEBUG"}` + "\n" + `{"level":"DEBUG"}` + "\n"

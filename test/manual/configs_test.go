@@ -55,12 +55,13 @@ func TestTheExamplesFitTheSchema(t *testing.T) {
 }
 
 // unfinished matches the mistakes of a config that is only a part, or that names what its reader would have.
-var unfinished = regexp.MustCompile(`there is no (channel|sink|interceptor|selector) |nothing drains it|no source or sink uses it|` +
+var unfinished = regexp.MustCompile(`there is no (channel|sink|interceptor|selector) |nothing drains it|no source or sink uses it|no source lists this channel|` +
 	`nothing to run|no such file|does not exist|is not set`)
 
 // loose holds, for each page that shows keys with no table, the table that they belong in.
 var loose = map[string]string{
 	"docs/configuration.md":               "[interceptors.x]\ntype = 'timestamp'\n",
+	"connectors/elasticsearch/README.md":  "[sinks.x]\ntype = 'elasticsearch'\nurls = 'http://127.0.0.1:9200'\nchannel = 'x'\n",
 	"connectors/internal/lines/README.md": "[sources.x]\ntype = 'taildir'\npaths = 'x'\nchannels = 'x'\n",
 }
 

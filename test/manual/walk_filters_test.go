@@ -83,3 +83,10 @@ func wasiProgram(r *reader) {
 	r.next()
 	filters(r, "shout.wasm", "hello", `{"body":"HELLO"}`)
 }
+
+func tryGrok(r *reader) {
+	r.write("agent.toml", r.code("toml"))
+	r.next()
+	r.replace("| sluice filter run agent.toml web", "| sluice filter run agent.toml web 2>&1 || true")
+	r.next()
+}

@@ -18,6 +18,7 @@ var walks = map[string]func(*reader){
 	"filters/conformance/README.md": conform,
 
 	"docs/operations.md":                 replayDeadLetters,
+	"docs/grok.md":                       tryGrok,
 	"docs/reload.md":                     changeARunningAgent,
 	"docs/migration.md":                  swapForFlume,
 	"connectors/http/README.md":          sendHello("8080"),
