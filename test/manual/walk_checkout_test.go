@@ -35,7 +35,7 @@ func install(r *reader) {
 
 func contribute(r *reader) {
 	r.inClone(".")
-	r.nextPrints("--- PASS: TestKafka")
+	r.nextPrints("--- PASS: TestKDC")
 	r.nextPrints("--- PASS: TestEveryCommandInTheDocs/examples/tiers/README.md")
 
 	r.write("docs/reference.md", "stale")
