@@ -48,4 +48,3 @@ func ParseReplacement(text string, groups []string) (pieces Replacement, err err
 	}
 	return append(pieces, Piece{text, -1}), nil
 }
-
