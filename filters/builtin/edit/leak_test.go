@@ -44,7 +44,10 @@ func TestTheInterceptorsConditionLetsNoSecretPast(t *testing.T) {
 func TestWrapTakesWhatHasNoFieldsToHide(t *testing.T) {
 	check(t, `{ wrap = "body.m" }, { remove = "body.pw" }`,
 		bt.Case{In: "{main} started", Body: `{"m":"{main} started"}`}, bt.Case{In: `[{"pw":"S"}]`, Fails: "a JSON array"})
-	check(t, `{ wrap = "body.m" }, { remove = "headers.pw" }`, bt.Case{In: `{"a`, Body: `{"m":"{\"a"}`})
+}
+
+func TestWrapRefusesFieldsThatALaterInterceptorMayHide(t *testing.T) {
+	check(t, `{ wrap = "body.m" }`, bt.Case{In: `{"pw":"S","x":"cu`, Fails: "cut short"}, bt.Case{In: `[{"pw":"S"}]`, Fails: "a JSON array"})
 }
 
 func TestALaterFailureDoesNotUndoAHash(t *testing.T) {

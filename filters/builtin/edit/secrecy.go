@@ -66,16 +66,13 @@ func (s secrecy) mayGoOn(e pipeline.Event) bool {
 
 var errWrapsArray = errors.New(`the body is a JSON array, whose fields a later step could not hide once it is text; put { split = "body" } first`)
 
-// checkWrap refuses to make text of a body whose fields a later step is to hide.
-func (ed *editor) checkWrap(e pipeline.Event) error {
-	hidesLater := slices.ContainsFunc(ed.later, func(s step) bool { return s.hides&hidesFields != 0 })
-	if !hidesLater {
-		return nil
-	}
+// checkWrap refuses to make text of a body that has fields. No later step could hide them, whether it is in this
+// interceptor or in another.
+func checkWrap(e pipeline.Event) error {
 	root, err := fieldsOf(e)
 	switch {
 	case errors.Is(err, document.ErrBroken):
-		return fmt.Errorf("%w; as text, it would keep the fields that a later step hides", err)
+		return fmt.Errorf("%w; as text, it would keep fields that no later step could hide", err)
 	case root.Exists() && document.StartsLikeJSON(e.Body()):
 		return errWrapsArray
 	}

@@ -32,7 +32,7 @@ func (ed *editor) wrap(e pipeline.Event, place expression.Place) error {
 	if text == nil {
 		return nil
 	}
-	if err := ed.checkWrap(e); err != nil {
+	if err := checkWrap(e); err != nil {
 		return err
 	}
 	e.SetBody(emptyObject)

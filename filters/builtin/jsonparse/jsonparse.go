@@ -46,6 +46,8 @@ func (p *parser) prepareFallback() (err error) {
 	return nil
 }
 
+var errHasFields = errors.New("the text is broken JSON, or an array; in fallback_field, it would keep fields that no later step could hide")
+
 func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 	var d decoder
 	fallback := field.NewObject()
@@ -66,6 +68,8 @@ func (p *parser) Intercept(_ context.Context, b *pipeline.Batch) error {
 		switch {
 		case !fits && p.SkipInvalid:
 			return nil
+		case !fits && p.FallbackField != "" && document.StartsLikeJSON(text):
+			return errHasFields
 		case !fits && p.FallbackField != "":
 			fallback.Reset()
 			fallback.Add(text, field.String, p.fallback...)

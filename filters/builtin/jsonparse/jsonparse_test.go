@@ -66,6 +66,8 @@ func TestOnlySomeLinesAreJSON(t *testing.T) {
 		bt.Case{In: `{"a":1}`},
 		bt.Case{In: `panic: "x"`, Body: `{"log":{"message":"panic: \"x\""}}`},
 		bt.Case{In: `404`, Body: `{"log":{"message":"404"}}`},
+		bt.Case{In: `{"pw":"S","x":"cu`, Fails: "no later step could hide"},
+		bt.Case{In: `[{"pw":"S"}]`, Fails: "no later step could hide"},
 		bt.Case{In: ``, Dropped: true})
 	bt.Check(t, Interceptor, "from_field = 'm'\nskip_invalid = true",
 		bt.Case{In: `{"m":"{\"m\":\"hi\",\"a\":1}"}`, Body: `{"m":"hi","a":1}`},
