@@ -25,7 +25,7 @@ func encodeDocument(t *testing.T, name string, options Options, body string, hea
 	}
 	record, err := encoder.AppendRecord(nil, e)
 	if err != nil {
-		t.Skip(err)
+		t.Fatal(err)
 	}
 	return string(record), encoder.Flaws()
 }
