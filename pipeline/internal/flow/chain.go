@@ -35,9 +35,13 @@ func (f *Flow) process(j *job) {
 }
 
 func (f *Flow) fail(j *job, failures []pipeline.Failure, at *stage.Stage) {
+	if len(failures) == 0 {
+		return
+	}
+	passed := j.passedBefore(at)
 	for _, failure := range failures {
 		j.letters.Add(failure, f.Name, at, j.source.Channels)
-		j.letters.SetPassed(j.passedBefore(at))
+		j.letters.SetPassed(passed)
 	}
 }
 

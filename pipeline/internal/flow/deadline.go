@@ -28,9 +28,11 @@ func (f *Flow) keepUnstored(j *job) {
 
 // keepStuck makes letters of the events that a filter could not take.
 func (f *Flow) keepStuck(j *job, b *pipeline.Batch, at *Filter) {
+	var failures []pipeline.Failure
 	for e := range b.All() {
-		f.fail(j, []pipeline.Failure{{Event: e, Reason: deadletter.StopReason}}, at.Stage)
+		failures = append(failures, pipeline.Failure{Event: e, Reason: deadletter.StopReason})
 	}
+	f.fail(j, failures, at.Stage)
 	at.Queued.Add(-int64(b.Len()))
 	at.DeadLettered.Add(int64(b.Len()))
 }
