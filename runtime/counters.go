@@ -28,13 +28,13 @@ func metricName(name string) string { return notSnakeCase.ReplaceAllString(strin
 
 // allowsCounter reports whether a counter's name may be shown in metrics. A guest could have built the name from an
 // event's private data, so it must appear literally in the module or its config.
-func (f *filter) allowsCounter(name string) bool {
-	listed := slices.ContainsFunc(f.Counters, func(pattern string) bool {
+func (s *sandboxed) allowsCounter(name string) bool {
+	listed := slices.ContainsFunc(s.Counters, func(pattern string) bool {
 		matches, _ := path.Match(pattern, metricName(name)) // checkSettings has seen the pattern
 		return matches
 	})
-	inParams := slices.ContainsFunc(f.params, func(p abi.Param) bool { return strings.Contains(p.Value, name) })
-	return listed || inParams || f.module.HasConstant(name)
+	inParams := slices.ContainsFunc(s.params, func(p abi.Param) bool { return strings.Contains(p.Value, name) })
+	return listed || inParams || s.code.hasConstant(name)
 }
 
 // counters holds a filter's own counters.

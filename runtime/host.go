@@ -13,10 +13,10 @@ type host struct {
 	failures *atomic.Int64
 }
 
-func (f *filter) newHost(env pipeline.Env) *host {
+func (s *sandboxed) newHost(env pipeline.Env) *host {
 	return &host{
-		counters: newCounters(f.allowsCounter, env),
-		onError:  f.OnError,
+		counters: newCounters(s.allowsCounter, env),
+		onError:  s.OnError,
 		failures: env.Metrics.Counter("wasm_failed_events"),
 	}
 }

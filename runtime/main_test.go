@@ -64,8 +64,8 @@ func newRig(t testing.TB) rig {
 	env := pipeline.NewEnv("test", slog.New(slog.DiscardHandler))
 	env.CacheDir = cacheDir
 	return rig{t: t, env: env, filter: &filter{
-		Module: pipeline.Path(guestPath), OnError: "dead_letter", Format: "text",
-		Timeout: time.Minute, MemoryLimit: 64 << 20, MaxOutput: 1 << 20,
+		Module: pipeline.Path(guestPath), Format: "text",
+		sandboxed: sandboxed{OnError: "dead_letter", Timeout: time.Minute, MemoryLimit: 64 << 20, MaxOutput: 1 << 20},
 	}}
 }
 

@@ -9,70 +9,41 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
-	"github.com/sluice-stream/sluice/runtime/internal/reactor"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
-
-// filter is a component of type "wasm".
-type filter struct {
-	Module      pipeline.Path              `toml:"module,required" watch:"true"`
-	Params      map[string]any             `toml:"params"`
-	OnError     string                     `toml:"on_error" default:"dead_letter" enum:"dead_letter,pass,drop"`
-	Timeout     time.Duration              `toml:"timeout" default:"2s" min:"1ms" max:"1h"`
-	MemoryLimit pipeline.Bytes             `toml:"memory_limit" default:"256MiB" min:"64KiB" max:"2047MiB"`
-	MaxOutput   pipeline.Bytes             `toml:"max_output" default:"16MiB" min:"1KiB" max:"256MiB"`
-	Workers     *int                       `toml:"workers" min:"1" max:"1024"`
-	Stateful    *bool                      `toml:"stateful"`
-	Counters    []string                   `toml:"counters"`
-	Files       map[string]pipeline.Path   `toml:"files" watch:"true"`
-	Env         map[string]pipeline.Secret `toml:"env"`
-
-	// Only for WASI programs.
-	Args   []string                 `toml:"args"`
-	Mounts map[string]pipeline.Path `toml:"mounts"`
-	Format string                   `toml:"format" default:"text" enum:"text,json"`
-
-	checked
-	opened
-}
 
 var counterPattern = regexp.MustCompile(`^[a-z0-9_*]+$`)
 
 // checkSettings finds the mistakes that show without running the module.
-func (f *filter) checkSettings() error {
+func (s *sandboxed) checkSettings() error {
 	var mistakes []error
-	f.params = nil
-	for _, name := range slices.Sorted(maps.Keys(f.Params)) {
-		value, err := paramText(f.Params[name])
+	s.params = nil
+	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
+		value, err := paramText(s.Params[name])
 		if err != nil {
 			mistakes = append(mistakes, pipeline.KeyErrorf("params."+name, "%w; write it as a string", err))
 		}
-		f.params = append(f.params, abi.Param{Name: name, Value: value})
+		s.params = append(s.params, abi.Param{Name: name, Value: value})
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
-		if err := checkReadable(string(f.Files[name])); err != nil {
+	for _, name := range slices.Sorted(maps.Keys(s.Files)) {
+		if err := checkReadable(string(s.Files[name])); err != nil {
 			mistakes = append(mistakes, pipeline.KeyErrorf("files."+name, "%w; name a file that the agent can read", err))
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.Env)) {
-		if !validVariable(name, string(f.Env[name])) {
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if !validVariable(name, string(s.Env[name])) {
 			mistakes = append(mistakes, pipeline.KeyErrorf("env."+name, `a variable needs a name without "=", and cannot hold NUL`))
 		}
 	}
-	for _, pattern := range f.Counters {
+	for _, pattern := range s.Counters {
 		if !counterPattern.MatchString(pattern) {
 			mistakes = append(mistakes, pipeline.KeyErrorf("counters",
 				"%q can match no counter; use lower-case letters, digits and _, with * for any text", pattern))
 		}
-	}
-	if f.isProgram {
-		mistakes = append(mistakes, f.checkProgramSettings())
-	} else if f.module != nil {
-		mistakes = append(mistakes, f.refuseProgramSettings())
 	}
 	return errors.Join(mistakes...)
 }
@@ -105,29 +76,23 @@ func checkReadable(path string) error {
 }
 
 // sandboxConfig returns what instances may use, with their logs and metrics going to env.
-func (f *filter) sandboxConfig(env pipeline.Env) sandbox.Config {
+func (s *sandboxed) sandboxConfig(env pipeline.Env) sandbox.Config {
 	config := sandbox.Config{
-		MemoryLimit: int64(f.MemoryLimit),
+		MemoryLimit: int64(s.MemoryLimit),
 		MemoryUsed:  env.Metrics.Gauge("wasm_memory_bytes"),
 		Files:       map[string]string{},
 		Env:         map[string]string{},
 		Log:         sandbox.NewLog(env.Log, env.Metrics.Counter("wasm_log_lines_dropped")),
 	}
-	for name, path := range f.Files {
+	for name, path := range s.Files {
 		config.Files[name] = string(path)
 	}
-	for name, value := range f.Env {
+	for name, value := range s.Env {
 		config.Env[name] = string(value)
 	}
 	return config
 }
 
-func (f *filter) reactorConfig(env pipeline.Env, host *host) reactor.Config {
-	return reactor.Config{
-		Sandbox:   f.sandboxConfig(env),
-		Params:    f.params,
-		Timeout:   f.Timeout,
-		MaxOutput: int64(f.MaxOutput),
-		Host:      host,
-	}
+func (s *sandboxed) stepConfig(host *host) step.Config {
+	return step.Config{Timeout: s.Timeout, MaxOutput: int64(s.MaxOutput), Host: host}
 }

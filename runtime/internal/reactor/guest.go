@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 // A big batch takes several calls, so that the guest's memory stays small and in the processor's cache.
@@ -28,8 +29,7 @@ const (
 
 // A Guest is a started instance. It implements [pool.Guest].
 type Guest struct {
-	Traits Traits
-
+	traits                step.Traits
 	config                Config
 	instance              *sandbox.Instance
 	buffer, process, tick api.Function
@@ -41,7 +41,7 @@ type Guest struct {
 
 // Process implements [pool.Guest].
 func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err error) {
-	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Timeout)
+	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Steps.Timeout)
 	defer cancel()
 	usual := min(callBytes, int(g.config.Sandbox.MemoryLimit/16))
 	input, err := g.input(ctx, max(usual, abi.EventSize(job.Batch.At(job.From))))
@@ -61,7 +61,7 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 		bounds.Finished = int(cursor)
 	}
 	reply, err := g.reply(bounds)
-	reply.Apply(job.Batch, job.From, g.config.Host)
+	reply.Apply(job.Batch, job.From, g.config.Steps.Host)
 	g.callEvents = int(max(1, min(callOutput*int64(reply.Events)/max(reply.Bytes, 1), callBytes)))
 	if trap != nil {
 		return reply.Events, trap
@@ -71,19 +71,22 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 
 // Tick implements [pool.Guest].
 func (g *Guest) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
-	if g.Traits.TickInterval == 0 {
+	if g.traits.TickInterval == 0 {
 		return nil
 	}
-	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Timeout)
+	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Steps.Timeout)
 	defer cancel()
 	var arg uint64
 	if last {
 		arg = 1
 	}
 	reply, err := g.callOnce(ctx, abi.Tick, g.tick, arg)
-	reply.ApplyTick(b, g.config.Host)
+	reply.ApplyTick(b, g.config.Steps.Host)
 	return err
 }
+
+// Traits returns what the filter declared when it started.
+func (g *Guest) Traits() step.Traits { return g.traits }
 
 // Close implements [pool.Guest].
 func (g *Guest) Close() { g.instance.Close() }
@@ -122,7 +125,7 @@ func (g *Guest) reply(bounds abi.Bounds) (abi.Reply, error) {
 	if err != nil {
 		return abi.Reply{}, g.instance.Fault(fmt.Errorf("malformed reply: %w", err))
 	}
-	bounds.EventBytes = g.config.MaxOutput
+	bounds.EventBytes = g.config.Steps.MaxOutput
 	reply, err := abi.Parse(data, bounds)
 	if err != nil {
 		return reply, g.instance.Fault(err)

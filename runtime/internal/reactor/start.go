@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 const (
@@ -20,17 +21,9 @@ const (
 
 // Config is what an instance is started with.
 type Config struct {
-	Sandbox   sandbox.Config
-	Params    abi.Params
-	Timeout   time.Duration
-	MaxOutput int64
-	Host      abi.Host
-}
-
-// Traits are what a filter declares about itself.
-type Traits struct {
-	SingleInstance bool
-	TickInterval   time.Duration
+	Sandbox sandbox.Config
+	Params  abi.Params
+	Steps   step.Config
 }
 
 // A Refusal is a filter's reason for not accepting its params.
@@ -90,7 +83,7 @@ func CheckExports(m *sandbox.Module) error {
 
 // Start makes an instance of m, which has passed [CheckExports], and gives it its params.
 func Start(ctx context.Context, m *sandbox.Module, config Config) (*Guest, error) {
-	ctx, cancel := sandbox.WithTimeout(ctx, sandbox.StartTimeouts*config.Timeout)
+	ctx, cancel := sandbox.WithTimeout(ctx, sandbox.StartTimeouts*config.Steps.Timeout)
 	defer cancel()
 	in, err := m.Instantiate(ctx, config.Sandbox)
 	if err == nil {
@@ -132,7 +125,7 @@ func (g *Guest) boot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if reason, refused := reply.ApplyInit(g.config.Host); refused {
+	if reason, refused := reply.ApplyInit(g.config.Steps.Host); refused {
 		return Refusal(reason)
 	}
 	return g.readTraits()
@@ -146,7 +139,7 @@ func (g *Guest) readTraits() error {
 	if control.TickMS != 0 && g.tick == nil {
 		return errors.New("it asks for ticks but does not export sluice_tick; add it")
 	}
-	g.Traits = Traits{
+	g.traits = step.Traits{
 		SingleInstance: control.Flags != 0 || control.TickMS != 0,
 		TickInterval:   time.Duration(control.TickMS) * time.Millisecond,
 	}
