@@ -3,7 +3,6 @@ package runtime
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
@@ -42,11 +41,7 @@ func (f *filter) Check(env pipeline.Env) error {
 }
 
 func (f *filter) load(env pipeline.Env) (err error) {
-	var cacheDir string
-	if env.CacheDir != "" {
-		cacheDir = filepath.Join(env.CacheDir, "wasm")
-	}
-	if f.module, err = sandbox.Load(context.Background(), string(f.Module), cacheDir, env.Log); err == nil {
+	if f.module, err = sandbox.Load(context.Background(), string(f.Module), codeCache(env), env.Log); err == nil {
 		f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.DeclaresABI(f.module)
 		if !f.isProgram {
 			err = reactor.CheckExports(f.module)

@@ -1,6 +1,7 @@
 // Package runtime runs users' WebAssembly filters, as interceptors and selectors
 // of type "wasm". docs/sandbox.md describes their keys and limits. A module speaks
-// the ABI of docs/abi.md, or is a program as in docs/wasi-programs.md.
+// the ABI of docs/abi.md, or is a program as in docs/wasi-programs.md. The type
+// "script" runs an interpreter in the same way, as docs/scripts.md describes.
 package runtime
 
 import (
@@ -14,6 +15,10 @@ var (
 	interceptorSample string
 	//go:embed selector.toml
 	selectorSample string
+	//go:embed script_interceptor.toml
+	scriptInterceptorSample string
+	//go:embed script_selector.toml
+	scriptSelectorSample string
 )
 
 // Interceptor runs a filter as a step of a source's chain.
@@ -21,3 +26,9 @@ var Interceptor = pipeline.DefineInterceptor[filter]("wasm", interceptorSample)
 
 // Selector runs a filter that chooses each event's channels.
 var Selector = pipeline.DefineSelector[filter]("wasm", selectorSample)
+
+// ScriptInterceptor runs a script as a step of a source's chain.
+var ScriptInterceptor = pipeline.DefineInterceptor[scriptFilter]("script", scriptInterceptorSample)
+
+// ScriptSelector runs a script that chooses each event's channels.
+var ScriptSelector = pipeline.DefineSelector[scriptFilter]("script", scriptSelectorSample)

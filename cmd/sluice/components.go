@@ -81,6 +81,8 @@ var components = []pipeline.Definition{
 	useragent.Interceptor,
 	runtime.Interceptor,
 	runtime.Selector,
+	runtime.ScriptInterceptor,
+	runtime.ScriptSelector,
 
 	kafka.Channel,
 

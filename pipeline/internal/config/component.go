@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -46,12 +47,16 @@ func (c *Component) New(env pipeline.Env) (any, error) {
 // OwnKeys returns the keys that the component's type has, with variables expanded. Secret files stay names.
 func (c *Component) OwnKeys() (map[string]any, error) {
 	keys := map[string]any{}
-	for _, key := range Keys(c.Probe) {
-		if n, given := c.table.entries[key]; given {
-			keys[key] = n.value
+	literals := map[string]any{}
+	for _, f := range fieldsOf(reflect.ValueOf(c.Probe).Elem()) {
+		if n, given := c.table.entries[f.key]; given && isLiteral(f.tag) {
+			literals[f.key] = n.value
+		} else if given {
+			keys[f.key] = n.value
 		}
 	}
 	expanded, err := new(document).expandAll(keys, nil)
+	maps.Copy(expanded.(map[string]any), literals)
 	return expanded.(map[string]any), err
 }
 
@@ -93,6 +98,7 @@ func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 	if check(t, probe, l.env(c.Name)) {
 		c.Probe = probe
 	}
+	t.watchFilesOf(probe)
 	c.Fingerprint = t.fingerprint(func(key string) bool { return !isWiring(kind, key) })
 	return c
 }

@@ -35,9 +35,24 @@ func (t *table) watch(key, path string, isGlob bool) {
 	}
 	t.state.absent[key] = errors.Is(err, fs.ErrNotExist)
 	for _, file := range files {
-		t.doc.willRead(file)
-		t.state.contents = append(t.state.contents, t.doc.hashes.get(file, func() uint64 { return contentOf(file) }))
+		t.watchFile(file)
 	}
+}
+
+// watchFilesOf watches the files that a component has found in its Check, such as a script's imports.
+func (t *table) watchFilesOf(component any) {
+	reader, ok := component.(interface{ WatchedFiles() []string })
+	if !ok || t.doc.willRead == nil {
+		return
+	}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(reader.WatchedFiles()))) {
+		t.watchFile(file)
+	}
+}
+
+func (t *table) watchFile(file string) {
+	t.doc.willRead(file)
+	t.state.contents = append(t.state.contents, t.doc.hashes.get(file, func() uint64 { return contentOf(file) }))
 }
 
 // contentOf hashes a regular file. Whoever needs the file reports why it cannot be read.

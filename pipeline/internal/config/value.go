@@ -112,7 +112,7 @@ func (t *table) setAny(target reflect.Value, n node, key string) bool {
 }
 
 func (t *table) setScalar(target reflect.Value, value any, key string, tag reflect.StructTag) error {
-	text, err := t.scalarText(target, value)
+	text, err := t.scalarText(target, value, tag)
 	t.noteStandIns(key)
 	if _, unset := errors.AsType[unsetError](err); unset && t.doc.decodeOnly {
 		text = "unset"
@@ -146,9 +146,12 @@ func (t *table) setScalar(target reflect.Value, value any, key string, tag refle
 }
 
 // scalarText returns a value as text, so that 8080, "8080" and "${PORT}" are all read alike.
-func (t *table) scalarText(target reflect.Value, value any) (string, error) {
+func (t *table) scalarText(target reflect.Value, value any, tag reflect.StructTag) (string, error) {
 	switch value := value.(type) {
 	case string:
+		if isLiteral(tag) {
+			return value, nil
+		}
 		return t.doc.expand(value)
 	case int64, bool:
 		return fmt.Sprint(value), nil
@@ -162,6 +165,9 @@ func (t *table) scalarText(target reflect.Value, value any) (string, error) {
 	}
 	return "", fmt.Errorf("expected a single value, but found %s", describe(value))
 }
+
+// isLiteral reports whether a key holds code, in which ${...} is not the config's.
+func isLiteral(tag reflect.StructTag) bool { return tag.Get("literal") != "" }
 
 func choose(text string, choices []string) (string, error) {
 	for _, choice := range choices {

@@ -50,10 +50,19 @@ var loaded = struct {
 // Load compiles the module in a file, and checks that it needs nothing that the sandbox lacks.
 // It keeps compiled code in cacheDir, unless that is empty.
 func Load(ctx context.Context, path, cacheDir string, log *slog.Logger) (*Module, error) {
-	wasm, err := readModule(path)
+	wasm, err := ReadModule(path)
 	if err != nil {
 		return nil, err
 	}
+	m, err := Compile(ctx, wasm, cacheDir, log)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// Compile is like [Load], for a module's bytes.
+func Compile(ctx context.Context, wasm []byte, cacheDir string, log *slog.Logger) (_ *Module, err error) {
 	key := moduleKey{maphash.Bytes(keySeed, wasm), cacheDir}
 
 	loaded.Lock()
@@ -67,13 +76,14 @@ func Load(ctx context.Context, path, cacheDir string, log *slog.Logger) (*Module
 		err = m.link(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
 	loaded.modules[key] = weak.Make(m)
 	return m, nil
 }
 
-func readModule(path string) ([]byte, error) {
+// ReadModule returns the bytes of a module's file.
+func ReadModule(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

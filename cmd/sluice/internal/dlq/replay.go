@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/runtime"
+	"github.com/sluice-stream/sluice/runtime/interpreter"
 )
 
 func replayCommand(app *cli.App) *cobra.Command {
@@ -24,7 +25,7 @@ It reports its progress each second, and an interrupt ends it. The exit code is 
   sluice dlq replay agent.toml --component search --filter repair.wasm --param field=price
   sluice dlq replay agent.toml --component old_parse --to parse`,
 	}
-	module := cmd.Flags().String("filter", "", "pass each event through this Wasm `module` first")
+	module := cmd.Flags().String("filter", "", "pass each event through this script or Wasm `module` first")
 	params := cmd.Flags().StringArray("param", nil, "a param of that filter, as `name=value`; may be repeated")
 	var request admin.Replay
 	cmd.Flags().StringVar(&request.To, "to", "", "send them in at this `stage`: a source, filter, channel or sink")
@@ -37,8 +38,7 @@ It reports its progress each second, and an interrupt ends it. The exit code is 
 		request.Which = which
 		request.Progress = func(done admin.Replayed) { cmd.PrintErrln("so far:", describe(done)) }
 		if *module != "" {
-			request.RepairType = runtime.Interceptor.Type
-			request.RepairKeys, err = repairKeys(*module, *params)
+			request.RepairType, request.RepairKeys, err = repairFilter(*module, *params)
 		} else if len(*params) > 0 {
 			err = cli.Usagef("--param needs --filter")
 		}
@@ -64,13 +64,17 @@ It reports its progress each second, and an interrupt ends it. The exit code is 
 	})
 }
 
-func repairKeys(module string, pairs []string) (map[string]any, error) {
+// repairFilter returns the type and the keys of the filter in a file.
+func repairFilter(file string, pairs []string) (filterType string, keys map[string]any, err error) {
 	params, err := cli.Pairs("--param", pairs)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	module, err = filepath.Abs(module) // the agent has a working directory of its own
-	return map[string]any{"module": module, "params": params}, err
+	file, err = filepath.Abs(file) // the agent has a working directory of its own
+	if interpreter.ForFile(file) != nil {
+		return runtime.ScriptInterceptor.Type, map[string]any{"file": file, "params": params}, err
+	}
+	return runtime.Interceptor.Type, map[string]any{"module": file, "params": params}, err
 }
 
 func describe(r admin.Replayed) string {

@@ -20,7 +20,7 @@ var sampleSize = pipeline.Size{Events: 100_000, Bytes: 64 << 20}
 
 func benchCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "bench [MODULE|DIR]",
+		Use:   "bench [SCRIPT|MODULE|DIR]",
 		Short: "Measure a filter's time per event, and its memory",
 		Long: `Measure one instance of a filter, in the sandbox, on full batches of the same events over and over.
 The events are the lines of --input or of stdin, up to 100,000 or 64 MiB. With none there, they come from

@@ -25,7 +25,7 @@ func Command(app *cli.App) *cobra.Command {
 	}
 	cmd.AddCommand(
 		newCommand(), buildCommand(), runCommand(app), testCommand(app), benchCommand(app),
-		shadowCommand(app), releaseCommand(app),
+		shadowCommand(app), releaseCommand(app), fetchCommand(),
 	)
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/project"
+	"github.com/sluice-stream/sluice/runtime/interpreter"
 )
 
 func build(cmd *cobra.Command, dir string) error {
@@ -25,22 +26,42 @@ func build(cmd *cobra.Command, dir string) error {
 	return err
 }
 
-// locate takes a module, or a folder that holds one. It builds a project whose module is stale.
-// It returns the key that names the module, and the module's folder.
+// locate takes a module, a script, or a project's folder. It builds a project whose module is stale, and fetches a
+// script's interpreter if that is missing. It returns the key that names the code, and the code's folder.
 func locate(cmd *cobra.Command, path string) (keys harness.Keys, dir string, err error) {
 	found, err := os.Stat(path)
 	if err != nil {
-		return nil, "", cli.Usagef("%w; name a .wasm file or a filter's folder", err)
+		return nil, "", cli.Usagef("%w; name a script, a .wasm file or a filter's folder", err)
 	}
 	if found.IsDir() {
-		// What the project's own agent writes, and its cases, are no reason to build.
-		if _, err := project.Of(path); err == nil && project.Stale(path, cases.File, cases.Folder, "agent.toml", "data") {
-			if err := build(cmd, path); err != nil {
-				return nil, "", err
-			}
+		if path, err = codeOf(cmd, path); err != nil {
+			return nil, "", err
 		}
-		path = filepath.Join(path, project.Module)
 	}
-	module, err := filepath.Abs(path)
-	return harness.Keys{"module": module}, filepath.Dir(path), err
+	key := "module"
+	if in := interpreter.ForFile(path); in != nil {
+		key = "file"
+		if _, err := in.Ensure(cmd.Context(), cmd.ErrOrStderr()); err != nil {
+			return nil, "", err
+		}
+	}
+	code, err := filepath.Abs(path)
+	return harness.Keys{key: code}, filepath.Dir(path), err
+}
+
+// codeOf returns the script or the module in a folder.
+func codeOf(cmd *cobra.Command, dir string) (string, error) {
+	module := filepath.Join(dir, project.Module)
+	lang, notProject := project.Of(dir)
+	if notProject != nil {
+		return module, nil //nolint:nilerr // a folder may hold a module with no source
+	}
+	if lang.RunsSource(dir) {
+		return lang.Script(dir)
+	}
+	// What the project's own agent writes, and its cases, are no reason to build.
+	if project.Stale(dir, cases.File, cases.Folder, "agent.toml", "data") {
+		return module, build(cmd, dir)
+	}
+	return module, nil
 }

@@ -25,7 +25,7 @@ import (
 
 func runCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "run MODULE|DIR|CONFIG [NAME]",
+		Use:   "run SCRIPT|MODULE|DIR|CONFIG [NAME]",
 		Short: "Send the lines of stdin through a filter, and print the bodies",
 		Long: `Send the lines of stdin through a filter as they arrive, and print the bodies that come out. A project is
 built first if its module is stale. Ticks come on time, and a last one at the end.

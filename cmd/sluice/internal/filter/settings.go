@@ -9,7 +9,6 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
-	"github.com/sluice-stream/sluice/runtime"
 )
 
 // maxSetBytes is far above real use, and keeps deep nesting cheap to parse.
@@ -76,5 +75,5 @@ func parseSet(set string) (keys harness.Keys, err error) {
 
 // host runs filters whose relative paths count from dir.
 func host(app *cli.App, dir string) harness.Host {
-	return harness.Host{Definition: runtime.Interceptor, Log: app.Log, Dir: dir}
+	return harness.Host{Log: app.Log, Dir: dir}
 }

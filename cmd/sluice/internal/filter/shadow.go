@@ -36,7 +36,7 @@ type shadowRun struct {
 
 func shadowCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "shadow [CONFIG] NAME NEW.wasm|DIR",
+		Use:   "shadow [CONFIG] NAME SCRIPT|MODULE|DIR",
 		Short: "Compare a candidate with a running agent's filter, on real traffic",
 		Long: `Run a candidate on a sample of the events that enter a live interceptor or selector, and report where the two
 differ and what each costs. The candidate runs in this process, with the live filter's keys and then these flags;

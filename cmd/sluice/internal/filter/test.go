@@ -16,7 +16,7 @@ import (
 
 func testCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "test [DIR]",
+		Use:   "test [DIR|SCRIPT]",
 		Short: "Check a filter against the cases kept beside it",
 		Long: `Check a filter against the cases in DIR/cases.toml and DIR/cases/*.toml, after building it if its module
 is stale. A diff marks what was expected with -, and what came instead with +.
@@ -38,7 +38,7 @@ The exit code is 1 if a case fails or there are none, and 2 if a case file is wr
 		if err != nil {
 			return err
 		}
-		chosen, err := chooseCases(dirOf(args), *only)
+		chosen, err := chooseCases(casesDir(dirOf(args)), *only)
 		if err != nil {
 			return err
 		}
@@ -52,6 +52,14 @@ The exit code is 1 if a case fails or there are none, and 2 if a case file is wr
 		return check(cmd, host(app, dir), chosen)
 	}
 	return cmd
+}
+
+// casesDir returns the folder that holds the cases of a project, a script or a module.
+func casesDir(path string) string {
+	if found, err := os.Stat(path); err == nil && !found.IsDir() {
+		return filepath.Dir(path)
+	}
+	return path
 }
 
 func chooseCases(dir, only string) (chosen []cases.Case, err error) {

@@ -33,7 +33,6 @@ func startCases(out, notes io.Writer, d admin.Description) (printer, error) {
 		fmt.Fprintln(notes, "The filter's env is left out, since it may hold secrets.")
 	}
 	delete(keys, "env")
-	delete(keys, "module")
 	for _, key := range []string{"files", "mounts"} { // the cases will be kept elsewhere
 		paths, _ := keys[key].(harness.Keys)
 		for name, path := range paths {

@@ -17,6 +17,7 @@ import (
 
 // Host opens filters.
 type Host struct {
+	// Definition, if it is not set, is that of the type "wasm" or "script", as the keys need.
 	Definition pipeline.Definition
 	Log        *slog.Logger
 	// Dir is what relative paths count from.
@@ -34,6 +35,9 @@ func (h Host) Open(ctx context.Context, keys Keys) (*Filter, error) {
 	dir, err := filepath.Abs(h.Dir)
 	if err != nil {
 		return nil, err
+	}
+	if h.Definition.New == nil {
+		h.Definition = definitionFor(keys)
 	}
 	env := newEnv("filter", dir, h.Log)
 	interceptor, err := admin.OpenInterceptor(ctx, h.Definition, keys, env)

@@ -3,11 +3,12 @@ package harness
 import (
 	"github.com/BurntSushi/toml"
 
+	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/runtime"
 )
 
-// Keys are the keys of a config's table of type "wasm".
+// Keys are the keys of a config's table of type "wasm" or "script".
 type Keys = map[string]any
 
 // Merge returns the keys of all layers. Later ones win, and tables merge key by key.
@@ -31,10 +32,23 @@ func KeysOf(d admin.Description) (keys Keys, err error) {
 	return keys, err
 }
 
-// WasmKeys is like [KeysOf], but returns none for a built-in type, whose keys mean nothing to a module.
+// WasmKeys is like [KeysOf], but leaves out the keys that give the filter's code. It returns none for a built-in type,
+// whose keys mean nothing to a module or a script.
 func WasmKeys(d admin.Description) (Keys, error) {
-	if d.Type != runtime.Interceptor.Type {
+	if d.Type != runtime.Interceptor.Type && d.Type != runtime.ScriptInterceptor.Type {
 		return nil, nil
 	}
-	return KeysOf(d)
+	keys, err := KeysOf(d)
+	for _, key := range []string{"module", "file", "language", "source"} {
+		delete(keys, key)
+	}
+	return keys, err
+}
+
+// definitionFor returns the type that takes these keys: "script" if they name one, or else "wasm".
+func definitionFor(keys Keys) pipeline.Definition {
+	if keys["file"] != nil {
+		return runtime.ScriptInterceptor
+	}
+	return runtime.Interceptor
 }

@@ -22,6 +22,9 @@ func Build(ctx context.Context, dir string, output io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if lang.build == nil {
+		return fmt.Errorf(`a %s filter needs no build; name its script in a table with type = "script"`, lang.Name)
+	}
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}

@@ -29,7 +29,9 @@ type Language struct {
 	files map[string]string
 	// markers are patterns for file names. A folder that has a match for any is a project in this language.
 	markers []string
-	// build compiles the project into b.module, or says what to install.
+	// interpreted is set for a language whose filters are scripts. Its markers are then the names of the script.
+	interpreted bool
+	// build compiles the project into b.module, or says what to install. An interpreted language may have none.
 	build func(ctx context.Context, b builder) error
 }
 
