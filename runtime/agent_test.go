@@ -96,11 +96,11 @@ func expectAgentToSpare999(t *testing.T, module, keys string, misbehaviours map[
 
 func TestOtherPipelinesDoNotNotice(t *testing.T) {
 	a := startAgent(t, "[agent]\nshutdown_timeout = \"100ms\"\n"+
-		guestPipeline("spinning", guestPath, `timeout = "1h"`)+guestPipeline("broken", guestPath, "")+guestPipeline("sound", guestPath, ""))
+		guestPipeline("spinning", guestPath, `timeout = "1h"`)+guestPipeline("broken", string(alwaysTraps(t)), "")+guestPipeline("sound", guestPath, ""))
 	a.Feed("spinning", agenttest.Lines("log now spinning;spin")...)
-	a.Feed("broken", agenttest.Lines(numbered("abort", 30)...)...)
+	a.Feed("broken", agenttest.Lines(numbered("any", hopelessTraps)...)...)
 	agenttest.Eventually(t, "one filter spins and another is held", func() bool {
-		return strings.Contains(a.Log(), "now spinning") && strings.Contains(a.Log(), "20 events in a row")
+		return strings.Contains(a.Log(), "now spinning") && strings.Contains(a.Log(), "held back")
 	})
 
 	goruntime.GC() // which would wait for ever on an unguarded guest
@@ -112,16 +112,14 @@ func TestOtherPipelinesDoNotNotice(t *testing.T) {
 }
 
 func TestReleaseLetsTheHeldBatchThrough(t *testing.T) {
-	a := startAgent(t, guestPipeline("in", guestPath, ""))
-	a.Feed("in", agenttest.Lines(append(numbered("abort", 30), "fine")...)...)
-	agenttest.Eventually(t, "health is red", func() bool { return a.Component("in_filter").Health != nil })
+	a := startAgent(t, guestPipeline("in", string(alwaysTraps(t)), ""))
+	a.Feed("in", agenttest.Lines(numbered("any", hopelessTraps)...)...)
+	agenttest.Eventually(t, "the filter is held", func() bool { return strings.Contains(a.Log(), "held back") })
 	if err := (admin.Remote{DataDir: a.DataDir()}).Release(t.Context(), "in_filter"); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, agenttest.Bodies(a.Await("in_out", 1)), "fine")
-	health := a.Component("in_filter").Health
-	if err := a.Stop(); err != nil || health != nil || len(a.DeadLetters()) != 30 {
-		t.Errorf("stopped with %v, health %v and %d dead letters", err, health, len(a.DeadLetters()))
+	if err := a.Stop(); err != nil || len(a.DeadLetters()) != hopelessTraps {
+		t.Errorf("stopped with %v, and %d dead letters", err, len(a.DeadLetters()))
 	}
 }
 

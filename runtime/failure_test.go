@@ -16,7 +16,7 @@ import (
 	w "github.com/sluice-stream/sluice/runtime/internal/wasmtest"
 )
 
-// maxTraps is how many traps in a row start a hold.
+// maxTraps is how many traps in a row put a module under suspicion.
 const maxTraps = 20
 
 // A misbehaviour is a body that makes the guest fail, and what the reason must hold.
@@ -27,17 +27,16 @@ type misbehaviour struct {
 }
 
 var misbehaviours = map[string]misbehaviour{
-	"panic":            {body: "panic boom", reason: []string{"panic: boom", "main.misbehave"}},
-	"abort":            {body: "abort gave up", reason: []string{"(abort): gave up", "wasm stack:", "main.misbehave"}},
-	"exit":             {body: "exit", reason: []string{"exit_code(3)"}},
-	"endless loop":     {body: "spin", reason: []string{"timed out after 500ms", "main.misbehave"}, slow: true},
-	"blocking call":    {body: "sleep 1h", reason: []string{"timed out after 500ms", "poll_oneoff"}, slow: true},
-	"deep recursion":   {body: "recurse", reason: []string{"ran out of its 64 MiB of memory"}},
-	"memory blow-up":   {body: "hog", reason: []string{"raise memory_limit", "out of memory"}},
-	"oversized output": {body: "pad 2000000", reason: []string{"raise max_output"}},
-	"unknown op":       {body: "op 77", reason: []string{"malformed reply", "unknown op"}},
-	"overlong record":  {body: "overrun", reason: []string{"malformed reply", "cut short"}},
-	"stray pointer":    {body: "stray", reason: []string{"outside the filter's memory", "sluice.log"}},
+	"panic":           {body: "panic boom", reason: []string{"panic: boom", "main.misbehave"}},
+	"abort":           {body: "abort gave up", reason: []string{"(abort): gave up", "wasm stack:", "main.misbehave"}},
+	"exit":            {body: "exit", reason: []string{"exit_code(3)"}},
+	"endless loop":    {body: "spin", reason: []string{"timed out after 500ms", "main.misbehave"}, slow: true},
+	"blocking call":   {body: "sleep 1h", reason: []string{"timed out after 500ms", "poll_oneoff"}, slow: true},
+	"deep recursion":  {body: "recurse", reason: []string{"ran out of its 64 MiB of memory"}},
+	"memory blow-up":  {body: "hog", reason: []string{"raise memory_limit", "out of memory"}},
+	"unknown op":      {body: "op 77", reason: []string{"malformed reply", "unknown op"}},
+	"overlong record": {body: "overrun", reason: []string{"malformed reply", "cut short"}},
+	"stray pointer":   {body: "stray", reason: []string{"outside the filter's memory", "sluice.log"}},
 }
 
 // poisoned returns 1,000 bodies, of which one is bad, and what the others should become.
@@ -129,26 +128,11 @@ func TestLoopOfSlowImportsTimesOut(t *testing.T) {
 	}
 }
 
-func TestWearCostsNoEvent(t *testing.T) {
-	for name, c := range map[string]struct {
-		wear    string
-		events  int
-		counter string
-	}{
-		"a leak":       {"leak 200000", 1000, "wasm_traps"},
-		"a slow batch": {"sleep 20ms", 30, "wasm_timeouts"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			r := newRig(t)
-			if c.counter == "wasm_timeouts" {
-				r.Timeout = shortTimeout
-			}
-			expect(t, r.open().run(numbered(c.wear+";ok", c.events)...), numbered("child", c.events)...)
-			if r.metric(c.counter) == 0 {
-				t.Errorf("no instance wore out: %v", r.env.Metrics.Read())
-			}
-		})
+func TestALeakCostsNoEvent(t *testing.T) {
+	r := newRig(t).open()
+	expect(t, r.run(numbered("leak 200000;ok", 1000)...), numbered("child", 1000)...)
+	if r.metric("wasm_traps") == 0 {
+		t.Errorf("no instance wore out: %v", r.env.Metrics.Read())
 	}
 }
 
@@ -177,33 +161,13 @@ func TestOnError(t *testing.T) {
 	}
 }
 
-func TestBrokenModuleIsHeldUntilReleased(t *testing.T) {
-	r := newRig(t).open()
-	bodies := append([]string{"ok 0"}, numbered("abort", 25)...)
-	broken := batchOf(bodies...)
-	for _, b := range []*pipeline.Batch{broken, broken, batchOf("fine")} {
-		if _, err := r.try(b); err == nil || !strings.Contains(err.Error(), "20 events in a row") {
-			t.Fatalf("got %v, want a hold", err)
-		}
-	}
-	expect(t, describe(broken), bodies...)
-
-	r.Traits().Release()
-	if failures := r.apply(broken).Failures; len(failures) != 25 {
-		t.Errorf("%d events of the released batch failed", len(failures))
-	}
-	if _, err := r.try(batchOf(bodies...)); err == nil {
-		t.Error("a release let more than one batch through")
-	}
-}
-
 func TestWhatAGuestSaidIsPrivateInEveryError(t *testing.T) {
 	const secret = "4111"
-	_, hold := newRig(t).open().try(batchOf(numbered("abort › "+secret+"\n", maxTraps)...))
+	_, hold := newRig(t).open().broken("abort").try(batchOf(numbered("abort › "+secret+"\n", maxTraps)...))
 
 	program := newProgramRig(t, "flush")
 	program.Format = "json"
-	_, malformed := program.open().try(batchOf(slices.Repeat([]string{hide(`{"` + secret + `":1}`)}, maxTraps)...))
+	_, malformed := program.open().broken(hide("{")).try(batchOf(slices.Repeat([]string{hide(`{"` + secret + `":1}`)}, maxTraps)...))
 
 	ticker := newRig(t)
 	ticker.Params = map[string]any{"tick_ms": 1000, "tick": "panic"}

@@ -3,6 +3,8 @@ package runtime
 import (
 	"context"
 	"errors"
+	"math"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
@@ -72,12 +74,28 @@ func (f *filter) Open(ctx context.Context, env pipeline.Env) error {
 	return f.sandboxed.Open(ctx, env)
 }
 
+// TickInterval implements [pipeline.Ticker].
+func (f *filter) TickInterval() time.Duration {
+	if f.isProgram && f.hasVolatileState() {
+		return math.MaxInt64 // it needs only the last tick, which ends its input
+	}
+	return f.sandboxed.TickInterval()
+}
+
+// Tick implements [pipeline.Ticker].
+func (f *filter) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
+	if f.isProgram && !f.pool.Started() {
+		return nil
+	}
+	return f.sandboxed.Tick(ctx, b, last)
+}
+
 func (f *filter) starter(env pipeline.Env, host *host) func(context.Context) (pool.Guest, error) {
 	if f.isProgram {
 		config := f.programConfig(env, host)
 		return func(ctx context.Context) (pool.Guest, error) { return program.Start(ctx, f.module, config) }
 	}
-	config := reactor.Config{Sandbox: f.sandboxConfig(env), Params: f.params, Steps: f.stepConfig(host)}
+	config := reactor.Config{Sandbox: f.sandboxConfig(env), Params: f.params, Steps: f.stepConfig(host), Volatile: f.hasVolatileState()}
 	return func(ctx context.Context) (pool.Guest, error) { return reactor.Start(ctx, f.module, config) }
 }
 

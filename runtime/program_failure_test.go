@@ -92,9 +92,8 @@ func TestBrokenProgramIsHeldButLineBreaksHoldNothing(t *testing.T) {
 	if failures := r.apply(batchOf(numbered("a\n", 30)...)).Failures; len(failures) != 30 {
 		t.Errorf("%d events failed", len(failures))
 	}
-	if _, err := r.try(batchOf(numbered("silent", 30)...)); err == nil || !strings.Contains(err.Error(), "20 events in a row") {
-		t.Errorf("got %v, want a hold", err)
-	}
+	_, err := newProgramRig(t, "flush").open().broken("silent").try(batchOf(numbered("silent", 30)...))
+	expectHold(t, err)
 }
 
 func TestShutdownStopsAProgramAndBlamesNoEvent(t *testing.T) {

@@ -29,7 +29,7 @@ func TestAReplayFailsEachEventThatTrapsAndHoldsNothing(t *testing.T) {
 }
 
 func TestAReplayNeitherStartsNorAvertsAHold(t *testing.T) {
-	r := newRig(t).open()
+	r := newRig(t).open().broken("abort")
 	r.run(numbered("abort", maxTraps-1)...)
 	if _, err := r.replay(t.Context(), "abort", "abort", "ok"); err != nil {
 		t.Fatal(err)

@@ -49,8 +49,7 @@ type code interface {
 // names the code.
 func (s *sandboxed) probe(env pipeline.Env, code code, key string) error {
 	s.code = code
-	silent := pipeline.NewEnv(env.Name, slog.New(slog.DiscardHandler))
-	guest, err := code.starter(silent, s.newHost(silent))(context.Background())
+	guest, err := s.silentStarter(env)(context.Background())
 	if refusal, ok := errors.AsType[reactor.Refusal](err); ok {
 		return &pipeline.KeyError{Key: "params", Err: refusal}
 	} else if err != nil {
@@ -81,13 +80,31 @@ func (s *sandboxed) checkTraits(key string) error {
 func (s *sandboxed) Open(_ context.Context, env pipeline.Env) error {
 	host := s.newHost(env)
 	s.pool = pool.New(pool.Config{
-		Start:   s.code.starter(env, host),
-		Workers: s.workers(),
-		Fail:    host.Fail,
-		Metrics: env.Metrics,
+		Start:      s.code.starter(env, host),
+		Workers:    s.workers(),
+		Fail:       host.Fail,
+		StartTrial: s.silentStarter(env),
+		MayHold:    s.OnError == "dead_letter",
+		Volatile:   s.hasVolatileState(),
+		Env:        env,
 	})
 	return nil
 }
+
+// silentStarter returns the function that makes an instance whose logs and counts go nowhere.
+func (s *sandboxed) silentStarter(env pipeline.Env) func(context.Context) (pool.Guest, error) {
+	silent := pipeline.NewEnv(env.Name, slog.New(slog.DiscardHandler))
+	return s.code.starter(silent, s.newHost(silent))
+}
+
+// Succeed is called by the agent when a reload puts s in the place of another filter.
+func (s *sandboxed) Succeed(predecessor pipeline.Interceptor) {
+	if old, ok := predecessor.(interface{ instances() *pool.Pool }); ok {
+		s.pool.Inherit(old.instances())
+	}
+}
+
+func (s *sandboxed) instances() *pool.Pool { return s.pool }
 
 func (s *sandboxed) workers() int {
 	switch {

@@ -27,7 +27,7 @@ type Agent struct {
 }
 
 // KindAgent is the kind of a [Problem] that is no component's. Its name is "config" for a rejected reload,
-// "data_dir", "dead_letters", "monitoring", "stranded", "loss" or "stall".
+// "data_dir", "dead_letters", "monitoring", "stranded", "loss", "state" or "stall".
 const KindAgent pipeline.Kind = "agent"
 
 // Problem says what is unwell, and why.

@@ -26,6 +26,8 @@ type Effect struct {
 	// Dropped says that the event itself was filtered out, and Failed that it was failed, for Reason.
 	Dropped, Failed bool
 	Reason          string
+	// Held says that the event has no outcome yet, because a filter cannot work.
+	Held bool
 }
 
 // SnapshotOf copies an event.

@@ -17,6 +17,9 @@ const (
 	BestEffort  Guarantee = "best effort"
 )
 
+const volatileNote = "a filter keeps state in its own memory, which is volatile: a crash, trap, reload or restart resets it, " +
+	"and a crash or trap loses any events that it holds back; to keep it, use dedupe, reduce, or the state store in an SDK or script"
+
 // guarantee also says what limits it, if that is not plain.
 func (r route) guarantee() (_ Guarantee, limit string) {
 	durable := r.channel.Traits.Durable
@@ -73,7 +76,7 @@ func (r route) notes(guarantee Guarantee, limit string) (notes []string) {
 		add(guarantee == AtLeastOnce, r.repeats())
 		add(r.source.Ack == "delivered" && r.channel.Traits.Shared,
 			`ack = "delivered" does not wait for this channel's sinks, which may be another agent's`)
-		add(r.source.KeepsState(r.channel.Name), "a filter keeps state, which a crash or a trap resets: any events that it holds back are then lost")
+		add(r.source.KeepsState(r.channel.Name), volatileNote)
 	}
 	add(r.competing, "several sinks drain this channel, and each event goes to only one of them")
 	return notes

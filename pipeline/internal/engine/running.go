@@ -28,14 +28,15 @@ type running struct {
 	shutdownExpired context.Context // shutdown_timeout has passed since then, so events in flight are given up
 	channelsClosed  context.Context // the channels have closed, so no more events can become safe
 
-	lock     *disk.Lock // of the data directory
-	dead     *deadletter.Store
-	deadEnv  pipeline.Env
-	storage  *pipeline.Health // of the data directory
-	openDirs sync.Map         // the journals of the open channels
-	watchdog watchdog
-	metrics  pipeline.Metrics
-	taps     atomic.Int32
+	lock        *disk.Lock // of the data directory
+	dead        *deadletter.Store
+	deadEnv     pipeline.Env
+	storage     *pipeline.Health // of the data directory
+	openDirs    sync.Map         // the journals of the open channels
+	watchdog    watchdog
+	stateLosses stateLosses
+	metrics     pipeline.Metrics
+	taps        atomic.Int32
 
 	markChannelsClosed context.CancelFunc
 	maintenance        *task

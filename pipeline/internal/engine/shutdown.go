@@ -74,6 +74,7 @@ func (r *running) shutDown() error {
 	// 8. Save the positions, and close the filters, the ledger and the dead letters.
 	errs = append(errs, r.closeStores())
 	errs = append(errs, lossError(r.status()))
+	errs = append(errs, r.stateLosses.since(r.started))
 	return errors.Join(errs...)
 }
 

@@ -63,6 +63,7 @@ func (r *running) status() status.Agent {
 		note(c.Kind, c.Name, c.Source, c.Health)
 	}
 	note(status.KindAgent, "loss", "", r.watchdog.loss(s))
+	note(status.KindAgent, "state", "", r.stateLosses.since(s.Time.Add(-lossShownFor)))
 	note(status.KindAgent, "stall", "", r.watchdog.stalls(s))
 	return s
 }

@@ -67,10 +67,15 @@ func (f *Flow) applyToStart(j *job, s *Filter) *pipeline.Batch {
 	s.In.Add(events)
 	s.Queued.Add(events)
 	var result batches.Result
+	var held hold
 	err := stage.Retry(s.current, s.Env.Health, "filtering", func() (err error) {
 		result, err = f.attempt(f.shutdownExpired, j, s)
+		if err != nil {
+			held.begin(f, j, s)
+		}
 		return err
 	})
+	held.end()
 	if err != nil && f.shutdownExpired.Err() != nil {
 		j.stuckAt = s
 		return nil
@@ -121,6 +126,7 @@ func (f *Flow) attempt(ctx context.Context, j *job, s *Filter) (result batches.R
 		s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name})
 		return err
 	})
+	f.noteStateLosses(s)
 	return result, err
 }
 
@@ -162,6 +168,10 @@ func (f *Flow) tick(j *job, s *Filter) {
 		return s.Interceptor.(pipeline.Ticker).Tick(f.shutdownExpired, j.batch, j.tick == lastTick)
 	})
 	s.Env.Health.Report("ticking", err)
+	if err != nil && j.tick == lastTick {
+		s.noteFailedLastTick()
+	}
+	f.noteStateLosses(s)
 	if err != nil {
 		j.batch.Release()
 		j.batch = pipeline.NewBatch()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -26,6 +27,9 @@ type Filter struct {
 	// A filter that keeps state has order, which keeps live batches in order, and calls, which admits one at a time.
 	order *sequencer
 	calls *semaphore.Weighted
+	// It also has losses, its counter of lost state. The agent has heard of notedLosses.
+	losses      *atomic.Int64
+	notedLosses atomic.Int64
 
 	current context.Context // ends when a reload retires the filter, or at the shutdown deadline
 	retire  context.CancelFunc
@@ -46,8 +50,17 @@ func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.
 	if config.KeepsState(value) {
 		s.order = newSequencer()
 		s.calls = semaphore.NewWeighted(1)
+		s.losses = s.Env.Metrics.Counter(stateLosses)
+		s.notedLosses.Store(s.losses.Load())
 	}
 	return s, nil
+}
+
+// succeed lets a filter learn from the one that it replaces, if there is one.
+func (s *Filter) succeed(old *Filter) {
+	if successor, ok := s.Interceptor.(interface{ Succeed(pipeline.Interceptor) }); ok && old != nil {
+		successor.Succeed(old.Interceptor)
+	}
 }
 
 // begin makes the flow's next job the filter's first. The caller holds the flow's lock.

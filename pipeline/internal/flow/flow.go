@@ -36,6 +36,7 @@ type Flow struct {
 	positions *position.Set
 	optional  optionalPuts
 	rehearsal *Rehearsal // nil in an agent
+	stateLost func(filter string)
 
 	shutdownExpired context.Context // ends at the shutdown deadline
 	channelsClosed  context.Context // ends when the channels have closed
@@ -71,6 +72,8 @@ type Parts struct {
 	// EarlierChannels, if set, are those in which the source kept its bookmarks before a change of config.
 	EarlierChannels []transaction.Bookmarker
 	Dead            *deadletter.Store
+	// StateLost, if set, hears of each filter that loses the state in its memory.
+	StateLost func(filter string)
 	// ShutdownExpired ends when the agent gives up on the events in flight, and ChannelsClosed when no more can become safe.
 	ShutdownExpired, ChannelsClosed context.Context
 }
@@ -80,7 +83,7 @@ func New(parts Parts) *Flow {
 	source := parts.Source
 	const depth = maxJobs + 2*config.MaxSteps
 	f := &Flow{
-		Stage: parts.NewStage(&source.Component), dead: parts.Dead,
+		Stage: parts.NewStage(&source.Component), dead: parts.Dead, stateLost: parts.StateLost,
 		shutdownExpired: parts.ShutdownExpired, channelsClosed: parts.ChannelsClosed,
 		positions: position.NewSet(source.Name, source.IDSalt),
 		work:      make(chan *job, depth), ordered: make(chan *job, depth),

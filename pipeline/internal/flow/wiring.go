@@ -144,6 +144,7 @@ func (f *Flow) Rewire(change *Change) {
 		}
 	}
 	for _, filter := range change.Opened {
+		filter.succeed(find(old.filters, filter.Label()))
 		filter.begin(f)
 	}
 	f.wiring.Store(w)

@@ -55,10 +55,21 @@ func (w *Watcher) allowed(spend int) int {
 	return n
 }
 
+// send passes on a sample that has events, if there is room for it.
+func (w *Watcher) send(s Sample) {
+	if len(s.Effects) > 0 {
+		select {
+		case w.Samples <- s:
+		default:
+		}
+	}
+}
+
 // Point is where a stage meets its watchers. The zero value has none.
 type Point struct {
 	mu       sync.Mutex
 	watchers atomic.Pointer[[]*Watcher] // replaced under mu, never edited
+	held     []*Sample
 }
 
 func (p *Point) list() []*Watcher {
@@ -73,6 +84,9 @@ func (p *Point) Attach(w *Watcher) (detach func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.watchers.Store(new(append(slices.Clip(p.list()), w)))
+	for _, held := range p.held {
+		w.send(*held)
+	}
 	return func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -93,25 +107,24 @@ func (p *Point) Offer(s Sample) {
 	for _, w := range p.list() {
 		part := s
 		part.Effects = s.Effects[:min(len(s.Effects), w.allowed(len(s.Effects)))]
-		if len(part.Effects) > 0 {
-			select {
-			case w.Samples <- part:
-			default:
-			}
-		}
+		w.send(part)
 	}
 }
 
 // Show offers the events of a stage that does not change them.
 func (p *Point) Show(b *pipeline.Batch) {
-	var s Sample
+	p.Offer(Sample{Effects: firstEvents(b, p.Wanted())})
+}
+
+// firstEvents copies up to n events, or fewer if they are large.
+func firstEvents(b *pipeline.Batch, n int) (effects []batches.Effect) {
 	var copied int64
-	for i := range min(p.Wanted(), b.Len()) {
-		s.Effects = append(s.Effects, batches.Effect{In: batches.SnapshotOf(b.At(i))})
+	for i := range min(n, b.Len()) {
+		effects = append(effects, batches.Effect{In: batches.SnapshotOf(b.At(i))})
 		copied += b.At(i).Bytes()
 		if copied > maxSampleBytes {
 			break
 		}
 	}
-	p.Offer(s)
+	return effects
 }

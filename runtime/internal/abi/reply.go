@@ -79,7 +79,7 @@ func first(data []byte) record {
 // Errors for a reply that is well formed, but too large.
 var (
 	ErrEventOutput = errors.New("wrote more than max_output for one event; fix the filter or raise max_output")
-	ErrCallOutput  = errors.New("wrote too much in one call")
+	ErrCallOutput  = errors.New("wrote too much in one call; emit less in each tick")
 )
 
 // Bounds are what a reply is checked against.
@@ -87,6 +87,8 @@ type Bounds struct {
 	Call Call
 	// Events is how many the guest was given, or 1 for Init and Tick.
 	Events int
+	// From is the first event that the records may be for.
+	From int
 	// Finished is how many of them it finished. The records of the others are ignored.
 	Finished int
 	// EventBytes and TotalBytes limit the output for one event and for all.
@@ -105,8 +107,8 @@ type Reply struct {
 // Parse checks a reply. With an error it returns the part that can still be trusted:
 // the events before one whose output is too large, and none of a malformed reply.
 func Parse(data []byte, bounds Bounds) (Reply, error) {
+	before := Reply{Events: bounds.From} // what precedes the current event
 	var (
-		before  Reply // what precedes the current event
 		offset  int
 		total   int64
 		emitted bool
@@ -144,6 +146,14 @@ func Parse(data []byte, bounds Bounds) (Reply, error) {
 		}
 	}
 	return Reply{bounds.Finished, total, data[:offset]}, nil
+}
+
+// After returns the records of data from the first that is for a later event than this one.
+func After(data []byte, event int) []byte {
+	for r := first(data); r != nil && int64(r.event()) <= int64(event); r = first(data) {
+		data = data[len(r):]
+	}
+	return data
 }
 
 // fault says what is wrong with a record, if anything.

@@ -10,13 +10,13 @@ import (
 // Intercept runs every event of b through one worker.
 //
 // When the guest fails, the events that it finished are kept, and a new instance continues from there with one event,
-// then two, then four. An event is blamed only if it fails alone on a fresh instance, so a memory leak or a batch that
-// is slow in total fails no event. The same doubling finds the bad event if a guest cannot say how far it got, and
-// keeps the work linear when many events fail.
+// then two, then four. An event is blamed only if it fails alone on a fresh instance, so a memory leak fails no event. The
+// same doubling finds the bad event if a guest cannot say how far it got, and keeps the work linear when many events
+// fail.
 //
 // A replay of dead letters fails during a hold, but its events do not count toward the breaker.
 func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
-	if err := p.breaker.err(); err != nil {
+	if err := p.breaker.recheck(ctx); err != nil {
 		return err
 	}
 	w, err := p.acquire(ctx)
@@ -42,8 +42,7 @@ func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
 		}
 		job.To = min(job.From+stride, b.Len())
 		alone := w.fresh && job.To-job.From == 1
-		w.fresh = false
-		finished, err := w.guest.Process(ctx, job)
+		finished, err := p.process(ctx, w, job)
 		job.From += finished
 		if live && finished > 0 {
 			p.breaker.worked()
@@ -62,7 +61,7 @@ func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
 			continue
 		}
 		if live {
-			if err := p.breaker.trapped(b, err); err != nil {
+			if err := p.breaker.trapped(ctx, b, err); err != nil {
 				return err
 			}
 		}
@@ -71,6 +70,19 @@ func (p *Pool) Intercept(ctx context.Context, b *pipeline.Batch) error {
 	}
 	p.breaker.passed(b)
 	return nil
+}
+
+// process makes one call, and keeps its first event as a sample if that is live and works.
+func (p *Pool) process(ctx context.Context, w *worker, job *Job) (finished int, err error) {
+	var candidate *pipeline.Batch
+	if !pipeline.IsReplay(ctx) {
+		candidate = p.breaker.samples.candidate(job.Batch.At(job.From))
+	}
+	finished, err = w.guest.Process(ctx, job)
+	p.breaker.samples.settle(candidate, finished > 0, w.fresh)
+	w.fresh = false
+	w.used = w.used || finished > 0
+	return finished, err
 }
 
 // Release ends a hold. The batch that caused it then goes through however many of its events trap.

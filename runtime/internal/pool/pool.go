@@ -32,11 +32,17 @@ type Job struct {
 // Config is what a Pool needs.
 type Config struct {
 	// Start makes an instance that is ready for events.
-	Start   func(context.Context) (Guest, error)
-	Workers int
+	Start func(context.Context) (Guest, error)
+	// StartTrial is like Start, but what its instance logs, counts and fails is reported nowhere.
+	StartTrial func(context.Context) (Guest, error)
+	Workers    int
 	// Fail handles an event that made the guest fail.
-	Fail    func(e pipeline.Event, reason string)
-	Metrics *pipeline.Metrics
+	Fail func(e pipeline.Event, reason string)
+	// MayHold lets a broken module hold its source back.
+	MayHold bool
+	// Volatile says that an instance keeps state in its memory, so that replacing it is a loss.
+	Volatile bool
+	Env      pipeline.Env
 }
 
 // A Pool starts instances as they are needed. It is safe for concurrent use.
@@ -56,18 +62,22 @@ type Pool struct {
 type worker struct {
 	guest Guest // nil until needed
 	fresh bool  // guest has run nothing yet
+	used  bool  // guest has finished an event, so it may hold state
 }
 
 // New returns a pool with no instances yet.
 func New(config Config) *Pool {
-	return &Pool{
+	metrics := config.Env.Metrics
+	p := &Pool{
 		config:    config,
 		slots:     make(chan struct{}, config.Workers),
-		traps:     config.Metrics.Counter("wasm_traps"),
-		timeouts:  config.Metrics.Counter("wasm_timeouts"),
-		resets:    config.Metrics.Counter("wasm_resets"),
-		instances: config.Metrics.Gauge("wasm_instances"),
+		traps:     metrics.Counter("wasm_traps"),
+		timeouts:  metrics.Counter("wasm_timeouts"),
+		resets:    metrics.Counter("wasm_resets"),
+		instances: metrics.Gauge("wasm_instances"),
 	}
+	p.breaker = breaker{mayHold: config.MayHold, health: config.Env.Health, works: p.works}
+	return p
 }
 
 // Tick gives an instance its tick. A pool that ticks should have one worker.
@@ -87,11 +97,21 @@ func (p *Pool) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
 	return err
 }
 
+// Started reports whether an instance is waiting for a call.
+func (p *Pool) Started() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.idle) > 0
+}
+
 // Close frees the idle instances now, and the others when their calls end.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, w := range p.idle {
+		if p.holdsState(w) {
+			p.config.Env.Log.Info("the filter is closed, and the state in its memory ends with it")
+		}
 		p.discard(w)
 	}
 	p.idle = nil
@@ -144,6 +164,10 @@ func (p *Pool) prepare(ctx context.Context, w *worker) error {
 
 // reset discards an instance that failed, and counts why.
 func (p *Pool) reset(ctx context.Context, w *worker, err error) {
+	if p.holdsState(w) {
+		p.config.Env.Metrics.Counter("state_losses").Add(1) // by which the agent fails its health check and exit code
+		p.config.Env.Log.Error("the filter's instance failed and is replaced, so the state in its memory is lost", "error", sandbox.Summary(err))
+	}
 	p.discard(w)
 	p.resets.Add(1)
 	if errors.Is(err, sandbox.ErrTimeout) {
@@ -151,6 +175,14 @@ func (p *Pool) reset(ctx context.Context, w *worker, err error) {
 	} else if ctx.Err() == nil {
 		p.traps.Add(1)
 	}
+}
+
+// holdsState reports whether anything would be lost with w's instance.
+func (p *Pool) holdsState(w *worker) bool {
+	if guest, ok := w.guest.(interface{ Forgetful() bool }); ok && guest.Forgetful() {
+		return false
+	}
+	return p.config.Volatile && w.used
 }
 
 func (p *Pool) discard(w *worker) {

@@ -178,8 +178,8 @@ func checkCount(output []byte, want int) error {
 	return nil
 }
 
-// Tick implements [pool.Guest]. Programs have no ticks.
-func (g *Guest) Tick(context.Context, *pipeline.Batch, bool) error { return nil }
+// Forgetful reports whether the program is started anew so often that it can keep no state.
+func (g *Guest) Forgetful() bool { return g.buffers }
 
 // Close implements [pool.Guest].
 func (g *Guest) Close() {

@@ -2,8 +2,10 @@ package reactor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/tetratelabs/wazero/api"
 
@@ -12,19 +14,6 @@ import (
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 	"github.com/sluice-stream/sluice/runtime/internal/step"
-)
-
-// A big batch takes several calls, so that the guest's memory stays small and in the processor's cache.
-const (
-	// callBytes is the most input for one call, unless one event is larger.
-	callBytes = 512 << 10
-	// callOutput is the output to aim for in one call. The number of events for a call is estimated from the output of
-	// the previous one.
-	callOutput = 4 << 20
-	// firstCallEvents is the most events for a call when nothing is known of the output.
-	firstCallEvents = 32
-	// maxCallOutput is where a reply is cut off. It is no less than max_output, so no event passes it alone.
-	maxCallOutput = 256 << 20
 )
 
 // A Guest is a started instance. It implements [pool.Guest].
@@ -41,18 +30,19 @@ type Guest struct {
 
 // Process implements [pool.Guest].
 func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err error) {
-	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Steps.Timeout)
-	defer cancel()
-	usual := min(callBytes, int(g.config.Sandbox.MemoryLimit/16))
-	input, err := g.input(ctx, max(usual, abi.EventSize(job.Batch.At(job.From))))
+	input, err := g.inputFor(ctx, job.Batch.At(job.From))
 	if err != nil {
 		return 0, err
 	}
 	count := abi.WriteEvents(input, g.inputPtr, job.Batch, job.From, min(job.To, job.From+g.callEvents))
 
-	bounds := abi.Bounds{Call: abi.Process, Events: count, Finished: count, TotalBytes: maxCallOutput}
+	bounds := abi.Bounds{Call: abi.Process, Events: count, Finished: count, TotalBytes: g.config.callLimit()}
 	abi.ResetControl(g.control())
+	ctx, cancel := g.instance.WithStepTimeout(ctx, g.config.Steps.Timeout, g.controlPtr, uint32(count))
+	defer cancel()
+	started := time.Now()
 	_, trap := g.instance.Call(ctx, g.process, uint64(g.inputPtr), uint64(count))
+	took := time.Since(started)
 	if trap != nil {
 		cursor := abi.ReadControl(g.control()).Cursor
 		if cursor >= uint32(count) {
@@ -60,13 +50,39 @@ func (g *Guest) Process(ctx context.Context, job *pool.Job) (finished int, err e
 		}
 		bounds.Finished = int(cursor)
 	}
-	reply, err := g.reply(bounds)
-	reply.Apply(job.Batch, job.From, g.config.Steps.Host)
-	g.callEvents = int(max(1, min(callOutput*int64(reply.Events)/max(reply.Bytes, 1), callBytes)))
+	finished, output, err := g.applyReply(job, bounds)
+	g.callEvents = g.config.nextCallEvents(finished, output, took)
 	if trap != nil {
-		return reply.Events, trap
+		return finished, trap
 	}
-	return reply.Events, err
+	return finished, err
+}
+
+// applyReply carries out the reply to a job's events, and returns how many it answers for and their output. Too much
+// output is no reason to replace the instance: it fails the one event, or leaves the later events for the next call.
+func (g *Guest) applyReply(job *pool.Job, bounds abi.Bounds) (finished int, output int64, err error) {
+	data, err := g.replyData()
+	if err != nil {
+		return 0, 0, err
+	}
+	bounds.EventBytes = g.config.Steps.MaxOutput
+	for {
+		reply, err := abi.Parse(data, bounds)
+		reply.Apply(job.Batch, job.From, g.config.Steps.Host)
+		finished = max(finished, reply.Events)
+		output += reply.Bytes
+		switch {
+		case err == nil, errors.Is(err, abi.ErrCallOutput):
+			return finished, output, nil
+		case !errors.Is(err, abi.ErrEventOutput):
+			return finished, output, g.instance.Fault(err)
+		}
+		g.config.Steps.Host.Fail(job.Batch.At(job.From+finished), sandbox.Reason(g.instance.Fault(err)))
+		data = abi.After(data, finished)
+		finished++
+		bounds.From = finished
+		bounds.TotalBytes -= reply.Bytes
+	}
 }
 
 // Tick implements [pool.Guest].
@@ -97,10 +113,31 @@ func (g *Guest) callOnce(ctx context.Context, call abi.Call, f api.Function, arg
 	if _, err := g.instance.Call(ctx, f, args...); err != nil {
 		return abi.Reply{}, err
 	}
-	return g.reply(abi.Bounds{Call: call, Events: 1, Finished: 1, TotalBytes: math.MaxInt64})
+	data, err := g.replyData()
+	if err != nil {
+		return abi.Reply{}, err
+	}
+	// A tick's output stands for many events, so it has the limit of a whole call.
+	reply, err := abi.Parse(data, abi.Bounds{Call: call, Events: 1, Finished: 1, EventBytes: math.MaxInt64, TotalBytes: maxCallOutput})
+	if err != nil {
+		return reply, g.instance.Fault(err)
+	}
+	return reply, nil
 }
 
 func (g *Guest) control() []byte { return g.instance.Memory()[g.controlPtr:] }
+
+// inputFor returns the guest's input buffer, with room for at least the first event of a call.
+func (g *Guest) inputFor(ctx context.Context, first pipeline.Event) ([]byte, error) {
+	usual := min(callBytes, int(g.config.Sandbox.MemoryLimit/16))
+	size := max(usual, abi.EventSize(first))
+	if size > g.inputSize {
+		var cancel context.CancelFunc
+		ctx, cancel = sandbox.WithTimeout(ctx, g.config.Steps.Timeout)
+		defer cancel()
+	}
+	return g.input(ctx, size)
+}
 
 // input returns size bytes of the guest's memory, at inputPtr.
 func (g *Guest) input(ctx context.Context, size int) ([]byte, error) {
@@ -118,17 +155,12 @@ func (g *Guest) input(ctx context.Context, size int) ([]byte, error) {
 	return g.instance.Memory()[g.inputPtr:][:size], nil
 }
 
-// reply returns what can be trusted of the last call's reply.
-func (g *Guest) reply(bounds abi.Bounds) (abi.Reply, error) {
+// replyData returns the bytes of the last call's reply.
+func (g *Guest) replyData() ([]byte, error) {
 	control := abi.ReadControl(g.control())
 	data, err := sandbox.Slice(g.instance.Memory(), control.ReplyPtr, control.ReplyLen)
 	if err != nil {
-		return abi.Reply{}, g.instance.Fault(fmt.Errorf("malformed reply: %w", err))
+		return nil, g.instance.Fault(fmt.Errorf("malformed reply: %w", err))
 	}
-	bounds.EventBytes = g.config.Steps.MaxOutput
-	reply, err := abi.Parse(data, bounds)
-	if err != nil {
-		return reply, g.instance.Fault(err)
-	}
-	return reply, nil
+	return data, nil
 }

@@ -24,6 +24,8 @@ type Config struct {
 	Sandbox sandbox.Config
 	Params  abi.Params
 	Steps   step.Config
+	// Volatile says that the guest keeps state in its memory.
+	Volatile bool
 }
 
 // A Refusal is a filter's reason for not accepting its params.
@@ -88,7 +90,7 @@ func Start(ctx context.Context, m *sandbox.Module, config Config) (*Guest, error
 	in, err := m.Instantiate(ctx, config.Sandbox)
 	if err == nil {
 		g := &Guest{
-			config: config, instance: in, callEvents: firstCallEvents,
+			config: config, instance: in, callEvents: config.limitEvents(firstCallEvents),
 			buffer: in.Function("sluice_buffer"), process: in.Function("sluice_process"), tick: in.Function("sluice_tick"),
 		}
 		if err = g.boot(ctx); err == nil {

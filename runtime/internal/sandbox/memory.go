@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"encoding/binary"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tetratelabs/wazero/experimental"
@@ -9,6 +11,7 @@ import (
 
 // memory is an instance's linear memory and, for wazero, the allocator of it.
 type memory struct {
+	growing sync.Mutex // keeps peek from reading while the memory moves
 	region  region
 	bytes   []byte
 	limit   uint64
@@ -33,9 +36,18 @@ func (m *memory) Reallocate(size uint64) []byte {
 		m.refused = true
 		return nil
 	}
+	m.growing.Lock()
+	defer m.growing.Unlock()
 	m.used.Add(int64(size) - int64(len(m.bytes)))
 	m.bytes = m.region.grow(int(size))
 	return m.bytes
+}
+
+// peek reads a u32 while the guest may be running.
+func (m *memory) peek(address uint32) uint32 {
+	m.growing.Lock()
+	defer m.growing.Unlock()
+	return binary.LittleEndian.Uint32(m.bytes[address:])
 }
 
 // Free does nothing. wazero calls it as soon as a guest exits, when the host has yet to read the memory.

@@ -1,6 +1,7 @@
 // Command program is a WASI filter that answers "ok N" with "child N", obeys the
 // commands in other lines, and repeats the rest. Its first argument says how it
 // writes: "flush" after each line, "buffer" until the end, or "slurp" all input first.
+// "summarise" flushes too, and prints its other arguments at the end.
 package main
 
 import (
@@ -23,6 +24,9 @@ func main() {
 	style := os.Args[1]
 	switch style {
 	case "flush", "buffer", "once":
+	case "summarise":
+		style = "flush"
+		defer os.Stdout.WriteString(strings.Join(os.Args[2:], "\n"))
 	case "slurp":
 		all, _ := io.ReadAll(in)
 		in = bufio.NewReader(strings.NewReader(string(all)))

@@ -74,6 +74,8 @@ func EventLine(e admin.Snapshot) string {
 // OutcomeLines returns a printable line for each thing that came of an event.
 func OutcomeLines(e admin.Effect) (lines []string) {
 	switch {
+	case e.Held:
+		lines = append(lines, "(held)")
 	case e.Failed:
 		cause, _, _ := strings.Cut(e.Reason, "\n")
 		lines = append(lines, "(failed: "+Printable(cause)+")")

@@ -42,6 +42,9 @@ func startCases(out, notes io.Writer, d admin.Description) (printer, error) {
 		}
 	}
 	return func(out io.Writer, n int, e admin.Effect) {
+		if e.Held {
+			fmt.Fprint(out, "\n# The filter is on hold, so this event has no result yet. Write the right one in out.")
+		}
 		if !cases.WriteCase(out, fmt.Sprint(d.Name, " ", n), e) {
 			fmt.Fprintf(notes, leftOut, n)
 		}

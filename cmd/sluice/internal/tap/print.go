@@ -33,7 +33,8 @@ func jsonPrinter(step bool) printer {
 			Out     []cli.Event `json:"out"`
 			Dropped bool        `json:"dropped,omitempty"`
 			Failed  *string     `json:"failed,omitempty"`
-		}{Event: cli.EventOf(e.In), Out: []cli.Event{}, Dropped: e.Dropped}
+			Held    bool        `json:"held,omitempty"`
+		}{Event: cli.EventOf(e.In), Out: []cli.Event{}, Dropped: e.Dropped, Held: e.Held}
 		if e.Failed {
 			line.Failed = &e.Reason
 		}

@@ -15,6 +15,7 @@ var agentFindings = map[string]Finding{
 	"data_dir":     {Level: Bad, verdict: "The data directory cannot be used", Text: "The data directory cannot be used."},
 	"stranded":     {Level: Bad, verdict: "Events are stranded", Text: "Stored events belong to no component of the config."},
 	"loss":         {Level: Bad, verdict: "Events were lost", Text: "Events were lost in the last ten minutes."},
+	"state":        {Level: Bad, verdict: "A filter has lost its state", Text: "A filter has lost the state in its memory, so its results may be wrong."},
 	"stall":        {Level: Bad, verdict: "Events are not moving", Text: "Events are not moving, and no component says why."},
 	"monitoring":   {Level: Warn, verdict: "Monitoring is failing", Text: "Monitoring is failing."},
 }
