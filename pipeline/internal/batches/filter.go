@@ -22,6 +22,8 @@ type Filter struct {
 	Trace int
 	// Divisible, if set, lets a filter whose output is large stop before an event that it accepts; see [Result.Rest].
 	Divisible func(pipeline.Event) bool
+	// Always calls the filter even if there is no event for it, so that its timers can fire.
+	Always bool
 }
 
 // Result is what a filter did to a batch.
@@ -50,6 +52,7 @@ func (f Filter) Apply(ctx context.Context, b *pipeline.Batch) (Result, error) {
 		When:        flatTest(f.When),
 		Divisible:   flatTest(f.Divisible),
 		TakesDrafts: takesDrafts,
+		Always:      f.Always,
 		Trace:       f.Trace,
 		Observe:     traced.add,
 	}.Apply((*flat.Batch)(b))
@@ -71,6 +74,9 @@ func (t *trace) add(from flat.Effect) (more bool) {
 	effect := Effect{In: t.copy(from.In), Dropped: from.Dropped, Failed: from.Failed, Reason: from.Reason}
 	for _, e := range from.Out {
 		effect.Out = append(effect.Out, t.copy(e))
+	}
+	for _, e := range from.Before {
+		effect.Before = append(effect.Before, t.copy(e))
 	}
 	t.effects = append(t.effects, effect)
 	return t.bytes < maxTraceBytes

@@ -23,6 +23,8 @@ type Effect struct {
 	In Snapshot
 	// Out holds the event if it was kept, and then those emitted from it.
 	Out []Snapshot
+	// Before holds what the timers emitted that became due with this event.
+	Before []Snapshot
 	// Dropped says that the event itself was filtered out, and Failed that it was failed, for Reason.
 	Dropped, Failed bool
 	Reason          string

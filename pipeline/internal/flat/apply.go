@@ -13,6 +13,8 @@ type Filter struct {
 	Divisible func(Event) bool
 	// TakesDrafts says that the filter is [DraftAware].
 	TakesDrafts bool
+	// Always calls Edit even if there is no event for it.
+	Always bool
 	// Observe is told the effect on each of the first Trace events, until it returns false.
 	Trace   int
 	Observe func(Effect) (more bool)
@@ -31,7 +33,7 @@ type Result struct {
 func (f Filter) Apply(b *Batch) (Result, error) {
 	entered := b.events
 	chosen, undecided := f.choose(b)
-	if len(chosen) == 0 && len(undecided) == 0 {
+	if len(chosen) == 0 && len(undecided) == 0 && !f.Always {
 		return Result{}, nil
 	}
 
@@ -69,7 +71,7 @@ func (f Filter) Apply(b *Batch) (Result, error) {
 }
 
 func (f Filter) edit(b *Batch) error {
-	if b.Len() == 0 {
+	if b.Len() == 0 && !f.Always {
 		return nil
 	}
 	return f.Edit(b)
@@ -106,6 +108,7 @@ func (b *Batch) endFilter(end *contents) {
 	b.emitted = 0
 	b.editing = 0
 	b.reasons = nil
+	b.insertedReasons = nil
 	b.divisible = nil
 }
 
@@ -136,7 +139,9 @@ func compact(events []entry) []entry {
 func (f Filter) merge(b *Batch, entered []entry, undecided []undecidedEvent, out []entry, result *Result) []entry {
 	chosen := b.events[:b.Len()]
 	children := b.events[b.Len():]
-	slices.SortStableFunc(children, func(x, y entry) int { return cmp.Compare(x.parent, y.parent) })
+	slices.SortStableFunc(children, func(x, y entry) int {
+		return cmp.Or(cmp.Compare(x.parent, y.parent), cmp.Compare(y.marks&inserted, x.marks&inserted))
+	})
 
 	var failures failures
 	next := 0
@@ -149,10 +154,26 @@ func (f Filter) merge(b *Batch, entered []entry, undecided []undecidedEvent, out
 		}
 		out = append(out, entered[next:end]...)
 	}
+	placeInserted := func(before int) {
+		for ; len(children) > 0 && int(children[0].parent) == before && children[0].marks&inserted != 0; children = children[1:] {
+			child := children[0]
+			switch {
+			case child.marks&dropped != 0:
+				continue
+			case child.marks&failed != 0:
+				failures.add(b, child, next, b.insertedReasons[child.id])
+			default:
+				child.marks = 0
+				out = append(out, child)
+			}
+			result.Added++
+		}
+	}
 	for i := range chosen {
 		e := &chosen[i]
 		from := b.place(i)
 		passOver(from)
+		placeInserted(i)
 		next = from + 1
 
 		verdict := e.marks
@@ -183,6 +204,7 @@ func (f Filter) merge(b *Batch, entered []entry, undecided []undecidedEvent, out
 		}
 	}
 	passOver(len(entered))
+	placeInserted(len(chosen))
 	result.Failures = failures.list
 	return out
 }

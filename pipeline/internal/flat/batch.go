@@ -49,6 +49,7 @@ const (
 	failed
 	rerouted
 	identified // the filter that emits the event has given it an id
+	inserted   // it goes before its parent, and does not share its fate
 )
 
 // Batch is a sequence of events.
@@ -71,12 +72,13 @@ type Batch struct {
 	drafts    Drafts
 	hasDrafts bool
 
-	filtering bool
-	emitted   int            // the events past Len, which Apply has yet to place
-	reasons   map[int]string // why events failed, by index
-	edited    bool
-	marked    bool    // some event is failed or rerouted
-	places    []int32 // where the events that [Filter.When] chose stood
+	filtering       bool
+	emitted         int            // the events past Len, which Apply has yet to place
+	reasons         map[int]string // why events failed, by index
+	insertedReasons map[ID]string  // why inserted events failed; their indexes change
+	edited          bool
+	marked          bool    // some event is failed or rerouted
+	places          []int32 // where the events that [Filter.When] chose stood
 
 	// A running filter edits a copy of the index, and original is the index as it was. Between filters both are
 	// scratch space.

@@ -6,7 +6,9 @@ import "slices"
 type Effect struct {
 	In Event
 	// Out holds the event if it was kept, and then those emitted from it.
-	Out             []Event
+	Out []Event
+	// Before holds the events that were inserted before it.
+	Before          []Event
 	Dropped, Failed bool
 	Reason          string
 }
@@ -18,13 +20,19 @@ func (f Filter) observe(b *Batch, entered []entry, undecided []undecidedEvent) {
 	}
 	before := &Batch{data: b.data, headers: b.headers, events: entered, channels: b.channels}
 	children := map[int][]Event{}
+	insertions := map[int][]Event{}
 	for i := b.Len(); i < len(b.events); i++ {
-		if parent := int(b.events[i].parent); parent < f.Trace && b.events[i].marks&dropped == 0 {
+		parent := int(b.events[i].parent)
+		switch marks := b.events[i].marks; {
+		case parent >= f.Trace || marks&(dropped|failed) != 0:
+		case marks&inserted != 0:
+			insertions[parent] = append(insertions[parent], Event{b, i})
+		default:
 			children[parent] = append(children[parent], Event{b, i})
 		}
 	}
 	for i := range min(f.Trace, b.Len()) {
-		effect := Effect{In: before.At(b.place(i))}
+		effect := Effect{In: before.At(b.place(i)), Before: insertions[i]}
 		switch verdict := b.events[i].marks; {
 		case verdict&failed != 0:
 			effect.Failed = true

@@ -47,6 +47,10 @@ func (e Event) Drop() { e.edit().marks |= dropped }
 // Fail marks the event as failed, or its parent if it is being emitted. The first reason stands.
 func (e Event) Fail(reason string) {
 	b := e.b
+	if e.entry().marks&inserted != 0 {
+		e.failInserted(reason)
+		return
+	}
 	if e.i >= b.Len() {
 		e = Event{b, int(e.entry().parent)}
 	}
@@ -62,13 +66,24 @@ func (e Event) Fail(reason string) {
 	b.reasons[e.i] = reason
 }
 
+// Failure returns the reason for which the running filter has failed the event, if it has.
+func (e Event) Failure() (reason string, ok bool) {
+	switch marks := e.entry().marks; {
+	case marks&failed == 0:
+		return "", false
+	case marks&inserted != 0:
+		return e.b.insertedReasons[e.ID()], true
+	}
+	return e.b.reasons[e.i], true
+}
+
 // Restore undoes all that the running filter did to the event.
 func (e Event) Restore() {
 	b := e.b
 	*e.edit() = b.original[b.place(e.i)]
 	b.editing = 0
 	for i := len(b.events) - 1; i >= b.Len() && int(b.events[i].parent) >= e.i; i-- {
-		if int(b.events[i].parent) == e.i {
+		if int(b.events[i].parent) == e.i && b.events[i].marks&inserted == 0 {
 			b.events[i].marks |= dropped
 		}
 	}

@@ -23,7 +23,7 @@ func (o tooLarge) Error() string {
 
 // CheckGrowth returns an error that stops the running filter before event next, if the batch has grown too large.
 func (b *Batch) CheckGrowth(next int) error {
-	if next == 0 {
+	if next == 0 && b.emitted == 0 {
 		return nil
 	}
 	memory := b.Memory()
