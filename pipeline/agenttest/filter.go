@@ -2,9 +2,12 @@ package agenttest
 
 import (
 	"context"
+	"sync"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+	"github.com/sluice-stream/sluice/pipeline/internal/standalone"
+	"github.com/sluice-stream/sluice/pipeline/state"
 )
 
 // Result is what an interceptor or selector did to a batch.
@@ -17,9 +20,27 @@ type Result struct {
 
 // Apply calls an interceptor or selector as the agent does. Afterwards b holds the kept and emitted events, in order.
 // After an error b is as it was.
+//
+// If the agent would keep state for the filter, that lasts from one call to the next, and an empty batch gets what
+// its timers emit that are due.
 func Apply(ctx context.Context, filter pipeline.Interceptor, b *pipeline.Batch) (Result, error) {
-	result, err := batches.Filter{Interceptor: filter}.Apply(ctx, b)
+	result, err := apply(ctx, filter, b)
 	return Result{result.Added, result.Filtered, result.Failures}, err
+}
+
+// keepers holds a *standalone.Filter for each filter with state that [Apply] has called.
+var keepers sync.Map
+
+func apply(ctx context.Context, filter pipeline.Interceptor, b *pipeline.Batch) (batches.Result, error) {
+	if !state.IsKeeper(filter) {
+		return batches.Filter{Interceptor: filter}.Apply(ctx, b)
+	}
+	keeper, known := keepers.Load(filter)
+	if !known {
+		keeper = standalone.New(batches.Filter{Interceptor: filter, Always: true}, new(pipeline.Metrics))
+		keepers.Store(filter, keeper)
+	}
+	return keeper.(*standalone.Filter).Apply(ctx, b)
 }
 
 // WithReplay returns a context for which [pipeline.IsReplay] is true.

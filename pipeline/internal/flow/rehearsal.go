@@ -2,8 +2,10 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/clock"
@@ -11,6 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/deadletter"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/internal/standalone"
 )
 
 // Rehearsal takes batches through a flow's filters and routing, in the caller's goroutine, and stores nothing.
@@ -22,6 +25,8 @@ type Rehearsal struct {
 	stop     context.CancelCauseFunc
 	arrived  int64 // the next stamp
 	replaced map[*Filter]int64
+	// alone holds each filter with its state.
+	alone map[*Filter]*standalone.Filter
 }
 
 // Routed is what became of a batch in a [Rehearsal].
@@ -52,6 +57,10 @@ func NewRehearsal(ctx context.Context, c *config.Config, source *config.Source, 
 		}
 	}
 	r.flow.wiring.Store(w)
+	r.alone = map[*Filter]*standalone.Filter{}
+	for _, s := range change.filters {
+		r.alone[s] = standalone.New(s.filter, s.Env.Metrics)
+	}
 	return r, nil
 }
 
@@ -79,6 +88,61 @@ func (r *Rehearsal) Tick(i int, last bool) (Routed, error) {
 		err = fmt.Errorf("%s: %w", filter.Component, filter.Env.Health.Err())
 	}
 	return routed, err
+}
+
+// Wait tells filter i that time has passed with no event. It reports whether [Rehearsal.FireTimers] has work to do.
+func (r *Rehearsal) Wait(i int, elapsed time.Duration) (due bool) {
+	return r.alone[r.Filters()[i]].Wait(r.flow.shutdownExpired, elapsed)
+}
+
+// CloseWindows makes every timer of filter i due. It reports whether [Rehearsal.FireTimers] has work to do.
+func (r *Rehearsal) CloseWindows(i int) (due bool) { return r.alone[r.Filters()[i]].CloseWindows() }
+
+// FireTimers takes what the due timers of filter i emit through the rest of the flow. If there is more, call it again.
+func (r *Rehearsal) FireTimers(i int) (routed Routed, more bool, err error) {
+	ctx := r.flow.shutdownExpired
+	s := r.Filters()[i]
+	j := &job{batch: pipeline.NewBatch(), wiring: r.flow.wiring.Load(), first: i + 1}
+	batches.SetChannels(j.batch, j.source.Channels)
+	var result batches.Result
+	err = s.call(ctx, func() (err error) {
+		result, more, err = r.alone[s].FireTimers(ctx, j.batch)
+		return err
+	})
+	if err != nil {
+		return Routed{}, false, fmt.Errorf("%s cannot work: %w", s.Component, err)
+	}
+	r.flow.account(j, s, result)
+	var emitted batches.Effect
+	for e := range j.batch.All() {
+		if s.channel != "" {
+			e.Route(s.channel)
+		}
+		if r.Explain != nil {
+			emitted.Before = append(emitted.Before, batches.SnapshotOf(e))
+		}
+	}
+	if emitted.Before != nil {
+		r.Explain(s, []batches.Effect{emitted})
+	}
+	routed, err = r.run(j)
+	return routed, more, err
+}
+
+// Restart closes each filter and opens it again. Only the state that an agent would store survives.
+func (r *Rehearsal) Restart() error {
+	for _, s := range r.Filters() {
+		value, err := s.Start(r.flow.shutdownExpired)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.Component, err)
+		}
+		old := s.Interceptor
+		s.Interceptor = value.(pipeline.Interceptor)
+		if err := errors.Join(s.Close(old), r.alone[s].Restart(s.Interceptor)); err != nil {
+			return fmt.Errorf("%s: %w", s.Component, err)
+		}
+	}
+	return nil
 }
 
 func (r *Rehearsal) run(j *job) (Routed, error) {
@@ -109,7 +173,7 @@ func (r *Rehearsal) run(j *job) (Routed, error) {
 
 // apply calls a filter once on the whole batch. Where an agent would try again, the rehearsal ends.
 func (r *Rehearsal) apply(ctx context.Context, s *Filter, b *pipeline.Batch) (result batches.Result, err error) {
-	filter := s.filter
+	filter := r.alone[s]
 	if r.Explain != nil {
 		filter.Trace = math.MaxInt32
 	}

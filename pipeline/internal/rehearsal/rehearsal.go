@@ -138,21 +138,6 @@ func (r *Run) Send(b *pipeline.Batch) error {
 	return nil
 }
 
-// Ticks reports whether any filter has asked for ticks.
-func (r *Run) Ticks() bool {
-	return slices.ContainsFunc(r.flow.Filters(), func(f *flow.Filter) bool { return config.TickInterval(f.Interceptor) > 0 })
-}
-
-// Tick gives a tick to each filter that has asked for ticks. The last comes before an agent stops.
-func (r *Run) Tick(last bool) error {
-	for i := range r.flow.Filters() {
-		if err := r.settle(func() (flow.Routed, error) { return r.flow.Tick(i, last) }); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // settle runs the filters, and gives the outputs what comes of that.
 func (r *Run) settle(filter func() (flow.Routed, error)) error {
 	unrouted := r.unrouted()

@@ -24,7 +24,8 @@ func benchCommand(app *cli.App) *cobra.Command {
 		Short: "Measure a filter's time per event, and its memory",
 		Long: `Measure one instance of a filter, in the sandbox, on full batches of the same events over and over.
 The events are the lines of --input or of stdin, up to 100,000 or 64 MiB. With none there, they come from
-the filter's cases: those that expect no failure and are configured like the first of them.`,
+the filter's cases: those that expect no failure and are configured like the first of them.
+If the agent would keep state for the filter, each round starts with none, and ends by firing every timer.`,
 		Example: `  sluice filter bench mine
   sluice filter bench parse.wasm --input access.log`,
 		Args: cli.Args(0, 1),
@@ -112,7 +113,7 @@ func sampleCases(sample *pipeline.Batch, dir string) (keys harness.Keys, err err
 		}
 		keys = c.Keys
 		for _, e := range c.In {
-			if !e.Tick && !sample.Full(sampleSize) {
+			if !e.IsAction() && !sample.Full(sampleSize) {
 				e.AddTo(sample)
 			}
 		}

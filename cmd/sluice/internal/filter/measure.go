@@ -23,6 +23,9 @@ type measurement struct {
 
 // measure sends the sample through the filter, round and round, after one batch that starts the instance.
 func measure(ctx context.Context, filter *harness.Filter, sample *pipeline.Batch, duration time.Duration) (measurement, error) {
+	if filter.HasState() {
+		return measureRounds(ctx, filter, sample, duration)
+	}
 	var warmUp, m measurement
 	next := 0
 	fill := func() *pipeline.Batch {
@@ -50,6 +53,39 @@ func measure(ctx context.Context, filter *harness.Filter, sample *pipeline.Batch
 	return m, err
 }
 
+// measureRounds is for a filter with state, to which a second round would be all duplicates, or all late.
+func measureRounds(ctx context.Context, filter *harness.Filter, sample *pipeline.Batch, duration time.Duration) (measurement, error) {
+	var warmUp, m measurement
+	err := warmUp.round(ctx, filter, sample)
+	for err == nil && m.elapsed < duration {
+		err = m.round(ctx, filter, sample)
+	}
+	m.resets = filter.Resets()
+	return m, err
+}
+
+// round sends the sample into an empty state. To fill a batch, it repeats each event in its place, so that time does
+// not go back.
+func (m *measurement) round(ctx context.Context, filter *harness.Filter, sample *pipeline.Batch) error {
+	filter.ClearState()
+	repeats := max(batchSize.Events/sample.Len(), 1)
+	for next := 0; next < repeats*sample.Len(); {
+		b := pipeline.NewBatch()
+		for ; next < repeats*sample.Len() && !b.Full(batchSize); next++ {
+			b.AddCopy(sample.At(next / repeats))
+		}
+		if err := m.send(ctx, filter, b); err != nil {
+			return err
+		}
+	}
+	start := time.Now()
+	defer func() { m.elapsed += time.Since(start) }()
+	return filter.CloseWindows(ctx, func(b *pipeline.Batch, result admin.Result) error {
+		m.count(filter, b, result)
+		return nil
+	})
+}
+
 func (m *measurement) send(ctx context.Context, filter *harness.Filter, b *pipeline.Batch) error {
 	size := b.Size()
 	m.in += int64(size.Events)
@@ -67,11 +103,15 @@ func (m *measurement) time(filter *harness.Filter, b *pipeline.Batch, call func(
 	start := time.Now()
 	result, err := call()
 	m.elapsed += time.Since(start)
+	m.count(filter, b, result)
+	return err
+}
+
+func (m *measurement) count(filter *harness.Filter, b *pipeline.Batch, result admin.Result) {
 	m.out += int64(b.Len())
 	m.dropped += int64(result.Filtered)
 	m.failed += int64(len(result.Failures))
 	m.memory = max(m.memory, filter.Memory())
-	return err
 }
 
 func (m *measurement) print(out io.Writer) error {

@@ -28,7 +28,7 @@ func runCommand(app *cli.App) *cobra.Command {
 		Use:   "run SCRIPT|MODULE|DIR|CONFIG [NAME]",
 		Short: "Send the lines of stdin through a filter, and print the bodies",
 		Long: `Send the lines of stdin through a filter as they arrive, and print the bodies that come out. A project is
-built first if its module is stale. Ticks come on time, and a last one at the end.
+built first if its module is stale. Ticks and timers come on time. At the end, every timer fires, and a last tick comes.
 With a config, NAME is an interceptor of any type, or a source, which stands for all its interceptors. NAME may be
 left out if there is only one source. The rest of the config is not read, and no agent is affected.
 A source's format, multiline and encoding are not applied; give an event of several lines with --from-json.
@@ -112,7 +112,8 @@ func (s *stream) run(ctx context.Context, in *input) error {
 		err = nil
 	}
 	for step, filter := range s.chain {
-		err = errors.Join(err, s.tick(context.WithoutCancel(ctx), step, true))
+		calls := context.WithoutCancel(ctx)
+		err = errors.Join(err, filter.CloseWindows(calls, s.after(calls, step, "a timer")), s.tick(calls, step, true))
 		counters := filter.Counters()
 		for _, name := range slices.Sorted(maps.Keys(counters)) {
 			fmt.Fprintf(s.report, "counter %s%s = %d\n", name, s.in(filter), counters[name])
@@ -124,7 +125,10 @@ func (s *stream) run(ctx context.Context, in *input) error {
 	return err
 }
 
-// pump filters events, and gives ticks, until the input or ctx ends.
+// timerInterval is how often a stream looks for timers that are due.
+const timerInterval = 100 * time.Millisecond
+
+// pump filters events, gives ticks and fires timers, until the input or ctx ends.
 func (s *stream) pump(ctx context.Context, in *input) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -146,11 +150,14 @@ func (s *stream) pump(ctx context.Context, in *input) error {
 		go sendTicks(ctx, filter.TickInterval(), step, ticks)
 	}
 	calls := context.WithoutCancel(ctx) // an interrupted call would lose the state that the last tick emits
+	timers := time.Tick(timerInterval)
 	for {
 		var err error
 		select {
 		case <-ctx.Done():
 			err = ctx.Err()
+		case <-timers:
+			err = s.fireTimers(calls)
 		case step := <-ticks:
 			err = s.tick(calls, step, false)
 		case c := <-chunks:
@@ -207,7 +214,6 @@ func (s *stream) apply(ctx context.Context, filters []*harness.Filter, b *pipeli
 }
 
 func (s *stream) tick(ctx context.Context, step int, last bool) error {
-	const emitted = "an event of a tick"
 	filter := s.chain[step]
 	b := pipeline.NewBatch()
 	defer b.Release()
@@ -216,13 +222,30 @@ func (s *stream) tick(ctx context.Context, step int, last bool) error {
 		s.fail("a tick", filter, err.Error())
 		return nil
 	}
-	for _, failure := range result.Failures {
-		s.fail(emitted, filter, failure.Reason)
+	return s.after(ctx, step, "a tick")(b, result)
+}
+
+func (s *stream) fireTimers(ctx context.Context) error {
+	for step, filter := range s.chain {
+		if err := filter.Wait(ctx, timerInterval, s.after(ctx, step, "a timer")); err != nil {
+			return err
+		}
 	}
-	if b.Len() == 0 {
-		return nil
+	return nil
+}
+
+// after returns what takes the output of a step's tick or timer through the later steps.
+func (s *stream) after(ctx context.Context, step int, cause string) harness.Receiver {
+	emitted := "an event of " + cause
+	return func(b *pipeline.Batch, result admin.Result) error {
+		for _, failure := range result.Failures {
+			s.fail(emitted, s.chain[step], failure.Reason)
+		}
+		if b.Len() == 0 {
+			return nil
+		}
+		return s.apply(ctx, s.chain[step+1:], b, func(pipeline.Event) string { return emitted })
 	}
-	return s.apply(ctx, s.chain[step+1:], b, func(pipeline.Event) string { return emitted })
 }
 
 func (s *stream) fail(what string, filter *harness.Filter, reason string) {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -33,7 +34,9 @@ type Case struct {
 	Place string
 	// Keys configure the filter.
 	Keys harness.Keys
-	In   []Event
+	// Now is where the clock starts. It is zero if the case names no time.
+	Now time.Time
+	In  []Event
 
 	Out []Event
 	// Failed holds a part of each failure's reason.
@@ -45,7 +48,7 @@ type Case struct {
 	Refused string
 }
 
-// Event is an event, or a tick. As an expectation it leaves unchecked the fields that are nil.
+// Event is an event, or an action. As an expectation it leaves unchecked the fields that are nil.
 type Event struct {
 	Body *string
 	// NoBody says that the body is missing.
@@ -53,7 +56,7 @@ type Event struct {
 	Headers map[string]string
 	// Routes are sorted.
 	Routes []string
-	Tick   bool
+	Action
 }
 
 // AddTo appends the event to b.

@@ -1,6 +1,7 @@
 package cases
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
-	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 )
 
 // Check runs the case on a new filter, and returns the lines that say how the outcome differs: none for a pass.
@@ -29,8 +30,12 @@ func (c Case) Check(ctx context.Context, host harness.Host) ([]string, error) {
 		return []string{"refused:", "- " + quote(c.Refused), "+ the filter started"}, nil
 	}
 
-	got := outcome{filter: filter}
-	if err := got.play(ctx, c.In); err != nil {
+	if filter.HasState() || !c.Now.IsZero() || slices.ContainsFunc(c.In, func(e Event) bool { return e.Advance > 0 }) {
+		thaw := clock.Freeze(cmp.Or(c.Now, defaultNow))
+		defer thaw()
+	}
+	got := outcome{ctx: ctx, filter: filter}
+	if err := got.play(c.In); err != nil {
 		return []string{err.Error()}, ctx.Err()
 	}
 	return c.compare(got), nil
@@ -52,66 +57,4 @@ func (c Case) compare(got outcome) []string {
 		}
 	}
 	return report
-}
-
-// outcome is what a filter has made of a case so far.
-type outcome struct {
-	filter  *harness.Filter
-	out     []Event
-	failed  []failure
-	dropped int64
-}
-
-type failure struct{ where, reason string }
-
-// play sends the events between two ticks as one batch, and ends with the last tick, as an agent does.
-func (o *outcome) play(ctx context.Context, in []Event) error {
-	for next := 0; next < len(in); {
-		var err error
-		if in[next].Tick {
-			if o.filter.TickInterval() == 0 {
-				return errors.New("the case has a tick, but the filter has not asked for ticks")
-			}
-			next++
-			err = o.tick(ctx, false)
-		} else {
-			next, err = o.send(ctx, in, next)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return o.tick(ctx, true)
-}
-
-func (o *outcome) send(ctx context.Context, in []Event, first int) (next int, err error) {
-	b := pipeline.NewBatch()
-	defer b.Release()
-	for next = first; next < len(in) && !in[next].Tick; next++ {
-		in[next].AddTo(b)
-	}
-	result, err := o.filter.Apply(ctx, b)
-	o.record(b, result, func(i int) string { return fmt.Sprint("event ", first+i+1) })
-	return next, err
-}
-
-func (o *outcome) tick(ctx context.Context, last bool) error {
-	b := pipeline.NewBatch()
-	defer b.Release()
-	result, err := o.filter.Tick(ctx, b, last)
-	if err != nil {
-		return fmt.Errorf("tick: %w", err)
-	}
-	o.record(b, result, func(int) string { return "tick" })
-	return nil
-}
-
-func (o *outcome) record(b *pipeline.Batch, result admin.Result, where func(index int) string) {
-	o.dropped += int64(result.Filtered)
-	for _, f := range result.Failures {
-		o.failed = append(o.failed, failure{where(f.Index), f.Reason})
-	}
-	for e := range b.All() {
-		o.out = append(o.out, eventOf(admin.SnapshotOf(e)))
-	}
 }

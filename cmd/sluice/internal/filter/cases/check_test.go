@@ -84,7 +84,7 @@ func TestCheck(t *testing.T) {
 		`in = "fail"; failed = "other"`:             `failed, from number 1:; - "other"; + event 1: on purpose`,
 		`in = "drop"; dropped = 0`:                  "dropped:; - 0; + 1",
 		`in = "drop"; counters.seen = 2`:            "counter seen:; - 2; + 1",
-		`in = { tick = true }`:                      "the case has a tick, but the filter has not asked for ticks",
+		`in = { tick = true }`:                      "the case has a tick, but the filter has not asked for ticks; to fire timers, use advance or close_windows",
 		`refused = "told"`:                          `refused:; - "told"; + the filter started`,
 		`wasm.refuse = true; refused = "any other"`: `refused:; - "any other"; + as told`,
 	} {

@@ -94,41 +94,52 @@ func (c ConfigCase) checkNames(got Outcome) error {
 	return errors.Join(mistakes...)
 }
 
-// input returns the batches that the source would send. Nil is a tick.
-func (c ConfigCase) input(ctx context.Context, run *admin.Run) ([]*pipeline.Batch, error) {
-	if c.lines != nil {
-		var text strings.Builder
-		for _, line := range c.lines {
-			text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
-		}
-		input, err := run.Split(ctx, text.String(), c.file)
-		if err == nil && len(input) == 0 {
-			err = errors.New("the source makes no event of these lines")
-		}
-		return input, err
-	}
-	var input []*pipeline.Batch
-	for _, e := range c.in {
-		var b *pipeline.Batch
-		if !e.Tick {
-			b = pipeline.NewBatch()
-			e.AddTo(b)
-		} else if !run.Ticks() {
-			return nil, errors.New("the case has a tick, but no filter of the source has asked for ticks")
-		}
-		input = append(input, b)
-	}
-	return input, nil
+// move is a batch that the source would send, or else an action.
+type move struct {
+	batch *pipeline.Batch
+	Action
 }
 
-// playConfig ends with the last tick, as an agent does.
-func playConfig(run *admin.Run, input []*pipeline.Batch) error {
-	for _, b := range input {
+func (c ConfigCase) input(ctx context.Context, run *admin.Run) (moves []move, err error) {
+	if c.lines != nil {
+		moves, err = c.splitLines(ctx, run)
+	}
+	for _, e := range slices.Concat(c.in, c.then) {
+		m := move{Action: e.Action}
+		if !e.IsAction() {
+			m.batch = pipeline.NewBatch()
+			e.AddTo(m.batch)
+		} else if e.Tick && !run.Ticks() {
+			return nil, errors.New("the case has a tick, but no filter of the source has asked for ticks; to fire timers, use advance or close_windows")
+		}
+		moves = append(moves, m)
+	}
+	return moves, err
+}
+
+func (c ConfigCase) splitLines(ctx context.Context, run *admin.Run) (moves []move, err error) {
+	var text strings.Builder
+	for _, line := range c.lines {
+		text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
+	}
+	batches, err := run.Split(ctx, text.String(), c.file)
+	if err == nil && len(batches) == 0 {
+		err = errors.New("the source makes no event of these lines")
+	}
+	for _, b := range batches {
+		moves = append(moves, move{batch: b})
+	}
+	return moves, err
+}
+
+// playConfig ends as an agent stops: with the last tick, and with no timer fired early.
+func playConfig(run *admin.Run, moves []move) error {
+	for _, m := range moves {
 		var err error
-		if b == nil {
-			err = run.Tick(false)
+		if m.IsAction() {
+			err = m.do(run)
 		} else {
-			err = run.Send(b)
+			err = run.Send(m.batch)
 		}
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 )
@@ -22,6 +23,7 @@ type ConfigCase struct {
 	in    []Event
 	lines []string // nil if the case gives events
 	file  string
+	then  []Event // the actions that follow
 
 	// out holds what each sink should write. The name "" stands for the only sink.
 	out     map[string][]expectedRecord
@@ -64,21 +66,25 @@ func parseConfigCases(file, text string) ([]ConfigCase, error) {
 }
 
 func parseSetting(t *table, outer Setting) Setting {
-	s := Setting{
+	return Setting{
 		Source:      cmp.Or(get[string](t, "source", "a source's name"), outer.Source),
-		Now:         outer.Now,
+		Now:         readNow(t, outer.Now),
 		Env:         merge(outer.Env, named[string](t, "env", `a table of strings, like { HMAC_KEY = "test" }`)),
 		SecretFiles: merge(outer.SecretFiles, named[string](t, "secret_files", `a table of strings, like { "/run/secrets/key" = "test" }`)),
 	}
-	now := get[any](t, "now", "")
-	if now == nil {
-		return s
+}
+
+// readNow returns the key now, or else outer.
+func readNow(t *table, outer time.Time) time.Time {
+	value := get[any](t, "now", "")
+	if value == nil {
+		return outer
 	}
-	var err error
-	if s.Now, err = parseNow(now); err != nil {
+	now, err := parseNow(value)
+	if err != nil {
 		t.reportKey("now", "%w", err)
 	}
-	return s
+	return now
 }
 
 func parseNow(value any) (time.Time, error) {
@@ -108,6 +114,7 @@ func parseConfigCase(t *table, shared Setting) ConfigCase {
 		in:      parseEvents(t, "in"),
 		lines:   list[string](t, "lines", "a string, or a list of strings"),
 		file:    get[string](t, "file", "a file's path"),
+		then:    parseEvents(t, "then"),
 		out:     parseOut(t),
 		failed:  parseFailures(t),
 	}
@@ -122,6 +129,8 @@ func parseConfigCase(t *table, shared Setting) ConfigCase {
 	c.asserts = len(c.out) > 0 || t.has("failed") || t.has("dropped")
 
 	switch {
+	case slices.ContainsFunc(c.then, func(e Event) bool { return !e.IsAction() }):
+		t.reportKey("then", `then takes only actions, like { advance = "1m" }; give events in lines or in`)
 	case t.has("in") && t.has("lines"):
 		t.reportKey("lines", "give either in or lines, and not both")
 	case len(c.in)+len(c.lines) == 0:

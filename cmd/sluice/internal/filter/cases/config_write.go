@@ -44,6 +44,7 @@ func (c ConfigCase) head() []string {
 	add("file", quote(c.file), c.file != "")
 	add("lines", longList(c.lines, quote), c.lines != nil)
 	add("in", longList(c.in, Event.String), c.lines == nil)
+	add("then", longList(c.then, Event.String), c.then != nil)
 	return lines
 }
 

@@ -32,6 +32,9 @@ func describeStep(step admin.Step) (texts []string) {
 		return []string{showSnapshot(step.Effects[0].In)}
 	}
 	for _, effect := range step.Effects {
+		for _, emitted := range effect.Before {
+			texts = append(texts, "a timer emits "+showSnapshot(emitted))
+		}
 		if effect.Dropped && len(effect.Out) == 0 {
 			texts = append(texts, "dropped")
 		}

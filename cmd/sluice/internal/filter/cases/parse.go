@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/BurntSushi/toml"
 
@@ -16,10 +17,15 @@ import (
 
 func parse(file, text string) ([]Case, error) {
 	var shared harness.Keys
+	var now time.Time
 	var cases []Case
-	readTop := func(top *table) { shared = parseKeys(top) }
+	readTop := func(top *table) {
+		shared = parseKeys(top)
+		now = readNow(top, time.Time{})
+	}
 	err := parseFile(file, text, readTop, func(t *table, name, place string) {
 		c := parseCase(t)
+		c.Now = readNow(t, now)
 		c.Name = name
 		c.Place = place
 		c.Keys = harness.Merge(shared, c.Keys)
@@ -100,7 +106,7 @@ func parseCase(t *table) Case {
 func parseEvents(t *table, key string) []Event {
 	var events []Event
 	for i, item := range list[any](t, key, "a list of events") {
-		e, err := parseEvent(item, key == "in")
+		e, err := parseEvent(item, key != "out")
 		if err != nil {
 			t.reportKey(key, "event %d of %s: %w", i+1, key, err)
 		}
@@ -120,7 +126,7 @@ func parseEvent(item any, input bool) (e Event, err error) {
 	t := &table{values: values}
 	bodies := parseContent(t, &e)
 	if input {
-		e.Tick = get[bool](t, "tick", "true")
+		e.Action = parseAction(t)
 	} else {
 		e.Routes = list[string](t, "routes", "a list of channels' names")
 		slices.Sort(e.Routes)
@@ -129,9 +135,9 @@ func parseEvent(item any, input bool) (e Event, err error) {
 	switch {
 	case len(e.Headers) > pipeline.MaxHeaders:
 		t.reportKey("", "an event can have at most %d headers", pipeline.MaxHeaders)
-	case e.Tick && len(values) > 1:
-		t.reportKey("", "a tick stands alone: { tick = true }")
-	case bodies > 1 || bodies == 0 && input && !e.Tick:
+	case e.IsAction() && len(values) > 1:
+		t.reportKey("", "%s stands alone: { %s }", e.name(), e.field())
+	case bodies > 1 || bodies == 0 && input && !e.IsAction():
 		t.reportKey("", "give one of body, body_base64 and no_body = true")
 	}
 	t.refuseUnknown()

@@ -35,7 +35,7 @@ func TestParse(t *testing.T) {
 		Name: "all", Place: "f:4",
 		Keys: harness.Keys{"timeout": "5s", "params": harness.Keys{"a": int64(1), "b": int64(2)}},
 		In: []Event{
-			{Body: new("[[case]]\n")}, {Body: new("\xff"), Headers: map[string]string{"h": "v"}}, {NoBody: true}, {Tick: true},
+			{Body: new("[[case]]\n")}, {Body: new("\xff"), Headers: map[string]string{"h": "v"}}, {NoBody: true}, {Action: Action{Tick: true}},
 		},
 		Out:    []Event{{Routes: []string{"a", "b"}, Headers: map[string]string{}}},
 		Failed: []string{"why"}, Dropped: new(int64(0)), Counters: map[string]int64{"n": 2},

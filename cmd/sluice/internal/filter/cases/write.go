@@ -91,8 +91,8 @@ func (e Event) String() string {
 // fields returns the keys of the event's table, each with its value.
 func (e Event) fields() (fields []string) {
 	switch {
-	case e.Tick:
-		fields = append(fields, "tick = true")
+	case e.IsAction():
+		fields = append(fields, e.field())
 	case e.NoBody:
 		fields = append(fields, "no_body = true")
 	case e.Body == nil:

@@ -26,8 +26,10 @@ type Host struct {
 
 // Filter is an open filter. It takes one call at a time.
 type Filter struct {
-	step    admin.Filter
+	step    *admin.Standalone
 	metrics *pipeline.Metrics
+	// open makes another value of the filter. It is nil for one from a config.
+	open func(context.Context) (pipeline.Interceptor, error)
 }
 
 // Open starts a filter. Keys that it refuses give an [admin.ConfigError].
@@ -40,11 +42,15 @@ func (h Host) Open(ctx context.Context, keys Keys) (*Filter, error) {
 		h.Definition = definitionFor(keys)
 	}
 	env := newEnv("filter", dir, h.Log)
-	interceptor, err := admin.OpenInterceptor(ctx, h.Definition, keys, env)
+	open := func(ctx context.Context) (pipeline.Interceptor, error) {
+		return admin.OpenInterceptor(ctx, h.Definition, keys, env)
+	}
+	interceptor, err := open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Filter{admin.Filter{Name: env.Name, Interceptor: interceptor}, env.Metrics}, nil
+	step := admin.NewStandalone(admin.Filter{Name: env.Name, Interceptor: interceptor}, env.Metrics)
+	return &Filter{step: step, metrics: env.Metrics, open: open}, nil
 }
 
 // OpenChain starts the interceptors that [admin.OpenChain] finds in a config. The caller closes those that it
@@ -61,7 +67,7 @@ func OpenChain(ctx context.Context, file, name string, options agent.Options) (c
 		return env
 	})
 	for i, step := range steps {
-		chain = append(chain, &Filter{step, metrics[i]})
+		chain = append(chain, &Filter{step: admin.NewStandalone(step, metrics[i]), metrics: metrics[i]})
 	}
 	return chain, err
 }
@@ -85,9 +91,9 @@ func (f *Filter) Apply(ctx context.Context, b *pipeline.Batch) (admin.Result, er
 
 // Trace filters b, and returns what became of its events: of all, or of the first if they are large.
 func (f *Filter) Trace(ctx context.Context, b *pipeline.Batch) ([]admin.Effect, error) {
-	step := f.step
-	step.Trace = b.Len()
-	result, err := step.Apply(ctx, b)
+	f.step.Trace = b.Len()
+	defer func() { f.step.Trace = 0 }()
+	result, err := f.step.Apply(ctx, b)
 	return result.Effects, err
 }
 
@@ -122,8 +128,10 @@ func (f *Filter) Counters() map[string]int64 {
 	return counters
 }
 
-// Memory returns the bytes that the filter's instances hold.
-func (f *Filter) Memory() int64 { return f.metrics.Gauge("wasm_memory_bytes").Load() }
+// Memory returns the bytes that the filter's instances and its state hold.
+func (f *Filter) Memory() int64 {
+	return f.metrics.Gauge("wasm_memory_bytes").Load() + f.metrics.Gauge("state_bytes").Load()
+}
 
 // Resets returns how many instances were discarded, with their state.
 func (f *Filter) Resets() int64 { return f.metrics.Counter("wasm_resets").Load() }
