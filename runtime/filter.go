@@ -24,8 +24,11 @@ type filter struct {
 	Format string                   `toml:"format" default:"text" enum:"text,json"`
 
 	// Set by Check.
-	module    *sandbox.Module
-	isProgram bool // it reads stdin and writes stdout, and does not speak the ABI
+	module     *sandbox.Module
+	isProgram  bool     // it reads stdin and writes stdout, and does not speak the ABI
+	startFiles []string // those of opened that a program needs to start
+
+	opened program.OpenedFiles
 }
 
 // Check compiles the module, and starts one instance to learn whether it accepts its params and what it declares.
@@ -33,7 +36,9 @@ func (f *filter) Check(env pipeline.Env) error {
 	if err := errors.Join(f.load(env), f.checkSettings(), f.checkKindSettings()); err != nil {
 		return err
 	}
-	if err := f.probe(env, f, "module"); err != nil {
+	err := f.probe(env, f, "module")
+	f.startFiles = f.opened.Paths() // also after an error, which an edit to one of them may mend
+	if err != nil {
 		return err
 	}
 	if f.isProgram {

@@ -68,12 +68,19 @@ func (f *filter) refuseProgramSettings() error {
 	return errors.Join(mistakes...)
 }
 
+// WatchedFiles returns the files that a program opened as it started, such as its script. The agent watches their content.
+func (f *filter) WatchedFiles() []string { return f.startFiles }
+
+// Outdated reports whether a file that a program opened later has changed. A reload then replaces the filter.
+func (f *filter) Outdated() bool { return f.opened.Changed(f.startFiles) }
+
 func (f *filter) programConfig(env pipeline.Env, host *host) program.Config {
 	var advised sync.Map
 	config := program.Config{
 		Sandbox:   f.sandboxConfig(env),
 		Args:      append([]string{filepath.Base(string(f.Module))}, f.Args...),
 		Mounts:    map[string]string{},
+		Opened:    &f.opened,
 		Format:    f.Format,
 		Timeout:   f.Timeout,
 		MaxOutput: int64(f.MaxOutput),

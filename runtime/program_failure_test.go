@@ -109,7 +109,7 @@ func TestShutdownStopsAProgramAndBlamesNoEvent(t *testing.T) {
 
 func TestAgentDelivers999AndDeadLettersOneForAProgram(t *testing.T) {
 	t.Parallel()
-	expectAgentToSpare999(t, programPath, `args = ["flush"]`, programMisbehaviours, func(bad string) (in, out []string) {
+	expectAgentToSpare999(t, programPath, `args = ["flush"]`+"\nstateful = false", programMisbehaviours, func(bad string) (in, out []string) {
 		in = numbered("ok", 1000)
 		in[617] = bad
 		return in, slices.Delete(numbered("child", 1000), 617, 618)

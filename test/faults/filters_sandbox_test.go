@@ -61,7 +61,7 @@ const cardNumber = "4111111111111111"
 func TestMonitoringHidesWhatAFilterPanickedWith(t *testing.T) {
 	t.Parallel()
 	p, get := startMonitoredFilter(t, binary.Text(binary.Numbered("panic %d › "+cardNumber, 0, 25)...))
-	p.Until("health shows the hold", func() bool { return strings.Contains(get("/healthz"), "20 events in a row") })
+	p.Until("health shows the traps", func() bool { return strings.Contains(get("/healthz"), "20 events in a row") })
 	for _, path := range monitoringPaths {
 		if text := get(path); strings.Contains(text, cardNumber) {
 			t.Errorf("%s shows the event: %.500s", path, text)

@@ -88,7 +88,7 @@ func TestRunTicks(t *testing.T) {
 	})
 }
 
-func TestReleaseLetsAHeldAgentGoOn(t *testing.T) {
+func TestARunOfPanicsHoldsNoAgent(t *testing.T) {
 	user := emptyFolder(t)
 	user.sluice(0, "", "filter", "new", "--lang", "go", ".")
 	user.write("main.go", strings.Replace(user.read("main.go"), "e.Drop()", `panic("a bug")`, 1))
@@ -99,10 +99,9 @@ func TestReleaseLetsAHeldAgentGoOn(t *testing.T) {
 
 	agent := user.start("run", "agent.toml")
 	agent.send(strings.Repeat("DEBUG\n", 20) + "the last line\n")
-	agent.await("20 events in a row")
+	agent.await("the last line")
 	_, log = user.sluice(1, "", "filter", "release", "mien")
 	user.contains(log, `did you mean "mine"?`)
 	user.sluice(0, "", "filter", "release", "mine")
-	agent.await("the last line")
 	agent.interrupt()
 }

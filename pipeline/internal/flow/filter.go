@@ -56,6 +56,12 @@ func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.
 	return s, nil
 }
 
+// outdated reports whether the filter says that a file which it has read since its start has changed.
+func (s *Filter) outdated() bool {
+	reader, ok := s.Interceptor.(interface{ Outdated() bool })
+	return ok && reader.Outdated()
+}
+
 // succeed lets a filter learn from the one that it replaces, if there is one.
 func (s *Filter) succeed(old *Filter) {
 	if successor, ok := s.Interceptor.(interface{ Succeed(pipeline.Interceptor) }); ok && old != nil {

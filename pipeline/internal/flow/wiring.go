@@ -100,7 +100,7 @@ func (f *Flow) Prepare(ctx context.Context, parts Parts) (*Change, error) {
 		if filter != nil {
 			st.Record = filter.Record
 		}
-		if filter == nil || filter.Fingerprint != c.Fingerprint {
+		if filter == nil || filter.Fingerprint != c.Fingerprint || filter.outdated() {
 			var err error
 			if filter, err = openFilter(ctx, f.shutdownExpired, c, st); err != nil {
 				return nil, errors.Join(fmt.Errorf("%s: %w", c, err), change.Discard())

@@ -23,6 +23,8 @@ type Config struct {
 	Args []string
 	// Mounts holds directories, by the path that the program knows them by.
 	Mounts map[string]string
+	// Opened hears of each file that the program opens in them.
+	Opened *OpenedFiles
 	// Format is "text", to send bodies, or "json", to send whole events.
 	Format    string
 	Timeout   time.Duration
@@ -134,7 +136,7 @@ func (g *Guest) processOne(e pipeline.Event) (err error) {
 	}
 	g.buffers = unanswered
 	if unanswered {
-		g.config.Slow("the program answers only at the end of its input, so it is started again and again; " +
+		g.config.Slow("the program answers only at the end of its input, so it is started again and again and keeps no state; " +
 			"flush its stdout after each line (Python: -u)")
 	}
 	return g.settle(e, g.line, bytes.TrimSuffix(p.output, newline))

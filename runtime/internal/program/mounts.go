@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -21,12 +22,13 @@ type mounts struct {
 	config wazero.FSConfig
 	roots  []*os.Root
 	open   int
+	opened *OpenedFiles
 }
 
 // openMounts opens directories, which are keyed by the path that the program knows them by.
 // wazero's own directory mounts would follow a symbolic link to anywhere.
-func openMounts(dirs map[string]string) (*mounts, error) {
-	m := &mounts{config: wazero.NewFSConfig()}
+func openMounts(dirs map[string]string, opened *OpenedFiles) (*mounts, error) {
+	m := &mounts{config: wazero.NewFSConfig(), opened: opened}
 	for _, at := range slices.Sorted(maps.Keys(dirs)) {
 		root, err := os.OpenRoot(dirs[at])
 		if err != nil {
@@ -62,9 +64,13 @@ func (m mount) Open(name string) (fs.File, error) {
 	} else if err != nil {
 		return nil, fs.ErrPermission // the path leads out of the root
 	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() && !info.IsDir() {
 		_ = file.Close()
 		return nil, fs.ErrPermission
+	}
+	if !info.IsDir() {
+		m.all.opened.add(filepath.Join(m.root.Name(), name), info)
 	}
 	m.all.open++
 	return countedFile{file, &m.all.open}, nil

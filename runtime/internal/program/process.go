@@ -67,7 +67,7 @@ func launch(ctx context.Context, m *sandbox.Module, config Config) (*process, er
 }
 
 func (p *process) instantiate(ctx context.Context, m *sandbox.Module, config Config) (err error) {
-	if p.mounts, err = openMounts(config.Mounts); err != nil {
+	if p.mounts, err = openMounts(config.Mounts, config.Opened); err != nil {
 		return err
 	}
 	config.Sandbox.WASI = func(c wazero.ModuleConfig) wazero.ModuleConfig {

@@ -94,6 +94,9 @@ func check(cmd *cobra.Command, host harness.Host, all []cases.Case) error {
 		}
 		report.Add(c.Name, c.Place, differences)
 	}
+	if err := report.UndeclaredState(cmd.Context(), host, all); err != nil {
+		return err
+	}
 	return report.End()
 }
 
