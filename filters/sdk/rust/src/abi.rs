@@ -4,13 +4,20 @@
 
 use std::io::Write;
 
+use crate::arena::Arena;
+use crate::filter::KEEPS_STATE;
 use crate::reply::{Op, Reply};
-use crate::{Event, Filter, Setup, Tick, host};
+use crate::{Event, Filter, Setup, Tick, Timer, host, imports};
 
 #[cfg(test)]
 mod tests;
 
 const MISSING_BODY: usize = usize::MAX;
+
+// What `state_next` returns, besides the index of an event.
+pub(crate) const DONE: i32 = -1;
+pub(crate) const EVENT_TIMER: i32 = -2;
+pub(crate) const CLOCK_TIMER: i32 = -3;
 
 #[repr(C)]
 pub struct Control {
@@ -39,6 +46,18 @@ pub struct RawEvent {
 
 // SAFETY: only the host makes pairs and events, and what they point to lives as long as they do.
 impl Pair {
+    /// # Safety
+    /// The bytes must outlive the pair.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) unsafe fn new(name: &[u8], value: &[u8]) -> Self {
+        Self {
+            name_ptr: name.as_ptr(),
+            name_len: name.len(),
+            value_ptr: value.as_ptr(),
+            value_len: value.len(),
+        }
+    }
+
     pub(crate) fn name(&self) -> &[u8] {
         unsafe { table(self.name_ptr, self.name_len) }
     }
@@ -49,6 +68,18 @@ impl Pair {
 }
 
 impl RawEvent {
+    /// # Safety
+    /// The body and the headers must outlive the event.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) unsafe fn new(body: Option<&[u8]>, headers: &[Pair]) -> Self {
+        Self {
+            body_ptr: body.unwrap_or_default().as_ptr(),
+            body_len: body.map_or(MISSING_BODY, <[u8]>::len),
+            headers_ptr: headers.as_ptr(),
+            header_count: headers.len(),
+        }
+    }
+
     #[inline]
     pub(crate) fn has_body(&self) -> bool {
         self.body_len != MISSING_BODY
@@ -76,14 +107,20 @@ pub unsafe fn table<'a, T>(ptr: *const T, len: usize) -> &'a [T] {
 
 /// Everything that one instance keeps between calls.
 pub struct Guest<F> {
-    reply: Reply,
+    pub(crate) reply: Reply,
+    arena: Arena,
     input: Vec<u64>,
-    filter: Option<F>,
+    pub(crate) filter: Option<F>,
 }
 
 impl<F: Filter> Guest<F> {
+    #[expect(
+        clippy::declare_interior_mutable_const,
+        reason = "each use is a new guest"
+    )]
     pub const EMPTY: Self = Self {
         reply: Reply::EMPTY,
+        arena: Arena::new(),
         input: Vec::new(),
         filter: None,
     };
@@ -116,14 +153,28 @@ impl<F: Filter> Guest<F> {
     #[inline]
     pub fn process(&mut self, events: &[RawEvent]) {
         // The host checks the bounds of each constant address, but only once for fields behind the same pointer.
-        let Self { filter, reply, .. } = std::hint::black_box(self);
+        let Self {
+            filter,
+            reply,
+            arena,
+            ..
+        } = std::hint::black_box(self);
         let filter = filter.as_mut().expect("the filter refused its config");
         reply.reset();
-        for (index, raw) in events.iter().enumerate() {
+        let host_leads = reply.control.flags & KEEPS_STATE != 0;
+        let mut index = 0;
+        // One loop serves both kinds of filter, so that the compiler inlines `process` into it.
+        loop {
+            if host_leads {
+                index = next_event(filter, reply, arena).unwrap_or(events.len());
+            }
+            let Some(raw) = events.get(index) else { return };
             reply.move_cursor(index as u32);
-            if let Err(reason) = filter.process(&mut Event::new(reply, raw)) {
+            arena.clear();
+            if let Err(reason) = filter.process(&mut Event::new(reply, arena, raw)) {
                 fail(reply, reason);
             }
+            index += 1;
         }
     }
 
@@ -131,6 +182,23 @@ impl<F: Filter> Guest<F> {
         let filter = self.filter.as_mut().expect("the filter refused its config");
         self.reply.reset();
         filter.tick(&mut Tick::new(&mut self.reply, last));
+    }
+}
+
+/// Ends a step, handles the timers that are due, and returns the index of the event that comes next.
+#[inline(never)]
+fn next_event(filter: &mut impl Filter, reply: &mut Reply, arena: &mut Arena) -> Option<usize> {
+    loop {
+        let next = imports::state_next(&reply.control);
+        reply.reset();
+        match next {
+            DONE => return None,
+            EVENT_TIMER | CLOCK_TIMER => arena.clear(),
+            index => return Some(index as usize),
+        }
+        if let Err(reason) = filter.on_timer(&mut Timer::new(reply, arena, next == CLOCK_TIMER)) {
+            fail(reply, reason);
+        }
     }
 }
 

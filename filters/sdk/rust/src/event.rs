@@ -1,24 +1,31 @@
 //! The event that a filter reads and edits.
 
-use crate::Writer;
+use std::cell::Cell;
+
 use crate::abi::RawEvent;
+use crate::arena::Arena;
+use crate::json::Value;
 use crate::reply::{Op, Reply, Span};
+use crate::{Emitted, State, ToField, Writer, field, imports};
 
 /// One event. Reads see earlier edits, and what they return stays valid through later ones.
 pub struct Event<'a> {
     reply: &'a mut Reply,
     raw: &'a RawEvent,
-    body: &'a [u8],
+    arena: &'a Arena,
+    /// `None` after an edit of a field, when only the host knows the body.
+    body: Cell<Option<Span>>,
     has_body: bool,
 }
 
 impl<'a> Event<'a> {
     #[inline]
-    pub(crate) fn new(reply: &'a mut Reply, raw: &'a RawEvent) -> Self {
+    pub(crate) fn new(reply: &'a mut Reply, arena: &'a Arena, raw: &'a RawEvent) -> Self {
         Self {
             reply,
             raw,
-            body: raw.body(),
+            arena,
+            body: Cell::new(Some(Span::of(raw.body()))),
             has_body: raw.has_body(),
         }
     }
@@ -26,7 +33,7 @@ impl<'a> Event<'a> {
     /// The body, which is empty if it is missing.
     #[inline]
     pub fn body(&self) -> &'a [u8] {
-        self.body
+        self.bytes(self.body.get().unwrap_or_else(|| self.fetch_body()))
     }
 
     /// Whether there is a body, even an empty one. A Kafka tombstone has none.
@@ -44,14 +51,56 @@ impl<'a> Event<'a> {
     #[inline(always)]
     pub fn write_body<R>(&mut self, fill: impl FnOnce(&mut Writer) -> R) -> R {
         let (record, result) = self.reply.write(Op::SET_BODY, b"", fill);
-        (self.body, self.has_body) = (self.bytes(record.value), true);
+        self.body.set(Some(record.value));
+        self.has_body = true;
         result
     }
 
     /// Makes the body missing.
     pub fn remove_body(&mut self) {
         self.reply.put(Op::REMOVE_BODY, b"", b"");
-        (self.body, self.has_body) = (b"", false);
+        self.body.set(Some(Span::of(b"")));
+        self.has_body = false;
+    }
+
+    /// Whether the body is valid JSON. If it is not, [`get`](Self::get), [`set`](Self::set) and
+    /// [`remove`](Self::remove) fail the event.
+    pub fn is_json(&self) -> bool {
+        imports::is_json(&self.reply.control)
+    }
+
+    /// The field of the JSON body at a path, such as `user.id`, `tags[0]` or `["log.level"]`.
+    pub fn get(&self, path: &str) -> Option<Value<'a>> {
+        let control = &self.reply.control;
+        let json = self
+            .arena
+            .read(|room| imports::field(control, path.as_bytes(), room))?;
+        Some(Value(json))
+    }
+
+    /// Sets a field, and makes the objects that its path needs. The rest of the body stays as it is, byte for byte.
+    pub fn set(&mut self, path: &str, value: impl ToField) {
+        self.reply
+            .write(field::op_for(&value), path.as_bytes(), |out| {
+                value.write(out)
+            });
+        self.body.set(None);
+    }
+
+    /// Sets a field to the value that a JSON text spells. A text that is not valid fails the event.
+    pub fn set_json(&mut self, path: &str, json: impl AsRef<[u8]>) {
+        self.set(path, Value(json.as_ref()));
+    }
+
+    /// Removes a field, if it is there.
+    pub fn remove(&mut self, path: &str) {
+        self.reply.put(Op::REMOVE_FIELD, path.as_bytes(), b"");
+        self.body.set(None);
+    }
+
+    /// The state that the host keeps, if the filter has called [`Setup::keep_state`](crate::Setup::keep_state).
+    pub fn state(&self) -> State<'a> {
+        State::new(self.arena)
     }
 
     /// The value of a header.
@@ -124,6 +173,16 @@ impl<'a> Event<'a> {
         self.reply.count(counter, amount);
     }
 
+    #[cold]
+    fn fetch_body(&self) -> Span {
+        let body = self
+            .arena
+            .read(|room| imports::body(&self.reply.control, room));
+        let body = Span::of(body.unwrap_or_default());
+        self.body.set(Some(body));
+        body
+    }
+
     fn edit_of(&self, name: &[u8]) -> Option<usize> {
         self.reply
             .header_edits
@@ -140,42 +199,7 @@ impl<'a> Event<'a> {
 
     #[inline]
     fn bytes(&self, span: Span) -> &'a [u8] {
-        // SAFETY: the reply is lent to this event for `'a`, and an event never resets it.
+        // SAFETY: the input, the reply and the arena are lent to this event for `'a`, and an event resets none.
         unsafe { span.bytes() }
-    }
-}
-
-/// The event that was just emitted. Its edits can be chained.
-pub struct Emitted<'r>(&'r mut Reply);
-
-impl<'r> Emitted<'r> {
-    pub(crate) fn new(reply: &'r mut Reply, fill: impl FnOnce(&mut Writer)) -> Self {
-        reply.write(Op::EMIT, b"", fill);
-        Self(reply)
-    }
-
-    /// Makes the body missing.
-    pub fn remove_body(&mut self) -> &mut Self {
-        self.put(Op::REMOVE_BODY, b"", b"")
-    }
-
-    /// Adds or replaces a header.
-    pub fn set_header(&mut self, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> &mut Self {
-        self.put(Op::SET_HEADER, name.as_ref(), value.as_ref())
-    }
-
-    /// Removes a header, if it is there.
-    pub fn remove_header(&mut self, name: impl AsRef<[u8]>) -> &mut Self {
-        self.put(Op::REMOVE_HEADER, name.as_ref(), b"")
-    }
-
-    /// Adds a channel to those chosen for the event.
-    pub fn route(&mut self, channel: impl AsRef<[u8]>) -> &mut Self {
-        self.put(Op::ROUTE, channel.as_ref(), b"")
-    }
-
-    fn put(&mut self, op: Op, name: &[u8], value: &[u8]) -> &mut Self {
-        self.0.put(op.emitted(), name, value);
-        self
     }
 }

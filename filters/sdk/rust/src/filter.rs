@@ -1,4 +1,4 @@
-//! A filter's life: set-up, events and ticks.
+//! A filter's life: set-up, events, timers and ticks.
 
 use std::fmt::Display;
 use std::str::FromStr;
@@ -6,17 +6,26 @@ use std::time::Duration;
 
 use crate::abi::Pair;
 use crate::reply::Reply;
-use crate::{Emitted, Event, Result, Writer};
+use crate::{Emitted, Event, Result, Timer, Writer};
 
 const SINGLE_INSTANCE: u32 = 1;
+pub(crate) const KEEPS_STATE: u32 = 2;
+pub(crate) const HAS_TIMERS: u32 = 4;
 
-/// A filter with params, state or ticks. Its state starts afresh after a panic, a reload and a restart.
+/// A filter with params, state, timers or ticks.
+///
+/// Its own fields start afresh after a panic, a reload and a restart. What must last belongs in [`State`](crate::State).
 pub trait Filter: Sized {
     /// Makes an instance. An error refuses the config.
     fn new(setup: &mut Setup) -> Result<Self>;
 
-    /// Handles one event. An error fails the event as it arrived, and voids its edits and emitted events.
+    /// Handles one event. An error fails the event as it arrived, and voids its edits, emitted events and writes.
     fn process(&mut self, event: &mut Event) -> Result;
+
+    /// Handles a timer that is due; see [`Setup::use_timers`]. An error voids what it has written and emitted.
+    fn on_timer(&mut self, _timer: &mut Timer) -> Result {
+        Err("a timer is due, but the filter does not implement on_timer".into())
+    }
 
     /// Runs at the interval given to [`Setup::tick_every`].
     fn tick(&mut self, _tick: &mut Tick) {}
@@ -56,7 +65,17 @@ impl<'a> Setup<'a> {
         self.reply.control.flags |= SINGLE_INSTANCE;
     }
 
-    /// Asks for ticks, from 1 ms to 49 days apart. This implies a single instance.
+    /// Asks the host to keep [`State`](crate::State) for the filter. It then sees every event in order.
+    pub fn keep_state(&mut self) {
+        self.reply.control.flags |= KEEPS_STATE;
+    }
+
+    /// Like [`keep_state`](Self::keep_state), with timers, which [`Filter::on_timer`] handles.
+    pub fn use_timers(&mut self) {
+        self.reply.control.flags |= KEEPS_STATE | HAS_TIMERS;
+    }
+
+    /// Asks for ticks, from 1 ms to 49 days apart. This implies a single instance, and rules out state in the host.
     pub fn tick_every(&mut self, interval: Duration) {
         self.reply.control.tick_ms = interval.as_millis().clamp(1, u32::MAX.into()) as u32;
     }

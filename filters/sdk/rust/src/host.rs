@@ -20,7 +20,7 @@ pub fn log(level: Level, line: impl AsRef<str>) {
     agent::log(level, line.as_ref());
 }
 
-/// The current time. `SystemTime::now` itself panics in a filter.
+/// The current time. On the target `wasm32-unknown-unknown`, `SystemTime::now` itself panics.
 pub fn now() -> SystemTime {
     agent::now()
 }

@@ -13,7 +13,7 @@
 //! sluice::export!(fn drop_debug);
 //! ```
 //!
-//! A filter that has params, state or ticks implements [`Filter`] instead.
+//! A filter that has params, state, timers or ticks implements [`Filter`] instead.
 //!
 //! In a build with SIMD this crate sets the global allocator, so a filter cannot set its own.
 
@@ -21,19 +21,30 @@
 
 #[doc(hidden)]
 pub mod abi;
+mod arena;
 mod block;
+mod emitted;
 mod event;
+mod field;
 mod filter;
 mod host;
+#[cfg_attr(not(target_arch = "wasm32"), path = "testing/imports.rs")]
+mod imports;
 pub mod json;
 mod reply;
 pub mod scan;
+mod state;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 pub mod time;
 mod writer;
 
-pub use event::{Emitted, Event};
+pub use emitted::Emitted;
+pub use event::Event;
+pub use field::ToField;
 pub use filter::{Filter, Setup, Tick};
 pub use host::{Level, fill_random, log, now, random, read_file};
+pub use state::{State, Timer};
 pub use writer::Writer;
 
 /// Any error becomes the reason why an event or a config is refused: use `?`, or `Err("why".into())`.

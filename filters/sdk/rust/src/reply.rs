@@ -5,11 +5,11 @@ use std::ptr;
 use crate::Writer;
 use crate::abi::{Control, table};
 
-const RECORD_HEAD: usize = 12;
+pub(crate) const RECORD_HEAD: usize = 12;
 const FIRST_CAPACITY: usize = 64 << 10;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Op(u16);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Op(pub u16);
 
 impl Op {
     pub const DROP: Self = Self(1);
@@ -21,6 +21,9 @@ impl Op {
     pub const ROUTE: Self = Self(7);
     pub const EMIT: Self = Self(8);
     pub const COUNT: Self = Self(9);
+    pub const SET_FIELD: Self = Self(10);
+    pub const SET_FIELD_TEXT: Self = Self(11);
+    pub const REMOVE_FIELD: Self = Self(12);
 
     /// The same op, aimed at the last emitted event.
     pub const fn emitted(self) -> Self {
@@ -33,6 +36,11 @@ impl Op {
 pub(crate) struct Span(*const u8, usize);
 
 impl Span {
+    #[inline]
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(bytes.as_ptr(), bytes.len())
+    }
+
     /// # Safety
     /// The reply must not be reset during `'a`.
     #[inline]
@@ -106,7 +114,7 @@ impl Reply {
     ) -> (Record, R) {
         assert!(
             name.len() <= u16::MAX.into(),
-            "the name of a header, channel or counter is longer than 65535 bytes"
+            "the name of a header, channel, counter or field is longer than 65535 bytes"
         );
         let (event, start) = (self.control.cursor, self.control.reply_len);
         let mut out = Writer::new(self, RECORD_HEAD);

@@ -46,7 +46,7 @@ fn follow<'a>(json: &'a [u8], mut path: &[u8]) -> Option<&'a [u8]> {
 
 /// A value inside a JSON text.
 #[derive(Clone, Copy, Debug)]
-pub struct Value<'a>(&'a [u8]);
+pub struct Value<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Value<'a> {
     /// The value as it is written, with any quotes and escapes.
