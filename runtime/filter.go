@@ -48,7 +48,7 @@ func (f *filter) Check(env pipeline.Env) error {
 }
 
 func (f *filter) load(env pipeline.Env) (err error) {
-	if f.module, err = sandbox.Load(context.Background(), string(f.Module), codeCache(env), env.Log); err == nil {
+	if f.module, err = sandbox.Load(context.Background(), string(f.Module), codeCache(env), env.Log, reactor.Imports...); err == nil {
 		f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.DeclaresABI(f.module)
 		if !f.isProgram {
 			err = reactor.CheckExports(f.module)

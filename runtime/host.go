@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/state"
 )
 
 // host applies on_error to the events that a filter fails, and keeps the filter's counters.
@@ -31,5 +32,14 @@ func (h *host) Fail(e pipeline.Event, reason string) {
 		e.Drop()
 	default:
 		e.Fail(reason)
+	}
+}
+
+// FailTimer does what on_error says with a timer whose work has been undone. There is no event to pass, so a timer that
+// does not become a dead letter is only counted.
+func (h *host) FailTimer(run *state.Run, reason string) {
+	h.failures.Add(1)
+	if h.onError == "dead_letter" {
+		run.FailTimer(reason)
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/runtime/internal/reactor"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 	w "github.com/sluice-stream/sluice/runtime/internal/wasmtest"
 )
@@ -43,7 +44,7 @@ func compile(path string, args ...string) *sandbox.Module {
 	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("build %s: %v\n%s", path, err, out))
 	}
-	module, err := sandbox.Load(context.Background(), path, filepath.Join(cacheDir, "wasm"), slog.Default())
+	module, err := sandbox.Load(context.Background(), path, filepath.Join(cacheDir, "wasm"), slog.Default(), reactor.Imports...)
 	if err != nil {
 		panic(err)
 	}

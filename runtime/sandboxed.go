@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/state"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/reactor"
@@ -27,6 +28,7 @@ type sandboxed struct {
 	Counters    []string                   `toml:"counters"`
 	Files       map[string]pipeline.Path   `toml:"files" watch:"true"`
 	Env         map[string]pipeline.Secret `toml:"env"`
+	state.Settings
 
 	// Set by Check.
 	code   code
@@ -73,6 +75,21 @@ func (s *sandboxed) checkTraits(key string) error {
 	if (traits.SingleInstance || traits.KeepsState) && s.Stateful != nil && !*s.Stateful {
 		return pipeline.KeyErrorf("stateful", "the filter declares state or ticks; remove this key")
 	}
+	if !traits.KeepsState {
+		return s.refuseStateSettings()
+	}
+	return nil
+}
+
+// refuseStateSettings finds the keys that would do nothing for a filter whose state the host does not keep.
+func (s *sandboxed) refuseStateSettings() error {
+	const mistake = "this is only for a filter that asks the host to keep its state, and this one does not; remove the key"
+	switch {
+	case s.EventTime != "":
+		return pipeline.KeyErrorf("event_time", mistake)
+	case s.Late != nil:
+		return pipeline.KeyErrorf("late", mistake)
+	}
 	return nil
 }
 
@@ -87,6 +104,9 @@ func (s *sandboxed) Open(_ context.Context, env pipeline.Env) error {
 		MayHold:    s.OnError == "dead_letter",
 		Volatile:   s.hasVolatileState(),
 		Env:        env,
+		Keeper:     s,
+		Steps:      s.stepConfig(host),
+		FailTimer:  host.FailTimer,
 	})
 	return nil
 }
@@ -126,7 +146,18 @@ func (s *sandboxed) hasVolatileState() bool {
 
 // Intercept implements [pipeline.Interceptor].
 func (s *sandboxed) Intercept(ctx context.Context, b *pipeline.Batch) error {
+	if s.traits.KeepsState {
+		return s.pool.InterceptSteps(ctx, b)
+	}
 	return s.pool.Intercept(ctx, b)
+}
+
+// KeptState implements [state.Keeper].
+func (s *sandboxed) KeptState() (_ *state.Settings, hasTimers bool) {
+	if !s.traits.KeepsState {
+		return nil, false
+	}
+	return &s.Settings, s.traits.HasTimers
 }
 
 // Traits implements [pipeline.HasTraits].

@@ -3,8 +3,14 @@ package abi
 // ControlSize is the size of the control block.
 const ControlSize = 20
 
-// SingleInstance is the flag of a filter that keeps state.
-const SingleInstance = 1
+// The flags of the control block.
+const (
+	SingleInstance = 1 << iota
+	KeepsState
+	HasTimers
+
+	KnownFlags = SingleInstance | KeepsState | HasTimers
+)
 
 // Control is the guest's control block.
 type Control struct {

@@ -1,9 +1,6 @@
 package abi
 
-import (
-	"errors"
-	"fmt"
-)
+import "fmt"
 
 // An op is what a record does.
 type op uint16
@@ -18,41 +15,46 @@ const (
 	opRoute
 	opEmit
 	opCount
+	opSetField
+	opSetFieldText
+	opRemoveField
 
 	// onEmitted is added to an op that edits the last emitted event instead of the input event.
 	onEmitted op = 0x100
 )
 
+const recordHeaderSize = 12
+
+// A subject is what a record answers.
+type subject uint8
+
 const (
-	recordHeaderSize = 12
-	// EmitCost is charged for an emitted event's place in the batch, beyond its record.
-	EmitCost = 128
+	ofInit subject = 1 << iota
+	ofEvent
+	ofTimer
+	ofTick
+
+	// emitters can have emitted events.
+	emitters = ofEvent | ofTimer | ofTick
 )
 
-// A Call is the export that a reply answers.
-type Call uint8
-
-// The calls that have a reply.
-const (
-	Init Call = 1 << iota
-	Process
-	Tick
-)
-
-// rules says in which calls each op may be used, and which parts it has.
+// rules says for which subjects each op may be used, and which parts it has.
 var rules = [...]struct {
-	calls, emittedCalls Call
-	name, value         bool
+	subjects, emittedSubjects subject
+	name, value               bool
 }{
-	opDrop:         {calls: Process},
-	opFail:         {calls: Process | Init, value: true},
-	opSetBody:      {calls: Process, emittedCalls: Process | Tick, value: true},
-	opRemoveBody:   {calls: Process, emittedCalls: Process | Tick},
-	opSetHeader:    {calls: Process, emittedCalls: Process | Tick, name: true, value: true},
-	opRemoveHeader: {calls: Process, emittedCalls: Process | Tick, name: true},
-	opRoute:        {calls: Process, emittedCalls: Process | Tick, name: true},
-	opEmit:         {calls: Process | Tick, value: true},
-	opCount:        {calls: Process | Tick | Init, name: true, value: true},
+	opDrop:         {subjects: ofEvent},
+	opFail:         {subjects: ofEvent | ofTimer | ofInit, value: true},
+	opSetBody:      {subjects: ofEvent, emittedSubjects: emitters, value: true},
+	opRemoveBody:   {subjects: ofEvent, emittedSubjects: emitters},
+	opSetHeader:    {subjects: ofEvent, emittedSubjects: emitters, name: true, value: true},
+	opRemoveHeader: {subjects: ofEvent, emittedSubjects: emitters, name: true},
+	opRoute:        {subjects: ofEvent, emittedSubjects: emitters, name: true},
+	opEmit:         {subjects: emitters, value: true},
+	opCount:        {subjects: emitters | ofInit, name: true, value: true},
+	opSetField:     {subjects: ofEvent, emittedSubjects: emitters, name: true, value: true},
+	opSetFieldText: {subjects: ofEvent, emittedSubjects: emitters, name: true, value: true},
+	opRemoveField:  {subjects: ofEvent, emittedSubjects: emitters, name: true},
 }
 
 // A record is the bytes of one reply record, from its header to the end of its value.
@@ -76,99 +78,70 @@ func first(data []byte) record {
 	return data[:size]
 }
 
-// Errors for a reply that is well formed, but too large.
-var (
-	ErrEventOutput = errors.New("wrote more than max_output for one event; fix the filter or raise max_output")
-	ErrCallOutput  = errors.New("wrote too much in one call; emit less in each tick")
-)
+// A checker validates the records of one reply, in as many parts as it is given.
+type checker struct {
+	subject subject
+	// events is how many the guest was given. If it is 0, the records' event fields are ignored.
+	events int
 
-// Bounds are what a reply is checked against.
-type Bounds struct {
-	Call Call
-	// Events is how many the guest was given, or 1 for Init and Tick.
-	Events int
-	// From is the first event that the records may be for.
-	From int
-	// Finished is how many of them it finished. The records of the others are ignored.
-	Finished int
-	// EventBytes and TotalBytes limit the output for one event and for all.
-	EventBytes, TotalBytes int64
+	offset  int // of the first record that is not yet checked
+	event   int // the earliest that the next record may be for
+	emitted bool
 }
 
-// A Reply holds records that Parse has validated. It is usable as long as the bytes that were parsed.
-type Reply struct {
-	// Events is how many events it answers for.
-	Events int
-	// Bytes is how much it counts as output.
-	Bytes   int64
-	records []byte
-}
-
-// Parse checks a reply. With an error it returns the part that can still be trusted:
-// the events before one whose output is too large, and none of a malformed reply.
-func Parse(data []byte, bounds Bounds) (Reply, error) {
-	before := Reply{Events: bounds.From} // what precedes the current event
-	var (
-		offset  int
-		total   int64
-		emitted bool
-	)
-	for offset < len(data) {
-		r := first(data[offset:])
+// check returns the records of reply that are new, up to the first for the event end. It returns none of a malformed reply.
+func (c *checker) check(reply []byte, end int) ([]byte, error) {
+	start := c.offset
+	if len(reply) < start {
+		return nil, malformed(len(reply), "was taken back")
+	}
+	offset := start
+	for offset < len(reply) {
+		r := first(reply[offset:])
 		if r == nil {
-			return Reply{}, malformed(offset, "is cut short")
+			return nil, malformed(offset, "is cut short")
 		}
-		event := int64(r.event())
-		if event < int64(before.Events) || event >= int64(bounds.Events) {
-			return Reply{}, malformed(offset, "is for an event that is out of order or does not exist")
+		if c.events > 0 {
+			event := int64(r.event())
+			if event < int64(c.event) || event >= int64(c.events) {
+				return nil, malformed(offset, "is for an event that is out of order or does not exist")
+			}
+			if event >= int64(end) {
+				break
+			}
+			c.reach(int(event))
 		}
-		if event >= int64(bounds.Finished) {
-			break
+		if fault := r.fault(c.subject, c.emitted); fault != "" {
+			return nil, malformed(offset, fmt.Sprintf("(op %#x) %s", r.op(), fault))
 		}
-		if event > int64(before.Events) {
-			before = Reply{int(event), total, data[:offset]}
-			emitted = false
-		}
-		if fault := r.fault(bounds.Call, emitted); fault != "" {
-			return Reply{}, malformed(offset, fmt.Sprintf("(op %#x) %s", r.op(), fault))
-		}
+		c.emitted = c.emitted || r.op() == opEmit
 		offset += len(r)
-		total += int64(len(r))
-		if r.op() == opEmit {
-			emitted = true
-			total += EmitCost
-		}
-		if total-before.Bytes > bounds.EventBytes {
-			return before, ErrEventOutput
-		}
-		if total > bounds.TotalBytes {
-			return before, ErrCallOutput
-		}
 	}
-	return Reply{bounds.Finished, total, data[:offset]}, nil
+	c.offset = offset
+	return reply[start:offset], nil
 }
 
-// After returns the records of data from the first that is for a later event than this one.
-func After(data []byte, event int) []byte {
-	for r := first(data); r != nil && int64(r.event()) <= int64(event); r = first(data) {
-		data = data[len(r):]
+// reach notes that no more records may come for the events before this one.
+func (c *checker) reach(event int) {
+	if event > c.event {
+		c.event = event
+		c.emitted = false
 	}
-	return data
 }
 
 // fault says what is wrong with a record, if anything.
-func (r record) fault(call Call, emitted bool) string {
+func (r record) fault(of subject, emitted bool) string {
 	base := r.op() &^ onEmitted
 	if base == 0 || int(base) >= len(rules) {
 		return "has an unknown op"
 	}
 	rule := &rules[base]
-	calls := rule.calls
+	allowed := rule.subjects
 	if base != r.op() {
-		calls = rule.emittedCalls
+		allowed = rule.emittedSubjects
 	}
 	switch {
-	case calls&call == 0:
+	case allowed&of == 0:
 		return "is not allowed in this call"
 	case base != r.op() && !emitted:
 		return "is aimed at an emitted event, but follows none"

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 func rec(event uint32, o op, name, value string) []byte {
@@ -16,60 +18,36 @@ func rec(event uint32, o op, name, value string) []byte {
 	return append(r, name+value...)
 }
 
-func bounds(call Call) Bounds {
-	b := Bounds{Call: call, Events: 1, Finished: 1, EventBytes: 1000, TotalBytes: 2000}
-	if call == Process {
-		b.Events = 4
-		b.Finished = 4
-	}
-	return b
-}
-
 func TestMalformedReplies(t *testing.T) {
 	drop := rec(1, opDrop, "", "")
 	emit := rec(0, opEmit, "", "x")
 	for _, c := range []struct {
-		call  Call
+		of    subject
 		reply []byte
 		want  string
 	}{
-		{Process, drop[:11], "byte 0 is cut short"},
-		{Process, slices.Concat(drop, rec(2, opSetBody, "", "xy")[:13]), "byte 12 is cut short"},
-		{Process, slices.Concat(drop, emit), "out of order"},
-		{Process, rec(4, opDrop, "", ""), "does not exist"},
-		{Process, rec(0, 0, "", ""), "unknown op"},
-		{Process, rec(0, opCount+1, "", ""), "unknown op"},
-		{Process, rec(0, 0x200|opSetBody, "", ""), "unknown op"},
-		{Process, slices.Concat(emit, rec(0, onEmitted|opDrop, "", "")), "not allowed"},
-		{Process, slices.Concat(emit, rec(1, onEmitted|opSetBody, "", "")), "follows none"},
-		{Process, rec(0, opDrop, "", "x"), "does not take"},
-		{Process, rec(0, opSetBody, "x", ""), "does not take"},
-		{Process, rec(0, opCount, "n", "1234"), "not a u64"},
-		{Init, emit, "not allowed"},
-		{Tick, rec(0, opSetBody, "", ""), "not allowed"},
-		{Tick, rec(0, opFail, "", ""), "not allowed"},
-		{Tick, rec(1, opEmit, "", ""), "does not exist"},
+		{ofEvent, drop[:11], "byte 0 is cut short"},
+		{ofEvent, slices.Concat(drop, rec(2, opSetBody, "", "xy")[:13]), "byte 12 is cut short"},
+		{ofEvent, slices.Concat(drop, emit), "out of order"},
+		{ofEvent, rec(4, opDrop, "", ""), "does not exist"},
+		{ofEvent, rec(0, 0, "", ""), "unknown op"},
+		{ofEvent, rec(0, opRemoveField+1, "", ""), "unknown op"},
+		{ofEvent, rec(0, 0x200|opSetBody, "", ""), "unknown op"},
+		{ofEvent, slices.Concat(emit, rec(0, onEmitted|opDrop, "", "")), "not allowed"},
+		{ofEvent, slices.Concat(emit, rec(1, onEmitted|opSetBody, "", "")), "follows none"},
+		{ofEvent, rec(0, opDrop, "", "x"), "does not take"},
+		{ofEvent, rec(0, opSetBody, "x", ""), "does not take"},
+		{ofEvent, rec(0, opCount, "n", "1234"), "not a u64"},
+		{ofInit, emit, "not allowed"},
+		{ofTick, rec(0, opSetBody, "", ""), "not allowed"},
+		{ofTick, rec(0, opFail, "", ""), "not allowed"},
+		{ofTimer, rec(0, opSetField, "a", "1"), "not allowed"},
+		{ofEvent, rec(0, opRemoveField, "a", "1"), "does not take"},
 	} {
-		reply, err := Parse(c.reply, bounds(c.call))
-		if err == nil || !strings.Contains(err.Error(), c.want) || reply.Events != 0 || len(reply.records) != 0 {
-			t.Errorf("%x: got %v, %v; want nothing and %q", c.reply, reply, err, c.want)
-		}
-	}
-}
-
-func TestOversizedReplyKeepsEarlierEvents(t *testing.T) {
-	big := func(event uint32) []byte { return rec(event, opSetBody, "", strings.Repeat("x", 900)) }
-	for _, c := range []struct {
-		reply        []byte
-		want         error
-		events, kept int
-	}{
-		{slices.Concat(big(0), big(2), big(2)), ErrEventOutput, 2, 912},
-		{slices.Concat(big(0), big(1), big(3)), ErrCallOutput, 3, 1824},
-		{slices.Repeat(rec(1, opEmit, "", ""), 8), ErrEventOutput, 1, 0},
-	} {
-		if reply, err := Parse(c.reply, bounds(Process)); !errors.Is(err, c.want) || reply.Events != c.events || len(reply.records) != c.kept {
-			t.Errorf("got %d events in %d bytes, and %v; want %d in %d", reply.Events, len(reply.records), err, c.events, c.kept)
+		checker := checker{subject: c.of, events: 4}
+		records, err := checker.check(c.reply, 4)
+		if err == nil || !strings.Contains(err.Error(), c.want) || len(records) != 0 {
+			t.Errorf("%x: got %x, %v; want nothing and %q", c.reply, records, err, c.want)
 		}
 	}
 }
@@ -79,37 +57,83 @@ type plainHost struct{}
 func (plainHost) Fail(e pipeline.Event, reason string) { e.Fail(reason) }
 func (plainHost) Count([]byte, uint64)                 {}
 
-type applier Reply
+// A replier is an interceptor that gives one reply for the events 1 to 4 of a batch. It first shows the host the reply's
+// records up to the event peek, as an import would, and then gets as far as the event cursor.
+type replier struct {
+	reply        []byte
+	peek, cursor int
 
-func (a applier) Intercept(_ context.Context, b *pipeline.Batch) error {
-	Reply(a).Apply(b, 1, plainHost{})
+	finished int
+	err      error
+}
+
+func (r *replier) Intercept(ctx context.Context, b *pipeline.Batch) error {
+	steps := step.New(step.Config{MaxOutput: 1000, Host: plainHost{}})
+	r.finished, r.err = steps.Process(ctx, r, b, 1, 5)
 	return nil
 }
 
-// FuzzReply checks that whatever Parse returns can be applied, and touches only the events that it answers for.
-func FuzzReply(f *testing.F) {
-	f.Add(slices.Concat(rec(0, opEmit, "", "a"), rec(0, onEmitted|opSetHeader, "k", "v"), rec(0, opCount, "n", "12345678")), uint8(4))
-	f.Add(slices.Concat(rec(0, opFail, "", "no"), rec(1, opRoute, "c", ""), rec(3, opRemoveBody, "", "")), uint8(2))
-	f.Fuzz(func(t *testing.T, data []byte, finished uint8) {
-		reply, _ := Parse(data, bounds(Init))
-		reply.ApplyInit(plainHost{})
-		reply, _ = Parse(data, bounds(Tick))
-		reply.ApplyTick(pipeline.NewBatch(), plainHost{})
+func (r *replier) RunSteps(_ context.Context, s *step.Steps) error {
+	reader := ReadEvents(s, 1, 4, 1500)
+	if err := reader.ApplyThrough(r.reply, r.peek); err != nil {
+		return err
+	}
+	return reader.ApplyBefore(r.reply, r.cursor)
+}
 
-		limits := bounds(Process)
-		limits.Finished = int(finished % 5)
-		reply, _ = Parse(data, limits)
-		b := pipeline.NewBatch()
-		for i := range 6 {
-			b.Add([]byte{byte(i)})
+// run applies the reply to six events, whose bodies are their indexes.
+func (r *replier) run(t *testing.T) (*pipeline.Batch, agenttest.Result) {
+	b := agenttest.Batch(agenttest.Lines("0", "1", "2", "3", "4", "5")...)
+	result, err := agenttest.Apply(t.Context(), r, b)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b, result
+}
+
+func TestTooMuchOutput(t *testing.T) {
+	big := func(event uint32) []byte { return rec(event, opSetBody, "", strings.Repeat("x", 900)) }
+	for name, c := range map[string]struct {
+		reply              []byte
+		err                error
+		finished, failures int
+	}{
+		"for one event fails it":       {slices.Concat(big(3), big(3)), nil, 4, 1},
+		"in empty events fails it too": {slices.Repeat(rec(1, opEmit, "", ""), 8), nil, 4, 1},
+		"for a call leaves the rest":   {slices.Concat(big(0), big(1), big(3)), ErrCallOutput, 2, 0},
+	} {
+		r := &replier{reply: c.reply, cursor: 4}
+		_, result := r.run(t)
+		if !errors.Is(r.err, c.err) || r.finished != c.finished || len(result.Failures) != c.failures {
+			t.Errorf("%s: %d finished, with %v and %v", name, r.finished, r.err, result.Failures)
 		}
-		result, err := agenttest.Apply(t.Context(), applier(reply), b)
-		if err != nil || reply.Events > limits.Finished || reply.Bytes > limits.TotalBytes ||
-			b.Len() != 6+result.Added-result.Filtered-len(result.Failures) {
-			t.Fatalf("%+v gave %d events, %+v, %v", reply, b.Len(), result, err)
+	}
+}
+
+func TestAnUnfinishedEventKeepsNoEditThatWasAppliedEarly(t *testing.T) {
+	reply := slices.Concat(rec(0, opSetBody, "", "done"), rec(2, opSetBody, "", "void"), rec(2, opEmit, "", "void"))
+	r := &replier{reply: reply, peek: 2, cursor: 2}
+	b, _ := r.run(t)
+	got := agenttest.Bodies(agenttest.EventsOf(b))
+	if r.finished != 2 || !slices.Equal(got, []string{"0", "done", "2", "3", "4", "5"}) {
+		t.Errorf("%d finished, as %q", r.finished, got)
+	}
+}
+
+// FuzzReply checks that any reply can be applied or refused, and touches only the events that it finishes.
+func FuzzReply(f *testing.F) {
+	f.Add(slices.Concat(rec(0, opEmit, "", "a"), rec(0, onEmitted|opSetHeader, "k", "v"), rec(0, opCount, "n", "12345678")), uint8(0), uint8(4))
+	f.Add(slices.Concat(rec(0, opFail, "", "no"), rec(1, opRoute, "c", ""), rec(3, opRemoveBody, "", "")), uint8(1), uint8(2))
+	f.Add(slices.Concat(rec(1, opSetBody, "", "{}"), rec(1, opSetField, "a[2].b", "[1]"), rec(1, opRemoveField, "a.0", "")), uint8(1), uint8(3))
+	f.Fuzz(func(t *testing.T, data []byte, peek, cursor uint8) {
+		_, _ = ApplyInit(data, plainHost{})
+		r := &replier{reply: data, peek: int(peek % 4), cursor: int(cursor % 5)}
+		b, result := r.run(t)
+		if b.Len() != 6+result.Added-result.Filtered-len(result.Failures) {
+			t.Fatalf("got %d events, and %+v", b.Len(), result)
 		}
-		for i := 1 + reply.Events; i < 6; i++ {
-			if e := b.At(b.Len() - 6 + i); !slices.Equal(e.Body(), []byte{byte(i)}) || e.HeaderCount() != 0 {
+		for i := 1 + r.finished; i < 6; i++ {
+			if e := b.At(b.Len() - 6 + i); string(e.Body()) != strconv.Itoa(i) || e.HeaderCount() != 0 {
 				t.Fatalf("event %d became %q", i, e.Body())
 			}
 		}

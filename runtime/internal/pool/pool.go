@@ -9,7 +9,9 @@ import (
 	"sync/atomic"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/state"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 // A Guest is one instance of a filter. It takes one call at a time, and none but Close after an error.
@@ -43,6 +45,11 @@ type Config struct {
 	// Volatile says that an instance keeps state in its memory, so that replacing it is a loss.
 	Volatile bool
 	Env      pipeline.Env
+
+	// These are for a filter whose state the host keeps. Its instances are also a [step.Guest].
+	Keeper    state.Keeper
+	Steps     step.Config
+	FailTimer func(run *state.Run, reason string)
 }
 
 // A Pool starts instances as they are needed. It is safe for concurrent use.
@@ -50,6 +57,7 @@ type Pool struct {
 	config  Config
 	slots   chan struct{} // holds a token for each worker in use
 	breaker breaker
+	steps   *step.Steps // of the one worker, if the host keeps state
 
 	traps, timeouts, resets, instances *atomic.Int64
 
@@ -70,6 +78,7 @@ func New(config Config) *Pool {
 	metrics := config.Env.Metrics
 	p := &Pool{
 		config:    config,
+		steps:     step.New(config.Steps),
 		slots:     make(chan struct{}, config.Workers),
 		traps:     metrics.Counter("wasm_traps"),
 		timeouts:  metrics.Counter("wasm_timeouts"),
@@ -91,7 +100,8 @@ func (p *Pool) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
 		return err
 	}
 	w.fresh = false
-	if err = w.guest.Tick(ctx, b, last); err != nil {
+	err = w.guest.Tick(ctx, b, last)
+	if _, onlyFailed := errors.AsType[step.FailedTick](err); err != nil && !onlyFailed {
 		p.reset(ctx, w, err)
 	}
 	return err

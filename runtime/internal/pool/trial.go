@@ -5,6 +5,8 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
+	"github.com/sluice-stream/sluice/pipeline/state"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 // works reports whether the filter can finish the one event of b. It uses an instance of its own, so that the event
@@ -15,6 +17,9 @@ func (p *Pool) works(ctx context.Context, b *pipeline.Batch) bool {
 		return false
 	}
 	defer guest.Close()
+	if state.IsKeeper(p.config.Keeper) {
+		return p.stepsWork(ctx, guest.(step.Guest), b)
+	}
 	_, err = admin.Filter{Interceptor: trial{guest}}.Apply(ctx, b)
 	return err == nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/jsonscan"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 func (p *jsonProtocol) apply(e pipeline.Event, answer []byte, limit int64) (int64, error) {
@@ -91,9 +92,9 @@ func (p *jsonProtocol) split(e pipeline.Event, start int, limit int64) (reason [
 			p.edit.hasBody = true
 			added += int64(len(e.Body()))
 		}
-		added += abi.EmitCost + p.edit.headerCost(e)
+		added += step.EmitCost + p.edit.headerCost(e)
 		if added > limit {
-			return nil, added, abi.ErrEventOutput
+			return nil, added, step.ErrOutput
 		}
 		p.applyEdit(e.Emit(nil))
 	}

@@ -7,9 +7,10 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/runtime/internal/abi"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
-// maxEndOutput is the most that a program may write at the end of its input. Each line also counts [abi.EmitCost].
+// maxEndOutput is the most that a program may write at the end of its input. Each line also counts [step.EmitCost].
 const maxEndOutput = 256 << 20
 
 // Tick implements [pool.Guest]. The last tick ends the program's input, and each line that it then writes becomes an
@@ -25,7 +26,7 @@ func (g *Guest) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
 	if err := p.finish(g.config.Timeout); err != nil {
 		return err
 	}
-	if len(p.output)+bytes.Count(p.output, newline)*abi.EmitCost > maxEndOutput {
+	if len(p.output)+bytes.Count(p.output, newline)*step.EmitCost > maxEndOutput {
 		return p.instance.Fault(abi.ErrCallOutput)
 	}
 	for line := range bytes.Lines(p.output) {
@@ -60,7 +61,7 @@ func (c closingAnswers) Intercept(_ context.Context, b *pipeline.Batch) error {
 		e.SetBody(nil)
 		size, err := protocol.apply(e, answer, c.maxOutput)
 		if size > c.maxOutput {
-			err = abi.ErrEventOutput
+			err = step.ErrOutput
 		}
 		if err != nil {
 			e.Fail(err.Error())

@@ -11,9 +11,9 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format"
-	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 // Config is what a program is started with.
@@ -154,7 +154,7 @@ func (g *Guest) settle(e pipeline.Event, line, answer []byte) error {
 	}
 	size, err := g.protocol.apply(e, answer, g.config.MaxOutput)
 	if size > g.config.MaxOutput {
-		err = abi.ErrEventOutput
+		err = step.ErrOutput
 	}
 	if err != nil {
 		e.Restore()

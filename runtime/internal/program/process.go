@@ -10,8 +10,8 @@ import (
 
 	"github.com/tetratelabs/wazero"
 
-	"github.com/sluice-stream/sluice/runtime/internal/abi"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+	"github.com/sluice-stream/sluice/runtime/internal/step"
 )
 
 var errStopped = errors.New("stopped")
@@ -134,7 +134,7 @@ func (p *process) Read(into []byte) (int, error) {
 // Write is the program's stdout.
 func (p *process) Write(text []byte) (int, error) {
 	if int64(len(p.output)+len(text)) > p.maxOutput {
-		p.abort(abi.ErrEventOutput)
+		p.abort(step.ErrOutput)
 	}
 	p.output = append(p.output, text...)
 	return len(text), nil

@@ -89,10 +89,7 @@ func Start(ctx context.Context, m *sandbox.Module, config Config) (*Guest, error
 	defer cancel()
 	in, err := m.Instantiate(ctx, config.Sandbox)
 	if err == nil {
-		g := &Guest{
-			config: config, instance: in, callEvents: config.limitEvents(firstCallEvents),
-			buffer: in.Function("sluice_buffer"), process: in.Function("sluice_process"), tick: in.Function("sluice_tick"),
-		}
+		g := newGuest(in, config)
 		if err = g.boot(ctx); err == nil {
 			return g, nil
 		}
@@ -123,26 +120,36 @@ func (g *Guest) boot(ctx context.Context) error {
 		return err
 	}
 	params.Write(input, g.inputPtr)
-	reply, err := g.callOnce(ctx, abi.Init, in.Function("sluice_init"), uint64(g.inputPtr), uint64(len(params)))
-	if err != nil {
+	abi.ResetControl(g.control())
+	if _, err := in.Call(ctx, in.Function("sluice_init"), uint64(g.inputPtr), uint64(len(params))); err != nil {
 		return err
 	}
-	if reason, refused := reply.ApplyInit(g.config.Steps.Host); refused {
-		return Refusal(reason)
+	reply, err := g.reply()
+	if err != nil {
+		return in.Fault(err)
+	}
+	refusal, err := abi.ApplyInit(reply, g.config.Steps.Host)
+	if err != nil {
+		return in.Fault(err)
+	}
+	if refusal != "" {
+		return Refusal(refusal)
 	}
 	return g.readTraits()
 }
 
 func (g *Guest) readTraits() error {
 	control := abi.ReadControl(g.control())
-	if control.Flags&^abi.SingleInstance != 0 {
+	if control.Flags&^abi.KnownFlags != 0 {
 		return fmt.Errorf("it sets flags %#x, which this Sluice does not know; rebuild it with this Sluice's SDK", control.Flags)
 	}
 	if control.TickMS != 0 && g.tick == nil {
 		return errors.New("it asks for ticks but does not export sluice_tick; add it")
 	}
 	g.traits = step.Traits{
-		SingleInstance: control.Flags != 0 || control.TickMS != 0,
+		SingleInstance: control.Flags&abi.SingleInstance != 0,
+		KeepsState:     control.Flags&abi.KeepsState != 0,
+		HasTimers:      control.Flags&abi.HasTimers != 0,
 		TickInterval:   time.Duration(control.TickMS) * time.Millisecond,
 	}
 	return nil

@@ -20,27 +20,32 @@ const importModule = "sluice"
 // instanceKey finds the calling instance in an import's context.
 type instanceKey struct{}
 
-// instantiateImports supplies the module "sluice". An import traps by panicking, which wazero recovers.
-func instantiateImports(ctx context.Context, r wazero.Runtime) error {
+// An Import is a function of the module "sluice". It traps by panicking, which wazero recovers.
+type Import struct {
+	Name            string
+	Params, Results []api.ValueType
+	// Run finds the arguments at the start of stack, and leaves the result there.
+	Run func(in *Instance, stack []uint64)
+}
+
+// instantiateImports supplies the module "sluice".
+func instantiateImports(ctx context.Context, r wazero.Runtime, extra []Import) error {
 	const (
 		i32 = api.ValueTypeI32
 		i64 = api.ValueTypeI64
 	)
 	type types = []api.ValueType
-	builder := r.NewHostModuleBuilder(importModule)
-	for _, f := range []struct {
-		name            string
-		params, results types
-		run             func(in *Instance, stack []uint64)
-	}{
+	imports := []Import{
 		{"log", types{i32, i32, i32}, nil, importLog},
 		{"now", nil, types{i64}, importNow},
 		{"random", types{i32, i32}, nil, importRandom},
 		{"read_file", types{i32, i32, i32, i32}, types{i64}, importReadFile},
 		{"abort", types{i32, i32}, nil, importAbort},
-	} {
-		run := func(ctx context.Context, stack []uint64) { f.run(ctx.Value(instanceKey{}).(*Instance), stack) }
-		builder.NewFunctionBuilder().WithGoFunction(api.GoFunc(run), f.params, f.results).Export(f.name)
+	}
+	builder := r.NewHostModuleBuilder(importModule)
+	for _, f := range append(imports, extra...) {
+		run := func(ctx context.Context, stack []uint64) { f.Run(ctx.Value(instanceKey{}).(*Instance), stack) }
+		builder.NewFunctionBuilder().WithGoFunction(api.GoFunc(run), f.Params, f.Results).Export(f.Name)
 	}
 	_, err := builder.Instantiate(ctx)
 	return err
@@ -58,8 +63,8 @@ func Slice(memory []byte, ptr, length uint32) ([]byte, error) {
 	return memory[ptr:end:end], nil
 }
 
-// argument returns the bytes named by the pointer and length at the start of stack.
-func (in *Instance) argument(stack []uint64) []byte {
+// Argument returns the bytes named by the pointer and length at the start of an import's stack, or traps.
+func (in *Instance) Argument(stack []uint64) []byte {
 	bytes, err := Slice(in.Memory(), uint32(stack[0]), uint32(stack[1]))
 	if err != nil {
 		panic(err)
@@ -69,23 +74,23 @@ func (in *Instance) argument(stack []uint64) []byte {
 
 func importLog(in *Instance, stack []uint64) {
 	levels := [...]slog.Level{slog.LevelDebug, slog.LevelInfo, slog.LevelWarn, slog.LevelError}
-	in.config.Log.print(levels[min(uint32(stack[0]), 3)], in.argument(stack[1:]))
+	in.config.Log.print(levels[min(uint32(stack[0]), 3)], in.Argument(stack[1:]))
 }
 
 func importNow(_ *Instance, stack []uint64) { stack[0] = uint64(clock.Now().UnixNano()) }
 
 func importRandom(in *Instance, stack []uint64) {
-	_, _ = rand.Read(in.argument(stack)) // never fails
+	_, _ = rand.Read(in.Argument(stack)) // never fails
 }
 
 func importAbort(in *Instance, stack []uint64) {
-	in.output.remember(in.argument(stack))
+	in.output.remember(in.Argument(stack))
 	panic(errors.New("abort"))
 }
 
 func importReadFile(in *Instance, stack []uint64) {
-	path, granted := in.config.Files[string(in.argument(stack))]
-	into := in.argument(stack[2:])
+	path, granted := in.config.Files[string(in.Argument(stack))]
+	into := in.Argument(stack[2:])
 	if !granted {
 		stack[0] = api.EncodeI64(-1)
 		return

@@ -37,6 +37,9 @@ type Config struct {
 // An Instance is a running module. It takes one call at a time, and after a call
 // has failed it is good only for reading its memory and closing.
 type Instance struct {
+	// Driver is for the use of the extra imports that the module was loaded with.
+	Driver any
+
 	module     *Module
 	config     Config
 	wasm       api.Module

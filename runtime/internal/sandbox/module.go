@@ -48,13 +48,13 @@ var loaded = struct {
 }{modules: map[moduleKey]weak.Pointer[Module]{}}
 
 // Load compiles the module in a file, and checks that it needs nothing that the sandbox lacks.
-// It keeps compiled code in cacheDir, unless that is empty.
-func Load(ctx context.Context, path, cacheDir string, log *slog.Logger) (*Module, error) {
+// It keeps compiled code in cacheDir, unless that is empty. Every load of one module must name the same extra imports.
+func Load(ctx context.Context, path, cacheDir string, log *slog.Logger, extra ...Import) (*Module, error) {
 	wasm, err := ReadModule(path)
 	if err != nil {
 		return nil, err
 	}
-	m, err := Compile(ctx, wasm, cacheDir, log)
+	m, err := Compile(ctx, wasm, cacheDir, log, extra...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -62,7 +62,7 @@ func Load(ctx context.Context, path, cacheDir string, log *slog.Logger) (*Module
 }
 
 // Compile is like [Load], for a module's bytes.
-func Compile(ctx context.Context, wasm []byte, cacheDir string, log *slog.Logger) (_ *Module, err error) {
+func Compile(ctx context.Context, wasm []byte, cacheDir string, log *slog.Logger, extra ...Import) (_ *Module, err error) {
 	key := moduleKey{maphash.Bytes(keySeed, wasm), cacheDir}
 
 	loaded.Lock()
@@ -73,7 +73,7 @@ func Compile(ctx context.Context, wasm []byte, cacheDir string, log *slog.Logger
 	}
 	m := &Module{hash: sha256.Sum256(wasm), constants: guard.ConstantsOf(wasm)}
 	if m.code, err = codecache.Compile(ctx, wasm, m.hash, cacheDir, log); err == nil {
-		err = m.link(ctx)
+		err = m.link(ctx, extra)
 	}
 	if err != nil {
 		return nil, err
@@ -99,12 +99,12 @@ func ReadModule(path string) ([]byte, error) {
 }
 
 // link supplies the imports, and checks them against those that the module wants.
-func (m *Module) link(ctx context.Context) error {
+func (m *Module) link(ctx context.Context, extra []Import) error {
 	r := m.code.Runtime
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, r); err != nil {
 		return err
 	}
-	if err := instantiateImports(ctx, r); err != nil {
+	if err := instantiateImports(ctx, r, extra); err != nil {
 		return err
 	}
 	for _, wanted := range m.code.Module.ImportedFunctions() {

@@ -93,18 +93,18 @@ func (s *Steps) locate(e pipeline.Event, path []byte) (root document.Field, _ *d
 
 func (s *Steps) document(e pipeline.Event) (document.Field, error) {
 	s.checkEditor()
-	if s.run.err != nil {
-		return document.Field{}, s.run.err
+	if err := s.Err(); err != nil {
+		return document.Field{}, err
 	}
 	return document.Of(e)
 }
 
-// checkEditor ends the run if the step has made the editor take too much memory.
+// checkEditor fails the step if it has made the editor take too much memory.
 func (s *Steps) checkEditor() {
 	if s.current.memory == 0 {
 		s.current.memory = s.run.batch.Memory()
-	} else if s.editorBytes() > maxEditorBytes && s.run.err == nil {
-		s.run.err = errEditorMemory
+	} else if s.editorBytes() > maxEditorBytes {
+		s.exceed(errEditorMemory)
 	}
 }
 

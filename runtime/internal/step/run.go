@@ -9,20 +9,20 @@ import (
 
 var errLeftEarly = errors.New("the filter returned before its work was done")
 
-// drive has g work through a feed. After an error, the step that was under way is void.
+// drive has g work through a feed. After an error, the step that was under way is void, unless it had failed already.
+// Then it keeps its reason, which is likely the cause of the trap.
 func (s *Steps) drive(ctx context.Context, g Guest, b *pipeline.Batch, f feed) error {
 	ctx, stop := s.watchdog.watch(ctx, s.config.Timeout)
 	defer stop()
 	s.run = run{batch: b, feed: f}
 	err := g.RunSteps(ctx, s)
-	if err == nil {
-		err = s.run.err
+	if err == nil && s.current.kind != Done {
+		err = errLeftEarly
 	}
-	if s.current.kind != Done {
+	if s.current.failed {
+		s.finish()
+	} else if s.current.kind != Done {
 		f.void()
-		if err == nil {
-			err = errLeftEarly
-		}
 	}
 	s.counts.clear()
 	s.current = current{}
@@ -43,9 +43,11 @@ func (s *Steps) Process(ctx context.Context, g Guest, b *pipeline.Batch, from, t
 }
 
 // MoveTo is [Steps.Next] for a guest that leaves events alone without saying so, within [Steps.Process]. It finishes the
-// events before the one at index i of the batch, and starts that one, if there is one. It reports whether the run may go on.
-func (s *Steps) MoveTo(i int) bool {
-	if !s.finish() {
+// events before the one at index i of the batch, and starts that one, if there is one.
+// If the run's output has passed limit, it only finishes the current step, and returns false.
+func (s *Steps) MoveTo(i int, limit int64) bool {
+	s.finish()
+	if s.run.output > limit {
 		return false
 	}
 	events := s.run.feed.(*eventFeed)
@@ -81,44 +83,3 @@ func (f *eventFeed) finish(failed bool, reason string) {
 }
 
 func (f *eventFeed) void() { f.batch.At(f.at).Restore() }
-
-// Tick gives g one step of the kind [Tick], whose events are added to b. If the step fails, its reason is the error.
-func (s *Steps) Tick(ctx context.Context, g Guest, b *pipeline.Batch, last bool) error {
-	tick := &tickFeed{batch: b, last: last}
-	if err := s.drive(ctx, g, b, tick); err != nil {
-		return err
-	}
-	return tick.err
-}
-
-// IsLast reports whether the current step is the last tick before a planned stop or a replacement of the filter.
-func (s *Steps) IsLast() bool {
-	tick, ok := s.run.feed.(*tickFeed)
-	return ok && tick.last
-}
-
-// A tickFeed gives out one tick.
-type tickFeed struct {
-	batch      *pipeline.Batch
-	last, over bool
-	err        error
-}
-
-func (f *tickFeed) next() (Kind, pipeline.Event) {
-	if f.over {
-		return Done, pipeline.Event{}
-	}
-	return Tick, pipeline.Event{}
-}
-
-func (f *tickFeed) emit(body []byte) pipeline.Event { return f.batch.Add(body) }
-
-func (f *tickFeed) finish(failed bool, reason string) {
-	f.over = true
-	if failed {
-		f.err = errors.New("the tick failed: " + pipeline.Private(reason))
-	}
-}
-
-// void has nothing to do, since the agent discards the batch of a tick that returns an error.
-func (f *tickFeed) void() {}

@@ -33,6 +33,12 @@ type Guest interface {
 	RunSteps(ctx context.Context, s *Steps) error
 }
 
+// GuestFunc makes a function a [Guest].
+type GuestFunc func(ctx context.Context, s *Steps) error
+
+// RunSteps calls f.
+func (f GuestFunc) RunSteps(ctx context.Context, s *Steps) error { return f(ctx, s) }
+
 // Traits are what a filter declares about itself when it starts.
 type Traits struct {
 	// SingleInstance says that it keeps state in its own memory.
@@ -56,18 +62,4 @@ type Config struct {
 	Timeout   time.Duration
 	MaxOutput int64
 	Host      Host
-}
-
-// State is the state that the host keeps for a filter, as the current step sees it. The methods are those of state.Run.
-// An error is the fault of the step.
-type State interface {
-	Get(key []byte) (value []byte, found bool)
-	Put(key, value []byte, ttl int64) error
-	Add(key []byte, n, ttl int64) (sum int64, err error)
-	Delete(key []byte)
-	Scan(prefix, after []byte) (key, value []byte, found bool)
-	SetTimer(key []byte, at int64, clock bool) error
-	CancelTimer(key []byte, clock bool)
-	Time() int64
-	Watermark() int64
 }

@@ -6,11 +6,19 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// emitCost is charged for an emitted event's place in the batch, beyond its bytes.
-const emitCost = 128
+const (
+	// EmitCost is charged for an emitted event's place in the batch, beyond its bytes.
+	EmitCost = 128
+	// maxTickOutput takes the place of max_output in a tick, whose output stands for many events.
+	maxTickOutput = 256 << 20
+)
 
-// ErrOutput is the error of a step that wrote too much.
-var ErrOutput = errors.New("wrote more than max_output for one event; fix the filter or raise max_output")
+var (
+	// ErrOutput is the error of a step that wrote too much.
+	ErrOutput = errors.New("wrote more than max_output for one event; fix the filter or raise max_output")
+
+	errTickOutput = errors.New("wrote too much in one call; emit less in each tick")
+)
 
 // Steps is one guest's view of its work. It is not safe for concurrent use.
 type Steps struct {
@@ -25,11 +33,9 @@ type Steps struct {
 
 // run is what lasts for one call of [Guest.RunSteps].
 type run struct {
-	batch    *pipeline.Batch
-	feed     feed
-	finished int   // steps
-	output   int64 // of the finished steps
-	err      error // ends the run, and voids the current step
+	batch  *pipeline.Batch
+	feed   feed
+	output int64 // of the finished steps
 }
 
 // current is the step that is under way.
@@ -39,6 +45,9 @@ type current struct {
 	failed bool
 	reason string
 	output int64
+	// overLimit is set once it has written too much.
+	overLimit error
+	emitted   pipeline.Event // the latest
 	// memory is the size of the batch when the step first used a field, or 0.
 	memory int
 }
@@ -59,28 +68,21 @@ func New(config Config) *Steps { return &Steps{config: config} }
 
 // Next finishes the current step, and starts the next.
 func (s *Steps) Next() Kind {
-	if !s.finish() {
-		return Done
-	}
+	s.finish()
 	s.watchdog.progress()
 	s.current.kind, s.current.event = s.run.feed.next()
 	return s.current.kind
 }
 
-// finish ends the current step, if there is one. It reports whether the run may go on.
-func (s *Steps) finish() bool {
-	if s.run.err != nil {
-		return false
-	}
+// finish ends the current step, if there is one.
+func (s *Steps) finish() {
 	if s.current.kind == Done {
-		return true
+		return
 	}
-	s.run.output += s.current.output + int64(s.editorBytes())
-	s.run.finished++
+	s.run.output += min(s.current.output, s.config.MaxOutput) + int64(s.editorBytes())
 	s.run.feed.finish(s.current.failed, s.current.reason)
 	s.counts.flush(s.config.Host)
 	s.current = current{}
-	return true
 }
 
 // Kind returns the kind of the current step, which is [Done] if there is none.
@@ -91,11 +93,14 @@ func (s *Steps) Event() pipeline.Event { return s.current.event }
 
 // Emit adds an event, and charges the step for it.
 func (s *Steps) Emit(body []byte) pipeline.Event {
-	s.Charge(emitCost + len(body))
-	if s.current.kind == Event {
-		return s.current.event.Emit(body)
+	s.Charge(EmitCost + len(body))
+	if s.current.overLimit != nil {
+		body = nil // the step is void, and must take no more memory
 	}
-	return s.run.feed.emit(body)
+	if s.current.overLimit == nil || s.current.emitted == (pipeline.Event{}) {
+		s.current.emitted = s.run.feed.emit(body)
+	}
+	return s.current.emitted
 }
 
 // Fail gives up on the current step. When it finishes, all that it has done is undone except its counts, and on_error
@@ -113,19 +118,30 @@ func (s *Steps) Failed() bool { return s.current.failed }
 // Count adds to a counter when the step finishes, so that a step that is tried again counts once.
 func (s *Steps) Count(name []byte, n uint64) {
 	s.Charge(countCost + len(name))
-	s.counts.add(name, n)
+	if s.current.overLimit == nil {
+		s.counts.add(name, n)
+	}
 }
 
 // Charge counts bytes that the guest has written against the step's max_output.
 func (s *Steps) Charge(bytes int) {
 	s.current.output += int64(bytes)
-	if s.current.output > s.config.MaxOutput && s.run.err == nil {
-		s.run.err = ErrOutput
+	switch {
+	case s.current.output <= s.config.MaxOutput:
+	case s.current.kind != Tick:
+		s.exceed(ErrOutput)
+	case s.current.output > maxTickOutput:
+		s.exceed(errTickOutput)
 	}
 }
 
-// Err is not nil once the current step has passed a limit. The guest should then stop, and is treated as if it trapped.
-func (s *Steps) Err() error { return s.run.err }
+func (s *Steps) exceed(limit error) {
+	s.current.overLimit = limit
+	s.Fail(limit.Error())
+}
+
+// Err is not nil once the current step has passed a limit. The step has then failed, and the guest must let it write no more.
+func (s *Steps) Err() error { return s.current.overLimit }
 
 // Output returns the bytes that the finished steps of the latest run have added to their batch, roughly.
 func (s *Steps) Output() int64 { return s.run.output }

@@ -3,7 +3,10 @@
 use std::io::Write;
 use std::time::{Duration, UNIX_EPOCH};
 
-use sluice::{Event, Filter, Level, Result, Setup, Tick, json, scan, time};
+use sluice::{Event, Filter, Level, Result, Setup, Tick, Timer, json, scan, time};
+
+mod fields;
+mod state;
 
 struct Conformance {
     greeting: String,
@@ -18,6 +21,12 @@ impl Filter for Conformance {
         if setup.param("single").is_some() {
             setup.single_instance();
         }
+        if setup.param("state").is_some() {
+            setup.keep_state();
+        }
+        if setup.param("timers").is_some() {
+            setup.use_timers();
+        }
         if let Some(millis) = setup.parse("tick_ms")? {
             setup.tick_every(Duration::from_millis(millis));
         }
@@ -27,6 +36,32 @@ impl Filter for Conformance {
     }
 
     fn process(&mut self, event: &mut Event) -> Result {
+        self.act(event)?;
+        match event.header("then") {
+            Some(b"fail") => Err("then".into()),
+            Some(b"panic") => panic!("then"),
+            Some(b"spin") => spin(),
+            _ => Ok(()),
+        }
+    }
+
+    fn on_timer(&mut self, timer: &mut Timer) -> Result {
+        state::on_timer(timer)
+    }
+
+    fn tick(&mut self, tick: &mut Tick) {
+        let last = tick.is_last();
+        if self.seen > 0 || last {
+            let seen = std::mem::take(&mut self.seen);
+            tick.emit_with(|out| out.integer(seen))
+                .set_header("last", last.to_string());
+            tick.count("windows", 1);
+        }
+    }
+}
+
+impl Conformance {
+    fn act(&mut self, event: &mut Event) -> Result {
         let Some(action) = event.header("do") else {
             return Ok(());
         };
@@ -109,22 +144,19 @@ impl Filter for Conformance {
                 event.set_body("void");
                 panic!("{}", text?);
             }
-            b"spin" => loop {
-                std::hint::spin_loop();
-            },
-            _ => return Err("unknown action".into()),
+            b"spin" => spin(),
+            _ if action.starts_with(b"field-") || action == b"is-json" => {
+                fields::act(event, action, text?)?
+            }
+            _ => state::act(event, action, arg)?,
         }
         Ok(())
     }
+}
 
-    fn tick(&mut self, tick: &mut Tick) {
-        let last = tick.is_last();
-        if self.seen > 0 || last {
-            let seen = std::mem::take(&mut self.seen);
-            tick.emit_with(|out| out.integer(seen))
-                .set_header("last", last.to_string());
-            tick.count("windows", 1);
-        }
+fn spin() -> ! {
+    loop {
+        std::hint::spin_loop();
     }
 }
 
