@@ -47,7 +47,7 @@ func TestCheckRefusesAModule(t *testing.T) {
 		{huge, "starts with 128 MiB of memory; raise memory_limit"},
 		{tiny(w.Func{Name: "sluice_abi_v1", Results: 1, Code: w.Const(-4)}), "bad control block"},
 		{tiny(w.Func{Name: "sluice_buffer", Params: 1, Results: 1, Code: w.Const(-8)}), "bad input buffer"},
-		{setting(12, 2), "flags 0x2"},
+		{setting(12, 8), "flags 0x8"},
 		{setting(16, 1000), "does not export sluice_tick"},
 		{spinAtStart, "timed out"},
 		{tiny(w.Func{Name: "_initialize", Code: w.Forever("")}), "timed out"},

@@ -36,7 +36,8 @@ func tryOpen(t testing.TB, module string, changes settings) (host, error) {
 	h.env = pipeline.NewEnv("test", slog.New(slog.NewTextHandler(h.log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	h.env.CacheDir = workDir
 	usual := settings{"Module": module, "OnError": "dead_letter", "Timeout": 60e9, "MemoryLimit": 256 << 20, "MaxOutput": 16 << 20}
-	for _, s := range []settings{usual, changes} {
+	usualState := settings{"StateLimit": 256 << 20, "MaxAhead": 600e9, "Idle": 60e9}
+	for _, s := range []settings{usual, usualState, changes} {
 		text, err := json.Marshal(s)
 		must(t, err)
 		must(t, json.Unmarshal(text, h.Interceptor))
@@ -68,7 +69,6 @@ type event struct{ do, arg, body string }
 func (h host) run(events ...event) []string {
 	h.t.Helper()
 	b := pipeline.NewBatch()
-	agenttest.SetChannels(b, []string{"a", "b", "all", "errors"})
 	for _, in := range events {
 		body := []byte(in.body)
 		if in.body == missing {
@@ -83,6 +83,36 @@ func (h host) run(events ...event) []string {
 			e.SetHeader("gone", []byte("1"))
 		}
 	}
+	return h.apply(b)
+}
+
+// A request is an event with more headers, each written as name=value.
+type request struct {
+	event
+	headers []string
+}
+
+func ask(do, arg, body string, headers ...string) request {
+	return request{event{do, arg, body}, headers}
+}
+
+// send is like run, for requests. With none, it fires the timers that are due.
+func (h host) send(requests ...request) []string {
+	h.t.Helper()
+	b := pipeline.NewBatch()
+	for _, r := range requests {
+		e := b.Add([]byte(r.body))
+		for _, header := range append([]string{"do=" + r.do, "arg=" + r.arg}, r.headers...) {
+			name, value, _ := strings.Cut(header, "=")
+			e.SetHeader(name, []byte(value))
+		}
+	}
+	return h.apply(b)
+}
+
+func (h host) apply(b *pipeline.Batch) []string {
+	h.t.Helper()
+	agenttest.SetChannels(b, []string{"a", "b", "all", "errors"})
 	result, err := agenttest.Apply(h.t.Context(), h.Interceptor, b)
 	must(h.t, err)
 	out := describe(b)
@@ -94,7 +124,9 @@ func (h host) run(events ...event) []string {
 
 func (h host) counter(name string) int64 { return h.env.Metrics.Counter("filter_" + name).Load() }
 
-// describe shows each event as "body name=value >channel", less the headers do and arg.
+var instructions = []string{"do", "arg", "value", "ttl", "then", "at"}
+
+// describe shows each event as "body name=value >channel", less the headers that instruct the guest.
 func describe(b *pipeline.Batch) (events []string) {
 	for e := range b.All() {
 		parts := []string{string(e.Body())}
@@ -102,7 +134,7 @@ func describe(b *pipeline.Batch) (events []string) {
 			parts[0] = missing
 		}
 		for name, value := range e.Headers() {
-			if string(name) != "do" && string(name) != "arg" {
+			if !slices.Contains(instructions, string(name)) {
 				parts = append(parts, fmt.Sprintf("%s=%s", name, value))
 			}
 		}

@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 // module builds a project, once, and returns the module's path.
 func (l language) module(t testing.TB, project string) string {
 	t.Helper()
-	out := filepath.Join(workDir, filepath.Base(project)+".wasm")
+	out := filepath.Join(workDir, filepath.Base(filepath.Dir(project))+"-"+filepath.Base(project)+".wasm")
 	if _, err := os.Stat(out); err == nil {
 		return out
 	}
