@@ -21,6 +21,12 @@ func setup(s *sluice.Setup) error {
 	if _, ok := s.LookupParam("single"); ok {
 		s.SingleInstance()
 	}
+	if _, ok := s.LookupParam("state"); ok {
+		s.KeepState()
+	}
+	if _, ok := s.LookupParam("timers"); ok {
+		s.UseTimers()
+	}
 	millis, err := s.IntParam("tick_ms", 0)
 	if millis > 0 {
 		s.TickEvery(time.Duration(millis) * time.Millisecond)
@@ -35,13 +41,29 @@ func process(e *sluice.Event) error {
 	if name == nil {
 		return nil
 	}
-	arg := string(e.Header("arg"))
-	if action, ok := actions[string(name)]; ok {
-		action(e, arg)
-		return nil
+	if err := act(e, string(name), string(e.Header("arg"))); err != nil {
+		return err
 	}
-	if action, ok := fallibleActions[string(name)]; ok {
+	switch string(e.Header("then")) {
+	case "fail":
+		return errors.New("then")
+	case "panic":
+		panic("then")
+	case "spin":
+		actions["spin"](e, "")
+	}
+	return nil
+}
+
+func act(e *sluice.Event, name, arg string) error {
+	if action, ok := fallibleActions[name]; ok {
 		return action(e, arg)
+	}
+	for _, group := range []map[string]func(*sluice.Event, string){actions, fieldActions, stateActions} {
+		if action, ok := group[name]; ok {
+			action(e, arg)
+			return nil
+		}
 	}
 	return errors.New("unknown action")
 }
@@ -55,6 +77,6 @@ func tick(t *sluice.Tick) {
 	seen = 0
 }
 
-func init() { sluice.Register(sluice.Filter{Setup: setup, Process: process, Tick: tick}) }
+func init() { sluice.Register(sluice.Filter{Setup: setup, Process: process, Tick: tick, Timer: timer}) }
 
 func main() {}

@@ -7,12 +7,13 @@ import "iter"
 // The event and the bytes that it returns are valid until Process returns, and the bytes are read-only: copy what you
 // keep or change.
 type Event struct {
-	reply *reply
-	input *input
-	raw   *rawEvent
+	reply   *reply
+	input   *input
+	scratch *scratch
+	raw     *rawEvent
 
-	edited      bool // whether the fields below belong to this event
 	bodyEdited  bool
+	bodyIsStale bool   // whether only the host has the body, since a field was edited
 	body        []byte // nil when removed
 	headerEdits []headerEdit
 }
@@ -21,8 +22,20 @@ type headerEdit struct {
 	name, value []byte // value is nil when removed
 }
 
+func (e *Event) reset(raw *rawEvent) {
+	e.raw = raw
+	e.bodyEdited = false
+	e.bodyIsStale = false
+	if len(e.headerEdits) > 0 {
+		e.headerEdits = e.headerEdits[:0]
+	}
+}
+
 // Body returns the body, which is nil only if it is missing, as in a Kafka tombstone.
 func (e *Event) Body() []byte {
+	if e.bodyIsStale {
+		e.noteBody(e.scratch.read(hostBody))
+	}
 	if e.bodyEdited {
 		return e.body
 	}
@@ -34,9 +47,8 @@ func (e *Event) Body() []byte {
 
 // SetBody replaces the body. A nil body is an empty one.
 func (e *Event) SetBody(body []byte) {
-	_, e.body = e.reply.put(opSetBody, "", body)
-	e.edited = true
-	e.bodyEdited = true
+	_, saved := e.reply.put(opSetBody, "", body)
+	e.noteBody(saved)
 }
 
 // WriteBody replaces the body with what fill appends to its argument. That is the place where the host reads the
@@ -46,9 +58,13 @@ func (e *Event) WriteBody(fill func(body []byte) []byte) { e.SetBody(e.reply.dra
 // RemoveBody makes the body missing.
 func (e *Event) RemoveBody() {
 	e.reply.put(opRemoveBody, "", nil)
-	e.edited = true
+	e.noteBody(nil)
+}
+
+func (e *Event) noteBody(body []byte) {
+	e.body = body
 	e.bodyEdited = true
-	e.body = nil
+	e.bodyIsStale = false
 }
 
 // Header returns a header's value, which is nil only if the event lacks the header.
@@ -111,6 +127,9 @@ func (e *Event) EmitWith(fill func(body []byte) []byte) Emitted {
 // Count adds to a named counter, even if the event then fails.
 func (e *Event) Count(counter string, amount uint64) { e.reply.count(counter, amount) }
 
+// State returns the state that the host keeps. The filter must have called [Setup.KeepState] or [Setup.UseTimers].
+func (e *Event) State() State { return State{e.scratch} }
+
 func (e *Event) editOf(name string) *headerEdit {
 	for i := range e.headerEdits {
 		if string(e.headerEdits[i].name) == name {
@@ -121,36 +140,9 @@ func (e *Event) editOf(name string) *headerEdit {
 }
 
 func (e *Event) noteEdit(name string, edit headerEdit) {
-	e.edited = true
 	if earlier := e.editOf(name); earlier != nil {
 		*earlier = edit
 	} else {
 		e.headerEdits = append(e.headerEdits, edit)
 	}
-}
-
-// Emitted is an event that was just emitted. It can be edited until the next one is, and its edits can be chained.
-type Emitted struct {
-	reply *reply
-	turn  uint64
-}
-
-// RemoveBody makes the body missing.
-func (m Emitted) RemoveBody() Emitted { return m.put(opRemoveBody, "", nil) }
-
-// SetHeader adds or replaces a header.
-func (m Emitted) SetHeader(name string, value []byte) Emitted { return m.put(opSetHeader, name, value) }
-
-// RemoveHeader removes a header, if it is there.
-func (m Emitted) RemoveHeader(name string) Emitted { return m.put(opRemoveHeader, name, nil) }
-
-// Route adds a channel to those chosen for the event.
-func (m Emitted) Route(channel string) Emitted { return m.put(opRoute, channel, nil) }
-
-func (m Emitted) put(op opcode, name string, value []byte) Emitted {
-	if m.turn != m.reply.emitted {
-		panic("sluice: only the last emitted event can be edited")
-	}
-	m.reply.put(op|aimAtEmitted, name, value)
-	return m
 }

@@ -15,7 +15,8 @@
 //
 //	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o filter.wasm
 //
-// For the clock and randomness, use time.Now, math/rand/v2 and crypto/rand as usual.
+// For the clock, time zones and randomness, use time, math/rand/v2 and crypto/rand as usual. To test a filter with
+// go test, use the package sluicetest.
 package sluice
 
 import (
@@ -25,14 +26,18 @@ import (
 	"time"
 )
 
-// Filter is what a module does. Its state starts afresh after a panic, a reload and a restart.
+// Filter is what a module does. Its variables start afresh after a trap, a reload and a restart.
 type Filter struct {
 	// Setup, which is optional, runs once per instance. An error refuses the config.
 	Setup func(*Setup) error
-	// Process handles one event. An error fails the event as it arrived, and voids its edits and emitted events.
+	// Process handles one event. An error or a panic fails the event as it arrived, and voids its edits, its writes to
+	// the [State] and its emitted events.
 	Process func(*Event) error
 	// Tick runs at the interval given to [Setup.TickEvery].
 	Tick func(*Tick)
+	// Timer handles each timer that is due; see [Setup.UseTimers]. An error or a panic fails the timer,
+	// and voids its writes and emitted events.
+	Timer func(*Timer) error
 }
 
 // Register makes f the module's filter. Call it from init: a filter's main never runs.
@@ -71,11 +76,18 @@ func (s *Setup) IntParam(name string, fallback int64) (int64, error) {
 	return number, nil
 }
 
+// KeepState asks the host to keep a [State] for the filter. One instance then sees every event in order.
+func (s *Setup) KeepState() { s.reply.flags |= flagState }
+
+// UseTimers is like KeepState, and also lets the filter set timers.
+func (s *Setup) UseTimers() { s.reply.flags |= flagState | flagTimers }
+
 // SingleInstance asks for one instance that sees every event in order. Otherwise several share the events, each with
-// its own state.
+// its own variables.
 func (s *Setup) SingleInstance() { s.reply.flags |= flagSingleInstance }
 
-// TickEvery asks for ticks, from 1 ms to 49 days apart. This implies a single instance.
+// TickEvery asks for ticks, from 1 ms to 49 days apart. This implies a single instance. A filter with a [State]
+// cannot tick: it sets a clock timer instead.
 func (s *Setup) TickEvery(interval time.Duration) {
 	s.reply.tickMillis = uint32(min(max(interval.Milliseconds(), 1), math.MaxUint32))
 }

@@ -1,67 +1,30 @@
 package sluice
 
-import (
-	"errors"
-	"math"
-	"unsafe"
+import "errors"
+
+// What the import state_next returns, other than an event's index.
+const (
+	stepDone       = -1
+	stepClockTimer = -3
 )
-
-const missingBody = math.MaxUint32
-
-// The ABI's input tables.
-type (
-	span     struct{ ptr, size uint32 }
-	pair     struct{ name, value span }
-	rawEvent struct{ body, headers span }
-)
-
-// input is the buffer that the host writes into. Addresses are read as offsets into it, so a native test can be the
-// host.
-type input struct {
-	buffer []byte
-	base   uint32
-}
-
-func (in *input) reserve(size uint32) uint32 {
-	if int(size) > len(in.buffer) {
-		words := make([]uint64, size/8+size/32+1) // words, for their alignment
-		in.buffer = unsafe.Slice((*byte)(unsafe.Pointer(&words[0])), 8*len(words))
-		in.base = address(in.buffer)
-	}
-	return in.base
-}
-
-// bytes is never nil, and leaves append no room to write over the input.
-func (in *input) bytes(s span) []byte {
-	if s.size == 0 {
-		return []byte{}
-	}
-	return in.buffer[s.ptr-in.base:][:s.size:s.size]
-}
-
-func (in *input) pairs(s span) []pair { return table[pair](in, s) }
-
-func table[T pair | rawEvent](in *input, s span) []T {
-	if s.size == 0 {
-		return nil
-	}
-	return unsafe.Slice((*T)(unsafe.Pointer(&in.buffer[s.ptr-in.base])), s.size)
-}
 
 // guest is everything that one instance keeps between calls.
 type guest struct {
-	filter Filter
-	input  input
-	reply  reply
-	event  Event
+	filter  Filter
+	input   input
+	reply   reply
+	scratch scratch
+	event   Event
+	timer   Timer
 }
 
 var instance guest
 
 func (g *guest) init(params span) {
 	g.reply.reset()
+	defer g.failOnPanic()
 	if err := g.setUp(params); err != nil {
-		g.reply.fail(err)
+		g.reply.fail(err.Error())
 	}
 }
 
@@ -69,39 +32,88 @@ func (g *guest) setUp(params span) error {
 	if g.filter.Process == nil {
 		return errors.New("the module has no Process function: call sluice.Register from init, not from main")
 	}
-	if g.filter.Setup == nil {
-		return nil
-	}
-	setup := Setup{reply: &g.reply, params: map[string]string{}}
-	for _, param := range g.input.pairs(params) {
-		setup.params[string(g.input.bytes(param.name))] = string(g.input.bytes(param.value))
-	}
-	if err := g.filter.Setup(&setup); err != nil {
-		return err
+	if g.filter.Setup != nil {
+		setup := Setup{reply: &g.reply, params: map[string]string{}}
+		for _, param := range g.input.pairs(params) {
+			setup.params[string(g.input.bytes(param.name))] = string(g.input.bytes(param.value))
+		}
+		if err := g.filter.Setup(&setup); err != nil {
+			return err
+		}
 	}
 	if g.reply.tickMillis != 0 && g.filter.Tick == nil {
 		return errors.New("the filter calls TickEvery but registers no Tick function")
 	}
+	if g.reply.flags&flagTimers != 0 && g.filter.Timer == nil {
+		return errors.New("the filter calls UseTimers but registers no Timer function")
+	}
 	return nil
 }
 
+// process runs a loop that recovers from a panic, and runs it again after each. A defer is too slow in Wasm to have
+// one for each event.
 func (g *guest) process(batch span) {
 	g.reply.reset()
-	e := &g.event
-	e.reply = &g.reply
-	e.input = &g.input
+	g.event.reply = &g.reply
+	g.event.input = &g.input
+	g.event.scratch = &g.scratch
 	events := table[rawEvent](&g.input, batch)
-	for i := range events {
+	if g.reply.flags&flagState != 0 {
+		for done := false; !done; {
+			done = g.runSteps(events)
+		}
+		return
+	}
+	for next := 0; next < len(events); next = int(g.reply.cursor) + 1 {
+		g.runEvents(events, next)
+	}
+}
+
+// runEvents leaves the cursor at the last event, or at one that panics.
+func (g *guest) runEvents(events []rawEvent, first int) {
+	defer g.failOnPanic()
+	for i := first; i < len(events); i++ {
 		g.reply.cursor = uint32(i)
-		e.raw = &events[i]
-		if err := g.filter.Process(e); err != nil {
-			g.reply.fail(err)
+		g.handleEvent(&events[i])
+	}
+}
+
+// runSteps handles the events and timers that the host hands out. It returns false after one that panics.
+func (g *guest) runSteps(events []rawEvent) (done bool) {
+	defer g.failOnPanic()
+	for {
+		step := hostNext()
+		g.reply.reset()
+		switch {
+		case step >= 0:
+			g.handleEvent(&events[step])
+		case step == stepDone:
+			return true
+		default:
+			g.handleTimer(step == stepClockTimer)
 		}
-		if e.edited {
-			e.edited = false
-			e.bodyEdited = false
-			e.headerEdits = e.headerEdits[:0]
-		}
+	}
+}
+
+func (g *guest) handleEvent(raw *rawEvent) {
+	g.scratch.used = 0
+	g.event.reset(raw)
+	if err := g.filter.Process(&g.event); err != nil {
+		g.reply.fail(err.Error())
+	}
+}
+
+func (g *guest) handleTimer(isClock bool) {
+	g.scratch.used = 0
+	g.timer = Timer{reply: &g.reply, scratch: &g.scratch, isClock: isClock}
+	if err := g.filter.Timer(&g.timer); err != nil {
+		g.reply.fail(err.Error())
+	}
+}
+
+func (g *guest) failOnPanic() {
+	if value := recover(); value != nil {
+		g.reply.fail(describePanic(value))
 	}
 }
 

@@ -2,6 +2,7 @@ package sluice
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
 
@@ -47,5 +48,14 @@ func TestTicksReachTheFilter(t *testing.T) {
 	g.tick(true)
 	if !last {
 		t.Error("the last tick is not marked")
+	}
+}
+
+func TestAPanicInSetupRefusesTheConfig(t *testing.T) {
+	g, _ := guestWith(func(*Event) error { return nil })
+	g.filter.Setup = func(*Setup) error { panic(errors.New("no table")) }
+	g.init(span{})
+	if got := string(g.reply.buffer[:g.reply.replyLen]); got[4] != byte(opFail) || !strings.Contains(got, "panic: no table (at ") {
+		t.Errorf("got %q", got)
 	}
 }

@@ -19,14 +19,22 @@ const (
 	opRoute
 	opEmit
 	opCount
+	opSetField
+	opSetFieldText
+	opRemoveField
 
 	aimAtEmitted opcode = 0x100
 )
 
 const (
-	flagSingleInstance = 1
-	recordHead         = 12
-	draftRoom          = 4 << 10 // a draft that outgrows its room allocates, and the reply then grows to fit it
+	flagSingleInstance = 1 << iota
+	flagState
+	flagTimers
+)
+
+const (
+	recordHead = 12
+	draftRoom  = 4 << 10 // a draft that outgrows its room allocates, and the reply then grows to fit it
 )
 
 // control is the ABI's control block.
@@ -50,7 +58,7 @@ func (r *reply) reset() {
 // put adds a record, and returns its copies of name and value, which are not nil.
 func (r *reply) put(op opcode, name string, value []byte) (savedName, savedValue []byte) {
 	if len(name) > math.MaxUint16 {
-		panic("sluice: the name of a header, channel or counter is longer than 65535 bytes")
+		panic("sluice: a path, or the name of a header, channel or counter, is longer than 65535 bytes")
 	}
 	valueAt := recordHead + len(name)
 	size := valueAt + len(value)
@@ -94,7 +102,7 @@ func (r *reply) count(counter string, amount uint64) {
 	r.put(opCount, counter, value[:])
 }
 
-func (r *reply) fail(err error) { r.put(opFail, "", []byte(err.Error())) }
+func (r *reply) fail(reason string) { r.put(opFail, "", []byte(reason)) }
 
 // room returns the free part of the buffer, which has at least size bytes.
 func (r *reply) room(size int) []byte {

@@ -35,10 +35,10 @@ func New(lang Language, dir string) error {
 	return os.CopyFS(dir, files)
 }
 
-// collect adds an embedded file or folder to files. Go tests stay behind, since they may need this repository.
+// collect adds an embedded file or folder to files. An SDK's Go tests stay behind, since they may need this repository.
 func collect(files fstest.MapFS, from, to string) error {
 	return fs.WalkDir(filters.Files, from, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
+		if err != nil || entry.IsDir() || strings.HasPrefix(name, "sdk/") && strings.HasSuffix(name, "_test.go") {
 			return err
 		}
 		data, err := filters.Files.ReadFile(name)

@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"os"
 
 	sluice "github.com/sluice-stream/sluice/filters/sdk/go"
 )
@@ -26,7 +27,7 @@ func process(e *sluice.Event) error {
 	case "fail":
 		return errors.New("the line asks to fail")
 	case "trap":
-		panic("the line asks for a trap")
+		os.Exit(1) // a panic would only fail the event
 	default:
 		e.WriteBody(func(body []byte) []byte { return append(append(body, stamp...), line[1:]...) })
 	}
