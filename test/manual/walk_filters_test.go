@@ -40,6 +40,22 @@ func newProject(r *reader) {
 	r.nextPrints("2 cases passed\nINFO hello\nINFO hello\n")
 }
 
+func newProjectWithATest(r *reader) {
+	newProject(r)
+	r.nextPrints("ok")
+}
+
+// reportsAQuietUser checks, in the real host, a project that holds the sample with timers that the SDKs' pages share.
+func reportsAQuietUser(r *reader) {
+	r.write("cases.toml", `version = 1
+[[case]]
+name = "reports a quiet user"
+in = ['{"user":{"id":"ada"}}', '{"user":{"id":"ada"}}', { advance = "2m" }]
+out = ['{"user":"ada","events":2}']
+`)
+	binary.WantText(r.t, r.Run(r.t, 0, "filter", "test").Stdout(), "1 case passed")
+}
+
 // stamps checks a module built from the sample that the SDKs' pages share.
 func stamps(r *reader, module string) {
 	r.t.Helper()
@@ -52,6 +68,19 @@ func goSDK(r *reader) {
 	r.write("main.go", r.code("go"))
 	r.next()
 	stamps(r, "filter.wasm")
+
+	r.write("main.go", blocks(r.t, r.page, "go")[1])
+	r.write("main_test.go", blocks(r.t, r.page, "go")[2])
+	r.sh(r.inline("go test"))
+	reportsAQuietUser(r)
+}
+
+func assemblyScriptSDK(r *reader) {
+	inProject(r)
+	r.write("filter.ts", r.code("ts"))
+	r.write("filter.test.mjs", r.code("js"))
+	r.sh(r.inline("node --test"))
+	reportsAQuietUser(r)
 }
 
 func javaScriptSDK(r *reader) {
@@ -71,6 +100,11 @@ func cAndZig(r *reader) {
 	inProject(r)
 	r.next()
 	filters(r, "filter.wasm", "DEBUG a\nINFO b", `{"body":"INFO b"}`)
+
+	r.write("filter.c", r.code("c"))
+	r.write("test/filter_test.c", blocks(r.t, r.page, "c")[1])
+	r.next()
+	reportsAQuietUser(r)
 
 	r.write("filter.zig", r.code("zig"))
 	r.next()

@@ -28,13 +28,14 @@ var walks = map[string]func(*reader){
 
 	"docs/first-filter.md":                       firstFilter,
 	"docs/wasi-programs.md":                      wasiProgram,
+	"filters/sdk/assemblyscript/README.md":       assemblyScriptSDK,
 	"filters/sdk/c/README.md":                    cAndZig,
 	"filters/sdk/go/README.md":                   goSDK,
 	"filters/sdk/javascript/README.md":           javaScriptSDK,
 	"filters/sdk/rust/README.md":                 rustSDK,
-	"filters/templates/assemblyscript/README.md": newProject,
-	"filters/templates/c/README.md":              newProject,
-	"filters/templates/go/README.md":             newProject,
+	"filters/templates/assemblyscript/README.md": newProjectWithATest,
+	"filters/templates/c/README.md":              newProjectWithATest,
+	"filters/templates/go/README.md":             newProjectWithATest,
 	"filters/templates/javascript/README.md":     newProject,
 	"filters/templates/rust/README.md":           newProject,
 

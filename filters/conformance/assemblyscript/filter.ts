@@ -1,4 +1,6 @@
 // The conformance guest in AssemblyScript. The README above this folder specifies it.
+import { actOnFields } from "./fields";
+import { headerOrEmpty } from "./headers";
 import {
   Bytes,
   count,
@@ -19,6 +21,7 @@ import {
   Tick,
   Writer,
 } from "./sdk";
+import { actOnState } from "./state";
 
 let greeting = "";
 let seen = 0;
@@ -26,6 +29,8 @@ let seen = 0;
 onSetup((setup: Setup): void => {
   if (setup.has("refuse")) setup.refuse(setup.param("refuse"));
   if (setup.has("single")) setup.singleInstance();
+  if (setup.has("state")) setup.keepState();
+  if (setup.has("timers")) setup.useTimers();
   if (setup.has("tick_ms")) setup.tickEvery(setup.intParam("tick_ms", 0));
   greeting = setup.param("greeting", "unset");
   count("setups");
@@ -40,7 +45,12 @@ onTick((tick: Tick): void => {
 
 onEvent((event: Event): void => {
   const action = event.header("do");
-  if (action) act(event, action.toString(), headerOrEmpty(event, "arg"));
+  if (!action) return;
+  act(event, action.toString(), headerOrEmpty(event, "arg"));
+  const then = headerOrEmpty(event, "then");
+  if (then.equals("fail")) event.fail("then");
+  else if (then.equals("panic")) throw new Error("then");
+  else if (then.equals("spin")) while (true) {}
 });
 
 function act(event: Event, action: string, arg: Bytes): void {
@@ -69,12 +79,7 @@ function act(event: Event, action: string, arg: Bytes): void {
   else if (action === "time") readTime(event);
   else if (action === "panic") panic(event, arg);
   else if (action === "spin") while (true) {}
-  else event.fail("unknown action");
-}
-
-function headerOrEmpty(event: Event, name: string): Bytes {
-  const value = event.header(name);
-  return value ? value : Bytes.from("");
+  else if (!actOnFields(event, action, arg) && !actOnState(event, action, arg)) event.fail("unknown action");
 }
 
 function fail(event: Event, reason: Bytes): void {

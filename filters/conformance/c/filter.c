@@ -1,9 +1,7 @@
 // The conformance guest in C. The README above this folder specifies it.
 #include <stdlib.h>
 
-#include "sluice.h"
-
-#define S sluice_str
+#include "guest.h"
 
 static const char *greeting;
 static int64_t seen;
@@ -16,6 +14,12 @@ void sluice_on_setup(sluice_setup *setup) {
     if (sluice_param(setup, "single", NULL)) {
         sluice_single_instance(setup);
     }
+    if (sluice_param(setup, "state", NULL)) {
+        sluice_keep_state(setup);
+    }
+    if (sluice_param(setup, "timers", NULL)) {
+        sluice_use_timers(setup);
+    }
     int64_t millis = sluice_int_param(setup, "tick_ms", 0);
     if (millis > 0) {
         sluice_tick_every(setup, (uint32_t)millis);
@@ -24,20 +28,12 @@ void sluice_on_setup(sluice_setup *setup) {
     sluice_count(S("setups"), 1);
 }
 
-static sluice_bytes truth(bool value) { return S(value ? "true" : "false"); }
-
 void sluice_on_tick(sluice_tick *tick, bool last) {
     if (seen > 0 || last) {
         sluice_emitted_set_header(sluice_tick_emit(tick, sluice_decimal(seen)), S("last"), truth(last));
         sluice_count(S("windows"), 1);
         seen = 0;
     }
-}
-
-static int64_t integer(sluice_bytes text) {
-    int64_t number = 0;
-    sluice_json_int(text, &number);
-    return number;
 }
 
 static void edit(sluice_event *event, sluice_bytes arg) {
@@ -111,8 +107,6 @@ static sluice_bytes type_of(sluice_bytes value) {
     return sluice_json_float(value, &real) ? sluice_format("float:%lld", (long long)(real * 1000)) : S("other");
 }
 
-#define IS(name) sluice_equal(action, S(name))
-
 static void read_json(sluice_event *event, sluice_bytes action, sluice_bytes value) {
     if (!value.data) {
         sluice_fail(event, S("no such field"));
@@ -156,12 +150,12 @@ static sluice_bytes answer(sluice_bytes action, sluice_bytes arg, sluice_bytes b
     return out.bytes;
 }
 
-void sluice_on_event(sluice_event *event) {
-    sluice_bytes action = sluice_header(event, S("do"));
-    if (!action.data) {
-        return;
+static void spin(void) {
+    for (;;) {
     }
-    sluice_bytes arg = sluice_header(event, S("arg"));
+}
+
+static void act(sluice_event *event, sluice_bytes action, sluice_bytes arg) {
     sluice_bytes body = sluice_body(event);
     sluice_bytes result = answer(action, arg, body);
     int64_t millis = 0;
@@ -208,9 +202,24 @@ void sluice_on_event(sluice_event *event) {
         sluice_set_body(event, S("void"));
         sluice_abort(arg);
     } else if (IS("spin")) {
-        for (;;) {
-        }
-    } else {
+        spin();
+    } else if (!act_on_fields(event, action, arg) && !act_on_state(event, action, arg)) {
         sluice_fail(event, S(IS("time") ? "not a time" : "unknown action"));
+    }
+}
+
+void sluice_on_event(sluice_event *event) {
+    sluice_bytes action = sluice_header(event, S("do"));
+    if (!action.data) {
+        return;
+    }
+    act(event, action, sluice_header(event, S("arg")));
+    action = sluice_header(event, S("then"));
+    if (IS("fail")) {
+        sluice_fail(event, S("then"));
+    } else if (IS("panic")) {
+        sluice_abort(S("then"));
+    } else if (IS("spin")) {
+        spin();
     }
 }

@@ -96,6 +96,11 @@ export function view(start: usize, length: i32): Bytes {
   return changetype<Bytes>(bytes);
 }
 
+/** Takes what an import has read into the room, given the size that it returned. */
+export function claim(size: i32): Bytes | null {
+  return size < 0 ? null : view(scratch(size), size);
+}
+
 /** Returns the byte at an index, or -1 past the end. */
 export function peek(bytes: Bytes, index: i32): i32 {
   return index < bytes.length ? (load<u8>(bytes.start + index) as i32) : -1;

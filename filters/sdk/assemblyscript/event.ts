@@ -1,10 +1,15 @@
-import { Bytes, EMPTY, view } from "./bytes";
-import { copy, scratch } from "./memory";
-import { Emitted, emit, Op, put } from "./reply";
+import { Bytes, claim, EMPTY, view } from "./bytes";
+import { Json } from "./json";
+import { copy, mustReadAgain, room, roomSize, scratch } from "./memory";
+import { Emitted, emit, Op, put, putField } from "./reply";
+import * as host from "./sluice";
+import { STATE, State } from "./state";
 
 /** The size of an event or a pair in the host's tables. Each half of a pair is laid out as Bytes. */
 export const ENTRY_SIZE = 16;
 const MISSING = -1;
+/** The length of a body that only the host has, since a field was edited. */
+const STALE = -2;
 
 @unmanaged
 export class Header {
@@ -41,6 +46,7 @@ export class Event {
 
   /** Is empty if the body is missing. */
   get body(): Bytes {
+    if (this.bodyLength === STALE) this.fetchBody();
     return view(this.bodyStart, max(this.bodyLength, 0));
   }
 
@@ -58,6 +64,52 @@ export class Event {
   removeBody(): void {
     put(Op.RemoveBody);
     this.bodyLength = MISSING;
+  }
+
+  /** Is true if the body is valid JSON. It never fails the event. */
+  get isJson(): bool {
+    return host.is_json() !== 0;
+  }
+
+  /**
+   * Returns the field of the body at a path, such as user.id, tags[0] or ["log.level"], or null if it is missing.
+   *
+   * The host parses and prints the body, and what no edit touches stays as it is, byte for byte. If the body is not
+   * JSON, or a path or a value is not valid, the host fails the event and ignores the rest of what you do to it. That
+   * goes for the edits below too.
+   */
+  get<P>(path: P): Json | null {
+    const bytes = Bytes.from(path);
+    let size: i32;
+    do size = host.field(bytes.start, bytes.length, room(), roomSize());
+    while (mustReadAgain(size));
+    return changetype<Json | null>(claim(size));
+  }
+
+  /** Sets a field to a number, a bool, a Json or a string, and makes the objects on the way. Bytes become a string. */
+  set<P, V>(path: P, value: V): void {
+    putField(0, Bytes.from(path), value);
+    this.bodyLength = STALE;
+  }
+
+  /** Sets a field to the value that text spells. */
+  setJson<P, T>(path: P, text: T): void {
+    this.set(path, changetype<Json>(Bytes.from(text)));
+  }
+
+  setNull<P>(path: P): void {
+    this.setJson(path, "null");
+  }
+
+  /** Removes a field, if it is there. */
+  remove<P>(path: P): void {
+    put(Op.RemoveField, Bytes.from(path));
+    this.bodyLength = STALE;
+  }
+
+  /** Is the state that the host keeps. The filter must have called Setup.keepState or Setup.useTimers. */
+  get state(): State {
+    return STATE;
   }
 
   header<T>(name: T): Bytes | null {
@@ -97,7 +149,7 @@ export class Event {
     put(Op.Drop);
   }
 
-  /** Fails the event as it arrived, which voids its edits and emitted events. */
+  /** Fails the event as it arrived, which voids its edits, its writes to the state and its emitted events. */
   fail<T>(reason: T): void {
     put(Op.Fail, EMPTY, Bytes.from(reason));
   }
@@ -105,6 +157,12 @@ export class Event {
   /** Adds an event after this one, with the headers and channels that this one has now. */
   emit<T>(body: T): Emitted {
     return emit(Bytes.from(body));
+  }
+
+  private fetchBody(): void {
+    do this.bodyLength = host.body(room(), roomSize());
+    while (mustReadAgain(this.bodyLength));
+    this.bodyStart = scratch(max(this.bodyLength, 0));
   }
 
   private putHeader(name: Bytes, value: Bytes): void {

@@ -2,13 +2,15 @@
 import { Bytes, EMPTY } from "./bytes";
 import { Event, indexOfPair, pairAt } from "./event";
 import { Json } from "./json";
-import { control, Emitted, emit, Op, put } from "./reply";
+import { control, Emitted, emit, Flag, Op, put } from "./reply";
+import { Timer } from "./state";
 
 export let eventHandler: ((event: Event) => void) | null = null;
 export let setupHandler: ((setup: Setup) => void) | null = null;
 export let tickHandler: ((tick: Tick) => void) | null = null;
+export let timerHandler: ((timer: Timer) => void) | null = null;
 
-/** Sets the function that handles each event. A filter's state starts afresh after a trap, a reload and a restart. */
+/** Sets the function that handles each event. A filter's variables start afresh after a trap, a reload and a restart. */
 export function onEvent(handler: (event: Event) => void): void {
   eventHandler = handler;
 }
@@ -21,6 +23,11 @@ export function onSetup(handler: (setup: Setup) => void): void {
 /** Sets the function that runs at the interval given to Setup.tickEvery. */
 export function onTick(handler: (tick: Tick) => void): void {
   tickHandler = handler;
+}
+
+/** Sets the function that handles each timer that is due. See Setup.useTimers. */
+export function onTimer(handler: (timer: Timer) => void): void {
+  timerHandler = handler;
 }
 
 /** The config's params, and the choices that a filter makes once. It is valid until your function returns. */
@@ -57,12 +64,23 @@ export class Setup {
     this.refused = true;
   }
 
-  /** Asks for one instance that sees every event in order. Otherwise several share them, each with its own state. */
-  singleInstance(): void {
-    control.flags |= 1;
+  /** Asks the host to keep a State for the filter. One instance then sees every event in order. */
+  keepState(): void {
+    control.flags |= Flag.State;
   }
 
-  /** Asks for ticks, from 1 ms to 49 days apart. This implies a single instance. */
+  /** Is like keepState, and also lets the filter set timers. */
+  useTimers(): void {
+    if (!timerHandler) this.refuse("the filter calls useTimers but not onTimer");
+    control.flags |= Flag.State | Flag.Timers;
+  }
+
+  /** Asks for one instance that sees every event in order. Otherwise several share them, each with its own variables. */
+  singleInstance(): void {
+    control.flags |= Flag.SingleInstance;
+  }
+
+  /** Asks for ticks, from 1 ms to 49 days apart. This implies a single instance. A filter with a State cannot tick. */
   tickEvery(millis: i64): void {
     if (!tickHandler) this.refuse("the filter calls tickEvery but not onTick");
     control.tickMillis = min<i64>(max<i64>(millis, 1), u32.MAX_VALUE) as u32;

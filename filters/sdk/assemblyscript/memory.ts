@@ -14,6 +14,23 @@ export function scratch(size: usize): usize {
   return arena + arenaUsed - aligned;
 }
 
+/** Returns the start of the free scratch memory, which is lent to an import that reads. */
+export function room(): usize {
+  return arena + arenaUsed;
+}
+
+/** Leaves a margin, so that scratch can hand out the room at the same address. */
+export function roomSize(): usize {
+  return max<isize>(arenaSize - arenaUsed - 8, 0) as usize;
+}
+
+/** Takes what such an import returns. If its value did not fit, this makes room, and the import must read again. */
+export function mustReadAgain(size: i32): bool {
+  if (size <= 0 || (size as usize) <= roomSize()) return false;
+  grow(size);
+  return true;
+}
+
 function grow(needed: usize): void {
   retire(arena);
   arenaSize += needed + 4096 + arenaSize / 2;
@@ -29,7 +46,7 @@ export function retire(block: usize): void {
   retired = entry;
 }
 
-/** Follows each event and tick. */
+/** Follows each event, timer and tick. */
 export function endTurn(): void {
   arenaUsed = 0;
   while (retired) {

@@ -1,5 +1,6 @@
 // The records that answer one call from the host.
 import { Bytes, EMPTY, view } from "./bytes";
+import { Json } from "./json";
 import { copy, retire, scratch } from "./memory";
 
 export enum Op {
@@ -12,7 +13,16 @@ export enum Op {
   Route,
   Emit,
   Count,
+  SetField,
+  SetFieldText,
+  RemoveField,
   AtEmitted = 0x100,
+}
+
+export enum Flag {
+  SingleInstance = 1,
+  State = 2,
+  Timers = 4,
 }
 
 @unmanaged
@@ -32,7 +42,7 @@ let emittedCount: usize = 0;
 
 /** Adds a record, and returns the address of its copy of name. That of value follows. Both last until endTurn. */
 export function put(op: Op, name: Bytes = EMPTY, value: Bytes = EMPTY): usize {
-  assert(name.length <= 0xffff, "the name of a header, channel or counter is longer than 65535 bytes");
+  assert(name.length <= 0xffff, "a path, or the name of a header, channel or counter, is longer than 65535 bytes");
   const end = control.replySize + RECORD_HEAD + name.length + value.length;
   if (end > capacity) grow(end);
   const record = control.reply + control.replySize;
@@ -61,6 +71,17 @@ export function count<T>(counter: T, amount: u64 = 1): void {
   put(Op.Count, Bytes.from(counter), view(value, 8));
 }
 
+/** Adds the record that sets a field. aim is 0 or Op.AtEmitted. */
+export function putField<T>(aim: i32, path: Bytes, value: T): void {
+  if (isNullable<T>()) {
+    if (changetype<usize>(value) === 0) put(Op.SetField | aim, path, Bytes.from("null"));
+    else putField<NonNullable<T>>(aim, path, changetype<NonNullable<T>>(value));
+  } else if (isFloat<T>()) put(Op.SetField | aim, path, Bytes.from(value.toString()));
+  else if (!isReference<T>()) put(Op.SetField | aim, path, Bytes.from(value));
+  else if (value instanceof Json) put(Op.SetField | aim, path, value.raw);
+  else put(Op.SetFieldText | aim, path, Bytes.from(value));
+}
+
 export function emit(body: Bytes): Emitted {
   put(Op.Emit, EMPTY, body);
   return changetype<Emitted>(++emittedCount); // a serial number, which is never read through
@@ -85,9 +106,32 @@ export class Emitted {
     return this.edit(Op.Route, Bytes.from(channel), EMPTY);
   }
 
+  /** Sets a field of the body, as Event.set does. */
+  set<P, V>(path: P, value: V): Emitted {
+    this.checkTurn();
+    putField(Op.AtEmitted, Bytes.from(path), value);
+    return this;
+  }
+
+  setJson<P, T>(path: P, text: T): Emitted {
+    return this.edit(Op.SetField, Bytes.from(path), Bytes.from(text));
+  }
+
+  setNull<P>(path: P): Emitted {
+    return this.setJson(path, "null");
+  }
+
+  remove<P>(path: P): Emitted {
+    return this.edit(Op.RemoveField, Bytes.from(path), EMPTY);
+  }
+
   private edit(op: Op, name: Bytes, value: Bytes): Emitted {
-    assert(changetype<usize>(this) === emittedCount, "only the last emitted event can be edited");
+    this.checkTurn();
     put(op | Op.AtEmitted, name, value);
     return this;
+  }
+
+  private checkTurn(): void {
+    assert(changetype<usize>(this) === emittedCount, "only the last emitted event can be edited");
   }
 }

@@ -1,17 +1,7 @@
 // The module's exports, and the set-up that the first of them runs.
 #include <stdlib.h>
 
-#include "internal.h"
-
-#define EXPORT(name) __attribute__((export_name(name)))
-
-_Static_assert(sizeof(sluice_pair) == 16, "the host's tables are read in place, which takes a wasm32 target");
-
-typedef struct {
-    sluice_bytes body;
-    sluice_pair *headers;
-    size_t header_count;
-} input_event;
+#include "abi.h"
 
 struct sluice_setup {
     const sluice_pair *params;
@@ -22,13 +12,14 @@ struct sluice_setup {
 // These are NULL unless the filter defines them.
 #pragma weak sluice_on_setup
 #pragma weak sluice_on_tick
+#pragma weak sluice_on_timer
 
 // The host reads the control block and the reply after a trap, so the compiler must not delay or skip their stores.
 static inline void publish(void) { __asm__ volatile("" ::: "memory"); }
 
-EXPORT("sluice_abi_v1") control_block *sluice_export_abi(void) { return &sluice_control; }
+control_block *sluice_export_abi(void) { return &sluice_control; }
 
-EXPORT("sluice_buffer") void *sluice_export_buffer(size_t size) {
+void *sluice_export_buffer(size_t size) {
     static void *buffer;
     static size_t capacity;
     if (size > capacity || !buffer) {
@@ -39,7 +30,7 @@ EXPORT("sluice_buffer") void *sluice_export_buffer(size_t size) {
     return buffer;
 }
 
-EXPORT("sluice_init") void sluice_export_init(const sluice_pair *params, size_t count) {
+void sluice_export_init(const sluice_pair *params, size_t count) {
     sluice_setup setup = {params, count, false};
     if (sluice_on_setup) {
         sluice_on_setup(&setup);
@@ -47,18 +38,46 @@ EXPORT("sluice_init") void sluice_export_init(const sluice_pair *params, size_t 
     sluice_end_turn();
 }
 
-EXPORT("sluice_process") void sluice_export_process(const input_event *events, size_t count) {
+static inline void handle_event(const input_event *input) {
+    sluice_event event = {input->body, input->headers, input->header_count, 0};
+    sluice_on_event(&event);
+    sluice_end_turn();
+}
+
+static void handle_timer(bool is_clock) {
+    reading in = sluice_begin_read();
+    while (sluice_read_again(&in, sluice_import_timer_key(in.into, in.room))) {
+    }
+    sluice_timer timer = {in.value, sluice_import_state_time(), is_clock};
+    sluice_on_timer(&timer);
+    sluice_end_turn();
+}
+
+// Handles the events and timers that the host hands out.
+static void run_steps(const input_event *events) {
+    for (int32_t step = sluice_import_state_next(); step != STEP_DONE; step = sluice_import_state_next()) {
+        if (step >= 0) {
+            handle_event(&events[step]);
+        } else {
+            handle_timer(step == STEP_CLOCK_TIMER);
+        }
+    }
+}
+
+void sluice_export_process(const input_event *events, size_t count) {
+    if (sluice_control.flags & FLAG_STATE) {
+        run_steps(events);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         publish();
         sluice_control.cursor = i;
         publish();
-        sluice_event event = {events[i].body, events[i].headers, events[i].header_count, 0};
-        sluice_on_event(&event);
-        sluice_end_turn();
+        handle_event(&events[i]);
     }
 }
 
-EXPORT("sluice_tick") void sluice_export_tick(bool last) {
+void sluice_export_tick(bool last) {
     sluice_on_tick(NULL, last); // the handle only keeps sluice_tick_emit from being called elsewhere
     sluice_end_turn();
 }
@@ -95,7 +114,19 @@ void sluice_refuse(sluice_setup *setup, sluice_bytes reason) {
 
 void sluice_single_instance(sluice_setup *setup) {
     (void)setup;
-    sluice_control.flags |= 1;
+    sluice_control.flags |= FLAG_SINGLE_INSTANCE;
+}
+
+void sluice_keep_state(sluice_setup *setup) {
+    (void)setup;
+    sluice_control.flags |= FLAG_STATE;
+}
+
+void sluice_use_timers(sluice_setup *setup) {
+    if (!sluice_on_timer) {
+        sluice_refuse(setup, sluice_str("the filter calls sluice_use_timers but does not define sluice_on_timer"));
+    }
+    sluice_control.flags |= FLAG_STATE | FLAG_TIMERS;
 }
 
 void sluice_tick_every(sluice_setup *setup, uint32_t millis) {

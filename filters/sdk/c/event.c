@@ -1,10 +1,17 @@
 // An event starts as a copy of the host's entry for it. Each edit goes to the reply, and then to that copy.
-#include "internal.h"
+#include "abi.h"
 
 // The host's pointer to empty bytes is meaningless, and may be NULL.
 static sluice_bytes present(sluice_bytes bytes) { return bytes.size ? bytes : sluice_str(""); }
 
 sluice_bytes sluice_body(const sluice_event *event) {
+    if (event->body.size == STALE_BODY) {
+        reading in = sluice_begin_read();
+        while (sluice_read_again(&in, sluice_import_body(in.into, in.room))) {
+        }
+        // To the filter, an event that has fetched its body is the same event.
+        ((sluice_event *)event)->body = in.value.data ? in.value : sluice_view(NULL, MISSING_BODY);
+    }
     return event->body.size == MISSING_BODY ? NONE : present(event->body);
 }
 

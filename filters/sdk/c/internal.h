@@ -2,12 +2,14 @@
 #ifndef SLUICE_INTERNAL_H
 #define SLUICE_INTERNAL_H
 
-#include <wasm_simd128.h>
-
 #include "sluice.h"
 
-#ifndef __wasm_simd128__
+#if defined(__wasm_simd128__)
+#include <wasm_simd128.h>
+#elif defined(__wasm__)
 #error "The Sluice SDK needs Wasm SIMD: build with --target=wasm32-wasi -msimd128"
+#else
+#include "testing/plain_simd.h"
 #endif
 
 enum { LANES = 16 };
@@ -22,6 +24,9 @@ typedef enum {
     OP_ROUTE,
     OP_EMIT,
     OP_COUNT,
+    OP_SET_FIELD,
+    OP_SET_FIELD_TEXT,
+    OP_REMOVE_FIELD,
     OP_AT_EMITTED = 0x100,
 } opcode;
 
@@ -31,7 +36,18 @@ typedef struct {
     uint32_t reply_size, flags, tick_millis;
 } control_block;
 
+enum { FLAG_SINGLE_INSTANCE = 1, FLAG_STATE = 2, FLAG_TIMERS = 4 };
+
+// A record's name and value follow this.
+typedef struct __attribute__((packed)) {
+    uint32_t event;
+    uint16_t op, name_size;
+    uint32_t value_size;
+} record_head;
+
+// The sizes of a body that is missing, and of one that only the host has, since a field was edited.
 #define MISSING_BODY UINT32_MAX
+#define STALE_BODY (UINT32_MAX - 1)
 
 struct sluice_event {
     sluice_bytes body;
@@ -44,6 +60,8 @@ extern control_block sluice_control;
 
 // Adds a record to the reply, and returns its copies of name and value, which last until sluice_end_turn.
 sluice_pair sluice_put(opcode op, sluice_bytes name, sluice_bytes value);
+// Adds a record that applies to an emitted event.
+void sluice_edit_emitted(sluice_emitted emitted, opcode op, sluice_bytes name, sluice_bytes value);
 
 // Like malloc, but traps when there is no memory.
 void *sluice_allocate(size_t size);
@@ -53,6 +71,17 @@ void *sluice_scratch(size_t size);
 void sluice_retire(void *memory);
 // Follows each call of the user's code.
 void sluice_end_turn(void);
+
+// Scratch memory for an import that reads.
+typedef struct {
+    char *into;
+    size_t room;
+    sluice_bytes value;
+} reading;
+
+reading sluice_begin_read(void);
+// Takes what the import returns, and sets value. If that did not fit, it makes more room and returns true.
+bool sluice_read_again(reading *in, int32_t size);
 
 static const sluice_bytes NONE = {NULL, 0};
 

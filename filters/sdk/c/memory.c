@@ -28,9 +28,11 @@ void *sluice_allocate(size_t size) {
     return memory;
 }
 
+static size_t aligned(size_t size) { return (size + 7) & ~(size_t)7; }
+
 void *sluice_scratch(size_t size) {
     check_size(size);
-    size = (size + 7) & ~(size_t)7;
+    size = aligned(size);
     if (size >= arena_size - arena_used) {
         sluice_retire(arena);
         arena_size += size + 4096 + arena_size / 2;
@@ -39,6 +41,25 @@ void *sluice_scratch(size_t size) {
     }
     arena_used += size;
     return arena + arena_used - size;
+}
+
+reading sluice_begin_read(void) {
+    enum { USUAL_ROOM = 2048 };
+    return (reading){sluice_scratch(USUAL_ROOM), USUAL_ROOM, NONE};
+}
+
+bool sluice_read_again(reading *in, int32_t size) {
+    size_t needed = size < 0 ? 0 : aligned(size);
+    bool fits = needed <= in->room;
+    if (in->into + in->room == arena + arena_used) { // gives back what the value does not use
+        arena_used -= fits ? in->room - needed : in->room;
+    }
+    if (!fits) {
+        *in = (reading){sluice_scratch(needed), needed, NONE};
+    } else if (size >= 0) {
+        in->value = sluice_view(in->into, size);
+    }
+    return !fits;
 }
 
 void sluice_retire(void *memory) {

@@ -5,12 +5,6 @@ control_block sluice_control;
 static size_t capacity;
 static uint32_t emitted_count;
 
-typedef struct __attribute__((packed)) {
-    uint32_t event;
-    uint16_t op, name_size;
-    uint32_t value_size;
-} record_head;
-
 static void grow(size_t needed) {
     capacity = needed + needed / 2 + 4096;
     char *bigger = sluice_allocate(capacity);
@@ -21,7 +15,7 @@ static void grow(size_t needed) {
 
 sluice_pair sluice_put(opcode op, sluice_bytes name, sluice_bytes value) {
     if (name.size > UINT16_MAX) {
-        sluice_abort(sluice_str("the name of a header, channel or counter is longer than 65535 bytes"));
+        sluice_abort(sluice_str("a path, or the name of a header, channel or counter, is longer than 65535 bytes"));
     }
     size_t end = sluice_control.reply_size + sizeof(record_head) + name.size + value.size;
     if (end > capacity) {
@@ -56,21 +50,30 @@ sluice_emitted sluice_tick_emit(sluice_tick *tick, sluice_bytes body) {
     return emit(body);
 }
 
-static void edit(sluice_emitted emitted, opcode op, sluice_bytes name, sluice_bytes value) {
+sluice_emitted sluice_timer_emit(sluice_timer *timer, sluice_bytes body) {
+    (void)timer;
+    return emit(body);
+}
+
+void sluice_edit_emitted(sluice_emitted emitted, opcode op, sluice_bytes name, sluice_bytes value) {
     if (emitted.turn != emitted_count) {
         sluice_abort(sluice_str("only the last emitted event can be edited"));
     }
     sluice_put(op | OP_AT_EMITTED, name, value);
 }
 
-void sluice_emitted_remove_body(sluice_emitted emitted) { edit(emitted, OP_REMOVE_BODY, NONE, NONE); }
+void sluice_emitted_remove_body(sluice_emitted emitted) {
+    sluice_edit_emitted(emitted, OP_REMOVE_BODY, NONE, NONE);
+}
 
 void sluice_emitted_set_header(sluice_emitted emitted, sluice_bytes name, sluice_bytes value) {
-    edit(emitted, OP_SET_HEADER, name, value);
+    sluice_edit_emitted(emitted, OP_SET_HEADER, name, value);
 }
 
 void sluice_emitted_remove_header(sluice_emitted emitted, sluice_bytes name) {
-    edit(emitted, OP_REMOVE_HEADER, name, NONE);
+    sluice_edit_emitted(emitted, OP_REMOVE_HEADER, name, NONE);
 }
 
-void sluice_emitted_route(sluice_emitted emitted, sluice_bytes channel) { edit(emitted, OP_ROUTE, channel, NONE); }
+void sluice_emitted_route(sluice_emitted emitted, sluice_bytes channel) {
+    sluice_edit_emitted(emitted, OP_ROUTE, channel, NONE);
+}

@@ -1,0 +1,14 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { start } from "./sdk/testing/index.mjs";
+
+const filter = start({ params: { timers: true } });
+let out = "";
+for (const line of readFileSync("in.txt", "utf8").split("\n").slice(0, -1)) {
+  const [body, ...cells] = line.split("\t");
+  const headers = {};
+  for (let i = 0; i < cells.length; i += 2) headers[cells[i]] = cells[i + 1];
+  const { events, failures } = filter.send({ body, headers });
+  for (const event of events) out += `${event.body ?? ""}\t${event.headers.got ?? ""}\t`;
+  out += `${failures.length}\n`;
+}
+writeFileSync("out.txt", out);
