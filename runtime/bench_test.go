@@ -8,7 +8,14 @@ import (
 )
 
 func BenchmarkKeepEverything(b *testing.B) {
+	b.Run("stateless", func(b *testing.B) { keepEverything(b, false) })
+	b.Run("volatile", func(b *testing.B) { keepEverything(b, true) }) // whose calls are smaller
+}
+
+func keepEverything(b *testing.B, stateful bool) {
 	r := newRig(b)
+	r.Stateful = &stateful
+	r.MaxOutput = 16 << 20
 	r.Module = tempFile(b, tiny().Bytes())
 	r.open()
 	batch := batchOf(slices.Repeat([]string{strings.Repeat("x", 200)}, 1000)...)

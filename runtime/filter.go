@@ -3,7 +3,6 @@ package runtime
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -82,7 +81,7 @@ func (f *filter) Open(ctx context.Context, env pipeline.Env) error {
 // TickInterval implements [pipeline.Ticker].
 func (f *filter) TickInterval() time.Duration {
 	if f.isProgram && f.hasVolatileState() {
-		return math.MaxInt64 // it needs only the last tick, which ends its input
+		return 24 * time.Hour // it needs only the last tick, which ends its input
 	}
 	return f.sandboxed.TickInterval()
 }

@@ -1,14 +1,18 @@
 package pool
 
 import (
-	"slices"
 	"sync"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// maxSampleBytes bounds the copying for each call. A larger event is taken only while there is no sample.
-const maxSampleBytes = 64 << 10
+const (
+	// maxSampleBytes bounds what is kept. A larger event is taken only while there is no sample.
+	maxSampleBytes = 64 << 10
+	// sampleInterval is the least time between two samples, so that most calls copy nothing.
+	sampleInterval = time.Second
+)
 
 // samples are copies of events that the filter has finished without a trap, each in a batch of its own.
 type samples struct {
@@ -16,38 +20,39 @@ type samples struct {
 	// first was the first event of an instance, so it needs nothing that earlier events left in memory.
 	first *pipeline.Batch
 	// latest is recent, so it suits a filter that judges events by their age.
-	latest *pipeline.Batch
+	latest  *pipeline.Batch
+	takenAt time.Time
 }
 
+// copyOf does not use a pooled batch, which may hold on to megabytes.
 func copyOf(e pipeline.Event) *pipeline.Batch {
-	b := pipeline.NewBatch()
+	b := new(pipeline.Batch)
 	b.AddCopy(e)
 	return b
 }
 
 // candidate copies an event that is about to be run, or returns nil if that is not worth it.
 func (s *samples) candidate(e pipeline.Event) *pipeline.Batch {
-	if e.Bytes() > maxSampleBytes && s.exist() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.takenAt) < sampleInterval || e.Bytes() > maxSampleBytes && !s.takenAt.IsZero() {
 		return nil
 	}
 	return copyOf(e)
 }
 
-// settle takes over a candidate. It becomes a sample if the guest has finished it.
+// settle makes a sample of a candidate, if the guest has finished it.
 func (s *samples) settle(candidate *pipeline.Batch, finished, wasFirst bool) {
-	if candidate == nil {
+	if candidate == nil || !finished {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	unwanted := candidate
-	if finished && wasFirst {
-		s.first, unwanted = candidate, s.first
-	} else if finished {
-		s.latest, unwanted = candidate, s.latest
-	}
-	if unwanted != nil {
-		unwanted.Release()
+	s.takenAt = time.Now()
+	if wasFirst {
+		s.first = candidate
+	} else {
+		s.latest = candidate
 	}
 }
 
@@ -57,21 +62,26 @@ func (s *samples) exist() bool {
 	return s.first != nil || s.latest != nil
 }
 
-// copies returns a copy of each sample, the first one first.
+// copies returns a copy of each sample, for a trial to edit.
 func (s *samples) copies() (copies []*pipeline.Batch) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, sample := range []*pipeline.Batch{s.first, s.latest} {
 		if sample != nil {
-			copies = append(copies, copyOf(sample.At(0)))
+			b := pipeline.NewBatch()
+			b.AddCopy(sample.At(0))
+			copies = append(copies, b)
 		}
 	}
 	return copies
 }
 
 // Inherit takes over the samples of the pool that p replaces, so that a broken new module is found at once.
+// p must not be in use yet.
 func (p *Pool) Inherit(old *Pool) {
-	for i, sample := range slices.Backward(old.breaker.samples.copies()) {
-		p.breaker.samples.settle(sample, true, i == 0)
-	}
+	from := &old.breaker.samples
+	from.mu.Lock()
+	defer from.mu.Unlock()
+	p.breaker.samples.first = from.first
+	p.breaker.samples.latest = from.latest
 }
