@@ -104,23 +104,36 @@ func (t *Table) put(r Record) write {
 
 // link makes the record at an address the one that a probe's key leads to.
 func (t *Table) link(p probe, a address) {
+	var old Record
 	if p.found {
-		t.count(t.index.slots[p.at].address(), -1)
+		old = t.count(t.index.slots[p.at].address(), -1)
 	}
 	t.index.set(p, a)
-	t.count(a, +1)
+	added := t.count(a, +1)
+	tree := t.ordered[added.Kind]
+	if tree == nil || p.found && old.Time == added.Time {
+		return
+	}
+	if p.found {
+		tree.Delete(sortKey{old.Time, string(old.Key)})
+	}
+	tree.ReplaceOrInsert(sortKey{added.Time, string(added.Key)})
 }
 
 // remove takes a record out of the index, and returns its address.
 func (t *Table) remove(p probe) address {
 	a := t.index.slots[p.at].address()
 	t.index.remove(p)
-	t.count(a, -1)
+	r := t.count(a, -1)
+	if tree := t.ordered[r.Kind]; tree != nil {
+		tree.Delete(sortKey{r.Time, string(r.Key)})
+	}
 	return a
 }
 
 // count notes that the record at an address has entered the index, or with a sign of -1 that it has left.
-func (t *Table) count(a address, sign int64) {
+// It returns the record, with the time by which it is ordered.
+func (t *Table) count(a address, sign int64) Record {
 	data := t.pages.from(a)
 	r, size := readRecord(data)
 	page := t.pages.pageOf(a)
@@ -136,17 +149,12 @@ func (t *Table) count(a address, sign int64) {
 		t.size.Timers += sign
 		t.size.Bytes += sign * int64(2*len(r.Key)+timerOverhead)
 	}
-	tree := t.ordered[r.Kind]
 	if sign > 0 {
 		data[0] &^= deadFlag
 	} else {
 		data[0] |= deadFlag
 	}
-	if tree != nil && sign > 0 {
-		tree.ReplaceOrInsert(sortKey{r.Time, string(r.Key)})
-	} else if tree != nil {
-		tree.Delete(sortKey{r.Time, string(r.Key)})
-	}
+	return r
 }
 
 // Savepoint is a moment that a table can go back to, until its next change is taken.
