@@ -24,6 +24,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/thrift"
 	"github.com/sluice-stream/sluice/filters/builtin/csv"
 	"github.com/sluice-stream/sluice/filters/builtin/date"
+	"github.com/sluice-stream/sluice/filters/builtin/dedupe"
 	"github.com/sluice-stream/sluice/filters/builtin/dissect"
 	"github.com/sluice-stream/sluice/filters/builtin/edit"
 	"github.com/sluice-stream/sluice/filters/builtin/geoip"
@@ -34,6 +35,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/kv"
 	"github.com/sluice-stream/sluice/filters/builtin/lookup"
 	"github.com/sluice-stream/sluice/filters/builtin/match"
+	"github.com/sluice-stream/sluice/filters/builtin/reduce"
 	"github.com/sluice-stream/sluice/filters/builtin/sample"
 	"github.com/sluice-stream/sluice/filters/builtin/throttle"
 	"github.com/sluice-stream/sluice/filters/builtin/useragent"
@@ -60,6 +62,7 @@ var components = []pipeline.Definition{
 
 	csv.Interceptor,
 	date.Interceptor,
+	dedupe.Interceptor,
 	dissect.Interceptor,
 	edit.Interceptor,
 	geoip.Interceptor,
@@ -76,6 +79,7 @@ var components = []pipeline.Definition{
 	match.Extractor,
 	match.Filter,
 	match.Replace,
+	reduce.Interceptor,
 	sample.Interceptor,
 	throttle.Interceptor,
 	useragent.Interceptor,

@@ -66,7 +66,7 @@ var loose = map[string]string{
 }
 
 // pagesWithConfigCases show a config first, and later its cases.
-var pagesWithConfigCases = []string{"docs/testing.md", logstashPage}
+var pagesWithConfigCases = []string{"docs/testing.md", "docs/state.md", logstashPage}
 
 func TestTheCasesInTheDocsPass(t *testing.T) {
 	for _, page := range pagesWithConfigCases {

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheCasesOfTheExamplesPass(t *testing.T) {
-	for _, name := range []string{"nginx", "java", "fan-out"} {
+	for _, name := range []string{"nginx", "java", "fan-out", "requests"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := binary.Example(t, name)

@@ -33,6 +33,19 @@ func python(r *reader) {
 	binary.WantText(r.t, r.Read(r.t, "letters"), "not an access-log line")
 }
 
+func requests(r *reader) {
+	r.besidePage()
+	r.nextPrints("5 cases passed")
+	rows, _ := r.next()
+	binary.WantText(r.t, rows, `"id":"r2","user":"bo","path":"/cart","status":200,"bytes":300,"took":0.1}`,
+		`{"path":"/cart","bytes":812,"slowest":0.25,"unanswered":0,`, `{"path":"/pay","bytes":0,"unanswered":1,`,
+		`{"user":"ann","paths":["/cart","/pay"],`, `{"user":"ann","paths":["/pay"],`)
+	const pairs, minutes, visits = 4, 3, 3
+	if len(binary.Lines(rows)) != pairs+minutes+visits {
+		r.t.Errorf("it printed:\n%s", rows)
+	}
+}
+
 func tiers(r *reader) {
 	r.besidePage()
 	r.export("COLLECTOR_1=127.0.0.1:"+r.movePort("4141"), "COLLECTOR_2=127.0.0.1:"+r.movePort("4142"))

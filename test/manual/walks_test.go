@@ -47,6 +47,7 @@ var walks = map[string]func(*reader){
 	"examples/kubernetes/README.md":             kubernetes,
 	"examples/nginx/README.md":                  nginx,
 	"examples/python/README.md":                 python,
+	"examples/requests/README.md":               requests,
 	"examples/tail-to-hbase/README.md":          tailToHBase,
 	"examples/tail-to-hdfs/README.md":           tailToHDFS,
 	"examples/tail-to-kafka/README.md":          tailToKafka,

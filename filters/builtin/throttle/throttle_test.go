@@ -1,51 +1,62 @@
 package throttle
 
 import (
-	"strconv"
+	"slices"
 	"testing"
+	"time"
 
 	bt "github.com/sluice-stream/sluice/filters/builtin/internal/builtintest"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
+	"github.com/sluice-stream/sluice/pipeline/clock"
 )
 
-func TestSample(t *testing.T) { agenttest.CheckSample(t, Interceptor, "../../../docs/expressions.md") }
+func TestSample(t *testing.T) { agenttest.CheckSample(t, Interceptor, bt.StateDocs) }
 
 const oneAnHour = "limit = 1\nperiod = '1h'\nkey = 'body.k'\n"
 
 func TestEachKeyHasItsLimit(t *testing.T) {
+	t.Cleanup(clock.Freeze(bt.Noon))
 	bt.Check(t, Interceptor, oneAnHour,
 		bt.Case{In: `{"k":1}`}, bt.Case{In: `{"k":2}`}, bt.Case{In: `{"k":1}`, Dropped: true},
 		bt.Case{In: "no key"}, bt.Case{In: "{}", Dropped: true})
 }
 
 func TestTheExcessCanBeMarked(t *testing.T) {
+	t.Cleanup(clock.Freeze(bt.Noon))
 	bt.Check(t, Interceptor, "limit = 2\nperiod = '1h'\nmark_header = 'over'",
 		bt.Case{In: "a"}, bt.Case{In: "b"}, bt.Case{In: "c", Headers: bt.H{"over": "true"}})
 }
 
 func TestABacklogCountsByItsOwnTimesInAnyOrder(t *testing.T) {
-	at := func(minute int, dropped bool) bt.Case {
-		headers := bt.H{"timestamp": strconv.Itoa(1_700_000_000_000 + minute*60_000)}
-		return bt.Case{In: "x", InHeaders: headers, Headers: headers, Dropped: dropped}
+	k := bt.Keep(t, Interceptor, oneAnHour)
+	for _, minute := range []time.Duration{0, 59, 60, 30, -1, -60, 120, 240, 180, 181} {
+		k.Send(bt.At(minute*time.Minute, (minute * time.Minute).String()))
 	}
-	bt.Check(t, Interceptor, oneAnHour, at(0, false), at(59, true), at(60, false), at(30, true), at(-1, false), at(-60, true),
-		at(120, false), at(180, false), at(240, false), at(181, true))
+	if want := []string{"0s", "1h0m0s", "-1m0s", "2h0m0s", "4h0m0s", "3h0m0s"}; !slices.Equal(k.Bodies(), want) {
+		t.Errorf("got %v, want %v", k.Bodies(), want)
+	}
 }
 
-func TestTheKeySeenLongestAgoIsForgotten(t *testing.T) {
-	bt.Check(t, Interceptor, oneAnHour+"max_keys = 2",
-		bt.Case{In: `{"k":1}`}, bt.Case{In: `{"k":2}`}, bt.Case{In: `{"k":1}`, Dropped: true}, bt.Case{In: `{"k":3}`},
-		bt.Case{In: `{"k":1}`, Dropped: true}, bt.Case{In: `{"k":2}`})
+func TestCountsSurviveARestartButSpareAReplay(t *testing.T) {
+	k := bt.Keep(t, Interceptor, oneAnHour)
+	k.Send(agenttest.Lines("first")...)
+	k.Restart(Interceptor, oneAnHour)
+	k.Send(agenttest.Lines("second")...)
+	k.Replay(agenttest.Lines("replayed")...)
+	k.Wait(time.Hour)
+	k.Send(agenttest.Lines("next hour")...)
+	if want := []string{"first", "replayed", "next hour"}; !slices.Equal(k.Bodies(), want) {
+		t.Errorf("got %v, want %v", k.Bodies(), want)
+	}
 }
 
-func TestCountsLastFromBatchToBatchButSpareAReplay(t *testing.T) {
-	step := bt.Step(t, Interceptor, oneAnHour)
-	bt.Run(t, step, agenttest.Event{Body: "x"})
-	if out, _ := bt.Run(t, step, agenttest.Event{Body: "x"}); len(out) != 0 {
-		t.Error("the second event passed")
-	}
-	result, err := step.Apply(agenttest.WithReplay(t.Context()), agenttest.Batch(agenttest.Event{Body: "x"}))
-	if err != nil || result.Filtered != 0 {
-		t.Error(result, err)
+func TestStateLastsFromOneApplyToTheNext(t *testing.T) {
+	t.Cleanup(clock.Freeze(bt.Noon))
+	throttle := bt.Step(t, Interceptor, oneAnHour).Interceptor
+	for want := range 2 {
+		result, err := agenttest.Apply(t.Context(), throttle, agenttest.Batch(agenttest.Lines("x")...))
+		if err != nil || result.Filtered != want {
+			t.Errorf("call %d: %+v, %v", want+1, result, err)
+		}
 	}
 }

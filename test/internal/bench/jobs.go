@@ -24,6 +24,7 @@ var jobs = []job{
 	{"file-channel", "Access log to JSON files, file channel", speedColumns, (*lab).fileChannel},
 	{"parsers", "Built-in parsers, from a log to files", medians(measured, rate, cpu, peak), (*lab).parsers},
 	{"edits", "Edits of JSON, from a log to files", medians(measured, rate, cpu, peak), (*lab).edits},
+	{"state", "Built-in interceptors with state, from a log to files", medians(measured, rate, cpu, peak), (*lab).state},
 	{"memory", "Memory under load", medians(measured, peak), (*lab).memory},
 	{"idle", "Memory and CPU when idle", medians(resident, idleCPU), (*lab).idle},
 	{"cores", "A CPU-bound filter (the access log, in Go)", speedColumns, (*lab).cores},

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/filters/builtin/grok"
 	"github.com/sluice-stream/sluice/filters/builtin/match"
+	"github.com/sluice-stream/sluice/filters/builtin/reduce"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime"
 )
@@ -44,7 +45,7 @@ type result struct {
 }
 
 func execute(stdin io.Reader, stdout, stderr io.Writer, args ...string) int {
-	app := &cli.App{Components: []pipeline.Definition{grok.Interceptor, match.Filter, runtime.Interceptor}}
+	app := &cli.App{Components: []pipeline.Definition{grok.Interceptor, match.Filter, reduce.Interceptor, runtime.Interceptor}}
 	root := &cobra.Command{Use: "sluice"}
 	root.SetArgs(append([]string{"filter"}, args...))
 	root.SetIn(stdin)

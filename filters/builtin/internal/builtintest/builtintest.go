@@ -54,12 +54,12 @@ func Refuses(t testing.TB, d pipeline.Definition, keys string, parts ...string) 
 	}
 }
 
-// Run returns the events that come out, and the reasons of those that failed.
+// Run returns the events that come out, and the reasons of those that failed. Any state starts empty.
 func Run(t testing.TB, step admin.Filter, events ...agenttest.Event) (out []agenttest.Event, reasons []string) {
 	t.Helper()
 	b := agenttest.Batch(events...)
 	defer b.Release()
-	result, err := step.Apply(t.Context(), b)
+	result, err := admin.NewStandalone(step, new(pipeline.Metrics)).Apply(t.Context(), b)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
+	"github.com/sluice-stream/sluice/filters/builtin/reduce"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -18,7 +20,8 @@ type obedient struct {
 	Ticks  bool `toml:"ticks"`
 	Refuse bool `toml:"refuse"`
 
-	env pipeline.Env
+	env  pipeline.Env
+	seen int
 }
 
 func (o *obedient) Check(pipeline.Env) error {
@@ -36,6 +39,7 @@ func (o *obedient) Open(_ context.Context, env pipeline.Env) error {
 func (o *obedient) Intercept(_ context.Context, b *pipeline.Batch) error {
 	for e := range b.All() {
 		o.env.Metrics.Counter("filter_seen").Add(1)
+		o.seen++
 		switch string(e.Body()) {
 		case "drop":
 			e.Drop()
@@ -58,7 +62,7 @@ func (o *obedient) TickInterval() time.Duration {
 }
 
 func (o *obedient) Tick(_ context.Context, b *pipeline.Batch, last bool) error {
-	b.Add(fmt.Append(nil, o.env.Metrics.Counter("filter_seen").Load(), last))
+	b.Add(fmt.Append(nil, o.seen, last))
 	return nil
 }
 
@@ -68,9 +72,10 @@ func TestCheck(t *testing.T) {
 	for keys, want := range map[string]string{
 		`in = ["a", "drop", "fail", "mark"]; out = ["a", "mark"]; failed = ["purpose"]; dropped = 1; counters.seen = 4`: "",
 
-		`in = "mark"; out = { headers = { h = "v" }, routes = ["b", "a"] }`:                        "",
-		`wasm.ticks = true; in = ["a", { tick = true }, "drop"]; out = ["a", "1 false", "2 true"]`: "",
-		`wasm.refuse = true; refused = "told"`:                                                     "",
+		`in = "mark"; out = { headers = { h = "v" }, routes = ["b", "a"] }`:                                   "",
+		`wasm.ticks = true; in = ["a", { tick = true }, "drop"]; out = ["a", "1 false", "2 true"]`:            "",
+		`wasm.ticks = true; in = ["drop", { restart = true }]; out = ["1 true", "0 true"]; counters.seen = 1`: "",
+		`wasm.refuse = true; refused = "told"`:                                                                "",
 
 		`in = ["a", "b", "c", "d"]; out = ["a", "b", "x", "d"]`: `out, from number 2:;   "b"; - "x"; + "c";   "d"`,
 		`in = ["a", "b", "c"]; out = ["b"]`:                     `out, from number 1:; + "a";   "b"; + "c"`,
@@ -95,6 +100,29 @@ func TestCheck(t *testing.T) {
 		lines, err := cases[0].Check(t.Context(), host)
 		if got := strings.Join(lines, "; "); err != nil || got != want {
 			t.Errorf("%s\n got %s (%v)\nwant %s", keys, got, err, want)
+		}
+	}
+}
+
+func TestActions(t *testing.T) {
+	host := harness.Host{Definition: reduce.Interceptor, Log: slog.New(slog.DiscardHandler)}
+	const row = `{"reduce":{"start":"2030-01-01T00:00:00.000Z","end":"2030-01-01T00:01:00.000Z","events":2,"closed_by":"window"}}`
+	for in, closes := range map[string]bool{
+		`"a", "b"`: false,
+		`"a", { advance = "59s" }, "b", { restart = true }`:      false,
+		`"a", { advance = "59s" }, "b", { advance = "1s" }`:      true,
+		`"a", { restart = true }, "b", { close_windows = true }`: true,
+	} {
+		cases, err := parse("f", "now = 2030-01-01T00:00:00Z\nwasm.window = '1m'\n[[case]]\nin = ["+in+"]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		var want []string
+		if closes {
+			want = []string{"out, from number 1:", `+ { body = '` + row + `', headers = { timestamp = "1893456000000" } }`}
+		}
+		if got, err := cases[0].Check(t.Context(), host); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%s\n got %q (%v)\nwant %q", in, got, err, want)
 		}
 	}
 }

@@ -62,15 +62,17 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		good + "dropped = '1'":     "f:4: dropped must be a number",
 		good + "counters.a = 'b'":  "counters must be a table of whole numbers",
 
-		good + "[[case]]\n\ninput = ['a']\n" + good:        `f:6: unknown key "input"; choose from name, wasm, params, in,`,
-		"[[case]]\nin = ['a', 1]\n" + good:                 "f:2: event 2 of in: write a body in quotes",
-		"[[case]]\nin = [{ headers = {} }]":                "f:2: event 1 of in: give one of body,",
-		"[[case]]\nin = [{ body = '', no_body = true }]":   "give one of body,",
-		"[[case]]\nin = [{ body = '', tick = true }]":      "a tick stands alone",
-		"[[case]]\nin = [{ body_base64 = '!' }]":           "body_base64: illegal",
-		"[[case]]\nin = [{ body = '', routes = [] }]":      `unknown key "routes"`,
-		"[[case]]\nin = 'a'\nout = [{ headers.p = 80 }]":   "f:3: event 1 of out: headers must be a table of strings",
-		good + "failed = " + strings.Repeat("[", 1000_000): "f:4: tables or lists are nested more than 64 deep",
+		good + "[[case]]\n\ninput = ['a']\n" + good:           `f:6: unknown key "input"; choose from name, wasm, params, in,`,
+		"[[case]]\nin = ['a', 1]\n" + good:                    "f:2: event 2 of in: write a body in quotes",
+		"[[case]]\nin = [{ headers = {} }]":                   "f:2: event 1 of in: give one of body,",
+		"[[case]]\nin = [{ body = '', no_body = true }]":      "give one of body,",
+		"[[case]]\nin = [{ body = '', tick = true }]":         "a tick stands alone",
+		"[[case]]\nin = [{ advance = '-1s' }]":                "advance must be a duration",
+		"[[case]]\nin = [{ restart = true, advance = '1s' }]": "stands alone",
+		"[[case]]\nin = [{ body_base64 = '!' }]":              "body_base64: illegal",
+		"[[case]]\nin = [{ body = '', routes = [] }]":         `unknown key "routes"`,
+		"[[case]]\nin = 'a'\nout = [{ headers.p = 80 }]":      "f:3: event 1 of out: headers must be a table of strings",
+		good + "failed = " + strings.Repeat("[", 1000_000):    "f:4: tables or lists are nested more than 64 deep",
 	} {
 		if _, err := parse("f", text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80q: got %v, want %q", text, err, want)
