@@ -45,6 +45,7 @@ func (h host) measure(b *testing.B, events []event) {
 		}
 		start := time.Now()
 		result, err := agenttest.Apply(b.Context(), h.Interceptor, batch)
+		batch.Size() // prints the bodies whose fields were edited, as a channel does
 		took := time.Since(start)
 		if err != nil || len(result.Failures) > 0 {
 			b.Fatal(err, result.Failures)
