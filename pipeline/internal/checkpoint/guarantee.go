@@ -18,7 +18,7 @@ const (
 )
 
 const volatileNote = "a filter keeps state in its own memory, which is volatile: a crash, trap, reload or restart resets it, " +
-	"and a crash or trap loses any events that it holds back; to keep it, use dedupe, reduce, or the state store in an SDK or script"
+	"and a crash or trap loses any events that it holds back; for state that survives, use dedupe, reduce, or the state API of an SDK or script"
 
 // guarantee also says what limits it, if that is not plain.
 func (r route) guarantee() (_ Guarantee, limit string) {

@@ -176,7 +176,8 @@ func (p *Pool) prepare(ctx context.Context, w *worker) error {
 func (p *Pool) reset(ctx context.Context, w *worker, err error) {
 	if p.holdsState(w) {
 		p.config.Env.Metrics.Counter("state_losses").Add(1) // by which the agent fails its health check and exit code
-		p.config.Env.Log.Error("the filter's instance failed and is replaced, so the state in its memory is lost", "error", sandbox.Summary(err))
+		p.config.Env.Log.Error("the filter's instance failed and is replaced, so the state in its memory is lost; "+
+			"if it keeps none, set stateful = false", "error", sandbox.Summary(err))
 	}
 	p.discard(w)
 	p.resets.Add(1)

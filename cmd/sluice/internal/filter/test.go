@@ -20,6 +20,7 @@ func testCommand(app *cli.App) *cobra.Command {
 		Short: "Check a filter against the cases kept beside it",
 		Long: `Check a filter against the cases in DIR/cases.toml and DIR/cases/*.toml, after building it if its module
 is stale. A diff marks what was expected with -, and what came instead with +.
+A filter also fails if it keeps state in its memory without declaring it.
 The exit code is 1 if a case fails or there are none, and 2 if a case file is wrong.
 
   [[case]]

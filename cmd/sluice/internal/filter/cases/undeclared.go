@@ -15,12 +15,12 @@ import (
 const (
 	// maxProbeEvents bounds the events with which one filter is examined.
 	maxProbeEvents = 1000
-	// probeRounds is how often a difference must recur. Chance repeats one that often less than once in 10^9 times.
+	// probeRounds is how often a difference must recur. Chance does that in fewer than one of 10^9 tries.
 	probeRounds = 16
 )
 
 const undeclaredAdvice = `The filter remembers earlier events but does not say so, and an agent would share them out among several instances.
-Keep that state in the state store of its SDK, or declare it by asking for a single instance or with stateful = true.`
+Let the agent keep that state, through the state API of the SDK, or declare it by asking for a single instance or with stateful = true.`
 
 // UndeclaredState adds a failure to the report if the filter keeps state in its memory without declaring any.
 //

@@ -7,10 +7,8 @@ import (
 
 // DeclaresState reports whether the agent knows that the filter keeps state, in its own memory or with the host.
 func (f *Filter) DeclaresState() bool {
-	if keeper, ok := f.step.Interceptor.(state.Keeper); ok {
-		if settings, _ := keeper.KeptState(); settings != nil {
-			return true
-		}
+	if state.IsKeeper(f.step.Interceptor) {
+		return true
 	}
 	described, ok := f.step.Interceptor.(pipeline.HasTraits[pipeline.InterceptorTraits])
 	return ok && described.Traits().Sequential
