@@ -40,8 +40,7 @@ func requests(r *reader) {
 	binary.WantText(r.t, rows, `"id":"r2","user":"bo","path":"/cart","status":200,"bytes":300,"took":0.1}`,
 		`{"path":"/cart","bytes":812,"slowest":0.25,"unanswered":0,`, `{"path":"/pay","bytes":0,"unanswered":1,`,
 		`{"user":"ann","paths":["/cart","/pay"],`, `{"user":"ann","paths":["/pay"],`)
-	const pairs, minutes, visits = 4, 3, 3
-	if len(binary.Lines(rows)) != pairs+minutes+visits {
+	if len(binary.Lines(rows)) != 10 { // four pairs, three minutes and three visits
 		r.t.Errorf("it printed:\n%s", rows)
 	}
 }
