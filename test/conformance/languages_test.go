@@ -18,7 +18,7 @@ type language struct{ name, build string }
 var (
 	// Rust builds in the project, as `sluice filter build` does, so that all tests share what is compiled.
 	rust   = language{"rust", `cargo build --release --target-dir target && cp target/wasm32*/release/*.wasm "$OUT"`}
-	golang = language{"go", `GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o "$OUT"`}
+	golang = language{"go", `GOOS=wasip1 GOARCH=wasm go build -trimpath -buildmode=c-shared -o "$OUT"`}
 )
 
 // languages each have a guest in filters/conformance/NAME.

@@ -96,7 +96,7 @@ func randomEvents(count int) (lines []string) {
 			arg = pick("a", "b", "a.b", "a.b.c", "a[0]", "a[3]", "a.1.x", "a.-1", "0", "[a][b]", `["x.y"]`, `['x.y'].z`, `x\.y`,
 				"body.a", "body", "é", "old", "", "a..b", "a.")
 			body = pick(`{}`, ` { } `, `[]`, `[1, {"a":2} ]`, `null`, `7`, `"a"`, ``, `text`, `{"a":1`, `{"a":01}`, `{"a":1,}`,
-				`{"a":null}`, `{"a":{"b":1.50},"old":[]}`, ` { "a" : [ 1 , {"x":"]"} ] , "b" : "\u00e9\n" } `, `{"a":1,"b":2,"a":{"b":3}}`,
+				`{"a":null}`, `{"a":{"b":1.50},"old":[]}`, ` { "a" : [ 1 , {"x":"]"} ] , "b" : "\u00e9\"" } `, `{"a":1,"b":2,"a":{"b":3}}`,
 				`{"\u0061":{"b":null},"x.y":{"z":12345678901234567890},"é":true}`, `{"body":{"a":1},"a":2}`, `{"a":"`+long+`"}`)
 		}
 		lines = append(lines, strings.Join([]string{body, "do", action, "arg", arg, "timestamp", strconv.Itoa(now),

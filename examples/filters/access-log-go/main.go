@@ -2,7 +2,7 @@
 //
 //	[interceptors.parse]
 //	type = "wasm"
-//	module = "filter.wasm" # GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o filter.wasm
+//	module = "filter.wasm" # GOOS=wasip1 GOARCH=wasm go build -trimpath -buildmode=c-shared -o filter.wasm
 //	params = { drop_path = "/healthz" } # optional: drop the requests for this path
 package main
 

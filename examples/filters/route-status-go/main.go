@@ -2,7 +2,7 @@
 //
 //	[selectors.by_status]
 //	type = "wasm"
-//	module = "filter.wasm" # GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o filter.wasm
+//	module = "filter.wasm" # GOOS=wasip1 GOARCH=wasm go build -trimpath -buildmode=c-shared -o filter.wasm
 //	params = { all = "all", errors = "errors", from = 500 } # the defaults
 package main
 

@@ -13,7 +13,7 @@
 //
 // Build it with:
 //
-//	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o filter.wasm
+//	GOOS=wasip1 GOARCH=wasm go build -trimpath -buildmode=c-shared -o filter.wasm
 //
 // For the clock, time zones and randomness, use time, math/rand/v2 and crypto/rand as usual. To test a filter with
 // go test, use the package sluicetest.
