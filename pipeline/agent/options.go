@@ -16,6 +16,8 @@ type Options struct {
 	Components []pipeline.Definition
 	// Drain makes Run deliver what the sources hold now, and return.
 	Drain bool
+	// CloseWindows fires every timer of the filters at the end of a drain. Otherwise they wait for the next run.
+	CloseWindows bool
 	// Watch makes Run reload when the config file, or a module or other file that it names, changes.
 	Watch bool
 	// ReadOnly keeps Load from caching compiled modules in the data directory. Set it to only check a config.
@@ -47,7 +49,8 @@ type Reporter interface {
 
 func (o Options) forEngine() engine.Options {
 	return engine.Options{
-		Components: o.Components, Drain: o.Drain, Watch: o.Watch, ReadOnly: o.ReadOnly, Translate: o.Translate,
+		Components: o.Components, Drain: o.Drain, CloseWindows: o.CloseWindows,
+		Watch: o.Watch, ReadOnly: o.ReadOnly, Translate: o.Translate,
 		Reporters: engine.Reporters(o.Reporters), Metrics: o.Metrics, Log: o.Log, Stdin: o.Stdin, Stdout: o.Stdout,
 	}
 }

@@ -29,16 +29,17 @@ func Builtins() []pipeline.Definition {
 
 // Options are those of package agent, which documents them, and the last two.
 type Options struct {
-	Components []pipeline.Definition
-	Drain      bool
-	Watch      bool
-	ReadOnly   bool
-	Translate  func(text []byte) (toml string, err error)
-	Reporters  []func() Reporter
-	Metrics    *pipeline.Metrics
-	Log        *slog.Logger
-	Stdin      io.Reader
-	Stdout     io.Writer
+	Components   []pipeline.Definition
+	Drain        bool
+	CloseWindows bool
+	Watch        bool
+	ReadOnly     bool
+	Translate    func(text []byte) (toml string, err error)
+	Reporters    []func() Reporter
+	Metrics      *pipeline.Metrics
+	Log          *slog.Logger
+	Stdin        io.Reader
+	Stdout       io.Writer
 
 	// Offline is for a config that is only checked, away from the machine that will run it.
 	Offline *config.Offline

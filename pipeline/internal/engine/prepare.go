@@ -78,6 +78,7 @@ func (r *running) prepareSources(ctx context.Context, t *transition) error {
 	parts := flow.Parts{
 		NewStage:        r.newStage,
 		Dead:            r.dead,
+		CloseWindows:    r.options.CloseWindows,
 		StateLost:       r.stateLosses.note,
 		ShutdownExpired: r.shutdownExpired,
 		ChannelsClosed:  r.channelsClosed,

@@ -13,6 +13,9 @@ import (
 // process takes a job through the source's filters, routes it, and takes its copies through their channels' filters.
 func (f *Flow) process(j *job) {
 	defer close(j.ready)
+	if j.turn != nil {
+		f.grantTurn(j)
+	}
 	batches.SetChannels(j.batch, j.source.Channels)
 	j.stampOrder()
 	f.fail(j, j.batch.Failures(), f.Stage)
@@ -61,7 +64,7 @@ func (f *Flow) apply(j *job, s *Filter) {
 // applyToStart runs a filter on as much of a job as it will take at once, and returns the rest, if any.
 func (f *Flow) applyToStart(j *job, s *Filter) *pipeline.Batch {
 	events := int64(j.batch.Len())
-	if events == 0 {
+	if events == 0 && j.ticking != s {
 		return nil
 	}
 	s.In.Add(events)
@@ -118,11 +121,18 @@ func (f *Flow) attempt(ctx context.Context, j *job, s *Filter) (result batches.R
 	if f.rehearsal != nil {
 		return f.rehearsal.apply(ctx, s, j.batch)
 	}
+	if j.replay {
+		ctx = batches.WithReplay(ctx)
+	}
 	err = s.call(ctx, func() (err error) {
 		filter := s.filter
 		filter.Divisible = j.divisible(s)
 		filter.Trace = s.Tap.Wanted()
-		result, err = filter.Apply(ctx, j.batch)
+		if isKeeper(s) {
+			result, err = f.applyKeeper(ctx, j, s, filter)
+		} else {
+			result, err = filter.Apply(ctx, j.batch)
+		}
 		s.Tap.Offer(tap.Sample{Effects: result.Effects, Source: f.Name})
 		return err
 	})
@@ -164,6 +174,10 @@ func (f *Flow) pushLastTick(s *Filter) {
 }
 
 func (f *Flow) tick(j *job, s *Filter) {
+	if j.tick == stateTick {
+		f.apply(j, s)
+		return
+	}
 	err := s.call(f.shutdownExpired, func() error {
 		return s.Interceptor.(pipeline.Ticker).Tick(f.shutdownExpired, j.batch, j.tick == lastTick)
 	})

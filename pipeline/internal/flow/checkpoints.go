@@ -28,6 +28,9 @@ func (f *Flow) RestorePositions(parts Parts) error {
 
 // InheritPositions is RestorePositions for a source that had another name, and so another directory.
 func (f *Flow) InheritPositions(parts Parts, formerName, formerDir string) error {
+	if err := inheritState(formerDir, f.Env.DataDir); err != nil {
+		return err
+	}
 	return f.positions.Inherit(formerName, f.storeIn(formerDir, parts), filepath.Join(f.Env.DataDir, positionsFile))
 }
 
@@ -87,6 +90,9 @@ func (f *Flow) bookmarksOf(group []*job) []transaction.Bookmark {
 		if j.mark != nil {
 			marks = append(marks, j.mark)
 		}
+		if j.state != nil {
+			marks = append(marks, j.state.marks...)
+		}
 	}
 	return f.positions.Bookmarks(marks)
 }
@@ -95,7 +101,10 @@ func (f *Flow) bookmarksOf(group []*job) []transaction.Bookmark {
 func (f *Flow) SavePositions() error { return f.positions.Save() }
 
 // FreezePositions keeps the positions where they are, whatever becomes safe from now on.
-func (f *Flow) FreezePositions() { f.positions.Freeze() }
+func (f *Flow) FreezePositions() {
+	f.positions.Freeze()
+	f.state.commits.Freeze()
+}
 
 // VerifyPositions has the positions saved again, if another program has removed their file.
 func (f *Flow) VerifyPositions() { f.positions.Verify() }

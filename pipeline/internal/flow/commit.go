@@ -61,7 +61,7 @@ func (f *Flow) gather(first *job) (group []*job, next *job) {
 // commit stores a group's dead letters, then its events. It fails only past the shutdown deadline, so that no
 // later group can be stored after one that was not.
 func (f *Flow) commit(group []*job) error {
-	expect := countdown(func() { f.settle(group) })
+	expect := countdown(f.expectSafe(group))
 	allStored := expect()
 	if err := f.store(group, expect); err != nil {
 		return err
@@ -83,7 +83,7 @@ func (f *Flow) store(group []*job, expect func() func()) error {
 			return errStopped
 		}
 	}
-	if f.putRequired(f.shutdownExpired, group, expect) != nil {
+	if f.storeState(f.shutdownExpired, group) != nil || f.putRequired(f.shutdownExpired, group, expect) != nil {
 		return errStopped
 	}
 	f.putOptional(group)
@@ -108,7 +108,8 @@ func (f *Flow) putLetters(j *job, expect func() func()) error {
 	if j.letters.Len() == 0 || j.replay {
 		return nil
 	}
-	if err := f.dead.Put(f.shutdownExpired, j.letters, deadletter.PutOptions{Safe: expect()}); err != nil {
+	options := deadletter.PutOptions{Safe: expect(), Urgent: func() bool { return f.turnsAwaited.Load() > 0 }}
+	if err := f.dead.Put(f.shutdownExpired, j.letters, options); err != nil {
 		return err
 	}
 	f.remove(j, j.letters.Len(), &f.DeadLettered)

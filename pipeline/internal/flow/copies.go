@@ -73,7 +73,7 @@ func (f *Flow) replayCopies(ctx context.Context, j *job) (err error) {
 			continue
 		}
 		for _, parts := range [][]part{j.required, j.optional} {
-			f.editCopy(j, filter, parts, func(copied *job) { err = f.applyOnce(ctx, copied, filter) })
+			f.editCopy(j, filter, parts, func(copied *job) { err = f.applyToReplay(ctx, copied, filter) })
 			if err != nil {
 				return fmt.Errorf("%s: %w", filter.Component, err)
 			}
@@ -93,7 +93,10 @@ func (f *Flow) editCopy(j *job, filter *Filter, parts []part, edit func(copied *
 	if !p.own {
 		j.separate(p)
 	}
-	copied := &job{batch: p.batch, wiring: j.wiring, letters: j.letters, queued: j.queued, arrived: j.arrived, tick: j.tick, replay: j.replay, passed: j.passed}
+	copied := &job{
+		batch: p.batch, wiring: j.wiring, letters: j.letters, queued: j.queued, arrived: j.arrived,
+		tick: j.tick, ticking: j.ticking, replay: j.replay, passed: j.passed, state: j.state,
+	}
 	edit(copied)
 	j.letters = copied.letters
 	j.queued = copied.queued

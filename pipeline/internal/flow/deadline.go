@@ -26,6 +26,22 @@ func (f *Flow) keepUnstored(j *job) {
 	_ = f.keepStopped(j.letters) // it counts and logs
 }
 
+// keepUnstoredState commits what a job has written to the state, if the job is kept and all before it were. The events that
+// a keeper has taken are nowhere else.
+func (f *Flow) keepUnstoredState(j *job) {
+	if f.comesAgain(j) {
+		f.state.incomplete.Store(true)
+	}
+	if f.state.incomplete.Load() {
+		return
+	}
+	if err := f.storeState(f.shutdownExpired, []*job{j}); err != nil {
+		f.Env.Log.Error("the last changes to the filters' state were lost", "why", err)
+		return
+	}
+	f.state.commits.Settle(j.state.marks...)
+}
+
 // keepStuck makes letters of the events that a filter could not take.
 func (f *Flow) keepStuck(j *job, b *pipeline.Batch, at *Filter) {
 	var failures []pipeline.Failure

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"context"
 	"slices"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -19,10 +18,27 @@ type division struct {
 	safe func()
 }
 
+func (j *job) divide() {
+	d := &division{whole: j}
+	d.expect = countdown(func() { d.safe() })
+	d.last = d.expect()
+	j.division = d
+}
+
+// whole returns the job that j is a part of, or j.
+func (j *job) whole() *job {
+	if j.division == nil {
+		return j
+	}
+	return j.division.whole
+}
+
 // divisible returns the test of where a filter may divide a job's batch, or nil if it may not.
 func (j *job) divisible(s *Filter) func(pipeline.Event) bool {
 	switch {
 	case j.replay || s.channel != "" || !slices.Contains(j.filters, s):
+		return nil
+	case j.bookmarkers != nil && j.followsKeeper(s): // whose state is already that after the whole batch
 		return nil
 	case j.mark == nil || j.bookmarkers == nil:
 		return func(pipeline.Event) bool { return true }
@@ -35,15 +51,12 @@ func (j *job) divisible(s *Filter) func(pipeline.Event) bool {
 // It leaves the job with rest, and reports false past the shutdown deadline.
 func (f *Flow) sendAhead(j *job, s *Filter, rest *pipeline.Batch) bool {
 	if j.division == nil {
-		d := &division{whole: j}
-		d.expect = countdown(func() { d.safe() })
-		d.last = d.expect()
-		j.division = d
+		j.divide()
 	}
 	whole := j.division.whole
 	head := &job{
 		batch: j.batch, letters: j.letters, queued: j.queued - int64(rest.Len()),
-		wiring: j.wiring, arrived: j.arrived, safe: j.safe, division: j.division,
+		wiring: j.wiring, arrived: j.arrived, safe: j.safe, division: j.division, state: j.state,
 	}
 	defer head.releaseBatches()
 	if j.mark != nil {
@@ -53,11 +66,7 @@ func (f *Flow) sendAhead(j *job, s *Filter, rest *pipeline.Batch) bool {
 	j.letters = deadletter.Letters{}
 	j.queued = int64(rest.Len())
 
-	// Once the earlier jobs have left, the committer and every later filter wait for this one.
-	f.mu.Lock()
-	_ = f.room.Until(context.Background(), &f.mu, func() bool { return f.left == whole.number }) // they leave by the deadline
-	f.mu.Unlock()
-
+	f.awaitEarlierJobs(whole)
 	for _, later := range j.filters[slices.Index(j.filters, s)+1 : j.ownFilters] {
 		if head.stuckAt == nil {
 			f.apply(head, later)
@@ -70,7 +79,7 @@ func (f *Flow) sendAhead(j *job, s *Filter, rest *pipeline.Batch) bool {
 	if f.store([]*job{head}, j.division.expect) == nil {
 		return true
 	}
-	if whole.mark == nil && whole.committed == nil { // nobody will send them again
+	if !f.comesAgain(whole) {
 		f.keepUnstored(head)
 	}
 	return false

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/batches"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/state"
 )
 
 // Filter is an interceptor or a selector in one flow.
@@ -24,6 +25,7 @@ type Filter struct {
 	channel      string // whose copy it works on; empty for the source's own
 	dropUnrouted bool
 	interval     time.Duration // between ticks
+	keeper       state.Keeper  // nil unless the agent keeps its state
 	// A filter that keeps state has order, which keeps live batches in order, and calls, which admits one at a time.
 	order *sequencer
 	calls *semaphore.Weighted
@@ -47,7 +49,10 @@ func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.
 	s.interval = config.TickInterval(value)
 	s.current, s.retire = context.WithCancel(shutdownExpired)
 	s.Declare("busy_nanoseconds")
-	if config.KeepsState(value) {
+	if state.IsKeeper(value) {
+		s.keeper = value.(state.Keeper)
+	}
+	if config.KeepsState(value) || s.keeper != nil {
 		s.order = newSequencer()
 		s.calls = semaphore.NewWeighted(1)
 		s.losses = s.Env.Metrics.Counter(stateLosses)
@@ -72,7 +77,9 @@ func (s *Filter) succeed(old *Filter) {
 // begin makes the flow's next job the filter's first. The caller holds the flow's lock.
 func (s *Filter) begin(f *Flow) {
 	s.since = f.admitted
-	if s.order != nil {
+	if former := find(f.Filters(), s.Label()); isKeeper(s) && former != nil && isKeeper(former) {
+		s.order = former.order // they share the state, so the jobs in flight go first
+	} else if s.order != nil {
 		s.order.next = f.jobs
 	}
 	if s.interval > 0 {

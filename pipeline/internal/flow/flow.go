@@ -7,12 +7,14 @@
 package flow
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
@@ -21,6 +23,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/state"
 	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
@@ -36,7 +39,15 @@ type Flow struct {
 	positions *position.Set
 	optional  optionalPuts
 	rehearsal *Rehearsal // nil in an agent
-	stateLost func(filter string)
+
+	state          ownState
+	carriesState   bool // the source stores the state, for each partition
+	closeWindows   bool
+	hasKeeper      chan struct{} // closed by announceKeeper, once a wiring has one
+	announceKeeper func()
+	turnsAwaited   atomic.Int32
+	originsListed  atomic.Bool // the source has asked for the origins of earlier runs
+	stateLost      func(filter string)
 
 	shutdownExpired context.Context // ends at the shutdown deadline
 	channelsClosed  context.Context // ends when the channels have closed
@@ -56,6 +67,10 @@ type Flow struct {
 	admitted         uint64 // that have entered, less the last ticks
 	replaced         []replacedWiring
 	closed           bool
+	unsafeGroups     list.List // of *unsafeGroup, in order
+	settling         bool      // a goroutine runs settleInOrder
+	partitions       map[*position.Tracker]*partition
+	reading          reading
 	work             chan *job // to the workers
 	ordered          chan *job // to the committer
 }
@@ -72,6 +87,8 @@ type Parts struct {
 	// EarlierChannels, if set, are those in which the source kept its bookmarks before a change of config.
 	EarlierChannels []transaction.Bookmarker
 	Dead            *deadletter.Store
+	// CloseWindows fires every timer at the end of a drain.
+	CloseWindows bool
 	// StateLost, if set, hears of each filter that loses the state in its memory.
 	StateLost func(filter string)
 	// ShutdownExpired ends when the agent gives up on the events in flight, and ChannelsClosed when no more can become safe.
@@ -87,6 +104,18 @@ func New(parts Parts) *Flow {
 		shutdownExpired: parts.ShutdownExpired, channelsClosed: parts.ChannelsClosed,
 		positions: position.NewSet(source.Name, source.IDSalt),
 		work:      make(chan *job, depth), ordered: make(chan *job, depth),
+	}
+	f.closeWindows = parts.CloseWindows
+	f.hasKeeper = make(chan struct{})
+	f.announceKeeper = sync.OnceFunc(func() { close(f.hasKeeper) })
+	f.partitions = map[*position.Tracker]*partition{}
+	f.reading.until = map[string]time.Duration{}
+	_, f.carriesState = source.Probe.(state.Carrier)
+	f.state.env = f.Env
+	f.state.inPositions = checkpoint.SavesPositions(source)
+	f.state.commits = f.positions
+	if !f.state.inPositions {
+		f.state.commits = position.NewSet(source.Name, source.IDSalt)
 	}
 	f.open, f.stopReplays = context.WithCancel(context.Background())
 	f.Declare("batches", "accepted_batches", "accepted_events", "refused_batches", "refused_events", "restarts")
@@ -106,6 +135,7 @@ func (f *Flow) Run(finish context.Context) {
 		})
 	}
 	goroutines.Go(f.commitInOrder)
+	goroutines.Go(func() { f.keepTime(finish) })
 	f.positions.KeepSaving(finish, func(err error) { f.Env.Health.Report("saving positions", err) })
 
 	<-finish.Done()
@@ -126,8 +156,11 @@ func (f *Flow) Run(finish context.Context) {
 
 // Close saves the positions and closes the filters. It comes last, since positions move while sinks deliver.
 func (f *Flow) Close() error {
+	f.mu.Lock()
+	_ = f.room.Until(context.Background(), &f.mu, func() bool { return !f.settling }) // it gives up once the channels have closed
+	f.mu.Unlock()
 	f.positions.Verify()
-	if err := errors.Join(f.positions.Save(), closeFilters(f.Filters())); err != nil {
+	if err := errors.Join(f.positions.Save(), f.state.close(), closeFilters(f.Filters())); err != nil {
 		return fmt.Errorf("%s: %w", f.Component, err)
 	}
 	return nil

@@ -108,7 +108,15 @@ func (f *Flow) await(ctx context.Context, j *job) error {
 
 func (in intake) Settle() {
 	defer context.AfterFunc(in.Stop, in.SentAll)()
-	in.flow.Settle(in.WaitExpired)
+	f := in.flow
+	if f.carriesState && f.Env.Drain && in.Stop.Err() == nil {
+		f.endDrain(in.Stop)
+	}
+	f.pausePartitions()
+	f.Settle(in.WaitExpired)
+	if f.savesBeforeSafe() {
+		f.Env.Health.Report("saving positions", f.positions.Save())
+	}
 }
 
 // Settle waits until every event that was sent is safe, or ctx ends.
@@ -119,13 +127,18 @@ func (f *Flow) Settle(ctx context.Context) {
 }
 
 func (in intake) Origin(key string) pipeline.Origin {
+	in.flow.expectOrigin(key)
 	return origin{Tracker: in.flow.positions.Get(key), flow: in.flow}
 }
 
 func (in intake) Origins() (all []pipeline.Origin) {
 	for _, t := range in.flow.positions.All() {
+		if !in.flow.originsListed.Load() {
+			in.flow.expectOrigin(t.Key())
+		}
 		all = append(all, origin{Tracker: t, flow: in.flow})
 	}
+	in.flow.originsListed.Store(true)
 	return all
 }
 
@@ -151,4 +164,25 @@ func (o origin) SendWithCursor(ctx context.Context, b *pipeline.Batch, next int6
 		b.Release()
 	}
 	return err
+}
+
+// savesBeforeSafe reports whether the source must not see a position as safe until it is saved. An event that a keeper has
+// taken is only in the state, which counts from that save, and the source may delete a file that is safe.
+func (f *Flow) savesBeforeSafe() bool {
+	w := f.wiring.Load()
+	return w.keepers && w.bookmarkers == nil && f.state.inPositions
+}
+
+func (o origin) Safe() int64 {
+	if o.flow.savesBeforeSafe() {
+		return o.Saved()
+	}
+	return o.Tracker.Safe()
+}
+
+func (o origin) Wait(ctx context.Context) error {
+	if err := o.Tracker.Wait(ctx); err != nil || !o.flow.savesBeforeSafe() {
+		return err
+	}
+	return stage.Retry(ctx, o.flow.Env.Health, "saving positions", o.flow.positions.Save)
 }

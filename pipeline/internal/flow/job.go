@@ -18,6 +18,7 @@ const (
 	noTick tick = iota
 	timerTick
 	lastTick
+	stateTick // fires a keeper's timers
 )
 
 // job is a batch on its way through the flow.
@@ -27,6 +28,8 @@ type job struct {
 	tick    tick
 	passed  []string // the channels' filters that a replay's events have passed already
 	replay  bool     // it is dead letters, and passes beside the flow's queue
+	turn    *turn
+	state   *jobState // nil unless the wiring has keepers
 
 	tracker   *position.Tracker // nil if the batch has no origin
 	next      int64
@@ -75,9 +78,11 @@ func (f *Flow) push(j *job) error {
 	if j.ticking != nil {
 		j.first = slices.Index(j.filters, j.ticking)
 	}
-	if f.closed || f.shutdownExpired.Err() != nil || j.first < 0 {
+	paused := j.state != nil && j.state.partition != nil && j.state.partition.paused
+	if f.closed || f.shutdownExpired.Err() != nil || j.first < 0 || paused {
 		return errStopped
 	}
+	f.attachState(j)
 	if j.tracker != nil {
 		j.mark = j.tracker.Mark(j.next, j.cursor)
 	}
@@ -126,8 +131,11 @@ func (f *Flow) start(j *job) {
 
 // leave ends a job's time in the flow. Events that are still its own were not stored.
 func (f *Flow) leave(j *job, err error) {
-	if j.queued > 0 && j.mark == nil && j.committed == nil { // nobody will send them again
+	if j.queued > 0 && !f.comesAgain(j) {
 		f.keepUnstored(j)
+	}
+	if err != nil && j.state != nil && !f.state.inPositions {
+		f.keepUnstoredState(j)
 	}
 	j.releaseBatches()
 	j.dropReferences()
@@ -150,6 +158,12 @@ func (f *Flow) leave(j *job, err error) {
 	}
 }
 
+// comesAgain reports whether a job that is never stored costs nothing: its source reads it again, its sender is told, or
+// its timers fire again after the next start.
+func (f *Flow) comesAgain(j *job) bool {
+	return j.mark != nil || j.committed != nil || j.turn != nil || j.tick == stateTick && f.state.inPositions
+}
+
 // dropReferences lets the collector have what a stored job no longer needs. The job lives on until it is safe.
 func (j *job) dropReferences() {
 	j.batch = nil
@@ -167,27 +181,6 @@ func (j *job) releaseBatches() {
 		}
 	}
 	j.batch.Release()
-}
-
-// settle notes that the jobs' events are safe.
-func (f *Flow) settle(jobs []*job) {
-	for _, j := range jobs {
-		if j.mark != nil {
-			j.mark.Settle()
-		}
-		if j.safe != nil {
-			close(j.safe)
-		}
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if jobs[0].withoutBookmarks {
-		f.withoutBookmarks -= len(jobs)
-	}
-	f.unsafe -= len(jobs)
-	if f.unsafe == 0 {
-		f.room.Wake()
-	}
 }
 
 // add and remove keep the source's account as a job gains and loses events.

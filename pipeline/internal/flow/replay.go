@@ -57,27 +57,20 @@ func (f *Flow) locate(w *wiring, in ReplayPoint) (first int, routed ReplayPoint,
 }
 
 // Replay takes over b, and carries it to the channels on the caller's goroutine. It passes beside the live batches,
-// so that neither waits in line behind the other, and it tries each filter only once.
+// so that neither waits in line behind the other, and it tries each filter only once. Events that will pass a keeper
+// wait for a [turn] instead.
 func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in ReplayPoint) (deadletter.Retry, error) {
 	j := &job{batch: b, replay: true, safe: make(chan struct{})}
 	defer j.releaseBatches()
 	if !f.beginReplay(j) {
 		return deadletter.Retry{}, stage.ErrStopped
 	}
-	defer f.endReplay(j)
-	first, in, ok := f.locate(j.wiring, in)
-	if !ok {
-		return deadletter.Retry{}, stage.ErrStopped
-	}
-	ctx, cancel := context.WithCancelCause(batches.WithReplay(ctx))
+	defer f.endReplay(j.wiring)
+	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(f.open, func() { cancel(stage.ErrStopped) })()
 
-	f.enter(j, in)
-	j.first = first
-	j.passed = in.Passed
-	err := f.carryReplay(ctx, j)
-	f.remove(j, int(j.queued), &f.DeadLettered) // they failed again, or their letters stay
+	err := f.replayFrom(ctx, j, in)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -85,6 +78,32 @@ func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in ReplayPoint) (d
 		return deadletter.Retry{}, err
 	}
 	return deadletter.Retry{Safe: j.safe, Failed: j.letters}, nil
+}
+
+func (f *Flow) replayFrom(ctx context.Context, j *job, in ReplayPoint) error {
+	expect := countdown(func() { close(j.safe) })
+	if f.passesKeeper(j.wiring, in) {
+		place, err := f.awaitTurn(ctx)
+		if err != nil {
+			return err
+		}
+		defer close(place.turn.ended)
+		place.divide() // the replay's puts are its early parts
+		expect = place.division.expect
+		j.wiring = place.wiring
+		j.state = place.state
+		j.safe = place.safe
+	}
+	first, in, ok := f.locate(j.wiring, in)
+	if !ok {
+		return stage.ErrStopped
+	}
+	f.enter(j, in)
+	j.first = first
+	j.passed = in.Passed
+	err := f.carryReplay(ctx, j, expect)
+	f.remove(j, int(j.queued), &f.DeadLettered) // they failed again, or their letters stay
+	return err
 }
 
 // beginReplay gives the job the current wiring, which then stays open for it.
@@ -100,9 +119,9 @@ func (f *Flow) beginReplay(j *job) bool {
 	return true
 }
 
-func (f *Flow) endReplay(j *job) {
+func (f *Flow) endReplay(w *wiring) {
 	f.mu.Lock()
-	j.replays--
+	w.replays--
 	f.mu.Unlock()
 	f.releaseReplaced()
 	f.replays.Done()
@@ -126,9 +145,9 @@ func (f *Flow) enter(j *job, in ReplayPoint) {
 	f.fail(j, j.batch.Failures(), f.Stage)
 }
 
-func (f *Flow) carryReplay(ctx context.Context, j *job) error {
+func (f *Flow) carryReplay(ctx context.Context, j *job, expect func() func()) error {
 	for _, s := range j.filters[min(j.first, j.ownFilters):j.ownFilters] {
-		if err := f.applyOnce(ctx, j, s); err != nil {
+		if err := f.applyToReplay(ctx, j, s); err != nil {
 			return fmt.Errorf("%s: %w", s.Component, err)
 		}
 	}
@@ -137,14 +156,28 @@ func (f *Flow) carryReplay(ctx context.Context, j *job) error {
 		return err
 	}
 
-	safe := j.safe
-	expect := countdown(func() { close(safe) })
+	if j.state.hasWritten() {
+		ctx = f.shutdownExpired
+	}
 	allStored := expect()
 	if err := f.putRequired(ctx, []*job{j}, expect); err != nil {
 		return err
 	}
 	f.putOptional([]*job{j})
 	allStored()
+	return nil
+}
+
+// applyToReplay tries a filter once. But once a keeper has taken the events, a second replay would count them twice, so they
+// go on as live events do.
+func (f *Flow) applyToReplay(ctx context.Context, j *job, s *Filter) error {
+	if !j.state.hasWritten() {
+		return f.applyOnce(ctx, j, s)
+	}
+	f.apply(j, s)
+	if j.stuckAt != nil {
+		return stage.ErrStopped
+	}
 	return nil
 }
 

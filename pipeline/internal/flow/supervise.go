@@ -38,7 +38,7 @@ func (f *Flow) RunSource(signals Signals) error {
 		stopped := signals.Stop.Err() != nil
 		switch {
 		case err == nil && !stopped:
-			return f.finished()
+			return f.finished(signals.Stop)
 		case err == nil:
 			return nil
 		case stopped && (errors.Is(err, context.Canceled) || errors.Is(err, errStopped)):
@@ -55,13 +55,16 @@ func (f *Flow) RunSource(signals Signals) error {
 }
 
 // finished returns an error for a drain that had to leave something out, such as a file that it may not read.
-func (f *Flow) finished() error {
+func (f *Flow) finished(stop context.Context) error {
 	f.Env.Health.Report("reading", nil)
 	if !f.Env.Drain {
 		f.Env.Log.Info("the source has reached its end; with --drain the agent would now exit")
-	} else if err := f.Env.Health.Err(); err != nil {
+		return nil
+	}
+	if err := f.Env.Health.Err(); err != nil {
 		return fmt.Errorf("%s did not read everything: %w", f.Component, err)
 	}
+	f.endDrain(stop)
 	return nil
 }
 

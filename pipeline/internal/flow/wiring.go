@@ -20,6 +20,7 @@ type wiring struct {
 	source     *config.Source
 	filters    []*Filter // the source's own, and then those of its channels
 	ownFilters int
+	keepers    bool             // the agent keeps state for some of the filters
 	channels   []*stage.Channel // in the order of source.Channels
 	byName     []int            // the order in which every flow reserves room, so that none waits for another
 	capacity   pipeline.Size    // of the smallest required channel
@@ -40,6 +41,7 @@ func newWiring(parts Parts, filters []*Filter) *wiring {
 		source:      source,
 		filters:     filters,
 		ownFilters:  len(source.Steps),
+		keepers:     slices.ContainsFunc(filters, isKeeper),
 		workers:     1,
 		capacity:    pipeline.Size{Events: 1 << 30, Bytes: 1 << 30},
 		putLimit:    pipeline.Size{Events: math.MaxInt, Bytes: maxPutBytes},
@@ -52,7 +54,7 @@ func newWiring(parts Parts, filters []*Filter) *wiring {
 		w.workers = runtime.GOMAXPROCS(0)
 	}
 	w.depth = w.workers + 3 // a batch for each worker, and a few for the committer
-	durable := false
+	durable := w.keepers
 	for _, name := range source.Channels {
 		channel := parts.Channels[name]
 		channel.Writers.Add(1)
@@ -148,6 +150,9 @@ func (f *Flow) Rewire(change *Change) {
 		filter.begin(f)
 	}
 	f.wiring.Store(w)
+	if w.keepers {
+		f.announceKeeper()
+	}
 	f.positions.UseBookmarks(w.bookmarkers != nil)
 	old.until = f.jobs
 	f.replaced = append(f.replaced, old)

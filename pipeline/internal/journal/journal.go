@@ -73,6 +73,13 @@ func (j *Journal) Backlog() transaction.Backlog {
 	return backlog
 }
 
+// Next returns the number that the next event will get.
+func (j *Journal) Next() uint64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.next
+}
+
 // Resize changes the capacity. Events above it stay.
 func (j *Journal) Resize(capacity pipeline.Size) {
 	j.mu.Lock()

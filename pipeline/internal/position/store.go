@@ -47,7 +47,9 @@ func (s *Set) Restore(store *Store) error {
 		return fmt.Errorf("read %s: %w", store.Path, err)
 	}
 	for _, o := range origins {
-		s.add(o).stored = true
+		t := s.add(o)
+		t.stored = true
+		t.savedPosition = o.Position
 	}
 	if exists && !whole {
 		aside := fmt.Sprintf("%s.damaged.%d", store.Path, time.Now().Unix())
@@ -127,10 +129,10 @@ func (s *Set) Save() error {
 		return nil
 	}
 
-	slices.SortFunc(origins, func(a, b saved) int { return strings.Compare(a.Key, b.Key) })
+	sorted := slices.SortedFunc(slices.Values(origins), func(a, b saved) int { return strings.Compare(a.Key, b.Key) })
 	err := store.FS.MakeDir(filepath.Dir(store.Path))
 	if err == nil {
-		err = disk.Replace(store.FS, store.Path, encodeFile(origins))
+		err = disk.Replace(store.FS, store.Path, encodeFile(sorted))
 	}
 	if err != nil {
 		return fmt.Errorf("save positions: %w", err)
@@ -138,8 +140,9 @@ func (s *Set) Save() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	store.changes = changes
-	for _, t := range trackers {
+	for i, t := range trackers {
 		t.stored = true
+		t.savedPosition = origins[i].Position
 	}
 	return nil
 }

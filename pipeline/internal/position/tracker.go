@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/queue"
+	"github.com/sluice-stream/sluice/pipeline/state"
 )
 
 // Set is one source's trackers. It is safe for concurrent use, and so are they.
@@ -44,6 +45,9 @@ type Tracker struct {
 	pending []*Mark // sent, in order, from the first that is not safe
 	stored  bool    // the positions file knows this origin
 	gone    bool
+
+	savedPosition int64          // in the positions file
+	safeChanges   []state.Change // that the source has yet to take
 }
 
 // point is how far an origin has been read.
@@ -70,7 +74,8 @@ type saved struct {
 type Mark struct {
 	tracker *Tracker
 	point
-	safe bool
+	safe    bool
+	changes []state.Change
 }
 
 // Get returns the tracker for a key, and makes it if it is new.
@@ -102,12 +107,14 @@ func (s *Set) Freeze() {
 	s.frozen = true
 }
 
-// All returns the trackers, in order of key.
+// All returns the trackers of the source's origins, in order of key.
 func (s *Set) All() (all []*Tracker) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, key := range slices.Sorted(maps.Keys(s.trackers)) {
-		all = append(all, s.trackers[key])
+		if !isState(key) {
+			all = append(all, s.trackers[key])
+		}
 	}
 	return all
 }
@@ -136,15 +143,18 @@ func (m *Mark) Before(id pipeline.ID) *Mark {
 	return &Mark{tracker: m.tracker, point: point{Position: position}}
 }
 
-// Settle notes that the mark's batch is safe.
-func (m *Mark) Settle() {
-	t := m.tracker
-	t.set.mu.Lock()
-	defer t.set.mu.Unlock()
-	m.safe = !t.set.frozen
-	for ; len(t.pending) > 0 && t.pending[0].safe; t.pending = t.pending[1:] {
-		t.point = t.pending[0].point
-		t.set.changed()
+// Settle notes that the marks' batches are safe. A save stores all of that or none.
+func (s *Set) Settle(marks ...*Mark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range marks {
+		m.safe = !s.frozen
+		for t := m.tracker; len(t.pending) > 0 && t.pending[0].safe; t.pending = t.pending[1:] {
+			t.point = t.pending[0].point
+			t.safeChanges = append(t.safeChanges, t.pending[0].changes...)
+			t.pending[0] = nil
+			s.changed()
+		}
 	}
 }
 
@@ -155,7 +165,7 @@ func (t *Tracker) Key() string { return t.saved.Key }
 func (t *Tracker) ID() pipeline.ID { return t.id }
 
 // Skip implements [pipeline.Origin].
-func (t *Tracker) Skip(next int64) { t.Mark(next, nil).Settle() }
+func (t *Tracker) Skip(next int64) { t.set.Settle(t.Mark(next, nil)) }
 
 // Next implements [pipeline.Origin].
 func (t *Tracker) Next() int64 {

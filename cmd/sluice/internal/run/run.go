@@ -21,7 +21,7 @@ import (
 
 // Command returns `sluice run`.
 func Command(app *cli.App) *cobra.Command {
-	var drain, noReload, strict bool
+	var drain, closeWindows, noReload, strict bool
 	cmd := &cobra.Command{
 		Use:   "run CONFIG",
 		Short: "Run an agent",
@@ -35,9 +35,13 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 		Args:              cli.Args(1, 1),
 		ValidArgsFunction: cli.CompleteConfig,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if closeWindows && !drain {
+				return cli.Usagef("--close-windows needs --drain, because a stop leaves windows open for the next run")
+			}
 			OutliveHangUps()
 			options := app.Options(cmd)
 			options.Drain = drain
+			options.CloseWindows = closeWindows
 			options.Watch = !noReload
 			a, err := agent.Load(args[0], options)
 			if err != nil {
@@ -53,6 +57,7 @@ It reloads when the config or a module changes, and on SIGHUP.`,
 		},
 	}
 	cmd.Flags().BoolVar(&drain, "drain", false, "deliver what the files, topics or stdin hold now, then exit")
+	cmd.Flags().BoolVar(&closeWindows, "close-windows", false, "at the end of --drain, fire the filters' timers, so that open windows come out")
 	cmd.Flags().BoolVar(&strict, "fail-on-dead-letters", false, "exit with 1 if any event became a dead letter")
 	cmd.Flags().BoolVar(&noReload, "no-reload", false, "do not watch the config and modules for changes; SIGHUP still reloads")
 	return cmd

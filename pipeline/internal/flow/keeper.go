@@ -1,0 +1,123 @@
+package flow
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/pipeline/internal/batches"
+	"github.com/sluice-stream/sluice/pipeline/internal/position"
+	"github.com/sluice-stream/sluice/pipeline/internal/stage"
+	"github.com/sluice-stream/sluice/pipeline/state"
+)
+
+// A keeper is a filter whose state the agent keeps. What a job makes it write is stored just before the job's events, and
+// counts from the checkpoint that holds the job's position. A checkpoint names the last change, as one more position.
+
+// jobState is what a job does to its keepers' state. The job's parts and copies share it.
+type jobState struct {
+	// partition is nil unless the source stores the state.
+	partition *partition
+	origin    string
+	reading   []string
+	// writes holds each keeper's last change, of those that are not stored yet.
+	writes []write
+	// marks stand for the stored changes, in the flow's own state.
+	marks []*position.Mark
+	// more says that a tick has left timers that are due.
+	more bool
+}
+
+type write struct {
+	kept    *keptState
+	through uint64
+}
+
+// hasWritten reports whether a keeper has taken events of the job. There is no way back from that.
+func (s *jobState) hasWritten() bool { return s != nil && len(s.writes) > 0 }
+
+func isKeeper(s *Filter) bool { return s.keeper != nil }
+
+// stateOf returns a keeper's state in a partition, or else the flow's own.
+func (f *Flow) stateOf(s *Filter, p *partition) (*keptState, error) {
+	if p != nil {
+		return p.stateOf(s), nil
+	}
+	kept, err := f.state.open(s.Name, s.Env.Metrics)
+	if err != nil {
+		return nil, err
+	}
+	return kept, kept.damage()
+}
+
+// applyKeeper runs a keeper once.
+func (f *Flow) applyKeeper(ctx context.Context, j *job, s *Filter, filter batches.Filter) (result batches.Result, err error) {
+	kept, err := f.stateOf(s, j.state.partition)
+	if err != nil {
+		return result, err
+	}
+	if j.replay {
+		filter.When = f.admittingTimers(filter.When)
+	}
+	filter.Always = j.ticking == s
+	call := state.Call{Keeper: s.keeper, Batch: j.batch, Origin: j.state.origin, Reading: j.state.reading}
+	outcome, err := kept.Call(ctx, call, func(ctx context.Context) (err error) {
+		result, err = filter.Apply(ctx, j.batch)
+		return err
+	})
+	if err != nil {
+		return result, err
+	}
+	j.state.writes = append(j.state.writes, write{kept, outcome.Number})
+	j.state.more = j.state.more || outcome.More
+	return result, nil
+}
+
+// admittingTimers returns the test by which a keeper chooses among replayed dead letters. A failed timer's is always its own.
+func (f *Flow) admittingTimers(when func(pipeline.Event) bool) func(pipeline.Event) bool {
+	return func(e pipeline.Event) bool {
+		if !state.IsFailedTimer(e) {
+			return when == nil || when(e)
+		}
+		if f.carriesState {
+			e.Fail("a timer cannot fire again when its state is in Kafka; this letter's body is the value of its key")
+		}
+		return true
+	}
+}
+
+// storeState stores what a group has written, so that its put can commit that. It fails only when ctx has ended.
+func (f *Flow) storeState(ctx context.Context, group []*job) error {
+	changes := map[*keptState][]state.Change{}
+	var last *jobState
+	for _, j := range group {
+		if j.state == nil {
+			continue
+		}
+		last = j.state
+		for _, w := range j.state.writes {
+			if j.state.partition != nil {
+				j.whole().mark.Carry(w.kept.TakeChanges(w.through))
+			} else {
+				changes[w.kept] = append(changes[w.kept], w.kept.TakeChanges(w.through)...)
+			}
+		}
+		j.state.writes = nil
+	}
+	for kept, changes := range changes {
+		if len(changes) == 0 {
+			continue
+		}
+		if err := stage.Retry(ctx, f.Env.Health, "storing state", func() error { return kept.append(changes) }); err != nil {
+			f.state.incomplete.Store(true)
+			return err
+		}
+		last.marks = append(last.marks, kept.commits.Mark(int64(changes[len(changes)-1].Number), nil))
+	}
+	return nil
+}
+
+// followsKeeper reports whether a job passes a keeper before it reaches a filter.
+func (j *job) followsKeeper(s *Filter) bool {
+	return slices.ContainsFunc(j.filters[j.first:slices.Index(j.filters, s)], isKeeper)
+}

@@ -1,0 +1,39 @@
+package position
+
+import (
+	"strings"
+
+	"github.com/sluice-stream/sluice/pipeline/state"
+)
+
+// statePrefix starts the key of a tracker that stands for a filter's state. Its position is the number of a change.
+// It is saved like any other, and so in the same step as the source's positions.
+const statePrefix = "sluice.state/"
+
+func isState(key string) bool { return strings.HasPrefix(key, statePrefix) }
+
+// OfState returns the tracker of a filter's state, and makes it if it is new.
+func (s *Set) OfState(filter string) *Tracker { return s.Get(statePrefix + filter) }
+
+// Saved returns the position that the positions file holds.
+func (t *Tracker) Saved() int64 {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	return t.savedPosition
+}
+
+// Carry gives a mark the changes to state that its batch has made, for a source that stores them itself.
+func (m *Mark) Carry(changes []state.Change) {
+	m.tracker.set.mu.Lock()
+	defer m.tracker.set.mu.Unlock()
+	m.changes = append(m.changes, changes...)
+}
+
+// TakeSafe implements [state.Partition].
+func (t *Tracker) TakeSafe() (position int64, changes []state.Change) {
+	t.set.mu.Lock()
+	defer t.set.mu.Unlock()
+	changes = t.safeChanges
+	t.safeChanges = nil
+	return t.Position, changes
+}
