@@ -53,7 +53,7 @@ func (r route) guarantee() (_ Guarantee, limit string) {
 }
 
 // putsOnce reports whether a crash can never make the source put an event into the channel again. With a second
-// required channel it can, when only the first has got the put. A filter's state is in no checkpoint.
+// required channel it can, when only the first has got the put. The state in a filter's own memory is in no checkpoint.
 func (r route) putsOnce() bool {
 	return slices.Equal(r.plan.Source(r.source).Channels, []string{r.channel.Name}) && !r.source.KeepsState(r.channel.Name)
 }
@@ -77,9 +77,21 @@ func (r route) notes(guarantee Guarantee, limit string) (notes []string) {
 		add(r.source.Ack == "delivered" && r.channel.Traits.Shared,
 			`ack = "delivered" does not wait for this channel's sinks, which may be another agent's`)
 		add(r.source.KeepsState(r.channel.Name), volatileNote)
+		add(slices.ContainsFunc(r.source.StepsTo(r.channel.Name), isKeeper), r.stateNote())
 	}
 	add(r.competing, "several sinks drain this channel, and each event goes to only one of them")
 	return notes
+}
+
+// stateNote says where the state is stored that the agent keeps for a filter.
+func (r route) stateNote() string {
+	switch {
+	case carriesState(r.source):
+		return "a filter's state is kept for each partition, and is committed with that partition's offset"
+	case SavesPositions(r.source):
+		return "a filter's state is committed together with the source's position"
+	}
+	return "a filter's state is committed once the events that changed it are safe"
 }
 
 // onlySink returns the sink that gets every event of the channel, or nil.

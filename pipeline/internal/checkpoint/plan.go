@@ -6,6 +6,8 @@
 //  1. A put stores events in a channel together with the source's positions after them.
 //  2. A commit removes events from the channel together with the sink's bookmarks, which say what output holds them.
 //
+// The state that the agent keeps for a filter is one more position of its source: the number of the last change that counts.
+//
 // After a crash the source reads on from the last put, and the sink discards its output past the last commit. So each
 // event takes effect once, if both steps happen in one channel and nothing on the way depends on the crash.
 //
@@ -13,8 +15,11 @@
 package checkpoint
 
 import (
+	"slices"
+
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/config"
+	"github.com/sluice-stream/sluice/pipeline/state"
 	"github.com/sluice-stream/sluice/pipeline/transaction"
 )
 
@@ -64,6 +69,19 @@ func (p *Plan) Source(source *config.Source) Source {
 // none.
 func SavesPositions(source *config.Source) bool {
 	return source.Traits().Recovery == pipeline.Bookmarked
+}
+
+// HasOwnDir reports whether the agent stores a source's positions, or the state of its filters.
+func HasOwnDir(source *config.Source) bool {
+	hasKeeper := slices.ContainsFunc(slices.Concat(source.Steps, source.ChannelSteps), isKeeper)
+	return SavesPositions(source) || hasKeeper && !carriesState(source)
+}
+
+func isKeeper(step *config.Step) bool { return state.IsKeeper(step.Probe) }
+
+func carriesState(source *config.Source) bool {
+	_, carries := source.Probe.(state.Carrier)
+	return carries
 }
 
 // Place is where a sink's commits store their bookmarks.

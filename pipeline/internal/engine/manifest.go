@@ -61,7 +61,7 @@ func (r *running) updateManifest(t topology) {
 	}
 
 	for _, c := range t.config.Sources {
-		if checkpoint.SavesPositions(c) && !t.source(c.Name).inheriting() {
+		if checkpoint.HasOwnDir(c) && !t.source(c.Name).inheriting() {
 			source := recordOfSource(c)
 			source.Journals = t.bookmarkJournals(c)
 			m.Sources = append(m.Sources, source)

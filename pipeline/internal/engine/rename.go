@@ -34,7 +34,7 @@ func (t topology) awaitsPositionsOf(name string) bool {
 // had the same keys or, failing that, one of the same paths.
 func (r *running) formerSource(t *transition, c *config.Source) (former manifest.Component, renamed bool) {
 	recorded := r.currentManifest().Sources
-	if _, known := manifest.Find(recorded, c.Name); known || !checkpoint.SavesPositions(c) {
+	if _, known := manifest.Find(recorded, c.Name); known || !checkpoint.HasOwnDir(c) {
 		return former, false
 	}
 	own := recordOfSource(c)

@@ -28,7 +28,7 @@ func (f *Flow) RestorePositions(parts Parts) error {
 
 // InheritPositions is RestorePositions for a source that had another name, and so another directory.
 func (f *Flow) InheritPositions(parts Parts, formerName, formerDir string) error {
-	if err := inheritState(formerDir, f.Env.DataDir); err != nil {
+	if err := inheritState(formerDir, f.Env.DataDir); err != nil || !f.state.inPositions {
 		return err
 	}
 	return f.positions.Inherit(formerName, f.storeIn(formerDir, parts), filepath.Join(f.Env.DataDir, positionsFile))

@@ -56,11 +56,11 @@ func TestOnlyTheSafePrefixIsSaved(t *testing.T) {
 	first := a.Mark(10, nil)
 	second := a.Mark(20, nil)
 	third := a.Mark(30, nil)
-	set.Settle(second)
+	s.Settle(second)
 	if a.Safe() != 0 || a.Next() != 30 {
 		t.Errorf("safe %d, next %d", a.Safe(), a.Next())
 	}
-	set.Settle(first)
+	s.Settle(first)
 	s.Get("b").Skip(7)
 	s.Get("gone").Forget()
 	if err := s.Save(); err != nil {
@@ -71,7 +71,7 @@ func TestOnlyTheSafePrefixIsSaved(t *testing.T) {
 	}
 
 	a.Forget()
-	set.Settle(third)
+	s.Settle(third)
 	if s.Get("a").Safe() != 0 {
 		t.Error("an ack for a forgotten origin moved its successor")
 	}
