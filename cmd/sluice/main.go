@@ -39,7 +39,7 @@ func main() {
 		flume.AgentCommand(app),
 		flume.ImportCommand(app),
 		filter.Command(app),
-		dlq.Command(app),
+		dlq.Command(app), dlq.StateCommand(app),
 		dlq.ChannelCommand(app), dlq.StrandedCommand(app),
 	))
 }

@@ -72,7 +72,7 @@ func (s *Store) Entries(prefix []byte, limit int) (entries []Entry, total int) {
 }
 
 // Clear removes the values and timers whose keys have a prefix, and returns their number. With no prefix, it forgets the
-// watermark too. The change of the next call holds the removal.
+// watermark too. The next change holds the removal.
 func (s *Store) Clear(prefix []byte) (removed int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -148,6 +148,14 @@ func (s *Store) takeChange() {
 	s.outbox = append(s.outbox, Change{Filter: s.filter, Number: c.Number, Oldest: c.Oldest, Data: c.Data})
 }
 
+// Flush makes a change of what was written outside a call, and returns the number of the last change.
+func (s *Store) Flush() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.takeChange()
+	return s.table.Number()
+}
+
 // TakeChanges returns the changes up to a number that it has not returned before.
 func (s *Store) TakeChanges(through uint64) []Change {
 	s.outboxMu.Lock()

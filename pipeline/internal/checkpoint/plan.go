@@ -73,8 +73,17 @@ func SavesPositions(source *config.Source) bool {
 
 // HasOwnDir reports whether the agent stores a source's positions, or the state of its filters.
 func HasOwnDir(source *config.Source) bool {
-	hasKeeper := slices.ContainsFunc(slices.Concat(source.Steps, source.ChannelSteps), isKeeper)
-	return SavesPositions(source) || hasKeeper && !carriesState(source)
+	return SavesPositions(source) || Keepers(source) != nil && !carriesState(source)
+}
+
+// Keepers returns the names of the source's filters whose state the agent keeps.
+func Keepers(source *config.Source) (names []string) {
+	for _, step := range slices.Concat(source.Steps, source.ChannelSteps) {
+		if isKeeper(step) {
+			names = append(names, step.Name)
+		}
+	}
+	return names
 }
 
 func isKeeper(step *config.Step) bool { return state.IsKeeper(step.Probe) }

@@ -11,5 +11,6 @@ const (
 	CallPurge    = "purge"
 	CallStranded = "stranded"
 	CallAdopt    = "adopt"
+	CallStates   = "state"
 	CallDiscard  = "discard"
 )

@@ -1,4 +1,4 @@
-// Package control is the Unix socket through which commands withSocketPath a running agent. Whatever shows payloads or
+// Package control is the Unix socket through which commands reach a running agent. Whatever shows payloads or
 // changes state goes through it, since only the agent's user can open it.
 package control
 

@@ -32,6 +32,7 @@ func (r *running) serveControl() {
 	control.Handle(&server, control.CallStranded, func(context.Context, struct{}) ([]Stranded, error) {
 		return r.listStranded(), nil
 	})
+	control.Handle(&server, control.CallStates, r.states)
 	control.Handle(&server, control.CallAdopt, r.adopt)
 	control.Handle(&server, control.CallDiscard, r.discard)
 	stop, err := server.Start(r.DataDir())

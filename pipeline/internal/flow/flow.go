@@ -135,7 +135,10 @@ func (f *Flow) Run(finish context.Context) {
 		})
 	}
 	goroutines.Go(f.commitInOrder)
-	goroutines.Go(func() { f.keepTime(finish) })
+	goroutines.Go(func() {
+		f.warnOfUnusedState()
+		f.keepTime(finish)
+	})
 	f.positions.KeepSaving(finish, func(err error) { f.Env.Health.Report("saving positions", err) })
 
 	<-finish.Done()

@@ -178,6 +178,9 @@ func (f *Flow) releaseReplaced() {
 	for _, old := range done {
 		f.withdrawBookmarks(old.wiring, f.wiring.Load().bookmarkers)
 		old.stopWriting()
+		if slices.ContainsFunc(old.retired, isKeeper) {
+			f.warnOfUnusedState()
+		}
 		if err := closeFilters(old.retired); err != nil {
 			f.Env.Log.Warn("closing a replaced filter failed", "error", err)
 		}

@@ -1,4 +1,4 @@
-// Package dlq holds the commands that look into and repair what an agent has stored: dlq, channel and stranded.
+// Package dlq holds the commands that look into and repair what an agent has stored: dlq, state, channel and stranded.
 package dlq
 
 import (
