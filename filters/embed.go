@@ -16,4 +16,5 @@ import "embed"
 //go:embed all:templates/c sdk/c/*.c sdk/c/*.h sdk/c/testing sdk/c/flags.txt sdk/c/README.md
 //go:embed all:templates/assemblyscript sdk/assemblyscript/*.ts sdk/assemblyscript/testing
 //go:embed sdk/assemblyscript/asconfig.json sdk/assemblyscript/README.md
+//go:embed templates/python/*.py templates/python/*.toml templates/python/README.md templates/python/.gitignore.tmpl sdk/python/README.md
 var Files embed.FS

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
+	"github.com/sluice-stream/sluice/runtime/internal/python"
 	"github.com/sluice-stream/sluice/runtime/internal/reactor"
 	"github.com/sluice-stream/sluice/runtime/internal/script"
 	"github.com/sluice-stream/sluice/runtime/interpreter"
@@ -18,7 +19,9 @@ import (
 const maxScriptBytes = 16 << 20
 
 // languages holds the loader for each interpreter.
-var languages = map[*interpreter.Interpreter]script.Language{}
+var languages = map[*interpreter.Interpreter]script.Language{
+	interpreter.Python: python.Load,
+}
 
 // scriptFilter is a component of type "script".
 type scriptFilter struct {

@@ -31,8 +31,24 @@ func npmPack(ctx context.Context, in *Interpreter, _ string) (*exec.Cmd, error) 
 	return exec.CommandContext(ctx, "npm", "pack", "--ignore-scripts", "--loglevel=error", in.pkg+"@"+in.version), nil
 }
 
+// archiveFiles calls visit for each file of an interpreter's archive, with its name below archiveRoot.
+type archiveFiles func(visit func(name string, content io.Reader) error) error
+
 // unpack writes the files that the interpreter keeps into dir. The archive's checksum has been verified.
 func (in *Interpreter) unpack(archive io.Reader, dir string) error {
+	files := func(visit func(string, io.Reader) error) error { return in.walk(archive, visit) }
+	if in.reduce != nil {
+		return in.reduce(files, dir)
+	}
+	return files(func(name string, content io.Reader) error {
+		if !in.keeps(name) {
+			return nil
+		}
+		return writeFile(filepath.Join(dir, name), content)
+	})
+}
+
+func (in *Interpreter) walk(archive io.Reader, visit func(name string, content io.Reader) error) error {
 	plain, err := gzip.NewReader(archive)
 	if err != nil {
 		return err
@@ -46,10 +62,10 @@ func (in *Interpreter) unpack(archive io.Reader, dir string) error {
 			return err
 		}
 		name, inside := strings.CutPrefix(header.Name, in.archiveRoot+"/")
-		if !inside || header.Typeflag != tar.TypeReg || !filepath.IsLocal(name) || !in.keeps(name) {
+		if !inside || header.Typeflag != tar.TypeReg || !filepath.IsLocal(name) {
 			continue
 		}
-		if err := writeFile(filepath.Join(dir, name), files); err != nil {
+		if err := visit(name, files); err != nil {
 			return err
 		}
 	}

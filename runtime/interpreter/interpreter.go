@@ -6,6 +6,7 @@ package interpreter
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,10 +29,13 @@ type Interpreter struct {
 	archiveRoot      string                 // the folder of the archive that holds the interpreter
 	keeps            func(name string) bool // chooses among the files under archiveRoot
 	module, checksum string                 // the module's file and its SHA-256
+
+	// reduce, if it is set, makes the interpreter's folder from the archive's files, in place of keeps.
+	reduce func(files archiveFiles, dir string) error
 }
 
 // All holds an interpreter for each language.
-var All = []*Interpreter{JavaScript}
+var All = []*Interpreter{JavaScript, Python}
 
 // JavaScript is QuickJS. It also runs TypeScript, once the types are removed.
 var JavaScript = &Interpreter{
@@ -105,6 +109,12 @@ func (in *Interpreter) Module() (wasm []byte, dir string, err error) {
 // Is reports whether wasm is the interpreter's module.
 func (in *Interpreter) Is(wasm []byte) bool {
 	return fmt.Sprintf("%x", sha256.Sum256(wasm)) == in.checksum
+}
+
+// Checksum returns the SHA-256 of the interpreter's module.
+func (in *Interpreter) Checksum() [sha256.Size]byte {
+	sum, _ := hex.DecodeString(in.checksum) // it is valid
+	return [sha256.Size]byte(sum)
 }
 
 // stores returns the folders that may hold interpreters, in the order in which they are searched.

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 	"github.com/sluice-stream/sluice/runtime"
+	"github.com/sluice-stream/sluice/runtime/interpreter"
 )
 
 type (
@@ -32,10 +33,16 @@ type host struct {
 }
 
 func tryOpen(t testing.TB, module string, changes settings) (host, error) {
-	h := host{Interceptor: runtime.Interceptor.New().(pipeline.Interceptor), t: t, log: &bytes.Buffer{}}
+	component := runtime.Interceptor
+	key := "Module"
+	if interpreter.ForFile(module) != nil {
+		component = runtime.ScriptInterceptor
+		key = "File"
+	}
+	h := host{Interceptor: component.New().(pipeline.Interceptor), t: t, log: &bytes.Buffer{}}
 	h.env = pipeline.NewEnv("test", slog.New(slog.NewTextHandler(h.log, &slog.HandlerOptions{Level: slog.LevelDebug})))
 	h.env.CacheDir = workDir
-	usual := settings{"Module": module, "OnError": "dead_letter", "Timeout": 60e9, "MemoryLimit": 256 << 20, "MaxOutput": 16 << 20}
+	usual := settings{key: module, "OnError": "dead_letter", "Timeout": 60e9, "MemoryLimit": 256 << 20, "MaxOutput": 16 << 20}
 	usualState := settings{"StateLimit": 256 << 20, "MaxAhead": 600e9, "Idle": 60e9}
 	for _, s := range []settings{usual, usualState, changes} {
 		text, err := json.Marshal(s)

@@ -8,11 +8,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/sluice-stream/sluice/runtime/interpreter"
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
 // A language's build is a shell command that turns the project in the current folder into the module $OUT.
-// It may keep what it likes under $SCRATCH.
+// It may keep what it likes under $SCRATCH. A language with no build runs its source as a script.
 type language struct{ name, build string }
 
 var (
@@ -29,6 +30,7 @@ var languages = []language{
 	{"assemblyscript", `npx --yes --package assemblyscript@0.28.20 asc --outFile "$OUT"`},
 	{"javascript", `S=../../sdk/javascript && cp -R $S/build $S/shim $S/src $S/package*.json "$SCRATCH" &&
 		(cd "$SCRATCH" && npm ci --omit=dev --ignore-scripts --no-audit) && node "$SCRATCH/build/main.mjs" filter.ts "$OUT"`},
+	{name: "python"},
 }
 
 // workDir holds the built modules and their machine code.
@@ -46,6 +48,11 @@ func TestMain(m *testing.M) {
 // module builds a project, once, and returns the module's path.
 func (l language) module(t testing.TB, project string) string {
 	t.Helper()
+	if l.build == "" {
+		_, err := interpreter.Named(l.name).Ensure(t.Context(), t.Output())
+		must(t, err)
+		return filepath.Join("..", "..", project, sources[l.name])
+	}
 	out := filepath.Join(workDir, filepath.Base(filepath.Dir(project))+"-"+filepath.Base(project)+".wasm")
 	if _, err := os.Stat(out); err == nil {
 		return out

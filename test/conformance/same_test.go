@@ -12,7 +12,9 @@ import (
 )
 
 // sources names the file that a user edits in each language's new project.
-var sources = map[string]string{"rust": "src/lib.rs", "go": "main.go", "c": "filter.c", "assemblyscript": "filter.ts", "javascript": "filter.js"}
+var sources = map[string]string{
+	"rust": "src/lib.rs", "go": "main.go", "c": "filter.c", "assemblyscript": "filter.ts", "javascript": "filter.js", "python": "filter.py",
+}
 
 // project builds a new project as a user would: as it comes, or with its source from a folder of testdata.
 func (l language) project(t testing.TB, filter string) host {
@@ -21,6 +23,10 @@ func (l language) project(t testing.TB, filter string) host {
 	file := sources[l.name]
 	if filter != "" {
 		must(t, os.WriteFile(filepath.Join(s.Dir, file), []byte(s.Read(t, binary.Checkout("test/conformance/testdata/"+filter+"/"+filepath.Base(file)))), 0o600))
+	}
+	if l.build == "" {
+		s.Run(t, 0, "filter", "fetch", l.name)
+		return open(t, filepath.Join(s.Dir, file), nil)
 	}
 	s.Run(t, 0, "filter", "build")
 	return open(t, filepath.Join(s.Dir, "filter.wasm"), nil)

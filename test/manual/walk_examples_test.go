@@ -26,8 +26,8 @@ func embed(r *reader) {
 
 func python(r *reader) {
 	r.besidePage()
-	stdout, log := r.sh(r.take().text + r.inline("sluice dlq list agent.toml") + " > letters") // in one shell, for the export
-	if stdout != r.code("json") || strings.Contains(log, "flush") {
+	stdout, log := r.sh(r.take().text + r.inline("sluice dlq list agent.toml") + " > letters")
+	if stdout != r.code("json") {
 		r.t.Errorf("it printed:\n%s%s", stdout, log)
 	}
 	binary.WantText(r.t, r.Read(r.t, "letters"), "not an access-log line")

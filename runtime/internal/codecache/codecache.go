@@ -57,6 +57,12 @@ func Compile(ctx context.Context, wasm []byte, hash [sha256.Size]byte, dir strin
 	return compile(ctx, guarded, wazero.NewRuntimeConfig())
 }
 
+// Has reports whether the cache in dir has an entry for the module with this hash.
+func Has(dir string, hash [sha256.Size]byte) bool {
+	_, err := os.Stat(entry(filepath.Join(dir, key(hash))).path(checksumFile))
+	return err == nil
+}
+
 func compile(ctx context.Context, guarded []byte, config wazero.RuntimeConfig) (Code, error) {
 	r := wazero.NewRuntimeWithConfig(ctx, config.WithCoreFeatures(guard.Features).WithDebugInfoEnabled(false))
 	module, err := r.CompileModule(experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0)), guarded)

@@ -26,6 +26,11 @@ func New(lang Language, dir string) error {
 			return err
 		}
 	}
+	if lang.builtInSDK != nil {
+		if err := collectFrom(files, lang.builtInSDK, "sluice", "sluice"); err != nil {
+			return err
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		file := filepath.Join(dir, name)
 		if _, err := os.Lstat(file); err == nil {
@@ -37,11 +42,15 @@ func New(lang Language, dir string) error {
 
 // collect adds an embedded file or folder to files. An SDK's Go tests stay behind, since they may need this repository.
 func collect(files fstest.MapFS, from, to string) error {
-	return fs.WalkDir(filters.Files, from, func(name string, entry fs.DirEntry, err error) error {
+	return collectFrom(files, filters.Files, from, to)
+}
+
+func collectFrom(files fstest.MapFS, source fs.FS, from, to string) error {
+	return fs.WalkDir(source, from, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasPrefix(name, "sdk/") && strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		data, err := filters.Files.ReadFile(name)
+		data, err := fs.ReadFile(source, name)
 		place := path.Join(to, strings.TrimPrefix(name, from))
 		files[strings.TrimSuffix(place, ".tmpl")] = &fstest.MapFile{Data: data}
 		return err

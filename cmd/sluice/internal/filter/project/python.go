@@ -1,0 +1,12 @@
+package project
+
+import "github.com/sluice-stream/sluice/runtime/interpreter"
+
+var python = Language{
+	Name:        "python",
+	aliases:     []string{"py"},
+	files:       map[string]string{"templates/python": ".", "sdk/python": "sluice"},
+	builtInSDK:  interpreter.PythonSDK,
+	markers:     []string{"filter.py"},
+	interpreted: true,
+}
