@@ -30,7 +30,7 @@ sluice_tools=(
   'pip           | python3-pip                                | Python 3 with pip'
   'ruff          |                                            | ruff'
   'mypy          |                                            | mypy'
-  'rust          |                                            | Rust, then: rustup target add wasm32-unknown-unknown && rustup component add clippy'
+  'rust          |                                            | Rust, then: rustup target add wasm32-wasip1 wasm32-unknown-unknown && rustup component add clippy'
   'zig           |                                            | Zig 0.15'
   'goreleaser    |                                            | GoReleaser 2'
   'kubernetes    |                                            | kube-apiserver, kubectl and etcd'
@@ -63,9 +63,10 @@ have_rust() {
 install_rust() {
   # rustup can hang on a network that blocks its server.
   if command -v rustup >/dev/null &&
-    timeout 60 sh -c 'rustup target add wasm32-unknown-unknown && rustup component add clippy'; then
+    timeout 60 sh -c 'rustup target add wasm32-wasip1 wasm32-unknown-unknown && rustup component add clippy'; then
     return
   fi
+  # conda-forge has no wasm32-wasip1. Without it, the tests check the warning that `sluice filter build` gives.
   from_conda_forge rust rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
 }
 

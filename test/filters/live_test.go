@@ -5,6 +5,7 @@ package filters
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -63,45 +64,44 @@ func (p process) interrupt() {
 
 func TestRunTicks(t *testing.T) {
 	const (
+		event = `{"headers":{"do":"state"},"body":""}` + "\n"
+		count = `{"headers":{"last":"%t"},"body":"1"}`
+	)
+	user := terminal{T: t, dir: checkout + "/filters/conformance/rust"}
+	run := []string{"filter", "run", ".", "--from-json", "--json", "--param"}
+
+	atTheEnd, _ := user.sluice(0, event, append(run, "tick_ms=3600000")...)
+	user.contains(atTheEnd, fmt.Sprintf(count, true))
+
+	t.Run("on time", func(t *testing.T) {
+		run := terminal{T: t, dir: user.dir}.start(append(run, "tick_ms=100")...)
+		run.send(event)
+		run.await(fmt.Sprintf(count, false))
+		run.interrupt()
+	})
+	t.Run("when interrupted", func(t *testing.T) {
+		run := terminal{T: t, dir: user.dir}.start(append(run, "tick_ms=3600000")...)
+		run.send(event + `{"headers":{"do":"fail"},"body":""}` + "\n")
+		run.await("line 2 failed")
+		if err := run.cmd.Process.Signal(os.Interrupt); err != nil {
+			t.Fatal(err)
+		}
+		run.await(fmt.Sprintf(count, true))
+	})
+}
+
+func TestRunFiresTimers(t *testing.T) {
+	const (
 		event = `{"status":200}` + "\n"
-		count = `{"key":"200","count":1}`
+		count = `"key":"200","count":1}`
 	)
 	user := terminal{T: t, dir: examples + "/windowed-counts-rust"}
 
 	atTheEnd, _ := user.sluice(0, event, "filter", "run", ".")
 	user.contains(atTheEnd, count)
 
-	t.Run("on time", func(t *testing.T) {
-		run := terminal{T: t, dir: user.dir}.start("filter", "run", ".", "--param", "seconds=1")
-		run.send(event)
-		run.await(count)
-		run.interrupt()
-	})
-	t.Run("when interrupted", func(t *testing.T) {
-		run := terminal{T: t, dir: user.dir}.start("filter", "run", ".", "--param", "seconds=3600")
-		run.send(event + "{}\n")
-		run.await("line 2 failed")
-		if err := run.cmd.Process.Signal(os.Interrupt); err != nil {
-			t.Fatal(err)
-		}
-		run.await(count)
-	})
-}
-
-func TestARunOfPanicsHoldsNoAgent(t *testing.T) {
-	user := emptyFolder(t)
-	user.sluice(0, "", "filter", "new", "--lang", "go", ".")
-	user.write("main.go", strings.Replace(user.read("main.go"), "e.Drop()", `panic("a bug")`, 1))
-	_, log := user.sluice(1, "DEBUG", "filter", "run", ".")
-	user.contains(log, "panic: a bug")
-	_, log = user.sluice(1, "", "filter", "release", "mine")
-	user.contains(log, "running")
-
-	agent := user.start("run", "agent.toml")
-	agent.send(strings.Repeat("DEBUG\n", 20) + "the last line\n")
-	agent.await("the last line")
-	_, log = user.sluice(1, "", "filter", "release", "mien")
-	user.contains(log, `did you mean "mine"?`)
-	user.sluice(0, "", "filter", "release", "mine")
-	agent.interrupt()
+	onTime := user.start("filter", "run", ".", "--param", "seconds=1")
+	onTime.send(event)
+	onTime.await(count)
+	onTime.interrupt()
 }

@@ -71,7 +71,7 @@ func TestAMissingRustTargetIsNamed(t *testing.T) {
 	user.env = []string{"PATH=" + tools.dir}
 	user.sluice(0, "", "filter", "new", "--lang", "rust", ".")
 	_, log := user.sluice(1, "", "filter", "build")
-	user.contains(log, "rustup target add wasm32-unknown-unknown")
+	user.contains(log, "rustup target add wasm32-wasip1")
 }
 
 func TestACompilerErrorIsShownAndStopsTheTest(t *testing.T) {

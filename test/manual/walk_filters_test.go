@@ -92,7 +92,7 @@ func javaScriptSDK(r *reader) {
 func rustSDK(r *reader) {
 	inProject(r)
 	r.write("src/lib.rs", r.code("rust"))
-	r.sh(r.inline("cargo build --release") + "; cp target/*/release/*.wasm filter.wasm")
+	r.sh(r.inline("sluice filter build"))
 	stamps(r, "filter.wasm")
 }
 

@@ -11,3 +11,15 @@ fn process(event: &mut Event) -> Result {
 }
 
 sluice::export!(fn process);
+
+#[cfg(test)]
+mod tests {
+    use sluice::testing::Tester;
+
+    #[test]
+    fn drops_only_debug_lines() {
+        let mut tester = Tester::of(super::process);
+        assert_eq!(tester.send("INFO started"), Ok(vec!["INFO started".into()]));
+        assert_eq!(tester.send("DEBUG cache miss"), Ok(vec![]));
+    }
+}

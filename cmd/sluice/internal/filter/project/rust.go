@@ -9,9 +9,18 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/BurntSushi/toml"
 )
 
-const rustTarget = "wasm32-unknown-unknown"
+const (
+	// rustTarget has the clock, randomness, stdout and the environment.
+	rustTarget = "wasm32-wasip1"
+	// bareRustTarget lacks those, but some distributions of Rust offer no other.
+	bareRustTarget = "wasm32-unknown-unknown"
+
+	addRustTarget = "run: rustup target add "
+)
 
 var rust = Language{
 	Name:    "rust",
@@ -21,25 +30,23 @@ var rust = Language{
 	build:   buildRust,
 }
 
-// buildRust leaves the target to the project's .cargo/config.toml, so that cargo alone builds the same module.
 func buildRust(ctx context.Context, b builder) error {
-	const addTarget = "run: rustup target add " + rustTarget
-	if err := need("cargo", "install Rust from https://rustup.rs, then "+addTarget); err != nil {
+	if err := need("cargo", "install Rust from https://rustup.rs, then "+addRustTarget+rustTarget); err != nil {
 		return err
 	}
+	target := chooseRustTarget(ctx, b)
 	var messages bytes.Buffer
-	cmd := b.command(ctx, "cargo", "build", "--release", "--message-format=json-render-diagnostics")
+	cmd := b.command(ctx, "cargo", "build", "--release", "--target", target, "--message-format=json-render-diagnostics")
 	cmd.Stdout = &messages
 	if err := run(cmd); err != nil {
-		if lacksRustTarget(ctx, b) {
-			return errors.New("Rust is installed without its WebAssembly target; " + addTarget) //nolint:staticcheck // a name
+		if lacksRustTarget(ctx, b, target) {
+			return errors.New("Rust is installed without its WebAssembly target; " + addRustTarget + target) //nolint:staticcheck // a name
 		}
 		return err
 	}
 	built := lastModule(messages.Bytes())
 	if built == "" {
-		return fmt.Errorf(`cargo built no .wasm file; Cargo.toml needs crate-type = ["cdylib"] under [lib], `+
-			"and .cargo/config.toml needs target = %q under [build]", rustTarget)
+		return errors.New(`cargo built no .wasm file; Cargo.toml needs crate-type = ["cdylib"] under [lib]`)
 	}
 	module, err := os.ReadFile(built)
 	if err != nil {
@@ -48,8 +55,32 @@ func buildRust(ctx context.Context, b builder) error {
 	return os.WriteFile(b.module, module, 0o666)
 }
 
-func lacksRustTarget(ctx context.Context, b builder) bool {
-	cmd := b.command(ctx, "rustc", "--print", "target-libdir", "--target", rustTarget)
+// chooseRustTarget returns the WebAssembly target that the project names, or else the best that is installed.
+func chooseRustTarget(ctx context.Context, b builder) string {
+	if target := configuredRustTarget(b.dir); strings.HasPrefix(target, "wasm32-") {
+		return target
+	}
+	if !lacksRustTarget(ctx, b, rustTarget) || lacksRustTarget(ctx, b, bareRustTarget) {
+		return rustTarget
+	}
+	fmt.Fprintf(b.output, "warning: Rust lacks the target %s, so this build uses %s, "+
+		"on which the standard library's clocks, println! and std::env do not work; %s\n", rustTarget, bareRustTarget, addRustTarget+rustTarget)
+	return bareRustTarget
+}
+
+// configuredRustTarget returns what cargo alone would build for, or "" if that is this machine.
+func configuredRustTarget(dir string) string {
+	if target := os.Getenv("CARGO_BUILD_TARGET"); target != "" {
+		return target
+	}
+	var config struct{ Build struct{ Target string } }
+	text, _ := os.ReadFile(filepath.Join(dir, ".cargo", "config.toml")) // it is optional
+	_ = toml.Unmarshal(text, &config)                                   // cargo reports a mistake
+	return config.Build.Target
+}
+
+func lacksRustTarget(ctx context.Context, b builder, target string) bool {
+	cmd := b.command(ctx, "rustc", "--print", "target-libdir", "--target", target)
 	cmd.Stdout = nil
 	dir, err := cmd.Output()
 	if err != nil {
