@@ -56,8 +56,12 @@ have_wasi_clang() {
   clang --target=wasm32-wasi -x c -o /dev/null - <<<'int main(void) { return 0; }'
 }
 
+have_rust_target() { [[ -d $(rustc --print target-libdir --target "$1") ]]; }
+
+# The Rust of conda-forge, which is the last resort, has no wasm32-wasip1.
 have_rust() {
-  [[ -d $(rustc --print target-libdir --target wasm32-unknown-unknown) ]] && cargo clippy --version
+  have_rust_target wasm32-unknown-unknown && cargo clippy --version &&
+    { have_rust_target wasm32-wasip1 || [[ $(command -v rustc) == "$sluice_cache"/* ]]; }
 }
 
 install_rust() {
@@ -66,7 +70,6 @@ install_rust() {
     timeout 60 sh -c 'rustup target add wasm32-wasip1 wasm32-unknown-unknown && rustup component add clippy'; then
     return
   fi
-  # conda-forge has no wasm32-wasip1. Without it, the tests check the warning that `sluice filter build` gives.
   from_conda_forge rust rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
 }
 

@@ -5,6 +5,7 @@ package filters
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -61,4 +62,27 @@ func hasRustTarget(t *testing.T, target string) bool {
 	}
 	_, err = os.Stat(strings.TrimSpace(string(dir)))
 	return err == nil
+}
+
+func TestRustIsBuiltForTheTargetThatItCanHave(t *testing.T) {
+	tools := emptyFolder(t)
+	// This Rust has only the older target, and its cargo shows what it is asked.
+	for name, script := range map[string]string{
+		"cargo": `echo "$@" >&2`,
+		"rustc": `case "$*" in *unknown-unknown) echo /;; *) echo /no/such/target;; esac`,
+	} {
+		if err := os.WriteFile(filepath.Join(tools.dir, name), []byte("#!/bin/sh\n"+script), 0o777); err != nil {
+			t.Fatal(err)
+		}
+	}
+	user := emptyFolder(t)
+	user.env = []string{"PATH=" + tools.dir}
+	user.sluice(0, "", "filter", "new", "--lang", "rust", ".")
+	_, log := user.sluice(1, "", "filter", "build")
+	user.contains(log, "--target wasm32-unknown-unknown")
+	user.contains(log, "run: rustup target add wasm32-wasip1")
+
+	user.write(".cargo/config.toml", "[build]\ntarget = \"wasm32-wasip1\"\n")
+	_, log = user.sluice(1, "", "filter", "build")
+	user.contains(log, "--target wasm32-wasip1")
 }

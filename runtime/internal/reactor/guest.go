@@ -117,7 +117,12 @@ func (g *Guest) Tick(ctx context.Context, b *pipeline.Batch, last bool) error {
 	}
 	ctx, cancel := sandbox.WithTimeout(ctx, g.config.Steps.Timeout)
 	defer cancel()
-	return g.ownSteps.Tick(ctx, step.GuestFunc(g.runTick), b, last)
+	err := g.ownSteps.Tick(ctx, step.GuestFunc(g.runTick), b, last)
+	if failure, ok := errors.AsType[step.FailedTick](err); ok {
+		// The guest takes its output to be delivered, so what it held is lost, as after a trap.
+		return g.instance.Fault(errors.New(failure.Error()))
+	}
+	return err
 }
 
 func (g *Guest) runTick(ctx context.Context, s *step.Steps) error {
