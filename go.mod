@@ -40,7 +40,14 @@ require (
 	google.golang.org/protobuf v1.36.12
 )
 
-require github.com/google/btree v1.1.3
+require (
+	github.com/evanw/esbuild v0.28.2
+	github.com/go-sourcemap/sourcemap v2.1.4+incompatible
+	github.com/google/btree v1.1.3
+	github.com/nlnwa/whatwg-url v0.6.2
+)
+
+require github.com/bits-and-blooms/bitset v1.20.0 // indirect
 
 require (
 	github.com/beorn7/perks v1.0.1 // indirect

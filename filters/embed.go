@@ -11,8 +11,7 @@ import "embed"
 //go:embed templates/common
 //go:embed all:templates/go sdk/go/*.go sdk/go/internal sdk/go/sluicetest sdk/go/README.md
 //go:embed all:templates/rust sdk/rust/src sdk/rust/Cargo.toml sdk/rust/README.md
-//go:embed all:templates/javascript sdk/javascript/build sdk/javascript/shim sdk/javascript/src
-//go:embed sdk/javascript/package*.json sdk/javascript/sluice.d.ts sdk/javascript/README.md
+//go:embed all:templates/javascript sdk/javascript/testing sdk/javascript/sluice.d.ts sdk/javascript/README.md
 //go:embed all:templates/c sdk/c/*.c sdk/c/*.h sdk/c/testing sdk/c/flags.txt sdk/c/README.md
 //go:embed all:templates/assemblyscript sdk/assemblyscript/*.ts sdk/assemblyscript/testing
 //go:embed sdk/assemblyscript/asconfig.json sdk/assemblyscript/README.md

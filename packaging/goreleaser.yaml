@@ -1,4 +1,5 @@
-# Read by packaging/build, which sets the two variables. Paths count from the top of the checkout.
+# Read by packaging/build, which sets the two variables and fetches packaging/interpreters.
+# Paths count from the top of the checkout.
 version: 2
 project_name: sluice
 
@@ -30,7 +31,12 @@ builds:
 
 archives:
   - wrap_in_directory: true
-    files: [LICENSE, README.md, docs, "connectors/**/README.md"]
+    files:
+      - LICENSE
+      - README.md
+      - docs
+      - connectors/**/README.md
+      - { src: packaging/interpreters, dst: interpreters }
 
 nfpms:
   - formats: [deb]
@@ -45,6 +51,7 @@ nfpms:
       - { src: packaging/deb/sluice.service, dst: /usr/lib/systemd/system/sluice.service, file_info: { mode: 0644 } }
       - { src: packaging/deb/agent.toml, dst: /etc/sluice/agent.toml, type: config, file_info: { mode: 0644 } }
       - { src: packaging/deb/environment, dst: /etc/sluice/environment, type: config, file_info: { mode: 0600 } }
+      - { src: packaging/interpreters, dst: /usr/share/sluice/interpreters, type: tree }
       - { src: LICENSE, dst: /usr/share/doc/sluice/copyright, file_info: { mode: 0644 } }
     scripts:
       postinstall: packaging/deb/postinst

@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/javascript"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/program"
 	"github.com/sluice-stream/sluice/runtime/internal/reactor"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
+	"github.com/sluice-stream/sluice/runtime/internal/script"
 )
 
 // filter is a component of type "wasm".
@@ -24,8 +26,9 @@ type filter struct {
 
 	// Set by Check.
 	module     *sandbox.Module
-	isProgram  bool     // it reads stdin and writes stdout, and does not speak the ABI
-	startFiles []string // those of opened that a program needs to start
+	script     script.Program // in place of module, if the file holds a script and its interpreter
+	isProgram  bool           // it reads stdin and writes stdout, and does not speak the ABI
+	startFiles []string       // those of opened that a program needs to start
 
 	opened program.OpenedFiles
 }
@@ -34,6 +37,9 @@ type filter struct {
 func (f *filter) Check(env pipeline.Env) error {
 	if err := errors.Join(f.load(env), f.checkSettings(), f.checkKindSettings()); err != nil {
 		return err
+	}
+	if f.script != nil {
+		return f.probe(env, scriptCode{f.script, &f.sandboxed}, "module")
 	}
 	err := f.probe(env, f, "module")
 	f.startFiles = f.opened.Paths() // also after an error, which an edit to one of them may mend
@@ -46,17 +52,31 @@ func (f *filter) Check(env pipeline.Env) error {
 	return nil
 }
 
-func (f *filter) load(env pipeline.Env) (err error) {
-	if f.module, err = sandbox.Load(context.Background(), string(f.Module), codeCache(env), env.Log, reactor.Imports...); err == nil {
-		f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.DeclaresABI(f.module)
-		if !f.isProgram {
-			err = reactor.CheckExports(f.module)
-		}
-	}
+func (f *filter) load(env pipeline.Env) error {
+	wasm, err := sandbox.ReadModule(string(f.Module))
 	if err != nil {
 		return &pipeline.KeyError{Key: "module", Err: err}
 	}
+	if err := f.compile(context.Background(), wasm, env); err != nil {
+		return pipeline.KeyErrorf("module", "%s: %w", f.Module, err)
+	}
+	if f.script != nil {
+		return nil
+	}
+	f.isProgram = f.module.Exports()["_start"] == "() -> ()" && !reactor.DeclaresABI(f.module)
+	if err := reactor.CheckExports(f.module); err != nil && !f.isProgram {
+		return &pipeline.KeyError{Key: "module", Err: err}
+	}
 	return nil
+}
+
+// compile sets either script or module.
+func (f *filter) compile(ctx context.Context, wasm []byte, env pipeline.Env) (err error) {
+	f.script, err = javascript.FromModule(ctx, wasm, script.Env{CacheDir: codeCache(env), Log: env.Log})
+	if f.script == nil && err == nil {
+		f.module, err = sandbox.Compile(ctx, wasm, codeCache(env), env.Log, reactor.Imports...)
+	}
+	return err
 }
 
 // checkKindSettings finds the keys that do not suit the kind of module.
@@ -64,7 +84,7 @@ func (f *filter) checkKindSettings() error {
 	switch {
 	case f.isProgram:
 		return f.checkProgramSettings()
-	case f.module != nil:
+	case f.module != nil, f.script != nil:
 		return f.refuseProgramSettings()
 	}
 	return nil

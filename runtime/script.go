@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluice-stream/sluice/pipeline"
+	"github.com/sluice-stream/sluice/runtime/internal/javascript"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/python"
 	"github.com/sluice-stream/sluice/runtime/internal/reactor"
@@ -20,7 +21,8 @@ const maxScriptBytes = 16 << 20
 
 // languages holds the loader for each interpreter.
 var languages = map[*interpreter.Interpreter]script.Language{
-	interpreter.Python: python.Load,
+	interpreter.JavaScript: javascript.Load,
+	interpreter.Python:     python.Load,
 }
 
 // scriptFilter is a component of type "script".

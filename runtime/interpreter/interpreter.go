@@ -8,6 +8,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,9 +89,15 @@ func (in *Interpreter) Find() (string, error) {
 			return dir, nil
 		}
 	}
-	return "", fmt.Errorf(`the %s interpreter is not installed; run "sluice filter fetch %[1]s", `+
-		"or copy the folder %s from a machine that has it into one of %s", in.Language, in.Folder(), strings.Join(stores, ", "))
+	return "", missingError(fmt.Sprintf(`the %s interpreter is not installed; run "sluice filter fetch %[1]s", `+
+		"or copy the folder %s from a machine that has it into one of %s", in.Language, in.Folder(), strings.Join(stores, ", ")))
 }
+
+// A missingError is like that of any missing file, so that a service tries again until the interpreter is there.
+type missingError string
+
+func (e missingError) Error() string { return string(e) }
+func (missingError) Unwrap() error   { return fs.ErrNotExist }
 
 // Module returns the bytes of the interpreter's module, and its folder.
 func (in *Interpreter) Module() (wasm []byte, dir string, err error) {

@@ -66,7 +66,7 @@ func TestJavaScript(t *testing.T) {
 		"true", "false", "false",
 		"failed: (filter.js:5)",
 		"failed: at recurse (filter.js:2)",
-		"failed: out of memory",
+		"failed: memory_limit",
 	)
 
 	// event.field reads a body in place: it must stop at the body's end, and leave the next event as it was.

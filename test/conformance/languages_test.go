@@ -28,8 +28,7 @@ var languages = []language{
 	golang,
 	{"c", `clang @sdk/flags.txt *.c sdk/*.c -o "$OUT"`},
 	{"assemblyscript", `npx --yes --package assemblyscript@0.28.20 asc --outFile "$OUT"`},
-	{"javascript", `S=../../sdk/javascript && cp -R $S/build $S/shim $S/src $S/package*.json "$SCRATCH" &&
-		(cd "$SCRATCH" && npm ci --omit=dev --ignore-scripts --no-audit) && node "$SCRATCH/build/main.mjs" filter.ts "$OUT"`},
+	{name: "javascript"},
 	{name: "python"},
 }
 
@@ -51,7 +50,8 @@ func (l language) module(t testing.TB, project string) string {
 	if l.build == "" {
 		_, err := interpreter.Named(l.name).Ensure(t.Context(), t.Output())
 		must(t, err)
-		return filepath.Join("..", "..", project, sources[l.name])
+		scripts, _ := filepath.Glob(filepath.Join("..", "..", project, "filter.*")) // the pattern is valid
+		return scripts[0]
 	}
 	out := filepath.Join(workDir, filepath.Base(filepath.Dir(project))+"-"+filepath.Base(project)+".wasm")
 	if _, err := os.Stat(out); err == nil {

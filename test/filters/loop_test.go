@@ -53,7 +53,7 @@ func TestACFilterCanBeCPlusPlus(t *testing.T) {
 func TestAMissingToolchainIsNamed(t *testing.T) {
 	for _, lang := range languages {
 		user := emptyFolder(t)
-		user.env = []string{"PATH=" + filepath.Dir(binary.Path(t))}
+		user.env = []string{"PATH=" + filepath.Dir(binary.Path(t)), "XDG_CACHE_HOME=" + t.TempDir()}
 		user.sluice(0, "", "filter", "new", "--lang", lang, ".")
 		_, log := user.sluice(1, "", "filter", "build")
 		user.contains(log, "which is not on PATH; install ")

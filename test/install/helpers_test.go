@@ -61,17 +61,7 @@ func clone(t *testing.T) string {
 // tryAsNewcomer runs the README's first commands in an empty home, not as root, and with nothing else on PATH.
 // It returns what `sluice version` prints.
 func tryAsNewcomer(t *testing.T, program string) string {
-	home := publicDir(t)
-	user, err := servers.Disown(home)
-	must(t, err)
-	sluice := func(args ...string) string {
-		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Dir = home
-		cmd.Env = []string{"HOME=" + home, "TMPDIR=" + home, "PATH="}
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user}
-		return output(t, cmd)
-	}
-
+	home, sluice := newcomer(t, program)
 	binary.WantText(t, sluice("demo"), "200,000 events read", "the account balances")
 	sluice("init", "first")
 	binary.WantText(t, sluice("test", "first/agent.toml"), "a health check is dropped")
@@ -84,4 +74,28 @@ func tryAsNewcomer(t *testing.T, program string) string {
 		t.Error("it ran as root")
 	}
 	return sluice("version")
+}
+
+// newcomer returns an empty home, and a function that runs the program there as an ordinary user with nothing on PATH.
+// Its stdin is two lines of a log.
+func newcomer(t *testing.T, program string) (home string, sluice func(args ...string) string) {
+	home = publicDir(t)
+	user, err := servers.Disown(home)
+	must(t, err)
+	return home, func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), program, args...)
+		cmd.Dir = home
+		cmd.Env = []string{"HOME=" + home, "TMPDIR=" + home, "PATH="}
+		cmd.Stdin = strings.NewReader("DEBUG cache miss\nINFO started\n")
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user}
+		return output(t, cmd)
+	}
+}
+
+// tryAScript takes the three steps that the manual opens with. With no npm, they need the package's own interpreter.
+func tryAScript(t *testing.T, program string) {
+	_, sluice := newcomer(t, program)
+	sluice("filter", "new", "--lang", "javascript", "mine")
+	binary.WantText(t, sluice("filter", "test", "mine"), "2 cases passed")
+	binary.SameLines(t, "the output", binary.Lines(sluice("run", "mine/agent.toml", "--drain")), []string{"INFO started"})
 }

@@ -33,6 +33,9 @@ func TestPackages(t *testing.T) {
 		run(t, into, "tar", "-xf", filepath.Join(dist, name+".tar.gz"))
 		binary.WantText(t, binary.Shell{Dir: into}.Read(t, name+"/LICENSE"), "Apache License")
 		binary.WantText(t, tryAsNewcomer(t, filepath.Join(into, name, "sluice")), "sluice "+version+" ")
+		link := filepath.Join(publicDir(t), "sluice")
+		must(t, os.Symlink(filepath.Join(into, name, "sluice"), link))
+		tryAScript(t, link)
 	})
 	t.Run("deb", func(t *testing.T) { testDeb(t, debs[0], version) })
 }
@@ -49,6 +52,7 @@ func testDeb(t *testing.T, deb, version string) {
 	dpkg("--install", deb)
 	program := filepath.Join(root.Dir, "usr/bin/sluice")
 	binary.WantText(t, tryAsNewcomer(t, program), "sluice "+version+" ")
+	tryAScript(t, program)
 	checkStatic(t, program)
 	checkUnit(t, root)
 	binary.WantText(t, run(t, root.Dir, program, "check", "etc/sluice/agent.toml"), "exactly once")
@@ -63,7 +67,7 @@ func testDeb(t *testing.T, deb, version string) {
 
 	dpkg("--purge", "sluice")
 	binary.WantText(t, root.Read(t, "var/lib/sluice/data/queued"), "an event")
-	for _, path := range []string{"usr/bin/sluice", "etc/sluice"} {
+	for _, path := range []string{"usr/bin/sluice", "usr/share/sluice", "etc/sluice"} {
 		if _, err := os.Stat(filepath.Join(root.Dir, path)); err == nil {
 			t.Errorf("a purge left %s", path)
 		}

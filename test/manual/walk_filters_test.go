@@ -4,7 +4,6 @@ package manual
 
 import (
 	"path"
-	"path/filepath"
 
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
@@ -12,9 +11,8 @@ import (
 func firstFilter(r *reader) {
 	cases := blocks(r.t, r.page, "toml")
 	r.next()
-	r.Dir = filepath.Join(r.Dir, "mine")
-	r.write("main.go", r.code("go"))
-	r.Append(r.t, "cases.toml", "\n"+cases[0])
+	r.write("mine/filter.js", r.code("js"))
+	r.Append(r.t, "mine/cases.toml", "\n"+cases[0])
 	r.next()
 
 	r.inClone("examples/filters/windowed-counts-rust")
@@ -87,6 +85,20 @@ func javaScriptSDK(r *reader) {
 	inProject(r)
 	r.write("filter.js", r.code("js"))
 	stamps(r, ".")
+
+	r.write("filter.js", blocks(r.t, r.page, "js")[1])
+	r.write("filter.test.js", blocks(r.t, r.page, "js")[2])
+	r.sh(r.inline("node --test"))
+	reportsAQuietUser(r)
+}
+
+func scripts(r *reader) {
+	r.write("tidy.js", r.code("js"))
+	r.next()
+	r.write("check.ts", r.code("ts"))
+	r.next()
+	r.next()
+	r.nextPrints("interpreters/quickjs-wasi-")
 }
 
 func rustSDK(r *reader) {

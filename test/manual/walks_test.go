@@ -27,6 +27,7 @@ var walks = map[string]func(*reader){
 	"connectors/elasticsearch/README.md": measureTheSink,
 
 	"docs/first-filter.md":                       firstFilter,
+	"docs/scripts.md":                            scripts,
 	"docs/wasi-programs.md":                      wasiProgram,
 	"filters/sdk/assemblyscript/README.md":       assemblyScriptSDK,
 	"filters/sdk/c/README.md":                    cAndZig,
@@ -36,7 +37,7 @@ var walks = map[string]func(*reader){
 	"filters/templates/assemblyscript/README.md": newProjectWithATest,
 	"filters/templates/c/README.md":              newProjectWithATest,
 	"filters/templates/go/README.md":             newProjectWithATest,
-	"filters/templates/javascript/README.md":     newProject,
+	"filters/templates/javascript/README.md":     newProjectWithATest,
 	"filters/templates/rust/README.md":           newProject,
 
 	"examples/access-log/README.md":             accessLog,

@@ -1,8 +1,8 @@
 // Splits a change-log record into one event for each of its rows.
 //
 //   [interceptors.rows]
-//   type = "wasm"
-//   module = "filter.wasm"
+//   type = "script"
+//   file = "filter.ts"
 //   params = { rows = "data", key = "id" } # the path of the rows, and of the key in each row
 //
 // Each row goes out as it was written, so 64-bit ids keep every digit. It gets the header key, and the record's

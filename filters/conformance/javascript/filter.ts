@@ -1,19 +1,22 @@
 // This is the conformance guest in TypeScript. The README beside this folder specifies it.
 
-import type { Event, Field, Setup, Tick } from "sluice";
-import { count, parseTime, quoteJSON, readFile, toBytes } from "sluice";
+import type { Event, Field, Setup, Tick, Timer } from "sluice";
+import { count, parseTime, quoteJSON, readFile, stringifyJSON, toBytes } from "sluice";
 
 /** What an action returns, if anything, is its answer. */
 type Action = (event: Event, arg: string) => string | number | Uint8Array | undefined | void;
 
 let greeting = "unset";
 let seen = 0;
+export let onTimer: typeof reportTimer | undefined;
 
 export function setup(config: Setup): void {
   const { params } = config;
   if (params.refuse !== undefined) throw new Error(params.refuse);
   if (params.single !== undefined) config.singleInstance();
   if (params.tick_ms !== undefined) config.tickEvery(Number(params.tick_ms));
+  if (params.state !== undefined) config.keepState();
+  if (params.timers !== undefined) onTimer = reportTimer;
   greeting = params.greeting ?? greeting;
   count("setups");
 }
@@ -24,6 +27,17 @@ export default function process(event: Event): void {
   const action = Object.hasOwn(actions, name) ? actions[name] : () => event.fail("unknown action");
   const answer = action(event, event.header("arg") ?? "");
   if (answer !== undefined) event.body = answer;
+  const then = event.header("then");
+  if (then !== undefined) actions[then](event, "then");
+}
+
+function reportTimer({ key, time, isClock, state, emit, fail }: Timer): void {
+  const n = state.add("fired");
+  count("timers");
+  emit("{}").set("key", key).set("at", time).set("clock", isClock).set("n", n);
+  if (key === "fail") fail("bad timer");
+  if (key === "panic") throw new Error("bad timer");
+  if (key === "again" && n < 3) state.setTimer(key, time);
 }
 
 export function tick({ last, emit }: Tick): void {
@@ -116,6 +130,46 @@ const actions: Record<string, Action> = {
   spin() {
     for (;;) seen++;
   },
+
+  "field-get"(event, path) {
+    const value = event.get(path);
+    event.setHeader("got", value === undefined ? "none" : typeof value === "string" ? value : stringifyJSON(value));
+  },
+  "field-copy"(event, path) {
+    const value = event.get(path);
+    if (value !== undefined) event.set("copy", value);
+  },
+  "field-text": (event, path) => event.set(path, event.header("value") ?? ""),
+  "field-json": (event, path) => event.setJSON(path, event.header("value") ?? ""),
+  "field-remove": (event, path) => event.remove(path),
+  "field-types"(event) {
+    for (const [path, value] of Object.entries({ i: -7, f: 2.5, b: true, z: null })) event.set(path, value);
+  },
+  "field-mix"(event) {
+    event.body = '{"a":1}';
+    event.set("b", event.get("a") + 1);
+    event.setHeader("seen", event.body);
+    event.remove("a");
+    event.set("c", event.get("b") + 1);
+  },
+  "field-emit"(event, path) {
+    event.emit(event.body).set(path, "new").remove("old");
+  },
+  "is-json": (event) => event.setHeader("got", event.isJSON()),
+
+  get: ({ state }, key) => state.get(key) ?? "none",
+  put: (event, key) => event.state.put(key, event.body, ttlOf(event)),
+  add: (event, key) => event.state.add(key, BigInt(event.body), ttlOf(event)),
+  delete: ({ state }, key) => state.delete(key),
+  scan: ({ state }, prefix) => Array.from(state.scan(prefix), (entry) => entry.join("=")).join(","),
+  clear({ state }, prefix) {
+    for (const [key] of state.scan(prefix)) state.delete(key);
+  },
+  times: ({ state }) => `${state.time()} ${state.watermark()}`,
+  timer: ({ state, body }, key) => state.setTimer(key, Number(body)),
+  "clock-timer": ({ state, body }, key) => state.setClockTimer(key, Number(body)),
+  cancel: ({ state }, key) => state.cancelTimer(key),
+  "cancel-clock": ({ state }, key) => state.cancelClockTimer(key),
 };
 
 function withField(action: (event: Event, field: Field) => ReturnType<Action>): Action {
@@ -123,4 +177,8 @@ function withField(action: (event: Event, field: Field) => ReturnType<Action>): 
     const field = event.field(path);
     return field ? action(event, field) : event.fail("no such field");
   };
+}
+
+function ttlOf(event: Event): number {
+  return Number(event.header("ttl") ?? 0);
 }

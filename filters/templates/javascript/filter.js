@@ -1,7 +1,7 @@
 // Keeps each event, and drops those that contain DEBUG.
 
 /**
- * Called for each event. To fail one on purpose, call event.fail with the reason.
+ * Called for each event. An exception, or event.fail, fails only that event.
  * @param {import("sluice").Event} event
  */
 export default function process(event) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
@@ -20,15 +21,16 @@ const importModule = "sluice"
 // instanceKey finds the calling instance in an import's context.
 type instanceKey struct{}
 
-// An Import is a function of the module "sluice". It traps by panicking, which wazero recovers.
+// An Import is a function that the host supplies. It traps by panicking, which wazero recovers.
 type Import struct {
+	// Name is that of a function of the module "sluice". For an interpreter's own import, it is "MODULE.FUNCTION".
 	Name            string
 	Params, Results []api.ValueType
 	// Run finds the arguments at the start of stack, and leaves the result there.
 	Run func(in *Instance, stack []uint64)
 }
 
-// instantiateImports supplies the module "sluice".
+// instantiateImports supplies the module "sluice", and any other that an extra import names.
 func instantiateImports(ctx context.Context, r wazero.Runtime, extra []Import) error {
 	const (
 		i32 = api.ValueTypeI32
@@ -42,13 +44,25 @@ func instantiateImports(ctx context.Context, r wazero.Runtime, extra []Import) e
 		{"read_file", types{i32, i32, i32, i32}, types{i64}, importReadFile},
 		{"abort", types{i32, i32}, nil, importAbort},
 	}
-	builder := r.NewHostModuleBuilder(importModule)
+	builders := map[string]wazero.HostModuleBuilder{}
 	for _, f := range append(imports, extra...) {
+		module, name, qualified := strings.Cut(f.Name, ".")
+		if !qualified {
+			module = importModule
+			name = f.Name
+		}
+		if builders[module] == nil {
+			builders[module] = r.NewHostModuleBuilder(module)
+		}
 		run := func(ctx context.Context, stack []uint64) { f.Run(ctx.Value(instanceKey{}).(*Instance), stack) }
-		builder.NewFunctionBuilder().WithGoFunction(api.GoFunc(run), f.Params, f.Results).Export(f.Name)
+		builders[module].NewFunctionBuilder().WithGoFunction(api.GoFunc(run), f.Params, f.Results).Export(name)
 	}
-	_, err := builder.Instantiate(ctx)
-	return err
+	for _, builder := range builders {
+		if _, err := builder.Instantiate(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Slice returns the part of memory that a guest's pointer and length name.

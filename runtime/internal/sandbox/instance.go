@@ -47,6 +47,7 @@ type Instance struct {
 	stop, fuel api.MutableGlobal
 	output     output
 	call       context.Context // of the call under way
+	within     context.Context // the same, with the instance for imports to find
 }
 
 // Instantiate makes an instance and runs the module's start function, if it has one, until ctx ends.
@@ -95,10 +96,11 @@ func (in *Instance) Function(name string) api.Function { return in.wasm.Exported
 // Call runs f until it returns or ctx ends. Its error is a [*Trap].
 func (in *Instance) Call(ctx context.Context, f api.Function, args ...uint64) ([]uint64, error) {
 	in.call = ctx
+	in.within = context.WithValue(ctx, instanceKey{}, in)
 	in.memory.refused = false
 	in.output.reset()
 	disarm := context.AfterFunc(ctx, in.interrupt)
-	results, err := f.Call(context.WithValue(ctx, instanceKey{}, in), args...)
+	results, err := f.Call(in.within, args...)
 	// Stop is never cleared, so a call that returns just as it is set has failed too. An import can also see that ctx
 	// has ended, and trap, before interrupt has started.
 	interrupted := !disarm() || err != nil && ctx.Err() != nil

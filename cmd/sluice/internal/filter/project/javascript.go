@@ -2,57 +2,48 @@ package project
 
 import (
 	"context"
-	"errors"
+	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
-	"testing/fstest"
+
+	"github.com/sluice-stream/sluice/runtime/interpreter"
+	"github.com/sluice-stream/sluice/runtime/scriptmodule"
 )
+
+var javaScriptFiles = []string{"filter.js", "filter.ts"}
 
 var javascript = Language{
 	Name:    "javascript",
 	aliases: []string{"js", "typescript", "ts"},
-	files:   map[string]string{"templates/javascript": ".", "sdk/javascript": "sdk"},
-	markers: []string{"filter.js", "filter.ts"},
-	build:   buildJavaScript,
+	files: map[string]string{
+		"templates/javascript":                  ".",
+		"sdk/javascript":                        "sdk",
+		"sdk/assemblyscript/testing/fields.mjs": "sdk/testing/fields.mjs",
+		"sdk/assemblyscript/testing/bytes.mjs":  "sdk/testing/bytes.mjs",
+	},
+	builtInSDK:  map[string]fs.FS{"sdk/guest": scriptmodule.SDK()},
+	markers:     javaScriptFiles,
+	interpreted: true,
+	build:       buildJavaScript,
 }
 
+// buildJavaScript packs the script with its interpreter. It does not use the project's copy of the SDK.
 func buildJavaScript(ctx context.Context, b builder) error {
-	for _, program := range []string{"node", "npm"} {
-		if err := need(program, "install Node.js 20 or later, with npm, from https://nodejs.org"); err != nil {
-			return err
-		}
-	}
-	script := "filter.js"
-	if _, err := os.Stat(filepath.Join(b.dir, "filter.ts")); err == nil {
-		if _, err := os.Stat(filepath.Join(b.dir, script)); err == nil {
-			return errors.New("the project has both filter.js and filter.ts; remove one")
-		}
-		script = "filter.ts"
-	}
-	sdk, err := javaScriptSDK(b)
+	script, err := onlyOne(b.dir, javaScriptFiles)
 	if err != nil {
 		return err
 	}
-	// npm writes this file last, so an install that was cut short is done again.
-	if _, err := os.Stat(filepath.Join(sdk, "node_modules", ".package-lock.json")); err != nil {
-		install := b.command(ctx, "npm", "ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
-		install.Dir = sdk
-		if err := run(install); err != nil {
-			return err
-		}
+	if _, err := interpreter.JavaScript.Ensure(ctx, b.output); err != nil {
+		return err
 	}
-	return run(b.command(ctx, "node", filepath.Join(sdk, "build", "main.mjs"), script, b.module))
-}
-
-// javaScriptSDK returns the folder of the project's SDK. A project that holds none borrows the embedded one.
-func javaScriptSDK(b builder) (string, error) {
-	sdk := filepath.Join(b.dir, "sdk")
-	if _, err := os.Stat(sdk); err == nil {
-		return sdk, nil
+	var codeCache string
+	if cache, err := os.UserCacheDir(); err == nil { // without one, a build is only slower
+		codeCache = filepath.Join(cache, "sluice", "wasm")
 	}
-	files := fstest.MapFS{}
-	if err := collect(files, "sdk/javascript", "sdk"); err != nil {
-		return "", err
+	module, err := scriptmodule.Build(ctx, script, codeCache, slog.New(slog.NewTextHandler(b.output, nil)))
+	if err != nil {
+		return err
 	}
-	return filepath.Join(b.scratch, "sdk"), os.CopyFS(b.scratch, files)
+	return os.WriteFile(b.module, module, 0o644)
 }

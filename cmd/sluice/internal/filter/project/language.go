@@ -28,8 +28,8 @@ type Language struct {
 	// files maps files and folders of filters.Files to their place in a new project, which also gets
 	// templates/common.
 	files map[string]string
-	// builtInSDK, if it is set, holds more files for a new project: those of an SDK that is part of the runtime.
-	builtInSDK fs.FS
+	// builtInSDK holds the files of an SDK that is part of the runtime, by their folder in a new project.
+	builtInSDK map[string]fs.FS
 	// markers are patterns for file names. A folder that has a match for any is a project in this language.
 	markers []string
 	// interpreted is set for a language whose filters are scripts. Its markers are then the names of the script.

@@ -18,16 +18,16 @@ import (
 // writes nothing.
 func New(lang Language, dir string) error {
 	files := fstest.MapFS{}
-	if err := collect(files, "templates/common", "."); err != nil {
+	if err := collect(files, filters.Files, "templates/common", "."); err != nil {
 		return err
 	}
 	for _, from := range slices.Sorted(maps.Keys(lang.files)) {
-		if err := collect(files, from, lang.files[from]); err != nil {
+		if err := collect(files, filters.Files, from, lang.files[from]); err != nil {
 			return err
 		}
 	}
-	if lang.builtInSDK != nil {
-		if err := collectFrom(files, lang.builtInSDK, "sluice", "sluice"); err != nil {
+	for place, folder := range lang.builtInSDK {
+		if err := collect(files, folder, ".", place); err != nil {
 			return err
 		}
 	}
@@ -41,11 +41,7 @@ func New(lang Language, dir string) error {
 }
 
 // collect adds an embedded file or folder to files. An SDK's Go tests stay behind, since they may need this repository.
-func collect(files fstest.MapFS, from, to string) error {
-	return collectFrom(files, filters.Files, from, to)
-}
-
-func collectFrom(files fstest.MapFS, source fs.FS, from, to string) error {
+func collect(files fstest.MapFS, source fs.FS, from, to string) error {
 	return fs.WalkDir(source, from, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasPrefix(name, "sdk/") && strings.HasSuffix(name, "_test.go") {
 			return err

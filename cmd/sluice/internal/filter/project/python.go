@@ -1,12 +1,16 @@
 package project
 
-import "github.com/sluice-stream/sluice/runtime/interpreter"
+import (
+	"io/fs"
+
+	"github.com/sluice-stream/sluice/runtime/interpreter"
+)
 
 var python = Language{
 	Name:        "python",
 	aliases:     []string{"py"},
 	files:       map[string]string{"templates/python": ".", "sdk/python": "sluice"},
-	builtInSDK:  interpreter.PythonSDK,
+	builtInSDK:  map[string]fs.FS{".": interpreter.PythonSDK},
 	markers:     []string{"filter.py"},
 	interpreted: true,
 }

@@ -20,15 +20,17 @@ func (l Language) RunsSource(dir string) bool {
 }
 
 // Script returns the path of the script in dir, which is a project in an interpreted language.
-func (l Language) Script(dir string) (string, error) {
+func (l Language) Script(dir string) (string, error) { return onlyOne(dir, l.markers) }
+
+func onlyOne(dir string, names []string) (string, error) {
 	var found []string
-	for _, name := range l.markers {
+	for _, name := range names {
 		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
 			found = append(found, name)
 		}
 	}
 	if len(found) != 1 {
-		return "", fmt.Errorf("the project must have exactly one of %s; remove the other", strings.Join(l.markers, " and "))
+		return "", fmt.Errorf("the project must have exactly one of %s; remove the other", strings.Join(names, " and "))
 	}
 	return filepath.Join(dir, found[0]), nil
 }

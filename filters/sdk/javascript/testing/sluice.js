@@ -1,0 +1,5 @@
+// What a filter gets from `import ... from "sluice"` in Node.js.
+
+import "./natives.js";
+
+export * from "../guest/index.js";

@@ -1,0 +1,86 @@
+/** @import * as api from "sluice" */
+
+import { mustBeString, native } from "./native.js";
+import { plain, remember, stringify } from "./numbers.js";
+
+/** @implements {api.Field} */
+export class Field {
+  /** @param {string} raw */
+  constructor(raw) {
+    this.raw = raw;
+  }
+
+  get text() {
+    return this.raw[0] === '"' ? native.jsonText(this.raw) : this.raw;
+  }
+
+  get value() {
+    return parseJSON(this.raw);
+  }
+
+  /** @param {string} path */
+  field(path) {
+    return field(this.raw, path);
+  }
+
+  /** @returns {api.Field[]} */
+  items() {
+    return native.jsonItems(this.raw).map((raw) => new Field(raw));
+  }
+
+  toJSON() {
+    return this.value;
+  }
+}
+
+/** @type {typeof api.field} */
+export const field = (json, path) => {
+  const raw = native.jsonField(mustBeString(json, "JSON"), mustBeString(path, "a path"));
+  return raw === undefined ? undefined : new Field(raw);
+};
+
+/** @type {typeof api.replaceField} */
+export const replaceField = (json, path, value) => {
+  const around = native.jsonAround(mustBeString(json, "JSON"), mustBeString(path, "a path"));
+  return around ? around[0] + stringifyJSON(value) + around[1] : json;
+};
+
+/**
+ * An escaped lone surrogate must not be taken for a byte that is not UTF-8, so it becomes U+FFFD.
+ * @param {string} json
+ */
+function withoutLoneSurrogates(json) {
+  if (!json.includes("\\u")) return json;
+  const escapes = /\\(?:ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(ud[89a-f][\da-f]{2})|\\)/gi;
+  return json.replace(escapes, (whole, lone) => (lone ? "\ufffd" : whole));
+}
+
+/** @type {import("./numbers.js").Reviver} */
+function keepInteger(key, value, context) {
+  if (typeof value !== "number") return value;
+  if (!/^-?\d+$/.test(context.source)) return remember.call(this, key, value, context);
+  return Number.isSafeInteger(value) ? value : BigInt(context.source);
+}
+
+/** @type {typeof api.parseJSON} */
+export const parseJSON = (json) => {
+  const text = withoutLoneSurrogates(mustBeString(json, "JSON"));
+  return native.hasLongNumber(text) ? plain.parse(text, keepInteger) : plain.parse(text);
+};
+
+/** @type {typeof api.stringifyJSON} */
+export const stringifyJSON = (value) => {
+  const json = stringify(value) ?? "null";
+  if (!json.includes("\\udc")) return json;
+  const escapes = /\\(?:u(dc[89a-f][\da-f])|\\)/g;
+  return json.replace(escapes, (whole, byte) => (byte ? String.fromCharCode(Number.parseInt(byte, 16)) : whole));
+};
+
+/** @type {Record<string, string>} */
+const longEscapes = { "\\b": "\\u0008", "\\f": "\\u000c", "\\\\": "\\\\" };
+
+/** @type {typeof api.quoteJSON} */
+export const quoteJSON = (text) => {
+  const quoted = plain.stringify(mustBeString(text, "the text").toWellFormed());
+  return quoted.includes("\\") ? quoted.replace(/\\[bf\\]/g, (short) => longEscapes[short]) : quoted;
+};
