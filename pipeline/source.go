@@ -111,6 +111,9 @@ type Origin interface {
 	SendWithCursor(ctx context.Context, b *Batch, next int64, cursor []byte) error
 	// Cursor returns the cursor that goes with Next, or nil. Do not change it.
 	Cursor() []byte
+	// SetBehind says whether the origin has events that wait to be read. A source that takes turns between origins calls it, so
+	// that a filter which goes by event time does not take the events of one as late for those of another.
+	SetBehind(behind bool)
 	// Skip moves the position forward to next with no events, as when starting at the end. It does not block.
 	Skip(next int64)
 	// Next returns where to go on reading: the latest position given to Send or Skip, or else the saved one, or 0.

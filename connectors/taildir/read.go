@@ -30,6 +30,7 @@ func (t *tailer) catchUp(ctx context.Context) error {
 			return err
 		}
 		t.files = slices.DeleteFunc(t.files, func(f *file) bool { return f.retired })
+		t.announceBacklogs()
 		unfinished := map[name]bool{} // the generations of one path are read in order
 		for _, f := range t.files {
 			if !t.due(f) || unfinished[f.id.Path] {
@@ -39,6 +40,7 @@ func (t *tailer) catchUp(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			f.origin.SetBehind(more)
 			if more {
 				busy = true
 				unfinished[f.id.Path] = true
@@ -47,6 +49,18 @@ func (t *tailer) catchUp(ctx context.Context) error {
 		t.cleanUpIdle()
 	}
 	return ctx.Err()
+}
+
+// announceBacklogs tells the agent which files the next round of turns will read from.
+func (t *tailer) announceBacklogs() {
+	announced := map[name]bool{}
+	for _, f := range t.files {
+		behind := t.mayRead(f) && f.behind() && !announced[f.id.Path]
+		f.origin.SetBehind(behind)
+		if behind {
+			announced[f.id.Path] = true
+		}
+	}
 }
 
 func (t *tailer) mayRead(f *file) bool { return !f.retired && f.retry <= t.scans && f.reachable() }

@@ -156,14 +156,16 @@ func (r *Run) admitLate(e pipeline.Event, reason string, millis int64) bool {
 	return r.latePolicy == "process"
 }
 
-// advanceTo moves the watermark up to the lateness before a time, but not past another origin that is being read.
+// advanceTo moves the watermark up to the lateness before a time, but not past another origin that is behind.
 func (r *Run) advanceTo(at int64) {
 	r.progress.watermark = max(r.progress.watermark, min(at, r.slowestOther)-r.settings.Lateness.Milliseconds())
 }
 
 // advanceWithoutEvent moves the watermark past the origins that have gone quiet.
 func (r *Run) advanceWithoutEvent() {
-	r.advanceTo(r.progress.latest)
+	if r.store.latest != nil { // before the first event of a run, it is not known which origins are behind
+		r.advanceTo(r.progress.latest)
+	}
 	if quiet := r.store.quiet; quiet >= r.settings.Idle && r.progress.latest != unknown {
 		// This leaves the watermark alone, so that a pause makes no event late.
 		r.idleUntil = r.progress.latest + (quiet - r.settings.Lateness).Milliseconds()
@@ -188,11 +190,11 @@ func (s *Store) latestFrom(origin string) int64 {
 	return unknown
 }
 
-// noteLatest records how far an origin has come, and forgets those that are no longer being read.
-func (s *Store) noteLatest(origin string, at int64, reading []string) {
-	if len(s.latest) > 2*len(reading) || s.latest == nil {
+// noteLatest records how far an origin has come, and forgets those that are no longer behind.
+func (s *Store) noteLatest(origin string, at int64, behind []string) {
+	if len(s.latest) > 2*len(behind) || s.latest == nil {
 		kept := map[string]int64{}
-		for _, other := range reading {
+		for _, other := range behind {
 			kept[other] = s.latestFrom(other)
 		}
 		s.latest = kept

@@ -45,7 +45,7 @@ type Run struct {
 
 	progress     progress
 	originLatest int64 // the latest time from the batch's origin
-	slowestOther int64 // the earliest such time of the other origins that are being read
+	slowestOther int64 // the earliest such time of the other origins that are behind
 	idleUntil    int64 // event timers up to here fire, because no events come
 	late         int64
 
@@ -87,7 +87,7 @@ func (s *Store) newRun(ctx context.Context, call Call) *Run {
 		clock:        clock.Now().UnixMilli(),
 		progress:     s.progress,
 		originLatest: s.latestFrom(call.Origin),
-		slowestOther: s.slowest(call.Reading, call.Origin),
+		slowestOther: s.slowest(call.Behind, call.Origin),
 		idleUntil:    unknown,
 	}
 }
@@ -189,7 +189,9 @@ func (r *Run) finish() {
 	}
 	if r.next > 0 || r.admitted {
 		s.quiet = 0
-		s.noteLatest(r.call.Origin, r.originLatest, r.call.Reading)
+		if !r.replay {
+			s.noteLatest(r.call.Origin, r.originLatest, r.call.Behind)
+		}
 	}
 	s.gauges.late.Add(r.late)
 }

@@ -26,7 +26,7 @@ type keeper struct {
 	store   *state.Store
 	changes []state.Change
 	origin  string
-	reading []string
+	behind  []string
 	letters []*pipeline.Batch
 }
 
@@ -69,7 +69,7 @@ func batchOf(lines ...string) *pipeline.Batch {
 // try returns the bodies that come out of a batch, and then the reasons of its dead letters.
 func (k *keeper) try(ctx context.Context, b *pipeline.Batch) (out []string, err error) {
 	var result batches.Result
-	call := state.Call{Keeper: k, Batch: b, Origin: k.origin, Reading: k.reading}
+	call := state.Call{Keeper: k, Batch: b, Origin: k.origin, Behind: k.behind}
 	outcome, err := k.store.Call(ctx, call, func(ctx context.Context) (err error) {
 		result, err = batches.Filter{Interceptor: k, Always: true}.Apply(ctx, b)
 		return err
@@ -189,15 +189,18 @@ func TestEventTimeReadsAnyUnit(t *testing.T) {
 	k.expect(batchOf(`- {}`), "failed: the event has no value for event_time")
 }
 
-func TestTheWatermarkWaitsForOriginsThatAreBeingRead(t *testing.T) {
+func TestTheWatermarkWaitsForOriginsThatAreBehind(t *testing.T) {
 	k := newSessions(t)
-	k.reading = []string{"first", "second"}
+	k.behind = []string{"first", "second"}
 	k.origin = "first"
 	k.expect(batchOf("100 a", "500 b"))
 	k.origin = "second"
 	k.expect(batchOf("101 a", "300 c"), "a=2@111")
-	k.reading = nil
-	k.expect(batchOf(), "c=1@310")
+	k.behind = nil
+	k.restart()
+	k.expect(batchOf())
+	k.expect(batchOf("301 d"))
+	k.expect(batchOf(), "c=1@310", "d=1@311")
 }
 
 func TestAQuietStreamFiresItsTimersAndMakesNothingLate(t *testing.T) {

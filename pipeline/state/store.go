@@ -95,9 +95,9 @@ type Call struct {
 	Keeper Keeper
 	// Batch is empty if only timers are to fire.
 	Batch *pipeline.Batch
-	// Origin names where the batch comes from. Reading names the origins that may soon send more: the watermark waits for them.
-	Origin  string
-	Reading []string
+	// Origin names where the batch comes from. Behind names the origins that have events waiting: the watermark waits for them.
+	Origin string
+	Behind []string
 }
 
 // Outcome is what a call has done.

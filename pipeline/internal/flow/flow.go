@@ -14,7 +14,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/internal/checkpoint"
@@ -46,7 +45,6 @@ type Flow struct {
 	hasKeeper      chan struct{} // closed by announceKeeper, once a wiring has one
 	announceKeeper func()
 	turnsAwaited   atomic.Int32
-	originsListed  atomic.Bool // the source has asked for the origins of earlier runs
 	stateLost      func(filter string)
 
 	shutdownExpired context.Context // ends at the shutdown deadline
@@ -70,9 +68,10 @@ type Flow struct {
 	unsafeGroups     list.List // of *unsafeGroup, in order
 	settling         bool      // a goroutine runs settleInOrder
 	partitions       map[*position.Tracker]*partition
-	reading          reading
-	work             chan *job // to the workers
-	ordered          chan *job // to the committer
+	behind           map[string]bool // the origins that have events waiting
+	behindList       []string        // their keys, or nil if that is out of date
+	work             chan *job       // to the workers
+	ordered          chan *job       // to the committer
 }
 
 // Parts is what a flow is made from.
@@ -109,7 +108,7 @@ func New(parts Parts) *Flow {
 	f.hasKeeper = make(chan struct{})
 	f.announceKeeper = sync.OnceFunc(func() { close(f.hasKeeper) })
 	f.partitions = map[*position.Tracker]*partition{}
-	f.reading.until = map[string]time.Duration{}
+	f.behind = map[string]bool{}
 	_, f.carriesState = source.Probe.(state.Carrier)
 	f.state.env = f.Env
 	f.state.inPositions = checkpoint.SavesPositions(source)

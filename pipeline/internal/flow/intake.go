@@ -127,18 +127,13 @@ func (f *Flow) Settle(ctx context.Context) {
 }
 
 func (in intake) Origin(key string) pipeline.Origin {
-	in.flow.expectOrigin(key)
 	return origin{Tracker: in.flow.positions.Get(key), flow: in.flow}
 }
 
 func (in intake) Origins() (all []pipeline.Origin) {
 	for _, t := range in.flow.positions.All() {
-		if !in.flow.originsListed.Load() {
-			in.flow.expectOrigin(t.Key())
-		}
 		all = append(all, origin{Tracker: t, flow: in.flow})
 	}
-	in.flow.originsListed.Store(true)
 	return all
 }
 

@@ -19,7 +19,7 @@ type jobState struct {
 	// partition is nil unless the source stores the state.
 	partition *partition
 	origin    string
-	reading   []string
+	behind    []string // the origins that had events waiting when the job came
 	// writes holds each keeper's last change, of those that are not stored yet.
 	writes []write
 	// marks stand for the stored changes, in the flow's own state.
@@ -37,6 +37,20 @@ type write struct {
 func (s *jobState) hasWritten() bool { return s != nil && len(s.writes) > 0 }
 
 func isKeeper(s *Filter) bool { return s.keeper != nil }
+
+// attachState gives a job its state, if it will pass a keeper. The caller holds mu.
+func (f *Flow) attachState(j *job) {
+	if !j.keepers {
+		return
+	}
+	if j.state == nil {
+		j.state = &jobState{partition: f.partitions[j.tracker]}
+	}
+	if j.tracker != nil {
+		j.state.origin = j.tracker.Key()
+	}
+	j.state.behind = f.originsBehind()
+}
 
 // stateOf returns a keeper's state in a partition, or else the flow's own.
 func (f *Flow) stateOf(s *Filter, p *partition) (*keptState, error) {
@@ -60,7 +74,7 @@ func (f *Flow) applyKeeper(ctx context.Context, j *job, s *Filter, filter batche
 		filter.When = f.admittingTimers(filter.When)
 	}
 	filter.Always = j.ticking == s
-	call := state.Call{Keeper: s.keeper, Batch: j.batch, Origin: j.state.origin, Reading: j.state.reading}
+	call := state.Call{Keeper: s.keeper, Batch: j.batch, Origin: j.state.origin, Behind: j.state.behind}
 	outcome, err := kept.Call(ctx, call, func(ctx context.Context) (err error) {
 		result, err = filter.Apply(ctx, j.batch)
 		return err

@@ -72,6 +72,7 @@ func (o origin) Pause() {
 
 // Forget implements [pipeline.Origin].
 func (o origin) Forget() {
+	o.SetBehind(false)
 	o.flow.setPartition(o.Tracker, nil)
 	o.Tracker.Forget()
 }

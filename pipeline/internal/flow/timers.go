@@ -20,8 +20,16 @@ func (f *Flow) keepTime(ctx context.Context) {
 	}
 	ticker := time.NewTicker(timerInterval)
 	defer ticker.Stop()
-	for {
-		elapsed := f.passTime(timerInterval)
+	for left := uint64(0); ; {
+		// The time in which the source is held back says nothing about its stream being quiet.
+		var elapsed time.Duration
+		f.mu.Lock()
+		if f.left == f.jobs || f.left != left {
+			elapsed = timerInterval
+		}
+		left = f.left
+		f.mu.Unlock()
+
 		for _, s := range f.Filters() {
 			if isKeeper(s) {
 				f.fireTimers(ctx, s, elapsed)
@@ -53,7 +61,10 @@ func (f *Flow) fireTimers(ctx context.Context, s *Filter, elapsed time.Duration)
 		if err != nil {
 			continue
 		}
-		if kept.Tick(ctx, state.Call{Keeper: s.keeper, Reading: f.originsBeingRead()}, elapsed) {
+		f.mu.Lock()
+		call := state.Call{Keeper: s.keeper, Behind: f.originsBehind()}
+		f.mu.Unlock()
+		if kept.Tick(ctx, call, elapsed) {
 			f.sendTicks(ctx, s, p)
 		}
 	}
@@ -81,9 +92,7 @@ func (f *Flow) sendTicks(ctx context.Context, s *Filter, p *partition) {
 // endDrain fires the timers that were waiting for other origins, now that all are read. If the agent was told to close the
 // windows, it fires the others too.
 func (f *Flow) endDrain(ctx context.Context) {
-	f.mu.Lock()
-	clear(f.reading.until)
-	f.mu.Unlock()
+	f.forgetBehind()
 	for _, s := range f.Filters() {
 		if !isKeeper(s) {
 			continue
