@@ -5,6 +5,7 @@ package state
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,7 +114,7 @@ func TestWhatASenderWasToldIsSafeStaysInTheState(t *testing.T) {
 
 func TestASpooledFileIsDoneOnlyOnceItsEventsAreInTheStoredState(t *testing.T) {
 	t.Parallel()
-	source := "sources.in = { type = 'spooldir', dir = 'spool', poll_interval = '10ms', interceptors = ['f'], channels = ['c'] }\n"
+	source := "sources.in = { type = 'spooldir', path = 'spool', poll_interval = '10ms', interceptors = ['f'], channels = ['c'] }\n"
 	s := binary.In(t, map[string]string{"agent.toml": inMemory(source + count + toFiles), "spool/0": binary.Text(at(0, 1))})
 	for n := range 3 {
 		p := start(t, s)
@@ -131,16 +132,17 @@ func TestASpooledFileIsDoneOnlyOnceItsEventsAreInTheStoredState(t *testing.T) {
 func TestEventsThatAMemoryChannelLostAreNoDuplicatesWhenReadAgain(t *testing.T) {
 	t.Parallel()
 	lines := binary.Numbered("event %d", 0, 200)
+	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
+	defer down.Close()
 	s := binary.In(t, map[string]string{
-		"agent.toml": inMemory(fromFiles + dedupe + toFiles),
+		"agent.toml": fromFiles + dedupe + fmt.Sprintf("channels.c.type = 'memory'\nsinks.out = { type = 'http', channel = 'c', url = %q }", down.URL),
 		"a.log":      binary.Text(lines...),
 		"b.log":      binary.Text(lines...), // all duplicates, and so safe at once
-		"out":        "a file, so that the sink fails",
 	})
 	p := start(t, s)
 	p.Until("both files are read", func() bool { return statusOf(t, s).Total.Filtered == 200 })
 	p.Kill()
-	must(t, os.Remove(filepath.Join(s.Dir, "out")))
+	s.Write(t, "agent.toml", inMemory(fromFiles+dedupe+toFiles))
 	drain(t, s)
 	binary.SameSet(t, "the output", s.Finished(t, "out"), lines)
 }
@@ -155,17 +157,20 @@ func TestARenamedSourceKeepsItsState(t *testing.T) {
 	s.Append(t, "a.log", "a\nb\n")
 	p.Until("b is there", func() bool { return slices.Contains(written(s, "out"), "b") })
 	p.Stop()
+	binary.SameLines(t, "the output", s.Finished(t, "out"), []string{"a", "b"})
+}
 
-	edit(t, s, strings.Replace(fromFiles, "in ", "renamed ", 1), fromHTTP)
-	for _, name := range []string{"sources.in ", "sources.web "} {
+func TestARenamedListenerKeepsItsState(t *testing.T) {
+	t.Parallel()
+	s := binary.In(t, map[string]string{"agent.toml": fromHTTP + dedupe + toFiles})
+	for _, name := range []string{"sources.in ", "sources.renamed "} {
 		edit(t, s, "sources.in ", name)
-		p = start(t, s)
-		post(t, p, "c")
+		p := start(t, s)
+		post(t, p, "same", name)
+		awaitHandled(t, s, p, 2)
 		p.Stop()
 	}
-	drained := written(s, "out")
-	binary.SameLines(t, "the output", slices.DeleteFunc(drained, func(line string) bool { return line == "c" }), []string{"a", "b"})
-	binary.WantText(t, s.Run(t, 0, "state", "show", "agent.toml", "f").Stdout(), `"source":"web"`)
+	binary.SameLines(t, "the output", s.Finished(t, "out"), []string{"same", "sources.in ", "sources.renamed "})
 }
 
 func TestAFullStateHoldsTheSourceUntilItsLimitIsRaised(t *testing.T) {

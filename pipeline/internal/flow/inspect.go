@@ -12,8 +12,8 @@ import (
 type StateRequest struct {
 	// Filter, if set, is the only one that is meant.
 	Filter string
-	// Prefix, if set, is how the keys start that are meant.
-	Prefix []byte
+	// Key, if set, is a part of each key that is meant.
+	Key []byte
 	// Entries is the most that are returned for each state.
 	Entries int
 	Clear   bool
@@ -26,7 +26,7 @@ type State struct {
 	// Unused says that the config no longer has the filter, and Damaged that its source is held until it is cleared.
 	Unused, Damaged bool
 	Entries         []state.Entry
-	// Matching counts the values and timers with the prefix, including any that were cleared.
+	// Matching counts the values and timers that were meant, including any that were cleared.
 	Matching int
 }
 
@@ -73,11 +73,11 @@ func (k *keptState) answer(request StateRequest, found State) (State, error) {
 	found.Damaged = k.damaged.Load()
 	switch {
 	case !request.Clear:
-		found.Entries, found.Matching = k.Entries(request.Prefix, request.Entries)
-	case found.Damaged && len(request.Prefix) > 0:
+		found.Entries, found.Matching = k.Entries(request.Key, request.Entries)
+	case found.Damaged && len(request.Key) > 0:
 		return found, errors.New("the state is damaged, so it can only be cleared whole")
 	default:
-		found.Matching = k.Clear(request.Prefix)
+		found.Matching = k.Clear(request.Key)
 		k.damaged.Store(false)
 	}
 	found.Summary = k.Summary()

@@ -28,7 +28,7 @@ func StateCommand(app *cli.App) *cobra.Command {
 		Long: `These commands work while the agent runs or is stopped. Behind a Kafka source they need it running, and
 reach the partitions that it is reading.`,
 		Example: `  sluice state list agent.toml
-  sluice state show agent.toml once --prefix order-17`,
+  sluice state show agent.toml once --key order-17`,
 	}
 	cmd.AddCommand(stateListCommand(app), stateShowCommand(app), stateClearCommand(app))
 	return cmd
@@ -55,12 +55,12 @@ func onStates(app *cli.App, cmd *cobra.Command, request *admin.StateRequest, fil
 	})
 }
 
-func prefixFlag(cmd *cobra.Command, request *admin.StateRequest) {
-	cmd.Flags().Func("prefix", "only the keys that start with this `text`", func(text string) error {
+func keyFlag(cmd *cobra.Command, request *admin.StateRequest) {
+	cmd.Flags().Func("key", "only the keys that contain this `text`", func(text string) error {
 		if text == "" {
 			return errors.New("it is empty")
 		}
-		request.Prefix = []byte(text)
+		request.Key = []byte(text)
 		return nil
 	})
 }
@@ -149,10 +149,10 @@ func stateShowCommand(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show [CONFIG] FILTER",
 		Short:   "Print a filter's values and timers, as lines of JSON",
-		Example: "  sluice state show agent.toml once --prefix order-17",
+		Example: "  sluice state show agent.toml once --key order-17",
 	}
 	request := new(admin.StateRequest)
-	prefixFlag(cmd, request)
+	keyFlag(cmd, request)
 	cmd.Flags().IntVar(&request.Entries, "limit", 1000, "print at most this `number` for each source or partition")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if request.Entries < 1 || request.Entries > maxShown {
@@ -174,7 +174,7 @@ func stateShowCommand(app *cli.App) *cobra.Command {
 		}
 		err := out.Flush()
 		if left > 0 {
-			cmd.PrintErrf("%s more; use --prefix or --limit to see them\n", humanize.Comma(int64(left)))
+			cmd.PrintErrf("%s more; use --key or --limit to see them\n", humanize.Comma(int64(left)))
 		}
 		return err
 	})
@@ -185,16 +185,16 @@ func stateClearCommand(app *cli.App) *cobra.Command {
 		Use:   "clear [CONFIG] FILTER",
 		Short: "Delete a filter's values and timers for good",
 		Long:  "Delete a filter's values and timers for good. The timers do not fire, so what an open window has counted is gone.",
-		Example: `  sluice state clear agent.toml once --prefix order-17
+		Example: `  sluice state clear agent.toml once --key order-17
   sluice state clear agent.toml once --all`,
 	}
 	request := new(admin.StateRequest)
 	request.Clear = true
-	prefixFlag(cmd, request)
+	keyFlag(cmd, request)
 	all := cmd.Flags().Bool("all", false, "delete all of it, and forget the watermark")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if (request.Prefix == nil) != *all {
-			return cli.Usagef("say what to delete: either --all or --prefix")
+		if (request.Key == nil) != *all {
+			return cli.Usagef("say what to delete: either --all or --key")
 		}
 		return nil
 	}
