@@ -66,7 +66,10 @@ func TestABrokenKeeperIsHeldButBadInputIsNot(t *testing.T) {
 	expectHold(t, err)
 
 	// This one divides by the length of its first event's body, and then finishes that event.
-	const loadBodyLength, divide = "\x28\x00\x04", "\x6e"
+	const (
+		loadBodyLength = "\x28\x00\x04"
+		divide         = "\x6e"
+	)
 	next := w.Call(stateNext) + w.Drop
 	r := keeper(t, next+w.Const(1)+w.Param(0)+loadBodyLength+divide+w.Drop+next+next).open()
 	expect(t, r.run("good"), "good")

@@ -37,6 +37,9 @@ func BenchmarkJob(b *testing.B) {
 				b.Run("library", func(b *testing.B) { open(b, module, settings{"Params": params{"with": "library"}}).measureJob(objects) })
 			}
 			b.Run("state", func(b *testing.B) { open(b, module, settings{"Params": params{"with": "state"}}).measure(b, keys) })
+			if l.name == "rust" {
+				b.Run("steps", func(b *testing.B) { open(b, module, settings{"Params": params{"with": "steps"}}).measure(b, keys) })
+			}
 		})
 	}
 }

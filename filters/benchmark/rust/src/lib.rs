@@ -15,7 +15,11 @@ impl Filter for Benchmark {
                 setup.keep_state();
                 Ok(Self(with_state))
             }
-            _ => Err("set the param with to paths, library or state".into()),
+            Some("steps") => {
+                setup.keep_state();
+                Ok(Self(|_| Ok(())))
+            }
+            _ => Err("set the param with to paths, library, state or steps".into()),
         }
     }
 
