@@ -90,6 +90,11 @@ func (rd *Reader) carryOut(r record) {
 	case op == opCount:
 		s.Count(r.name(), le.Uint64(r.value()))
 	case s.Failed():
+	case op == opSetBody: // most of a parser's reply, so it has a short way
+		s.Charge(len(r))
+		if !s.Failed() {
+			s.Event().SetBody(r[recordHeaderSize:])
+		}
 	case op == opFail:
 		s.Fail(Reason(r.value()))
 	case op == opEmit:

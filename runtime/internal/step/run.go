@@ -46,15 +46,22 @@ func (s *Steps) Process(ctx context.Context, g Guest, b *pipeline.Batch, from, t
 // events before the one at index i of the batch, and starts that one, if there is one.
 // If the run's output has passed limit, it only finishes the current step, and returns false.
 func (s *Steps) MoveTo(i int, limit int64) bool {
-	s.finish()
+	events := s.run.feed.(*eventFeed)
+	c := &s.current
+	// Most events have only plain edits, and this saves a fifth of a fast filter's time on them.
+	if plain := !c.failed && c.memory == 0 && len(s.counts.amounts) == 0; plain && i < events.to && s.run.output+c.output <= limit {
+		s.run.output += c.output
+		c.output = 0
+	} else {
+		s.finish()
+	}
 	if s.run.output > limit {
 		return false
 	}
-	events := s.run.feed.(*eventFeed)
 	events.at = i
 	if i < events.to {
-		s.current.kind = Event
-		s.current.event = events.batch.At(i)
+		c.kind = Event
+		c.event = events.batch.At(i)
 	}
 	return true
 }

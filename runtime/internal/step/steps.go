@@ -126,11 +126,16 @@ func (s *Steps) Count(name []byte, n uint64) {
 // Charge counts bytes that the guest has written against the step's max_output.
 func (s *Steps) Charge(bytes int) {
 	s.current.output += int64(bytes)
-	switch {
-	case s.current.output <= s.config.MaxOutput:
-	case s.current.kind != Tick:
+	if s.current.output > s.config.MaxOutput {
+		s.checkOutput()
+	}
+}
+
+// checkOutput is apart from [Steps.Charge], so that the compiler inlines that.
+func (s *Steps) checkOutput() {
+	if s.current.kind != Tick {
 		s.exceed(ErrOutput)
-	case s.current.output > maxTickOutput:
+	} else if s.current.output > maxTickOutput {
 		s.exceed(errTickOutput)
 	}
 }
