@@ -1,2 +1,3 @@
-// Package python runs examples/python with the real binary, on CPython for WASI. Its tests need the tag integration.
+// Package python tests Python scripts, on the real interpreter. Its tests need the tag integration. What every language
+// must do is in test/conformance.
 package python

@@ -53,7 +53,7 @@ def process(event: Event) -> None:
         event.body = answer
     if then == "fail":
         event.fail("then")
-    elif then is not None:
+    elif then in ("panic", "spin"):
         actions[then](event, "then")
 
 

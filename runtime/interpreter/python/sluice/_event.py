@@ -24,11 +24,10 @@ def _parse_json(text: bytes) -> Any:
     return json.loads(text.decode("utf-8", "surrogateescape"))
 
 
-def _print_json(value: object) -> bytes:
+def _print_json(value: object) -> str:
     import json
 
-    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
-    return text.encode("utf-8", "surrogateescape")
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
 
 
 class Emitted:

@@ -21,6 +21,8 @@ class Result:
     dropped: bool = False
     failure: str | None = None
     emitted: "list[Result]" = field(default_factory=list)
+    # What came of the timers that were due before the event.
+    fired: "list[Result]" = field(default_factory=list)
 
     @property
     def json(self) -> Any:
@@ -54,11 +56,11 @@ class Host:
         self.step = 0
         self.arrived = Result(None)
 
-    def begin(self, event: Result, time: int | None) -> int:
+    def begin(self, event: Result, time: int, is_timer: bool = False) -> int:
         """Start a step, and return its number."""
         self.arrived = Result(event.body, dict(event.headers))
         self.events = {self.step: event}
-        self.state.begin(time)
+        self.state.begin(time, is_timer)
         return self.step
 
     def finish(self, exception: str | None = None) -> Result:
@@ -135,14 +137,15 @@ class Host:
             case ("is_json",):
                 return fields.is_json(event.body)
             case ("get", path):
-                return fields.get(event.body, path)
+                text = fields.get(event.body or "", path)
+                return ... if text is None else json.loads(text)
             case ("get_json", path):
-                value = fields.get(event.body, path)
-                return None if value is ... else fields.dump(value)
+                return fields.get(event.body or "", path)
             case ("set", path, value):
-                event.body = fields.put(event.body, path, value)
+                text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+                event.body = fields.edit(event.body or "", path, text)
             case ("set_json", path, text):
-                event.body = fields.put(event.body, path, fields.load(as_text(text)))
+                event.body = fields.edit(event.body or "", path, as_text(text))
             case ("remove", path):
-                event.body = fields.remove(event.body, path)
+                event.body = fields.edit(event.body or "", path, None)
         return None

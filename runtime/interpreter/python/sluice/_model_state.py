@@ -10,30 +10,29 @@ class State:
         self.timers: dict[tuple[str, bool], int] = {}
         self.time = 0
         self.watermark = 0
-        self.begin(None)
+        self.begin(0, False)
 
-    def move_to(self, time: int) -> None:
-        """Make it that time, and forget what has expired."""
-        self.time = time
-        self.watermark = max(self.watermark, time)
-        for key in [key for key, at in self.expiry.items() if at <= time]:
+    def expire(self, until: int) -> None:
+        """Forget the values that have expired by then."""
+        for key in [key for key, at in self.expiry.items() if at <= until]:
             self.state_delete(key)
 
-    def begin(self, time: int | None) -> None:
-        """Start a step that can be undone."""
-        self.move_to(self.watermark if time is None else time)
+    def begin(self, time: int, is_timer: bool) -> None:
+        """Start a step that can be undone. A timer sees what expires at its own time."""
+        self.time = time
+        self.expire(time - 1 if is_timer else self.watermark)
         self.saved = dict(self.values), dict(self.expiry), dict(self.timers)
 
     def undo(self) -> None:
         """Void the step's writes."""
         self.values, self.expiry, self.timers = self.saved
 
-    def take_timer(self, until: int) -> tuple[str, int, bool] | None:
+    def take_timer(self) -> tuple[str, int, bool] | None:
         """Remove and return the first timer that is due."""
-        due = [(at, *timer) for timer, at in self.timers.items() if at <= until]
-        if not due:
+        timers = [(at, is_clock, key) for (key, is_clock), at in self.timers.items()]
+        if not timers or min(timers)[0] > self.watermark:
             return None
-        at, key, is_clock = min(due)
+        at, is_clock, key = min(timers)
         del self.timers[key, is_clock]
         return key, at, is_clock
 
@@ -43,6 +42,7 @@ class State:
 
     def state_put(self, key: str, value: str, ttl: int) -> None:
         """Store a value."""
+        _check_sizes(key, value)
         self.state_delete(key)
         self.values[key] = value
         if ttl:
@@ -54,6 +54,8 @@ class State:
         if key not in self.values:
             self.state_put(key, "0", ttl)
         total = int(self.values[key]) + n
+        if not -(2**63) <= total < 2**63:
+            raise ValueError("the sum is not an integer of 64 bits")
         self.values[key] = str(total)
         return total
 
@@ -72,11 +74,17 @@ class State:
     def set_timer(self, key: str, at: int, is_clock: bool) -> None:
         """Set or move a timer."""
         _check_int(at)
+        _check_sizes(key, "")
         self.timers[key, is_clock] = at
 
     def cancel_timer(self, key: str, is_clock: bool) -> None:
         """Cancel a timer."""
         self.timers.pop((key, is_clock), None)
+
+
+def _check_sizes(key: str, value: str) -> None:
+    if len(key) > 4 << 10 or len(value) > 16 << 20:
+        raise ValueError("a key of the state may have 4 KiB, and a value 16 MiB")
 
 
 def _check_int(value: object) -> None:

@@ -3,9 +3,8 @@
     def test_debug_lines_are_dropped() -> None:
         assert Filter("filter.py").process("DEBUG cache miss").dropped
 
-A model of the host stands in for Sluice, with no sandbox and no limits. It prints a
-JSON body afresh after an edit, where Sluice keeps the bytes that no edit touched, and
-it has no late events. `sluice filter test` runs the real thing.
+A model of the host stands in for Sluice. It has no sandbox and no late events, and its
+one clock is the latest event's time. `sluice filter test` runs the real thing.
 """
 
 import json
@@ -73,32 +72,38 @@ class Filter:
         """Give the script an event. A dict or list becomes JSON, and None no body.
 
         The event's time is by default its header timestamp, or else the latest time.
+        The timers that are due by then fire first.
         """
         if isinstance(body, (dict, list)):
             body = json.dumps(body, separators=(",", ":"), ensure_ascii=False)
         event = Result(None if body is None else as_text(body), dict(headers or {}))
-        if time is None and event.headers.get("timestamp", "").isdigit():
-            time = int(event.headers["timestamp"])
-        step = self._host.begin(event, time)
-        return self._run(self._script.process, Event(step))
+        if time is None:
+            stamp = event.headers.get("timestamp", "")
+            time = int(stamp) if stamp.isdecimal() else self._host.state.watermark
+        fired = self.advance_to(time)
+        result = self._run(self._script.process, Event(self._host.begin(event, time)))
+        result.fired = fired
+        return result
 
     def advance_to(self, time: int) -> list[Result]:
         """Fire the timers that are due by then, and return the events that they emit.
 
-        Timers fire only here. One that fails gives a result with its failure.
+        A timer that fails gives a result with its failure.
         """
+        state = self._host.state
+        state.watermark = max(state.watermark, time)
         results = []
-        while timer := self._host.state.take_timer(time):
+        while timer := state.take_timer():
             key, at, is_clock = timer
-            step = self._host.begin(Result(None), at)
+            step = self._host.begin(Result(None), at, is_timer=True)
             fired = self._run(self._script.on_timer, Timer(step, key, at, is_clock))
             results += fired.emitted if fired.failure is None else [fired]
-        self._host.state.move_to(time)
+        state.expire(state.watermark)
         return results
 
     def tick(self, last: bool = False) -> list[Result]:
         """Give the script a tick, and return the events that it emits."""
-        step = self._host.begin(Result(None), None)
+        step = self._host.begin(Result(None), self._host.state.watermark)
         return self._run(self._script.tick, Tick(step, last)).emitted
 
     def _connect(self) -> None:
