@@ -79,7 +79,7 @@ func TestALaterInstanceRunsTheCodeThatWasChecked(t *testing.T) {
 	})
 	s := open(t, sh.Dir)
 	sh.Write(t, "early.py", "WORD = 'A'")
-	must(t, os.RemoveAll(filepath.Join(sh.Dir, "lib")))
+	must(t, os.Remove(filepath.Join(sh.Dir, "lib", "late.py")))
 	expect(t, s.run(""), "ab")
 
 	// The edit has kept the file's size, and the cache of bytecode must still notice it.

@@ -122,7 +122,6 @@ func TestTheStandardLibraryWorksOrFailsLoudly(t *testing.T) {
 		`"é".encode("cp1252")`:                               `b'\xe9'`,
 		`m("dataclasses").make_dataclass("P", "x")(1)`:       "P(x=1)",
 		`m("logging").warning("said")`:                       "None",
-		`hash("a")`:                                          "-845962679",
 
 		`m("datetime").datetime.strptime("01/Jul/2026", "%d/%b/%Y").astimezone(m("zoneinfo").ZoneInfo("Europe/Paris"))`: "2026-07-01 02:00:00+02:00",
 		`m("zoneinfo").ZoneInfo("Mars/Olympus")`: "failed: No time zone found",
@@ -131,6 +130,11 @@ func TestTheStandardLibraryWorksOrFailsLoudly(t *testing.T) {
 		`m("time").sleep(0.001)`:                 "failed: OSError",
 		`m("ssl")`:                               "failed: not available in the sandbox",
 	})
+}
+
+func TestHashesAreTheSameInEveryInstance(t *testing.T) {
+	dir := folder(t, files{"filter.py": evaluator})
+	expect(t, open(t, dir).run(`hash("a")`), open(t, dir).run(`hash("a")`)...)
 }
 
 func TestStateIsDeclaredByItsUse(t *testing.T) {
