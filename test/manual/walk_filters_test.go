@@ -98,6 +98,9 @@ func scripts(r *reader) {
 	r.write("check.ts", r.code("ts"))
 	r.next()
 	r.next()
+	r.write("tidy.py", r.code("python"))
+	r.next()
+	r.nextPrints("INFO hello")
 	r.nextPrints("interpreters/quickjs-wasi-")
 }
 

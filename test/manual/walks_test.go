@@ -58,7 +58,7 @@ var walks = map[string]func(*reader){
 // commands returns the blocks that must be run. A language that is not listed here counts as commands.
 func commands(page string) []block {
 	return slices.DeleteFunc(parse(page), func(b block) bool {
-		return b.notRun || slices.Contains([]string{"", "c", "go", "js", "json", "properties", "rust", "toml", "ts", "zig"}, b.language)
+		return b.notRun || slices.Contains([]string{"", "c", "go", "js", "json", "properties", "python", "rust", "toml", "ts", "zig"}, b.language)
 	})
 }
 

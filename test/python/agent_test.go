@@ -3,6 +3,7 @@
 package python
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -109,17 +110,12 @@ func TestPipRunsNoneOfThePackage(t *testing.T) {
 func TestTheInterpreterStillRunsAsAPlainProgram(t *testing.T) {
 	dir, err := interpreter.Python.Ensure(t.Context(), t.Output())
 	must(t, err)
-	sh := binary.In(t, files{"app/halve.py": "import sys\nfor line in sys.stdin:\n    print(int(line) // 2)\n", "filter.toml": `
-[interceptors.halve]
-type = "wasm"
-module = "` + filepath.Join(dir, "python.wasm") + `"
-args = ["-S", "-u", "/app/halve.py"]
-mounts = { "/app" = "app", "/python/lib/python3.11" = "library" }
-env = { PYTHONHOME = "/python" }
-`})
+	sh := binary.In(t, files{"app/halve.py": "import sys\nfor line in sys.stdin:\n    print(int(line) // 2)\n"})
 	python(t, sh.Dir, "-m", "zipfile", "-e", filepath.Join(dir, interpreter.PythonLibrary), "library")
 	sh.Stdin = "4\nodd\n6\n"
-	run := sh.Run(t, 1, "filter", "run", "filter.toml", "halve")
+	run := sh.Run(t, 1, "filter", "run", filepath.Join(dir, "python.wasm"),
+		"--set", `args=["-S", "-u", "/app/halve.py"]`, "--set", `env={ PYTHONHOME = "/python" }`,
+		"--set", fmt.Sprintf(`mounts={ "/app" = '%[1]s/app', "/python/lib/python3.11" = '%[1]s/library' }`, sh.Dir))
 	expect(t, binary.Lines(run.Stdout()), "2", "3")
 	binary.WantText(t, run.Stderr(), "ValueError")
 }

@@ -189,7 +189,7 @@ func (g *guest) log(r *request) error {
 	if err := level.UnmarshalText(r.text()); err != nil {
 		return errMalformed
 	}
-	g.instance.LogLine(level, r.text())
+	g.instance.Log(level, r.text())
 	return nil
 }
 

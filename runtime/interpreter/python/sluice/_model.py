@@ -68,7 +68,7 @@ class Host:
         result = self.events[self.step]
         self.step += len(self.events)
         self.events = {}
-        self.arrived.failure = exception or result.failure
+        self.arrived.failure = result.failure or exception
         if self.arrived.failure is None:
             return result
         self.state.undo()

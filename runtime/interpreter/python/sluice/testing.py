@@ -32,6 +32,7 @@ class Filter:
     """One fresh instance of a script, with its state.
 
     An exception in the script voids the call's writes, and then reaches the test.
+    With raises=False it becomes the result's failure instead, as in an agent.
     """
 
     def __init__(
@@ -39,8 +40,10 @@ class Filter:
         script: str | PathLike[str],
         params: Mapping[str, object] | None = None,
         files: Mapping[str, str | bytes] | None = None,
+        raises: bool = True,
     ) -> None:
         """Import the script and call its `setup`. files has each lookup file's content."""
+        self._raises = raises
         self._host = Host(files or {})
         self._params = {name: _param(value) for name, value in (params or {}).items()}
         self._connect()
@@ -117,9 +120,11 @@ class Filter:
             if handler is None:
                 raise AttributeError("the script has no function for this")
             check_result(handler(argument))
-        except BaseException as error:
-            self._host.finish(repr(error))
-            raise
+        except Exception as error:
+            failed = self._host.finish(f"{type(error).__name__}: {error}")
+            if self._raises:
+                raise
+            return failed
         return self._host.finish()
 
 
