@@ -43,6 +43,12 @@ func newProjectWithATest(r *reader) {
 	r.nextPrints("ok")
 }
 
+func newPythonProject(r *reader) {
+	newProject(r)
+	_, report := r.next()
+	binary.WantText(r.t, report, "Ran 2 tests")
+}
+
 // reportsAQuietUser checks, in the real host, a project that holds the sample with timers that the SDKs' pages share.
 func reportsAQuietUser(r *reader) {
 	r.write("cases.toml", `version = 1

@@ -38,6 +38,7 @@ var walks = map[string]func(*reader){
 	"filters/templates/c/README.md":              newProjectWithATest,
 	"filters/templates/go/README.md":             newProjectWithATest,
 	"filters/templates/javascript/README.md":     newProjectWithATest,
+	"filters/templates/python/README.md":         newPythonProject,
 	"filters/templates/rust/README.md":           newProject,
 
 	"examples/access-log/README.md":             accessLog,
