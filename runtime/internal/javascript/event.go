@@ -49,8 +49,17 @@ func (g *guest) eventNatives() natives {
 	}
 }
 
+// body keeps its string, so that a script may read it in a loop. It is never asked for that of an emitted event.
 func (g *guest) body(e pipeline.Event, _ quickjs.Args) (quickjs.Value, error) {
-	return g.vm.NewString(g.steps.Body(e)), nil
+	if g.bodyText == quickjs.Undefined {
+		g.bodyText = g.vm.NewString(g.steps.Body(e))
+	}
+	return g.vm.Keep(g.bodyText), nil
+}
+
+func (g *guest) forgetBody() {
+	g.vm.Release(g.bodyText)
+	g.bodyText = quickjs.Undefined
 }
 
 func (g *guest) bodyBytes(e pipeline.Event, _ quickjs.Args) (quickjs.Value, error) {
@@ -82,12 +91,14 @@ func (g *guest) setBody(e pipeline.Event, args quickjs.Args) (quickjs.Value, err
 	body := g.vm.Bytes(args[1])
 	g.charge(len(body))
 	e.SetBody(body)
+	g.forgetBody()
 	return quickjs.Undefined, nil
 }
 
 func (g *guest) removeBody(e pipeline.Event, _ quickjs.Args) (quickjs.Value, error) {
 	g.charge(0)
 	e.SetBody(nil)
+	g.forgetBody()
 	return quickjs.Undefined, nil
 }
 

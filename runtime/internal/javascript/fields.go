@@ -17,8 +17,20 @@ func (g *guest) fieldNatives() natives {
 	}
 }
 
+// unusual is the result of a function that has done nothing, because the value is not a simple one. It is no value of
+// JavaScript's.
+const unusual = quickjs.Uninitialized
+
 // get returns a field's value. If that takes parsing, it returns an array that holds the field's JSON text.
 func (g *guest) get(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) {
+	if simple, err := g.getSimple(e, args); simple != unusual {
+		return simple, err
+	}
+	value, err := g.steps.Field(e, g.vm.Bytes(args[1]))
+	return g.vm.NewArray(g.vm.NewString(value)), err
+}
+
+func (g *guest) getSimple(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) {
 	value, err := g.steps.Field(e, g.vm.Bytes(args[1]))
 	switch value.Kind() {
 	case document.Missing:
@@ -35,7 +47,7 @@ func (g *guest) get(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) 
 		}
 	default:
 	}
-	return g.vm.NewArray(g.vm.NewString(value)), nil
+	return unusual, nil
 }
 
 // shortNumber returns a JSON number, if it is sure to lose nothing as a JavaScript number.
@@ -64,6 +76,12 @@ func (g *guest) unquote(quoted []byte) []byte {
 
 // set sets a field to a string, a small integer, a boolean or null. For any other value it only returns false.
 func (g *guest) set(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) {
+	result, err := g.setSimple(e, args)
+	return quickjs.Bool(result != unusual), err
+}
+
+func (g *guest) setSimple(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) {
+	g.forgetBody()
 	path := g.vm.Bytes(args[1])
 	value := args[2]
 	n, isInt := value.SmallInt()
@@ -80,16 +98,18 @@ func (g *guest) set(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) 
 	case value == quickjs.Null:
 		err = g.steps.SetField(e, path, []byte("null"))
 	default:
-		return quickjs.False, nil
+		return unusual, nil
 	}
-	return quickjs.True, err
+	return quickjs.Undefined, err
 }
 
 func (g *guest) setJSON(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) {
+	g.forgetBody()
 	return quickjs.Undefined, g.steps.SetField(e, g.vm.Bytes(args[1]), g.vm.Bytes(args[2]))
 }
 
 func (g *guest) remove(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) {
+	g.forgetBody()
 	return quickjs.Undefined, g.steps.RemoveField(e, g.vm.Bytes(args[1]))
 }
 

@@ -27,13 +27,16 @@ type guest struct {
 	own     *step.Steps // for batches with no host-kept state, and ticks
 	steps   *step.Steps // of the latest run
 
-	loop       quickjs.Value // the function that works through the steps
+	loop       quickjs.Value // runSteps, as a function of the engine
+	hooks      hooks
 	traits     step.Traits
 	startError error
 
-	emitted    pipeline.Event // the current step's latest
-	hasEmitted bool
-	buffer     []byte // for use within one native
+	emitted       pipeline.Event // the current step's latest
+	hasEmitted    bool
+	bodyText      quickjs.Value // the body, once it has been read and until it is edited, or else Undefined
+	sawLongNumber bool          // in the current step
+	buffer        []byte        // for use within one native
 	locales
 }
 
@@ -42,7 +45,7 @@ func (p *program) Start(ctx context.Context, config reactor.Config) (pool.Guest,
 	ctx, cancel := sandbox.WithTimeout(ctx, sandbox.StartTimeouts*config.Steps.Timeout)
 	defer cancel()
 	steps := step.New(config.Steps)
-	g := &guest{program: p, config: config, own: steps, steps: steps}
+	g := &guest{program: p, config: config, own: steps, steps: steps, bodyText: quickjs.Undefined}
 	zone, err := g.setLocalZone(config.Sandbox.Env["TZ"])
 	if err != nil {
 		return nil, fmt.Errorf("env.TZ: %w", err)
@@ -74,12 +77,15 @@ func (g *guest) boot() error {
 	if err != nil {
 		return err
 	}
-	g.loop, err = g.vm.Call(start, script)
+	g.loop = g.vm.NewFunction("", g.runSteps)
+	_, err = g.vm.Call(start, script)
 	return errors.Join(g.startError, err)
 }
 
 func (g *guest) natives() natives {
-	all := natives{"declare": g.declare, "refuse": g.refuse, "next": g.next, "crash": g.crash, "runJobs": g.runJobs, "isLast": g.isLast}
+	all := natives{
+		"declare": g.declare, "attach": g.attach, "shortcut": g.shortcut, "refuse": g.refuse, "crash": g.crash, "runJobs": g.runJobs,
+	}
 	for _, more := range []natives{
 		g.eventNatives(), g.fieldNatives(), g.stateNatives(), g.hostNatives(), g.jsonNatives(), g.webNatives(), g.localeNatives(),
 	} {
@@ -154,21 +160,8 @@ func (g *guest) reason(text quickjs.Value) string {
 	return abi.Reason([]byte(g.program.origins.Translate(string(g.vm.Bytes(text)))))
 }
 
-// next ends the current step, along with the promises that it has made, and returns the kind of the next.
-func (g *guest) next(quickjs.Args) (quickjs.Value, error) {
-	if err := g.vm.RunJobs(); err != nil && g.steps.Kind() != step.Done {
-		g.steps.Fail(err.Error())
-	}
-	g.hasEmitted = false
-	return quickjs.Int(int64(g.steps.Next())), nil
-}
-
 func (g *guest) runJobs(quickjs.Args) (quickjs.Value, error) {
 	return quickjs.Undefined, g.vm.RunJobs()
-}
-
-func (g *guest) isLast(quickjs.Args) (quickjs.Value, error) {
-	return quickjs.Bool(g.steps.IsLast()), nil
 }
 
 // optional returns text as a string, or undefined if it is nil.

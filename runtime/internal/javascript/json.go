@@ -70,7 +70,9 @@ func content(quoted []byte) []byte {
 }
 
 func (g *guest) hasLongNumber(args quickjs.Args) (quickjs.Value, error) {
-	return quickjs.Bool(hasLongNumber(g.vm.Bytes(args[0]))), nil
+	found := hasLongNumber(g.vm.Bytes(args[0]))
+	g.sawLongNumber = g.sawLongNumber || found
+	return quickjs.Bool(found), nil
 }
 
 // hasLongNumber reports whether JSON text has a number that JavaScript would round, or an integer that is not safe.

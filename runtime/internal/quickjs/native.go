@@ -11,22 +11,25 @@ const maxIdleArena = 1 << 20
 // Args are the arguments of a native. It borrows them.
 type Args [MaxArgs]Value
 
-// A Native is a function for JavaScript to call. It returns a value that it has made, or an error to throw.
+// A Native is a function for JavaScript to call. It returns a value that it owns, or an error to throw.
 // A panic with an error ends the call of the VM with a trap.
 type Native func(Args) (Value, error)
 
 // Define returns an object that holds these functions. Use it within [VM.Do].
 func (vm *VM) Define(natives map[string]Native) Value {
-	const withMagic = 1 // the kind of C function that is told a number
 	object := made(vm.enter("JS_NewObject", vm.context))
-	newFunction := &export{function: vm.Function("JS_NewCFunction2")}
 	for name, native := range natives {
-		magic := uint64(len(vm.natives))
-		vm.natives = append(vm.natives, native)
-		function := made(vm.call(newFunction, vm.context, uint64(vm.module.bridge), vm.cString(name), MaxArgs, withMagic, magic))
-		vm.setProperty(object, name, function)
+		vm.setProperty(object, name, vm.NewFunction(name, native))
 	}
 	return object
+}
+
+// NewFunction returns a function that calls a native.
+func (vm *VM) NewFunction(name string, native Native) Value {
+	const withMagic = 1 // the kind of C function that is told a number
+	magic := uint64(len(vm.natives))
+	vm.natives = append(vm.natives, native)
+	return made(vm.call(&vm.engine.newFunction, vm.context, uint64(vm.module.bridge), vm.cString(name), MaxArgs, withMagic, magic))
 }
 
 // callNative is what the bridge calls.

@@ -31,7 +31,9 @@ const (
 	True      Value = False + 1
 	Null      Value = 2 << 32
 	Undefined Value = 3 << 32
-	exception Value = 6 << 32
+	// Uninitialized is the engine's mark for a variable with no value yet. It must not be given to JavaScript.
+	Uninitialized Value = 4 << 32
+	exception     Value = 6 << 32
 )
 
 // errType is a mistake of the JavaScript that calls a native, which should have checked its arguments.

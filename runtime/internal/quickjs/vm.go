@@ -39,6 +39,8 @@ type VM struct {
 	scratch          uint32 // the address of room for scratchBytes
 
 	natives   []Native
+	invokers  [maxInvokeDepth]invoker
+	depth     int    // of Invoke
 	arena     []byte // holds the converted arguments of the native under way
 	unhandled int    // promises that were rejected and have no handler
 }
@@ -47,6 +49,7 @@ type VM struct {
 type exports struct {
 	malloc, free, freeHandle, toCString, freeCString, newString export
 	newBytes, getBytes, newArray, newError, setProperty, throw  export
+	newFunction, copyValue, freeValue, getException             export
 	isJobPending, runJob                                        export
 }
 
@@ -68,7 +71,8 @@ func (m *Module) Start(ctx context.Context, config Config) (*VM, error) {
 		toCString: named("JS_ToCStringLen2"), freeCString: named("JS_FreeCString"), newString: named("JS_NewStringLen"),
 		newBytes: named("JS_NewUint8ArrayCopy"), getBytes: named("JS_GetUint8Array"), newArray: named("JS_NewArrayFrom"),
 		newError: named("JS_NewError"), setProperty: named("JS_SetPropertyStr"), throw: named("JS_Throw"),
-		isJobPending: named("JS_IsJobPending"), runJob: named("JS_ExecutePendingJob"),
+		newFunction: named("JS_NewCFunction2"), copyValue: named("JS_DupValue"), freeValue: named("JS_FreeValue"),
+		getException: named("JS_GetException"), isJobPending: named("JS_IsJobPending"), runJob: named("JS_ExecutePendingJob"),
 	}}
 	in.Driver = vm
 	if err := vm.Do(ctx, vm.boot); err != nil {

@@ -10,7 +10,7 @@
 
 import { Host, now } from "./host.js";
 import "./natives.js";
-import { currentTimer, emit, event, forgetEvent } from "../guest/event.js";
+import { currentTimer, emit, event } from "../guest/event.js";
 import { forgetNumbers } from "../guest/numbers.js";
 
 /**
@@ -127,7 +127,6 @@ class Filter {
     const host = this.#host;
     const undo = host.begin(draft);
     now.host = host;
-    forgetEvent();
     forgetNumbers();
     try {
       await handle();

@@ -4,32 +4,19 @@ import { Field, parseJSON, stringifyJSON } from "./json.js";
 import { mustBeString, native, pairMap, writable } from "./native.js";
 import { state } from "./state.js";
 
-// These are called so often that looking them up each time shows.
-const { get, set, remove } = native;
-
-/** @type {string | undefined} The body, once it has been read and until it is edited. */
-let knownBody;
 /** @type {Emitted | undefined} */
 let lastEmitted;
 
-/** Forgets the last step's event. */
-export function forgetEvent() {
-  knownBody = undefined;
-  lastEmitted = undefined;
-}
-
 /** @implements {api.Event} */
-class Event {
+export class Event {
   /** @returns {string} */
   get body() {
-    knownBody ??= native.body(false);
-    return knownBody;
+    return native.body(false);
   }
 
   /** @param {api.Data} body */
   set body(body) {
     native.setBody(false, typeof body === "string" ? body : writable(body));
-    knownBody = undefined;
   }
 
   get bytes() {
@@ -50,19 +37,18 @@ class Event {
 
   /** @param {string} text */
   contains(text) {
-    if (typeof text !== "string") mustBeString(text, "the text");
+    mustBeString(text, "the text");
     return native.contains(false, text);
   }
 
   removeBody() {
     native.removeBody(false);
-    knownBody = undefined;
   }
 
   /** @param {string} path */
   get(path) {
-    if (typeof path !== "string") mustBeString(path, "a path");
-    const value = get(false, path);
+    mustBeString(path, "a path");
+    const value = native.get(false, path);
     return typeof value === "object" && value !== null ? parseJSON(value[0]) : value;
   }
 
@@ -71,9 +57,8 @@ class Event {
    * @param {unknown} value
    */
   set(path, value) {
-    if (typeof path !== "string") mustBeString(path, "a path");
-    if (!set(false, path, value)) native.setJSON(false, path, fieldJSON(path, value));
-    knownBody = undefined;
+    mustBeString(path, "a path");
+    if (!native.set(false, path, value)) native.setJSON(false, path, fieldJSON(path, value));
   }
 
   /**
@@ -82,14 +67,12 @@ class Event {
    */
   setJSON(path, json) {
     native.setJSON(false, mustBeString(path, "a path"), mustBeString(json, "JSON"));
-    knownBody = undefined;
   }
 
   /** @param {string} path */
   remove(path) {
-    if (typeof path !== "string") mustBeString(path, "a path");
-    remove(false, path);
-    knownBody = undefined;
+    mustBeString(path, "a path");
+    native.remove(false, path);
   }
 
   isJSON() {
@@ -104,7 +87,7 @@ class Event {
 
   /** @param {string} name */
   header(name) {
-    if (typeof name !== "string") mustBeString(name, "a name");
+    mustBeString(name, "a name");
     return native.header(false, name);
   }
 
@@ -117,8 +100,8 @@ class Event {
    * @param {api.Data} value
    */
   setHeader(name, value) {
-    if (typeof name !== "string") mustBeString(name, "a name");
-    native.setHeader(false, name, typeof value === "string" ? value : writable(value));
+    mustBeString(name, "a name");
+    native.setHeader(false, name, writable(value));
   }
 
   /** @param {string} name */
@@ -189,7 +172,7 @@ class Emitted {
    * @param {unknown} value
    */
   set(path, value) {
-    if (!set(this.#isLast(), mustBeString(path, "a path"), value)) this.setJSON(path, fieldJSON(path, value));
+    if (!native.set(this.#isLast(), mustBeString(path, "a path"), value)) this.setJSON(path, fieldJSON(path, value));
     return this;
   }
 
@@ -204,7 +187,7 @@ class Emitted {
 
   /** @param {string} path */
   remove(path) {
-    remove(this.#isLast(), mustBeString(path, "a path"));
+    native.remove(this.#isLast(), mustBeString(path, "a path"));
     return this;
   }
 

@@ -1,3 +1,5 @@
+import type * as api from "sluice";
+
 export type Bytes = string | Uint8Array;
 
 /**
@@ -8,9 +10,14 @@ export interface Natives {
   declare(singleInstance: boolean, tickMillis: number, keepsState: boolean, hasTimers: boolean): void;
   refuse(reason: string): void;
   crash(reason: string): void;
-  next(): number;
+  attach(
+    onEvent: (event: api.Event) => unknown,
+    event: api.Event,
+    onOther: (kind: number, last: boolean) => unknown,
+    afterStep: (outcome: unknown, threw: boolean) => void,
+  ): void;
+  shortcut<Method>(name: string, method: Method): Method;
   runJobs(): void;
-  isLast(): boolean;
   params(): string[];
 
   body(emitted: boolean): string;

@@ -5,7 +5,7 @@
 import { describe } from "./console.js";
 import { nodeCrypto } from "./crypto.js";
 import "./encoding.js";
-import { currentTimer, emit, event, forgetEvent } from "./event.js";
+import { currentTimer, Event, emit, event } from "./event.js";
 import * as sluice from "./index.js";
 import "./intl.js";
 import { native, pairMap } from "./native.js";
@@ -21,8 +21,12 @@ import "./url.js";
  * }} Script
  */
 
-// The kinds of step, as the host numbers them.
-const [done, eventStep, timerStep, clockTimerStep] = [0, 1, 2, 3];
+// Some kinds of step, as the host numbers them.
+const [timerStep, clockTimerStep] = [2, 3];
+
+for (const name of /** @type {const} */ (["get", "set", "remove", "contains", "header", "setHeader"])) {
+  Object.assign(Event.prototype, { [name]: native.shortcut(name, Event.prototype[name]) });
+}
 
 let keepsState = false;
 
@@ -40,7 +44,7 @@ const modules = {
 };
 
 /**
- * Runs the script's top level and its setup. Returns the function that works through steps, or else tells the host why not.
+ * Runs the script's top level and its setup. Gives the host its handlers, or else tells it why not.
  * @param {(provided: typeof modules) => Script | Script["default"] | undefined} bundle
  */
 export default function start(bundle) {
@@ -52,9 +56,9 @@ export default function start(bundle) {
       return native.crash("its default export must be a function, as in: export default function (event) { ... }");
     }
     setUp(script);
-    return loop({ ...script });
+    native.attach(script.default, event, otherSteps({ ...script }), afterStep);
   } catch (thrown) {
-    return native.crash(describe(thrown));
+    native.crash(describe(thrown));
   }
 }
 
@@ -98,25 +102,30 @@ function mentionsState(handler) {
   return parameter !== undefined && new RegExp(`[^\\w.$]${parameter}\\.state\\b`).test(text);
 }
 
-/** @param {Script} script */
-function loop({ default: onEvent, onTimer, tick }) {
-  const { next } = native;
-  return () => {
-    for (let kind = next(); kind !== done; kind = next()) {
-      forgetEvent();
-      forgetNumbers();
-      try {
-        let result;
-        if (kind === eventStep) result = onEvent(event);
-        else if (kind === timerStep || kind === clockTimerStep)
-          result = onTimer?.(currentTimer(kind === clockTimerStep));
-        else result = tick?.({ last: native.isLast(), emit });
-        if (result !== undefined) finish(result);
-      } catch (thrown) {
-        native.crash(describe(thrown));
-      }
-    }
-  };
+/**
+ * @param {Script} script
+ * @returns {(kind: number, last: boolean) => unknown}
+ */
+function otherSteps({ onTimer, tick }) {
+  return (kind, last) =>
+    kind === timerStep || kind === clockTimerStep
+      ? onTimer?.(currentTimer(kind === clockTimerStep))
+      : tick?.({ last, emit });
+}
+
+/**
+ * The host leaves this out after a step that gave nothing, threw nothing and met no long number.
+ * @param {unknown} outcome
+ * @param {boolean} threw
+ */
+function afterStep(outcome, threw) {
+  try {
+    if (threw) throw outcome;
+    finish(outcome);
+  } catch (thrown) {
+    native.crash(describe(thrown));
+  }
+  forgetNumbers();
 }
 
 /**
