@@ -7,12 +7,24 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 )
+
+// onDemand is nil in an agent.
+var onDemand atomic.Pointer[func(*Interpreter) (string, error)]
+
+// FetchOnDemand lets this process fetch an interpreter when a script needs it, until stop is called. It is for the
+// commands that try out a config, and so learn its languages only as they load it.
+func FetchOnDemand(ctx context.Context, output io.Writer) (stop func()) {
+	ensure := func(in *Interpreter) (string, error) { return in.Ensure(ctx, output) }
+	onDemand.Store(&ensure)
+	return func() { onDemand.Store(nil) }
+}
 
 // Ensure returns the interpreter's folder. If there is none, it fetches the interpreter into the folder that
 // [Variable] names, or else into the user's cache. It reports its progress to output.
 func (in *Interpreter) Ensure(ctx context.Context, output io.Writer) (string, error) {
-	if dir, err := in.Find(); err == nil {
+	if dir, err := in.installed(); err == nil {
 		return dir, nil
 	}
 	if named := os.Getenv(Variable); named != "" {
@@ -41,7 +53,7 @@ func (in *Interpreter) Install(ctx context.Context, store string, output io.Writ
 	}
 	defer os.RemoveAll(scratch)
 	ready := filepath.Join(scratch, "ready")
-	if _, installed, missing := in.Module(); missing == nil {
+	if installed, missing := in.installed(); missing == nil && in.isIn(installed) {
 		err = os.CopyFS(ready, os.DirFS(installed))
 	} else {
 		err = in.fetch(ctx, scratch, ready, output)

@@ -80,8 +80,16 @@ func ForFile(path string) *Interpreter {
 // Folder is the name of the interpreter's own folder.
 func (in *Interpreter) Folder() string { return in.pkg + "-" + in.version }
 
-// Find returns the interpreter's folder. It never downloads: its error names the command that does.
+// Find returns the interpreter's folder. It downloads only after [FetchOnDemand]. Otherwise its error names the command
+// that does.
 func (in *Interpreter) Find() (string, error) {
+	if ensure := onDemand.Load(); ensure != nil {
+		return (*ensure)(in)
+	}
+	return in.installed()
+}
+
+func (in *Interpreter) installed() (string, error) {
 	stores := stores()
 	for _, store := range stores {
 		dir := filepath.Join(store, in.Folder())

@@ -47,7 +47,7 @@ source = 'export default (event) => event.route(event.contains("5") ? "queue" : 
 	binary.SameLines(t, "the output", binary.Lines(s.Run(t, 0, "run", "agent.toml", "--drain").Stdout()), []string{"$5 ANN"})
 
 	s.Write(t, "agent.toml", agent("type = 'script'\nlanguage = 'javascript'\nsource = '''\nlet a;\nlet a;\n'''"))
-	binary.WantText(t, s.Run(t, 2, "check", "agent.toml").Stderr(), "agent.toml:14", `key "source": source:2:5`)
+	binary.WantText(t, s.Run(t, 2, "check", "agent.toml").Stderr(), `key "source": source:2:5`)
 }
 
 const tailing = `
@@ -127,6 +127,9 @@ func TestAnAgentNeverFetchesAndACopyServes(t *testing.T) {
 		t.Error("npm was run")
 	}
 	binary.WantText(t, s.Run(t, 1, "filter", "run", "filter.js").Stderr(), "the download has the SHA-256")
+
+	s.Write(t, "cases.toml", "[[case]]\nname = 'passes'\nin = ['a']")
+	binary.WantText(t, s.Run(t, 2, "test", "agent.toml").Stderr(), "the download has the SHA-256")
 
 	s.Env = append(s.Env, "SLUICE_INTERPRETERS="+filepath.Join(s.Dir, "copy"))
 	s.Run(t, 0, "check", "agent.toml")

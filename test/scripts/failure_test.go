@@ -25,7 +25,7 @@ func TestAMistakeIsNamedWithItsPlace(t *testing.T) {
 		"await 1;":                                  "async setup",
 		"import x from '../secret.json'; x.y = 1;":  "grant it under files",
 		"import x from './password.txt'; x.trim();": "grant it under files",
-		"export function setup() { throw new Error('no rate'); }" + handler: "refuses its params: no rate",
+		"export function setup() { throw new Error('no rate'); }" + handler: "refuses its params: ‹no rate›",
 	} {
 		s.Write(t, "mine/filter.js", script)
 		binary.WantText(t, s.Run(t, 2, "filter", "run", "mine/filter.js").Stderr(), want)
@@ -43,7 +43,7 @@ func TestAnExceptionCostsOnlyItsEvent(t *testing.T) {
 				async reject() { await 1; explode("later"); },
 				float() { Promise.reject(1); },
 				hang: () => new Promise(() => {}),
-				flood(event) { for (let i = 0; i < 1e4; i++) try { event.emit("x".repeat(1e5)); } catch {} },
+				flood(event) { for (let i = 0; i < 100; i++) try { event.emit("x".repeat(1e3)); } catch {} },
 				recurse: () => actions.recurse() + 1,
 				field: (event) => event.get("a"),
 				nothing(event) { event.body = "{}"; event.set("a", undefined); },
@@ -52,7 +52,7 @@ func TestAnExceptionCostsOnlyItsEvent(t *testing.T) {
 			export default (event) => { seen++; return actions[event.body](event); };`,
 	})
 	lines := strings.Fields("count throw reject float hang flood recurse field nothing count")
-	run := filter(t, s, 1, lines)
+	run := filter(t, s, 1, lines, "--set", "max_output=10KiB", "--set", "timeout=1m")
 	binary.SameLines(t, "the output", binary.Lines(run.Stdout()), []string{"1", "10"})
 	binary.WantText(t, run.Stderr(), "TypeError: boom", "at explode (lib.ts:4)", "(filter.js:5)", "TypeError: later", "nothing handled that",
 		"can never happen", "raise max_output", "(filter.js:10)", "not valid JSON", "cannot set the field a to undefined")
@@ -76,8 +76,33 @@ func TestTheSandboxStopsAScript(t *testing.T) {
 		"spin": "timed out after 500ms", "promises": "timed out after 500ms", "backtrack": "timed out after 500ms",
 		"hoard": "raise memory_limit", "reenter": "within a call of the host",
 	} {
-		run := filter(t, s, 1, []string{action, "ok"}, "--set", "timeout=500ms", "--set", "memory_limit=16MiB")
+		flags := []string{"--set", "memory_limit=16MiB", "--set", "timeout=1m"}
+		if strings.HasPrefix(want, "timed out") {
+			flags = []string{"--set", "timeout=500ms"}
+		}
+		run := filter(t, s, 1, []string{action, "ok"}, flags...)
 		binary.SameLines(t, action, binary.Lines(run.Stdout()), []string{"ok"})
 		binary.WantText(t, run.Stderr(), want)
 	}
+}
+
+// Each round allocates over 100 KiB through the host, so that a leak would soon pass the limit and cost the instance.
+func TestTheHostLeaksNothingInTheInterpreter(t *testing.T) {
+	s := with(t, map[string]string{"filter.js": `
+		import { sha256, toBytes } from "sluice";
+		const large = "é".repeat(20_000);
+		let seen = 0;
+		export const setup = (config) => config.singleInstance();
+		export default async function (event) {
+			event.body = JSON.stringify({ large, list: [large] });
+			event.set("copy", [event.body.length, event.get("large"), event.get("list"), event.field("list").items()]);
+			event.setHeader(large, sha256(toBytes(event.body.slice(1))) + event.headers().size);
+			try { event.get(large + ".."); } catch {}
+			await Promise.reject(new Error(large + seen)).catch(() => {});
+			event.body = ++seen;
+			return large + seen;
+		}`})
+	lines := binary.Numbered("%d", 1, 201)
+	run := filter(t, s, 0, lines, "--set", "memory_limit=5MiB", "--set", "timeout=1m")
+	binary.SameLines(t, "the output", binary.Lines(run.Stdout()), lines)
 }

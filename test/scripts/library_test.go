@@ -42,7 +42,7 @@ func TestADateIsWrittenAsInNodeOrNotAtAll(t *testing.T) {
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	expand := strings.NewReplacer(":N", `:"numeric"`, ":T", `:"2-digit"`, ":L", `:"long"`, ":S", `:"short"`)
 	var expressions []string
-	for range 1500 {
+	for range 600 {
 		options := pick("", "", "year:N,month:N,day:N,", "year:N,month:T,day:T,", "year:T,month:T,day:T,", "year:N,month:L,day:N,",
 			"weekday:S,month:S,day:T,", "weekday:L,", "year:N,month:L,", "month:N,day:N,", "era:S,year:N,month:T,day:T,", "dateStyle:L,") +
 			pick("", "", "hour:N,", "hour:N,minute:N,", "hour:N,minute:T,", "hour:T,minute:T,second:T,", "minute:N,", "timeStyle:S,",

@@ -31,13 +31,23 @@ type Bundle struct {
 // the variable sluiceModules.
 type Modules map[string]string
 
+// An Access says which files a script may import.
+type Access bool
+
+const (
+	// Confined is for an agent, which may be able to read files that the script's author must not.
+	Confined Access = false
+	// AnyFile is for the author's own build.
+	AnyFile Access = true
+)
+
 // Script bundles a user's script. It removes TypeScript's types without checking them.
-func Script(source script.Source, modules Modules, env script.Env) (Bundle, error) {
+func Script(source script.Source, modules Modules, access Access, env script.Env) (Bundle, error) {
 	dir, err := realPath(source.Dir)
 	if err != nil {
 		return Bundle{}, err
 	}
-	imports := &imports{dir: dir}
+	imports := &imports{dir: dir, access: access}
 	options := commonOptions()
 	options.Stdin = &api.StdinOptions{Contents: source.Text, Sourcefile: source.Name, ResolveDir: dir, Loader: loaderOf(source)}
 	options.AbsWorkingDir = dir

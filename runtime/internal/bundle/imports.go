@@ -19,11 +19,12 @@ const (
 	hostNamespace = "host"
 )
 
-var codeExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}
+var codeExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".jsx", ".tsx"}
 
 // imports notes and checks the files that a script imports.
 type imports struct {
-	dir string // the script's
+	dir    string // the script's
+	access Access
 
 	mu    sync.Mutex
 	files []string
@@ -47,7 +48,7 @@ func (i *imports) check(args api.OnLoadArgs) error {
 	relative, err := filepath.Rel(i.dir, args.Path)
 	isNear := err == nil && filepath.IsLocal(relative) || strings.Contains(filepath.ToSlash(args.Path), "/node_modules/")
 	isCode := slices.Contains(codeExtensions, extension) && len(args.With) == 0
-	if isJSON := extension == ".json" && isNear; !isCode && !isJSON {
+	if isJSON := extension == ".json" && isNear; !isCode && !isJSON && i.access == Confined {
 		return fmt.Errorf("a script may import code, and .json files in its own folder; "+
 			"to read %s, grant it under files in the config, and call readFile", filepath.Base(args.Path))
 	}

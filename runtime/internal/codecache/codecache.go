@@ -57,10 +57,19 @@ func Compile(ctx context.Context, wasm []byte, hash [sha256.Size]byte, dir strin
 	return compile(ctx, guarded, wazero.NewRuntimeConfig())
 }
 
-// Has reports whether the cache in dir has an entry for the module with this hash.
-func Has(dir string, hash [sha256.Size]byte) bool {
-	_, err := os.Stat(entry(filepath.Join(dir, key(hash))).path(checksumFile))
-	return err == nil
+// ForInterpreter returns the cache to use for the interpreter with this hash. That is the cache of the "sluice filter"
+// commands if they have compiled it, and otherwise own. Compiling takes seconds, which each new data directory, and
+// each check without one, would otherwise spend again.
+func ForInterpreter(own string, hash [sha256.Size]byte) string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return own
+	}
+	authoring := filepath.Join(cache, "sluice", "wasm")
+	if _, err := os.Stat(entry(filepath.Join(authoring, key(hash))).path(checksumFile)); err != nil {
+		return own
+	}
+	return authoring
 }
 
 func compile(ctx context.Context, guarded []byte, config wazero.RuntimeConfig) (Code, error) {

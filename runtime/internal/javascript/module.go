@@ -20,7 +20,7 @@ const syntaxMemory = 1 << 30
 
 // Build returns one module that holds a script, its imports and the interpreter. It checks the syntax, but runs nothing.
 func Build(ctx context.Context, source script.Source, env script.Env) ([]byte, error) {
-	p, engine, err := load(ctx, source, env)
+	p, engine, err := load(ctx, source, bundle.AnyFile, env)
 	if err != nil {
 		return nil, err
 	}

@@ -53,12 +53,12 @@ type program struct {
 
 // Load implements [script.Language].
 func Load(ctx context.Context, source script.Source, env script.Env) (script.Program, error) {
-	p, _, err := load(ctx, source, env)
+	p, _, err := load(ctx, source, bundle.Confined, env)
 	return p, err
 }
 
-func load(ctx context.Context, source script.Source, env script.Env) (_ *program, engine []byte, _ error) {
-	bundled, err := bundle.Script(source, modules, env)
+func load(ctx context.Context, source script.Source, access bundle.Access, env script.Env) (_ *program, engine []byte, _ error) {
+	bundled, err := bundle.Script(source, modules, access, env)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -49,24 +49,13 @@ func loadCPython(ctx context.Context, env script.Env) (*cpython, error) {
 	if err != nil {
 		return nil, fmt.Errorf(`%w; delete %s, and run "sluice filter fetch python"`, err, dir)
 	}
-	module, err := sandbox.Compile(ctx, wasm, machineCodeDir(env.CacheDir), env.Log)
+	module, err := sandbox.Compile(ctx, wasm, codecache.ForInterpreter(env.CacheDir, interpreter.Python.Checksum()), env.Log)
 	if err != nil {
 		return nil, err
 	}
 	c := &cpython{module: module, library: newFolder(libraryAt, library), dir: dir, cacheDir: env.CacheDir}
 	latest.cpython = weak.Make(c)
 	return c, nil
-}
-
-// machineCodeDir prefers the cache of the "sluice filter" commands, if they have compiled the interpreter. That takes
-// seconds, and each new data directory, and each check without one, would otherwise do it again.
-func machineCodeDir(own string) string {
-	cache, err := os.UserCacheDir()
-	authoring := filepath.Join(cache, "sluice", "wasm")
-	if err == nil && codecache.Has(authoring, interpreter.Python.Checksum()) {
-		return authoring
-	}
-	return own
 }
 
 // openZip reads the whole archive, which is small, so that there is no file to close.

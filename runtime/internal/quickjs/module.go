@@ -6,12 +6,14 @@ package quickjs
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/tetratelabs/wazero/api"
 
+	"github.com/sluice-stream/sluice/runtime/internal/codecache"
 	"github.com/sluice-stream/sluice/runtime/internal/guard"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
 )
@@ -45,7 +47,7 @@ func Compile(ctx context.Context, wasm []byte, cacheDir string, log *slog.Logger
 	if err != nil {
 		return nil, err
 	}
-	code, err := sandbox.Compile(ctx, bridged, cacheDir, log, imports...)
+	code, err := sandbox.Compile(ctx, bridged, codecache.ForInterpreter(cacheDir, sha256.Sum256(bridged)), log, imports...)
 	if err != nil {
 		return nil, err
 	}

@@ -113,14 +113,22 @@ func (vm *VM) Do(ctx context.Context, work func() error) (err error) {
 		if !ok && cause != nil {
 			panic(cause)
 		}
-		if trap, trapped := errors.AsType[*sandbox.Trap](failed.error); trapped {
-			trap.Stack = "" // the engine's functions have no names, and would tell the script's author nothing
-			err = trap
-		} else if ok {
-			err = vm.Fault(fmt.Errorf("%w; raise memory_limit", failed.error))
+		if ok {
+			err = vm.trapOf(failed)
 		}
 	}()
 	return work()
+}
+
+// trapOf leaves out the engine's own name and stack, since those are not the script's.
+func (vm *VM) trapOf(failed failure) *sandbox.Trap {
+	trap, trapped := errors.AsType[*sandbox.Trap](failed)
+	if !trapped {
+		trap = vm.Fault(fmt.Errorf("%w; raise memory_limit", failed.error))
+	}
+	trap.Module = nil
+	trap.Stack = ""
+	return trap
 }
 
 // enter calls the engine from outside, under the sandbox's limits. It is not for use within a native.

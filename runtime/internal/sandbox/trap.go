@@ -39,6 +39,7 @@ func (timeoutError) Unwrap() error { return ErrTimeout }
 
 // A Trap is a guest's failure, after which its instance must be replaced.
 type Trap struct {
+	// Module is nil if it is an interpreter, whose name would tell the author of a script nothing.
 	Module *Module
 	Cause  error
 	// Output is what the guest printed during the call, such as a panic's message.
@@ -53,7 +54,10 @@ type Trap struct {
 func (t *Trap) Error() string { return t.describe(pipeline.Private(t.Output), t.Stack) }
 
 func (t *Trap) describe(output, stack string) string {
-	text := fmt.Sprintf("module %s: %v", t.Module, t.Cause)
+	text := t.Cause.Error()
+	if t.Module != nil {
+		text = fmt.Sprintf("module %s: %s", t.Module, text)
+	}
 	if t.Output != "" {
 		text += ": " + output
 	}

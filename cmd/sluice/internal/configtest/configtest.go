@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
+	"github.com/sluice-stream/sluice/runtime/interpreter"
 )
 
 // Command returns `sluice test`.
@@ -48,6 +49,7 @@ The exit code is 1 if a case fails or there are none, and 2 if the config or a c
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(tempDir)) }()
+		defer interpreter.FetchOnDemand(cmd.Context(), cmd.ErrOrStderr())()
 		r := &runner{file: args[0], options: app.Options(cmd), tempDir: tempDir, explain: *explain}
 		chosen, err := chooseCases(args[0], args[1:], *only)
 		if err != nil {

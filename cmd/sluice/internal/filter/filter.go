@@ -18,8 +18,8 @@ import (
 func Command(app *cli.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "filter",
-		Short: "Write, build, test and measure a Wasm filter",
-		Example: `  sluice filter new --lang rust mine
+		Short: "Write, build, test and measure a filter",
+		Example: `  sluice filter new --lang javascript mine
   sluice filter test mine
   sluice filter run mine < app.log`,
 	}
@@ -55,7 +55,7 @@ contain DEBUG. DIR may exist, but nothing in it is overwritten.`,
 		} else if err != nil {
 			return err
 		}
-		cmd.PrintErrf("Wrote the project; its README.md shows the way around. Build and test it:\n\n  sluice filter test %s\n",
+		cmd.PrintErrf("Wrote the project; its README.md shows the way around. Test it:\n\n  sluice filter test %s\n",
 			cli.ShellWord(args[0]))
 		return nil
 	}
@@ -67,6 +67,7 @@ func buildCommand() *cobra.Command {
 		Use:   "build [DIR]",
 		Short: "Compile a project into DIR/" + project.Module,
 		Long: `Compile a project into DIR/filter.wasm with its language's own toolchain, or say what to install.
+A script needs no build, but this packs one in JavaScript into a module, with its imports and its interpreter.
 The module is replaced in one step, so it is safe to build beside a running agent.`,
 		Args:              cli.Args(0, 1),
 		ValidArgsFunction: completeDir,

@@ -21,6 +21,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
+	"github.com/sluice-stream/sluice/runtime/interpreter"
 )
 
 func runCommand(app *cli.App) *cobra.Command {
@@ -69,6 +70,7 @@ Failures and counters go to stderr. The exit code is 1 if the filter failed any 
 
 // openChain opens the filters that the arguments name. The caller closes them, even after an error.
 func openChain(app *cli.App, cmd *cobra.Command, args []string, keys harness.Keys) ([]*harness.Filter, error) {
+	defer interpreter.FetchOnDemand(cmd.Context(), cmd.ErrOrStderr())()
 	switch {
 	case isConfig(args[0]) && len(keys) > 0:
 		return nil, cli.Usagef("--param, --file and --set are for a module; with a config, put the keys in its table")

@@ -63,7 +63,9 @@ export function patternFor(tag, options) {
   if (options.timeZoneName && (date === "{weekday}" || (time && !options.minute))) {
     throw unsupported("a zone's name beside only a weekday or an hour");
   }
-  if (date === "{weekday}" && time && !time.includes("dayPeriod")) throw unsupported("a weekday with a 24-hour time");
+  if (date === "{weekday}" && time && (!time.includes("dayPeriod") || time.includes("fraction"))) {
+    throw unsupported("a weekday with this form of time");
+  }
   if (date === "{weekday}") joiner = " ";
   else if (options.month === "long") joiner = " at ";
   const pattern = date && time ? date + joiner + time : date + time;
