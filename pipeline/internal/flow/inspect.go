@@ -86,15 +86,15 @@ func (k *keptState) answer(request StateRequest, found State) (State, error) {
 
 // commitNow stores and commits the changes to a state that no job is using.
 func (f *Flow) commitNow(kept *keptState) error {
-	last := kept.Flush()
-	changes := kept.TakeChanges(last)
+	changes := kept.TakeChanges(kept.Flush())
 	if len(changes) == 0 {
 		return nil
 	}
-	if err := kept.append(changes); err != nil {
+	mark, err := f.state.append(kept, changes)
+	if err != nil {
 		return err
 	}
-	f.state.commits.Settle(kept.commits.Mark(int64(last), nil))
+	f.state.commits.Settle(mark)
 	return errors.Join(f.state.commits.Save(), f.state.trim())
 }
 

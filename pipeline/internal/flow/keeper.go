@@ -122,11 +122,16 @@ func (f *Flow) storeState(ctx context.Context, group []*job) error {
 		if len(changes) == 0 {
 			continue
 		}
-		if err := stage.Retry(ctx, f.Env.Health, "storing state", func() error { return kept.append(changes) }); err != nil {
+		var mark *position.Mark
+		err := stage.Retry(ctx, f.Env.Health, "storing state", func() (err error) {
+			mark, err = f.state.append(kept, changes)
+			return err
+		})
+		if err != nil {
 			f.state.incomplete.Store(true)
 			return err
 		}
-		last.marks = append(last.marks, kept.commits.Mark(int64(changes[len(changes)-1].Number), nil))
+		last.marks = append(last.marks, mark)
 	}
 	return nil
 }

@@ -44,7 +44,6 @@ type keptState struct {
 	*state.Store
 	metrics *pipeline.Metrics // where the store reports
 	log     *statelog.Log
-	commits *position.Tracker
 	damaged atomic.Bool
 }
 
@@ -79,12 +78,13 @@ func (o *ownState) load(filter string) error {
 	if err := o.claim(); err != nil {
 		return err
 	}
-	kept := &keptState{Store: state.NewStore(filter, 0), commits: o.commits.OfState(filter)}
-	committed := uint64(kept.commits.Safe())
+	kept := &keptState{Store: state.NewStore(filter, 0)}
+	number, _, known := o.commits.CommittedState(filter)
+	committed := statelog.Commit{Number: number, Missing: !known}
 	var err error
 	kept.log, err = statelog.Open(o.logDir(filter), committed, o.env.Log, kept.Restore)
 	if errors.Is(err, statelog.ErrIncomplete) {
-		kept.Store = state.NewStore(filter, committed)
+		kept.Store = state.NewStore(filter, committed.Number)
 		kept.damaged.Store(true)
 	} else if err != nil {
 		return err
@@ -140,19 +140,26 @@ func (k *keptState) damage() error {
 	return nil
 }
 
-func (k *keptState) append(changes []state.Change) error {
-	if err := k.commits.Introduce(); err != nil {
-		return err
+// append stores changes to one state, and returns the mark that commits them.
+func (o *ownState) append(kept *keptState, changes []state.Change) (*position.Mark, error) {
+	last := changes[len(changes)-1]
+	tracker := o.commits.OfState(last.Filter)
+	if err := tracker.Introduce(); err != nil {
+		return nil, err
 	}
-	return k.log.Append(changes)
+	if err := kept.log.Append(changes); err != nil {
+		return nil, err
+	}
+	return tracker.Mark(int64(last.Number), nil), nil
 }
 
 // trim deletes the changes that no restart can need any more.
 func (o *ownState) trim() (err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for _, kept := range o.byFilter {
-		err = errors.Join(err, kept.log.Trim(uint64(kept.commits.Saved())))
+	for filter, kept := range o.byFilter {
+		_, saved, _ := o.commits.CommittedState(filter)
+		err = errors.Join(err, kept.log.Trim(saved))
 	}
 	return err
 }

@@ -15,6 +15,18 @@ func isState(key string) bool { return strings.HasPrefix(key, statePrefix) }
 // OfState returns the tracker of a filter's state, and makes it if it is new.
 func (s *Set) OfState(filter string) *Tracker { return s.Get(statePrefix + filter) }
 
+// CommittedState returns the number of the last change to a filter's state that is safe, and of the last that the positions
+// file holds. It reports false if the state has no tracker.
+func (s *Set) CommittedState(filter string) (safe, saved uint64, known bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.trackers[statePrefix+filter]
+	if t == nil {
+		return 0, 0, false
+	}
+	return uint64(t.Position), uint64(t.savedPosition), true
+}
+
 // Saved returns the position that the positions file holds.
 func (t *Tracker) Saved() int64 {
 	t.set.mu.Lock()

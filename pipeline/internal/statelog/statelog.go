@@ -39,6 +39,8 @@ type Log struct {
 
 	mu     sync.Mutex
 	stored []stored // in order
+	// useless holds all events of a log that is incomplete. They stay until the state starts afresh.
+	useless queue.Set
 }
 
 // stored is where a change is in the journal.
@@ -47,9 +49,17 @@ type stored struct {
 	event          uint64
 }
 
+// Commit says which changes count.
+type Commit struct {
+	Number uint64
+	// Missing says that no checkpoint names the log. One does before the first change is appended, so it was lost.
+	Missing bool
+}
+
 // Open opens the log in dir, or creates it. It calls restore with each change up to the committed one, in order. A change's
 // data is valid until restore returns. With [ErrIncomplete] it returns an open log too, which it has left as it was.
-func Open(dir string, committed uint64, log *slog.Logger, restore func(state.Change) error) (*Log, error) {
+// The first Append to that discards all that it holds.
+func Open(dir string, committed Commit, log *slog.Logger, restore func(state.Change) error) (*Log, error) {
 	unlimited := pipeline.Size{Events: math.MaxInt / 2, Bytes: math.MaxInt64 / 2}
 	j, err := journal.Open(journal.Options{Dir: dir, Capacity: unlimited, SegmentBytes: segmentBytes, Log: log})
 	if err != nil {
@@ -63,7 +73,7 @@ func Open(dir string, committed uint64, log *slog.Logger, restore func(state.Cha
 	return l, err
 }
 
-func (l *Log) load(committed uint64, restore func(state.Change) error) error {
+func (l *Log) load(committed Commit, restore func(state.Change) error) error {
 	var uncommitted queue.Set
 	var last state.Change
 	var wholeFrom uint64 // the first of the changes up to last that have no gap between them
@@ -72,7 +82,7 @@ func (l *Log) load(committed uint64, restore func(state.Change) error) error {
 		if err != nil {
 			return err
 		}
-		if c.Number > committed {
+		if c.Number > committed.Number {
 			uncommitted.Add(queue.Range{From: e.Number, To: e.Number + 1})
 			return nil
 		}
@@ -89,14 +99,12 @@ func (l *Log) load(committed uint64, restore func(state.Change) error) error {
 	for _, r := range unreadable {
 		uncommitted.Add(r)
 	}
-	// Their numbers will be used again.
-	if err := l.journal.Remove(uncommitted); err != nil {
-		return err
-	}
-	if last.Number != committed || wholeFrom > last.Oldest {
+	if last.Number != committed.Number || wholeFrom > last.Oldest || committed.Missing && len(uncommitted) > 0 {
+		l.stored = nil
+		l.useless.Add(queue.Range{To: l.journal.Next()})
 		return ErrIncomplete
 	}
-	return nil
+	return l.journal.Remove(uncommitted) // their numbers will be used again
 }
 
 func decode(e pipeline.Event) (state.Change, error) {
@@ -118,6 +126,12 @@ func (l *Log) Append(changes []state.Change) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.useless != nil {
+		if err := l.journal.Remove(l.useless); err != nil {
+			return err
+		}
+		l.useless = nil
+	}
 	room, err := l.journal.Reserve(context.Background(), b.Size()) // there is always room
 	if err != nil {
 		return err
