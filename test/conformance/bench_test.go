@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/agenttest"
 )
@@ -43,10 +45,10 @@ func (h host) measure(b *testing.B, events []event) {
 			batch.Add([]byte(events[next].body))
 			next = (next + 1) % len(events)
 		}
-		start := time.Now()
+		start := cpuTime(b)
 		result, err := agenttest.Apply(b.Context(), h.Interceptor, batch)
 		batch.Size() // prints the bodies whose fields were edited, as a channel does
-		took := time.Since(start)
+		took := cpuTime(b) - start
 		if err != nil || len(result.Failures) > 0 {
 			b.Fatal(err, result.Failures)
 		}
@@ -57,6 +59,13 @@ func (h host) measure(b *testing.B, events []event) {
 	b.ReportMetric(0, "ns/op") // it would include making the batch
 	b.ReportMetric(float64(total)/float64(b.N*size), "ns/event")
 	b.ReportMetric(float64(best)/size, "best-ns/event")
+}
+
+// cpuTime returns what the process has used. Unlike the clock, it leaves out the turns of other programs.
+func cpuTime(b *testing.B) time.Duration {
+	var used unix.Timespec
+	must(b, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &used))
+	return time.Duration(used.Nano())
 }
 
 // accessLog makes lines of about 200 bytes in the combined format.
