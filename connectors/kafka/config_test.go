@@ -46,6 +46,8 @@ func TestConfigMistakes(t *testing.T) {
 		"for a pattern use":           source("topics = ['a.*']"),
 		"missing closing )":           source("topic_pattern = '('"),
 		"instance_id":                 source("topics = ['a']\ninstance_id = 'a b'"),
+		"a topic of its own":          source("topics = ['a']\nstate_topic = 'a'"),
+		`"a b" cannot be a topic`:     source("topics = ['a']\nstate_topic = 'a b'"),
 		"cannot name a topic":         sink("topic = 'logs/%{app}'"),
 		"stands for a field":          sink("topic = 'a'\nid_header = 'key'"),
 		"needs a password":            sink("topic = 'a'\nsasl = { mechanism = 'PLAIN', username = 'u' }"),

@@ -116,6 +116,8 @@ func TestSecuredModes(t *testing.T) {
 		})
 	}
 
+	t.Run("rights to the state topic", func(t *testing.T) { s.testStateRights(t, s.login("plain", "guest", known)) })
+
 	for why, cluster := range map[string]string{
 		"unknown authority":        strings.Replace(mutual, string(s.ca.File), string(tlstest.NewCA(t).File), 1),
 		"Authentication failed":    s.login("scram-sha-512", "sluice", "password = 'wrong s3cret'"),
@@ -135,4 +137,38 @@ func TestSecuredModes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// testStateRights takes the keys with which "guest" logs in.
+func (s secured) testStateRights(t *testing.T, login string) {
+	config := sarama.NewConfig()
+	config.Version = sarama.V2_8_0_0
+	cluster := must(sarama.NewClusterAdmin([]string{s.Addr}, config))
+	defer cluster.Close()
+	topic := sarama.Resource{ResourceType: sarama.AclResourceTopic, ResourceName: "sluice-state-rights", ResourcePatternType: sarama.AclPatternLiteral}
+	allow := func(user string, operations ...sarama.AclOperation) {
+		acls := &sarama.ResourceAcls{Resource: topic}
+		for _, operation := range operations {
+			acls.Acls = append(acls.Acls, &sarama.Acl{Principal: "User:" + user, Host: "*", Operation: operation, PermissionType: sarama.AclPermissionAllow})
+		}
+		check(t, cluster.CreateACLs([]*sarama.ResourceAcls{acls}))
+	}
+	allow("sluice", sarama.AclOperationAll) // which closes the topic to all others
+	send := func() {
+		a := agenttest.Start(t, setup("type = 'feed'", "type = 'kafka'\ntopic = 'rights'\n"+login))
+		a.Feed("in", numbered(0, 10)...)
+		check(t, a.Stop())
+	}
+	stateless := setup("type = 'kafka'\ntopics = 'rights'\ngroup = 'rights'\ncommit_interval = '50ms'\n"+login, "type = 'capture'")
+	send()
+	sameBodies(t, drained(t, stateless), numbered(0, 10))
+
+	send()
+	a := agenttest.Start(t, withTally(stateless, ""))
+	awaitHealth(t, a, "sluice-state-rights", "Create, DescribeConfigs, Read and Write")
+	allow("guest", sarama.AclOperationCreate, sarama.AclOperationDescribeConfigs, sarama.AclOperationRead, sarama.AclOperationWrite)
+	agenttest.Eventually(t, "it is well", func() bool { return a.Component("in").Health == nil })
+	check(t, a.Stop())
+	send()
+	sameBodies(t, drained(t, withTally(stateless, "")), tallied(10, 2))
 }

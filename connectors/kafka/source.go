@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -19,6 +20,7 @@ type source struct {
 	ZooKeeper   string  `toml:"zookeeper"`
 	TopicHeader *string `toml:"topic_header"`
 	ShareGroup  bool    `toml:"share_group"`
+	StateTopic  string  `toml:"state_topic"`
 
 	env pipeline.Env
 }
@@ -34,8 +36,12 @@ func (s *source) Check(pipeline.Env) error {
 	if s.ZooKeeper != "" {
 		checkCluster = s.CheckSecurity
 	}
-	return errors.Join(checkCluster(), s.Subscription.Check(), s.Membership.Check(), s.Mapping.Check())
+	stateTopic := cmp.Or(s.StateTopic, consumer.DefaultStateTopic(s.Group))
+	return errors.Join(checkCluster(), s.Subscription.Check(), s.CarryState(stateTopic), s.Membership.Check(), s.Mapping.Check())
 }
+
+// CarriesState tells the agent that each partition has filter state of its own, which the source stores.
+func (*source) CarriesState() {}
 
 func (s *source) Scope() consumer.Scope {
 	scope := consumer.Scope{Addresses: s.Brokers, Subscription: s.Subscription, Shared: s.ShareGroup}

@@ -50,6 +50,16 @@ func produceKeyed(t testing.TB, topic string, partition int32, keys, values []st
 // stored returns the values that a small partition holds.
 func stored(t testing.TB, topic string, partition int32) (values []string) {
 	t.Helper()
+	records, _ := storedRecords(t, topic, partition)
+	for _, r := range records {
+		values = append(values, string(r.Value))
+	}
+	return values
+}
+
+// storedRecords returns the records that a small partition holds, and the offset after them.
+func storedRecords(t testing.TB, topic string, partition int32) (all []*sarama.Record, end int64) {
+	t.Helper()
 	from := int64(0)
 	atLeader(t, "the partition is read", topic, partition, func(leader int32) bool {
 		request := &sarama.FetchRequest{Version: 11, MaxBytes: 50 << 20, SessionEpoch: -1}
@@ -63,14 +73,12 @@ func stored(t testing.TB, topic string, partition int32) (values []string) {
 			return true
 		}
 		for _, records := range block.RecordsSet {
-			for _, r := range records.RecordBatch.Records {
-				values = append(values, string(r.Value))
-			}
+			all = append(all, records.RecordBatch.Records...)
 			from = records.RecordBatch.LastOffset() + 1
 		}
 		return block.Err == sarama.ErrNoError && from >= block.HighWaterMarkOffset
 	})
-	return values
+	return all, from
 }
 
 // committed returns a group's offset, or -1 if that cannot be found.
@@ -86,6 +94,25 @@ func committed(group, topic string, partition int32) int64 {
 		return -1
 	}
 	return response.GetBlock(topic, partition).Offset
+}
+
+// assignments returns how many partitions each member has, of a group whose coordinator is movable.
+func assignments(t testing.TB, group string) (counts []int) {
+	request := &sarama.DescribeGroupsRequest{Groups: []string{group}}
+	response, err := ask(leaderOf(t, offsetsTopic, movable), (*sarama.Broker).DescribeGroups, request)
+	if err != nil {
+		return nil
+	}
+	for _, member := range response.Groups[0].Members {
+		count := 0
+		if assigned, _ := member.GetMemberAssignment(); assigned != nil {
+			for _, indexes := range assigned.Topics {
+				count += len(indexes)
+			}
+		}
+		counts = append(counts, count)
+	}
+	return counts
 }
 
 // kafkaKeys lists first the brokers that may fail.

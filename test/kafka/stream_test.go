@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/IBM/sarama"
-
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
@@ -139,16 +137,6 @@ func (s *stream) logged(text string) bool {
 
 // shared reports whether two members of the group have partitions.
 func (s *stream) shared() bool {
-	request := &sarama.DescribeGroupsRequest{Groups: []string{s.group}}
-	response, err := ask(leaderOf(s, offsetsTopic, movable), (*sarama.Broker).DescribeGroups, request)
-	if err != nil {
-		return false
-	}
-	readers := 0
-	for _, member := range response.Groups[0].Members {
-		if assigned, _ := member.GetMemberAssignment(); assigned != nil && len(assigned.Topics) > 0 {
-			readers++
-		}
-	}
-	return readers == 2
+	counts := assignments(s, s.group)
+	return len(counts) == 2 && !slices.Contains(counts, 0)
 }

@@ -2,10 +2,8 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/IBM/sarama"
 )
@@ -127,33 +125,4 @@ func (c *Client) updateKnown(brokers map[int32]string) {
 			c.known = append(c.known, addr)
 		}
 	}
-}
-
-// IsCompacted reports whether a topic is compacted. It says no for a topic whose settings the client may not see.
-func (c *Client) IsCompacted(ctx context.Context, topic string) (bool, error) {
-	const setting = "cleanup.policy"
-	var response *sarama.DescribeConfigsResponse
-	err := c.CallAny(ctx, func(b *sarama.Broker) (err error) {
-		resource := &sarama.ConfigResource{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{setting}}
-		response, err = b.DescribeConfigs(&sarama.DescribeConfigsRequest{Version: 2, Resources: []*sarama.ConfigResource{resource}})
-		if errors.Is(err, sarama.ErrUnsupportedVersion) { // some services that speak Kafka's protocol lack this request
-			response = new(sarama.DescribeConfigsResponse)
-			return nil
-		}
-		return err
-	})
-	if err != nil {
-		return false, err
-	}
-	for _, resource := range response.Resources {
-		if code := sarama.KError(resource.ErrorCode); code == sarama.ErrUnknownTopicOrPartition {
-			return false, code // this broker has yet to learn of it
-		}
-		for _, entry := range resource.Configs {
-			if entry.Name == setting && strings.Contains(entry.Value, "compact") {
-				return true, nil
-			}
-		}
-	}
-	return false, nil
 }

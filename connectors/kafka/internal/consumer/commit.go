@@ -4,55 +4,95 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
-// maxCommitDelay is how long a coordinator may wait for its replicas before it answers a commit, by default.
-const maxCommitDelay = 5 * time.Second
+const (
+	// maxCommitDelay is how long a coordinator may wait for its replicas before it answers a commit, by default.
+	maxCommitDelay = 5 * time.Second
+	// lateCommitWait is how long no state is deleted after a commit that got no response. The coordinator may still
+	// apply that commit after a later one, and the state that it names must then be there.
+	lateCommitWait = time.Minute
+)
 
 var errNotMember = errors.New("the agent is not in the group")
 
-// commit stores the safe position of each partition where that has changed.
+// pendingCommit is a commit with the leader epoch of its offset.
+type pendingCommit struct {
+	client.Commit
+	epoch int32
+}
+
+// commit stores the safe position of each partition where that or its filter state has changed. A partition whose state
+// cannot be stored holds up no other.
 func (c *consumer) commit(ctx context.Context) error {
 	c.committing.Lock()
 	defer c.committing.Unlock()
-	request := c.groupClient.NewCommitRequest(c.Group)
-	commits := map[*reader]client.Commit{}
-	for _, r := range c.activeReaders() {
-		safe := r.positionAt(r.origin.Safe())
-		if next := newCommit(r.partition.Topic, r.topic, safe); next != r.committed {
+	readers := c.activeReaders()
+	var mu sync.Mutex
+	commits := map[*reader]pendingCommit{}
+	flushErr := inParallel(readers, func(r *reader) error {
+		next, err := r.flush(ctx)
+		if err == nil && next.Commit != r.committed {
+			mu.Lock()
+			defer mu.Unlock()
 			commits[r] = next
-			request.AddBlockWithLeaderEpoch(r.partition.Topic, r.partition.Index, safe.offset, safe.epoch, 0, next.Metadata)
 		}
+		return err
+	})
+	if err := c.commitOffsets(ctx, commits); err != nil {
+		return fmt.Errorf("commit the offsets of group %s: %w", c.Group, err)
 	}
+	if c.states != nil && time.Now().After(c.sweepAfter) {
+		c.Health.Report("sweep", inParallel(readers, func(r *reader) error { return r.state.Sweep(ctx) }))
+	}
+	return flushErr
+}
+
+// inParallel calls do for all readers at once, and returns one of the errors.
+func inParallel(readers []*reader, do func(*reader) error) error {
+	var group errgroup.Group
+	for _, r := range readers {
+		group.Go(func() error { return do(r) })
+	}
+	return group.Wait()
+}
+
+func (c *consumer) commitOffsets(ctx context.Context, commits map[*reader]pendingCommit) error {
 	if len(commits) == 0 {
 		return nil
 	}
-	err := errNotMember
-	if me := c.joinedAs.Load(); me != nil {
-		request.ConsumerID = me.memberID
-		request.ConsumerGroupGeneration = me.generation
-		request.GroupInstanceId = c.instanceID()
-		err = c.groupClient.WithCoordinator(ctx, c.Group, func(addr string) error {
-			return c.sendCommit(ctx, addr, request, commits)
-		})
+	me := c.joinedAs.Load()
+	if me == nil {
+		return errNotMember
 	}
-	if err != nil {
-		return fmt.Errorf("commit the offsets of group %s: %w", c.Group, err)
+	request := c.groupClient.NewCommitRequest(c.Group)
+	request.ConsumerID = me.memberID
+	request.ConsumerGroupGeneration = me.generation
+	request.GroupInstanceId = c.instanceID()
+	for r, next := range commits {
+		request.AddBlockWithLeaderEpoch(r.partition.Topic, r.partition.Index, next.Offset, next.epoch, 0, next.Metadata)
 	}
-	return nil
+	return c.groupClient.WithCoordinator(ctx, c.Group, func(addr string) error {
+		return c.sendCommit(ctx, addr, request, commits)
+	})
 }
 
 // sendCommit makes the request, and notes in each reader what the coordinator has stored.
-func (c *consumer) sendCommit(ctx context.Context, addr string, request *sarama.OffsetCommitRequest, commits map[*reader]client.Commit) error {
+func (c *consumer) sendCommit(ctx context.Context, addr string, request *sarama.OffsetCommitRequest, commits map[*reader]pendingCommit) error {
 	var response *sarama.OffsetCommitResponse
 	err := c.groupClient.CallDelayed(ctx, addr, maxCommitDelay, func(b *sarama.Broker) (err error) {
 		response, err = b.CommitOffset(request)
+		if err != nil {
+			c.sweepAfter = time.Now().Add(lateCommitWait)
+		}
 		return err
 	})
 	if err != nil {
@@ -65,15 +105,40 @@ func (c *consumer) sendCommit(ctx context.Context, addr string, request *sarama.
 		case code != sarama.ErrNoError:
 			err = code
 		default:
-			r.committed = sent
+			r.noteCommitted(sent.Commit)
 		}
 	}
 	return err
 }
 
-func (c *consumer) commitOnTick(ctx context.Context) {
-	if err := c.commit(ctx); !client.IsRebalancing(err) {
-		c.Health.Report("commit", err)
+func (r *reader) noteCommitted(commit client.Commit) {
+	r.committed = commit
+	if r.state != nil {
+		r.state.Committed()
+	}
+}
+
+// keepCommitting commits at each interval, and when a reader waits for that, until ctx ends.
+func (c *consumer) keepCommitting(ctx context.Context) {
+	ticker := time.NewTicker(c.CommitInterval)
+	defer ticker.Stop()
+	backoff := pipeline.Backoff{Max: min(c.CommitInterval, maxRetryDelay)}
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		case <-c.commitDue:
+		}
+		err := c.commit(ctx)
+		if !client.IsRebalancing(err) {
+			c.Health.Report("commit", err)
+		}
+		if err == nil {
+			backoff.Reset()
+		} else {
+			_ = backoff.Wait(ctx)
+		}
 	}
 }
 

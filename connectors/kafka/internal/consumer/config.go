@@ -4,6 +4,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -67,6 +68,20 @@ type Subscription struct {
 	StartAt      string   `toml:"start_at" default:"earliest" enum:"earliest,latest"`
 
 	pattern *regexp.Regexp
+	// stateTopic holds the state of the reader's filters. It is empty for a channel.
+	stateTopic string
+}
+
+// CarryState makes a consumer keep its filters' state in a topic. Its receiver's origins must then be a state.Partition.
+func (s *Subscription) CarryState(topic string) error {
+	s.stateTopic = topic
+	switch {
+	case !client.ValidTopicName(topic):
+		return pipeline.KeyErrorf("state_topic", "%q cannot be a topic: %s", topic, client.TopicNameRule)
+	case slices.Contains(s.Topics, topic):
+		return pipeline.KeyErrorf("state_topic", "the source also reads %q; give the state a topic of its own", topic)
+	}
+	return nil
 }
 
 // Check reports the mistakes in the keys, and compiles the pattern.
@@ -93,10 +108,11 @@ func (s *Subscription) Check() error {
 	return errors.Join(mistakes...)
 }
 
-// includes reports whether a topic is subscribed. A pattern never includes Kafka's internal topics.
+// includes reports whether a topic is subscribed. A pattern never includes Kafka's internal topics or state topics.
 func (s *Subscription) includes(name string, topic client.TopicMetadata) bool {
 	if s.pattern == nil {
 		return slices.Contains(s.Topics, name)
 	}
-	return !topic.Internal && s.pattern.FindString(name) == name
+	holdsState := name == s.stateTopic || strings.HasPrefix(name, stateTopicPrefix)
+	return !topic.Internal && !holdsState && s.pattern.FindString(name) == name
 }

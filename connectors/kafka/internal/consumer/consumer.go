@@ -7,9 +7,10 @@
 // [Run] owns these goroutines, and returns after they have ended:
 //   - The member joins the group and sends heartbeats (member.go, join.go).
 //   - The member starts one for each partition that it is assigned. That finds where to start (seek.go, truncation.go)
-//     and sends the records to the receiver (reader.go, read.go).
+//     and with what filter state (state.go), and sends the records to the receiver (reader.go, read.go).
 //   - The fetcher has up to two for each leader, which join the fetches of many partitions into one request (fetcher.go).
 //   - Three run on timers: they commit offsets (commit.go), look for new topics (topics.go) and measure the lag (lag.go).
+//   - During a commit, one for each partition stores its filter state.
 //   - One starts the member and the timers once the brokers answer, and then waits for the end of a drain (drain.go).
 //
 // To stop, Run ends the reading, lets the receiver settle, commits for the last time, and then leaves the group.
@@ -26,6 +27,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/changelog"
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/codec"
 	"github.com/sluice-stream/sluice/pipeline"
@@ -78,6 +80,13 @@ type consumer struct {
 	dataClient  *client.Client
 	fetcher     *fetcher
 	metadata    metadataCache
+	// states and its client are nil unless the consumer carries filter state.
+	states      *changelog.Store
+	stateClient *client.Client
+	// commitDue asks for a commit before the interval is over.
+	commitDue chan struct{}
+	// sweepAfter is when old state may be deleted again. committing guards it.
+	sweepAfter time.Time
 	// reading ends when no more records are wanted. The membership lasts longer, for the last commit.
 	reading context.Context
 	// reachedEnd wakes a drain, when a partition has been read to its end.
@@ -97,6 +106,8 @@ type consumer struct {
 	// readers holds the readers that know where to start, and released how each partition's previous reader ended.
 	readers  map[client.Partition]*reader
 	released map[client.Partition]release
+	// assigned holds the partitions that the latest join gave this member.
+	assigned map[client.Partition]bool
 	// topics holds the subscribed topics that exist.
 	topics map[string]client.TopicMetadata
 	// initialTopics holds the topics as they were at the start, and initialEnds where their partitions ended.
@@ -125,7 +136,7 @@ func Run(ctx context.Context, config Config) error {
 		}
 		lastEnds := map[client.Partition]int64{}
 		tasks.Go(func() { newMember(c).run(inGroup, untilTimeout) })
-		tasks.Go(func() { every(inGroup, c.CommitInterval, func() { c.commitOnTick(inGroup) }) })
+		tasks.Go(func() { c.keepCommitting(inGroup) })
 		tasks.Go(func() { every(reading, c.RefreshInterval, c.refreshTopics) })
 		tasks.Go(func() { every(reading, lagInterval, func() { c.measureLag(lastEnds) }) })
 		if c.Env.Drain {
@@ -154,7 +165,7 @@ func newConsumer(reading context.Context, config Config) *consumer {
 		config.Health = NewHealth(reading, config.Env.Health, "reading from Kafka")
 	}
 	dataClient := client.New(config.Cluster, client.Options{Timeout: config.leaderTimeout(), Isolation: config.isolation()})
-	return &consumer{
+	c := &consumer{
 		Config:        config,
 		groupClient:   client.New(config.Cluster, client.Options{Timeout: config.coordinatorTimeout()}),
 		dataClient:    dataClient,
@@ -162,9 +173,14 @@ func newConsumer(reading context.Context, config Config) *consumer {
 		reading:       reading,
 		reachedEnd:    make(chan struct{}, 1),
 		topicsChanged: make(chan struct{}, 1),
+		commitDue:     make(chan struct{}, 1),
 		readers:       map[client.Partition]*reader{},
 		released:      map[client.Partition]release{},
 	}
+	if c.stateTopic != "" {
+		c.states = c.newStateStore()
+	}
+	return c
 }
 
 // close must follow the end of the reading.
@@ -172,6 +188,9 @@ func (c *consumer) close() {
 	c.fetcher.workers.Wait()
 	c.dataClient.Close()
 	c.groupClient.Close()
+	if c.stateClient != nil {
+		c.stateClient.Close()
+	}
 }
 
 func (c *consumer) activeReaders() []*reader {
@@ -189,11 +208,15 @@ func (c *consumer) retry(ctx context.Context, task any, try func() error) bool {
 		if err == nil {
 			return true
 		}
-		c.Health.Report(task, fmt.Errorf("brokers %v: %w", c.Cluster.Brokers, err))
+		c.reportFault(task, err)
 		if backoff.Wait(ctx) != nil {
 			return false
 		}
 	}
+}
+
+func (c *consumer) reportFault(task any, err error) {
+	c.Health.Report(task, fmt.Errorf("brokers %v: %w", c.Cluster.Brokers, err))
 }
 
 // notify leaves a signal in a channel that has room for one.

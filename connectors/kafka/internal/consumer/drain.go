@@ -43,11 +43,20 @@ func (c *consumer) drained() bool {
 		return false // joining the group fails too, and says why
 	}
 	for p, commit := range commits {
-		if !c.commitCovers(commit, p, others[p]) {
+		if !c.commitCovers(commit, p, others[p]) || namesCheckpoint(commit) && c.mayBeMine(p) {
 			return false
 		}
 	}
 	return true
+}
+
+// mayBeMine reports whether the group has given this member a partition, or has yet to say. A drain waits for such a
+// partition's state even if there are no records to read, because its timers may have to fire.
+func (c *consumer) mayBeMine(p client.Partition) bool {
+	joined := c.joinedAs.Load() != nil
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !joined || c.assigned[p]
 }
 
 // commitCovers reports whether a commit is known to cover a partition's records before end. One that was made before

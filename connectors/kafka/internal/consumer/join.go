@@ -44,8 +44,11 @@ func (m *member) join(ctx context.Context) error {
 			return err
 		}
 		m.renewed = time.Now()
-		m.joinedAs.Store(&memberIdentity{m.memberID, m.generation})
 		maps.DeleteFunc(assigned, func(p client.Partition, _ bool) bool { return !slices.Contains(topics, p.Topic) })
+		m.mu.Lock()
+		m.assigned = assigned
+		m.mu.Unlock()
+		m.joinedAs.Store(&memberIdentity{m.memberID, m.generation})
 		m.applyAssignment(assigned)
 		if mayBeReturning && !leads {
 			// A member that returns under its instance id gets its old partitions with no rebalance, whatever has changed,

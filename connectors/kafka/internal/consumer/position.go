@@ -1,10 +1,13 @@
 package consumer
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/IBM/sarama"
 
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/changelog"
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
 )
 
@@ -52,4 +55,44 @@ func positionOf(c client.Commit, topic string, id client.TopicIdentity) (_ posit
 		return offsetOnly(c.Offset), true
 	}
 	return offsetOnly(unknown), false
+}
+
+// stateFormat follows metadataFormat if filter state goes with the offset. A release that knows no state ignores it.
+const stateFormat = " state=%q offset=%d"
+
+func withCheckpoint(c client.Commit, checkpoint changelog.Checkpoint) client.Commit {
+	if checkpoint != "" {
+		c.Metadata += fmt.Sprintf(stateFormat, checkpoint, c.Offset)
+	}
+	return c
+}
+
+func namesCheckpoint(c client.Commit) bool {
+	return strings.HasPrefix(c.Metadata, "sluice/") && strings.Contains(c.Metadata, ` state="`)
+}
+
+// checkpointOf returns the filter state that goes with a commit. That is none if the commit is void, or if a tool made
+// it and dropped the metadata. If a tool has kept the metadata and changed the offset, there is state that does not fit.
+func checkpointOf(c client.Commit, topic string, id client.TopicIdentity) (checkpoint changelog.Checkpoint, _ error) {
+	if _, applies := positionOf(c, topic, id); !applies || !namesCheckpoint(c) {
+		return "", nil
+	}
+	var cluster, name, topicID string
+	var at position
+	_, err := fmt.Sscanf(c.Metadata, metadataFormat+stateFormat, &cluster, &name, &topicID, &at.epoch, &at.since, &checkpoint, &at.offset)
+	switch {
+	case err != nil:
+		return "", changelog.Unusable(errors.New("this release cannot read the metadata of the group's offset"))
+	case cluster != id.ClusterID || name != topic:
+		return "", changelog.Unusable(errors.New("the group's offset was copied from another cluster or topic, and the state fits only there"))
+	case at.offset != c.Offset:
+		return "", changelog.Unusable(fmt.Errorf("it is that of offset %d, and another program has moved the group to %d", at.offset, c.Offset))
+	}
+	return checkpoint, nil
+}
+
+// isStateless reports whether a commit is one of Sluice's own for this topic, which says that there is no state.
+func isStateless(c client.Commit, topic string, id client.TopicIdentity) bool {
+	at, _ := positionOf(c, topic, id)
+	return c == newCommit(topic, id, at)
 }

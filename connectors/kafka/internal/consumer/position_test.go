@@ -1,10 +1,14 @@
 package consumer
 
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/IBM/sarama"
 
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/changelog"
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
 )
 
@@ -46,6 +50,44 @@ func FuzzMetadataNeverChangesTheOffset(f *testing.F) {
 			t.Errorf("%q gives %v", metadata, got)
 		}
 	})
+}
+
+func TestWhichStateGoesWithACommit(t *testing.T) {
+	here := identity("here", 1)
+	const checkpoint = "1/states/0/00000000000000ab-7"
+	commit := func(topic string, id client.TopicIdentity) client.Commit {
+		return withCheckpoint(newCommit(topic, id, position{60, 3, 40}), checkpoint)
+	}
+	own := commit("t", here)
+	for name, c := range map[string]struct {
+		commit  client.Commit
+		want    changelog.Checkpoint
+		refusal string
+	}{
+		"its own":            {own, checkpoint, ""},
+		"before topic ids":   {commit("t", identity("here", 0)), checkpoint, ""},
+		"with no state":      {newCommit("t", here, position{60, 3, 40}), "", ""},
+		"after a reset":      {client.Commit{Offset: 60}, "", ""},
+		"of a deleted topic": {commit("t", identity("here", 2)), "", ""},
+		"from a mirror":      {commit("t", identity("there", 2)), "", "another cluster"},
+		"moved by a tool":    {client.Commit{Offset: 10, Metadata: own.Metadata}, "", "moved the group to 10"},
+		"cut short":          {client.Commit{Offset: 60, Metadata: own.Metadata[:len(own.Metadata)-12]}, "", "cannot read"},
+	} {
+		got, err := checkpointOf(c.commit, "t", here)
+		if got != c.want || errors.Is(err, changelog.ErrUnusable) != (c.refusal != "") || !strings.Contains(fmt.Sprint(err), c.refusal) {
+			t.Errorf("%s: got %q and %v", name, got, err)
+		}
+	}
+}
+
+func TestACheckpointOnlyAddsToTheMetadata(t *testing.T) {
+	const want = `sluice/2 cluster="here" topic="t" id="AQAAAAAAAAAAAAAAAAAAAA" epoch=3 since=40 state="1/states/0/00000000000000ab-7" offset=60`
+	here := identity("here", 1)
+	at := position{60, 3, 40}
+	commit := withCheckpoint(newCommit("t", here, at), "1/states/0/00000000000000ab-7")
+	if got, _ := positionOf(commit, "t", here); commit.Metadata != want || got != at {
+		t.Errorf("got %+v, which gives %v", commit, got)
+	}
 }
 
 func TestTheStoredFormOfACommit(t *testing.T) {

@@ -136,7 +136,7 @@ func (r *reader) send(ctx context.Context, result fetchResult, limit int64) erro
 			if !events.Full(size) {
 				continue
 			}
-			if err := r.origin.Send(ctx, events, next); err != nil {
+			if err := r.sendBatch(ctx, events, next); err != nil {
 				return err
 			}
 			events = nil
@@ -144,12 +144,19 @@ func (r *reader) send(ctx context.Context, result fetchResult, limit int64) erro
 	}
 	next = min(result.next, limit)
 	if events != nil {
-		return r.origin.Send(ctx, events, next)
+		return r.sendBatch(ctx, events, next)
 	}
 	if next > r.origin.Next() {
 		r.origin.Skip(next)
 	}
 	return nil
+}
+
+func (r *reader) sendBatch(ctx context.Context, events *pipeline.Batch, next int64) error {
+	if err := r.awaitRoom(ctx); err != nil {
+		return err
+	}
+	return r.origin.Send(ctx, events, next)
 }
 
 // eventID returns a record's event id. Without a topic id, only its content tells it from a record of an earlier topic.

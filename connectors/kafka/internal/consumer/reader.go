@@ -9,6 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"github.com/sluice-stream/sluice/connectors/kafka/internal/changelog"
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
 	"github.com/sluice-stream/sluice/pipeline"
 )
@@ -31,7 +32,11 @@ type reader struct {
 	origin    Origin
 	originID  pipeline.ID
 	topic     client.TopicIdentity
-	committed client.Commit // guarded by consumer.committing
+	committed client.Commit  // guarded by consumer.committing
+	state     *changelog.Log // nil unless the consumer carries filter state
+
+	// held spaces out the attempts to restore state that is unusable.
+	held pipeline.Backoff
 
 	// leader is the one whose log the position was last checked against.
 	leader client.Leader
@@ -50,18 +55,20 @@ type release struct {
 	safe      position
 	committed client.Commit
 	recreated bool
+	// sameState says that the filter state at safe is that of the commit.
+	sameState bool
 }
 
 // consumePartition reads a partition until assigned ends, with a new reader whenever its log has changed.
 func (c *consumer) consumePartition(assigned context.Context, p client.Partition) {
 	for assigned.Err() == nil {
-		r := &reader{consumer: c, partition: p}
+		r := &reader{consumer: c, partition: p, held: pipeline.Backoff{Min: time.Second, Max: maxHeldDelay}}
 		err := r.run(assigned)
 		if err == nil {
 			<-assigned.Done()
 		} else {
 			c.Env.Log.Warn("a partition's log has changed", "topic", p.Topic, "partition", p.Index, "cause", err)
-			_ = r.origin.Wait(assigned) // its events in flight may be the last copy of those records
+			r.awaitSafe(assigned) // its events in flight may be the last copy of those records
 		}
 		if r.origin != nil {
 			evicted := errors.Is(context.Cause(assigned), errEvicted)
@@ -92,12 +99,15 @@ func (r *reader) run(assigned context.Context) error {
 		if errors.Is(err, errRecreated) || errors.Is(err, errTruncated) {
 			logChanged = err
 		} else if err != nil && ctx.Err() == nil {
-			return fmt.Errorf("read %v: %w", r.partition, err)
+			r.holdIfUnusable(ctx, err)
+			return r.describe(err)
 		}
 		return nil
 	})
 	return logChanged
 }
+
+func (r *reader) describe(err error) error { return fmt.Errorf("read %v: %w", r.partition, err) }
 
 // isOutdated reports whether a leader said only that the partition has moved on, which is no fault if it can be followed.
 func isOutdated(err error) bool {
@@ -120,7 +130,7 @@ func (r *reader) seekAndRead(ctx context.Context) error {
 // release gives the partition's events a moment to become safe, commits if it may, and lets go.
 func (r *reader) release(evicted, recreated bool) {
 	ctx, cancel := context.WithTimeout(r.reading, revokeWait)
-	_ = r.origin.Wait(ctx) // the next owner reads the rest again
+	r.awaitSafe(ctx) // the next owner reads the rest again
 	cancel()
 	if !evicted && !recreated && r.reading.Err() == nil {
 		if err := r.commit(r.reading); err != nil {
@@ -129,13 +139,15 @@ func (r *reader) release(evicted, recreated bool) {
 	}
 	r.committing.Lock() // no commit for it may be under way once the next owner starts
 	defer r.committing.Unlock()
+	safe, sameState := r.closeState()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.released[r.partition] = release{
 		topic:     r.topic,
-		safe:      r.positionAt(r.origin.Safe()),
+		safe:      r.positionAt(safe),
 		committed: r.committed,
 		recreated: recreated,
+		sameState: sameState,
 	}
 	delete(r.readers, r.partition)
 	r.origin.Forget()

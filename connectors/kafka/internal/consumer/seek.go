@@ -61,7 +61,7 @@ func (r *reader) findLeader(ctx context.Context) (client.TopicIdentity, client.L
 	return client.TopicIdentity{}, client.Leader{}, err
 }
 
-// openOrigin makes the origin, at the group's committed offset if there is one.
+// openOrigin makes the origin, at the group's committed offset if there is one, and with the filter state there.
 func (r *reader) openOrigin(ctx context.Context, log logView) error {
 	p := r.partition
 	commits, err := r.dataClient.Committed(ctx, r.Group, p)
@@ -86,9 +86,14 @@ func (r *reader) openOrigin(ctx context.Context, log logView) error {
 
 	// The name is part of the key because brokers before 2.8 give topics no id.
 	key := fmt.Sprintf("%s/%s/%s/%d/%s", r.topic.ClusterID, p.Topic, r.topic.TopicID, p.Index, r.Group)
-	r.origin = r.Receiver.Origin(key)
-	r.originID = r.origin.ID()
-	r.origin.Skip(at.offset)
+	origin := r.Receiver.Origin(key)
+	origin.Skip(at.offset)
+	if err := r.restoreState(ctx, origin); err != nil {
+		origin.Forget()
+		return err
+	}
+	r.origin = origin
+	r.originID = origin.ID()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.released, p)
@@ -103,9 +108,9 @@ func (r *reader) startPosition(log logView) position {
 	p := r.partition
 	last, released := r.released[p]
 	switch {
-	case released && last.recreated && !r.topic.HasTopicID():
-		return offsetOnly(log.oldest) // nothing in a commit tells the topics apart
-	case released && last.topic == r.topic && last.committed == r.committed:
+	case r.followsDeletedTopic():
+		return offsetOnly(log.oldest)
+	case released && last.topic == r.topic && last.committed == r.committed && last.sameState:
 		return last.safe // nobody has committed since, so what could not be committed need not be read again
 	}
 	if at, applies := positionOf(r.committed, p.Topic, r.topic); applies {
@@ -119,4 +124,10 @@ func (r *reader) startPosition(log logView) position {
 		return offsetOnly(log.oldest)
 	}
 	return position{end, initial.Leaders[p.Index].Epoch, unknown}
+}
+
+// followsDeletedTopic reports whether the group's commit may be that of an earlier topic with the same name, on brokers
+// where nothing in a commit tells the two apart. The caller holds mu.
+func (r *reader) followsDeletedTopic() bool {
+	return r.released[r.partition].recreated && !r.topic.HasTopicID()
 }

@@ -1,7 +1,9 @@
 package consumer
 
 import (
+	"errors"
 	"maps"
+	"strings"
 	"testing"
 
 	"github.com/IBM/sarama"
@@ -63,4 +65,28 @@ func TestADrainWaitsForEveryEndAndKeepsTheFirstThatItLearns(t *testing.T) {
 		t.Errorf("the ends are %v, want %v", c.initialEnds, want)
 	}
 	checkStarts(t, c, 100, 900, 0)
+}
+
+func TestAPatternIncludesNoStateTopic(t *testing.T) {
+	s := Subscription{TopicPattern: ".*"}
+	if err := errors.Join(s.Check(), s.CarryState("mine")); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{"logs": true, "mine": false, DefaultStateTopic("another group"): false} {
+		if s.includes(name, client.TopicMetadata{}) != want {
+			t.Errorf("%s: want %t", name, want)
+		}
+	}
+}
+
+func TestEveryGroupHasAValidStateTopic(t *testing.T) {
+	for group, want := range map[string]string{
+		"my.app_1":               "sluice-state-my.app_1",
+		"é/ x":                   "sluice-state----x",
+		strings.Repeat("g", 300): "sluice-state-" + strings.Repeat("g", 236),
+	} {
+		if got := DefaultStateTopic(group); got != want || !client.ValidTopicName(got) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }

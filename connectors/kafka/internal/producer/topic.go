@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/sluice-stream/sluice/connectors/kafka/internal/client"
@@ -90,8 +91,8 @@ func (p *Producer) findLeaders(ctx context.Context, name string) ([]client.Leade
 	if metadata.Err != nil || !p.config.RefuseCompacted {
 		return metadata.Leaders, metadata.Err
 	}
-	compacted, err := p.client.IsCompacted(ctx, name)
-	if compacted {
+	policy, err := p.client.CleanupPolicy(ctx, name)
+	if strings.Contains(policy, "compact") {
 		return nil, errCompacted
 	}
 	return metadata.Leaders, err
