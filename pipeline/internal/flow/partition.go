@@ -18,6 +18,7 @@ type partition struct {
 
 	mu       sync.Mutex
 	byFilter map[string]*keptState
+	released bool
 }
 
 func newPartition(tracker *position.Tracker) *partition {
@@ -28,7 +29,9 @@ func (p *partition) stateOf(s *Filter) *keptState {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	kept := p.get(s.Name)
-	kept.reportTo(s.Env.Metrics)
+	if !p.released {
+		kept.reportTo(s.Env.Metrics)
+	}
 	return kept
 }
 
@@ -39,14 +42,14 @@ func (p *partition) get(filter string) *keptState {
 	return p.byFilter[filter]
 }
 
-// release takes the partition's state out of its filters' metrics and limits.
+// release takes the partition's state out of its filters' metrics and limits. Its queued jobs still see that state.
 func (p *partition) release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, kept := range p.byFilter {
 		kept.reportTo(new(pipeline.Metrics))
 	}
-	p.byFilter = map[string]*keptState{}
+	p.released = true
 }
 
 // Restore implements [state.Partition].
