@@ -24,9 +24,10 @@ var stateFaults = flag.Int("state-faults", 0, "how many random faults to add to 
 const (
 	clicksTopic      = "clicks"
 	clicksPartitions = 6
+	usersInPartition = 8
 	clicksStateTopic = "clicks-state"
-	// roundMillis is how far the clicks' time moves in each round. A window stays open for nine rounds.
-	roundMillis  = 10_000
+	// roundMillis is how far the clicks' time moves in each round. A window stays open for about three rounds.
+	roundMillis  = 35_000
 	windowMillis = 60_000
 	firstMillis  = 1_700_000_040_000
 )
@@ -85,6 +86,7 @@ func TestCountsAreExactWhilePartitionsMoveBetweenAgents(t *testing.T) {
 	rows := c.rowsIn("counts")
 	binary.SameSet(t, "the rows", rows, c.rowsIn("undisturbed"))
 	c.checkCounts(rows)
+	t.Logf("state was restored %d times", strings.Count(c.logs, "state is restored"))
 	if logs := c.logs + c.agents[0].Stderr() + c.agents[1].Stderr(); strings.Contains(logs, "cannot be restored") {
 		t.Errorf("a partition was held:\n%s", logs)
 	}
@@ -93,7 +95,7 @@ func TestCountsAreExactWhilePartitionsMoveBetweenAgents(t *testing.T) {
 // counter returns the directory of a new agent, so that all state must come from Kafka.
 func counter(t testing.TB, group, output string) binary.Shell {
 	source := kafkaKeys() + fmt.Sprintf("topics = ['%s']\ngroup = '%s'\nstate_topic = '%s'\n", clicksTopic, group, clicksStateTopic) +
-		"session_timeout = '2s'\ncommit_interval = '400ms'\ninterceptors = ['once', 'count']"
+		"session_timeout = '2s'\ncommit_interval = '700ms'\ninterceptors = ['once', 'count']"
 	s := agent(t, source, keysOf(brokers[1].Addr)+"id_header = 'id'\ntopic = '"+output+"'")
 	s.Append(t, "agent.toml", `
 		[interceptors.once]
@@ -118,7 +120,18 @@ func (c *clicks) start(i int) {
 	c.agents[i] = start(c.T, counter(c.T, c.group, "counts"))
 }
 
+// awaitNewRows returns just when rows have come out, which are then seldom committed.
+func (c *clicks) awaitNewRows() {
+	_, before := storedRecords(c.T, "counts", 0)
+	c.send(4)
+	c.agents[0].Until("a window closes", func() bool {
+		_, end := storedRecords(c.T, "counts", 0)
+		return end > before+clicksPartitions*usersInPartition/2
+	})
+}
+
 func (c *clicks) kill(i int) {
+	c.awaitNewRows()
 	c.agents[i].Kill()
 	c.awaitProgress(1 - i)
 	c.start(i)
@@ -127,6 +140,7 @@ func (c *clicks) kill(i int) {
 
 // freeze makes a zombie: an agent that wakes up with changes to write, and partitions that another has taken.
 func (c *clicks) freeze(i int) {
+	c.awaitNewRows()
 	c.agents[i].Signal(syscall.SIGSTOP)
 	c.awaitProgress(1 - i)
 	c.agents[i].Signal(syscall.SIGCONT)
@@ -141,6 +155,7 @@ func (c *clicks) stop(i int) {
 }
 
 func (c *clicks) killBoth(i int) {
+	c.awaitNewRows()
 	c.agents[i].Kill()
 	c.agents[1-i].Kill()
 	c.start(i)
@@ -154,7 +169,9 @@ func (c *clicks) killWhileJoining(i int) {
 	c.awaitProgress(i)
 	c.start(1 - i)
 	c.sendUntil(i, "the other agent joins", func() bool { return len(assignments(c.T, c.group)) != 1 })
-	c.kill(i)
+	c.agents[i].Kill()
+	c.start(i)
+	c.awaitShared()
 }
 
 func (c *clicks) freezeBroker(i int) {
@@ -166,41 +183,48 @@ func (c *clicks) freezeBroker(i int) {
 	c.awaitShared()
 }
 
-// sendRound gives each partition new clicks of its own users, and repeats some from the last few minutes.
-func (c *clicks) sendRound() {
-	const fresh = 20
-	const click = `{"id":"%d-%d-%d","user":%q,"time":%d}`
-	millis := int64(firstMillis + c.rounds*roundMillis)
+// send gives each partition one batch, which holds some rounds.
+func (c *clicks) send(rounds int) {
 	for p := range c.sent {
 		var values []string
-		for i := range fresh {
-			user := fmt.Sprintf("u%d-%d", p, c.random.IntN(8))
-			values = append(values, fmt.Sprintf(click, p, c.rounds, i, user, millis))
-			c.want[row{user, millis - millis%windowMillis}]++
-		}
-		for range fresh / 2 {
-			round := max(0, c.rounds-c.random.IntN(25))
-			values = append(values, fmt.Sprintf(click, p, round, c.random.IntN(fresh), "a duplicate", millis))
+		for i := range rounds {
+			values = append(values, c.newRound(p, c.rounds+i)...)
 		}
 		produce(c.T, clicksTopic, int32(p), values)
 		c.sent[p] += int64(len(values))
 	}
-	c.rounds++
+	c.rounds += rounds
+}
+
+// newRound returns new clicks of a partition's own users, and repeats some from the last few minutes.
+func (c *clicks) newRound(partition, round int) (values []string) {
+	const fresh = 20
+	const click = `{"id":"%d-%d-%d","user":%q,"time":%d}`
+	millis := int64(firstMillis + round*roundMillis)
+	for i := range fresh {
+		user := fmt.Sprintf("u%d-%d", partition, c.random.IntN(usersInPartition))
+		values = append(values, fmt.Sprintf(click, partition, round, i, user, millis))
+		c.want[row{user, millis - millis%windowMillis}]++
+	}
+	for range fresh / 2 {
+		earlier := max(0, round-c.random.IntN(8))
+		values = append(values, fmt.Sprintf(click, partition, earlier, c.random.IntN(fresh), "a duplicate", millis))
+	}
+	return values
 }
 
 // sendUntil keeps the stream going, so that a fault meets work that is not committed.
 func (c *clicks) sendUntil(agent int, what string, done func() bool) {
-	defer func(began time.Time) { c.Logf("%s after %v", what, time.Since(began).Round(time.Millisecond)) }(time.Now())
 	c.agents[agent].Until(what, func() bool {
 		<-c.pace.C
-		c.sendRound()
+		c.send(1)
 		return done()
 	})
 }
 
 // awaitProgress waits until the group has committed a new round in every partition.
 func (c *clicks) awaitProgress(agent int) {
-	c.sendRound()
+	c.send(1)
 	c.sendUntil(agent, "the group makes progress", c.hasCommitted())
 }
 
