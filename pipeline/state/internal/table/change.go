@@ -24,7 +24,7 @@ func (t *Table) TakeChange() (Change, bool) {
 	t.clean()
 	oldest := t.number + 1
 	if len(t.pages.all) > 0 {
-		oldest = t.pages.all[0].change
+		oldest = max(t.pages.all[0].change, t.oldest) // a restore may have begun with changes that were no longer needed
 	}
 	if !t.HasUnstored() && (len(t.pages.all) == 0 || oldest == t.oldest) {
 		return Change{}, false

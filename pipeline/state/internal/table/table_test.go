@@ -96,6 +96,7 @@ func TestATableAndItsStoredChangesAgreeWithAModel(t *testing.T) {
 		table := New(0)
 		want := model{}
 		var changes []Change
+		var oldest uint64
 		for now := range int64(150) {
 			for range random.IntN(6) {
 				savepoint := table.Savepoint()
@@ -109,7 +110,14 @@ func TestATableAndItsStoredChangesAgreeWithAModel(t *testing.T) {
 				}
 			}
 			if c, changed := table.TakeChange(); changed {
-				changes = slices.DeleteFunc(append(changes, c), func(earlier Change) bool { return earlier.Number < c.Oldest })
+				if c.Oldest < oldest {
+					t.Fatalf("seed %d: change %d needs change %d, which may be deleted by now", seed, c.Number, c.Oldest)
+				}
+				oldest = c.Oldest
+				changes = append(changes, c)
+			}
+			if random.IntN(8) == 0 {
+				changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Number < oldest })
 			}
 			table.Sweep(now, 1+random.IntN(3))
 			maps.DeleteFunc(want, func(key modelKey, value modelValue) bool { return key.kind == Value && value.time <= now })
@@ -123,8 +131,8 @@ func TestATableAndItsStoredChangesAgreeWithAModel(t *testing.T) {
 				checkOrder(t, table, want, now)
 			}
 		}
-		if table.pages.bytes > 2*table.liveBytes+4*pageBytes || len(changes) > 40 {
-			t.Errorf("seed %d: %d live bytes take %d in memory, and %d changes", seed, table.liveBytes, table.pages.bytes, len(changes))
+		if table.pages.bytes > 2*table.liveBytes+4*pageBytes || table.number-oldest > 40 {
+			t.Errorf("seed %d: %d live bytes take %d in memory, and %d changes", seed, table.liveBytes, table.pages.bytes, table.number-oldest)
 		}
 	}
 }
