@@ -51,7 +51,9 @@ var pipDriver string
 
 func pipDownload(ctx context.Context, in *Interpreter, scratch string) (*exec.Cmd, error) {
 	for _, python := range []string{"python3", "python", "py"} {
-		if exec.CommandContext(ctx, python, "-m", "pip", "--version").Run() != nil {
+		probe := exec.CommandContext(ctx, python, "-m", "pip", "--version")
+		probe.Dir = scratch // Python imports from its current folder, and the user's may hold scripts
+		if probe.Run() != nil {
 			continue
 		}
 		scratch, err := filepath.Abs(scratch)
@@ -60,7 +62,8 @@ func pipDownload(ctx context.Context, in *Interpreter, scratch string) (*exec.Cm
 		}
 		archive := in.Folder() + in.registry.extension
 		cmd := exec.CommandContext(ctx, python, "-c", pipDriver, archive,
-			"download", "--quiet", "--disable-pip-version-check", "--no-deps", "--no-cache-dir", in.pkg+"=="+in.version)
+			"download", "--quiet", "--disable-pip-version-check", "--no-deps", "--no-cache-dir",
+			"--no-binary", in.pkg, in.pkg+"=="+in.version)
 		cmd.Env = append(cmd.Environ(), "TMPDIR="+scratch) // pip is stopped before it can tidy up
 		return cmd, nil
 	}

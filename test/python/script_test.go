@@ -5,7 +5,9 @@ package python
 import (
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/test/internal/binary"
 )
 
@@ -130,6 +132,12 @@ func TestTheStandardLibraryWorksOrFailsLoudly(t *testing.T) {
 		`m("time").sleep(0.001)`:                 "failed: OSError",
 		`m("ssl")`:                               "failed: not available in the sandbox",
 	})
+}
+
+func TestATestCanFixTheClock(t *testing.T) {
+	s := open(t, folder(t, files{"filter.py": evaluator}))
+	defer clock.Freeze(time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC))()
+	expect(t, s.run(`m("datetime").datetime.now()`), "2030-01-02 03:04:05")
 }
 
 func TestHashesAreTheSameInEveryInstance(t *testing.T) {

@@ -49,7 +49,7 @@ func Compile(ctx context.Context, wasm []byte, hash [sha256.Size]byte, dir strin
 	if dir != "" {
 		code, err := e.store(ctx, guarded)
 		if err == nil {
-			prune(dir)
+			Prune(dir)
 			return code, nil
 		}
 		log.Warn("cannot cache the compiled module, so the next start will be slow too", "error", err)
@@ -92,8 +92,8 @@ func key(module [sha256.Size]byte) string {
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-// prune removes the entries that were used longest ago. What it cannot remove waits for the next time.
-func prune(dir string) {
+// Prune removes the entries that were used longest ago. What it cannot remove waits for the next time.
+func Prune(dir string) {
 	listed, _ := os.ReadDir(dir)
 	var entries []fs.FileInfo
 	for _, d := range listed {

@@ -15,12 +15,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice-stream/sluice/runtime/internal/codecache"
 	"github.com/sluice-stream/sluice/runtime/internal/script"
 	"github.com/sluice-stream/sluice/runtime/interpreter"
 )
 
 const (
-	bytecodeVersion = 1
+	// bytecodeFolder ends in the format's version. It is pruned by itself, so that many scripts do not evict a module.
+	bytecodeFolder = "python-bytecode-1"
 	// maxBytecodeBytes bounds a script's bytecode. More is compiled at each start.
 	maxBytecodeBytes = 64 << 20
 )
@@ -48,7 +50,7 @@ func openBytecodeCache(env script.Env, source script.Source) *bytecodeCache {
 		identity = source.Text
 	}
 	key := bytecodeKey([]byte(interpreter.Python.Folder()), []byte(identity))
-	c.path = filepath.Join(env.CacheDir, fmt.Sprintf("python-%d-%s.zip", bytecodeVersion, key))
+	c.path = filepath.Join(env.CacheDir, bytecodeFolder, key+".zip")
 	c.stored, _ = openZip(c.path)                   // a cache that cannot be read is made again
 	_ = os.Chtimes(c.path, time.Time{}, time.Now()) // at worst it is pruned early
 	return c
@@ -95,13 +97,14 @@ func (c *bytecodeCache) save() {
 	if err := c.write(); err != nil {
 		c.log.Warn("cannot cache the script's bytecode, so the next start will be slow too", "error", err)
 	}
+	codecache.Prune(filepath.Dir(c.path))
 }
 
 func (c *bytecodeCache) write() error {
 	if err := os.MkdirAll(filepath.Dir(c.path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(c.path), "python-*.partial")
+	file, err := os.CreateTemp(filepath.Dir(c.path), "*.partial")
 	if err != nil {
 		return err
 	}

@@ -101,10 +101,10 @@ func (p *program) reportReads(failed bool) {
 				p.reads(user.pathOf(name))
 			}
 		}
-	}
-	if failed {
-		for _, name := range p.imports.missing {
-			p.reads(p.users[0].pathOf(name))
+		if failed {
+			for _, name := range p.imports.missing {
+				p.reads(user.pathOf(name))
+			}
 		}
 	}
 }

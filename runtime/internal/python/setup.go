@@ -122,8 +122,13 @@ func (g *guest) declareHandlers(r *request) error {
 	return nil
 }
 
+// broken takes a reason, and whether that is only about the code. Any other may quote a secret or a lookup file.
 func (g *guest) broken(r *request) error {
-	g.end(errors.New(pipeline.Private(abi.Reason(r.text()))))
+	reason := abi.Reason(r.text())
+	if aboutCode := r.bool(); !aboutCode {
+		reason = pipeline.Private(reason)
+	}
+	g.end(errors.New(reason))
 	return nil
 }
 

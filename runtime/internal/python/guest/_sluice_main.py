@@ -8,7 +8,7 @@ from _frozen_importlib_external import SourceFileLoader, spec_from_file_location
 from posix import _exit, listdir
 
 from sluice import Event, Tick, Timer, _host, params
-from sluice._script import Script, check_result
+from sluice._script import Script, ScriptError, check_result
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ def main(call: Callable[..., Any]) -> None:
         blame = "broken"
         script.find_handlers()
     except BaseException as error:  # noqa: BLE001
-        call(blame, describe(error))
+        about_code = isinstance(error, (ImportError, ScriptError, SyntaxError))
+        call(blame, describe(error), about_code)
     serve(script, call)
 
 
