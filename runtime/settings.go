@@ -20,7 +20,7 @@ var counterPattern = regexp.MustCompile(`^[a-z0-9_*]+$`)
 
 // checkSettings finds the mistakes that show without running the module.
 func (s *sandboxed) checkSettings() error {
-	mistakes := []error{s.Settings.Check()}
+	mistakes := []error{s.Check()}
 	s.params = nil
 	for _, name := range slices.Sorted(maps.Keys(s.Params)) {
 		value, err := paramText(s.Params[name])

@@ -49,7 +49,7 @@ func measure(r *reader) {
 	r.replace("./test/cmd/bench", "./test/cmd/bench -jobs avro -events 10000 -repeat 1")
 	r.nextPrints("| Sluice", "| Flume")
 	r.export("GOFLAGS=-benchtime=1x")
-	r.nextPrints("BenchmarkSDKs", "BenchmarkExamples", "BenchmarkKeepEverything", "BenchmarkTimeLimit")
+	r.nextPrints("BenchmarkJob", "BenchmarkSDKs", "BenchmarkExamples", "BenchmarkKeepEverything", "BenchmarkTimeLimit")
 }
 
 func measureTheSink(r *reader) {

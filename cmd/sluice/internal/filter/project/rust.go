@@ -40,7 +40,7 @@ func buildRust(ctx context.Context, b builder) error {
 	cmd.Stdout = &messages
 	if err := run(cmd); err != nil {
 		if lacksRustTarget(ctx, b, target) {
-			return errors.New("Rust is installed without its WebAssembly target; " + addRustTarget + target) //nolint:staticcheck // a name
+			return errors.New("Rust is installed without its WebAssembly target; " + addRustTarget + target)
 		}
 		return err
 	}
