@@ -24,6 +24,7 @@ type headerEdit struct {
 
 func (e *Event) reset(raw *rawEvent) {
 	e.raw = raw
+	e.scratch.used = 0
 	e.bodyEdited = false
 	e.bodyIsStale = false
 	if len(e.headerEdits) > 0 {

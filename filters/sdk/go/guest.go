@@ -74,7 +74,10 @@ func (g *guest) runEvents(events []rawEvent, first int) {
 	defer g.failOnPanic()
 	for i := first; i < len(events); i++ {
 		g.reply.cursor = uint32(i)
-		g.handleEvent(&events[i])
+		g.event.reset(&events[i])
+		if err := g.filter.Process(&g.event); err != nil {
+			g.reply.fail(err.Error())
+		}
 	}
 }
 
@@ -84,31 +87,23 @@ func (g *guest) runSteps(events []rawEvent) (done bool) {
 	for {
 		step := hostNext()
 		g.reply.reset()
-		switch {
-		case step >= 0:
-			g.handleEvent(&events[step])
-		case step == stepDone:
+		if step == stepDone {
 			return true
-		default:
-			g.handleTimer(step == stepClockTimer)
+		}
+		if err := g.runStep(step, events); err != nil {
+			g.reply.fail(err.Error())
 		}
 	}
 }
 
-func (g *guest) handleEvent(raw *rawEvent) {
-	g.scratch.used = 0
-	g.event.reset(raw)
-	if err := g.filter.Process(&g.event); err != nil {
-		g.reply.fail(err.Error())
+func (g *guest) runStep(step int32, events []rawEvent) error {
+	if step >= 0 {
+		g.event.reset(&events[step])
+		return g.filter.Process(&g.event)
 	}
-}
-
-func (g *guest) handleTimer(isClock bool) {
 	g.scratch.used = 0
-	g.timer = Timer{reply: &g.reply, scratch: &g.scratch, isClock: isClock}
-	if err := g.filter.Timer(&g.timer); err != nil {
-		g.reply.fail(err.Error())
-	}
+	g.timer = Timer{reply: &g.reply, scratch: &g.scratch, isClock: step == stepClockTimer}
+	return g.filter.Timer(&g.timer)
 }
 
 func (g *guest) failOnPanic() {
