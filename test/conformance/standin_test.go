@@ -26,6 +26,7 @@ var standIns = map[string]string{
 	"go":             `cp "$GUEST"/*.go "$TESTS"/main_test.go . && go test`,
 	"assemblyscript": `cp "$GUEST"/*.ts "$TESTS"/filter.test.mjs . && node --test`,
 	"javascript":     `npx --yes esbuild@0.28.2 "$GUEST"/filter.ts --outfile=filter.js && cp "$TESTS"/filter.test.js . && node --test`,
+	"rust":           `cp "$GUEST"/src/*.rs src && cat "$TESTS"/tests.rs >>src/lib.rs && cargo test`,
 	"python":         `cp "$GUEST"/filter.py "$TESTS"/test_filter.py . && python3 -m unittest`,
 	"c": `cp "$GUEST"/*.[ch] . && cc -fsanitize=address,undefined -fno-sanitize-recover=all ` +
 		`-Isdk *.c "$TESTS"/filter_test.c sdk/*.c sdk/testing/*.c -o filter-test && ./filter-test`,

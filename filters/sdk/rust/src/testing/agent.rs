@@ -15,6 +15,8 @@ pub(crate) struct Step {
     pub event: Option<TestEvent>,
     pub timer_key: Vec<u8>,
     pub time: i64,
+    /// Values that expire up to this time are gone.
+    pub expired: i64,
     /// What `state_next` has yet to return.
     pub next: Option<i32>,
     pub flags: u32,
@@ -107,10 +109,8 @@ impl Step {
 
     /// The JSON text of one of its fields.
     pub fn field(&self, path: &[u8]) -> Result<Option<Vec<u8>>, String> {
-        let names = path::parse(&text(path))?;
-        Ok(document(self.body(), path)?
-            .find(&names)
-            .map(|node| node.to_json()))
+        let (root, names) = locate(self.body(), path)?;
+        Ok(root.find(&names).map(Node::to_json))
     }
 }
 
@@ -127,11 +127,10 @@ fn edit(event: &mut TestEvent, op: Op, name: &[u8], value: &[u8]) -> Result<(), 
 }
 
 fn edit_field(body: Option<&[u8]>, op: Op, path: &[u8], value: &[u8]) -> Result<Vec<u8>, String> {
-    let names = path::parse(&text(path))?;
-    let mut root = document(body, path)?;
+    let (mut root, names) = locate(body, path)?;
     if op == Op::REMOVE_FIELD {
         root.remove(&names);
-        return Ok(root.to_json());
+        return Ok(root.to_text());
     }
     let value = if op == Op::SET_FIELD_TEXT {
         Some(Node::string(value))
@@ -140,17 +139,25 @@ fn edit_field(body: Option<&[u8]>, op: Op, path: &[u8], value: &[u8]) -> Result<
     };
     let value =
         value.ok_or_else(|| format!("the value for the field {} is not valid JSON", text(path)))?;
-    *root
+    let field = root
         .make(&names)
-        .ok_or_else(|| format!("the body has no place for the field {}", text(path)))? = value;
-    Ok(root.to_json())
+        .ok_or_else(|| format!("the body has no place for the field {}", text(path)))?;
+    field.replace(value);
+    Ok(root.to_text())
 }
 
-fn document(body: Option<&[u8]>, path: &[u8]) -> Result<Node, String> {
-    body.and_then(Node::parse).ok_or_else(|| {
+/// The document in a body, and the names that a path has in it.
+fn locate(body: Option<&[u8]>, path: &[u8]) -> Result<(Node, Vec<String>), String> {
+    let mut names = path::parse(&text(path))?;
+    let root = body.and_then(Node::parse).ok_or_else(|| {
         format!(
             "cannot use the field {}: the body is not valid JSON",
             text(path)
         )
-    })
+    })?;
+    if (path.starts_with(b"body.") || path.starts_with(b"body[")) && root.position("body").is_none()
+    {
+        names.remove(0);
+    }
+    Ok((root, names))
 }

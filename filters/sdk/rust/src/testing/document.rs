@@ -1,103 +1,136 @@
-//! A JSON document that can be edited. Names, strings and numbers keep their spelling.
+//! A JSON document that can be edited. What no edit touches keeps its spelling.
 
 use crate::json::Value;
 use crate::reply::{Op, Reply};
 use crate::scan::find_any;
 
-#[derive(Clone)]
-pub(super) enum Node {
-    /// Any other value, as it is written.
-    Plain(Vec<u8>),
-    Array(Vec<Node>),
-    /// Each name is as it is written, with its quotes.
-    Object(Vec<(Vec<u8>, Node)>),
+/// The name that adds an element to an array.
+const AFTER_LAST: &str = "-1";
+
+/// A whole document, a member of an object, or an element of an array.
+#[derive(Default)]
+pub(super) struct Node {
+    /// A member's name, with its quotes.
+    name: Vec<u8>,
+    /// All that lies between the value and the bracket or comma before it, and after it.
+    before: Vec<u8>,
+    after: Vec<u8>,
+    /// The value as it is written, until it has members.
+    text: Vec<u8>,
+    members: Vec<Node>,
 }
 
 impl Node {
     pub fn parse(json: &[u8]) -> Option<Self> {
         let mut rest = json;
-        let node = value(&mut rest)?;
-        rest.trim_ascii().is_empty().then_some(node)
+        let node = node(&mut rest, false)?;
+        rest.is_empty().then_some(node)
     }
 
     pub fn string(text: &[u8]) -> Self {
-        Self::Plain(quote(text))
+        Self {
+            text: quote(text),
+            ..Self::default()
+        }
     }
 
-    fn null() -> Self {
-        Self::Plain(b"null".into())
+    /// The value with what lies around it.
+    pub fn to_text(&self) -> Vec<u8> {
+        [&self.before[..], &self.to_json(), &self.after].concat()
     }
 
     pub fn to_json(&self) -> Vec<u8> {
-        let (open, parts, close): (_, Vec<_>, _) = match self {
-            Self::Plain(json) => return json.clone(),
-            Self::Array(items) => (b"[", items.iter().map(Self::to_json).collect(), b"]"),
-            Self::Object(members) => {
-                let parts = members
-                    .iter()
-                    .map(|(name, node)| [name.clone(), node.to_json()].join(&b':'));
-                (b"{", parts.collect(), b"}")
-            }
-        };
-        [open, &parts.join(&b',')[..], close].concat()
+        if self.members.is_empty() {
+            return self.text.clone();
+        }
+        let members: Vec<_> = self.members.iter().map(Self::to_text).collect();
+        [&self.text[..1], &members.join(&b','), &self.text[1..]].concat()
     }
 
-    pub fn find(&mut self, names: &[String]) -> Option<&mut Self> {
-        names.iter().try_fold(self, |node, name| node.child(name))
+    pub fn replace(&mut self, value: Self) {
+        self.text = value.text;
+        self.members = value.members;
     }
 
     /// Of two equal names, the last counts.
-    fn child(&mut self, name: &str) -> Option<&mut Self> {
-        match self {
-            Self::Plain(_) => None,
-            Self::Array(items) => items.get_mut(name.parse::<usize>().ok()?),
-            Self::Object(members) => Some(
-                &mut members
-                    .iter_mut()
-                    .rfind(|member| spells(&member.0, name))?
-                    .1,
-            ),
+    pub fn position(&self, name: &str) -> Option<usize> {
+        match self.text[0] {
+            b'{' => self
+                .members
+                .iter()
+                .rposition(|member| spells(&member.name, name)),
+            _ => name
+                .parse()
+                .ok()
+                .filter(|&index| index < self.members.len()),
         }
+    }
+
+    pub fn find(&self, names: &[String]) -> Option<&Self> {
+        names
+            .iter()
+            .try_fold(self, |node, name| Some(&node.members[node.position(name)?]))
+    }
+
+    /// Like `position`, but removes the earlier members of that name.
+    fn only_position(&mut self, name: &str) -> Option<usize> {
+        let mut later = self.members.split_off(self.position(name)?);
+        self.members.retain(|member| !spells(&member.name, name));
+        let position = self.members.len();
+        self.members.append(&mut later);
+        Some(position)
     }
 
     /// Like `find`, but adds what is missing, as `null`. It gives `None` if another value is in the way.
     pub fn make(&mut self, names: &[String]) -> Option<&mut Self> {
         names.iter().try_fold(self, |node, name| {
-            if node.child(name).is_none() {
-                node.add(name);
-            }
-            node.child(name)
+            let position = node.only_position(name).or_else(|| node.add(name))?;
+            Some(&mut node.members[position])
         })
     }
 
-    fn add(&mut self, name: &str) {
-        let index = name.parse::<usize>().ok();
-        if matches!(self, Self::Plain(json) if json == b"null") {
-            *self = index.map_or(Self::Object(Vec::new()), |_| Self::Array(Vec::new()));
+    fn add(&mut self, name: &str) -> Option<usize> {
+        let null = || Self {
+            text: b"null".into(),
+            ..Self::default()
+        };
+        let index = if name == AFTER_LAST {
+            Some(self.members.len())
+        } else {
+            name.parse().ok()
+        };
+        match (self.text[0], index) {
+            (b'{', _) | (b'n', None) => {
+                let name = quote(name.as_bytes());
+                self.text = b"{}".into();
+                self.members.push(Self {
+                    before: [&name[..], b":"].concat(),
+                    name,
+                    ..null()
+                });
+            }
+            (b'[' | b'n', Some(index)) => {
+                self.text = b"[]".into();
+                self.members.resize_with(index + 1, null);
+            }
+            _ => return None,
         }
-        match (self, index) {
-            (Self::Object(members), _) => members.push((quote(name.as_bytes()), Self::null())),
-            (Self::Array(items), Some(index)) => items.resize(index + 1, Self::null()),
-            _ => {}
-        }
+        Some(self.members.len() - 1)
     }
 
-    pub fn remove(&mut self, names: &[String]) {
-        let Some((name, parents)) = names.split_last() else {
-            return;
-        };
-        match (self.find(parents), name.parse::<usize>()) {
-            (Some(Self::Object(members)), _) => members.retain(|member| !spells(&member.0, name)),
-            (Some(Self::Array(items)), Ok(index)) if index < items.len() => {
-                drop(items.remove(index))
-            }
-            _ => {}
+    pub fn remove(&mut self, names: &[String]) -> Option<Self> {
+        let (name, deeper) = names.split_first()?;
+        let position = self.only_position(name)?;
+        if deeper.is_empty() {
+            Some(self.members.remove(position))
+        } else {
+            self.members[position].remove(deeper)
         }
     }
 }
 
 fn spells(quoted: &[u8], name: &str) -> bool {
-    Value(quoted).text() == name.as_bytes()
+    !quoted.is_empty() && Value(quoted).text() == name.as_bytes()
 }
 
 fn quote(text: &[u8]) -> Vec<u8> {
@@ -109,37 +142,50 @@ fn quote(text: &[u8]) -> Vec<u8> {
 
 // Each of these takes what it has read from the start of `rest`.
 
-fn value(rest: &mut &[u8]) -> Option<Node> {
-    if take(rest, b'[') {
-        return list(rest, b']', value).map(Node::Array);
+fn node(rest: &mut &[u8], named: bool) -> Option<Node> {
+    let start = *rest;
+    let mut node = Node::default();
+    if named {
+        space(rest);
+        node.name = string(rest)?;
+        space(rest);
+        *rest = rest.strip_prefix(b":")?;
     }
-    if take(rest, b'{') {
-        return list(rest, b'}', member).map(Node::Object);
-    }
-    if rest.starts_with(b"\"") {
-        return string(rest).map(Node::Plain);
-    }
-    let word = rest.split_off(..find_any(rest, *b",}] \t\r\n").unwrap_or(rest.len()))?;
-    let valid = Value(word).as_f64().is_some() || matches!(word, b"true" | b"false" | b"null");
-    valid.then(|| Node::Plain(word.into()))
+    space(rest);
+    node.before = start[..start.len() - rest.len()].into();
+    (node.text, node.members) = match rest.first()? {
+        b'{' => container(rest, b"{}")?,
+        b'[' => container(rest, b"[]")?,
+        b'"' => (string(rest)?, Vec::new()),
+        _ => (word(rest)?, Vec::new()),
+    };
+    node.after = space(rest).into();
+    Some(node)
 }
 
-fn member(rest: &mut &[u8]) -> Option<(Vec<u8>, Node)> {
-    *rest = rest.trim_ascii_start();
-    let name = string(rest)?;
-    take(rest, b':').then_some(())?;
-    Some((name, value(rest)?))
-}
-
-fn list<T>(rest: &mut &[u8], close: u8, item: fn(&mut &[u8]) -> Option<T>) -> Option<Vec<T>> {
-    let mut items = Vec::new();
-    while !take(rest, close) {
-        if !items.is_empty() && !take(rest, b',') {
-            return None;
+fn container(rest: &mut &[u8], brackets: &[u8; 2]) -> Option<(Vec<u8>, Vec<Node>)> {
+    let inside = rest[1..].trim_ascii_start();
+    if inside.first() == Some(&brackets[1]) {
+        let empty = rest.split_off(..rest.len() - inside.len() + 1)?;
+        return Some((empty.into(), Vec::new()));
+    }
+    *rest = &rest[1..];
+    let mut members = Vec::new();
+    loop {
+        members.push(node(rest, brackets == b"{}")?);
+        match *rest.split_off_first()? {
+            b',' => {}
+            close => return (close == brackets[1]).then(|| (brackets.into(), members)),
         }
-        items.push(item(rest)?);
     }
-    Some(items)
+}
+
+fn word(rest: &mut &[u8]) -> Option<Vec<u8>> {
+    let word = rest.split_off(..find_any(rest, *b",}] \t\r\n").unwrap_or(rest.len()))?;
+    let digits = word.strip_prefix(b"-").unwrap_or(word);
+    let is_number = Value(word).as_f64().is_some()
+        && !matches!(digits, [b'0', b'0'..=b'9', ..] | [b'.', ..] | [.., b'.']);
+    (is_number || matches!(word, b"true" | b"false" | b"null")).then(|| word.into())
 }
 
 fn string(rest: &mut &[u8]) -> Option<Vec<u8>> {
@@ -154,8 +200,8 @@ fn string(rest: &mut &[u8]) -> Option<Vec<u8>> {
     }
 }
 
-/// Skips white space, and then `mark` if that comes next.
-fn take(rest: &mut &[u8], mark: u8) -> bool {
-    *rest = rest.trim_ascii_start();
-    rest.first() == Some(&mark) && rest.split_off_first().is_some()
+fn space<'a>(rest: &mut &'a [u8]) -> &'a [u8] {
+    let space;
+    (space, *rest) = rest.split_at(rest.len() - rest.trim_ascii_start().len());
+    space
 }

@@ -5,6 +5,8 @@ use crate::arena::Room;
 use crate::filter::{HAS_TIMERS, KEEPS_STATE};
 use crate::testing::agent::{STEP, Step};
 
+const MAX_KEY_BYTES: usize = 4 << 10;
+
 fn copy(value: &[u8], room: Room) -> Option<usize> {
     if value.len() <= room.len() {
         for (slot, &byte) in room.iter_mut().zip(value) {
@@ -30,6 +32,16 @@ fn with_state<R>(serve: impl FnOnce(&mut Step) -> R) -> R {
         }
         serve(step)
     })
+}
+
+fn check_key(key: &[u8]) {
+    if key.len() > MAX_KEY_BYTES {
+        let reason = format!(
+            "a key of the state has {} bytes, and may have {MAX_KEY_BYTES}",
+            key.len()
+        );
+        STEP.with_borrow_mut(|step| step.fail(reason));
+    }
 }
 
 pub fn field(control: &Control, path: &[u8], room: Room) -> Option<usize> {
@@ -58,16 +70,18 @@ pub fn state_next(control: &Control) -> i32 {
 }
 
 pub fn state_get(key: &[u8], room: Room) -> Option<usize> {
-    with_state(|step| copy(step.store.get(key, step.time)?, room))
+    with_state(|step| copy(step.store.get(key, step.expired)?, room))
 }
 
 pub fn state_put(key: &[u8], value: &[u8], ttl: i64) {
+    check_key(key);
     with_state(|step| step.store.put(key, value, step.time, ttl));
 }
 
 pub fn state_add(key: &[u8], n: i64, ttl: i64) -> i64 {
+    check_key(key);
     with_state(|step| {
-        let sum = step.store.add(key, n, step.time, ttl);
+        let sum = step.store.add(key, n, step.time, step.expired, ttl);
         if sum.is_none() {
             step.fail("cannot add to a key of the state whose value is not an integer".into());
         }
@@ -81,7 +95,7 @@ pub fn state_delete(key: &[u8]) {
 
 pub fn state_scan(prefix: &[u8], after: Option<&[u8]>, room: Room) -> Option<usize> {
     with_state(|step| {
-        let (key, value) = step.store.scan(prefix, after, step.time)?;
+        let (key, value) = step.store.scan(prefix, after, step.expired)?;
         copy(
             &[&(key.len() as u32).to_le_bytes(), key, value].concat(),
             room,
@@ -98,6 +112,7 @@ pub fn state_watermark() -> i64 {
 }
 
 pub fn timer_set(key: &[u8], at: i64, clock: bool) {
+    check_key(key);
     with_state(|step| {
         if step.flags & HAS_TIMERS == 0 {
             step.fail("the filter sets a timer without having called use_timers".into());

@@ -17,8 +17,8 @@
 //! assert_eq!(tester.send("{}"), Err("no name".into()));
 //! ```
 //!
-//! The tester is simpler than the agent. It has no limits and no late events, time moves only when the test says so,
-//! and an edit of a field removes the body's white space. `sluice filter test` uses the real thing.
+//! The tester is simpler than the agent. It has few limits and no late events, and time moves only when the test says
+//! so. `sluice filter test` uses the real thing.
 
 use std::collections::BTreeMap;
 
@@ -45,6 +45,8 @@ pub struct Tester<F> {
     guest: Guest<F>,
     store: Store,
     counters: BTreeMap<String, u64>,
+    /// What timers have emitted, and the test has yet to get.
+    emitted: Vec<TestEvent>,
 }
 
 /// A filter that is one function; see [`Tester::of`].
@@ -75,6 +77,7 @@ impl<F: Filter> Tester<F> {
             guest: Guest::EMPTY,
             store: Store::default(),
             counters: BTreeMap::new(),
+            emitted: Vec::new(),
         }
     }
 
@@ -108,9 +111,11 @@ impl<F: Filter> Tester<F> {
             .collect();
         let raw = unsafe { RawEvent::new(event.body.as_deref(), &pairs) };
         let timestamp = event.header("timestamp").and_then(|text| text.parse().ok());
+        let time = timestamp.unwrap_or(self.store.watermark);
         let step = Step {
             event: Some(event.clone()),
-            time: timestamp.unwrap_or(self.store.watermark),
+            time,
+            expired: time.max(self.store.watermark),
             next: Some(0),
             ..Step::default()
         };
@@ -121,14 +126,14 @@ impl<F: Filter> Tester<F> {
     /// It fires the timers that are due by then.
     ///
     /// # Errors
-    /// The reason of the first timer that fails.
+    /// The reason of the first timer that fails. Call it again to go on, and to get what the others have emitted.
     pub fn advance_to(&mut self, time: i64) -> Output {
         self.store.watermark = time;
-        let mut emitted = Vec::new();
         while let Some(timer) = self.store.take_due_timer() {
             let step = Step {
                 timer_key: timer.key,
                 time: timer.at,
+                expired: timer.at.saturating_sub(1),
                 next: Some(if timer.clock {
                     CLOCK_TIMER
                 } else {
@@ -136,9 +141,10 @@ impl<F: Filter> Tester<F> {
                 }),
                 ..Step::default()
             };
-            emitted.extend(self.run(step, |guest| guest.process(&[]))?);
+            let emitted = self.run(step, |guest| guest.process(&[]))?;
+            self.emitted.extend(emitted);
         }
-        Ok(emitted)
+        Ok(std::mem::take(&mut self.emitted))
     }
 
     /// Gives the filter a tick.

@@ -45,8 +45,8 @@ impl Store {
     }
 
     /// Gives `None` if the value is not an integer, or the sum does not fit.
-    pub fn add(&mut self, key: &[u8], n: i64, time: i64, ttl: i64) -> Option<i64> {
-        if self.get(key, time).is_none() {
+    pub fn add(&mut self, key: &[u8], n: i64, time: i64, expired: i64, ttl: i64) -> Option<i64> {
+        if self.get(key, expired).is_none() {
             self.put(key, b"0", time, ttl);
         }
         let entry = self.values.get_mut(key)?;

@@ -19,7 +19,7 @@ fn fields_are_read_and_edited_by_path() {
     });
     let edited =
         r#"{"log.level":1e3,"list":[9007199254740993],"copy":{"tags":[null,1e3]},"n":2.5}"#;
-    let out = tester.send(r#"{"log.level": 1e3, "list": [{}, 9007199254740993]}"#);
+    let out = tester.send(r#"{"log.level":1e3,"list":[{},9007199254740993]}"#);
     assert_eq!(out.as_ref().unwrap()[0].header("seen").unwrap(), edited);
     assert_eq!(bodies(out), [edited, r#"{"text":"a\"b"}"#]);
 
