@@ -10,7 +10,6 @@ import (
 	"github.com/tetratelabs/wazero/experimental/sysfs"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/runtime/internal/pool"
 	"github.com/sluice-stream/sluice/runtime/internal/reactor"
 	"github.com/sluice-stream/sluice/runtime/internal/sandbox"
@@ -74,16 +73,9 @@ func (g *guest) wasi(config wazero.ModuleConfig) wazero.ModuleConfig {
 	// With a fixed seed, hash() and the order of a set are the same in every instance, and after a restart.
 	return config.WithFSConfig(mounts).
 		WithArgs("python", "-S", "-B", "-u", "-X", "utf8", "-c", boot).
-		WithWalltime(wallTime, 1000).
 		WithEnv("PYTHONHOME", pythonHome).
 		WithEnv("PYTHONTZPATH", zonesAt).
 		WithEnv("PYTHONHASHSEED", "0")
-}
-
-// wallTime is the clock that "sluice test" can fix.
-func wallTime() (seconds int64, nanoseconds int32) {
-	now := clock.Now()
-	return now.Unix(), int32(now.Nanosecond())
 }
 
 func (g *guest) run(pause func(struct{}) bool) {

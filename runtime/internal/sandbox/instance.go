@@ -15,6 +15,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/runtime/internal/guard"
 )
 
@@ -76,10 +77,16 @@ func (m *Module) Instantiate(ctx context.Context, config Config) (*Instance, err
 	return in, nil
 }
 
+// wallTime is the clock that "sluice test" can fix.
+func wallTime() (seconds int64, nanoseconds int32) {
+	now := clock.Now()
+	return now.Unix(), int32(now.Nanosecond())
+}
+
 func (in *Instance) wasi() wazero.ModuleConfig {
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().
 		WithStdout(writerFunc(in.print)).WithStderr(writerFunc(in.print)).
-		WithRandSource(rand.Reader).WithSysWalltime().WithSysNanotime().
+		WithRandSource(rand.Reader).WithWalltime(wallTime, 1000).WithSysNanotime().
 		WithNanosleep(in.sleep).WithOsyield(runtime.Gosched)
 	for _, name := range slices.Sorted(maps.Keys(in.config.Env)) {
 		config = config.WithEnv(name, in.config.Env[name])
