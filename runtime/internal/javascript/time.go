@@ -8,7 +8,10 @@ import (
 
 // parseTime returns Unix milliseconds. It takes the same forms as that function does in every SDK.
 func parseTime(text string) (millis int64, ok bool) {
-	const isoDate, logDate = len("2026-12-25T"), len("25/Dec/2026:")
+	const (
+		isoDate = len("2026-12-25T")
+		logDate = len("25/Dec/2026:")
+	)
 	var day time.Time
 	var err error
 	switch {
