@@ -67,6 +67,9 @@ func (f *Flow) applyToStart(j *job, s *Filter) *pipeline.Batch {
 	if events == 0 && j.ticking != s {
 		return nil
 	}
+	if isKeeper(s) {
+		f.awaitOlderWirings(j, s)
+	}
 	s.In.Add(events)
 	s.Queued.Add(events)
 	var result batches.Result

@@ -85,7 +85,34 @@ func (f *Flow) bookmarksOf(group []*job) []transaction.Bookmark {
 	if group[0].bookmarkers == nil || group[0].replay || onlyInMemory {
 		return nil
 	}
-	var marks []*position.Mark
+	marks := marksOf(group)
+	if usesState(group) && f.bookmarked.Load() != group[0].wiring {
+		// The state is what all origins have made it, so the channels must know of those too that send nothing now.
+		marks = append(f.positions.PutSoFar(), marks...)
+	}
+	return f.positions.Bookmarks(marks)
+}
+
+// notePut is called once a group is in its channels, with the bookmarks that went with it.
+func (f *Flow) notePut(group []*job, bookmarks []transaction.Bookmark) {
+	if group[0].replay {
+		return
+	}
+	marks := marksOf(group)
+	f.positions.NotePut(marks)
+	switch {
+	case bookmarks != nil && usesState(group):
+		f.bookmarked.Store(group[0].wiring)
+	case bookmarks == nil && marks != nil:
+		f.bookmarked.Store(nil)
+	}
+}
+
+func usesState(group []*job) bool {
+	return slices.ContainsFunc(group, func(j *job) bool { return j.state.isUsed() })
+}
+
+func marksOf(group []*job) (marks []*position.Mark) {
 	for _, j := range group {
 		if j.mark != nil {
 			marks = append(marks, j.mark)
@@ -94,7 +121,7 @@ func (f *Flow) bookmarksOf(group []*job) []transaction.Bookmark {
 			marks = append(marks, j.state.marks...)
 		}
 	}
-	return f.positions.Bookmarks(marks)
+	return marks
 }
 
 // SavePositions stores the safe positions now.
@@ -112,7 +139,7 @@ func (f *Flow) VerifyPositions() { f.positions.Verify() }
 // withdrawBookmarks deletes the source's bookmarks from the channels of a wiring, except those in keep.
 func (f *Flow) withdrawBookmarks(from *wiring, keep []transaction.Bookmarker) {
 	for _, channel := range from.bookmarkers {
-		if slices.Contains(keep, channel) {
+		if slices.Contains(keep, channel) || !f.hasSettled() {
 			continue
 		}
 		if err := f.positions.Withdraw(channel); err != nil {

@@ -187,6 +187,7 @@ func (f *Flow) tryRequired(ctx context.Context, group []*job, expect func() func
 		}
 		puts[i].Safe() // a channel that rejects events does not call it
 	}
+	f.notePut(group, bookmarks)
 	return nil
 }
 

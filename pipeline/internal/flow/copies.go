@@ -95,7 +95,7 @@ func (f *Flow) editCopy(j *job, filter *Filter, parts []part, edit func(copied *
 	}
 	copied := &job{
 		batch: p.batch, wiring: j.wiring, letters: j.letters, queued: j.queued, arrived: j.arrived,
-		tick: j.tick, ticking: j.ticking, replay: j.replay, passed: j.passed, state: j.state,
+		tick: j.tick, ticking: j.ticking, replay: j.replay, passed: j.passed, state: j.state, number: j.number,
 	}
 	edit(copied)
 	j.letters = copied.letters

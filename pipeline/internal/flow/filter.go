@@ -37,6 +37,8 @@ type Filter struct {
 	retire  context.CancelFunc
 	since   uint64 // the flow's admitted jobs, when the filter came
 	ticking sync.WaitGroup
+	// firstJob is the number of the first job that passes order.
+	firstJob uint64
 }
 
 func openFilter(ctx, shutdownExpired context.Context, c *config.Step, st *stage.Stage) (*Filter, error) {
@@ -79,8 +81,10 @@ func (s *Filter) begin(f *Flow) {
 	s.since = f.admitted
 	if former := find(f.Filters(), s.Label()); isKeeper(s) && former != nil && isKeeper(former) {
 		s.order = former.order // they share the state, so the jobs in flight go first
+		s.firstJob = former.firstJob
 	} else if s.order != nil {
 		s.order.next = f.jobs
+		s.firstJob = f.jobs
 	}
 	if s.interval > 0 {
 		s.ticking.Go(func() { f.keepTicking(s) })

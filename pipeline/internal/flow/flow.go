@@ -46,6 +46,8 @@ type Flow struct {
 	announceKeeper func()
 	turnsAwaited   atomic.Int32
 	stateLost      func(filter string)
+	// bookmarked is the wiring whose channels have the positions of all origins, as far as those have made the state.
+	bookmarked atomic.Pointer[wiring]
 
 	shutdownExpired context.Context // ends at the shutdown deadline
 	channelsClosed  context.Context // ends when the channels have closed

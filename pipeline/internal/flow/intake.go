@@ -165,7 +165,7 @@ func (o origin) SendWithCursor(ctx context.Context, b *pipeline.Batch, next int6
 // taken is only in the state, which counts from that save, and the source may delete a file that is safe.
 func (f *Flow) savesBeforeSafe() bool {
 	w := f.wiring.Load()
-	return w.keepers && w.bookmarkers == nil && f.state.inPositions
+	return w.keepers && f.bookmarked.Load() != w && f.state.inPositions
 }
 
 func (o origin) Safe() int64 {

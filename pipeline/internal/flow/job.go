@@ -29,7 +29,7 @@ type job struct {
 	passed  []string // the channels' filters that a replay's events have passed already
 	replay  bool     // it is dead letters, and passes beside the flow's queue
 	turn    *turn
-	state   *jobState // nil unless the wiring has keepers
+	state   *jobState // nil for a replay that passes no keeper
 
 	tracker   *position.Tracker // nil if the batch has no origin
 	next      int64
@@ -134,7 +134,7 @@ func (f *Flow) leave(j *job, err error) {
 	if j.queued > 0 && !f.comesAgain(j) {
 		f.keepUnstored(j)
 	}
-	if err != nil && j.state != nil && !f.state.inPositions {
+	if err != nil && j.state.isUsed() && !f.state.inPositions {
 		f.keepUnstoredState(j)
 	}
 	j.releaseBatches()

@@ -16,6 +16,8 @@ import (
 
 // jobState is what a job does to its keepers' state. The job's parts and copies share it.
 type jobState struct {
+	// used says that the job's wiring has a keeper, or that one has taken over from a filter of it.
+	used bool
 	// partition is nil unless the source stores the state.
 	partition *partition
 	origin    string
@@ -36,21 +38,28 @@ type write struct {
 // hasWritten reports whether a keeper has taken events of the job. There is no way back from that.
 func (s *jobState) hasWritten() bool { return s != nil && len(s.writes) > 0 }
 
+func (s *jobState) isUsed() bool { return s != nil && s.used }
+
 func isKeeper(s *Filter) bool { return s.keeper != nil }
 
-// attachState gives a job its state, if it will pass a keeper. The caller holds mu.
+// attachState gives a job its state. Any job may need it, since a reload can put a keeper in the place of a filter that
+// holds the job. The caller holds mu.
 func (f *Flow) attachState(j *job) {
-	if !j.keepers {
-		return
-	}
 	if j.state == nil {
 		j.state = &jobState{partition: f.partitions[j.tracker]}
 	}
 	if j.tracker != nil {
 		j.state.origin = j.tracker.Key()
 	}
-	j.state.behind = f.originsBehind()
+	if j.keepers {
+		j.state.used = true
+		j.state.behind = f.originsBehind()
+	}
 }
+
+// awaitOlderWirings keeps a keeper's batches in order after the reload that brought it. The jobs from before that have no
+// place in its sequencer, but may still come to it from a filter that it replaces.
+func (f *Flow) awaitOlderWirings(j *job, s *Filter) { f.awaitLeft(min(j.number, s.firstJob)) }
 
 // stateOf returns a keeper's state in a partition, or else the flow's own.
 func (f *Flow) stateOf(s *Filter, p *partition) (*keptState, error) {
@@ -82,6 +91,7 @@ func (f *Flow) applyKeeper(ctx context.Context, j *job, s *Filter, filter batche
 	if err != nil {
 		return result, err
 	}
+	j.state.used = true
 	j.state.writes = append(j.state.writes, write{kept, outcome.Number})
 	j.state.more = j.state.more || outcome.More
 	return result, nil
@@ -105,7 +115,7 @@ func (f *Flow) storeState(ctx context.Context, group []*job) error {
 	changes := map[*keptState][]state.Change{}
 	var last *jobState
 	for _, j := range group {
-		if j.state == nil {
+		if !j.state.isUsed() {
 			continue
 		}
 		last = j.state

@@ -2,7 +2,9 @@ package flow
 
 import (
 	"container/list"
+	"context"
 	"slices"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/internal/position"
 	"github.com/sluice-stream/sluice/pipeline/internal/stage"
@@ -20,7 +22,7 @@ type unsafeGroup struct {
 // expectSafe returns the function to call when a group's events are safe. Groups must come in order.
 func (f *Flow) expectSafe(jobs []*job) (safe func()) {
 	group := &unsafeGroup{jobs: jobs}
-	group.inOrder = slices.ContainsFunc(jobs, func(j *job) bool { return j.state != nil && j.state.partition == nil })
+	group.inOrder = slices.ContainsFunc(jobs, func(j *job) bool { return j.state.isUsed() && j.state.partition == nil })
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	place := f.unsafeGroups.PushBack(group)
@@ -68,6 +70,15 @@ func (f *Flow) settleInOrder() {
 		}
 		f.settle(jobs)
 	}
+}
+
+// hasSettled waits briefly for the positions to move over the groups that are safe, and reports whether they have.
+func (f *Flow) hasSettled() bool {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.room.Until(ctx, &f.mu, func() bool { return !f.settling }) == nil
 }
 
 func (f *Flow) takeSafeJobs() (jobs []*job) {

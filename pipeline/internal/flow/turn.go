@@ -45,8 +45,11 @@ func (f *Flow) grantTurn(j *job) {
 }
 
 // awaitEarlierJobs returns once the committer, and every filter that keeps order, wait for a job.
-func (f *Flow) awaitEarlierJobs(j *job) {
+func (f *Flow) awaitEarlierJobs(j *job) { f.awaitLeft(j.number) }
+
+// awaitLeft returns once so many jobs have left the flow.
+func (f *Flow) awaitLeft(jobs uint64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	_ = f.room.Until(context.Background(), &f.mu, func() bool { return f.left == j.number }) // they leave by the deadline
+	_ = f.room.Until(context.Background(), &f.mu, func() bool { return f.left >= jobs }) // they leave by the deadline
 }

@@ -49,3 +49,26 @@ func (t *Tracker) TakeSafe() (position int64, changes []state.Change) {
 	t.safeChanges = nil
 	return t.Position, changes
 }
+
+// NotePut notes that the marks' batches are in the channels.
+func (s *Set) NotePut(marks []*Mark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range marks {
+		m.tracker.put = m.point
+	}
+}
+
+// PutSoFar returns a mark for each origin and state, at its last batch in the channels. They are only for [Set.Bookmarks].
+func (s *Set) PutSoFar() (marks []*Mark) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.trackers {
+		m := &Mark{tracker: t, point: t.point}
+		if m.before(t.put) {
+			m.point = t.put
+		}
+		marks = append(marks, m)
+	}
+	return marks
+}

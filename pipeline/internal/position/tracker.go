@@ -47,6 +47,7 @@ type Tracker struct {
 	gone    bool
 
 	savedPosition int64          // in the positions file
+	put           point          // how far its batches are in the channels, safe or not
 	safeChanges   []state.Change // that the source has yet to take
 }
 

@@ -13,6 +13,7 @@ type editor struct {
 var edits = []func(editor){
 	editor.addSource, editor.changeSource, editor.rerouteSource, editor.renameSource, editor.removeSource,
 	editor.addInterceptor, editor.changeInterceptor, editor.renameInterceptor, editor.removeInterceptor,
+	editor.reverseInterceptors,
 	editor.addDestination, editor.resizeChannel, editor.retypeChannel, editor.renameChannel, editor.removeDestination,
 	editor.addSink, editor.changeSink, editor.renameSink, editor.removeSink,
 }
@@ -72,6 +73,8 @@ func (e editor) removeInterceptor() {
 		e.source.interceptors = slices.Delete(chain, i, i+1)
 	}
 }
+
+func (e editor) reverseInterceptors() { slices.Reverse(e.source.interceptors) }
 
 func (e editor) addDestination() {
 	added := drawDestination(e.dice)

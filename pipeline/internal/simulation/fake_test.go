@@ -20,6 +20,7 @@ func (p *process) definitions() []pipeline.Definition {
 		define(pipeline.KindSource, "rewound", func() any { return &logSource{source, pipeline.Rewound} }),
 		define(pipeline.KindSource, "bookmarked", func() any { return &logSource{source, pipeline.Bookmarked} }),
 		define(pipeline.KindInterceptor, "scripted", func() any { return &interceptor{fake: base} }),
+		define(pipeline.KindInterceptor, "keeper", func() any { return &keeper{fake: base} }),
 		define(pipeline.KindSink, "plain", func() any { return &plainSink{fake: base} }),
 		define(pipeline.KindSink, "committing", func() any { return &committingSink{fake: base} }),
 	}

@@ -41,6 +41,7 @@ func (s *simulation) drain(t topology) {
 	s.process = s.load(t, true)
 	s.process.launch(s.process.agent.Run)
 	s.finish(drainLimit)
+	s.promiseRows()
 }
 
 // finish waits for a planned end of the process, which has to leave all that it accepted delivered or on disk.

@@ -40,10 +40,11 @@ func (s *simulation) load(t topology, drain bool) *process {
 	s.writeConfig(t)
 	s.must(s.change(t, func() (err error) {
 		p.agent, err = engine.Load(s.configFile(), engine.Options{
-			Components: p.definitions(),
-			Drain:      drain,
-			NoSocket:   true,
-			Log:        slog.New(slog.NewTextHandler(log, nil)),
+			Components:   p.definitions(),
+			Drain:        drain,
+			CloseWindows: drain,
+			NoSocket:     true,
+			Log:          slog.New(slog.NewTextHandler(log, nil)),
 		})
 		return err
 	}))

@@ -156,14 +156,19 @@ func (s *submittingSource) submit(ctx context.Context, in pipeline.Intake, b *pi
 	}
 }
 
-// ackOf returns the key ack of a feed's source, which no edit changes.
+// ackOf returns the key ack of a feed's source.
 func (w *world) ackOf(feed string) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	return w.firstSourceOf(feed).ack
+}
+
+// firstSourceOf is for the kind and the ack of a feed's source, which no edit changes. The caller holds mu.
+func (w *world) firstSourceOf(feed string) sourceConfig {
 	for _, t := range w.configs {
 		if s, found := t.sourceOf(feed); found {
-			return s.ack
+			return s
 		}
 	}
-	return ""
+	return sourceConfig{}
 }

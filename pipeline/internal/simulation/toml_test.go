@@ -68,10 +68,18 @@ func (c *config) source(s sourceConfig, required, optional []string) {
 	var chain []string
 	for _, i := range s.interceptors {
 		chain = append(chain, i.name)
-		c.table("interceptors."+i.name, "type", "scripted",
-			"drop_every", i.dropEvery, "emit_every", i.emitEvery, "tick", i.tick, "cannot_open", i.cannotOpen)
+		c.interceptor(i)
 	}
 	c.table("sources."+s.name, append(keys, "interceptors", chain)...)
+}
+
+func (c *config) interceptor(i interceptorConfig) {
+	if i.isKeeper() {
+		c.table("interceptors."+i.name, "type", "keeper", "state_limit", i.stateLimit)
+		return
+	}
+	c.table("interceptors."+i.name, "type", "scripted",
+		"drop_every", i.dropEvery, "emit_every", i.emitEvery, "tick", i.tick, "cannot_open", i.cannotOpen)
 }
 
 func (c *config) destination(d destinationConfig) {

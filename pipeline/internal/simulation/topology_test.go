@@ -32,7 +32,11 @@ type interceptorConfig struct {
 	dropEvery, emitEvery int
 	tick                 time.Duration
 	cannotOpen           bool
+	// stateLimit makes it a keeper, which has none of the other keys. It is never reached.
+	stateLimit string
 }
+
+func (c interceptorConfig) isKeeper() bool { return c.stateLimit != "" }
 
 // destinationConfig is a channel with its sinks.
 type destinationConfig struct {
@@ -134,6 +138,9 @@ func (s *sourceConfig) drawRoutes(d *dice, destinations []destinationConfig) {
 }
 
 func drawInterceptor(d *dice, name string) interceptorConfig {
+	if d.oneIn(3) {
+		return interceptorConfig{name: name, stateLimit: pick(d, "1MiB", "2MiB")}
+	}
 	return interceptorConfig{
 		name:      name,
 		dropEvery: pick(d, 0, 7, 11),
