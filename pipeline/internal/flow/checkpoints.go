@@ -17,6 +17,7 @@ const positionsFile = "positions"
 
 // RestorePositions loads the positions of a source that keeps them.
 func (f *Flow) RestorePositions(parts Parts) error {
+	f.state.inPlace.Store(true)
 	if !checkpoint.SavesPositions(parts.Source) {
 		return nil
 	}
@@ -28,10 +29,12 @@ func (f *Flow) RestorePositions(parts Parts) error {
 
 // InheritPositions is RestorePositions for a source that had another name, and so another directory.
 func (f *Flow) InheritPositions(parts Parts, formerName, formerDir string) error {
-	if err := inheritState(formerDir, f.Env.DataDir); err != nil || !f.state.inPositions {
-		return err
+	err := inheritState(formerDir, f.Env.DataDir)
+	if err == nil && f.state.inPositions {
+		err = f.positions.Inherit(formerName, f.storeIn(formerDir, parts), filepath.Join(f.Env.DataDir, positionsFile))
 	}
-	return f.positions.Inherit(formerName, f.storeIn(formerDir, parts), filepath.Join(f.Env.DataDir, positionsFile))
+	f.state.inPlace.Store(err == nil)
+	return err
 }
 
 // DeletePositions deletes what a source's former name has left, once its positions are inherited.

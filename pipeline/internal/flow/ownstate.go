@@ -31,6 +31,8 @@ type ownState struct {
 	// commits says which changes count. If the agent saves the source's positions, it is that set.
 	commits     *position.Set
 	inPositions bool
+	// inPlace is set once the positions are restored. Until then a renamed source has its state under its former name.
+	inPlace atomic.Bool
 	// incomplete is set once a job's changes will never be stored. Later ones then make no sense.
 	incomplete atomic.Bool
 
@@ -97,6 +99,9 @@ func (o *ownState) load(filter string) error {
 func (o *ownState) claim() error {
 	if o.lock != nil {
 		return nil
+	}
+	if !o.inPlace.Load() {
+		return errors.New("the source has yet to take over from its former name")
 	}
 	lock, err := disk.LockDir(o.dir(), "the state of a source")
 	if err != nil {

@@ -20,7 +20,7 @@ func (f *Flow) keepTime(ctx context.Context) {
 	}
 	ticker := time.NewTicker(timerInterval)
 	defer ticker.Stop()
-	for left := uint64(0); ; {
+	for left := uint64(0); ctx.Err() == nil; {
 		// The time in which the source is held back says nothing about its stream being quiet.
 		var elapsed time.Duration
 		f.mu.Lock()
@@ -38,7 +38,6 @@ func (f *Flow) keepTime(ctx context.Context) {
 		f.Env.Health.Report("deleting old state", f.state.trim())
 		select {
 		case <-ctx.Done():
-			return
 		case <-ticker.C:
 		}
 	}

@@ -13,7 +13,7 @@ type editor struct {
 var edits = []func(editor){
 	editor.addSource, editor.changeSource, editor.rerouteSource, editor.renameSource, editor.removeSource,
 	editor.addInterceptor, editor.changeInterceptor, editor.renameInterceptor, editor.removeInterceptor,
-	editor.reverseInterceptors,
+	editor.swapKeepers,
 	editor.addDestination, editor.resizeChannel, editor.retypeChannel, editor.renameChannel, editor.removeDestination,
 	editor.addSink, editor.changeSink, editor.renameSink, editor.removeSink,
 }
@@ -74,7 +74,12 @@ func (e editor) removeInterceptor() {
 	}
 }
 
-func (e editor) reverseInterceptors() { slices.Reverse(e.source.interceptors) }
+// swapKeepers moves no other interceptor, which a dead letter would then pass twice.
+func (e editor) swapKeepers() {
+	if chain := e.source.interceptors; len(chain) > 1 && chain[0].isKeeper() && chain[1].isKeeper() {
+		slices.Reverse(chain[:2])
+	}
+}
 
 func (e editor) addDestination() {
 	added := drawDestination(e.dice)

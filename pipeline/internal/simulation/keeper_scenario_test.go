@@ -46,3 +46,21 @@ func TestStateAndPositionsAgreeAfterACrashThatFollowsAChangeOfChannels(t *testin
 		drain(after),
 	})
 }
+
+// The source of the former name cannot finish, so the agent stops before the state has moved.
+func TestStateFollowsASourceThatIsRenamedJustBeforeAStop(t *testing.T) {
+	before := keeperPath("bookmarked", "file", "committing")
+	after := before.clone()
+	after.sources[0].name = "feed_renamed"
+	for range 6 { // it depends on the order of goroutines
+		play(t, before, []action{
+			inject("dest_sink", fails, time.Hour),
+			supply("feed", 30),
+			wait(300 * time.Millisecond),
+			reload(before, after),
+			stop,
+			heal,
+			drain(after),
+		})
+	}
+}
