@@ -38,7 +38,7 @@ type Entry struct {
 
 var kindNames = []string{table.Value: "value", table.EventTimer: "event timer", table.ClockTimer: "clock timer"}
 
-// Entries returns up to limit of the values and timers whose keys contain part, in order of key, and how many there are in
+// Entries returns up to limit of the values and timers whose keys match part, in order of key, and how many there are in
 // all. Past the limit, it takes those that were written first.
 func (s *Store) Entries(part []byte, limit int) (entries []Entry, total int) {
 	s.mu.Lock()
@@ -50,7 +50,7 @@ func (s *Store) Entries(part []byte, limit int) (entries []Entry, total int) {
 	for kind, name := range kindNames {
 		isValue := table.Kind(kind) == table.Value
 		for r := range s.table.All(table.Kind(kind)) {
-			if !bytes.Contains(r.Key, part) || isValue && r.Time <= expired {
+			if !matches(r.Key, part) || isValue && r.Time <= expired {
 				continue
 			}
 			total++
@@ -71,7 +71,7 @@ func (s *Store) Entries(part []byte, limit int) (entries []Entry, total int) {
 	return entries, total
 }
 
-// Clear removes the values and timers whose keys contain part, and returns their number. With no part, it forgets the
+// Clear removes the values and timers whose keys match part, and returns their number. With no part, it forgets the
 // watermark too. The next change holds the removal.
 func (s *Store) Clear(part []byte) (removed int) {
 	s.mu.Lock()
@@ -85,7 +85,7 @@ func (s *Store) Clear(part []byte) (removed int) {
 	}
 	for kind := range kindNames {
 		for r := range s.table.All(table.Kind(kind)) {
-			if bytes.Contains(r.Key, part) {
+			if matches(r.Key, part) {
 				s.table.Delete(r.Kind, r.Key)
 			}
 		}

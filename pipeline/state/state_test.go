@@ -294,7 +294,7 @@ func TestClosingTheWindowsEndsEvenIfATimerRepeats(t *testing.T) {
 
 func TestAClearedStateStaysSoAfterARestart(t *testing.T) {
 	k := newSessions(t)
-	k.expect(batchOf("100 a1", "100 a2", "100 b"))
+	k.expect(batchOf("100 a:1", "100 a:2", "100 b"))
 	if removed := k.store.Clear([]byte("a")); removed != 4 {
 		t.Errorf("%d entries were removed, want two values and two timers", removed)
 	}

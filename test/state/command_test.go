@@ -63,3 +63,18 @@ func TestDamagedStateHoldsTheSourceUntilItIsCleared(t *testing.T) {
 	drain(t, s)
 	binary.SameLines(t, "the output", s.Finished(t, "out"), []string{"a", "a", "b", "c"})
 }
+
+func TestAFailedCaseHintsAtTime(t *testing.T) {
+	t.Parallel()
+	const config = "interceptors.f = { type = 'reduce', window = '1m', event_time = 'text' }\n"
+	s := binary.In(t, map[string]string{"agent.toml": fromFiles + config + toFiles, "cases.toml": `
+		[[case]]
+		name = "open"
+		in = ["2026-01-01T12:00:00Z", { restart = true }, { advance = "1m" }]
+		out = ["a row"]
+		[[case]]
+		name = "ahead"
+		in = ["2030-01-01T12:00:00Z", { close_windows = true }]
+		out = ["a row"]`})
+	binary.WantText(t, s.Run(t, 1, "test", "agent.toml").Stdout(), "{ close_windows = true }", "set now")
+}

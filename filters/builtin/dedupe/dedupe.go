@@ -6,7 +6,6 @@ import (
 	_ "embed" // for the sample
 	"encoding/binary"
 	"fmt"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
@@ -27,24 +26,26 @@ var marked = []byte("true")
 // dedupe stores, for each key, the time of the latest event that passed.
 type dedupe struct {
 	document.Shared
-	Key        string        `toml:"key,required"`
+	Key        []string      `toml:"key,required"`
 	Within     time.Duration `toml:"within,required" min:"1ms"`
 	MarkHeader string        `toml:"mark_header"`
 	failure.Policy
 	state.Settings
 
-	identity            *identity
+	identity            *keyed.Key
 	prefix              string
 	key, value          []byte // scratch space
-	duplicates, keyless *atomic.Int64
+	duplicates, keyless keyed.Counter
+	watch               keyed.Watch
 }
 
 func (d *dedupe) Check(pipeline.Env) (err error) {
-	d.identity, err = compileIdentity(d.Key)
+	source := keyed.KeySource(d.Key)
+	d.identity, err = keyed.CompileKey(source)
 	if err != nil {
-		return pipeline.KeyErrorf("key", "%w", err)
+		return err
 	}
-	d.prefix = keyed.Prefix("d1", d.Key)
+	d.prefix = keyed.Prefix("d1", source)
 	return d.Settings.Check()
 }
 
@@ -54,23 +55,30 @@ func (d *dedupe) KeptState() (*state.Settings, bool) { return &d.Settings, false
 func (*dedupe) OnlyThins() {}
 
 func (d *dedupe) Open(_ context.Context, env pipeline.Env) error {
-	d.duplicates = env.Metrics.Counter("duplicates")
-	d.keyless = env.Metrics.Counter("keyless")
+	d.duplicates.Metric = env.Metrics.Counter("duplicates")
+	d.keyless.Metric = env.Metrics.Counter("keyless")
+	d.watch = keyed.Watch{Log: env.Log, Warning: "no event so far has had a key, so all have passed; check the fields in key"}
 	return nil
 }
 
 func (d *dedupe) Intercept(ctx context.Context, _ *pipeline.Batch) error {
 	run := state.From(ctx)
-	return keyed.Steps{Policy: d.Policy, Event: func(e pipeline.Event) error { return d.judge(run, e) }}.Run(run)
+	return keyed.Steps{
+		Policy:   d.Policy,
+		Event:    func(e pipeline.Event) error { return d.judge(run, e) },
+		Counters: []*keyed.Counter{&d.duplicates, &d.keyless},
+	}.Run(run)
 }
 
 func (d *dedupe) judge(run *state.Run, e pipeline.Event) error {
-	text, err := d.identity.of(e)
+	text, err := d.identity.Of(e)
 	if err != nil {
 		return fmt.Errorf("key: %w", err)
 	}
-	if text == nil {
-		d.keyless.Add(1)
+	hasKey := !d.identity.IsMissing(text)
+	d.watch.Note(hasKey)
+	if !hasKey {
+		d.keyless.Count()
 		return nil
 	}
 	d.key = keyed.AppendText(append(d.key[:0], d.prefix...), text)
@@ -87,7 +95,7 @@ func (d *dedupe) judge(run *state.Run, e pipeline.Event) error {
 	case age <= -within:
 		return nil // it is far older than the one that passed
 	}
-	d.duplicates.Add(1)
+	d.duplicates.Count()
 	if d.MarkHeader == "" {
 		e.Drop()
 	} else {

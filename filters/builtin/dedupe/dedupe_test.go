@@ -52,6 +52,31 @@ func TestAKeyMayHaveSeveralPartsOrBeTheWholeText(t *testing.T) {
 	bt.Check(t, Interceptor, "within = '1h'\nkey = 'text'", bt.Case{In: "[null] a"}, bt.Case{In: "[null] a", Dropped: true})
 }
 
+func TestAKeyMayBeAList(t *testing.T) {
+	bt.Check(t, Interceptor, "within = '1h'\nkey = ['body.a', 'body.b']",
+		bt.Case{In: `{"a":1,"b":1}`}, bt.Case{In: `{"a":1,"b":2}`}, bt.Case{In: `{"a":1,"b":1}`, Dropped: true},
+		bt.Case{In: `{"a":1}`}, bt.Case{In: `{"a":1}`})
+	bt.Refuses(t, Interceptor, "within = '1h'\nkey = []", "key")
+	bt.Refuses(t, Interceptor, "within = '1h'\nkey = ''", "key")
+}
+
+func TestAMistypedKeyGetsAWarning(t *testing.T) { bt.WarnsOfNoKey(t, Interceptor, byID, `{"id":1}`) }
+
+func TestACallThatFailsCountsNothing(t *testing.T) {
+	s := bt.Store(t, Interceptor, byID+"state_limit = '1KiB'")
+	events := agenttest.Lines(`{"id":0}`, `{"id":0}`)
+	for id := range 100 {
+		events = append(events, agenttest.Event{Body: `{"id":` + strconv.Itoa(id) + `}`})
+	}
+	if _, err := s.Send(events...); err == nil {
+		t.Fatal("the state is not full")
+	}
+	_, err := s.Send(events[:2]...)
+	if got := s.Metrics.Counter("duplicates").Load(); err != nil || got != 1 {
+		t.Errorf("%d duplicates (%v), want 1", got, err)
+	}
+}
+
 func TestDuplicatesAndFailuresCanBeMarked(t *testing.T) {
 	bt.Check(t, Interceptor, byID+"mark_header = 'again'", bt.Case{In: `{"id":1}`}, bt.Case{In: `{"id":1}`, Headers: bt.H{"again": "true"}})
 	bt.Check(t, Interceptor, "within = '1h'\nkey = '1 / body.n'", bt.Case{In: `{"n":0}`, Fails: "key: "})

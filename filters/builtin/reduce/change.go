@@ -17,11 +17,11 @@ import (
 // seen. The prefix is empty in a new state.
 func takeover(run *state.Run) (prefix []byte, at int64) {
 	data, _ := run.Get(currentKey)
-	if len(data) < keyed.PrefixLength {
+	if len(data) < prefixLength {
 		return nil, math.MinInt64
 	}
-	at, _ = binary.Varint(data[keyed.PrefixLength:])
-	return data[:keyed.PrefixLength], at
+	at, _ = binary.Varint(data[prefixLength:])
+	return data[:prefixLength], at
 }
 
 // noteLayout stores the config's layout with its first event.

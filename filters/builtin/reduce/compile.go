@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-stream/sluice/filters/builtin/internal/keyed"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/expression"
+	"github.com/sluice-stream/sluice/pipeline/state"
 )
 
 const maxColumns = 256
@@ -63,7 +64,7 @@ func (r *reducer) compile() (err error) {
 		}
 	}
 	meaning, err := json.Marshal([]any{r.layout, r.StartsWhen, r.EndsWhen, r.Fields})
-	r.layout.prefix = keyed.Prefix(formatTag, string(meaning))
+	r.layout.prefix = state.LinkedPrefix + keyed.Prefix(formatTag, string(meaning))
 	return err
 }
 

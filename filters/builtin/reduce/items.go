@@ -3,7 +3,6 @@ package reduce
 import (
 	"bytes"
 
-	"github.com/sluice-stream/sluice/filters/builtin/internal/keyed"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 )
 
@@ -36,8 +35,9 @@ func (g group) seenKey(it item) []byte {
 	if g.layout.Columns[it.column].Operation != unique {
 		return nil
 	}
-	key := append(g.key(seenKind), it.column, byte(it.value.Kind()))
-	return keyed.AppendText(key, it.value.Text())
+	key := appendOrdered(g.key(seenKind), int64(it.column))
+	key = appendOrdered(key, int64(it.value.Kind()))
+	return appendHash(append(key, '/'), it.value.Text())
 }
 
 func (g group) hasSeen(it item) (seen bool) {

@@ -2,27 +2,35 @@ package reduce
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/keyed"
 	"github.com/sluice-stream/sluice/pipeline/state"
 )
 
-// formatTag starts every key, and has the version of the format. docs/formats.md describes it.
-const formatTag = "r1"
+const (
+	// formatTag has the version of the format. docs/formats.md describes it.
+	formatTag = "r1"
+	// keyStart starts every key. The keys are linked, so that a group can only be cleared whole.
+	keyStart = state.LinkedPrefix + formatTag
+	// prefixLength is the length of a layout's prefix.
+	prefixLength = len(state.LinkedPrefix) + keyed.PrefixLength
+)
 
 // The keys that belong to no group.
 var (
 	// currentKey holds the prefix of the config that last had an event, and when it took over.
-	currentKey = []byte(formatTag + "/current")
+	currentKey = []byte(keyStart + "/current")
 	// sequenceKey counts parts, so that those of one millisecond stay in the order they came.
-	sequenceKey = []byte(formatTag + "/sequence")
+	sequenceKey = []byte(keyStart + "/sequence")
 	// firedKey holds the latest time for which a group's timer has fired.
-	firedKey = []byte(formatTag + "/fired")
+	firedKey = []byte(keyStart + "/fired")
 	// horizonKey holds the latest time at which a row can close, and has a timer there that does nothing. Closing the
 	// windows goes as far as the last timer that is set, and a row gets its own only when its parts are folded.
-	horizonKey = []byte(formatTag + "/horizon")
+	horizonKey = []byte(keyStart + "/horizon")
 )
 
 // timeAt returns the time that a key holds, or the earliest of all.
@@ -43,48 +51,56 @@ func raise(run *state.Run, key []byte, at int64) error {
 	return run.Put(key, binary.AppendVarint(nil, at), 0)
 }
 
-func layoutKey(prefix string) []byte { return []byte(formatTag + "/layout/" + prefix) }
+func layoutKey(prefix string) []byte { return []byte(keyStart + "/layout/" + prefix) }
 
 // The kinds of a group's keys.
 const (
-	partKind = 'p'
-	rowKind  = 'r'
-	itemKind = 'i'
+	partKind = "/part"
+	rowKind  = "/row"
+	itemKind = "/item"
 	// seenKind marks a value that unique has collected.
-	seenKind = 's'
+	seenKind = "/seen"
 )
+
+const lateMark = "/late"
 
 // groupID names a group. Its late events form a group of their own.
 type groupID struct {
-	hash [16]byte
+	// name is from a [groupName]. Nothing after it in a key may hold a bracket.
+	name string
 	late bool
 }
 
-const groupKeyLength = keyed.PrefixLength + len(groupID{}.hash) + 2
-
 // key returns the start of the group's keys of one kind, with room for the rest.
-func (g group) key(kind byte) []byte {
-	key := make([]byte, 0, groupKeyLength+16)
+func (g group) key(kind string) []byte {
+	key := make([]byte, 0, prefixLength+len(g.id.name)+48)
 	key = append(key, g.layout.prefix...)
-	key = append(key, g.id.hash[:]...)
+	key = append(key, g.id.name...)
 	if g.id.late {
-		return append(key, 1, kind)
+		key = append(key, lateMark...)
 	}
-	return append(key, 0, kind)
+	return append(key, kind...)
 }
 
 // parseKey reads the start of a key that [group.key] made.
-func parseKey(key []byte) (prefix string, id groupID, ok bool) {
-	if len(key) < groupKeyLength {
+func parseKey(data []byte) (prefix string, id groupID, ok bool) {
+	key := string(data)
+	nameEnd := strings.LastIndexByte(key, ']') + 1
+	if nameEnd <= prefixLength || !strings.HasPrefix(key, keyStart) {
 		return "", id, false
 	}
-	prefix = string(key[:keyed.PrefixLength])
-	copy(id.hash[:], key[keyed.PrefixLength:])
-	id.late = key[groupKeyLength-2] == 1
-	return prefix, id, strings.HasPrefix(prefix, formatTag)
+	id.name = key[prefixLength:nameEnd]
+	id.late = strings.HasPrefix(key[nameEnd:], lateMark)
+	return key[:prefixLength], id, true
 }
 
-// appendOrdered appends a number so that keys sort by it.
+// appendOrdered appends a number so that keys sort by it: a letter for how many digits it has, and then those.
 func appendOrdered(key []byte, n int64) []byte {
-	return binary.BigEndian.AppendUint64(key, uint64(n)^1<<63)
+	if n < 0 {
+		return fmt.Appendf(key, "/-%019d", n-math.MinInt64)
+	}
+	var room [19]byte
+	digits := strconv.AppendInt(room[:0], n, 10)
+	key = append(key, '/', 'a'+byte(len(digits)-1))
+	return append(key, digits...)
 }

@@ -2,8 +2,6 @@ package reduce
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -20,7 +18,7 @@ type reader struct {
 	startsWhen, endsWhen *expression.Expression // each may be nil
 
 	evaluator expression.Evaluator
-	scratch   []byte
+	name      groupName
 }
 
 // input is where one item of "fields" gets its values.
@@ -32,24 +30,19 @@ type input struct {
 
 // groupOf returns an event's group. An event with nothing of group_by has none.
 func (r *reader) groupOf(e pipeline.Event) (id groupID, hasKey bool, err error) {
-	r.scratch = r.scratch[:0]
+	r.name.reset()
 	for _, place := range r.groupBy {
 		text := place.Text(e)
 		if text == nil {
-			r.scratch = binary.AppendVarint(r.scratch, -1)
 			err = breakage(place, e)
-		} else {
-			r.scratch = binary.AppendVarint(r.scratch, int64(len(text)))
-			r.scratch = append(r.scratch, text...)
-			hasKey = true
 		}
 		if err != nil {
 			return id, false, err
 		}
+		r.name.add(text)
+		hasKey = hasKey || text != nil
 	}
-	hash := sha256.Sum256(r.scratch)
-	copy(id.hash[:], hash[:])
-	return id, hasKey || len(r.groupBy) == 0, nil
+	return groupID{name: r.name.String()}, hasKey || len(r.groupBy) == 0, nil
 }
 
 // breakage returns an error if a field is missing only because the body is broken JSON.

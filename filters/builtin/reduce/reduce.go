@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
@@ -49,7 +48,8 @@ type reducer struct {
 	formerLayouts map[string]*layout
 
 	log                        *slog.Logger
-	rows, partialRows, keyless *atomic.Int64
+	rows, partialRows, keyless keyed.Counter
+	watch                      keyed.Watch
 }
 
 func (r *reducer) Check(pipeline.Env) error {
@@ -61,18 +61,20 @@ func (r *reducer) KeptState() (*state.Settings, bool) { return &r.Settings, true
 func (r *reducer) Open(_ context.Context, env pipeline.Env) error {
 	r.formerLayouts = map[string]*layout{}
 	r.log = env.Log
-	r.rows = env.Metrics.Counter("rows")
-	r.partialRows = env.Metrics.Counter("partial_rows")
-	r.keyless = env.Metrics.Counter("keyless")
+	r.rows.Metric = env.Metrics.Counter("rows")
+	r.partialRows.Metric = env.Metrics.Counter("partial_rows")
+	r.keyless.Metric = env.Metrics.Counter("keyless")
+	r.watch = keyed.Watch{Log: env.Log, Warning: "no event so far has had a group, so all have passed unchanged; check the fields in group_by"}
 	return nil
 }
 
 func (r *reducer) Intercept(ctx context.Context, _ *pipeline.Batch) error {
 	run := state.From(ctx)
 	return keyed.Steps{
-		Policy: r.Policy,
-		Event:  func(e pipeline.Event) error { return r.onEvent(run, e) },
-		Timer:  func(t state.Timer) error { return r.onTimer(run, t) },
+		Policy:   r.Policy,
+		Event:    func(e pipeline.Event) error { return r.onEvent(run, e) },
+		Timer:    func(t state.Timer) error { return r.onTimer(run, t) },
+		Counters: []*keyed.Counter{&r.rows, &r.partialRows, &r.keyless},
 	}.Run(run)
 }
 
@@ -81,8 +83,9 @@ func (r *reducer) onEvent(run *state.Run, e pipeline.Event) error {
 	if err != nil {
 		return fmt.Errorf("group_by: %w", err)
 	}
+	r.watch.Note(hasKey)
 	if !hasKey {
-		r.keyless.Add(1)
+		r.keyless.Count()
 		return nil
 	}
 	part, err := r.reader.partOf(e, run.Time())
@@ -134,9 +137,9 @@ func (r *reducer) onTimer(run *state.Run, timer state.Timer) error {
 		closed.flags |= partial
 	}
 	closed.emit(run, layout)
-	r.rows.Add(1)
+	r.rows.Count()
 	if closed.flags&partial != 0 {
-		r.partialRows.Add(1)
+		r.partialRows.Count()
 	}
 	return nil
 }

@@ -197,6 +197,7 @@ func TestAnotherTypeMakesDeadLettersOfTheOpenGroups(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
+	bt.Refuses(t, Interceptor, "task_id = 'a'\nexpire_after_ms = 1", `did you mean "group_by"?`, `did you mean "gap"?`)
 	bt.Refuses(t, Interceptor, "ends_when = 'body.last'", "set window, gap or timeout")
 	for fields, want := range map[string]string{
 		`{ set = "body.a" }`: "field 1: it has no operation",

@@ -6,13 +6,11 @@ import (
 	_ "embed" // for the sample
 	"fmt"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/filters/builtin/internal/failure"
 	"github.com/sluice-stream/sluice/filters/builtin/internal/keyed"
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/expression"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
 	"github.com/sluice-stream/sluice/pipeline/state"
 )
@@ -30,27 +28,27 @@ type throttle struct {
 	document.Shared
 	Limit      int64         `toml:"limit,required" min:"1"`
 	Period     time.Duration `toml:"period,required" min:"1ms"`
-	Key        string        `toml:"key"`
+	Key        []string      `toml:"key"`
 	MarkHeader string        `toml:"mark_header"`
 	failure.Policy
 	state.Settings
 
-	expression *expression.Expression // nil without a key
-	evaluator  expression.Evaluator
-	prefix     string
-	key        []byte // scratch space
-	throttled  *atomic.Int64
+	identity  *keyed.Key // nil without a key
+	prefix    string
+	key       []byte // scratch space
+	throttled keyed.Counter
+	watch     keyed.Watch
 }
 
 func (t *throttle) Check(pipeline.Env) (err error) {
-	if t.Key != "" {
-		t.expression, err = expression.Compile(t.Key)
+	source := keyed.KeySource(t.Key)
+	if source != "" {
+		t.identity, err = keyed.CompileKey(source)
 	}
 	if err != nil {
-		return pipeline.KeyErrorf("key", "%w", err)
+		return err
 	}
-	t.evaluator.Lenient = true
-	t.prefix = keyed.Prefix("t1", t.Key, t.Period.String())
+	t.prefix = keyed.Prefix("t1", source, t.Period.String())
 	return t.Settings.Check()
 }
 
@@ -60,7 +58,8 @@ func (t *throttle) KeptState() (*state.Settings, bool) { return &t.Settings, fal
 func (*throttle) OnlyThins() {}
 
 func (t *throttle) Open(_ context.Context, env pipeline.Env) error {
-	t.throttled = env.Metrics.Counter("throttled")
+	t.throttled.Metric = env.Metrics.Counter("throttled")
+	t.watch = keyed.Watch{Log: env.Log, Warning: "no event so far has had a whole key, so unrelated events may share a limit; check the fields in key"}
 	return nil
 }
 
@@ -68,12 +67,13 @@ func (t *throttle) Open(_ context.Context, env pipeline.Env) error {
 func (t *throttle) Intercept(ctx context.Context, _ *pipeline.Batch) error {
 	run := state.From(ctx)
 	isReplay := pipeline.IsReplay(ctx)
-	return keyed.Steps{Policy: t.Policy, Event: func(e pipeline.Event) error {
+	onEvent := func(e pipeline.Event) error {
 		if isReplay {
 			return nil
 		}
 		return t.judge(run, e)
-	}}.Run(run)
+	}
+	return keyed.Steps{Policy: t.Policy, Event: onEvent, Counters: []*keyed.Counter{&t.throttled}}.Run(run)
 }
 
 func (t *throttle) judge(run *state.Run, e pipeline.Event) error {
@@ -81,7 +81,7 @@ func (t *throttle) judge(run *state.Run, e pipeline.Event) error {
 	if err != nil || count <= t.Limit {
 		return err
 	}
-	t.throttled.Add(1)
+	t.throttled.Count()
 	if t.MarkHeader == "" {
 		e.Drop()
 	} else {
@@ -91,11 +91,8 @@ func (t *throttle) judge(run *state.Run, e pipeline.Event) error {
 }
 
 // count counts an event, and returns how many its key has had in that period.
-func (t *throttle) count(run *state.Run, e pipeline.Event) (_ int64, err error) {
-	var text []byte
-	if t.expression != nil {
-		text, err = t.evaluator.Text(t.expression, e)
-	}
+func (t *throttle) count(run *state.Run, e pipeline.Event) (int64, error) {
+	text, err := t.keyOf(e)
 	if err != nil {
 		return 0, fmt.Errorf("key: %w", err)
 	}
@@ -104,4 +101,15 @@ func (t *throttle) count(run *state.Run, e pipeline.Event) (_ int64, err error) 
 	t.key = strconv.AppendInt(t.key, keyed.Floor(run.Time(), period), 10)
 	t.key = keyed.AppendText(t.key, text)
 	return run.Add(t.key, 1, keyed.Lifetime(run, period))
+}
+
+func (t *throttle) keyOf(e pipeline.Event) ([]byte, error) {
+	if t.identity == nil {
+		return nil, nil
+	}
+	text, err := t.identity.Of(e)
+	if err == nil {
+		t.watch.Note(!t.identity.IsMissing(text))
+	}
+	return text, err
 }

@@ -21,6 +21,16 @@ func TestEachKeyHasItsLimit(t *testing.T) {
 		bt.Case{In: "no key"}, bt.Case{In: "{}", Dropped: true})
 }
 
+func TestAKeyMayBeAList(t *testing.T) {
+	t.Cleanup(clock.Freeze(bt.Noon))
+	bt.Check(t, Interceptor, "limit = 1\nperiod = '1h'\nkey = ['body.a', 'body.b']",
+		bt.Case{In: `{"a":1,"b":1}`}, bt.Case{In: `{"a":1,"b":2}`}, bt.Case{In: `{"a":1,"b":1}`, Dropped: true})
+}
+
+func TestAMistypedKeyGetsAWarning(t *testing.T) {
+	bt.WarnsOfNoKey(t, Interceptor, oneAnHour, `{"k":1}`)
+}
+
 func TestTheExcessCanBeMarked(t *testing.T) {
 	t.Cleanup(clock.Freeze(bt.Noon))
 	bt.Check(t, Interceptor, "limit = 2\nperiod = '1h'\nmark_header = 'over'",

@@ -84,7 +84,7 @@ func (l *loader) component(kind pipeline.Kind, n node, common any) Component {
 		t.report(n.path, `key "type" is missing; %s`, Suggest("", types))
 		return c
 	case c.Type == "" && head.Type != "":
-		t.report(t.entries["type"].path, "unknown type %q; %s", head.Type, Suggest(head.Type, types))
+		t.report(t.entries["type"].path, "unknown type %q; %s", head.Type, suggestType(head.Type, types))
 		fallthrough
 	case c.Type == "":
 		return c

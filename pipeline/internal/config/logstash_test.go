@@ -48,3 +48,12 @@ func TestAKeyOfLogstashGetsOneMessageWithTheFix(t *testing.T) {
 		}
 	}
 }
+
+func TestAForeignTypeLeadsToOurs(t *testing.T) {
+	definitions := append(slices.Clone(options.Definitions), pipeline.DefineInterceptor[parsingStep]("reduce", ""))
+	text := with("channels =", "interceptors = 'i'\nchannels =") + "[interceptors.i]\ntype = 'aggregate'\n"
+	_, err := config.Parse("agent.toml", text, config.Options{Definitions: definitions})
+	if !strings.Contains(fmt.Sprint(err), `did you mean "reduce"?`) {
+		t.Error(err)
+	}
+}

@@ -182,5 +182,17 @@ func (r *Run) Dropped() map[string]int64 {
 	return dropped
 }
 
+// Metric returns the sum of a metric over the filters.
+func (r *Run) Metric(name string) (sum int64) {
+	for _, filter := range r.flow.Filters() {
+		for _, reading := range filter.Env.Metrics.Read() {
+			if reading.Name == name {
+				sum += reading.Value
+			}
+		}
+	}
+	return sum
+}
+
 // Close closes the filters.
 func (r *Run) Close() error { return r.flow.Close() }

@@ -56,7 +56,7 @@ func onStates(app *cli.App, cmd *cobra.Command, request *admin.StateRequest, fil
 }
 
 func keyFlag(cmd *cobra.Command, request *admin.StateRequest) {
-	cmd.Flags().Func("key", "only the keys that contain this `text`", func(text string) error {
+	cmd.Flags().Func("key", "only the keys that contain this `text` as whole words", func(text string) error {
 		if text == "" {
 			return errors.New("it is empty")
 		}

@@ -26,11 +26,16 @@ type H = map[string]string
 
 func open(t testing.TB, d pipeline.Definition, keys string) (pipeline.Interceptor, error) {
 	t.Helper()
+	return openIn(t, pipeline.NewEnv(d.Type, slog.New(slog.DiscardHandler)), d, keys)
+}
+
+func openIn(t testing.TB, env pipeline.Env, d pipeline.Definition, keys string) (pipeline.Interceptor, error) {
+	t.Helper()
 	var table map[string]any
 	if _, err := toml.Decode(keys, &table); err != nil {
 		t.Fatal(err)
 	}
-	return admin.OpenInterceptor(t.Context(), d, table, pipeline.NewEnv(d.Type, slog.New(slog.DiscardHandler)))
+	return admin.OpenInterceptor(t.Context(), d, table, env)
 }
 
 // Step opens an interceptor with the keys, which are TOML.

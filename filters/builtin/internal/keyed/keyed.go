@@ -15,8 +15,8 @@ import (
 // PrefixLength is the length of what [Prefix] returns.
 const PrefixLength = 8
 
-// maxPlainKey is the longest text that a key holds as it is.
-const maxPlainKey = 64
+// MaxPlainText is the longest text that a key holds as it is.
+const MaxPlainText = 64
 
 // Prefix starts each key of an interceptor, so that it never reads what was written under its name by another type,
 // or by a config that meant something else. tag is two bytes for the type and the version of its format.
@@ -27,7 +27,7 @@ func Prefix(tag string, meaning ...string) string {
 
 // AppendText appends text from an event to a key. A long text is hashed, so that it takes no more room than a short one.
 func AppendText(key, text []byte) []byte {
-	if len(text) <= maxPlainKey {
+	if len(text) <= MaxPlainText {
 		return append(append(key, '='), text...)
 	}
 	hash := sha256.Sum256(text)
@@ -50,7 +50,8 @@ type Steps struct {
 	Policy failure.Policy
 	Event  func(pipeline.Event) error
 	// Timer is nil for an interceptor that sets none.
-	Timer func(state.Timer) error
+	Timer    func(state.Timer) error
+	Counters []*Counter
 }
 
 // ErrForeignTimer is the failure of a timer that the interceptor cannot have set.
@@ -59,6 +60,19 @@ var ErrForeignTimer = errors.New("another type of filter set this timer under th
 
 // Run takes all steps. Intercept must return its result.
 func (s Steps) Run(run *state.Run) error {
+	for _, c := range s.Counters {
+		c.inCall = 0
+	}
+	if err := s.takeAll(run); err != nil {
+		return err
+	}
+	for _, c := range s.Counters {
+		c.Metric.Add(c.inCall)
+	}
+	return nil
+}
+
+func (s Steps) takeAll(run *state.Run) error {
 	for {
 		step, err := run.Next()
 		switch {

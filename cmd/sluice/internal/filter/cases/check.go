@@ -56,5 +56,8 @@ func (c Case) compare(got outcome) []string {
 			report = append(report, "counter "+name+":", fmt.Sprint("- ", want), fmt.Sprint("+ ", counters[name]))
 		}
 	}
-	return report
+	if len(report) == 0 {
+		return nil
+	}
+	return append(report, timeHints(got.filter.Metric, cmp.Or(c.Now, defaultNow), len(got.out) < len(c.Out))...)
 }

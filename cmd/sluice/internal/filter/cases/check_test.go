@@ -127,6 +127,23 @@ func TestActions(t *testing.T) {
 	}
 }
 
+func TestAFailureHintsAtTime(t *testing.T) {
+	host := harness.Host{Definition: reduce.Interceptor, Log: slog.New(slog.DiscardHandler)}
+	for in, want := range map[string]string{
+		`{ body = "a", headers.timestamp = "2026-01-01T12:00:00Z" }, { advance = "1m" }`:       "{ close_windows = true }",
+		`{ body = "a", headers.timestamp = "2030-01-01T12:00:00Z" }, { close_windows = true }`: "set now",
+	} {
+		cases, err := parse("f", "wasm.window = '1m'\n[[case]]\nout = 'a row'\nin = ["+in+"]")
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines, err := cases[0].Check(t.Context(), host)
+		if err != nil || !strings.Contains(lines[len(lines)-1], want) {
+			t.Errorf("%s\n got %q (%v)\nwant %s", in, lines, err, want)
+		}
+	}
+}
+
 func TestALongDiffIsCut(t *testing.T) {
 	lines := diff("out", nil, make([]Event, 1000), Event.accepts, Event.String, Event.String)
 	if last := lines[len(lines)-1]; len(lines) > maxDiffLines+2 || !strings.Contains(last, "0 expected in all, and 1000 came") {

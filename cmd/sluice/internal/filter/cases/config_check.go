@@ -158,9 +158,11 @@ func (c ConfigCase) Compare(got Outcome) []string {
 		return append([]string{"the case expects nothing; add out, dropped or failed. This is what came of it:"}, got.results()...)
 	}
 	var report []string
+	lacksOutput := false
 	for _, name := range sortedKeys(c.out) {
 		sink, _ := choose("sink", name, got.run.Outputs) // the run has checked it
 		report = append(report, compareSink(sink, c.out[name], got)...)
+		lacksOutput = lacksOutput || len(got.run.Written[sink]) < len(c.out[name])
 	}
 	report = append(report, diff("failed", c.failed, got.run.Failed, expectedFailure.accepts, expectedFailure.String, showFailure)...)
 
@@ -176,7 +178,10 @@ func (c ConfigCase) Compare(got Outcome) []string {
 	if wanted != nil && !maps.Equal(wanted, got.dropped) {
 		report = append(report, "dropped:", "- "+showCounts(c.droppedBy), "+ "+showCounts(got.dropped))
 	}
-	return report
+	if len(report) == 0 {
+		return nil
+	}
+	return append(report, timeHints(got.run.Metric, c.Now, lacksOutput)...)
 }
 
 // compareSink ends its diff with the first difference in words, which is hard to find in a long document.

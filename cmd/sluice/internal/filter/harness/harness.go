@@ -128,6 +128,16 @@ func (f *Filter) Counters() map[string]int64 {
 	return counters
 }
 
+// Metric returns the value of one of the filter's metrics, or 0.
+func (f *Filter) Metric(name string) int64 {
+	for _, reading := range f.metrics.Read() {
+		if reading.Name == name {
+			return reading.Value
+		}
+	}
+	return 0
+}
+
 // Memory returns the bytes that the filter's instances and its state hold.
 func (f *Filter) Memory() int64 {
 	return f.metrics.Gauge("wasm_memory_bytes").Load() + f.metrics.Gauge("state_bytes").Load()
