@@ -40,7 +40,6 @@ func (t *tailer) catchUp(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			f.origin.SetBehind(more)
 			if more {
 				busy = true
 				unfinished[f.id.Path] = true
@@ -48,10 +47,14 @@ func (t *tailer) catchUp(ctx context.Context) error {
 		}
 		t.cleanUpIdle()
 	}
+	for _, f := range t.files {
+		f.origin.SetBehind(false)
+	}
 	return ctx.Err()
 }
 
-// announceBacklogs tells the agent which files the next round of turns will read from.
+// announceBacklogs tells the agent which files the next round of turns will read from. A file stands for the later
+// generations of its path too, until the round ends.
 func (t *tailer) announceBacklogs() {
 	announced := map[name]bool{}
 	for _, f := range t.files {

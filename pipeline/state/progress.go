@@ -2,14 +2,11 @@ package state
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/format"
 	"github.com/sluice-stream/sluice/pipeline/state/internal/table"
 )
 
@@ -22,29 +19,55 @@ type progress struct {
 	latest int64
 	// watermark is the time before which no more events are expected. It never goes back.
 	watermark int64
+	jump      jump
 }
+
+// A jump is a run of events that are far ahead of all before them. It may be a gap in the stream, or a wrong time, which
+// would make all that follows late. So it fires timers at once, but moves the watermark only once it has lasted.
+type jump struct {
+	events         int64
+	earliest, last int64
+}
+
+// jumpEvents is how many events in a row show that a jump is real.
+const jumpEvents = 10
 
 var noProgress = progress{latest: unknown, watermark: unknown}
 
-func loadProgress(t *table.Table) progress {
-	r, found := t.Get(table.Progress, nil)
-	if !found || len(r.Value) != 16 {
-		return noProgress
-	}
-	return progress{
-		latest:    int64(binary.LittleEndian.Uint64(r.Value)),
-		watermark: int64(binary.LittleEndian.Uint64(r.Value[8:])),
-	}
+// fields lists what is stored, in order.
+func (p *progress) fields() []*int64 {
+	return []*int64{&p.latest, &p.watermark, &p.jump.events, &p.jump.earliest, &p.jump.last}
 }
 
-func (p progress) storeIn(t *table.Table) {
-	value := binary.LittleEndian.AppendUint64(nil, uint64(p.latest))
-	value = binary.LittleEndian.AppendUint64(value, uint64(p.watermark))
+func loadProgress(t *table.Table) (p progress) {
+	r, found := t.Get(table.Progress, nil)
+	if !found || len(r.Value) != 8*len(p.fields()) {
+		return noProgress
+	}
+	for i, field := range p.fields() {
+		*field = int64(binary.LittleEndian.Uint64(r.Value[8*i:]))
+	}
+	return p
+}
+
+func (p *progress) storeIn(t *table.Table) {
+	var value []byte
+	for _, field := range p.fields() {
+		value = binary.LittleEndian.AppendUint64(value, uint64(*field))
+	}
 	t.Put(table.Record{Kind: table.Progress, Value: value, Time: table.Never})
 }
 
+// newest is like latest, but believes a jump that is going on.
+func (p *progress) newest() int64 {
+	if p.jump == (jump{}) {
+		return p.latest
+	}
+	return max(p.latest, p.jump.last)
+}
+
 // usesClock reports whether the clock stands in for event time, as it does until an event has a time of its own.
-func (p progress) usesClock(settings *Settings) bool {
+func (p *progress) usesClock(settings *Settings) bool {
 	return settings.EventTime == byClock || settings.EventTime == "" && p.latest == unknown
 }
 
@@ -61,67 +84,12 @@ func (r *Run) present() int64 {
 	if r.progress.usesClock(r.settings) || r.progress.latest == unknown {
 		return r.clock
 	}
-	return r.progress.latest
-}
-
-var (
-	errNoTime  = errors.New("the event has no value for event_time")
-	errNotTime = errors.New("event_time is neither RFC 3339 nor a count since 1970; " +
-		"parse it with a date interceptor, and remove the key event_time")
-)
-
-// ownTime returns the time that an event states, or unknown if it need not state one.
-func (r *Run) ownTime(e pipeline.Event) (int64, error) {
-	if r.settings.EventTime == byClock {
-		return unknown, nil
-	}
-	if r.settings.eventTime == nil {
-		return timeInHeader(e), nil
-	}
-	text, err := r.evaluator.Text(r.settings.eventTime, e)
-	if err != nil {
-		return 0, fmt.Errorf("event_time: %w", err)
-	}
-	if text == nil {
-		return 0, errNoTime
-	}
-	if count, err := strconv.ParseFloat(string(text), 64); err == nil && math.Abs(count) < math.MaxInt64 {
-		return millisOf(count), nil
-	}
-	millis, err := format.ParseTimestamp(text)
-	if err != nil {
-		return 0, errNotTime
-	}
-	return millis, nil
-}
-
-// millisOf reads a count since 1970 in the unit that puts it between the years 2001 and 5138, or else as milliseconds.
-func millisOf(count float64) int64 {
-	switch {
-	case count >= 1e18:
-		return int64(count) / 1e6
-	case count >= 1e15:
-		return int64(count) / 1e3
-	case count >= 1e9 && count < 1e11:
-		return int64(math.Round(count*1e6)) / 1e3
-	}
-	return max(int64(count), unknown+1)
-}
-
-func timeInHeader(e pipeline.Event) int64 {
-	header := e.Header("timestamp")
-	if header == nil {
-		return unknown
-	}
-	millis, err := format.ParseTimestamp(header)
-	if err != nil {
-		return unknown
-	}
-	return millis
+	return r.progress.newest()
 }
 
 // admit works out an event's time, and moves event time on to it. It reports false if the filter is not to see the event.
 func (r *Run) admit(e pipeline.Event) (at int64, admitted bool) {
+	r.earlyUntil = unknown
 	at, err := r.ownTime(e)
 	switch {
 	case err != nil:
@@ -135,12 +103,34 @@ func (r *Run) admit(e pipeline.Event) (at int64, admitted bool) {
 	case r.replay:
 		return at, true
 	case at < r.progress.watermark:
+		r.progress.jump = jump{}
 		return at, r.admitLate(e, "the event came %s too late; raise lateness, or replay it", r.progress.watermark-at)
 	}
-	r.originLatest = max(r.originLatest, at)
-	r.progress.latest = max(r.progress.latest, at)
+	r.originLatest = max(r.originLatest, r.trusted(at))
+	r.progress.latest = max(r.progress.latest, r.originLatest)
 	r.advanceTo(r.originLatest)
 	return at, true
+}
+
+// trusted returns how far an event's time shows that its origin has come.
+func (r *Run) trusted(at int64) int64 {
+	j := &r.progress.jump
+	reached := max(r.originLatest, r.progress.watermark+r.lateness)
+	if r.progress.latest == unknown || at <= reached+r.settings.MaxAhead.Milliseconds() {
+		*j = jump{}
+		return at
+	}
+	r.earlyUntil = min(at, r.slowestOther) - r.lateness
+	if j.events == 0 || at < j.earliest {
+		j.earliest = at
+	}
+	j.last = at
+	j.events++
+	if j.events < jumpEvents {
+		return unknown
+	}
+	j.events = 0
+	return j.earliest
 }
 
 // admitLate does what the key late says. reason has a verb for a duration.
@@ -158,17 +148,18 @@ func (r *Run) admitLate(e pipeline.Event, reason string, millis int64) bool {
 
 // advanceTo moves the watermark up to the lateness before a time, but not past another origin that is behind.
 func (r *Run) advanceTo(at int64) {
-	r.progress.watermark = max(r.progress.watermark, min(at, r.slowestOther)-r.settings.Lateness.Milliseconds())
+	r.progress.watermark = max(r.progress.watermark, min(at, r.slowestOther)-r.lateness)
 }
 
 // advanceWithoutEvent moves the watermark past the origins that have gone quiet.
 func (r *Run) advanceWithoutEvent() {
 	if r.store.latest != nil { // before the first event of a run, it is not known which origins are behind
 		r.advanceTo(r.progress.latest)
+		r.earlyUntil = min(r.progress.newest(), r.slowestOther) - r.lateness
 	}
 	if quiet := r.store.quiet; quiet >= r.settings.Idle && r.progress.latest != unknown {
 		// This leaves the watermark alone, so that a pause makes no event late.
-		r.idleUntil = r.progress.latest + (quiet - r.settings.Lateness).Milliseconds()
+		r.earlyUntil = r.progress.newest() + quiet.Milliseconds() - r.lateness
 	}
 }
 

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -39,6 +40,7 @@ type Run struct {
 
 	latePolicy string
 	limit      int64
+	lateness   int64
 	written    int64 // the table's, when the call began
 	replay     bool
 	clock      int64
@@ -46,7 +48,7 @@ type Run struct {
 	progress     progress
 	originLatest int64 // the latest time from the batch's origin
 	slowestOther int64 // the earliest such time of the other origins that are behind
-	idleUntil    int64 // event timers up to here fire, because no events come
+	earlyUntil   int64 // event timers up to here fire, although the watermark has not come so far
 	late         int64
 
 	next     int   // the index of the event that comes next
@@ -54,16 +56,13 @@ type Run struct {
 	nextTime int64 // its time
 	more     bool
 
-	step      Step
-	now       int64 // what a time to live counts from
-	expired   int64 // values that expire up to here are gone
-	savepoint table.Savepoint
-	before    stepSize
-	fired     firedTimer
+	step              Step
+	now               int64 // what a time to live counts from
+	expired           int64 // values that expire up to here are gone
+	savepoint         table.Savepoint
+	writtenBeforeStep int64
+	fired             firedTimer
 }
-
-// stepSize is the table's size when a step began.
-type stepSize struct{ live, written int64 }
 
 type runKey struct{}
 
@@ -83,12 +82,13 @@ func (s *Store) newRun(ctx context.Context, call Call) *Run {
 		latePolicy:   settings.latePolicy(hasTimers),
 		limit:        int64(settings.StateLimit),
 		written:      s.table.Written(),
+		lateness:     settings.lateness(),
 		replay:       pipeline.IsReplay(ctx),
 		clock:        clock.Now().UnixMilli(),
 		progress:     s.progress,
 		originLatest: s.latestFrom(call.Origin),
 		slowestOther: s.slowest(call.Behind, call.Origin),
-		idleUntil:    unknown,
+		earlyUntil:   unknown,
 	}
 }
 
@@ -100,11 +100,11 @@ func (r *Run) Next() (Step, error) {
 	}
 	b := r.call.Batch
 	if b.Len() == 0 {
-		return r.nextWithoutEvent(), nil
+		return r.nextWithoutEvent()
 	}
 	for ; r.next < b.Len(); r.next++ {
 		if err := b.CheckGrowth(r.next); err != nil {
-			return Done, err
+			return Done, cmp.Or(r.checkLimit(), err)
 		}
 		e := b.At(r.next)
 		if r.replay && r.fireAgain(e) {
@@ -117,7 +117,8 @@ func (r *Run) Next() (Step, error) {
 		if !r.admitted {
 			continue
 		}
-		if r.fireDue() {
+		// The timers of replayed events are mostly due at once. They wait, so that those of one window can meet.
+		if !r.replay && r.fireDue() {
 			return TimerStep, nil
 		}
 		r.admitted = false
@@ -125,7 +126,7 @@ func (r *Run) Next() (Step, error) {
 		r.beginStep(EventStep, r.nextTime, max(r.nextTime, r.Watermark()))
 		return EventStep, nil
 	}
-	return Done, nil
+	return Done, r.checkLimit()
 }
 
 // maxCallBytes bounds what one call writes, including the values that it replaces again.
@@ -134,16 +135,14 @@ const maxCallBytes = 512 << 20
 // timerBatchBytes is where the output of timers ends a batch that has no events.
 const timerBatchBytes = 4 << 20
 
-func (r *Run) nextWithoutEvent() Step {
+func (r *Run) nextWithoutEvent() (Step, error) {
 	r.advanceWithoutEvent()
 	if r.call.Batch.Memory() > timerBatchBytes {
 		_, r.more = r.dueKind()
-		return Done
+	} else if r.fireDue() {
+		return TimerStep, nil
 	}
-	if r.fireDue() {
-		return TimerStep
-	}
-	return Done
+	return Done, r.checkLimit()
 }
 
 func (r *Run) beginStep(step Step, now, expired int64) {
@@ -151,10 +150,10 @@ func (r *Run) beginStep(step Step, now, expired int64) {
 	r.now = now
 	r.expired = expired
 	r.savepoint = r.table.Savepoint()
-	r.before = stepSize{live: r.table.Size().Bytes, written: r.table.Written()}
+	r.writtenBeforeStep = r.table.Written()
 }
 
-// endStep fails if the step has made the state grow past its limit.
+// endStep fails if the call has written too much.
 func (r *Run) endStep() error {
 	switch r.step {
 	case Done:
@@ -171,9 +170,13 @@ func (r *Run) endStep() error {
 		return fmt.Errorf("one batch has written over %d MiB of state; lower the source's batch_size, "+
 			"or spread a value that keeps growing over several keys", maxCallBytes>>20)
 	}
-	bytes := r.table.Size().Bytes
-	others := r.store.gauges.bytes.Load() - r.store.reported.Bytes
-	if bytes > r.before.live && bytes+others > r.limit {
+	return nil
+}
+
+// checkLimit fails a call that has made a full state grow. The call that fills it succeeds, since one batch alone may.
+func (r *Run) checkLimit() error {
+	growth := r.table.Size().Bytes - r.store.reported.Bytes
+	if r.store.gauges.bytes.Load() >= r.limit && growth > 0 && growth > r.table.ExpiredBytes(r.expiredUntil()) {
 		return fmt.Errorf("the filter's state is full at %s, so its source is held back; "+
 			"raise state_limit, or remove keys with `sluice state clear`", humanize.IBytes(uint64(r.limit)))
 	}

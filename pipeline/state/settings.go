@@ -8,6 +8,8 @@
 package state
 
 import (
+	"cmp"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -41,7 +43,8 @@ type Settings struct {
 	Idle       time.Duration  `toml:"idle" default:"1m" min:"1ms"`
 	Late       *string        `toml:"late" enum:"dead_letter,drop,pass,process"`
 
-	eventTime *expression.Expression // nil for the timestamp header, and for the clock
+	eventTime *expression.Expression // nil for the usual places, and for the clock
+	earlier   atomic.Pointer[earlierKeepers]
 }
 
 // byClock is the value of event_time that ignores the events' own times.
@@ -60,12 +63,51 @@ func (s *Settings) Check() (err error) {
 }
 
 // latePolicy returns the value of the key late. Without timers, nothing has closed, so a late event does no harm.
+// What an earlier filter's timer emits is late through no fault of its own.
 func (s *Settings) latePolicy(hasTimers bool) string {
 	switch {
 	case s.Late != nil:
 		return *s.Late
-	case hasTimers:
+	case hasTimers && s.earlier.Load() == nil:
 		return "dead_letter"
 	}
 	return "process"
+}
+
+// lateness returns the value of the key lateness, plus the time for which earlier filters hold events back.
+func (s *Settings) lateness() int64 {
+	if earlier := s.earlier.Load(); earlier != nil {
+		return (s.Lateness + earlier.delay).Milliseconds()
+	}
+	return s.Lateness.Milliseconds()
+}
+
+// Delayer is a [Keeper] that knows how long before a timer's time the events that it emits usually lie.
+type Delayer interface{ Delay() time.Duration }
+
+// earlierKeepers describes the filters with timers that events pass before they reach a keeper.
+type earlierKeepers struct{ delay time.Duration }
+
+// Follow tells a filter, if it is a keeper, which filters come before it. It may be called at any time.
+func Follow(filter any, earlier []any) {
+	if !IsKeeper(filter) {
+		return
+	}
+	var found *earlierKeepers
+	for _, other := range earlier {
+		if !IsKeeper(other) {
+			continue
+		}
+		settings, hasTimers := other.(Keeper).KeptState()
+		if !hasTimers {
+			continue
+		}
+		found = cmp.Or(found, new(earlierKeepers))
+		found.delay += settings.Lateness
+		if delayer, ok := other.(Delayer); ok {
+			found.delay += delayer.Delay()
+		}
+	}
+	settings, _ := filter.(Keeper).KeptState()
+	settings.earlier.Store(found)
 }

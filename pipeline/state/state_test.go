@@ -32,8 +32,9 @@ type keeper struct {
 
 func newKeeper(t *testing.T, onEvent, onTimer func(*state.Run)) *keeper {
 	t.Cleanup(clock.Freeze(time.UnixMilli(1_000_000)))
-	settings := state.Settings{StateLimit: 1 << 20, Lateness: 5 * time.Millisecond, MaxAhead: time.Minute, Idle: time.Minute}
-	return &keeper{Settings: settings, onEvent: onEvent, onTimer: onTimer, t: t, store: state.NewStore("f", 0)}
+	k := &keeper{onEvent: onEvent, onTimer: onTimer, t: t, store: state.NewStore("f", 0)}
+	k.Settings = state.Settings{StateLimit: 1 << 20, Lateness: 5 * time.Millisecond, MaxAhead: time.Minute, Idle: time.Minute}
+	return k
 }
 
 func (k *keeper) KeptState() (*state.Settings, bool) { return &k.Settings, k.onTimer != nil }
@@ -256,12 +257,54 @@ func TestScanGoesInOrderWhileKeysAreDeleted(t *testing.T) {
 
 func TestAFullStateVoidsTheBatchUntilThereIsRoom(t *testing.T) {
 	k := newSessions(t)
-	k.StateLimit = 400 // two sessions
-	k.expect(batchOf("100 a"))
-	if _, err := k.try(t.Context(), batchOf("101 a", "102 b", "103 c")); err == nil || !strings.Contains(err.Error(), "state_limit") {
+	k.StateLimit = 300 // less than two sessions
+	k.expect(batchOf("100 a", "104 b"))
+	if _, err := k.try(t.Context(), batchOf("101 a", "103 c")); err == nil || !strings.Contains(err.Error(), "state_limit") {
 		t.Fatalf("a third session gives %v", err)
 	}
-	k.expect(batchOf("104 b", "200 c"), "a=1@110", "b=1@114")
+	k.expect(batchOf("105 c", "200 d"), "a=1@110", "b=1@114", "c=1@115")
+}
+
+func TestAFullStateMakesRoomByWhatTheBatchLetsExpire(t *testing.T) {
+	k := newKeeper(t, func(r *state.Run) {
+		if err := r.Put(r.Event().Body(), nil, 20); err != nil {
+			t.Error(err)
+		}
+	}, nil)
+	k.StateLimit = 1
+	k.expect(batchOf("100 a", "101 b"), "a", "b")
+	k.expect(batchOf("200 c", "201 d"), "c", "d")
+	if _, err := k.try(t.Context(), batchOf("202 e")); err == nil {
+		t.Error("a full state has grown")
+	}
+}
+
+func TestOneWrongTimeInABacklogMakesNoOtherLate(t *testing.T) {
+	k := newSessions(t)
+	k.expect(batchOf("100 a", "900000 wrong", "101 b", "102 b", "200 c"), "a=1@110", "b=2@112")
+}
+
+func TestAJumpThatLastsMovesTheWatermark(t *testing.T) {
+	k := newSessions(t)
+	k.expect(batchOf("100 a"))
+	k.expect(batchOf(slices.Repeat([]string{"900000 b"}, 6)...), "a=1@110")
+	k.restart()
+	k.expect(batchOf(slices.Repeat([]string{"900000 b"}, 4)...))
+	k.expect(batchOf("899990 c"), "failed: the event came 5ms too late; raise lateness, or replay it")
+}
+
+func TestReplayedEventsOfOneWindowMeet(t *testing.T) {
+	k := newSessions(t)
+	k.expect(batchOf("500 a"))
+	if got, err := k.try(batches.WithReplay(t.Context()), batchOf("100 b", "101 b", "102 b")); err != nil || got != nil {
+		t.Fatalf("the replay gives %q, %v", got, err)
+	}
+	k.expect(batchOf(), "b=3@112")
+}
+
+func TestTheFieldOfLogstashGivesTheTime(t *testing.T) {
+	k := newKeeper(t, func(r *state.Run) { r.Event().SetBody(strconv.AppendInt(nil, r.Time(), 10)) }, nil)
+	k.expect(batchOf(`- {"@timestamp":"1970-01-01T00:00:02Z"}`, `3000 {"@timestamp":"1970-01-01T00:00:02Z"}`, `- "@timestamp" {`), "2000", "3000", "3000")
 }
 
 func TestAFailedTimerIsALetterThatFiresAgain(t *testing.T) {

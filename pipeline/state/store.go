@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
-	"github.com/sluice-stream/sluice/pipeline/clock"
 	"github.com/sluice-stream/sluice/pipeline/state/internal/table"
 )
 
@@ -115,7 +114,7 @@ func (s *Store) Call(ctx context.Context, call Call, apply func(context.Context)
 	defer s.mu.Unlock()
 	r := s.newRun(ctx, call)
 	if s.gauges.bytes.Load() > r.limit-r.limit/8 {
-		s.sweep(r.settings, math.MaxInt)
+		s.sweep(r, math.MaxInt)
 	}
 	start := s.table.Savepoint()
 	succeeded := false
@@ -134,7 +133,7 @@ func (s *Store) Call(ctx context.Context, call Call, apply func(context.Context)
 	}
 	written := s.table.Written() - r.written
 	s.takeChange()
-	s.sweep(r.settings, sweptInCall+int(2*written/pageBytes))
+	s.sweep(r, sweptInCall+int(2*written/pageBytes))
 	return Outcome{Number: s.table.Number(), More: r.more}, nil
 }
 
@@ -169,13 +168,9 @@ func (s *Store) TakeChanges(through uint64) []Change {
 	return taken
 }
 
-// sweep frees expired values, except those that a timer which is overdue may still read.
-func (s *Store) sweep(settings *Settings, pages int) {
-	until := min(s.progress.watermark, s.table.FirstDue(table.EventTimer)-1)
-	if s.progress.usesClock(settings) {
-		until = min(clock.Now().UnixMilli(), s.table.FirstDue(table.EventTimer)-1, s.table.FirstDue(table.ClockTimer)-1)
-	}
-	s.table.Sweep(until, pages)
+// sweep frees the values that have expired by a run's time.
+func (s *Store) sweep(r *Run, pages int) {
+	s.table.Sweep(r.expiredUntil(), pages)
 	s.report(s.table.Size())
 }
 
@@ -186,7 +181,7 @@ func (s *Store) Tick(ctx context.Context, call Call, elapsed time.Duration) (due
 	defer s.mu.Unlock()
 	s.quiet += elapsed
 	r := s.newRun(ctx, call)
-	s.sweep(r.settings, sweptInTick)
+	s.sweep(r, sweptInTick)
 	r.advanceWithoutEvent()
 	_, timerIsDue := r.dueKind()
 	return timerIsDue || r.progress != s.progress || s.table.HasUnstored() || s.table.NeedsCleaning()

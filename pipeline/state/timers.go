@@ -104,7 +104,7 @@ func (r *Run) CancelTimer(key []byte, clock bool) {
 func (r *Run) dueUntil(kind table.Kind) int64 {
 	due := r.clock
 	if kind == table.EventTimer {
-		due = max(r.Watermark(), r.idleUntil)
+		due = max(r.Watermark(), r.earlyUntil)
 	}
 	if last, closing := r.store.closing[kind]; closing {
 		return max(due, last)

@@ -58,7 +58,7 @@ func (r *Run) write(record table.Record) error {
 		return fmt.Errorf("a key of the state has %d bytes, and may have %d; use a hash of it", len(record.Key), MaxKeyBytes)
 	case len(record.Value) > MaxValueBytes:
 		return fmt.Errorf("a value of the state has %d bytes, and may have %d; spread it over several keys", len(record.Value), MaxValueBytes)
-	case r.table.Written()-r.before.written > maxStepBytes:
+	case r.table.Written()-r.writtenBeforeStep > maxStepBytes:
 		return errStepTooLarge
 	}
 	r.table.Put(record)
@@ -109,4 +109,13 @@ func (r *Run) Scan(prefix, after []byte) (key, value []byte, found bool) {
 		}
 	}
 	return nil, nil, false
+}
+
+// expiredUntil returns the time up to which values can be freed. A timer that is overdue may still read later ones.
+func (r *Run) expiredUntil() int64 {
+	until := min(r.Watermark(), r.table.FirstDue(table.EventTimer)-1)
+	if r.progress.usesClock(r.settings) {
+		return min(until, r.table.FirstDue(table.ClockTimer)-1)
+	}
+	return until
 }

@@ -215,3 +215,36 @@ func TestAWindowOfManyKeysComesOutWhole(t *testing.T) {
 		t.Errorf("there are %d rows, of which %d differ; want %d", len(rows), distinct, keys)
 	}
 }
+
+func TestARotatedFileDoesNotLetTheOthersRunAhead(t *testing.T) {
+	t.Parallel()
+	s := binary.In(t, map[string]string{"agent.toml": fromFiles + count + toFiles})
+	for round := range 3 {
+		for second := 300 * round; second < 300*(round+1); second += 10 {
+			s.Append(t, "a.log", binary.Text(at(second, 1)))
+			s.Append(t, "b.log", binary.Text(at(second, 10)))
+		}
+		drain(t, s, "--fail-on-dead-letters")
+		if round == 0 {
+			must(t, os.Rename(filepath.Join(s.Dir, "a.log"), filepath.Join(s.Dir, "a.log.1")))
+		}
+	}
+	binary.WantText(t, drain(t, s).Stderr(), "--close-windows")
+	drain(t, s, "--close-windows")
+	binary.SameLines(t, "the rows", sums(s.Finished(t, "out")), slices.Repeat([]string{"66"}, 15))
+}
+
+func TestTheRowsOfAJoinAreNotLateForACountBehindIt(t *testing.T) {
+	t.Parallel()
+	join := `interceptors.join = { type = "reduce", group_by = ["body.k"], max_events = 2, timeout = "2m", event_time = "body.t", fields = [{ set = "body", merge = "body" }] }` + "\n"
+	var lines []string
+	for second := 0; second < 600; second += 10 {
+		unanswered := fmt.Sprintf(`{"t":%d,"k":"alone %d","n":1}`, 1_767_225_600+second, second)
+		half := fmt.Sprintf(`{"t":%d,"k":%d,"n":10}`, 1_767_225_600+second, second)
+		lines = append(lines, unanswered, half, half)
+	}
+	config := strings.Replace(fromFiles, "['f']", "['join', 'f']", 1) + join + count + toFiles
+	s := binary.In(t, map[string]string{"agent.toml": config, "a.log": binary.Text(lines...)})
+	drain(t, s, "--close-windows", "--fail-on-dead-letters")
+	binary.SameLines(t, "the rows", sums(s.Finished(t, "out")), slices.Repeat([]string{"66"}, 10))
+}

@@ -154,4 +154,6 @@ type Retry struct {
 	Safe <-chan struct{}
 	// Failed holds those that did not pass. They are not stored yet.
 	Failed Letters
+	// Kept counts more that did not pass, and are stored already.
+	Kept int
 }

@@ -116,7 +116,7 @@ func (p *replayer) send(ctx context.Context, target *replayTarget) error {
 	}
 	p.count(func(r *Replayed) {
 		r.Sent += sent
-		r.FailedAgain += retry.Failed.Len()
+		r.FailedAgain += retry.Failed.Len() + retry.Kept
 	})
 	return err
 }

@@ -1,9 +1,11 @@
 package flow
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/sluice-stream/sluice/pipeline/state"
 )
@@ -54,6 +56,9 @@ func (f *Flow) States(request StateRequest, keepers []string) (states []State, e
 		}
 		states = append(states, found)
 	}
+	if request.Clear {
+		defer f.storeRemovals()
+	}
 	for _, p := range f.activePartitions() {
 		for _, filter := range p.filters() {
 			if request.Filter == "" || filter == request.Filter {
@@ -63,6 +68,18 @@ func (f *Flow) States(request StateRequest, keepers []string) (states []State, e
 		}
 	}
 	return states, nil
+}
+
+// storeRemovals gives each keeper a batch, so that a stop cannot come before the removal is stored. A flow that is held back
+// has one waiting already.
+func (f *Flow) storeRemovals() {
+	ctx, cancel := context.WithTimeout(f.open, time.Second)
+	defer cancel()
+	for _, s := range f.Filters() {
+		if isKeeper(s) {
+			f.fireTimers(ctx, s, 0)
+		}
+	}
 }
 
 func named(name string) func(*Filter) bool {

@@ -42,6 +42,17 @@ func (s *jobState) isUsed() bool { return s != nil && s.used }
 
 func isKeeper(s *Filter) bool { return s.keeper != nil }
 
+// follow tells a keeper which of the earlier filters its events pass.
+func (s *Filter) follow(earlier []*Filter) {
+	var passed []any
+	for _, other := range earlier {
+		if other.channel == "" || other.channel == s.channel {
+			passed = append(passed, other.Interceptor)
+		}
+	}
+	state.Follow(s.Interceptor, passed)
+}
+
 // attachState gives a job its state. Any job may need it, since a reload can put a keeper in the place of a filter that
 // holds the job. The caller holds mu.
 func (f *Flow) attachState(j *job) {

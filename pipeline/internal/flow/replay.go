@@ -70,22 +70,23 @@ func (f *Flow) Replay(ctx context.Context, b *pipeline.Batch, in ReplayPoint) (d
 	defer cancel(nil)
 	defer context.AfterFunc(f.open, func() { cancel(stage.ErrStopped) })()
 
-	err := f.replayFrom(ctx, j, in)
+	kept, err := f.replayFrom(ctx, j, in)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
 		return deadletter.Retry{}, err
 	}
-	return deadletter.Retry{Safe: j.safe, Failed: j.letters}, nil
+	return deadletter.Retry{Safe: j.safe, Failed: j.letters, Kept: kept}, nil
 }
 
-func (f *Flow) replayFrom(ctx context.Context, j *job, in ReplayPoint) error {
+// replayFrom returns how many of the job's new letters it has stored.
+func (f *Flow) replayFrom(ctx context.Context, j *job, in ReplayPoint) (kept int, err error) {
 	expect := countdown(func() { close(j.safe) })
 	if f.passesKeeper(j.wiring, in) {
 		place, err := f.awaitTurn(ctx)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		defer close(place.turn.ended)
 		place.divide() // the replay's puts are its early parts
@@ -96,14 +97,21 @@ func (f *Flow) replayFrom(ctx context.Context, j *job, in ReplayPoint) error {
 	}
 	first, in, ok := f.locate(j.wiring, in)
 	if !ok {
-		return stage.ErrStopped
+		return 0, stage.ErrStopped
 	}
 	f.enter(j, in)
 	j.first = first
 	j.passed = in.Passed
-	err := f.carryReplay(ctx, j, expect)
+	err = f.carryReplay(ctx, j, expect)
 	f.remove(j, int(j.queued), &f.DeadLettered) // they failed again, or their letters stay
-	return err
+	if err != nil || !j.state.hasWritten() {
+		return 0, err
+	}
+	// Once the turn has committed the state, a keeper could take the old letters of these events for duplicates.
+	err = stage.Retry(f.shutdownExpired, f.Env.Health, "storing dead letters", func() error { return f.dead.Keep(j.letters) })
+	kept = j.letters.Len()
+	j.letters = deadletter.Letters{}
+	return kept, err
 }
 
 // beginReplay gives the job the current wiring, which then stays open for it.

@@ -98,9 +98,14 @@ func (f *Flow) endDrain(ctx context.Context) {
 		}
 		for _, p := range f.scopes(s) {
 			f.sendTicks(ctx, s, p) // so every event has set its timers
-			if kept, err := f.stateOf(s, p); err == nil && f.closeWindows {
+			kept, err := f.stateOf(s, p)
+			switch {
+			case err != nil: // its health says so
+			case f.closeWindows:
 				kept.CloseWindows()
 				f.sendTicks(ctx, s, p)
+			case kept.Summary().Timers > 0:
+				s.Env.Log.Info("open windows and timers wait for the next run; with --close-windows they would come out now")
 			}
 		}
 	}

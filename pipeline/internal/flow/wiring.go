@@ -109,6 +109,7 @@ func (f *Flow) Prepare(ctx context.Context, parts Parts) (*Change, error) {
 			}
 			change.Opened = append(change.Opened, filter)
 		}
+		filter.follow(change.filters)
 		change.filters = append(change.filters, filter)
 	}
 	return change, nil

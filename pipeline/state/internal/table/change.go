@@ -119,6 +119,16 @@ func (t *Table) sweepPage(index int, until int64) {
 	t.pages.all[index].firstExpiry = firstExpiry
 }
 
+// ExpiredBytes returns by how much a full sweep would lower the table's size.
+func (t *Table) ExpiredBytes(until int64) (bytes int64) {
+	for r := range t.All(Value) {
+		if r.Time <= until {
+			bytes += int64(len(r.Key) + len(r.Value) + valueOverhead)
+		}
+	}
+	return bytes
+}
+
 // Restore applies a stored change. Changes must come in order.
 func (t *Table) Restore(c Change) error {
 	t.number = c.Number - 1
