@@ -19,7 +19,7 @@ func TestEveryCommandAndFlagInTheDocsExists(t *testing.T) {
 	for _, page := range files(t, "*.md") {
 		for _, match := range mention.FindAllStringSubmatch(read(t, page), -1) {
 			words := strings.Fields(match[1])
-			if !strings.Contains(" filter dlq channel ", " "+words[0]+" ") {
+			if !strings.Contains(" filter dlq state channel ", " "+words[0]+" ") {
 				words = words[:1]
 			}
 			name := strings.Join(words, " ")
