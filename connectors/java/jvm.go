@@ -1,0 +1,215 @@
+package java
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/sluice-stream/sluice/connectors/java/internal/bridge"
+	"github.com/sluice-stream/sluice/pipeline"
+)
+
+// exitTimeout is how long a JVM may take to exit once its last plugin has closed.
+const exitTimeout = 3 * time.Second
+
+// jvm is one child process. Its methods are safe for concurrent use.
+type jvm struct {
+	cmd     *exec.Cmd
+	console *console
+
+	writing  sync.Mutex
+	requests *os.File
+
+	mu       sync.Mutex
+	lastCall int
+	waiting  map[int]chan answer
+	killedBy error
+
+	// ended is closed once the process has gone, and cause then says why.
+	ended chan struct{}
+	cause error
+}
+
+// answer is a reply, or the exception that came in its place.
+type answer struct {
+	data   []byte
+	failed bool
+}
+
+// endedError says that the JVM ended before it answered.
+type endedError struct{ error }
+
+func (e endedError) Unwrap() error { return e.error }
+
+func startJVM(ctx context.Context, c command, env pipeline.Env) (*jvm, error) {
+	jar, err := bridge.Find(ctx, c.java, c.classPath, env.CacheDir)
+	if err != nil {
+		return nil, err
+	}
+	theirRequests, requests, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirRequests.Close()
+	replies, theirReplies, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, requests.Close())
+	}
+	defer theirReplies.Close()
+	widen(requests)
+	widen(replies)
+
+	path := strings.Join(append([]string{jar}, c.classPath...), ":")
+	j := &jvm{console: newConsole(env.Log), requests: requests, waiting: map[int]chan answer{}, ended: make(chan struct{})}
+	j.cmd = exec.Command(c.java, slices.Concat(logOptions(ctx, env.Log), c.options, []string{"-cp", path, bridge.MainClass})...)
+	j.cmd.Dir = c.dir
+	j.cmd.ExtraFiles = []*os.File{theirRequests, theirReplies}
+	j.cmd.Stdout = j.console
+	j.cmd.Stderr = j.console
+	j.cmd.WaitDelay = time.Second // a program that a plugin has started may keep the console open
+	j.cmd.SysProcAttr = attributes()
+	started := make(chan error)
+	go j.run(started, replies)
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("start the JVM: %w", err)
+	}
+	env.Log.Info("started a JVM", "pid", j.cmd.Process.Pid, "java", c.java)
+	return j, nil
+}
+
+func logOptions(ctx context.Context, log *slog.Logger) []string {
+	level := "INFO"
+	if log.Enabled(ctx, slog.LevelDebug) {
+		level = "DEBUG"
+	}
+	return []string{"-Dsluice.log.level=" + level, "-Dorg.slf4j.simpleLogger.defaultLogLevel=" + level}
+}
+
+// run starts the process, and lasts as long as it does.
+func (j *jvm) run(started chan<- error, replies *os.File) {
+	// Linux kills the child when the thread that started it ends, so that thread must stay ours.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer close(j.ended)
+	defer replies.Close()
+	defer j.requests.Close()
+	err := j.cmd.Start()
+	started <- err
+	if err != nil {
+		return
+	}
+	go j.readReplies(bufio.NewReader(replies))
+	_ = j.cmd.Wait() // ProcessState has the result
+	j.killGroup()
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.cause = endedError{fmt.Errorf("the JVM ended with %s%s", j.cmd.ProcessState, j.console.lastWords())}
+	if j.killedBy != nil {
+		j.cause = endedError{fmt.Errorf("the JVM was killed, because %w", j.killedBy)}
+	}
+}
+
+func (j *jvm) readReplies(r io.Reader) {
+	for {
+		var head struct{ Length, Call, Failed uint32 }
+		if binary.Read(r, binary.BigEndian, &head) != nil {
+			return
+		}
+		if head.Length > maxReply {
+			j.kill(errors.New("a plugin returned more than 512 MiB at once"))
+			return
+		}
+		data := make([]byte, head.Length)
+		if _, err := io.ReadFull(r, data); err != nil {
+			return
+		}
+		j.mu.Lock()
+		if caller := j.waiting[int(head.Call)]; caller != nil {
+			caller <- answer{data, head.Failed != 0}
+			delete(j.waiting, int(head.Call))
+		}
+		j.mu.Unlock()
+	}
+}
+
+// call sends a request, and waits for its reply. If the JVM ends first, the error is an [endedError].
+func (j *jvm) call(ctx context.Context, plugin, operation int, r request) (*reply, error) {
+	answered := make(chan answer, 1)
+	j.mu.Lock()
+	j.lastCall = (j.lastCall + 1) % (1 << 30)
+	call := j.lastCall
+	j.waiting[call] = answered
+	j.mu.Unlock()
+
+	var head request
+	for _, field := range []int{len(r), call, plugin, operation} {
+		head.integer(field)
+	}
+	j.writing.Lock()
+	_, _ = j.requests.Write(head) // a write fails only if the JVM is ending
+	_, _ = j.requests.Write(r)
+	j.writing.Unlock()
+
+	select {
+	case a := <-answered:
+		if a.failed {
+			return nil, thrown((&reply{data: a.data}).text())
+		}
+		return &reply{data: a.data}, nil
+	case <-j.ended:
+		return nil, j.cause
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// thrown returns the error for a plugin's own text, which may quote an event. Empty text means no error.
+func thrown(text string) error {
+	if text == "" {
+		return nil
+	}
+	return errors.New("the plugin failed: " + pipeline.Private(text))
+}
+
+func (j *jvm) hasEnded() bool {
+	select {
+	case <-j.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// kill ends the process, which is the only way to stop a thread of Java's.
+func (j *jvm) kill(why error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.killedBy == nil && j.cause == nil {
+		j.killedBy = why
+		j.killGroup()
+	}
+}
+
+func (j *jvm) killGroup() {
+	_ = syscall.Kill(-j.cmd.Process.Pid, syscall.SIGKILL) // fails when the group has ended
+}
+
+// stop lets the process run its shutdown hooks, and returns once it has gone.
+func (j *jvm) stop() {
+	_ = j.requests.Close() // it may be closed already
+	defer time.AfterFunc(exitTimeout, func() { j.kill(errors.New("it did not exit")) }).Stop()
+	<-j.ended
+}
