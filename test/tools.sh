@@ -8,6 +8,7 @@ sluice_tools=(
   # name         | Debian packages                            | what it is
   'cc            | gcc libc6-dev                              | a C compiler, for the race detector and Rust'
   'jdk           | default-jdk-headless                       | a JDK from 17 to 23, first on PATH'
+  'java8         |                                            | a JDK 8, in the folder java8 of the cache, for the oldest hosts of Flume plugins'
   'mvn           | maven                                      | Apache Maven'
   'wasi_clang    | clang lld wasi-libc libclang-rt-dev-wasm32 | clang and lld, able to link for wasm32-wasi'
   'clang-tidy    | clang-tidy                                 | clang-tidy'
@@ -51,6 +52,9 @@ fi
 have_jdk() {
   [[ $(java -version 2>&1) =~ version\ \"(1[7-9]|2[0-3]) ]]
 }
+
+have_java8() { [[ -x $sluice_cache/java8/bin/javac ]]; }
+install_java8() { from_conda_forge java8 openjdk=8; }
 
 have_wasi_clang() {
   clang --target=wasm32-wasi -x c -o /dev/null - <<<'int main(void) { return 0; }'

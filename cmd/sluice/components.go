@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-stream/sluice/connectors/hbase"
 	"github.com/sluice-stream/sluice/connectors/hdfs"
 	"github.com/sluice-stream/sluice/connectors/http"
+	"github.com/sluice-stream/sluice/connectors/java"
 	"github.com/sluice-stream/sluice/connectors/jms"
 	"github.com/sluice-stream/sluice/connectors/kafka"
 	"github.com/sluice-stream/sluice/connectors/logger"
@@ -51,6 +52,7 @@ var components = []pipeline.Definition{
 	generate.Seq,
 	generate.Stress,
 	http.Source,
+	java.Source,
 	jms.Source,
 	kafka.Source,
 	netcat.Source,
@@ -72,6 +74,8 @@ var components = []pipeline.Definition{
 	headers.Static,
 	headers.Timestamp,
 	headers.UUID,
+	java.Interceptor,
+	java.Selector,
 	jsonextract.Interceptor,
 	jsonparse.Interceptor,
 	kv.Interceptor,
@@ -97,6 +101,7 @@ var components = []pipeline.Definition{
 	hbase.Sink,
 	hdfs.Sink,
 	http.Sink,
+	java.Sink,
 	kafka.Sink,
 	logger.Sink,
 	null.Sink,

@@ -58,7 +58,12 @@ func (f *filter) Traits() pipeline.InterceptorTraits {
 }
 
 // Caveats is what `sluice check` says of each path with this filter on it.
-func (f *filter) Caveats() []string { return []string{unsandboxed} }
+func (f *filter) Caveats() []string {
+	if !f.Stateful {
+		return []string{unsandboxed}
+	}
+	return []string{unsandboxed, "a Java filter is taken to keep state in memory, which also ends with its JVM; if it keeps none, set stateful = false"}
+}
 
 func (f *filter) Intercept(ctx context.Context, b *pipeline.Batch) error {
 	return f.use(ctx, func(in *instance) (err error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice-stream/sluice/pipeline"
@@ -27,6 +28,7 @@ type instance struct {
 	number int
 	label  string
 	env    pipeline.Env
+	closed atomic.Bool
 }
 
 // open configures the plugin. options are for its host in the bridge.
@@ -104,6 +106,7 @@ func (in *instance) idle(ctx context.Context) error {
 }
 
 func (in *instance) close() error {
+	in.closed.Store(true)
 	defer shared.release(in.jvm)
 	defer in.jvm.console.detach(in.number)
 	if in.jvm.hasEnded() {

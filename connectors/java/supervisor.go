@@ -84,6 +84,9 @@ func (s *supervisor) watch(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
+		if watched != nil && watched.closed.Load() { // the call that closed it has returned the cause
+			continue
+		}
 		s.health.Report(running, err)
 		if err != nil {
 			sleep(ctx, pause)

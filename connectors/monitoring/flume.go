@@ -3,6 +3,7 @@ package monitoring
 import (
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -54,7 +55,31 @@ func flumeView(snapshot agent.Status) map[string]attributes {
 		}
 		view[kind+"."+c.Name] = a
 	}
+	for _, c := range snapshot.Components {
+		addPluginCounters(view, c.Metrics)
+	}
 	return view
+}
+
+var pluginCounter = regexp.MustCompile(`^flume\.((\w+)\..+)\.(\w+)$`)
+
+// addPluginCounters adds what a Java plugin counts itself. Many register a whole group and use little of it, so a zero
+// does not replace the agent's own count.
+func addPluginCounters(view map[string]attributes, readings []pipeline.Reading) {
+	for _, reading := range readings {
+		match := pluginCounter.FindStringSubmatch(reading.Name)
+		if match == nil {
+			continue
+		}
+		group := match[1]
+		name := match[3]
+		if view[group] == nil {
+			view[group] = attributes{"Type": match[2]}
+		}
+		if reading.Value != 0 || view[group][name] == "" {
+			view[group].count(name, reading.Value)
+		}
+	}
 }
 
 func (a attributes) describeSource(c status.Component, metrics map[string]int64) {

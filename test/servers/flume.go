@@ -104,5 +104,10 @@ func FlumeClassPath(ctx context.Context, cluster *HDFS) (string, error) {
 	return path, err
 }
 
+// JSONLibraries returns a directory with the jars of fastjson and org.json, which many of Flume's plugins use.
+func JSONLibraries(ctx context.Context) (string, error) {
+	return fetch(ctx, "json-libraries", jar("com.alibaba", "fastjson", "1.2.83").alone(), jar("org.json", "json", "20231013"))
+}
+
 // FreePort returns a loopback port for an agent that the caller runs itself. No server is given the same one.
 func FreePort() (int, error) { return freePort() }

@@ -71,6 +71,6 @@ func (r route) path() Path {
 	}
 	guarantee, limit := r.guarantee()
 	p.Guarantee = guarantee
-	p.Notes = r.notes(guarantee, limit)
+	p.Notes = append(r.notes(guarantee, limit), r.caveats()...)
 	return p
 }

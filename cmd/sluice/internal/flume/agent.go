@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +15,7 @@ import (
 
 // Flume's flags that Sluice accepts and ignores, and those that it must refuse, each with its short form.
 var (
-	ignoredFlags = map[string]string{"classpath": "C", "plugins-path": "", "poll-interval": "i", "backup-directory": "b"}
+	ignoredFlags = map[string]string{"poll-interval": "i", "backup-directory": "b"}
 	remoteFlags  = map[string]string{"zkConnString": "z", "zkBasePath": "p", "conf-user": "", "conf-password": "", "conf-provider": "", "auth-provider": ""}
 )
 
@@ -27,7 +26,8 @@ func AgentCommand(app *cli.App) *cobra.Command {
 		Use:   "agent -n NAME -f FILE",
 		Short: "Run a Flume config as it is",
 		Long: `Run one agent of a Flume properties file, with the flags of flume-ng agent. It is sluice import
-and sluice run in one step. JVM options are accepted, and have no effect.`,
+and sluice run in one step. If the config names a Java class, that runs in a child JVM, which gets
+the -D and -X options.`,
 		Example: `  sluice agent -n a1 -f flume.conf
   sluice agent -n a1 -c conf -f conf/flume.conf -Dflume.monitoring.type=http -Dflume.root.logger=INFO,console`,
 	}
@@ -69,7 +69,7 @@ func (c *invocation) takeFlumeFlags(cmd *cobra.Command, uris []string) error {
 	}
 	for name := range ignoredFlags {
 		if cmd.Flags().Changed(name) {
-			c.jvm = append(c.jvm, "--"+name)
+			c.app.Log.Info("Sluice has no use for this option", "option", "--"+name)
 		}
 	}
 	for _, text := range uris {
@@ -85,9 +85,6 @@ func (c *invocation) takeFlumeFlags(cmd *cobra.Command, uris []string) error {
 func (c *invocation) run(cmd *cobra.Command, watch bool) error {
 	run.OutliveHangUps()
 	log := c.app.Log
-	if len(c.jvm) > 0 {
-		log.Info("only Java has a use for these options", "options", strings.Join(c.jvm, " "))
-	}
 	script := filepath.Join(c.options.ConfDir, "flume-env.sh")
 	if c.options.ConfDir != "" {
 		if _, err := os.Stat(script); err == nil {

@@ -19,8 +19,6 @@ type invocation struct {
 	app     *cli.App
 	files   []string
 	options translate.Options
-	// jvm holds the options that mean something only to Java.
-	jvm []string
 }
 
 // addFlags makes cmd take flume-ng's flags. Their forms are not cobra's, so cmd must call parse first.
@@ -31,6 +29,8 @@ func (c *invocation) addFlags(cmd *cobra.Command) {
 	flags.StringArrayVarP(&c.files, "conf-file", "f", nil, "the properties `file`; of several, the later win")
 	flags.StringVarP(&c.options.ConfDir, "conf", "c", "", "Flume's conf `directory`, which may hold Hadoop's files")
 	flags.StringVar(&c.options.DataDir, "data-dir", "", "the `directory` for positions, channels and dead letters (default ~/.sluice/NAME)")
+	flags.StringVarP(&c.options.Java.ClassPath, "classpath", "C", "", "more jars for Java plugins, as a `list` with colons")
+	flags.StringVar(&c.options.Java.PluginsPath, "plugins-path", "", "the `directories` of Java plugins (default $FLUME_HOME/plugins.d)")
 	flags.StringArrayP("define", "D", nil, "a Java system property, as -D`name=value`")
 }
 
@@ -39,11 +39,13 @@ var jvmOption = regexp.MustCompile(`^-(?:X|agentlib|agentpath|javaagent)`)
 // parse returns the arguments that are not flags. After it, done says that help was asked for and given.
 func (c *invocation) parse(cmd *cobra.Command, args []string) (rest []string, done bool, err error) {
 	var own []string
+	java := &c.options.Java
 	for _, arg := range args {
 		name, _, _ := strings.Cut(strings.TrimPrefix(arg, "-"), "=")
 		switch {
 		case jvmOption.MatchString(arg):
-			c.jvm = append(c.jvm, arg)
+			java.JVM = append(java.JVM, arg)
+			java.Unused = append(java.Unused, arg)
 		case strings.HasPrefix(arg, "-") && cmd.Flags().Lookup(name) != nil: // Flume takes -name for --name
 			own = append(own, "-"+arg)
 		default:
@@ -57,10 +59,15 @@ func (c *invocation) parse(cmd *cobra.Command, args []string) (rest []string, do
 	if help, _ := cmd.Flags().GetBool("help"); help { // cobra has added it
 		return nil, true, cmd.Help()
 	}
+	for _, name := range []string{"classpath", "plugins-path"} {
+		if cmd.Flags().Changed(name) {
+			java.Unused = append(java.Unused, "--"+name)
+		}
+	}
 	return cmd.Flags().Args(), false, errors.Join(c.readSystemProperties(cmd), c.findDirs())
 }
 
-// supportedProperties holds the prefixes of the system properties that have an effect.
+// supportedProperties holds the prefixes of the system properties that have an effect with no JVM.
 var supportedProperties = []string{
 	"flume.monitoring.", "flume.root.logger", "propertiesImplementation", "user.", "java.security.", "javax.net.ssl.keyStore", "javax.net.ssl.trustStore",
 }
@@ -72,7 +79,10 @@ func (c *invocation) readSystemProperties(cmd *cobra.Command) error {
 		name, value, _ := strings.Cut(pair, "=")
 		c.options.System[name] = value
 		if !slices.ContainsFunc(supportedProperties, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			c.jvm = append(c.jvm, "-D"+name)
+			c.options.Java.Unused = append(c.options.Java.Unused, "-D"+name)
+		}
+		if !strings.HasPrefix(name, "flume.monitoring.") && name != "flume.root.logger" {
+			c.options.Java.JVM = append(c.options.Java.JVM, "-D"+pair)
 		}
 	}
 	threshold, _, _ := strings.Cut(strings.ToLower(c.options.System["flume.root.logger"]), ",")

@@ -3,7 +3,6 @@ package flume
 import (
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -39,9 +38,6 @@ a person. Run it where Flume runs: relative paths, variables and Hadoop's files 
 
 // print writes the TOML even if it fails its check, so that the mistake can be corrected there.
 func (c *invocation) print(cmd *cobra.Command) error {
-	if len(c.jvm) > 0 {
-		cmd.PrintErrln("note: only Java has a use for", cli.Printable(strings.Join(c.jvm, " ")))
-	}
 	options := c.app.Options(cmd)
 	options.ReadOnly = true
 	var toml string

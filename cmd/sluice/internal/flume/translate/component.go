@@ -70,7 +70,8 @@ func find(all []*component, name string) *component {
 	return nil
 }
 
-// kind is one of Flume's component types. It has either a translate function, or advice on what to use instead.
+// kind is one of Flume's component types. One with no translate function has no native form, and
+// instead says how to do without it.
 type kind struct {
 	alias, class string // the class is without "org.apache.flume."
 	sluice       string
@@ -92,13 +93,19 @@ func (s *scope) translate(kinds []kind) {
 	value := s.required("type")
 	switch k, known := kindOf(value, kinds); {
 	case value == "":
+	case !known && s.mayBeJava() && isCustomClass(value, kinds):
+		s.customJava(value)
+		return
 	case !known:
 		s.refuse("type", "the type %q is not supported%s; %s", value, syntaxHint(value), alternative(value, kinds))
+	case k.translate == nil && s.mayBeJava():
+		s.stockJava(k, javaNeed{"type", fmt.Sprintf("Sluice has no type %q", value), k.instead})
+		return
 	case k.translate == nil:
 		s.refuse("type", "the type %q is not supported; %s", value, k.instead)
 	default:
 		s.Set("type", cmp.Or(k.sluice, k.alias))
-		k.translate(s)
+		s.nativeOrJava(k)
 		return
 	}
 	s.useAll()
@@ -125,8 +132,8 @@ func alternative(value string, kinds []kind) string {
 	if meant != "" {
 		advice = fmt.Sprintf("the nearest type is %q", meant)
 	}
-	if isClass(value) {
-		return "Sluice runs no Java class, and " + advice
+	if qualifiedClass.MatchString(value) {
+		return "only a source, an interceptor, a selector or a sink can be a Java class, and " + advice
 	}
 	return advice
 }
@@ -141,8 +148,13 @@ func className(class string) string {
 	return name
 }
 
-// refuseClass is for a key that names a Java class of the user's, such as a serializer.
-func (s *scope) refuseClass(key, instead string) {
-	s.refuse(key, "%s is %q, which Sluice cannot run; %s", key, s.text(key, ""), instead)
+// needClass is for a key that names a Java class, such as a serializer. Any other value is a mistake.
+func (s *scope) needClass(key, instead string) {
+	value := s.text(key, "")
+	if why := fmt.Sprintf("%s is %q", key, value); isCustomClass(value, nil) {
+		s.needJava(key, why+", which only Java can run", instead)
+	} else {
+		s.refuse(key, "%s, which is not supported%s; %s", why, syntaxHint(value), instead)
+	}
 	s.table(key + ".")
 }

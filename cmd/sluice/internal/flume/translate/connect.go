@@ -29,7 +29,9 @@ func source(c *component) {
 	if c.text("type", "") == "" {
 		return
 	}
-	c.ignoreTuning("batchSize", "backoffSleepIncrement", "maxBackoffSleep")
+	if c.Get("type") != "java" {
+		c.ignoreTuning("batchSize", "backoffSleepIncrement", "maxBackoffSleep")
+	}
 	interceptors(c)
 	selector(c)
 }
@@ -166,7 +168,7 @@ func failover(c *component, members []*component) {
 // policy reads how to spread events or batches.
 func (s *scope) policy(key string) string {
 	if isClass(s.text(key, "")) {
-		s.refuseClass(key, "use round_robin or random")
+		s.needClass(key, "use round_robin or random")
 		return ""
 	}
 	return s.choice(key, "round_robin", "random")

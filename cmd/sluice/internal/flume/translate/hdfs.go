@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -68,7 +69,7 @@ func (s *scope) hdfsLocation(target string) {
 		s.Set("path", filepath.Clean(target))
 		return
 	case scheme != "hdfs":
-		s.refuse("hdfs.path", "the file system %q is not supported; use hdfs://, or file:// on a mounted one", scheme)
+		s.needJava("hdfs.path", fmt.Sprintf("Sluice lacks the file system %q", scheme), "use hdfs://, or file:// on a mounted one")
 	case hasScheme && !strings.HasPrefix(rest, "/"):
 		target = "/" + rest
 	case !hasScheme && !strings.HasPrefix(target, "/"):
@@ -80,7 +81,7 @@ func (s *scope) hdfsLocation(target string) {
 	}
 	switch {
 	case principal != "" && proxy != "":
-		s.refuse("hdfs.proxyUser", "a proxy user is not supported with Kerberos; use that user's own principal and keytab")
+		s.needJava("hdfs.proxyUser", "Sluice has no proxy user with Kerberos", "use that user's own principal and keytab")
 	case principal != "":
 		kerberos := map[string]string{"principal": principal, "keytab": s.absolute(keytab)}
 		if file := s.kerberosConfig(); file != "" {
@@ -130,13 +131,16 @@ func (s *scope) hdfsFormat() (extension string) {
 	case fileType == "DataStream":
 		s.leaveOut("hdfs.codeC", "a DataStream takes no hdfs.codeC; write hdfs.fileType = CompressedStream")
 	case s.Get("format") == "avro":
-		s.refuse("hdfs.codeC", "Avro files inside a CompressedStream are not supported; use a DataStream with serializer.compressionCodec")
+		s.needJava("hdfs.codeC", "Sluice writes no Avro files inside a CompressedStream", "use a DataStream with serializer.compressionCodec")
 	default:
 		name := strings.TrimSuffix(strings.ToLower(className(codec)), "codec")
 		known, ok := codecs[name]
 		s.Set("compression", known.sluice)
-		if !ok {
-			s.refuse("hdfs.codeC", "the codec %q is not supported; use gzip, bzip2, deflate, snappy, lz4 or zstandard", codec)
+		const instead = "use gzip, bzip2, deflate, snappy, lz4 or zstandard"
+		if !ok && (name == "lzo" || name == "lzop" || isClass(codec)) {
+			s.needJava("hdfs.codeC", fmt.Sprintf("Sluice lacks the codec %q", codec), instead)
+		} else if !ok {
+			s.refuse("hdfs.codeC", "the codec %q is not supported; %s", codec, instead)
 		}
 		return known.extension
 	}

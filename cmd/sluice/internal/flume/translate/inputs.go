@@ -84,8 +84,10 @@ func spooldirSource(s *scope) {
 	}
 	s.ignoreTuning("maxBackoff", "bufferMaxLines")
 
-	if !isType(s.text("deserializer", "LINE"), "line", "serialization.LineDeserializer$Builder") {
-		s.refuseClass("deserializer", "use LINE; to join lines into records, import the file and set multiline")
+	if deserializer := s.text("deserializer", "LINE"); strings.EqualFold(deserializer, "avro") {
+		s.needJava("deserializer", "Sluice does not read Avro files", "spool text")
+	} else if !isType(deserializer, "line", "serialization.LineDeserializer$Builder") {
+		s.needClass("deserializer", "use LINE; to join lines into records, import the file and set multiline")
 	}
 	s.Set("keep", []string{"empty_lines", "cr", "bom"})
 	s.encoding("inputCharset")

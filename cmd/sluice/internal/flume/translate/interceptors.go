@@ -128,7 +128,7 @@ func regexExtractor(s *scope) {
 		case isType(kind, "", "interceptor.RegexExtractorInterceptorMillisSerializer"):
 			format = s.required(prefix + "pattern")
 		default:
-			s.refuseClass(prefix+"type", "do its work in a Wasm filter after this one; see `sluice filter new`")
+			s.needClass(prefix+"type", "do its work in a Wasm filter after this one; see `sluice filter new`")
 			s.table(prefix)
 		}
 		if i >= len(headers) {

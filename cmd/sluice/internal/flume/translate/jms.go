@@ -11,7 +11,7 @@ var brokerURL = regexp.MustCompile(`\b(tcp|nio|ssl|stomp)(\+ssl)?://([\w.-]+)(?:
 
 func jmsSource(s *scope) {
 	if factory := s.required("initialContextFactory"); factory != "" && !strings.HasPrefix(factory, "org.apache.activemq.") {
-		s.refuseClass("initialContextFactory", "if the broker speaks STOMP, write a jms source in TOML")
+		s.needClass("initialContextFactory", "if the broker speaks STOMP, write a jms source in TOML")
 	}
 	s.stompBrokers(s.required("providerURL"))
 	name := s.required("destinationName")
@@ -34,7 +34,7 @@ func jmsSource(s *scope) {
 		s.Set("password", map[string]string{"file": s.absolute(file)})
 	}
 	if !isType(s.text("converter.type", "default"), "default", "source.jms.DefaultJMSMessageConverter$Builder") {
-		s.refuseClass("converter.type", "do its work in a Wasm interceptor; see `sluice filter new`")
+		s.needClass("converter.type", "do its work in a Wasm interceptor; see `sluice filter new`")
 	}
 	if !isUTF8(s.text("converter.charset", "UTF-8")) {
 		s.warnUnsupported("converter.charset", "text is UTF-8")

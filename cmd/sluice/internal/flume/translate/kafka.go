@@ -89,7 +89,7 @@ func (s *scope) wouldLoop(header string, brokers []string) bool {
 		}
 		inSource := func(broker string) bool { return slices.Contains(source.brokers, broker) }
 		sameCluster := source.brokers == nil || slices.ContainsFunc(brokers, inSource)
-		filtered := slices.ContainsFunc(source.parts, func(p *scope) bool { return p.Get("type") == "wasm" })
+		filtered := slices.ContainsFunc(source.parts, func(p *scope) bool { return p.Get("type") == "wasm" || p.Get("type") == "java" })
 		if filtered || !sameCluster {
 			s.warn("type", "as in Flume, the header %q from %s chooses the topic; on the same cluster that loops, unless a filter changes it. "+
 				"To prevent it, set allowTopicOverride = false", header, source)

@@ -42,7 +42,7 @@ func (s *scope) kafkaClient(prefixes ...string) {
 			if class := s.text(prefix+name, ""); strings.HasPrefix(class, "org.apache.kafka.") {
 				s.warnUnsupported(prefix+name, "keys and values are bytes, and the key picks the partition")
 			} else if class != "" {
-				s.refuseClass(prefix+name, "do its work in a Wasm interceptor, which can also set partitionIdHeader; see `sluice filter new`")
+				s.needClass(prefix+name, "do its work in a Wasm interceptor, which can also set partitionIdHeader; see `sluice filter new`")
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func httpSource(s *scope) {
 		s.Set("max_event_size", limit)
 		s.Set("max_request_size", limit)
 	default:
-		s.refuseClass("handler", "use org.apache.flume.sink.solr.morphline.BlobHandler, and take each request apart in a Wasm interceptor; "+
+		s.needClass("handler", "use org.apache.flume.sink.solr.morphline.BlobHandler, and take each request apart in a Wasm interceptor; "+
 			"see `sluice filter new`")
 	}
 	s.serverTLS(s.firstSet("ssl", "enableSSL"))

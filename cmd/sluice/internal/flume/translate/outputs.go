@@ -21,7 +21,7 @@ func fileRollSink(s *scope) {
 		s.Set("numbering", "dated")
 		s.Set("time_zone", s.localZone())
 	default:
-		s.refuseClass("sink.pathManager", "use DEFAULT or ROLLTIME, or import the file and write escapes in path and prefix")
+		s.needClass("sink.pathManager", "use DEFAULT or ROLLTIME, or import the file and write escapes in path and prefix")
 	}
 	s.Set("suffix", "")
 	if s.text("sink.pathManager.extension", "") != "" {
@@ -58,7 +58,7 @@ func (s *scope) serializer(key string) {
 			s.refuse(key+".compressionCodec", "the codec %q is not supported; use deflate, snappy, bzip2 or zstandard", codec)
 		}
 	default:
-		s.refuseClass(key, "use text, header_and_text or avro_event, and shape the bodies in a Wasm interceptor; see `sluice filter new`")
+		s.needClass(key, "use text, header_and_text or avro_event, and shape the bodies in a Wasm interceptor; see `sluice filter new`")
 	}
 }
 

@@ -11,7 +11,7 @@ func avroSource(s *scope) {
 	s.ignoreTuning("threads")
 	s.markUsed("ipFilterRules")
 	if s.boolean("ipFilter", false) {
-		s.refuse("ipFilter", "ipFilter is not supported; move the rules to a firewall and remove the key, or import the file and use tls.client_ca_file")
+		s.needJava("ipFilter", "Sluice has no ipFilter", "move the rules to a firewall and remove the key, or import the file and use tls.client_ca_file")
 	}
 }
 
@@ -49,7 +49,7 @@ func thriftSink(s *scope) {
 func (s *scope) thrift() {
 	s.Set("protocol", s.choice("protocol", "compact", "binary"))
 	if s.boolean("kerberos", false) {
-		s.refuse("kerberos", "Kerberos is not supported for Thrift; import the file, and use TLS with client certificates")
+		s.needJava("kerberos", "Sluice has no Kerberos for Thrift", "import the file, and use TLS with client certificates")
 	}
 }
 

@@ -18,6 +18,8 @@ type scope struct {
 	*component
 	*tomldoc.Table
 	prefix, label string
+	// need is set once a key has turned out to need Flume's own class.
+	need *javaNeed
 }
 
 // lookUp returns a property, or nil if it is unset or empty.

@@ -45,7 +45,7 @@ func elasticsearchSink(s *scope) {
 	case builder == "", isFlumeClass(builder, "TimeBasedIndexNameBuilder"):
 		index += "-%Y-%m-%d"
 	case !isFlumeClass(builder, "SimpleIndexNameBuilder"):
-		s.refuseClass("indexNameBuilder", "use SimpleIndexNameBuilder, with escapes in indexName")
+		s.needClass("indexNameBuilder", "use SimpleIndexNameBuilder, with escapes in indexName")
 	}
 	s.Set("index", index)
 	switch serializer := s.text("serializer", ""); {
@@ -54,7 +54,7 @@ func elasticsearchSink(s *scope) {
 	case isFlumeClass(serializer, "ElasticSearchDynamicSerializer"):
 		s.Set("format", "dynamic")
 	default:
-		s.refuseClass("serializer", shapeInWasm)
+		s.needClass("serializer", shapeInWasm)
 	}
 	s.warnUnsupported("indexType", "Elasticsearch no longer has mapping types")
 	s.warnUnsupported("ttl", "Elasticsearch no longer expires documents; give the index a lifecycle policy")
@@ -81,11 +81,11 @@ func hbaseSink(s *scope) {
 	case isFlumeClass(serializer, "RegexHBase2EventSerializer", "RegexHbaseEventSerializer"):
 		s.hbaseRegex()
 	default:
-		s.refuseClass("serializer", "use the regex serializer, or import the file and set mapping = \"json\", and "+shapeInWasm)
+		s.needClass("serializer", "use the regex serializer, or import the file and set mapping = \"json\", and "+shapeInWasm)
 	}
 	s.markUsed("kerberosKeytab")
 	if s.text("kerberosPrincipal", "") != "" {
-		s.refuse("kerberosPrincipal", "Kerberos is not supported for HBase; send the events on to a Flume agent with the avro sink")
+		s.needJava("kerberosPrincipal", "Sluice has no Kerberos for HBase", "send the events on to a Flume agent with the avro sink")
 	}
 	s.ignoreTuning("batchSize", "coalesceIncrements", "enableWal", "timeout")
 }

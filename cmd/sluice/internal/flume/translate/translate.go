@@ -34,6 +34,7 @@ type Options struct {
 	DataDir string
 	// Running is set when the result is about to run on this machine.
 	Running bool
+	Java    JavaOptions
 }
 
 // Result is a translation.
@@ -64,6 +65,7 @@ func Translate(files []File, options Options) Result {
 		t.substitute()
 		t.agentSettings()
 		t.components()
+		t.jvmSettings()
 		t.reportIgnored()
 	}
 	slices.SortStableFunc(t.findings, func(a, b Finding) int {

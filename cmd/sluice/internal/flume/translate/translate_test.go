@@ -147,15 +147,13 @@ func TestWhatRuns(t *testing.T) {
 func TestWhatIsRefused(t *testing.T) {
 	for lines, want := range map[string]string{
 		"a2.sources = r":    "f: error: it holds several agents; choose one with -n: a1, a2",
-		"k.type = hive":     `g:1: error: sink "k": the type "hive" is not supported; write to an external table's directory`,
 		`k.type = "logger"`: "quotes count as part of a value",
 		"r.type = taildir; r.filegroups = g; r.filegroups.g = /logs/*.log": "the file's name is a regex, so write .*.log",
 		"k.type = loger":                                                             `the nearest type is "logger"`,
-		"r.type = com.example.MyTaildirSource":                                       `Sluice runs no Java class, and the nearest type is "taildir"`,
-		"r.type = com.example.TwitterSource":                                         "run a client of that service in an exec source",
-		"r.interceptors = i; i.type = timestmp":                                      `did you mean "timestamp"?`,
+		"r.interceptors = i; i.type = timestmp":                                      `the nearest type is "timestamp"`,
 		"r.interceptors = i; i.type = wasm":                                          "add a1.sources.r.interceptors.i.module = ",
-		"r.selector.type = com.example.ByKey":                                        "a1.sources.r.selector.module = by-key/filter.wasm",
+		"c.type = com.example.MyChannel":                                             "only a source, an interceptor, a selector or a sink can be a Java class",
+		"k.type = file_roll; k.sink.directory = d; k.sink.serializer = txt":          `sink.serializer is "txt", which is not supported`,
 		"k.channel = nowhere":                                                        "Flume would deliver nothing either",
 		"r.totalEvents = ${a1.sources.r.totalEvents}":                                "refer to each other without end",
 		"r.interceptors = i; i.type = regex_filter; i.regex = (a":                    `g:3: error: interceptor "i" of source "r": regex: a ( is not closed`,
@@ -170,13 +168,6 @@ func TestWhatIsRefused(t *testing.T) {
 	}
 	_, findings := translated(Options{Agent: "agent"}, "a2.sinks = k")
 	contains(t, findings, `it holds no agent "agent"; choose one with -n: a1, a2`)
-}
-
-func TestCustomInterceptorIsShownItsReplacement(t *testing.T) {
-	_, findings := translated(Options{}, "r.interceptors = i; i.type = com.example.ETLInterceptor$Builder; i.field = at; i.password = hunter2")
-	contains(t, findings, `g:2: error: interceptor "i" of source "r": "com.example.ETLInterceptor$Builder" is custom Java code`,
-		"sluice filter new --lang go etl-interceptor\n", "a1.sources.r.interceptors.i.type = wasm\n",
-		"a1.sources.r.interceptors.i.module = etl-interceptor/filter.wasm\n", `params = { field = "at", password = "..." }`)
 }
 
 func TestMonitoringOptions(t *testing.T) {
