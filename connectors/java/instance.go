@@ -29,10 +29,14 @@ type instance struct {
 	label  string
 	env    pipeline.Env
 	closed atomic.Bool
+	// opened is when the plugin was ready, and startTime how long that took.
+	opened    time.Time
+	startTime time.Duration
 }
 
 // open configures the plugin. options are for its host in the bridge.
 func (s *settings) open(ctx context.Context, env pipeline.Env, kind pipeline.Kind, options map[string]string) (*instance, error) {
+	began := time.Now()
 	j, number, err := shared.acquire(ctx, s.command, env)
 	if err != nil {
 		return nil, err
@@ -49,6 +53,8 @@ func (s *settings) open(ctx context.Context, env pipeline.Env, kind pipeline.Kin
 		_ = in.close() // the first error says more
 		return nil, fmt.Errorf("start %s: %w", s.Class, err)
 	}
+	in.opened = time.Now()
+	in.startTime = in.opened.Sub(began)
 	env.Metrics.Counter("plugin_starts").Add(1)
 	return in, nil
 }

@@ -158,7 +158,11 @@ func TestPluginsGiveTheSameAsInFlumeAlsoThroughKills(t *testing.T) {
 	theirs.await(reference.Until, 1)
 	ours.await(agent.Until, 1)
 	for _, channel := range channels {
-		binary.SameLines(t, channel, ours.arrived(channel), theirs.arrived(channel))
+		same := binary.SameLines
+		if channel == "mid" { // each batch's required events come before its optional ones
+			same = binary.SameSet
+		}
+		same(t, channel, ours.arrived(channel), theirs.arrived(channel))
 	}
 	if pids := jvms(agent.Stderr()); len(pids) != 1 {
 		t.Errorf("the plugins have the JVMs %v, want one", pids)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,23 +22,25 @@ import (
 	"github.com/sluice-stream/sluice/test/servers"
 )
 
-func TestMain(m *testing.M) { binary.Main(m) }
+// root holds what the tests share.
+var root string
 
-var installed struct {
-	sync.Once
-	home string
-	err  error
+func TestMain(m *testing.M) {
+	var err error
+	if root, err = os.MkdirTemp("", "sluice-java-"); err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(root)
+	binary.Main(m)
 }
+
+var installed = sync.OnceValue(func() error { return install(context.Background(), filepath.Join(root, "flume")) })
 
 // flumeHome returns a folder like Flume's own, with the plugins of testdata and their libraries in plugins.d.
 func flumeHome(t *testing.T) string {
 	t.Helper()
-	installed.Do(func() {
-		installed.home = binary.FixedDir(t, "flume-home")
-		installed.err = install(t.Context(), installed.home)
-	})
-	must(t, installed.err)
-	return installed.home
+	must(t, installed())
+	return filepath.Join(root, "flume")
 }
 
 func install(ctx context.Context, home string) error {

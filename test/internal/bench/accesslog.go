@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-stream/sluice/test/internal/bench/meter"
 	"github.com/sluice-stream/sluice/test/internal/bench/report"
+	"github.com/sluice-stream/sluice/test/servers"
 )
 
 var (
@@ -45,6 +46,23 @@ func (l *lab) fileChannel(ctx context.Context) ([]contender, error) {
 		l.tailToFile("Sluice", l.sluice(), throughDisk, l.Events),
 		l.tailToFile("Sluice, memory channel", l.sluice(), throughMemory, l.Events),
 		ceiling,
+		l.tailToFile(flume.name, flume, throughDisk, l.Events/5),
+	}, err
+}
+
+// java gives both agents the same class. Sluice's figures include its JVM, and the start of that.
+func (l *lab) java(ctx context.Context) ([]contender, error) {
+	flume, err := l.flume(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	bridged := throughDisk
+	if bridged.FlumeJars, err = servers.FlumeClassPath(ctx, nil); err != nil {
+		return nil, err
+	}
+	_, err = l.runOnce(ctx, l.tailToFile("Sluice", l.sluice(), bridged, 1)) // it compiles the bridge
+	return []contender{
+		l.tailToFile("Sluice and its JVM", l.sluice(), bridged, l.Events),
 		l.tailToFile(flume.name, flume, throughDisk, l.Events/5),
 	}, err
 }

@@ -22,6 +22,7 @@ var speedColumns = append(medians(measured, rate), report.Range(rate), report.Me
 var jobs = []job{
 	{"memory-channel", "Access log to JSON files, memory channel", speedColumns, (*lab).memoryChannel},
 	{"file-channel", "Access log to JSON files, file channel", speedColumns, (*lab).fileChannel},
+	{"java", "Access log to JSON files with Flume's interceptor, file channel", speedColumns, (*lab).java},
 	{"parsers", "Built-in parsers, from a log to files", medians(measured, rate, cpu, peak), (*lab).parsers},
 	{"edits", "Edits of JSON, from a log to files", medians(measured, rate, cpu, peak), (*lab).edits},
 	{"state", "Built-in interceptors with state, from a log to files", medians(measured, rate, cpu, peak), (*lab).state},

@@ -32,6 +32,8 @@ type route struct {
 	Topic    string
 	// Filter is the project that parses each line, if any. A peer does the same in its own way.
 	Filter string
+	// FlumeJars, if set, makes Sluice run Flume's interceptor in place of the Filter.
+	FlumeJars string
 	// BuiltIn is more of Sluice's config, for a job with no Filter. It goes on from the source's table.
 	BuiltIn string
 	// Name is the run's own, for its group, topic, index or directory on a server.

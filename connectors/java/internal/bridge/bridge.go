@@ -40,7 +40,7 @@ var JarName = sync.OnceValue(func() string {
 func Find(ctx context.Context, java string, classPath []string, cacheDir string) (string, error) {
 	program, _ := os.Executable() // without it, the jar is compiled
 	beside := filepath.Dir(program)
-	for _, dir := range []string{beside, filepath.Join(beside, "..", "lib", "sluice"), cacheDir} {
+	for _, dir := range []string{beside, filepath.Join(beside, "..", "share", "sluice"), cacheDir} {
 		jar := filepath.Join(dir, JarName())
 		if _, err := os.Stat(jar); err == nil && filepath.IsAbs(jar) {
 			return jar, nil
@@ -83,6 +83,7 @@ func Compile(ctx context.Context, java string, classPath []string, dir string) (
 }
 
 // javac calls the compiler as a class, because many a JRE after version 8 has that and lacks only the command.
+// The compiler then takes the JVM's class path, in which the JVM has expanded each "*".
 func javac(ctx context.Context, java string, classPath []string, dir string) error {
 	const compiler = "com.sun.tools.javac.Main"
 	binary, err := filepath.EvalSymlinks(java)
@@ -93,8 +94,8 @@ func javac(ctx context.Context, java string, classPath []string, dir string) err
 	tools := []string{filepath.Join(binary, "../../lib/tools.jar"), filepath.Join(binary, "../../../lib/tools.jar")}
 	files, _ := fs.Glob(source, "sluice/*.java") // the pattern is valid
 	cmd := exec.CommandContext(ctx, java, slices.Concat([]string{
-		"-XX:TieredStopAtLevel=1", "-Xmx256m", "-cp", strings.Join(tools, ":"), compiler,
-		"-source", "8", "-target", "8", "-proc:none", "-nowarn", "-sourcepath", ".", "-cp", strings.Join(classPath, ":"),
+		"-XX:TieredStopAtLevel=1", "-Xmx256m", "-cp", strings.Join(append(tools, classPath...), ":"), compiler,
+		"-source", "8", "-target", "8", "-proc:none", "-nowarn", "-sourcepath", ".",
 	}, files)...)
 	cmd.Dir = dir
 	output, err := cmd.CombinedOutput()

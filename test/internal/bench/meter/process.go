@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -114,11 +115,25 @@ func (p *Process) CPU() time.Duration {
 	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
 }
 
-// Peak returns the most bytes that it had resident, as of the last look while it ran. The figure that the kernel
+// Peak returns the most bytes that it and its children had resident, as of the last look while it ran. The figure that the kernel
 // gives for an ended process will not do: it includes the memory of the process that started it.
 func (p *Process) Peak() int64 {
-	p.peak = max(p.peak, p.number("status", "VmHWM:")<<10)
+	kib := p.number("status", "VmHWM:")
+	for _, child := range p.children() {
+		kib += numberOf(child, "status", "VmHWM:")
+	}
+	p.peak = max(p.peak, kib<<10)
 	return p.peak
+}
+
+// children returns the ids of the processes that it has started and that still run, such as a JVM.
+func (p *Process) children() (pids []string) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.cmd.Process.Pid)) // the pattern is valid
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // its thread may have ended
+		pids = append(pids, strings.Fields(string(text))...)
+	}
+	return pids
 }
 
 // Resident returns the bytes that it has resident now.
@@ -134,11 +149,16 @@ func (p *Process) Descriptors() int {
 func (p *Process) BytesRead() int64 { return p.number("io", "rchar:") }
 
 // number returns the number after a label in one of the process's files, or 0 once it has ended.
-func (p *Process) number(file, label string) (n int64) {
-	if p.running() {
-		text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, file))
-		_, rest, _ := strings.Cut(string(text), label)
-		_, _ = fmt.Sscan(rest, &n)
+func (p *Process) number(file, label string) int64 {
+	if !p.running() {
+		return 0
 	}
+	return numberOf(strconv.Itoa(p.cmd.Process.Pid), file, label)
+}
+
+func numberOf(pid, file, label string) (n int64) {
+	text, _ := os.ReadFile(filepath.Join("/proc", pid, file))
+	_, rest, _ := strings.Cut(string(text), label)
+	_, _ = fmt.Sscan(rest, &n)
 	return n
 }

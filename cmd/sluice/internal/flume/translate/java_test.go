@@ -26,7 +26,7 @@ func TestWhatRunsInJava(t *testing.T) {
 		{
 			"r.type = http; r.port = 1; r.handler = com.example.Handler; r.handler.x = y",
 			"type = \"java\"\nchannels = [\"c\"]\ncluster = \"java\"\nclass = \"org.apache.flume.source.http.HTTPSource\"\n" +
-				`params = { channels = "c", handler = "com.example.Handler", "handler.x" = "y", port = "1" }`,
+				`params = { "handler.x" = "y", channels = "c", handler = "com.example.Handler", port = "1" }`,
 			`handler is "com.example.Handler", which only Java can run`,
 		},
 		{"r.type = spooldir; r.spoolDir = s; r.deserializer = AVRO", "SpoolDirectorySource", ""},
