@@ -1,4 +1,4 @@
-# Read by packaging/build, which sets the two variables and fetches packaging/interpreters.
+# Read by packaging/build, which sets the two variables and fills packaging/interpreters and packaging/java.
 # Paths count from the top of the checkout.
 version: 2
 project_name: sluice
@@ -37,6 +37,7 @@ archives:
       - docs
       - connectors/**/README.md
       - { src: packaging/interpreters, dst: interpreters }
+      - { src: packaging/java/*.jar, strip_parent: true }
 
 nfpms:
   - formats: [deb]
@@ -52,6 +53,7 @@ nfpms:
       - { src: packaging/deb/agent.toml, dst: /etc/sluice/agent.toml, type: config, file_info: { mode: 0644 } }
       - { src: packaging/deb/environment, dst: /etc/sluice/environment, type: config, file_info: { mode: 0600 } }
       - { src: packaging/interpreters, dst: /usr/share/sluice/interpreters, type: tree }
+      - { src: packaging/java/*.jar, dst: /usr/share/sluice/, file_info: { mode: 0644 } }
       - { src: LICENSE, dst: /usr/share/doc/sluice/copyright, file_info: { mode: 0644 } }
     scripts:
       postinstall: packaging/deb/postinst

@@ -14,7 +14,7 @@ const strikes = 2
 
 type interceptor struct {
 	filter
-	Method string `toml:"method" default:"list" enum:"list,event"`
+	Method string `toml:"method" default:"list" enum:"list,each,event"`
 	Source string `toml:"source"`
 }
 
@@ -62,7 +62,7 @@ func (f *filter) Caveats() []string {
 	if !f.Stateful {
 		return []string{unsandboxed}
 	}
-	return []string{unsandboxed, "a Java filter is taken to keep state in memory, which also ends with its JVM; if it keeps none, set stateful = false"}
+	return []string{unsandboxed, "a Java filter counts as keeping state in its own memory; if it keeps none, set stateful = false"}
 }
 
 func (f *filter) Intercept(ctx context.Context, b *pipeline.Batch) error {

@@ -11,8 +11,8 @@ import (
 const (
 	// failed stands for the number of outputs of an event that caused an exception.
 	failed = -1
-	// added is the origin of an event that the plugin has made itself.
-	added = -1
+	// unknown is the origin of an added event that does not show where it came from.
+	unknown = -1
 )
 
 // results edits a batch as a filter's reply says. It keeps its memory from one reply to the next.
@@ -24,7 +24,8 @@ type results struct {
 
 // output is an event that the plugin has returned.
 type output struct {
-	// origin says which of the result's inputs it is, or is added.
+	// isInput is false for an event that the plugin has added. origin says which of the result's inputs it is, or came from.
+	isInput bool
 	origin  int
 	headers []header
 	body    []byte
@@ -41,35 +42,43 @@ func (s *results) apply(r *reply, b *pipeline.Batch, first, count int, routes bo
 		e := b.At(first)
 		if outputs == failed {
 			e.Fail("the plugin threw " + pipeline.Private(r.text()))
-		} else if s.read(r, inputs, outputs); r.err == nil {
-			s.place(b, first)
+			first += inputs
+			continue
 		}
-		if routes && outputs != failed {
-			for range r.count() {
-				e.Route(r.text())
-			}
-			for range r.count() {
-				e.RouteOptional(r.text())
-			}
+		if err := s.read(r, inputs, outputs); err != nil {
+			return err
+		}
+		s.place(b, first)
+		if routes {
+			route(r, e)
 		}
 		first += inputs
 	}
 	return r.err
 }
 
-func (s *results) read(r *reply, inputs, outputs int) {
+func route(r *reply, e pipeline.Event) {
+	for range r.count() {
+		e.Route(r.text())
+	}
+	for range r.count() {
+		e.RouteOptional(r.text())
+	}
+}
+
+func (s *results) read(r *reply, inputs, outputs int) error {
 	s.outputs = s.outputs[:0]
 	s.headers = s.headers[:0]
 	s.returned = append(s.returned[:0], make([]bool, inputs)...)
 	for range outputs {
-		o := output{origin: r.integer()}
+		var o output
+		o.isInput = r.flag()
+		o.origin = r.integer()
 		switch {
-		case o.origin < added || o.origin >= inputs:
+		case o.origin < unknown || o.origin >= inputs || o.isInput && o.origin == unknown:
 			r.fail()
-		case o.origin == added:
-		case s.returned[o.origin]: // only the first copy keeps the id
-			o.origin = added
-		default:
+		case o.isInput:
+			o.isInput = !s.returned[o.origin] // only the first copy keeps the id
 			s.returned[o.origin] = true
 		}
 		start := len(s.headers)
@@ -77,6 +86,7 @@ func (s *results) read(r *reply, inputs, outputs int) {
 		o.headers = s.headers[start:]
 		s.outputs = append(s.outputs, o)
 	}
+	return r.err
 }
 
 // place puts the outputs in the place of the inputs, in the plugin's order.
@@ -94,26 +104,34 @@ func (s *results) place(b *pipeline.Batch, first int) {
 	}
 	followsInput := false
 	for _, o := range s.outputs {
-		if o.origin > passed {
+		if o.isInput && o.origin > passed {
 			dropUntil(o.origin)
 			passed = o.origin
 			o.edit(b.At(first + passed))
 			followsInput = true
 			continue
 		}
-		next := passed + 1
-		replacesNext := o.origin == added && !followsInput && next < len(s.returned) && !s.returned[next]
-		if replacesNext || passed < 0 {
-			dropUntil(next + 1)
-		}
-		followsInput = o.origin != added
+		dropUntil(max(s.parentOf(o, passed, followsInput), 0) + 1)
+		followsInput = o.isInput
 		o.emit(b, first, passed)
 	}
 	dropUntil(len(s.returned))
 }
 
+// parentOf returns the input to emit o behind. It goes on from the one that was passed only over dropped inputs.
+func (s *results) parentOf(o output, passed int, followsInput bool) int {
+	parent := o.origin
+	if parent == unknown && !followsInput { // most likely each input is replaced by one event
+		parent = passed + 1
+	}
+	if parent <= passed || parent >= len(s.returned) || slices.Contains(s.returned[passed+1:parent+1], true) {
+		return passed
+	}
+	return parent
+}
+
 func (o output) emit(b *pipeline.Batch, first, behind int) {
-	if o.origin == added {
+	if !o.isInput {
 		o.edit(b.At(first + behind).Emit(o.body))
 		return
 	}

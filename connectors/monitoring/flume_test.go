@@ -58,6 +58,22 @@ func TestAChannelThatIsFullOfBytesIsFull(t *testing.T) {
 	}
 }
 
+func TestAPluginsCountersHaveTheirOwnNames(t *testing.T) {
+	view := flumeView(agent.Status{Components: []status.Component{
+		{Kind: pipeline.KindInterceptor, Name: "i", Type: "java", Metrics: counters(map[string]int64{"flume.OTHER.etl.v2.BadLines": 3})},
+		{Kind: pipeline.KindSink, Name: "k", Type: "java", Account: status.Account{Out: 7}, Metrics: counters(map[string]int64{
+			"flume.SINK.k.EventDrainSuccessCount": 0, "flume.SINK.k.BatchEmptyCount": 2, "flume.SINK.k.Retries": 0,
+		})},
+	}})
+	sink := view["SINK.k"]
+	if sink["EventDrainSuccessCount"] != "7" || sink["BatchEmptyCount"] != "2" || sink["Retries"] != "0" {
+		t.Errorf("the sink has %v", sink)
+	}
+	if got := view["OTHER.etl.v2"]; !maps.Equal(got, attributes{"Type": "OTHER", "BadLines": "3"}) {
+		t.Errorf("the interceptor's group has %v", got)
+	}
+}
+
 func TestJavaDouble(t *testing.T) {
 	for _, want := range []string{"0.0", "100.0", "12.5", "0.001", "9.9E-4", "1.0E-4", "1.25E-10", "9999999.0", "1.0E7", "1.7976931348623157E308"} {
 		if value, _ := strconv.ParseFloat(want, 64); javaDouble(value) != want {

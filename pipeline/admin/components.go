@@ -21,6 +21,11 @@ func OpenInterceptor(ctx context.Context, d pipeline.Definition, keys map[string
 	return engine.OpenInterceptor(ctx, d, keys, env)
 }
 
+// DescribeInterceptor looks up an interceptor in a config file, of which it reads no other part.
+func DescribeInterceptor(file, name string, options agent.Options) (Description, error) {
+	return engine.DescribeInterceptor(file, name, forEngine(options))
+}
+
 // OpenChain opens the interceptor of a config that has this name, or else the interceptors of the source that has it.
 // The name may be empty if there is no choice. It reads no other part of the config, and asks newEnv for the
 // environment of each. The caller closes those that it returns, even with an error, if they are an [io.Closer].

@@ -65,7 +65,7 @@ func TestAnInterceptorsEditsAndFaults(t *testing.T) {
 	t.Run("its output and counters are the agent's", func(t *testing.T) {
 		a.pass(t, named("count"), "count")
 		agenttest.Eventually(t, "the counter shows", func() bool { return a.Metric("plugin", "flume.SOURCE.own.EventReceivedCount") == 42 })
-		binary.WantText(t, a.Log(), `msg="the plugin printed" interceptor=plugin line="initialized on Java`)
+		binary.WantText(t, a.Log(), `msg="the plugin printed" interceptor=plugin source=in line="initialized on Java`)
 	})
 	t.Run("a JVM that is killed while idle comes back", func(t *testing.T) {
 		signalJVM(t, a.Log(), syscall.SIGKILL)
@@ -83,7 +83,7 @@ func TestAnInterceptorsEditsAndFaults(t *testing.T) {
 	})
 	t.Run("a stop closes the plugin and ends the JVM", func(t *testing.T) {
 		must(t, a.Stop())
-		binary.WantText(t, a.Log(), `level=WARN msg="the plugin reported a problem" interceptor=plugin line="example.Faulty - closed"`)
+		binary.WantText(t, a.Log(), `level=WARN msg="the plugin reported a problem" interceptor=plugin source=in line="example.Faulty - closed"`)
 		for _, pid := range jvms(a.Log()) {
 			awaitGone(t, pid)
 		}

@@ -56,7 +56,7 @@ func TestTheExamplesFitTheSchema(t *testing.T) {
 
 // unfinished matches the mistakes of a config that is only a part, or that names what its reader would have.
 var unfinished = regexp.MustCompile(`there is no (channel|sink|interceptor|selector) |nothing drains it|no source or sink uses it|no source lists this channel|` +
-	`nothing to run|no such file|does not exist|is not set`)
+	`nothing to run|no such file|does not exist|is not set|not on the class path`)
 
 // loose holds, for each page that shows keys with no table, the table that they belong in.
 var loose = map[string]string{

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
 
 	"github.com/BurntSushi/toml"
 
@@ -31,7 +33,29 @@ func (r *running) describe(_ context.Context, component string) (Description, er
 	if s.Kind != pipeline.KindInterceptor && s.Kind != pipeline.KindSelector {
 		return d, nil
 	}
-	keys, err := s.OwnKeys()
+	return d.withKeys(s.Component)
+}
+
+// DescribeInterceptor reads one interceptor of a config, and no other part of that.
+func DescribeInterceptor(file, name string, options Options) (Description, error) {
+	steps, err := config.LoadChain(file, name, options.ForConfig())
+	if err != nil {
+		return Description{}, &ConfigError{err}
+	}
+	if len(steps) != 1 {
+		return Description{}, &ConfigError{fmt.Errorf("the source %q has %d interceptors; name one of them", name, len(steps))}
+	}
+	dir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return Description{}, err
+	}
+	s := steps[0]
+	d := Description{Kind: s.Kind, Name: s.Name, Type: s.Type, ConfigDir: dir, Stateful: config.KeepsState(s.Probe)}
+	return d.withKeys(&s.Component)
+}
+
+func (d Description) withKeys(c *config.Component) (Description, error) {
+	keys, err := c.OwnKeys()
 	if err != nil {
 		return d, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 // maxSetBytes is far above real use, and keeps deep nesting cheap to parse.
@@ -76,4 +77,15 @@ func parseSet(set string) (keys harness.Keys, err error) {
 // host runs filters whose relative paths count from dir.
 func host(app *cli.App, dir string) harness.Host {
 	return harness.Host{Log: app.Log, Dir: dir}
+}
+
+// hostOf runs filters of the same type as one in a config. Its Definition is zero if the agent has that type built in.
+func hostOf(app *cli.App, d admin.Description) harness.Host {
+	h := host(app, d.ConfigDir)
+	for _, definition := range app.Components {
+		if definition.Kind == d.Kind && definition.Type == d.Type {
+			h.Definition = definition
+		}
+	}
+	return h
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/shadow"
+	"github.com/sluice-stream/sluice/connectors/java"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 )
@@ -87,6 +88,7 @@ func (r *shadowRun) prepare(remote admin.Remote, name string, own harness.Keys) 
 	if err != nil {
 		return err
 	}
+	r.tally.ReplacedIsKept = r.liveIsJava()
 	status, err := remote.Status(ctx)
 	if err != nil {
 		return err
@@ -143,18 +145,21 @@ func (r *shadowRun) report() {
 		fmt.Fprintln(out, "The live filter keeps state. The candidate started with none, and saw only the sample and no ticks.")
 	}
 
-	live := harness.Host{Log: r.app.Log, Dir: r.live.ConfigDir}
-	for _, d := range r.app.Components {
-		if d.Kind == r.live.Kind && d.Type == r.live.Type {
-			live.Definition = d
-		}
+	if r.liveIsJava() && r.tally.Different > 0 {
+		fmt.Fprintln(out, `If the Java class makes new events, they may be shown with the wrong input; set method = "each" on it to be sure.`)
 	}
+
+	live := hostOf(r.app, r.live)
 	fmt.Fprintln(out, "\nCost of one instance on those events:")
-	if keys, err := harness.KeysOf(r.live); err == nil && live.Definition.New != nil {
+	if r.liveIsJava() {
+		fmt.Fprintln(out, "  live       not measured, because a Java class could change things outside the agent")
+	} else if keys, err := harness.KeysOf(r.live); err == nil && live.Definition.New != nil {
 		fmt.Fprintln(out, "  live      ", r.cost(live, keys))
 	}
 	fmt.Fprintln(out, "  candidate ", r.cost(r.candidate.Host, r.candidate.Keys))
 }
+
+func (r *shadowRun) liveIsJava() bool { return r.live.Type == java.Interceptor.Type }
 
 // cost measures here, for both filters alike, since the agent's own figure depends on its load and its batches.
 func (r *shadowRun) cost(host harness.Host, keys harness.Keys) string {

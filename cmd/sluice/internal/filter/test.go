@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/cli"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/cases"
 	"github.com/sluice-stream/sluice/cmd/sluice/internal/filter/harness"
+	"github.com/sluice-stream/sluice/pipeline/admin"
 )
 
 func testCommand(app *cli.App) *cobra.Command {
@@ -34,6 +35,8 @@ The exit code is 1 if a case fails or there are none, and 2 if a case file is wr
 	}
 	settings := addSettings(cmd)
 	only := cmd.Flags().String("case", "", "check only the cases whose name contains this `text`")
+	config := cmd.Flags().String("config", "", "check an interceptor of this config `file`, such as a Java class, against the cases in DIR")
+	name := cmd.Flags().String("interceptor", "", "the `name` of that interceptor, if the config has several")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		keys, err := settings.keys()
 		if err != nil {
@@ -43,16 +46,33 @@ The exit code is 1 if a case fails or there are none, and 2 if a case file is wr
 		if err != nil {
 			return err
 		}
-		module, dir, err := locate(cmd, dirOf(args))
+		host, module, err := subject(app, cmd, dirOf(args), *config, *name)
 		if err != nil {
 			return err
 		}
 		for i := range chosen {
 			chosen[i].Keys = harness.Merge(module, chosen[i].Keys, keys)
 		}
-		return check(cmd, host(app, dir), chosen)
+		return check(cmd, host, chosen)
 	}
 	return cmd
+}
+
+// subject returns the host and the keys of the filter to test: the one at path, or else an interceptor of a config.
+func subject(app *cli.App, cmd *cobra.Command, path, config, name string) (harness.Host, harness.Keys, error) {
+	if config == "" && name != "" {
+		return harness.Host{}, nil, cli.Usagef("--interceptor needs --config")
+	}
+	if config == "" {
+		keys, dir, err := locate(cmd, path)
+		return host(app, dir), keys, err
+	}
+	d, err := admin.DescribeInterceptor(config, name, app.Options(cmd))
+	if err != nil {
+		return harness.Host{}, nil, err
+	}
+	keys, err := harness.KeysOf(d)
+	return hostOf(app, d), keys, err
 }
 
 // casesDir returns the folder that holds the cases of a project, a script or a module.

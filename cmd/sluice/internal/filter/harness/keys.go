@@ -1,8 +1,11 @@
 package harness
 
 import (
+	"maps"
+
 	"github.com/BurntSushi/toml"
 
+	"github.com/sluice-stream/sluice/connectors/java"
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/admin"
 	"github.com/sluice-stream/sluice/runtime"
@@ -33,8 +36,13 @@ func KeysOf(d admin.Description) (keys Keys, err error) {
 }
 
 // WasmKeys is like [KeysOf], but leaves out the keys that give the filter's code. It returns none for a built-in type,
-// whose keys mean nothing to a module or a script.
+// whose keys mean nothing to a module or a script, and only the params of a Java class.
 func WasmKeys(d admin.Description) (Keys, error) {
+	if d.Type == java.Interceptor.Type {
+		keys, err := KeysOf(d)
+		maps.DeleteFunc(keys, func(key string, _ any) bool { return key != "params" })
+		return keys, err
+	}
 	if d.Type != runtime.Interceptor.Type && d.Type != runtime.ScriptInterceptor.Type {
 		return nil, nil
 	}

@@ -33,6 +33,8 @@ const exampleWidth = 1000
 type Tally struct {
 	// Examples is how many to keep of each kind.
 	Examples int
+	// ReplacedIsKept makes no difference between editing an event and returning a new one for it, as Flume makes none.
+	ReplacedIsKept bool
 	// Events counts those compared, and Different those with any difference.
 	Events, Different int
 
@@ -44,6 +46,10 @@ type Tally struct {
 
 // Add compares the two outcomes of one event.
 func (t *Tally) Add(live, candidate admin.Effect) {
+	if t.ReplacedIsKept {
+		live.Dropped = live.Dropped && len(live.Out) == 0
+		candidate.Dropped = candidate.Dropped && len(candidate.Out) == 0
+	}
 	found := differences(live, candidate)
 	t.Events++
 	if len(found) > 0 {

@@ -7,11 +7,14 @@ import org.apache.flume.event.SimpleEvent;
 final class Input extends SimpleEvent {
   /** Its place in the request. */
   final transient int index;
+  /** The value of one of its headers, or null. No other input has this object, so it shows where a copy came from. */
+  final transient String mark;
   /** Whether the plugin has looked at it. */
   transient boolean seen;
 
   Input(int index, Map<String, String> headers, byte[] body) {
     this.index = index;
+    mark = headers.isEmpty() ? null : headers.values().iterator().next();
     setHeaders(headers);
     setBody(body);
   }

@@ -35,7 +35,7 @@ final class InterceptorHost implements Host {
     Reader again = request.copy();
     Input[] inputs = request.events();
     Results results = new Results(reply);
-    if (takesSingleEvents()) {
+    if (takesSingleEvents() || settings.options.get("method").equals("each")) {
       for (Input input : inputs) {
         results.attemptOne(() -> results.write(inputs, input.index, 1, interceptOne(interceptor, input)));
       }

@@ -1,6 +1,9 @@
 package sluice;
 
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.flume.Channel;
 import org.apache.flume.Event;
 
@@ -9,7 +12,7 @@ final class Results {
   /** The agent's limit, less the two headers that it keeps for itself. */
   private static final int MAX_HEADERS = 1022;
   private static final int FAILED = -1;
-  private static final int ADDED = -1;
+  private static final int UNKNOWN = -1;
 
   private final Writer reply;
 
@@ -53,20 +56,45 @@ final class Results {
     reply.integer(count);
     int countAt = reply.size();
     int written = 0;
+    Map<Object, Integer> byMark = null;
     reply.integer(0);
     for (Event output : outputs) {
       if (output == null) {
         continue;
       }
-      int index = output instanceof Input ? ((Input) output).index : ADDED;
+      int index = output instanceof Input ? ((Input) output).index : UNKNOWN;
       boolean isInput = index >= first && index < first + count && inputs[index] == output;
-      reply.integer(isInput ? index - first : ADDED);
+      if (!isInput && byMark == null) {
+        byMark = indexMarks(inputs, first, count);
+      }
+      reply.flag(isInput);
+      reply.integer(isInput ? index - first : originOf(output, byMark));
       if (reply.event(output) > MAX_HEADERS) {
         throw new IllegalStateException("the event has more than " + MAX_HEADERS + " headers");
       }
       written++;
     }
     reply.setInteger(countAt, written);
+  }
+
+  private static Map<Object, Integer> indexMarks(Input[] inputs, int first, int count) {
+    Map<Object, Integer> byMark = new IdentityHashMap<>();
+    for (int i = 0; i < count; i++) {
+      byMark.put(inputs[first + i].mark, i);
+    }
+    byMark.remove(null);
+    return byMark;
+  }
+
+  /** Returns the input whose headers a new event has copied. */
+  private static int originOf(Event added, Map<Object, Integer> byMark) {
+    Map<?, ?> headers = added.getHeaders();
+    for (Object value : headers == null ? Collections.emptyList() : headers.values()) {
+      if (byMark.containsKey(value)) {
+        return byMark.get(value);
+      }
+    }
+    return UNKNOWN;
   }
 
   void writeNames(List<Channel> channels) {
