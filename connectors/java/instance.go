@@ -15,7 +15,7 @@ const (
 	// openTimeout bounds the start of a JVM and of a plugin in it.
 	openTimeout = 2 * time.Minute
 	// closeTimeout bounds a plugin's close or stop.
-	closeTimeout = 8 * time.Second
+	closeTimeout = 20 * time.Second
 	// pulseTimeout bounds a request that runs none of the plugin's work, and so shows whether the JVM itself hangs.
 	pulseTimeout = 30 * time.Second
 	// pulseInterval is the time between two readings of a plugin's counters.
@@ -114,7 +114,8 @@ func (in *instance) idle(ctx context.Context) error {
 func (in *instance) close() error {
 	in.closed.Store(true)
 	defer shared.release(in.jvm)
-	defer in.jvm.console.detach(in.number)
+	// Its last lines may be read after its reply.
+	defer time.AfterFunc(time.Second, func() { in.jvm.console.detach(in.number) })
 	if in.jvm.hasEnded() {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/sluice-stream/sluice/pipeline"
 )
 
@@ -20,8 +22,8 @@ type supervisor struct {
 	open   func(context.Context) (*instance, error)
 	health *pipeline.Health
 
-	// mu is held while the instance is in use, so it gets one request at a time.
-	mu      sync.Mutex
+	// lock is held while the instance is in use, so it gets one request at a time.
+	lock    *semaphore.Weighted
 	current *instance
 	request request // its memory is reused
 
@@ -31,6 +33,7 @@ type supervisor struct {
 
 func (s *supervisor) start(ctx context.Context, env pipeline.Env, open func(context.Context) (*instance, error)) (err error) {
 	s.open = open
+	s.lock = semaphore.NewWeighted(1)
 	s.health = env.Health
 	if s.current, err = open(ctx); err != nil {
 		return err
@@ -42,8 +45,10 @@ func (s *supervisor) start(ctx context.Context, env pipeline.Env, open func(cont
 
 // use calls work with an open instance. After an error from work, the next call gets a new one.
 func (s *supervisor) use(ctx context.Context, work func(*instance) error) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	if err := s.lock.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.lock.Release(1)
 	if s.current != nil && s.current.jvm.hasEnded() {
 		s.health.Report(running, s.current.jvm.cause)
 		s.discard()
@@ -105,8 +110,8 @@ func sleep(ctx context.Context, pause time.Duration) {
 func (s *supervisor) Close() error {
 	s.stop()
 	s.watching.Wait()
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	_ = s.lock.Acquire(context.Background(), 1) // it cannot fail
+	defer s.lock.Release(1)
 	if s.current == nil {
 		return nil
 	}

@@ -33,11 +33,20 @@ func TestPackages(t *testing.T) {
 		run(t, into, "tar", "-xf", filepath.Join(dist, name+".tar.gz"))
 		binary.WantText(t, binary.Shell{Dir: into}.Read(t, name+"/LICENSE"), "Apache License")
 		binary.WantText(t, tryAsNewcomer(t, filepath.Join(into, name, "sluice")), "sluice "+version+" ")
+		wantBridge(t, filepath.Join(into, name))
 		link := filepath.Join(publicDir(t), "sluice")
 		must(t, os.Symlink(filepath.Join(into, name, "sluice"), link))
 		tryAScript(t, link)
 	})
 	t.Run("deb", func(t *testing.T) { testDeb(t, debs[0], version) })
+}
+
+func wantBridge(t *testing.T, dir string) {
+	t.Helper()
+	jars, _ := filepath.Glob(filepath.Join(dir, "*.jar")) // the pattern is valid
+	if len(jars) != 1 || !strings.Contains(binary.Shell{Dir: dir}.Read(t, jars[0]), "sluice/Bridge.class") {
+		t.Errorf("want the Java bridge in %s, got %q", dir, jars)
+	}
 }
 
 func testDeb(t *testing.T, deb, version string) {
@@ -53,6 +62,7 @@ func testDeb(t *testing.T, deb, version string) {
 	program := filepath.Join(root.Dir, "usr/bin/sluice")
 	binary.WantText(t, tryAsNewcomer(t, program), "sluice "+version+" ")
 	tryAScript(t, program)
+	wantBridge(t, filepath.Join(root.Dir, "usr/share/sluice"))
 	checkStatic(t, program)
 	checkUnit(t, root)
 	binary.WantText(t, run(t, root.Dir, program, "check", "etc/sluice/agent.toml"), "exactly once")

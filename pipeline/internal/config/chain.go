@@ -12,6 +12,7 @@ import (
 // The other tables may be missing or wrong, and their secrets are not read.
 func LoadChain(file, name string, options Options) (chain []*Step, err error) {
 	_, err = loadPart(file, options, func(l *loader, top *table) {
+		l.clusters = byName(named(top, "clusters"))
 		interceptors := byName(named(top, "interceptors"))
 		for _, name := range l.chainNames(name, interceptors, byName(named(top, "sources"))) {
 			if n, ok := interceptors[name]; ok {
