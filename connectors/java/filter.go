@@ -127,5 +127,6 @@ func (f *filter) apply(ctx context.Context, in *instance, b *pipeline.Batch, fir
 	if err != nil {
 		return err
 	}
+	defer in.jvm.recycle(r.data)
 	return f.results.apply(r, b, first, count, f.routes)
 }

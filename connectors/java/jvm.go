@@ -3,10 +3,8 @@ package java
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -29,6 +27,9 @@ type jvm struct {
 	cmd     *exec.Cmd
 	console *console
 
+	// buffers holds the memory of large replies that have been read, as *[]byte.
+	buffers sync.Pool
+
 	writing  sync.Mutex
 	requests *os.File
 
@@ -40,12 +41,6 @@ type jvm struct {
 	// ended is closed once the process has gone, and cause then says why.
 	ended chan struct{}
 	cause error
-}
-
-// answer is a reply, or the exception that came in its place.
-type answer struct {
-	data   []byte
-	failed bool
 }
 
 // endedError says that the JVM ended before it answered.
@@ -120,68 +115,6 @@ func (j *jvm) run(started chan<- error, replies *os.File) {
 	if j.killedBy != nil {
 		j.cause = endedError{fmt.Errorf("the JVM was killed, because %w", j.killedBy)}
 	}
-}
-
-func (j *jvm) readReplies(r io.Reader) {
-	for {
-		var head struct{ Length, Call, Failed uint32 }
-		if binary.Read(r, binary.BigEndian, &head) != nil {
-			return
-		}
-		if head.Length > maxReply {
-			j.kill(errors.New("a plugin returned more than 512 MiB at once"))
-			return
-		}
-		data := make([]byte, head.Length)
-		if _, err := io.ReadFull(r, data); err != nil {
-			return
-		}
-		j.mu.Lock()
-		if caller := j.waiting[int(head.Call)]; caller != nil {
-			caller <- answer{data, head.Failed != 0}
-			delete(j.waiting, int(head.Call))
-		}
-		j.mu.Unlock()
-	}
-}
-
-// call sends a request, and waits for its reply. If the JVM ends first, the error is an [endedError].
-func (j *jvm) call(ctx context.Context, plugin, operation int, r request) (*reply, error) {
-	answered := make(chan answer, 1)
-	j.mu.Lock()
-	j.lastCall = (j.lastCall + 1) % (1 << 30)
-	call := j.lastCall
-	j.waiting[call] = answered
-	j.mu.Unlock()
-
-	var head request
-	for _, field := range []int{len(r), call, plugin, operation} {
-		head.integer(field)
-	}
-	j.writing.Lock()
-	_, _ = j.requests.Write(head) // a write fails only if the JVM is ending
-	_, _ = j.requests.Write(r)
-	j.writing.Unlock()
-
-	select {
-	case a := <-answered:
-		if a.failed {
-			return nil, thrown((&reply{data: a.data}).text())
-		}
-		return &reply{data: a.data}, nil
-	case <-j.ended:
-		return nil, j.cause
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-// thrown returns the error for a plugin's own text, which may quote an event. Empty text means no error.
-func thrown(text string) error {
-	if text == "" {
-		return nil
-	}
-	return errors.New("the plugin failed: " + pipeline.Private(text))
 }
 
 func (j *jvm) hasEnded() bool {

@@ -111,8 +111,8 @@ func (s *settings) options(nativeDirs []string) []string {
 	if !choosesCollector.MatchString(given) { // two collectors are an error
 		options = append(options, "-XX:+UseSerialGC")
 	}
-	if !strings.Contains(given, "-Xms") {
-		options = append(options, "-Xms16m") // the default grows with the host's memory
+	if !strings.Contains(given, "-Xm") { // the JVM's own default grows with the host's memory
+		options = append(options, "-Xms64m")
 	}
 	if nativeDirs != nil {
 		options = append(options, "-Djava.library.path="+strings.Join(nativeDirs, ":"))

@@ -32,6 +32,7 @@ final class InterceptorHost implements Host {
 
   @Override
   public void work(Reader request, Writer reply) {
+    reply.reserve(request.size() + request.size() / 2);
     Reader again = request.copy();
     Input[] inputs = request.events();
     Results results = new Results(reply);

@@ -22,6 +22,10 @@ final class Reader {
     return copy;
   }
 
+  int size() {
+    return data.length;
+  }
+
   int integer() {
     at += 4;
     return data[at - 4] << 24 | (data[at - 3] & 0xff) << 16 | (data[at - 2] & 0xff) << 8 | data[at - 1] & 0xff;
