@@ -98,12 +98,15 @@ func (s *settings) checkClasses() error {
 	return nil
 }
 
-var choosesCollector = regexp.MustCompile(`-XX:\+Use\w+GC\b`)
+var (
+	choosesCollector = regexp.MustCompile(`-XX:\+Use\w+GC\b`)
+	sizesHeap        = regexp.MustCompile(`-Xm[sxn]|-XX:(Max|Initial)(HeapSize|RAM)`)
+)
 
 // options returns the JVM's options. Of two that conflict, the later wins.
 func (s *settings) options(nativeDirs []string) []string {
 	options := []string{
-		"-Xmx512m", "-XX:+ExitOnOutOfMemoryError",
+		"-XX:+ExitOnOutOfMemoryError",
 		"-Dlog4j.configuration=sluice/log4j.properties", "-Dlog4j.configurationFile=sluice/log4j2.xml",
 		"-Dorg.slf4j.simpleLogger.showThreadName=false",
 	}
@@ -111,8 +114,8 @@ func (s *settings) options(nativeDirs []string) []string {
 	if !choosesCollector.MatchString(given) { // two collectors are an error
 		options = append(options, "-XX:+UseSerialGC")
 	}
-	if !strings.Contains(given, "-Xm") { // the JVM's own default grows with the host's memory
-		options = append(options, "-Xms64m")
+	if !sizesHeap.MatchString(given) { // the JVM's own defaults grow with the host's memory
+		options = append(options, "-Xms64m", "-Xmx512m")
 	}
 	if nativeDirs != nil {
 		options = append(options, "-Djava.library.path="+strings.Join(nativeDirs, ":"))

@@ -63,7 +63,8 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 		if ended {
 			return fatal
 		}
-		if refusals = s.storeAll(storing, in, r); r.err != nil {
+		refusals = s.storeAll(storing, in, r)
+		if r.err != nil {
 			return r.err
 		}
 		if time.Since(counted) >= pulseInterval {

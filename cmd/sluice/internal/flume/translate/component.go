@@ -151,7 +151,8 @@ func className(class string) string {
 // needClass is for a key that names a Java class, such as a serializer. Any other value is a mistake.
 func (s *scope) needClass(key, instead string) {
 	value := s.text(key, "")
-	if why := fmt.Sprintf("%s is %q", key, value); isCustomClass(value, nil) {
+	why := fmt.Sprintf("%s is %q", key, value)
+	if isCustomClass(value, nil) {
 		s.needJava(key, why+", which only Java can run", instead)
 	} else {
 		s.refuse(key, "%s, which is not supported%s; %s", why, syntaxHint(value), instead)

@@ -100,7 +100,7 @@ func (s *scope) java(class string) {
 
 // chooseMethod picks the method of an interceptor that Flume would call behind this source.
 func (s *scope) chooseMethod() {
-	source := s.component.scope
+	source := s.parts[0]
 	k, _ := kindOf(source.text("type", ""), sourceTypes)
 	generates := k.alias == "seq" || k.alias == "stress"
 	switch {
