@@ -119,3 +119,23 @@ func TestAMissingLibraryHoldsEventsBack(t *testing.T) {
 		t.Errorf("got %q, and the dead letters %v", got, a.DeadLetters())
 	}
 }
+
+func TestNewEventsGetTheSameIDsWhenTheirInputComesInAnotherBatch(t *testing.T) {
+	t.Parallel()
+	for method, header := range map[string]string{"list": "topic", "each": ""} {
+		a := agenttest.Start(t, setup(t, filtering("Interceptors$Gson", "method = '"+method+"'")))
+		in := named("broken", `{"items":["a","b"]}`, `{"items":["c","d"]}`)
+		for i := range in {
+			if header != "" {
+				in[i].Headers = map[string]string{header: "the same"}
+			}
+		}
+		a.Feed("in", in...)
+		a.Feed("in", in[2])
+		out := a.Await("out", 6)
+		binary.SameLines(t, "the bodies", agenttest.Bodies(out), []string{"a", "b", "c", "d", "c", "d"})
+		if out[2].ID != out[4].ID || out[3].ID != out[5].ID {
+			t.Errorf("with the method %s, the ids differ: %v", method, out)
+		}
+	}
+}

@@ -32,3 +32,15 @@ func TestDifferences(t *testing.T) {
 		}
 	}
 }
+
+func TestANewEventMayCountAsAnEdit(t *testing.T) {
+	out := []admin.Snapshot{{Body: []byte("a")}}
+	for replacedIsKept, want := range map[bool]int{false: 2, true: 1} {
+		tally := Tally{ReplacedIsKept: replacedIsKept}
+		tally.Add(admin.Effect{Dropped: true, Out: out}, admin.Effect{Out: out})
+		tally.Add(admin.Effect{Dropped: true}, admin.Effect{Out: out})
+		if tally.Different != want {
+			t.Errorf("with %v, %d differ, want %d", replacedIsKept, tally.Different, want)
+		}
+	}
+}
