@@ -93,6 +93,7 @@ func TestValuesCrossExactly(t *testing.T) {
 		empty + `event.set("a", 2.0).set("b", 1e16).set("c", 1e-5).set("d", -0.0).body`: `{"a":2.0,"b":1e+16,"c":1e-05,"d":-0.0}`,
 		empty + `event.set("a", {"é": (1, None)}).set("b", "\ud83d\n").body`:            "{\"a\":{\"é\":[1,null]},\"b\":\"\ufffd\\n\"}",
 		empty + `event.set("a", ["\ud83d"]).body`:                                       "{\"a\":[\"\ufffd\"]}",
+		empty + `event.set("a", "\udcff\"\t").body`:                                     "{\"a\":\"\xff\\\"\\u0009\"}",
 		empty + `event.set("a", m("http").HTTPStatus.OK).body`:                          `{"a":200}`,
 		empty + `event.set("a", float("nan"))`:                                          "failed: ValueError: the number is not finite",
 		empty + `event.set("a", m("datetime").date.min)`:                                "failed: TypeError: Object of type date is not JSON serializable",
@@ -131,6 +132,17 @@ func TestTheStandardLibraryWorksOrFailsLoudly(t *testing.T) {
 		`m("threading").Thread().start()`:        "failed: can't start new thread",
 		`m("time").sleep(0.001)`:                 "failed: OSError",
 		`m("ssl")`:                               "failed: not available in the sandbox",
+	})
+}
+
+func TestStrftimeHasTheCodesOfGlibc(t *testing.T) {
+	const at = `m("datetime").datetime(2026, 1, 2, 15, 4, 5, 6)`
+	open(t, folder(t, files{"filter.py": evaluator})).evaluate(map[string]string{
+		at + `.strftime("%F|%l|%k|%P|%^b|%#p|%-l|%_m|%0e|%5d|%6a|%Ey|%%l|%f")`: "2026-01-02| 3|15|pm|JAN|pm|3| 1|02|00002|   Fri|26|%l|000006",
+		`format(` + at + `, "%-I:%M%P")`:                                       "3:04pm",
+		`m("time").strftime("年%l", m("time").gmtime(0))`:                       "年12",
+		at + `.strftime("%S.%3N")`:                                             "failed: ValueError: strftime has no code %3N",
+		at + `.strftime("%d%")`:                                                "failed: ValueError: strftime has no code %",
 	})
 }
 

@@ -3,7 +3,9 @@ package python
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
@@ -167,10 +169,28 @@ func (g *guest) set(e pipeline.Event, r *request) error {
 	switch {
 	case r.err != nil:
 		return r.err
-	case isText:
+	case isText && utf8.Valid(value):
 		return g.steps.SetFieldText(e, path, value)
+	case isText:
+		value = quoteBytes(value)
 	}
 	return g.steps.SetField(e, path, value)
+}
+
+// quoteBytes makes a JSON string in which the bytes that are not UTF-8 stay as they are.
+func quoteBytes(text []byte) []byte {
+	quoted := []byte{'"'}
+	for _, b := range text {
+		switch {
+		case b == '"' || b == '\\':
+			quoted = append(quoted, '\\', b)
+		case b < ' ':
+			quoted = fmt.Appendf(quoted, `\u%04x`, b)
+		default:
+			quoted = append(quoted, b)
+		}
+	}
+	return append(quoted, '"')
 }
 
 func (g *guest) setJSON(e pipeline.Event, r *request) error {

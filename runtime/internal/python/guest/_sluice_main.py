@@ -7,6 +7,8 @@ from _frozen_importlib import ModuleSpec, module_from_spec
 from _frozen_importlib_external import SourceFileLoader, spec_from_file_location
 from posix import _exit, listdir
 
+import _sluice_time
+
 from sluice import Event, Tick, Timer, _host, params
 from sluice._script import Script, ScriptError, check_result
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 def main(call: Callable[..., Any]) -> None:
     """Run until the host ends the instance."""
     _host.call = call
+    _sluice_time.install()
     sys.meta_path.append(NativeModules())
     path, later_imports = call("script")
     params.update(call("params"))
