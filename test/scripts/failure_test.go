@@ -41,7 +41,7 @@ func TestAnExceptionCostsOnlyItsEvent(t *testing.T) {
 			const actions = {
 				throw: () => explode("boom"),
 				async reject() { await 1; explode("later"); },
-				float() { Promise.reject(1); },
+				float() { [1].forEach(async function each() { await 1; explode("astray"); }); },
 				hang: () => new Promise(() => {}),
 				flood(event) { for (let i = 0; i < 100; i++) try { event.emit("x".repeat(1e3)); } catch {} },
 				recurse: () => actions.recurse() + 1,
@@ -55,6 +55,7 @@ func TestAnExceptionCostsOnlyItsEvent(t *testing.T) {
 	run := filter(t, s, 1, lines, "--set", "max_output=10KiB", "--set", "timeout=1m")
 	binary.SameLines(t, "the output", binary.Lines(run.Stdout()), []string{"1", "10"})
 	binary.WantText(t, run.Stderr(), "TypeError: boom", "at explode (lib.ts:4)", "(filter.js:5)", "TypeError: later", "nothing handled that",
+		"TypeError: astray", "(filter.js:7)",
 		"can never happen", "raise max_output", "(filter.js:10)", "not valid JSON", "cannot set the field a to undefined")
 	if strings.Contains(run.Stderr(), "<") {
 		t.Errorf("a stack shows more than the script:\n%s", run.Stderr())
@@ -100,7 +101,8 @@ func TestTheHostLeaksNothingInTheInterpreter(t *testing.T) {
 			try { event.get(large + ".."); } catch {}
 			await Promise.reject(new Error(large + seen)).catch(() => {});
 			event.body = ++seen;
-			return large + seen;
+			(globalThis.kept ??= [])[0] = event;
+			return event;
 		}`})
 	lines := binary.Numbered("%d", 1, 201)
 	run := filter(t, s, 0, lines, "--set", "memory_limit=5MiB", "--set", "timeout=1m")

@@ -93,6 +93,36 @@ func TestTheLocalZone(t *testing.T) {
 	binary.WantText(t, filter(t, s, 2, times, "--set", "env.TZ=Paris").Stderr(), `unknown time zone "Paris"`)
 }
 
+func TestLocalTimesAgreeWithNodeWhenTheClocksChange(t *testing.T) {
+	const script = `export default function convert(event) {
+		const times = [];
+		for (let at = Date.UTC(2026, 0); at < Date.UTC(2027, 0); at += 864e5) {
+			const isNearChange = new Date(at - 864e5).getTimezoneOffset() !== new Date(at + 2 * 864e5).getTimezoneOffset();
+			for (let minutes = 0; minutes < 1440 && isNearChange; minutes += 30) {
+				const day = new Date(at);
+				const text = new Date(at + minutes * 6e4).toISOString().slice(0, 19);
+				times.push(Date.parse(text), +new Date(text), +new Date([text]), Date.parse(text + "Z"), new Date(text).getHours(),
+					+new day.constructor(2026, day.getUTCMonth(), day.getUTCDate(), 0, minutes), day.setHours(0, minutes), day.setDate(day.getDate() + 1));
+			}
+		}
+		event.body = times.join();
+	}`
+	s := with(t, map[string]string{"filter.js": script, "convert.mjs": script, "main.mjs": `
+		import convert from "./convert.mjs";
+		process.env.TZ = process.argv[2];
+		const event = {};
+		convert(event);
+		console.log(event.body);`})
+	for _, zone := range []string{"America/New_York", "Europe/Berlin", "Australia/Lord_Howe", "America/Santiago"} {
+		got := strings.Split(filter(t, s, 0, []string{"go"}, "--set", "env.TZ="+zone, "--set", "timeout=1m").Stdout(), ",")
+		want := strings.Split(tool(t, s, "node", "main.mjs", zone), ",")
+		if len(want) < 1000 {
+			t.Fatalf("Node.js finds no change of the clocks in %s", zone)
+		}
+		binary.SameLines(t, zone, got, want)
+	}
+}
+
 func TestPackagesFromNpm(t *testing.T) {
 	s := with(t, map[string]string{"package.json": "{}", "filter.js": `
 		import dayjs from "dayjs";
@@ -118,22 +148,32 @@ func TestPackagesFromNpm(t *testing.T) {
 func TestLongNumbersSurvive(t *testing.T) {
 	const (
 		record = `{"id":9007199254740993,"near":9007199254740992,"f":0.12345678901234567890123,"huge":-1e400,"tiny":1e-400,"n":0.1}`
+		price  = `{"p":19.989999999999998}`
 		list   = `[1234567890123456789,1234567890123456790]`
 	)
 	cases := [][3]string{
 		{record, `JSON.stringify(parsed)`, record},
-		{record, `JSON.stringify({ ...parsed })`, record},
+		{record, `JSON.stringify({ ...parsed })`, "RangeError"},
 		{record, `JSON.stringify(parsed, (key, value) => value)`, record},
 		{record, `JSON.stringify(JSON.parse(text, (key, value) => value))`, record},
 		{record, `JSON.stringify(parsed, ["id"])`, `{"id":9007199254740993}`},
-		{record, `JSON.stringify([Object.assign(parsed, { id: 7 }).id, parsed.f, typeof parsed.near])`, `[7,0.12345678901234567890123,"number"]`},
+		{record, `JSON.stringify([Object.assign(parsed, { id: 7 }).id, typeof parsed.near])`, `[7,"number"]`},
 		{record, `JSON.stringify([parsed.id])`, "RangeError"},
 		{list, `JSON.stringify(parsed)`, list},
 		{list, `JSON.stringify(parsed.slice(1))`, "RangeError"},
-		{`18446744073709551615`, `JSON.stringify(parsed)`, `18446744073709551615`},
-		{`{"a":18446744073709551615}`, `JSON.stringify({ b: (kept = parsed).a })`, `{"b":18446744073709551615}`},
+		{list, `JSON.stringify(parsed.reverse())`, "RangeError"},
+		{`18446744073709551615`, `JSON.stringify(parsed)`, "RangeError"},
+		{`{"a":18446744073709551615}`, `JSON.stringify(kept = parsed)`, `{"a":18446744073709551615}`},
 		{`1`, `JSON.stringify(kept)`, `{"a":18446744073709551615}`},
-		{record, `(event.body = text, event.set("x", [event.get("id") + 1n, event.get("f")]), event.field("x").raw)`, `[9007199254740994,0.12345678901234567890123]`},
+		{`{"a":18446744073709551614}`, `JSON.stringify({ a: kept.a })`, "RangeError"},
+		{`1`, `JSON.stringify({ a: kept.a })`, "RangeError"},
+		{price, `JSON.stringify(parsed)`, price},
+		{price, `JSON.stringify((parsed.p = Math.round(parsed.p * 100) / 100, parsed))`, `{"p":19.99}`},
+		{price, `(event.set("p", Math.round(event.get("p") * 100) / 100), event.body)`, `{"p":19.99}`},
+		{`{"t":1767268800000000100}`, `JSON.stringify((parsed.t = Math.floor(parsed.t / 1e9) * 1e9, parsed))`, "RangeError"},
+		{`{"t":1767268801123000000}`, `JSON.stringify({ ...parsed, own: 1e20 })`, `{"t":1767268801123000000,"own":100000000000000000000}`},
+		{record, `(event.set("x", [event.get("id") + 1n]), event.field("x").raw)`, `[9007199254740994]`},
+		{`{"o":[1.23456789012345678901,null,1e400]}`, `(event.set("x", event.get("o")), event.field("x").raw)`, `[1.23456789012345678901,null,1e400]`},
 	}
 	var script strings.Builder
 	var lines, want []string

@@ -1,7 +1,8 @@
 /**
  * The API of a Sluice filter. A filter is a module whose default export takes an {@link Event}. It may also export
  * `setup`, which takes a {@link Setup}, `onTimer`, which takes a {@link Timer}, and `tick`, which takes a {@link Tick}.
- * Any of them may be async. An exception fails only the event or the timer in hand.
+ * Any of them may be async. An exception fails only the event or the timer in hand, and so does returning a value such
+ * as a new body, null or false.
  *
  * Strings hold bytes without loss: a byte that is not part of valid UTF-8 reads as one character from U+DC80 to
  * U+DCFF, and is written back as that byte.
@@ -27,7 +28,10 @@ export interface Event {
    * beyond 2^53 is a `bigint`. An object or an array is a copy. Throws if the body is not JSON.
    */
   get(path: string): any;
-  /** Sets a field to a JSON value, and makes the objects on its path. The rest of the body stays, byte for byte. */
+  /**
+   * Sets a field, and makes the objects on its path. The rest of the body stays, byte for byte. A Map becomes an object,
+   * and a Set an array. Throws for a value that JSON cannot show.
+   */
   set(path: string, value: unknown): void;
   /** Like `set`, with the value as JSON text. */
   setJSON(path: string, json: string): void;
@@ -140,7 +144,7 @@ export interface Field {
 }
 
 /**
- * Finds the value at a dotted path, such as `user.roles.0`, without parsing or validating the rest.
+ * Finds the value at a path, such as `user.roles.0` or `user.roles[0]`, without parsing or validating the rest.
  * The empty path is the whole text. Of two equal keys, the first counts.
  */
 export function field(json: string, path: string): Field | undefined;
@@ -166,7 +170,7 @@ export function parseTime(text: string | undefined): number | undefined;
 /** Adds a whole number, by default 1, to a named counter, even if the event then fails. */
 export function count(counter: string, amount?: number | bigint): void;
 
-/** Returns the lookup file that the config grants under this name, or throws. */
+/** Returns the bytes of the lookup file that the config grants under this name, or throws. */
 export function readFile(name: string): Uint8Array;
 
 export function toText(bytes: Uint8Array): string;

@@ -3,6 +3,7 @@ package javascript
 import (
 	"bytes"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/sluice-stream/sluice/pipeline"
 	"github.com/sluice-stream/sluice/pipeline/format/document"
@@ -74,7 +75,7 @@ func (g *guest) unquote(quoted []byte) []byte {
 	return g.buffer
 }
 
-// set sets a field to a string, a small integer, a boolean or null. For any other value it only returns false.
+// set sets a field to a string of valid UTF-8, a small integer, a boolean or null. For any other value it only returns false.
 func (g *guest) set(e pipeline.Event, args quickjs.Args) (quickjs.Value, error) {
 	result, err := g.setSimple(e, args)
 	return quickjs.Bool(result != unusual), err
@@ -88,7 +89,11 @@ func (g *guest) setSimple(e pipeline.Event, args quickjs.Args) (quickjs.Value, e
 	var err error
 	switch {
 	case value.IsString():
-		err = g.steps.SetFieldText(e, path, g.vm.Bytes(value))
+		text := g.vm.Bytes(value)
+		if !utf8.Valid(text) { // SetFieldText would replace its bytes
+			return unusual, nil
+		}
+		err = g.steps.SetFieldText(e, path, text)
 	case isInt:
 		g.buffer = strconv.AppendInt(g.buffer[:0], int64(n), 10)
 		err = g.steps.SetField(e, path, g.buffer)

@@ -29,14 +29,14 @@ type guest struct {
 
 	loop       quickjs.Value // runSteps, as a function of the engine
 	hooks      hooks
+	event      quickjs.Value // the object that the script gets, or Undefined before the first event
 	traits     step.Traits
 	startError error
 
-	emitted       pipeline.Event // the current step's latest
-	hasEmitted    bool
-	bodyText      quickjs.Value // the body, once it has been read and until it is edited, or else Undefined
-	sawLongNumber bool          // in the current step
-	buffer        []byte        // for use within one native
+	emitted    pipeline.Event // the current step's latest
+	hasEmitted bool
+	bodyText   quickjs.Value // the body, once it has been read and until it is edited, or else Undefined
+	buffer     []byte        // for use within one native
 	locales
 }
 
@@ -45,7 +45,7 @@ func (p *program) Start(ctx context.Context, config reactor.Config) (pool.Guest,
 	ctx, cancel := sandbox.WithTimeout(ctx, sandbox.StartTimeouts*config.Steps.Timeout)
 	defer cancel()
 	steps := step.New(config.Steps)
-	g := &guest{program: p, config: config, own: steps, steps: steps, bodyText: quickjs.Undefined}
+	g := &guest{program: p, config: config, own: steps, steps: steps, event: quickjs.Undefined, bodyText: quickjs.Undefined}
 	zone, err := g.setLocalZone(config.Sandbox.Env["TZ"])
 	if err != nil {
 		return nil, fmt.Errorf("env.TZ: %w", err)
@@ -160,8 +160,12 @@ func (g *guest) reason(text quickjs.Value) string {
 	return abi.Reason([]byte(g.program.origins.Translate(string(g.vm.Bytes(text)))))
 }
 
+// runJobs returns undefined, or an array that holds what was thrown and not handled.
 func (g *guest) runJobs(quickjs.Args) (quickjs.Value, error) {
-	return quickjs.Undefined, g.vm.RunJobs()
+	if thrown, threw := g.vm.RunJobs(); threw {
+		return g.vm.NewArray(thrown), nil
+	}
+	return quickjs.Undefined, nil
 }
 
 // optional returns text as a string, or undefined if it is nil.

@@ -70,9 +70,7 @@ func content(quoted []byte) []byte {
 }
 
 func (g *guest) hasLongNumber(args quickjs.Args) (quickjs.Value, error) {
-	found := hasLongNumber(g.vm.Bytes(args[0]))
-	g.sawLongNumber = g.sawLongNumber || found
-	return quickjs.Bool(found), nil
+	return quickjs.Bool(hasLongNumber(g.vm.Bytes(args[0]))), nil
 }
 
 // hasLongNumber reports whether JSON text has a number that JavaScript would round, or an integer that is not safe.

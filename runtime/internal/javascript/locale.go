@@ -27,7 +27,7 @@ type locales struct {
 }
 
 func (g *guest) localeNatives() natives {
-	return natives{"localZone": g.localZoneName, "zoneAt": g.zoneAt, "collate": g.collate}
+	return natives{"localZone": g.localZoneName, "setWallClock": g.setWallClock, "zoneAt": g.zoneAt, "collate": g.collate}
 }
 
 // setLocalZone takes the value of the variable TZ. The agent's own zone never counts, so that a script gives the same
@@ -58,6 +58,11 @@ func remember[V any](cache *map[string]V, key string, value V) {
 
 func (g *guest) localZoneName(quickjs.Args) (quickjs.Value, error) {
 	return g.vm.NewString([]byte(g.localZone)), nil
+}
+
+func (g *guest) setWallClock(args quickjs.Args) (quickjs.Value, error) {
+	g.vm.SetWallClock(args[0] == quickjs.True)
+	return quickjs.Undefined, nil
 }
 
 // zoneAt takes a zone and a time. It returns the seconds by which the zone is then ahead of UTC, and its abbreviation.

@@ -2,6 +2,7 @@ package javascript
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 )
 
@@ -13,7 +14,7 @@ func follow(text, path []byte) []byte {
 	text = skipSpace(text)
 	for len(path) > 0 && len(text) > 0 {
 		var name []byte
-		name, path, _ = bytes.Cut(path, []byte("."))
+		name, path = cutName(path)
 		if text[0] == '[' {
 			text = item(text, name)
 		} else {
@@ -21,6 +22,17 @@ func follow(text, path []byte) []byte {
 		}
 	}
 	return text
+}
+
+// cutName returns the first name of a path, in which `\.` is a dot within a name.
+func cutName(path []byte) (name, rest []byte) {
+	name, rest, found := bytes.Cut(path, []byte("."))
+	for found && bytes.HasSuffix(name, []byte(`\`)) {
+		var more []byte
+		more, rest, found = bytes.Cut(rest, []byte("."))
+		name = slices.Concat(name[:len(name)-1], []byte("."), more)
+	}
+	return name, rest
 }
 
 func member(object, name []byte) []byte {

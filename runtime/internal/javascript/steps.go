@@ -7,7 +7,9 @@ import (
 
 // hooks are the values of guest/main.js that the loop over the steps needs.
 type hooks struct {
-	onEvent, event quickjs.Value
+	onEvent quickjs.Value
+	// newEvent makes an object for events. It takes the one before, if there is one, and makes that useless.
+	newEvent quickjs.Value
 	// onOther handles any other step, and takes its kind and whether it is the last tick.
 	onOther quickjs.Value
 	// afterStep takes what a handler has returned or thrown, and whether it threw.
@@ -36,7 +38,7 @@ func (g *guest) runSteps(quickjs.Args) (quickjs.Value, error) {
 func (g *guest) runStep(kind step.Kind) quickjs.Value {
 	var result quickjs.Value
 	if kind == step.Event {
-		result = g.vm.Invoke(g.hooks.onEvent, g.hooks.event, quickjs.Undefined)
+		result = g.handleEvent()
 	} else {
 		result = g.vm.Invoke(g.hooks.onOther, quickjs.Int(int64(kind)), quickjs.Bool(g.steps.IsLast()))
 	}
@@ -45,13 +47,23 @@ func (g *guest) runStep(kind step.Kind) quickjs.Value {
 	if threw {
 		result = g.vm.Catch()
 	}
-	if threw || result != quickjs.Undefined || g.sawLongNumber {
+	if threw || result != quickjs.Undefined || g.vm.HasJobs() {
 		reported = g.vm.Invoke(g.hooks.afterStep, result, quickjs.Bool(threw))
 		g.vm.Release(result)
-		g.sawLongNumber = false
-	}
-	if err := g.vm.RunJobs(); err != nil {
-		g.steps.Fail(err.Error())
 	}
 	return reported
+}
+
+// handleEvent gives the script the same object as before, which saves making one, unless the script has kept that.
+func (g *guest) handleEvent() quickjs.Value {
+	if g.event == quickjs.Undefined || g.vm.IsShared(g.event) {
+		event := g.vm.Invoke(g.hooks.newEvent, g.event, quickjs.Undefined)
+		g.vm.Release(g.event)
+		g.event = quickjs.Undefined
+		if event.Threw() {
+			return event
+		}
+		g.event = event
+	}
+	return g.vm.Invoke(g.hooks.onEvent, g.event, quickjs.Undefined)
 }

@@ -52,3 +52,9 @@ func (vm *VM) Release(v Value) {
 		vm.call(&vm.engine.freeValue, vm.context, uint64(v))
 	}
 }
+
+// IsShared reports whether anything else refers to an object that the caller owns.
+func (vm *VM) IsShared(object Value) bool {
+	const countBytes = 4 // the count of references lies just before the object
+	return le.Uint32(vm.Memory()[uint32(object)-countBytes:]) > 1
+}

@@ -9,7 +9,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"log/slog"
-	"time"
 
 	"github.com/tetratelabs/wazero/api"
 
@@ -80,10 +79,3 @@ func i32s(n int) (types []api.ValueType) {
 }
 
 func unused(*VM, []uint64) { panic(errors.New("the engine called a hook that is turned off")) }
-
-// zoneOffset gives the seconds by which local time is ahead of UTC, at a time that comes in two halves.
-func (vm *VM) zoneOffset(stack []uint64) {
-	seconds := int64(stack[0]<<32 | uint64(uint32(stack[1])))
-	_, offset := time.Unix(seconds, 0).In(vm.zone).Zone()
-	stack[0] = api.EncodeI32(int32(offset))
-}

@@ -1,11 +1,5 @@
 package quickjs
 
-import (
-	"errors"
-
-	"github.com/tetratelabs/wazero/api"
-)
-
 // An Exception is what JavaScript threw, as text. The VM is still usable.
 type Exception string
 
@@ -46,31 +40,4 @@ func (vm *VM) outcome(result Value) (Value, error) {
 		return Undefined, Exception("an exception that cannot be shown")
 	}
 	return Undefined, Exception(vm.Bytes(text))
-}
-
-var errUnhandled = errors.New("a promise was rejected, and nothing handled that; await it")
-
-// RunJobs runs the callbacks of promises until none is left. Use it within a native. Its error is the script's fault.
-func (vm *VM) RunJobs() (err error) {
-	for uint32(vm.call(&vm.engine.isJobPending, vm.runtime)) != 0 {
-		if api.DecodeI32(vm.call(&vm.engine.runJob, vm.runtime, uint64(vm.slot))) < 0 {
-			err = errors.New("a callback of queueMicrotask threw an exception")
-		}
-	}
-	if vm.unhandled > 0 {
-		err = errUnhandled
-	}
-	vm.unhandled = 0
-	return err
-}
-
-// noteRejection hears of a promise that is rejected with no handler, and hears again if it then gets one.
-func (vm *VM) noteRejection(stack []uint64) {
-	if handled := uint32(stack[2]) != 0; handled {
-		vm.unhandled--
-	} else {
-		vm.unhandled++
-	}
-	vm.call(&vm.engine.freeHandle, stack[0])
-	vm.call(&vm.engine.freeHandle, stack[1])
 }

@@ -42,7 +42,10 @@ type VM struct {
 	invokers  [maxInvokeDepth]invoker
 	depth     int    // of Invoke
 	arena     []byte // holds the converted arguments of the native under way
-	unhandled int    // promises that were rejected and have no handler
+	wallClock bool   // see [VM.SetWallClock]
+
+	unhandled  map[Value]rejection // by promise
+	rejections int                 // how many there have been
 }
 
 // exports holds the engine's functions that are called within a native.
@@ -66,7 +69,7 @@ func (m *Module) Start(ctx context.Context, config Config) (*VM, error) {
 		return nil, err
 	}
 	named := func(name string) export { return export{function: in.Function(name)} }
-	vm := &VM{Instance: in, module: m, zone: config.Zone, jsCall: in.Function("JS_Call"), engine: exports{
+	vm := &VM{Instance: in, module: m, zone: config.Zone, unhandled: map[Value]rejection{}, jsCall: in.Function("JS_Call"), engine: exports{
 		malloc: named("malloc"), free: named("free"), freeHandle: named("qjs_free_value"),
 		toCString: named("JS_ToCStringLen2"), freeCString: named("JS_FreeCString"), newString: named("JS_NewStringLen"),
 		newBytes: named("JS_NewUint8ArrayCopy"), getBytes: named("JS_GetUint8Array"), newArray: named("JS_NewArrayFrom"),

@@ -10,8 +10,8 @@
 
 import { Host, now } from "./host.js";
 import "./natives.js";
-import { currentTimer, emit, event } from "../guest/event.js";
-import { forgetNumbers } from "../guest/numbers.js";
+import { currentTimer, emit, expire, Event as SdkEvent } from "../guest/event.js";
+import { checkResult } from "../guest/result.js";
 
 /**
  * @typedef {{ body: string | null, headers?: Record<string, string>, channels?: string[] }} Event
@@ -69,7 +69,9 @@ class Filter {
       await this.#fire(time, result);
       this.#host.time = time;
       const draft = { body, headers: new Map(Object.entries(headers)), channels: new Set() };
+      const event = new SdkEvent();
       await this.#step(draft, result, () => this.#script.default(event));
+      expire(event);
     }
     return result;
   }
@@ -127,9 +129,8 @@ class Filter {
     const host = this.#host;
     const undo = host.begin(draft);
     now.host = host;
-    forgetNumbers();
     try {
-      await handle();
+      checkResult(await handle());
     } catch (thrown) {
       host.failure ??= String(thrown);
     }

@@ -23,13 +23,13 @@ export function spanOf(json, path) {
     return Number.NaN;
   };
   let at = 0;
-  for (const name of path === "" ? [] : path.split(".")) {
+  for (const name of path === "" ? [] : path.split(/(?<!\\)\./)) {
     const opening = tokens[at++]?.[0];
     if (opening !== "{" && opening !== "[") return undefined;
     for (let index = 0; ; index++) {
       const key = opening === "[" ? `${index}` : tokens[at]?.[0][0] === '"' && JSON.parse(tokens[at][0]);
       if (opening === "{") at += 2;
-      if (key === name) break;
+      if (key === name.replaceAll("\\.", ".")) break;
       at = skip(at);
       if (tokens[at++]?.[0] !== ",") return undefined;
     }

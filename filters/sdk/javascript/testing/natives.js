@@ -80,7 +80,9 @@ const state = {
     now.host.put(text(key), sum, old ? old.expires - now.host.time : ttl);
     return Number.isSafeInteger(Number(sum)) ? Number(sum) : sum;
   },
-  stateDelete: (key) => now.host.values.delete(text(key)),
+  stateDelete(key) {
+    now.host.values.delete(text(key));
+  },
   stateScan: (prefix, after) =>
     now.host.entries().find(([key]) => key.startsWith(text(prefix)) && (after === undefined || key > after)),
   setTimer(key, at, isClock) {
@@ -111,7 +113,9 @@ const helpers = {
   jsonText: (quoted) => JSON.parse(quoted),
   hasLongNumber: (json) => /[\d.]{16}|\d[eE][+-]?\d{3}/.test(json),
 
-  count: (name, amount) => now.host.counters.set(name, (now.host.counters.get(name) ?? 0) + Number(amount)),
+  count(name, amount) {
+    now.host.counters.set(name, (now.host.counters.get(name) ?? 0) + Number(amount));
+  },
   readFile(name) {
     if (!Object.hasOwn(now.host.files, name))
       throw new Error(`no lookup file "${name}": give it to start, under files`);

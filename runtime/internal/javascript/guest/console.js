@@ -1,4 +1,5 @@
 import { native } from "./native.js";
+import { plain } from "./numbers.js";
 
 /**
  * Shows a thrown or logged value. An error comes with its stack, which the host puts in terms of the source files.
@@ -9,9 +10,18 @@ export function describe(value) {
   try {
     if (value instanceof Error) return `${value}\n${value.stack ?? ""}`.trimEnd();
     if (typeof value !== "object" || value === null) return String(value);
-    return `${JSON.stringify(value instanceof Map || value instanceof Set ? [...value] : value)}`;
+    return toJSON(value instanceof Map || value instanceof Set ? [...value] : value);
   } catch {
     return Object.prototype.toString.call(value); // it holds itself, or its own methods throw
+  }
+}
+
+/** @param {object} value */
+function toJSON(value) {
+  try {
+    return `${JSON.stringify(value)}`;
+  } catch {
+    return `${plain.stringify(value)}`; // it has a copy of a rounded number
   }
 }
 

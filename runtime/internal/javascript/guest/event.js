@@ -1,8 +1,9 @@
 /** @import * as api from "sluice" */
 
-import { Field, parseJSON, stringifyJSON } from "./json.js";
+import { Field, lookUp, parseJSON } from "./json.js";
 import { mustBeString, native, pairMap, writable } from "./native.js";
 import { state } from "./state.js";
+import { strictJSON } from "./strict.js";
 
 /** @type {Emitted | undefined} */
 let lastEmitted;
@@ -81,7 +82,7 @@ export class Event {
 
   /** @param {string} path */
   field(path) {
-    const raw = native.bodyField(false, mustBeString(path, "a path"));
+    const raw = lookUp(path, (dotted) => native.bodyField(false, dotted));
     return raw === undefined ? undefined : new Field(raw);
   }
 
@@ -129,30 +130,45 @@ export class Event {
   }
 }
 
-/**
- * One object serves every event. It is frozen, so that a misspelled assignment throws.
- * @type {api.Event}
- */
-export const event = Object.freeze(new Event());
+// An assignment reaches this only if events have no such property.
+const noOtherProperties = new Proxy(Object.create(Object.prototype), {
+  set(_, name) {
+    throw new TypeError(`an event has no property ${String(name)}; assign to body or bytes, or call set or setHeader`);
+  },
+});
+Object.setPrototypeOf(Event.prototype, noOtherProperties);
+
+/** @type {(_: unknown, name: string | symbol) => never} */
+const notAnObject = (_, name) => {
+  throw new TypeError(`event.headers has no property ${String(name)}; call event.header or event.setHeader`);
+};
+const headers = new Proxy(Event.prototype.headers, {
+  get: (method, name) =>
+    name in method || typeof name === "symbol" ? Reflect.get(method, name) : notAnObject(method, name),
+  set: notAnObject,
+  deleteProperty: notAnObject,
+});
+Object.assign(Event.prototype, { headers });
+
+const tooLate = () => {
+  throw new Error("an event can be used only until the function that got it returns; keep its body instead");
+};
+const expired = new Proxy({}, { get: (_, name) => (typeof name === "symbol" ? undefined : tooLate()), set: tooLate });
 
 /**
- * JSON has no undefined and no NaN. Writing null for them would hide a mistake.
+ * Makes every use of an event throw. Otherwise one that the script has kept would stand for the event in hand.
+ * @param {api.Event} event
+ */
+export function expire(event) {
+  Object.setPrototypeOf(event, expired);
+}
+
+/**
  * @param {string} path
  * @param {unknown} value
  */
 function fieldJSON(path, value) {
-  const kind = typeof value;
-  if (
-    kind === "undefined" ||
-    kind === "function" ||
-    kind === "symbol" ||
-    (kind === "number" && !Number.isFinite(value))
-  ) {
-    throw new TypeError(
-      `cannot set the field ${path} to ${kind === "number" ? value : kind}: give a JSON value, or call remove`,
-    );
-  }
-  return stringifyJSON(value);
+  return strictJSON(value, `set the field ${path} to`);
 }
 
 /**
@@ -166,7 +182,7 @@ export function emit(body) {
 }
 
 /** @implements {api.Emitted} */
-class Emitted {
+export class Emitted {
   /**
    * @param {string} path
    * @param {unknown} value
@@ -229,5 +245,5 @@ class Emitted {
  * @returns {api.Timer}
  */
 export function currentTimer(isClock) {
-  return { key: native.timerKey(), time: native.stepTime(), isClock, state, emit, fail: event.fail };
+  return { key: native.timerKey(), time: native.stepTime(), isClock, state, emit, fail: Event.prototype.fail };
 }

@@ -12,12 +12,12 @@ export interface Natives {
   crash(reason: string): void;
   attach(
     onEvent: (event: api.Event) => unknown,
-    event: api.Event,
+    newEvent: (previous: api.Event | undefined) => api.Event,
     onOther: (kind: number, last: boolean) => unknown,
     afterStep: (outcome: unknown, threw: boolean) => void,
   ): void;
   shortcut<Method>(name: string, method: Method): Method;
-  runJobs(): void;
+  runJobs(): [unhandled: unknown] | undefined;
   params(): string[];
 
   body(emitted: boolean): string;
@@ -73,6 +73,7 @@ export interface Natives {
   encodingName(label: string): string | undefined;
   decode(encoding: string, bytes: Uint8Array, fatal: boolean): string | undefined;
   localZone(): string;
+  setWallClock(on: boolean): void;
   zoneAt(zone: string, millis: number): [offsetSeconds: number, abbreviation: string];
   collate(locale: string, a: string, b: string): number;
 }

@@ -1,7 +1,7 @@
 /** @import * as api from "sluice" */
 
 import { mustBeString, native } from "./native.js";
-import { plain, remember, stringify } from "./numbers.js";
+import { parseLong, plain, stringify } from "./numbers.js";
 
 /** @implements {api.Field} */
 export class Field {
@@ -33,15 +33,31 @@ export class Field {
   }
 }
 
+/**
+ * Looks up a dotted path. If that finds nothing, it reads any brackets in the path as `event.get` does.
+ * @template Found
+ * @param {string} path
+ * @param {(dotted: string) => Found | undefined} find
+ */
+export function lookUp(path, find) {
+  const found = find(mustBeString(path, "a path"));
+  if (found !== undefined || !path.includes("[")) return found;
+  const dotted = path.replace(/\[(?:("(?:\\.|[^"\\])*")|'([^']*)'|([^\]]*))\]/g, (_, double, single, bare) => {
+    const name = double ? native.jsonText(double) : (single ?? bare);
+    return `.${name.replaceAll(".", "\\.")}`;
+  });
+  return find(dotted.replace(/^\./, ""));
+}
+
 /** @type {typeof api.field} */
 export const field = (json, path) => {
-  const raw = native.jsonField(mustBeString(json, "JSON"), mustBeString(path, "a path"));
+  const raw = lookUp(path, (dotted) => native.jsonField(mustBeString(json, "JSON"), dotted));
   return raw === undefined ? undefined : new Field(raw);
 };
 
 /** @type {typeof api.replaceField} */
 export const replaceField = (json, path, value) => {
-  const around = native.jsonAround(mustBeString(json, "JSON"), mustBeString(path, "a path"));
+  const around = lookUp(path, (dotted) => native.jsonAround(mustBeString(json, "JSON"), dotted));
   return around ? around[0] + stringifyJSON(value) + around[1] : json;
 };
 
@@ -56,25 +72,29 @@ function withoutLoneSurrogates(json) {
 }
 
 /** @type {import("./numbers.js").Reviver} */
-function keepInteger(key, value, context) {
-  if (typeof value !== "number") return value;
-  if (!/^-?\d+$/.test(context.source)) return remember.call(this, key, value, context);
-  return Number.isSafeInteger(value) ? value : BigInt(context.source);
+function keepInteger(_, value, { source }) {
+  const isRounded = typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source);
+  return isRounded ? BigInt(source) : value;
 }
 
 /** @type {typeof api.parseJSON} */
 export const parseJSON = (json) => {
   const text = withoutLoneSurrogates(mustBeString(json, "JSON"));
-  return native.hasLongNumber(text) ? plain.parse(text, keepInteger) : plain.parse(text);
+  return native.hasLongNumber(text) ? parseLong(text, keepInteger) : plain.parse(text);
 };
 
 /** @type {typeof api.stringifyJSON} */
-export const stringifyJSON = (value) => {
-  const json = stringify(value) ?? "null";
+export const stringifyJSON = (value) => withRawBytes(stringify(value) ?? "null");
+
+/**
+ * Undoes the escapes of bytes that are not UTF-8.
+ * @param {string} json
+ */
+export function withRawBytes(json) {
   if (!json.includes("\\udc")) return json;
   const escapes = /\\(?:u(dc[89a-f][\da-f])|\\)/g;
   return json.replace(escapes, (whole, byte) => (byte ? String.fromCharCode(Number.parseInt(byte, 16)) : whole));
-};
+}
 
 /** @type {Record<string, string>} */
 const longEscapes = { "\\b": "\\u0008", "\\f": "\\u000c", "\\\\": "\\\\" };

@@ -5,11 +5,12 @@
 import { describe } from "./console.js";
 import { nodeCrypto } from "./crypto.js";
 import "./encoding.js";
-import { currentTimer, Event, emit, event } from "./event.js";
+import { currentTimer, Event, emit, expire } from "./event.js";
 import * as sluice from "./index.js";
 import "./intl.js";
+import "./localtime.js";
 import { native, pairMap } from "./native.js";
-import { forgetNumbers } from "./numbers.js";
+import { checkResult } from "./result.js";
 import "./url.js";
 
 /**
@@ -27,6 +28,7 @@ const [timerStep, clockTimerStep] = [2, 3];
 for (const name of /** @type {const} */ (["get", "set", "remove", "contains", "header", "setHeader"])) {
   Object.assign(Event.prototype, { [name]: native.shortcut(name, Event.prototype[name]) });
 }
+Object.freeze(Event.prototype); // so that `event.drop = true` throws
 
 let keepsState = false;
 
@@ -50,13 +52,13 @@ const modules = {
 export default function start(bundle) {
   try {
     const exported = bundle(modules);
-    native.runJobs();
+    runJobs();
     const script = typeof exported === "function" ? { ...exported, default: exported } : exported;
     if (typeof script?.default !== "function") {
       return native.crash("its default export must be a function, as in: export default function (event) { ... }");
     }
     setUp(script);
-    native.attach(script.default, event, otherSteps({ ...script }), afterStep);
+    native.attach(script.default, newEvent, otherSteps({ ...script }), afterStep);
   } catch (thrown) {
     native.crash(describe(thrown));
   }
@@ -113,41 +115,54 @@ function otherSteps({ onTimer, tick }) {
       : tick?.({ last, emit });
 }
 
+/** @param {api.Event | undefined} previous */
+function newEvent(previous) {
+  if (previous) expire(previous);
+  return new Event();
+}
+
 /**
- * The host leaves this out after a step that gave nothing, threw nothing and met no long number.
+ * The host leaves this out after a step that gave nothing, threw nothing and left no promise to run.
  * @param {unknown} outcome
  * @param {boolean} threw
  */
 function afterStep(outcome, threw) {
   try {
     if (threw) throw outcome;
-    finish(outcome);
+    checkResult(finish(outcome));
   } catch (thrown) {
     native.crash(describe(thrown));
+    native.runJobs(); // so that none is left for the next step
   }
-  forgetNumbers();
+}
+
+/** Runs the callbacks of promises, and throws if one of them fails unnoticed. */
+function runJobs() {
+  const unhandled = native.runJobs();
+  if (unhandled) throw new Error(`a promise failed, and nothing handled that; await it: ${describe(unhandled[0])}`);
 }
 
 /**
- * If a handler has returned a promise, runs it to its end, and throws what it throws.
+ * Runs a handler's promises to their end. Returns the handler's result, or throws what it throws.
  * @param {unknown} result
  */
 function finish(result) {
-  if (!(result instanceof Promise)) return;
-  /** @type {() => void} */
-  let outcome = () => {
-    throw new Error("the function awaits something that can never happen; a script has no network and no setTimeout");
-  };
-  result.then(
-    () => {
-      outcome = () => {};
-    },
-    (thrown) => {
-      outcome = () => {
-        throw thrown;
-      };
-    },
-  );
-  native.runJobs();
-  outcome();
+  let outcome = () => result;
+  if (result instanceof Promise) {
+    outcome = () => {
+      throw new Error("the function awaits something that can never happen; a script has no network and no setTimeout");
+    };
+    result.then(
+      (value) => {
+        outcome = () => value;
+      },
+      (thrown) => {
+        outcome = () => {
+          throw thrown;
+        };
+      },
+    );
+  }
+  runJobs();
+  return outcome();
 }

@@ -1,5 +1,6 @@
 // JSON.parse rounds a number that has too many digits. Here it also remembers how the number was written, and
-// JSON.stringify writes it that way again. In between it is an ordinary number, so no other code notices.
+// JSON.stringify writes it that way again, but only from the property that it was parsed into, and only until the script
+// assigns to that. A value alone cannot tell a copy from the result of a calculation, or from another number's copy.
 
 import { native } from "./native.js";
 
@@ -13,65 +14,79 @@ export const plain = {
   rawJSON: /** @type {(json: string) => unknown} */ (Reflect.get(JSON, "rawJSON")),
 };
 
+/** @typedef {{ holder: object, key: string, source: string }} LongNumber */
+
 /**
- * The numbers of each parsed object or array, by their keys. This lasts as long as the object.
- * @type {WeakMap<object, { length: unknown, sources: Map<string, string> }>}
+ * The digits of each long number, by the getter of the property that holds it.
+ * @type {WeakMap<object, string>}
  */
-const byHolder = new WeakMap();
-/**
- * The same numbers by value, for those that a script has copied elsewhere. This lasts for one step.
- * @type {Map<number, { key: string | undefined, source: string, isLong: boolean }[]>}
- */
-const byValue = new Map();
+const sources = new WeakMap();
 let hasRemembered = false;
 
-export function forgetNumbers() {
-  if (hasRemembered) byValue.clear();
-}
+/** At least this many of the latest rounded integers are known, and at most twice as many. */
+const ROUNDED_KEPT = 10_000;
+/** @type {Set<number>} */
+let rounded = new Set();
+/** @type {Set<number>} */
+let roundedEarlier = new Set();
 
-/** @type {Reviver} */
-export function remember(key, value, { source }) {
-  if (typeof value !== "number" || source === undefined) return value;
-  hasRemembered = true;
-  const holder = byHolder.get(this) ?? { length: lengthOf(this), sources: new Map() };
-  byHolder.set(this, holder);
-  holder.sources.set(key, source);
-  const uses = byValue.get(value) ?? [];
-  byValue.set(value, uses);
-  uses.push({ key: Array.isArray(this) ? undefined : key, source, isLong: native.hasLongNumber(source) });
-  return value;
-}
-
-/** @param {object} holder */
-function lengthOf(holder) {
-  return Array.isArray(holder) ? holder.length : undefined;
+/** @param {number} value */
+function noteRounded(value) {
+  if (rounded.size === ROUNDED_KEPT) {
+    roundedEarlier = rounded;
+    rounded = new Set();
+  }
+  rounded.add(value);
 }
 
 /**
- * Returns how a number was written, if printing it would give another.
- * @param {object} holder
- * @param {string} key
- * @param {number} value
+ * Makes a property one that keeps its number's digits, and becomes an ordinary one when it is assigned to.
+ * @param {LongNumber} number
  */
-function sourceOf(holder, key, value) {
-  const known = byHolder.get(holder);
-  const source = known && known.length === lengthOf(holder) ? known.sources.get(key) : undefined;
-  if (source !== undefined && Number(source) === value) return native.hasLongNumber(source) ? source : undefined;
+function remember({ holder, key, source }) {
+  const value = Number(source);
+  if (!Object.is(Reflect.get(holder, key), value)) return; // a reviver has replaced it
+  hasRemembered = true;
+  if (!Number.isFinite(value) || (/^-?\d+$/.test(source) && String(value) !== source)) noteRounded(value);
+  const get = () => value;
+  sources.set(get, source);
+  Reflect.defineProperty(holder, key, {
+    get,
+    set(other) {
+      Object.defineProperty(this, key, { value: other, writable: true, enumerable: true, configurable: true });
+    },
+  });
+}
 
-  const uses = byValue.get(value);
-  if (!uses?.some((use) => use.isLong)) return undefined;
-  const sameKey = uses.filter((use) => use.key === key);
-  const [first, ...others] = sameKey.length > 0 ? sameKey : uses;
-  if (others.some((use) => use.source !== first.source)) {
-    throw new RangeError(`several numbers were rounded to ${value}, so its digits are lost; read them with parseJSON`);
-  }
-  return first.source;
+/**
+ * Parses text that has a long number.
+ * @param {string} json
+ * @param {Reviver} [reviver]
+ */
+export function parseLong(json, reviver) {
+  /** @type {LongNumber[]} */
+  const found = [];
+  const parsed = plain.parse(json, function (key, value, context) {
+    const { source } = context;
+    if (typeof value === "number" && source && native.hasLongNumber(source)) found.push({ holder: this, key, source });
+    return reviver ? reviver.call(this, key, value, context) : value;
+  });
+  found.forEach(remember); // only now, since the parser defines each property after its reviver returns
+  return parsed;
 }
 
 /** @type {Replacer} */
 function restore(key, value) {
-  const source = typeof value === "number" ? sourceOf(this, key, value) : undefined;
-  return source === undefined ? value : plain.rawJSON(source);
+  if (typeof value !== "number") return value;
+  const getter = Object.getOwnPropertyDescriptor(this, key)?.get;
+  const source = getter && sources.get(getter);
+  if (source !== undefined && Number(source) === value) return plain.rawJSON(source);
+  if (rounded.has(value) || roundedEarlier.has(value)) {
+    throw new RangeError(
+      `JSON.parse rounded a number to ${value}, so a copy of it has lost digits; read it with event.get or parseJSON`,
+    );
+  }
+  return value;
 }
 
 /**
@@ -81,10 +96,7 @@ function restore(key, value) {
 function parse(json, reviver) {
   const text = `${json}`;
   if (!native.hasLongNumber(text)) return plain.parse(text, reviver);
-  if (typeof reviver !== "function") return plain.parse(text, remember);
-  return plain.parse(text, function (key, value, context) {
-    return reviver.call(this, key, remember.call(this, key, value, context), context);
-  });
+  return parseLong(text, typeof reviver === "function" ? reviver : undefined);
 }
 
 /**

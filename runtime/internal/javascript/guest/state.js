@@ -1,7 +1,14 @@
 /** @import * as api from "sluice" */
 
-import { parseJSON, stringifyJSON } from "./json.js";
+import { parseJSON } from "./json.js";
 import { native, writable } from "./native.js";
+import { strictJSON } from "./strict.js";
+
+/**
+ * What `add` last returned.
+ * @type {number | bigint | undefined}
+ */
+export let lastSum;
 
 /** @type {api.State} */
 export const state = Object.freeze(
@@ -14,14 +21,15 @@ export const state = Object.freeze(
       const json = state.get(key);
       return json === undefined ? undefined : parseJSON(json);
     },
-    putJSON: (key, value, ttl) => state.put(key, stringifyJSON(value), ttl),
+    putJSON: (key, value, ttl) => state.put(key, strictJSON(value, "store"), ttl),
 
     add(key, amount = 1, ttl = undefined) {
       if (typeof amount !== "bigint" && !Number.isSafeInteger(amount)) {
         throw new TypeError(`add takes a whole number, not ${String(amount)}; use put for other values`);
       }
       const sum = native.stateAdd(writable(key), typeof amount === "bigint" ? String(amount) : amount, lifetime(ttl));
-      return /** @type {number} */ (typeof sum === "string" ? BigInt(sum) : sum);
+      lastSum = typeof sum === "string" ? BigInt(sum) : sum;
+      return /** @type {number} */ (lastSum);
     },
 
     *scan(prefix = "") {
