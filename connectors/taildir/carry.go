@@ -63,3 +63,12 @@ func (t *tailer) unreadSuccessor(f *file) *file {
 
 // mayCarryOver reports whether f is due for a turn, before the next generation is read.
 func (t *tailer) mayCarryOver(f *file) bool { return f.inSplitLine && t.unreadSuccessor(f) != nil }
+
+// yieldsToPredecessor reports, once, that f got its first content after the turn of a generation that has pieces for it.
+func (t *tailer) yieldsToPredecessor(f *file) bool {
+	if f.started() || f.yielded {
+		return false
+	}
+	f.yielded = slices.ContainsFunc(t.files, func(other *file) bool { return other.inSplitLine && t.unreadSuccessor(other) == f })
+	return f.yielded
+}

@@ -36,6 +36,7 @@ type file struct {
 	idleErr      error         // why it could not be moved or deleted when idle
 	timeout      time.Duration // the splitter's at the end of the file, even if closing the file has reset it since
 	inSplitLine  bool          // likewise, it ends between two pieces of a container's line
+	yielded      bool          // it has left a turn to its predecessor
 	retry        int           // the scan after which to try again
 	retired      bool
 	moving       bool // its identity is not to be saved yet (moves.go)

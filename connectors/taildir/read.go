@@ -181,7 +181,7 @@ func (t *tailer) read(ctx context.Context, out *output) (more bool, err error) {
 	if f.truncated && f.id.Head.End == 0 && f.id.Size > 0 { // it has no fingerprint to check
 		return false, errTruncated
 	}
-	if t.readCopiesFirst(f) {
+	if t.readCopiesFirst(f) || t.yieldsToPredecessor(f) {
 		return true, nil
 	}
 	end := before.size

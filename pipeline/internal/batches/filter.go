@@ -39,6 +39,8 @@ type Result struct {
 	// Rest, if set, holds the events from where the filter stopped. They have left the batch, and have yet to enter
 	// the filter.
 	Rest *pipeline.Batch
+	// SetIDs says that the filter chose some ids itself, as one does that reorders events.
+	SetIDs bool
 }
 
 // Apply runs the filter on b and settles its verdicts: afterwards b holds the kept and emitted events, in order.
@@ -57,7 +59,10 @@ func (f Filter) Apply(ctx context.Context, b *pipeline.Batch) (Result, error) {
 		Observe:     traced.add,
 	}.Apply((*flat.Batch)(b))
 
-	result := Result{Added: did.Added, Filtered: did.Filtered, Replaced: did.Replaced, Effects: traced.effects, Rest: (*pipeline.Batch)(did.Rest)}
+	result := Result{
+		Added: did.Added, Filtered: did.Filtered, Replaced: did.Replaced,
+		Effects: traced.effects, Rest: (*pipeline.Batch)(did.Rest), SetIDs: did.SetIDs,
+	}
 	for _, failure := range did.Failures {
 		result.Failures = append(result.Failures, pipeline.Failure{Event: pipeline.Event(failure.Event), Reason: failure.Reason, Index: failure.Index})
 	}

@@ -27,6 +27,7 @@ type Result struct {
 	Replaced int
 	Failures []Failure
 	Rest     *Batch
+	SetIDs   bool
 }
 
 // Apply runs the filter on b and settles its verdicts. After an error or a panic b is as it was.
@@ -52,6 +53,7 @@ func (f Filter) Apply(b *Batch) (Result, error) {
 		end.events = entered
 		undecided = slices.DeleteFunc(undecided, func(u undecidedEvent) bool { return u.place >= len(entered) })
 	}
+	result.SetIDs = b.setIDs
 	f.observe(b, entered, undecided)
 	if !b.edited && len(undecided) == 0 {
 		return result, nil
@@ -93,6 +95,7 @@ func (b *Batch) beginFilter(chosen []entry, divisible func(Event) bool) {
 	b.events = chosen
 	b.editing = 0
 	b.edited = false
+	b.setIDs = false
 	b.divisible = divisible
 	b.partLimit = b.Memory() + partBytes
 }

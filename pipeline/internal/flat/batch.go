@@ -77,6 +77,7 @@ type Batch struct {
 	reasons         map[int]string // why events failed, by index
 	insertedReasons map[ID]string  // why inserted events failed; their indexes change
 	edited          bool
+	setIDs          bool    // the running filter has given some event an id
 	marked          bool    // some event is failed or rerouted
 	places          []int32 // where the events that [Filter.When] chose stood
 

@@ -23,6 +23,7 @@ func (e Event) ID() ID { return e.entry().id }
 func (e Event) SetID(id ID) {
 	entry := e.edit()
 	entry.id = id
+	e.b.setIDs = true
 	if e.i >= e.b.Len() {
 		entry.marks |= identified
 	}

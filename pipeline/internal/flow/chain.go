@@ -144,6 +144,7 @@ func (f *Flow) attempt(ctx context.Context, j *job, s *Filter) (result batches.R
 }
 
 func (f *Flow) account(j *job, s *Filter, result batches.Result) {
+	j.reordered = j.reordered || result.SetIDs
 	s.Added.Add(int64(result.Added))
 	s.Out.Add(int64(j.batch.Len()))
 	s.Filtered.Add(int64(result.Filtered))

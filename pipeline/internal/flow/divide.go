@@ -42,6 +42,8 @@ func (j *job) divisible(s *Filter) func(pipeline.Event) bool {
 		return nil
 	case j.mark == nil || j.bookmarkers == nil:
 		return func(pipeline.Event) bool { return true }
+	case j.reordered:
+		return nil
 	}
 	// Each put must say where reading goes on, or a crash would repeat it.
 	return func(e pipeline.Event) bool { return j.mark.Before(e.ID()) != nil }
@@ -56,7 +58,7 @@ func (f *Flow) sendAhead(j *job, s *Filter, rest *pipeline.Batch) bool {
 	whole := j.division.whole
 	head := &job{
 		batch: j.batch, letters: j.letters, queued: j.queued - int64(rest.Len()),
-		wiring: j.wiring, arrived: j.arrived, safe: j.safe, division: j.division, state: j.state,
+		wiring: j.wiring, arrived: j.arrived, safe: j.safe, division: j.division, state: j.state, reordered: j.reordered,
 	}
 	defer head.releaseBatches()
 	if j.mark != nil {

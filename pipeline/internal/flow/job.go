@@ -53,6 +53,7 @@ type job struct {
 	letters            deadletter.Letters
 	required, optional []part // by channel
 	size               pipeline.Size
+	reordered          bool      // the events' ids may no longer be in the order of their positions
 	stuckAt            *Filter   // the filter that could not work until the shutdown deadline
 	division           *division // nil unless its output is stored in parts
 }
