@@ -63,3 +63,65 @@ func TestABatchThatGrowsIsDividedAndKeepsItsOrder(t *testing.T) {
 		t.Errorf("%d events entered the step, and %d failed", in, failed)
 	}
 }
+
+// positioned sends one batch of 20 events, whose ids name their positions.
+type positioned struct{}
+
+func (*positioned) Traits() pipeline.SourceTraits {
+	return pipeline.SourceTraits{Recovery: pipeline.Bookmarked}
+}
+
+func (*positioned) Run(ctx context.Context, in pipeline.Intake) error {
+	origin := in.Origin("only")
+	b := pipeline.NewBatch()
+	for position := range int64(20) {
+		b.Add([]byte("event")).SetID(origin.ID().At(position))
+	}
+	return origin.Send(ctx, b, 20)
+}
+
+// reversing turns a batch around, and lets each event keep its id.
+type reversing struct{}
+
+func (*reversing) Intercept(_ context.Context, b *pipeline.Batch) error {
+	for e := range b.All() {
+		opposite := b.At(b.Len() - 1 - e.Index())
+		e.Emit(opposite.Body()).SetID(opposite.ID())
+		e.Drop()
+	}
+	return nil
+}
+
+// callCounter counts its calls.
+type callCounter struct{ env pipeline.Env }
+
+func (c *callCounter) Open(_ context.Context, env pipeline.Env) error {
+	c.env = env
+	return nil
+}
+
+func (c *callCounter) Intercept(context.Context, *pipeline.Batch) error {
+	c.env.Metrics.Counter("calls").Add(1)
+	return nil
+}
+
+// A part's put says that all before some position is stored, which after a reordering would be untrue.
+func TestAReorderedBatchIsStoredWhole(t *testing.T) {
+	t.Parallel()
+	for first, wantWhole := range map[string]bool{"callCounter": false, "reversing": true} {
+		s := setup("", fmt.Sprintf(`
+			sources.in = { type = "positioned", interceptors = ["first", "grow", "last"], channels = "c" }
+			interceptors = { first.type = %q, grow.type = "wasteful", last.type = "callCounter" }
+			channels.c.type = "file"
+			sinks.out = { type = "capture", channel = "c" }`, first))
+		s.Components = append(s.Components,
+			pipeline.DefineSource[positioned]("positioned", ""), pipeline.DefineInterceptor[reversing]("reversing", ""),
+			pipeline.DefineInterceptor[wasteful]("wasteful", ""), pipeline.DefineInterceptor[callCounter]("callCounter", ""))
+		a := agenttest.Start(t, s)
+		a.Await("out", 40)
+		if parts := a.Metric("last", "calls"); (parts == 1) != wantWhole {
+			t.Errorf("behind %s, the batch went on in %d parts", first, parts)
+		}
+		stop(t, a)
+	}
+}
