@@ -81,6 +81,9 @@ func (e Event) Restore() { e.flat().Restore() }
 // A channel that the source lacks fails the event.
 func (e Event) Route(channel string) { e.flat().Route(channel) }
 
+// CopyRoutes replaces the event's choice of channels with that of another event of the same batch.
+func (e Event) CopyRoutes(from Event) { e.flat().CopyRoutes(from.flat()) }
+
 // RouteOptional is like [Event.Route], but a full channel loses the event and does not hold the source back.
 // A channel that is chosen both ways is required.
 func (e Event) RouteOptional(channel string) { e.flat().RouteOptional(channel) }

@@ -19,8 +19,12 @@ type interceptor struct {
 }
 
 func (i *interceptor) Open(ctx context.Context, env pipeline.Env) error {
+	i.finishRequest = func(*pipeline.Batch) {
+		singly, _ := sendsSingly.Load(sourceName{env.CacheDir, i.Source})
+		i.request.flag(singly == true)
+	}
 	return i.start(ctx, env, func(ctx context.Context) (*instance, error) {
-		return i.settings.open(ctx, env, pipeline.KindInterceptor, map[string]string{"method": i.Method, "source": i.Source})
+		return i.settings.open(ctx, env, pipeline.KindInterceptor, map[string]string{"method": i.Method})
 	})
 }
 
@@ -28,6 +32,12 @@ type selector struct{ filter }
 
 func (s *selector) Open(ctx context.Context, env pipeline.Env) error {
 	s.routes = true
+	s.finishRequest = func(b *pipeline.Batch) {
+		s.request.integer(len(b.Channels()))
+		for _, name := range b.Channels() {
+			s.request.text(name)
+		}
+	}
 	return s.start(ctx, env, func(ctx context.Context) (*instance, error) {
 		return s.settings.open(ctx, env, pipeline.KindSelector, nil)
 	})
@@ -41,6 +51,8 @@ type filter struct {
 
 	supervisor
 	routes bool
+	// finishRequest adds what follows the events.
+	finishRequest func(*pipeline.Batch)
 	// The supervisor's lock guards these. suspects has the batches that are yet to pass, by their first event's id.
 	suspects map[pipeline.ID]*suspect
 	results  results
@@ -49,8 +61,10 @@ type filter struct {
 // suspect is a batch during which the JVM has ended.
 type suspect struct {
 	strikes int
-	byEvent map[pipeline.ID]int
-	cause   map[pipeline.ID]error
+	// endedSource is set if a source was in one of those JVMs.
+	endedSource bool
+	byEvent     map[pipeline.ID]int
+	cause       map[pipeline.ID]error
 }
 
 func (f *filter) Traits() pipeline.InterceptorTraits {
@@ -77,10 +91,21 @@ func (f *filter) Intercept(ctx context.Context, b *pipeline.Batch) error {
 		if err == nil {
 			delete(f.suspects, id)
 		} else if in.mayHaveCaused(err) {
-			f.suspect(id).strikes++
+			f.strike(in, f.suspect(id))
 		}
 		return err
 	})
+}
+
+// strike counts an end of the JVM. If a source ends with it, the source never learns that its batch was stored, and sends
+// the fatal event again without end. So the filter then leaves for a JVM of its own.
+func (f *filter) strike(in *instance, s *suspect) {
+	s.strikes++
+	s.endedSource = s.endedSource || in.jvm.hasSource.Load()
+	if s.strikes >= strikes && s.endedSource && f.command.owner == "" {
+		f.command.owner = in.label
+		in.env.Log.Warn("the plugin gets a JVM of its own, because it keeps ending the one that it shares with a source")
+	}
 }
 
 func (f *filter) suspect(id pipeline.ID) *suspect {
@@ -117,12 +142,7 @@ func (f *filter) applySingly(ctx context.Context, in *instance, b *pipeline.Batc
 func (f *filter) apply(ctx context.Context, in *instance, b *pipeline.Batch, first, count int) error {
 	f.request = f.request[:0]
 	f.request.events(b, first, count)
-	if f.routes {
-		f.request.integer(len(b.Channels()))
-		for _, name := range b.Channels() {
-			f.request.text(name)
-		}
-	}
+	f.finishRequest(b)
 	r, err := in.call(ctx, f.Timeout, opWork, f.request)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,6 +30,9 @@ type jvm struct {
 
 	// buffers holds the memory of large replies that have been read, as *[]byte.
 	buffers sync.Pool
+
+	// hasSource is set once a source has been opened in it.
+	hasSource atomic.Bool
 
 	writing  sync.Mutex
 	requests *os.File

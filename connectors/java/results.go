@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// failed stands for the number of outputs of an event that caused an exception.
+	// failed stands for the number of outputs of an event that has failed.
 	failed = -1
 	// unknown is the origin of an added event that does not show where it came from.
 	unknown = -1
@@ -41,7 +41,7 @@ func (s *results) apply(r *reply, b *pipeline.Batch, first, count int, routes bo
 		}
 		e := b.At(first)
 		if outputs == failed {
-			e.Fail("the plugin threw " + pipeline.Private(r.text()))
+			e.Fail("the plugin " + pipeline.Private(r.text()))
 			first += inputs
 			continue
 		}
@@ -131,15 +131,20 @@ func (s *results) parentOf(o output, passed int, followsInput bool) int {
 }
 
 func (o output) emit(b *pipeline.Batch, first, behind int) {
-	if !o.isInput {
-		o.edit(b.At(first + behind).Emit(o.body))
-		return
+	body := o.body
+	if o.isInput {
+		body = b.At(first + o.origin).Body() // it may be missing
 	}
-	origin := b.At(first + o.origin)
-	moved := b.At(first + behind).Emit(origin.Body())
-	moved.SetID(origin.ID())
-	moved.CopyHeaders(origin)
-	o.edit(moved)
+	e := b.At(first + behind).Emit(body)
+	if o.origin != unknown {
+		origin := b.At(first + o.origin)
+		e.CopyHeaders(origin)
+		e.CopyRoutes(origin)
+		if o.isInput {
+			e.SetID(origin.ID())
+		}
+	}
+	o.edit(e)
 }
 
 // edit changes only what differs. So what Java cannot hold stays as it was: a missing body, or a binary header.

@@ -105,6 +105,22 @@ func TestAddedEventsHaveTheSameIDsWhereverTheBatchStarts(t *testing.T) {
 	}
 }
 
+func TestMovedAndAddedEventsHaveTheRoutesOfTheirOrigin(t *testing.T) {
+	b := agenttest.Batch(inputs(0, 2)...)
+	agenttest.SetChannels(b, []string{"a", "b"})
+	b.At(0).Route("a")
+	b.At(1).RouteOptional("b")
+	reply := replyOf(2, returned{true, 1, "stays"}, returned{true, 0, "moved"}, returned{false, 0, "added"})
+	if _, err := agenttest.Apply(t.Context(), replying{data: reply}, b); err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range [][2]uint64{{0, 2}, {1, 0}, {1, 0}} {
+		if required, optional := agenttest.Routes(b.At(i)); [2]uint64{required, optional} != want {
+			t.Errorf("%s has the routes %b and %b", b.At(i).Body(), required, optional)
+		}
+	}
+}
+
 // FuzzReply checks that a damaged reply is an error that leaves the batch as it was.
 func FuzzReply(f *testing.F) {
 	f.Add([]byte(replyOf(3, returned{true, 2, "a"}, returned{false, 0, "b"}, returned{true, 1, "c"})), false)

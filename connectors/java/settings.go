@@ -37,6 +37,8 @@ type command struct {
 	java, dir string
 	options   []string
 	classPath classPath
+	// owner names the one plugin that the JVM is for, or is "" for a shared one.
+	owner string
 }
 
 // flumeClass is in flume-ng-core, which the bridge needs.
@@ -117,8 +119,18 @@ func (s *settings) options(nativeDirs []string) []string {
 	if !sizesHeap.MatchString(given) { // the JVM's own defaults grow with the host's memory
 		options = append(options, "-Xms64m", "-Xmx512m")
 	}
+	if !strings.Contains(given, "-Dfile.encoding=") && localeAllowsUTF8() {
+		options = append(options, "-Dfile.encoding=UTF-8")
+	}
 	if nativeDirs != nil {
 		options = append(options, "-Djava.library.path="+strings.Join(nativeDirs, ":"))
 	}
 	return slices.Concat(options, s.JVMOptions)
+}
+
+// localeAllowsUTF8 reports whether the locale asks for no other charset. With none, or with one that is not installed,
+// a Java before 18 uses ASCII, and a plugin's new String(body) destroys all other text.
+func localeAllowsUTF8() bool {
+	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG"), "C"))
+	return locale == "c" || locale == "posix" || strings.Contains(locale, "utf")
 }

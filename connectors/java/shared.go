@@ -22,7 +22,7 @@ type sharedJVMs struct {
 // acquire returns a running JVM, and a number for the caller's plugin in it. The caller must release the JVM.
 func (s *sharedJVMs) acquire(ctx context.Context, c command, env pipeline.Env) (_ *jvm, plugin int, err error) {
 	// A JVM expands the class path only at its start, so a jar that has come since needs a new one.
-	key := fmt.Sprintf("%q", []any{c.java, c.dir, c.options, c.classPath.expand(), env.CacheDir})
+	key := fmt.Sprintf("%q", []any{c.java, c.dir, c.owner, c.options, c.classPath.expand(), env.CacheDir})
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := s.byCommand[key]

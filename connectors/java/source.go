@@ -14,6 +14,13 @@ import (
 // stopGrace is how long a source that is told to stop may still wait for its events to be stored.
 const stopGrace = 5 * time.Second
 
+// sendsSingly says, by sourceName, whether a source's latest events came through processEvent. It is kept here because
+// the source's interceptors need it in any JVM, also in a new one in which the source has sent nothing yet.
+var sendsSingly sync.Map
+
+// sourceName tells the sources of all agents in this process apart.
+type sourceName struct{ cacheDir, name string }
+
 type source struct {
 	settings
 
@@ -33,6 +40,9 @@ func (s *source) Caveats() []string {
 func (s *source) Open(ctx context.Context, env pipeline.Env) (err error) {
 	s.env = env
 	s.instance, err = s.open(ctx, env, pipeline.KindSource, map[string]string{"drain": strconv.FormatBool(env.Drain)})
+	if err == nil {
+		s.instance.jvm.hasSource.Store(true)
+	}
 	return err
 }
 
@@ -78,7 +88,11 @@ func (s *source) Run(ctx context.Context, in pipeline.Intake) error {
 // storeAll stores the transactions of a reply, and returns why each was refused, or "". They come from different
 // threads, so they have no order, and can share a sync of the disk.
 func (s *source) storeAll(ctx context.Context, in pipeline.Intake, r *reply) []string {
+	singly := r.flag()
 	refusals := make([]string, r.count())
+	if len(refusals) > 0 {
+		sendsSingly.Store(sourceName{s.env.CacheDir, s.env.Name}, singly)
+	}
 	var stores sync.WaitGroup
 	for i := range refusals {
 		events := r.bytes()

@@ -59,7 +59,7 @@ func TestAnInterceptorsEditsAndFaults(t *testing.T) {
 		}
 	})
 	t.Run("an exception costs only its event, though the plugin drops what it sees twice", func(t *testing.T) {
-		a.pass(t, named("d", "drop", "throw", "e", "a"), "d", "e")
+		a.pass(t, named("d", "throw", "drop", "e", "a"), "d", "e")
 		a.wantLastLetter(t, 1, "throw", "IllegalArgumentException: cannot parse throw", "Faulty.java:")
 	})
 	t.Run("its output and counters are the agent's", func(t *testing.T) {

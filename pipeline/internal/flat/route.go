@@ -27,6 +27,13 @@ func (e Event) RouteOptional(channel string) {
 	e.entry().optional |= bit
 }
 
+// CopyRoutes gives the event the choice of another of its batch.
+func (e Event) CopyRoutes(from Event) {
+	entry := e.edit()
+	entry.required = from.entry().required
+	entry.optional = from.entry().optional
+}
+
 // Routes returns the event's choice, as bit sets over [Batch.Channels].
 func (e Event) Routes() (required, optional uint64) {
 	entry := e.entry()

@@ -96,6 +96,9 @@ func (s *scope) translate(kinds []kind) {
 	case !known && s.mayBeJava() && isCustomClass(value, kinds):
 		s.customJava(value)
 		return
+	case !known && s.mayBeJava():
+		s.refuse("type", "the type %q is not supported%s; %s; for a type that your build of Flume adds, write its class's full name",
+			value, syntaxHint(value), alternative(value, kinds))
 	case !known:
 		s.refuse("type", "the type %q is not supported%s; %s", value, syntaxHint(value), alternative(value, kinds))
 	case k.translate == nil && s.mayBeJava():

@@ -45,10 +45,15 @@ final class Results {
   void attemptOne(Step step) {
     Throwable failure = attempt(step);
     if (failure != null) {
-      reply.integer(1);
-      reply.integer(FAILED);
-      reply.string(Log.describe(failure));
+      fail("threw " + Log.describe(failure));
     }
+  }
+
+  /** Writes that one event has failed. The agent puts "the plugin" before the text. */
+  void fail(String text) {
+    reply.integer(1);
+    reply.integer(FAILED);
+    reply.string(text);
   }
 
   /** Writes that the plugin has returned outputs for count inputs, from first on. A null output is left out. */

@@ -1,7 +1,9 @@
 package sluice;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flume.ChannelException;
 import org.apache.flume.Event;
@@ -14,6 +16,11 @@ final class SourceChannel extends BasicChannelSemantics {
   private final List<Put> waiting = new ArrayList<>();
   private final List<Put> sent = new ArrayList<>();
   private boolean closed;
+  /** The threads that have tried to commit since the source's stop() returned, or null before that. */
+  private Set<Thread> stragglers;
+
+  /** Whether the source last called processEvent rather than processEventBatch. */
+  volatile boolean sentSingleEvent;
 
   private final class Put extends BasicTransactionSemantics {
     /** Written at once, because a source may go on to reuse the event. */
@@ -36,7 +43,7 @@ final class SourceChannel extends BasicChannelSemantics {
     }
 
     @Override
-    protected void doCommit() {
+    protected void doCommit() throws InterruptedException {
       if (count == 0) {
         return;
       }
@@ -57,7 +64,13 @@ final class SourceChannel extends BasicChannelSemantics {
     return new Put();
   }
 
-  private synchronized void offer(Put put) {
+  private synchronized void offer(Put put) throws InterruptedException {
+    if (stragglers != null && !stragglers.add(Thread.currentThread())) {
+      Log.warn("a thread of the source still sends events after its stop, so it is halted; end it in stop()");
+      while (true) {
+        wait();
+      }
+    }
     if (closed) {
       throw new ChannelException("the source has been stopped");
     }
@@ -80,12 +93,21 @@ final class SourceChannel extends BasicChannelSemantics {
     }
     sent.addAll(waiting);
     waiting.clear();
+    reply.flag(sentSingleEvent);
     reply.integer(sent.size());
     for (Put put : sent) {
       reply.integer(4 + put.events.size());
       reply.integer(put.count);
       reply.append(put.events);
     }
+  }
+
+  /**
+   * From now on, blocks a thread that goes on after a refusal. The JVM may outlive the source, and such a thread would
+   * keep taking input from the source's successor, only to discard it.
+   */
+  synchronized void holdStragglers() {
+    stragglers = new HashSet<>();
   }
 
   /** Fails the commits that have no answer, and all later ones. */

@@ -4,8 +4,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import org.apache.flume.Channel;
 import org.apache.flume.ChannelSelector;
@@ -25,9 +23,6 @@ final class SourceHost implements Host {
   /** How long a call into the source may go on at a stop, before an interrupt and again after it. */
   private static final long STOP_MILLIS = 1000;
 
-  /** By name, whether a source last called processEvent rather than processEventBatch. */
-  private static final Map<String, Boolean> SENT_SINGLE_EVENT = new ConcurrentHashMap<>();
-
   private final Source source;
   private final boolean drain;
   private final SourceChannel channel = new SourceChannel();
@@ -39,10 +34,6 @@ final class SourceHost implements Host {
   private volatile String problem = "";
   private volatile String fatal = "";
   private volatile boolean ended;
-
-  static boolean sendsSingleEvents(String source) {
-    return SENT_SINGLE_EVENT.getOrDefault(source, false);
-  }
 
   SourceHost(Settings settings) throws ReflectiveOperationException {
     drain = Boolean.parseBoolean(settings.options.get("drain"));
@@ -57,13 +48,13 @@ final class SourceHost implements Host {
     source.setChannelProcessor(new ChannelProcessor(selector) {
       @Override
       public void processEvent(Event event) {
-        SENT_SINGLE_EVENT.put(settings.name, true);
+        channel.sentSingleEvent = true;
         super.processEvent(event);
       }
 
       @Override
       public void processEventBatch(List<Event> events) {
-        SENT_SINGLE_EVENT.put(settings.name, false);
+        channel.sentSingleEvent = false;
         super.processEventBatch(events);
       }
     });
@@ -137,6 +128,7 @@ final class SourceHost implements Host {
     }
     ended = true;
     channel.stop();
+    channel.holdStragglers();
   }
 
   @Override
