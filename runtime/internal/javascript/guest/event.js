@@ -59,7 +59,7 @@ export class Event {
    */
   set(path, value) {
     mustBeString(path, "a path");
-    if (!native.set(false, path, value)) native.setJSON(false, path, fieldJSON(path, value));
+    if (!native.set(false, path, value)) native.setJSON(false, path, strictJSON(value, path));
   }
 
   /**
@@ -164,14 +164,6 @@ export function expire(event) {
 }
 
 /**
- * @param {string} path
- * @param {unknown} value
- */
-function fieldJSON(path, value) {
-  return strictJSON(value, `set the field ${path} to`);
-}
-
-/**
  * @param {api.Data} body
  * @returns {api.Emitted}
  */
@@ -188,7 +180,7 @@ export class Emitted {
    * @param {unknown} value
    */
   set(path, value) {
-    if (!native.set(this.#isLast(), mustBeString(path, "a path"), value)) this.setJSON(path, fieldJSON(path, value));
+    if (!native.set(this.#isLast(), mustBeString(path, "a path"), value)) this.setJSON(path, strictJSON(value, path));
     return this;
   }
 

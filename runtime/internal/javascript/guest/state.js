@@ -21,7 +21,7 @@ export const state = Object.freeze(
       const json = state.get(key);
       return json === undefined ? undefined : parseJSON(json);
     },
-    putJSON: (key, value, ttl) => state.put(key, strictJSON(value, "store"), ttl),
+    putJSON: (key, value, ttl) => state.put(key, strictJSON(value), ttl),
 
     add(key, amount = 1, ttl = undefined) {
       if (typeof amount !== "bigint" && !Number.isSafeInteger(amount)) {

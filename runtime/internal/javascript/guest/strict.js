@@ -3,29 +3,39 @@
 import { withRawBytes } from "./json.js";
 import { stringify } from "./numbers.js";
 
-/** Text with none of this has lost nothing, which spares the slow check of each value. */
-const suspect = /\{\}|null|\{"0":/;
-
 /**
  * Prints a value, with a Map as an object and a Set as an array. Throws if JSON cannot show a part of it.
  * @param {unknown} value
- * @param {string} action what the text is for, as in "set the field a to"
+ * @param {string} [path] the field that the text is for, if it is not for the state
  */
-export function strictJSON(value, action) {
-  /** @param {string} what */
-  const refuse = (what) => {
-    throw new TypeError(`cannot ${action} ${what}, which JSON cannot show; give another value`);
-  };
-  const json = stringify(value) ?? refuse(typeof value);
-  if (!suspect.test(json)) return withRawBytes(json);
-  /** @type {import("./numbers.js").Replacer} */
-  const check = function (key, item) {
+export function strictJSON(value, path) {
+  const json = stringify(value) ?? refuse(typeof value, path);
+  // Checking each value is slow, and a loss leaves one of these marks.
+  const isSuspect = json.includes("{}") || json.includes("null") || json.includes('{"0":');
+  return withRawBytes(isSuspect ? stringify(value, checker(path)) : json);
+}
+
+/**
+ * @param {string | undefined} path
+ * @returns {import("./numbers.js").Replacer}
+ */
+function checker(path) {
+  return function (key, item) {
     const lost = lossIn(this, key, item);
-    if (lost) return refuse(lost);
+    if (lost) refuse(lost, path);
     if (item instanceof Map) return Object.fromEntries(item);
     return item instanceof Set ? [...item] : item;
   };
-  return withRawBytes(stringify(value, check));
+}
+
+/**
+ * @param {string} what
+ * @param {string | undefined} path
+ * @returns {never}
+ */
+function refuse(what, path) {
+  const action = path === undefined ? "store" : `set the field ${path} to`;
+  throw new TypeError(`cannot ${action} ${what}, which JSON cannot show; give another value`);
 }
 
 /** @param {unknown} value */
