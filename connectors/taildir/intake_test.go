@@ -128,3 +128,4 @@ func (o *origin) Wait(context.Context) error { return nil }
 func (o *origin) State() (state []byte)      { o.in.locked(func() { state = o.state }); return state }
 func (o *origin) SetState(state []byte)      { o.in.change(nil, func() { o.state = state }) }
 func (o *origin) Forget()                    { o.in.change(nil, func() { delete(o.in.origins, o.key) }) }
+func (*origin) SetBehind(bool)               {}

@@ -64,14 +64,17 @@ func TestAMistypedKeyGetsAWarning(t *testing.T) { bt.WarnsOfNoKey(t, Interceptor
 
 func TestACallThatFailsCountsNothing(t *testing.T) {
 	s := bt.Store(t, Interceptor, byID+"state_limit = '1KiB'")
-	events := agenttest.Lines(`{"id":0}`, `{"id":0}`)
+	var events []agenttest.Event
 	for id := range 100 {
 		events = append(events, agenttest.Event{Body: `{"id":` + strconv.Itoa(id) + `}`})
+	}
+	if _, err := s.Send(events[:99]...); err != nil {
+		t.Fatal(err)
 	}
 	if _, err := s.Send(events...); err == nil {
 		t.Fatal("the state is not full")
 	}
-	_, err := s.Send(events[:2]...)
+	_, err := s.Send(events[0])
 	if got := s.Metrics.Counter("duplicates").Load(); err != nil || got != 1 {
 		t.Errorf("%d duplicates (%v), want 1", got, err)
 	}

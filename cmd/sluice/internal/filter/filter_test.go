@@ -19,9 +19,8 @@ func TestBadCalls(t *testing.T) {
 		{[]string{"new", "--lang", "cobol", empty}, `there is no SDK for "cobol"; choose from rust, go`},
 		{[]string{"new", "--lang", "go", folder(t, "")}, "cases.toml: file already exists, so nothing was written"},
 		{[]string{"build", empty}, "is not a filter project"},
-		{[]string{"test", module}, "name a filter's folder"},
-		{[]string{"run"}, "expected: sluice filter run MODULE"},
-		{[]string{"run", "absent.wasm"}, "name a .wasm file or a filter's folder"},
+		{[]string{"run"}, "expected: sluice filter run SCRIPT|MODULE"},
+		{[]string{"run", "absent.wasm"}, "name a script, a .wasm file or a filter's folder"},
 		{[]string{"run", "filter.go"}, `"module"`},
 		{[]string{"run", module, "--param", "a"}, "--param takes name=value"},
 		{[]string{"run", module, "--header", "a"}, "--header takes name=value"},
@@ -37,6 +36,7 @@ func TestBadCalls(t *testing.T) {
 	} {
 		sluice("", c.args...).expect(t, 2, "", c.want)
 	}
+	sluice("", "test", module).expect(t, 1, "", "there are no cases")
 }
 
 func TestTest(t *testing.T) {

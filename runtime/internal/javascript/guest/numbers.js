@@ -1,6 +1,7 @@
 // JSON.parse rounds a number that has too many digits. Here it also remembers how the number was written, and
-// JSON.stringify writes it that way again, but only from the property that it was parsed into, and only until the script
-// assigns to that. A value alone cannot tell a copy from the result of a calculation, or from another number's copy.
+// JSON.stringify writes it that way again from the property that it was parsed into, until the script assigns to that.
+// A value alone cannot tell a copy from another number's copy. So a copy of an integer gets its digits back only under
+// the same key, as in { ...parsed }, and only if no other integer was rounded to its value.
 
 import { native } from "./native.js";
 
@@ -25,18 +26,30 @@ let hasRemembered = false;
 
 /** At least this many of the latest rounded integers are known, and at most twice as many. */
 const ROUNDED_KEPT = 10_000;
-/** @type {Set<number>} */
-let rounded = new Set();
-/** @type {Set<number>} */
-let roundedEarlier = new Set();
+/** @typedef {{ key: string, source: string, ambiguous: boolean }} Rounding */
+/** @type {Map<number, Rounding>} */
+let rounded = new Map();
+/** @type {Map<number, Rounding>} */
+let roundedEarlier = new Map();
 
 /** @param {number} value */
-function noteRounded(value) {
+function roundingTo(value) {
+  return rounded.get(value) ?? roundedEarlier.get(value);
+}
+
+/**
+ * @param {number} value
+ * @param {string} key
+ * @param {string} source
+ */
+function noteRounded(value, key, source) {
+  const earlier = roundingTo(value);
   if (rounded.size === ROUNDED_KEPT) {
     roundedEarlier = rounded;
-    rounded = new Set();
+    rounded = new Map();
   }
-  rounded.add(value);
+  const ambiguous = earlier !== undefined && (earlier.ambiguous || earlier.source !== source);
+  rounded.set(value, { key, source, ambiguous });
 }
 
 /**
@@ -47,12 +60,14 @@ function remember({ holder, key, source }) {
   const value = Number(source);
   if (!Object.is(Reflect.get(holder, key), value)) return; // a reviver has replaced it
   hasRemembered = true;
-  if (!Number.isFinite(value) || (/^-?\d+$/.test(source) && String(value) !== source)) noteRounded(value);
+  if (!Number.isFinite(value) || (/^-?\d+$/.test(source) && String(value) !== source)) noteRounded(value, key, source);
   const get = () => value;
   sources.set(get, source);
   Reflect.defineProperty(holder, key, {
     get,
     set(other) {
+      const rounding = roundingTo(other);
+      if (rounding) rounding.ambiguous = true; // it may be the result of a calculation
       Object.defineProperty(this, key, { value: other, writable: true, enumerable: true, configurable: true });
     },
   });
@@ -81,7 +96,9 @@ function restore(key, value) {
   const getter = Object.getOwnPropertyDescriptor(this, key)?.get;
   const source = getter && sources.get(getter);
   if (source !== undefined && Number(source) === value) return plain.rawJSON(source);
-  if (rounded.has(value) || roundedEarlier.has(value)) {
+  const rounding = roundingTo(value);
+  if (rounding?.key === key && !rounding.ambiguous) return plain.rawJSON(rounding.source);
+  if (rounding) {
     throw new RangeError(
       `JSON.parse rounded a number to ${value}, so a copy of it has lost digits; read it with event.get or parseJSON`,
     );
