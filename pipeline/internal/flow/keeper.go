@@ -13,6 +13,15 @@ import (
 
 // A keeper is a filter whose state the agent keeps. What a job makes it write is stored just before the job's events, and
 // counts from the checkpoint that holds the job's position. A checkpoint names the last change, as one more position.
+//
+// Where that checkpoint is stored depends on the path:
+//
+//   - In the put, if the channels keep the source's bookmarks and have those of all its origins (checkpoints.go).
+//   - Otherwise in the positions file, once the job and all before it are safe (settle.go). A source whose positions the agent
+//     does not save has such a file for its state alone (ownstate.go).
+//   - By the source, if that is a [state.Carrier] (partition.go).
+//
+// In the second case, nobody hears that a job is safe before the file says so.
 
 // jobState is what a job does to its keepers' state. The job's parts and copies share it.
 type jobState struct {
