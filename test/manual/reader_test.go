@@ -139,7 +139,7 @@ func (r *reader) sh(script string) (stdout, stderr string) {
 }
 
 // command returns a bash that gets a Ctrl-C when the test ends. It leaves no jobs behind, and its time limit suits a
-// first build for four platforms.
+// first build of the packages.
 func (r *reader) command(script string) *exec.Cmd {
 	const endJobs = `trap 'kill $(jobs -p) 2>/dev/null || true' EXIT; `
 	bash := exec.CommandContext(r.t.Context(), "timeout", "20m", "bash", "-e", "-o", "pipefail", "-c", endJobs+script)

@@ -3,8 +3,10 @@
 package manual
 
 import (
+	"flag"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/sluice-stream/sluice/test/internal/binary"
@@ -24,13 +26,22 @@ func firstSteps(r *reader) {
 	}
 }
 
+// Each platform costs a build of every dependency, which takes minutes.
+var allPlatforms = flag.Bool("all-platforms", false, "build the packages for every platform, and not only this machine's")
+
 // install builds the packages; test/install tries them.
 func install(r *reader) {
 	withoutSluice(r)
+	packages := []string{"_" + runtime.GOARCH + ".deb", "_linux_" + runtime.GOARCH + ".tar.gz"}
+	if *allPlatforms {
+		packages = []string{"_amd64.deb", "_arm64.deb", "_linux_amd64.tar.gz", "_linux_arm64.tar.gz", "_darwin_amd64.tar.gz", "_darwin_arm64.tar.gz"}
+	} else {
+		r.replace("packaging/build  ", "packaging/build --host")
+	}
 	r.nextPrints("the account balances")
 	r.next()
 	checked, _ := r.sh("cd dist; sha256sum --check SHA256SUMS")
-	binary.WantText(r.t, checked, "_amd64.deb", "_arm64.deb", "_linux_amd64.tar.gz", "_linux_arm64.tar.gz", "_darwin_amd64.tar.gz", "_darwin_arm64.tar.gz")
+	binary.WantText(r.t, checked, packages...)
 }
 
 func contribute(r *reader) {
