@@ -35,12 +35,11 @@ type Guest struct {
 // Start compiles a module as it is, and returns n instances. They live as long as the process.
 func Start(ctx context.Context, config wazero.RuntimeConfig, wasm []byte, n int) ([]*Guest, error) {
 	r := wazero.NewRuntimeWithConfig(ctx, config)
-	abort := func(uint32, uint32) { panic("the filter aborts") }
-	if _, err := r.NewHostModuleBuilder("sluice").NewFunctionBuilder().WithFunc(abort).Export("abort").Instantiate(ctx); err != nil {
-		return nil, err
-	}
 	code, err := r.CompileModule(ctx, wasm)
 	if err != nil {
+		return nil, err
+	}
+	if err := refuseImports(ctx, r, code); err != nil {
 		return nil, err
 	}
 	guests := make([]*Guest, n)
@@ -54,6 +53,18 @@ func Start(ctx context.Context, config wazero.RuntimeConfig, wasm []byte, n int)
 		}
 	}
 	return guests, nil
+}
+
+// refuseImports gives a module the functions that its SDK imports, but lets it call none of them.
+func refuseImports(ctx context.Context, r wazero.Runtime, code wazero.CompiledModule) error {
+	host := r.NewHostModuleBuilder("sluice")
+	for _, function := range code.ImportedFunctions() {
+		_, name, _ := function.Import()
+		refuse := api.GoFunc(func(context.Context, []uint64) { panic("the filter calls " + name) })
+		host.NewFunctionBuilder().WithGoFunction(refuse, function.ParamTypes(), function.ResultTypes()).Export(name)
+	}
+	_, err := host.Instantiate(ctx)
+	return err
 }
 
 func boot(ctx context.Context, module api.Module) (*Guest, error) {
