@@ -59,6 +59,7 @@ func measure(r *reader) {
 	r.inClone(".")
 	r.replace("./test/cmd/bench", "./test/cmd/bench -jobs avro -events 10000 -repeat 1")
 	r.nextPrints("| Sluice", "| Flume")
+	r.replace("Job|SDKs|Examples", "(Job|SDKs|Examples)/rust") // the tests of conformance build the others
 	r.export("GOFLAGS=-benchtime=1x")
 	r.nextPrints("BenchmarkJob", "BenchmarkSDKs", "BenchmarkExamples", "BenchmarkKeepEverything", "BenchmarkTimeLimit")
 }

@@ -163,8 +163,8 @@ func TestLongNumbersSurvive(t *testing.T) {
 		{list, `JSON.stringify(parsed.slice(1))`, "RangeError"},
 		{list, `JSON.stringify(parsed.reverse())`, "RangeError"},
 		{`18446744073709551615`, `JSON.stringify(parsed)`, `18446744073709551615`},
-		{`{"id":1234567890123456701}`, `JSON.stringify({ ...parsed, n: 1 })`, `{"id":1234567890123456701,"n":1}`},
-		{`{"id":1234567890123456702}`, `JSON.stringify({ ...parsed })`, "RangeError"}, // it rounds to the same
+		{`{"id":2234567890123456701}`, `JSON.stringify({ ...parsed, n: 1 })`, `{"id":2234567890123456701,"n":1}`},
+		{`{"id":2234567890123456702}`, `JSON.stringify({ ...parsed })`, "RangeError"}, // it rounds to the same
 		{`{"a":18446744073709551615}`, `JSON.stringify(kept = parsed)`, `{"a":18446744073709551615}`},
 		{`1`, `JSON.stringify(kept)`, `{"a":18446744073709551615}`},
 		{`{"a":18446744073709551614}`, `JSON.stringify({ a: kept.a })`, "RangeError"},
