@@ -30,8 +30,8 @@ func (t *tailer) endText(ctx context.Context, out *output) {
 	f.inSplitLine = f.splitter.InSplitLine()
 }
 
-// keptOpen reports whether a program still has f open for writing. If so, f does not count as finished for another
-// rotate_wait.
+// keptOpen reports whether a program still has f open for writing, or has just written to it. If so, f does not count as
+// finished for another rotate_wait.
 func (t *tailer) keptOpen(f *file) bool {
 	if f.status.deleted && f.age() >= forgetAfter { // a leak in that program must not use up our descriptors
 		return false
@@ -39,8 +39,10 @@ func (t *tailer) keptOpen(f *file) bool {
 	open := inputfile.WriterOf(f.handle) == inputfile.WriterOpen
 	if open {
 		f.keptOpen = time.Now()
+		return true
 	}
-	return open
+	f.refresh() // a writer may have written and closed it since it was read
+	return f.behind()
 }
 
 // endDrain sends the last line of a finished file. A line that is still being written waits for the next run.
