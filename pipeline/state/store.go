@@ -17,7 +17,6 @@ import (
 const (
 	sweptInCall = 2
 	sweptInTick = 32
-	pageBytes   = 64 << 10
 )
 
 // Store is the state of one filter, or behind a [Carrier] that of one partition. It is safe for concurrent use.
@@ -27,7 +26,7 @@ type Store struct {
 	mu       sync.Mutex
 	table    *table.Table
 	progress progress
-	// latest holds the latest time of an event from each origin that is being read.
+	// latest holds the latest time of an event from each origin that is behind.
 	latest map[string]int64
 	// quiet is how long no event has come.
 	quiet time.Duration
@@ -133,7 +132,7 @@ func (s *Store) Call(ctx context.Context, call Call, apply func(context.Context)
 	}
 	written := s.table.Written() - r.written
 	s.takeChange()
-	s.sweep(r, sweptInCall+int(2*written/pageBytes))
+	s.sweep(r, sweptInCall+int(2*written/table.PageBytes))
 	return Outcome{Number: s.table.Number(), More: r.more}, nil
 }
 

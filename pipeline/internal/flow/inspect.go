@@ -48,7 +48,7 @@ func (f *Flow) States(request StateRequest, keepers []string) (states []State, e
 		}
 		found, err := kept.answer(request, State{Source: f.Name, Filter: filter, Unused: !slices.Contains(keepers, filter)})
 		// A filter that runs stores the removal with its next batch, in order with those in flight.
-		if err == nil && request.Clear && !slices.ContainsFunc(f.Filters(), named(filter)) {
+		if err == nil && request.Clear && !f.runsKeeper(filter) {
 			err = f.commitNow(kept)
 		}
 		if err != nil {
@@ -75,15 +75,13 @@ func (f *Flow) States(request StateRequest, keepers []string) (states []State, e
 func (f *Flow) storeRemovals() {
 	ctx, cancel := context.WithTimeout(f.open, time.Second)
 	defer cancel()
-	for _, s := range f.Filters() {
-		if isKeeper(s) {
-			f.fireTimers(ctx, s, 0)
-		}
+	for _, s := range f.keepers() {
+		f.fireTimers(ctx, s, 0)
 	}
 }
 
-func named(name string) func(*Filter) bool {
-	return func(s *Filter) bool { return s.Name == name && isKeeper(s) }
+func (f *Flow) runsKeeper(name string) bool {
+	return slices.ContainsFunc(f.keepers(), func(s *Filter) bool { return s.Name == name })
 }
 
 func (k *keptState) answer(request StateRequest, found State) (State, error) {
@@ -139,7 +137,7 @@ func (p *partition) filters() []string {
 func (f *Flow) warnOfUnusedState() {
 	filters, _ := f.state.filters() // opening the state reports that
 	for _, filter := range filters {
-		if slices.ContainsFunc(f.Filters(), named(filter)) {
+		if f.runsKeeper(filter) {
 			continue
 		}
 		kept, err := f.state.open(filter, nil)

@@ -51,6 +51,11 @@ func (s *jobState) isUsed() bool { return s != nil && s.used }
 
 func isKeeper(s *Filter) bool { return s.keeper != nil }
 
+// keepers returns those of the flow's filters whose state the agent keeps.
+func (f *Flow) keepers() []*Filter {
+	return slices.DeleteFunc(slices.Clone(f.Filters()), func(s *Filter) bool { return !isKeeper(s) })
+}
+
 // follow tells a keeper which of the earlier filters its events pass.
 func (s *Filter) follow(earlier []*Filter) {
 	var passed []any

@@ -30,10 +30,8 @@ func (f *Flow) keepTime(ctx context.Context) {
 		left = f.left
 		f.mu.Unlock()
 
-		for _, s := range f.Filters() {
-			if isKeeper(s) {
-				f.fireTimers(ctx, s, elapsed)
-			}
+		for _, s := range f.keepers() {
+			f.fireTimers(ctx, s, elapsed)
 		}
 		f.Env.Health.Report("deleting old state", f.state.trim())
 		select {
@@ -92,10 +90,7 @@ func (f *Flow) sendTicks(ctx context.Context, s *Filter, p *partition) {
 // windows, it fires the others too.
 func (f *Flow) endDrain(ctx context.Context) {
 	f.forgetBehind()
-	for _, s := range f.Filters() {
-		if !isKeeper(s) {
-			continue
-		}
+	for _, s := range f.keepers() {
 		for _, p := range f.scopes(s) {
 			f.sendTicks(ctx, s, p) // so every event has set its timers
 			kept, err := f.stateOf(s, p)

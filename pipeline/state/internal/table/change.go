@@ -4,9 +4,9 @@ import "errors"
 
 const (
 	// spareBytes is the unused part of the log that is always left alone.
-	spareBytes = 2 * pageBytes
+	spareBytes = 2 * PageBytes
 	// minMovedBytes is how much a change may move to free old pages, however little it has written itself.
-	minMovedBytes = 4 * pageBytes
+	minMovedBytes = 4 * PageBytes
 	maxMovedBytes = 256 << 20
 )
 
@@ -123,7 +123,7 @@ func (t *Table) sweepPage(index int, until int64) {
 func (t *Table) ExpiredBytes(until int64) (bytes int64) {
 	for r := range t.All(Value) {
 		if r.Time <= until {
-			bytes += int64(len(r.Key) + len(r.Value) + valueOverhead)
+			bytes += valueSize(r)
 		}
 	}
 	return bytes

@@ -8,14 +8,16 @@ import (
 const (
 	offsetBits = 16
 	pageBits   = 18
-	pageBytes  = 1 << offsetBits
 	pageMask   = 1<<pageBits - 1
 )
+
+// PageBytes is the size of a page, by which [Table.Sweep] measures its work.
+const PageBytes = 1 << offsetBits
 
 // An address is a page's number and an offset in it. Numbers wrap around, long after their pages are gone.
 type address uint64
 
-// A page holds whole records. One that is larger than pageBytes has a page to itself.
+// A page holds whole records. One that is larger than PageBytes has a page to itself.
 type page struct {
 	data []byte
 	// change is the number of the change that holds its first record.
@@ -42,7 +44,7 @@ type place struct {
 func (p *pages) pageOf(a address) *page { return &p.all[(uint64(a)>>offsetBits-p.first)&pageMask] }
 
 // from returns the bytes of the record at an address, and of those after it in its page.
-func (p *pages) from(a address) []byte { return p.pageOf(a).data[a&(pageBytes-1):] }
+func (p *pages) from(a address) []byte { return p.pageOf(a).data[a&(PageBytes-1):] }
 
 func (p *pages) addressOf(index, offset int) address {
 	return address((p.first+uint64(index))&pageMask<<offsetBits) + address(offset)
@@ -61,8 +63,8 @@ func (p *pages) append(r Record, flags byte, change uint64) address {
 	room := maxHeaderBytes + len(r.Key) + len(r.Value)
 	if len(p.all) == 0 {
 		p.all = append(p.all, page{change: change, firstExpiry: Never}) // it grows as needed, since many tables stay small
-	} else if p.end().offset+room > pageBytes {
-		p.all = append(p.all, page{data: make([]byte, 0, max(room, pageBytes)), change: change, firstExpiry: Never})
+	} else if p.end().offset+room > PageBytes {
+		p.all = append(p.all, page{data: make([]byte, 0, max(room, PageBytes)), change: change, firstExpiry: Never})
 	}
 	index := len(p.all) - 1
 	last := &p.all[index]

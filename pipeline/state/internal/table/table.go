@@ -131,6 +131,9 @@ func (t *Table) remove(p probe) address {
 	return a
 }
 
+// valueSize is what a value adds to [Size.Bytes].
+func valueSize(r Record) int64 { return int64(len(r.Key) + len(r.Value) + valueOverhead) }
+
 // count notes that the record at an address has entered the index, or with a sign of -1 that it has left.
 // It returns the record, with the time by which it is ordered.
 func (t *Table) count(a address, sign int64) Record {
@@ -142,7 +145,7 @@ func (t *Table) count(a address, sign int64) Record {
 	switch r.Kind {
 	case Value:
 		t.size.Keys += sign
-		t.size.Bytes += sign * int64(len(r.Key)+len(r.Value)+valueOverhead)
+		t.size.Bytes += sign * valueSize(r)
 		page.firstExpiry = min(page.firstExpiry, r.Time)
 		r.Time = 0 // values are in order of key alone
 	case EventTimer, ClockTimer:

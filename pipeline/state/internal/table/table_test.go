@@ -58,7 +58,7 @@ func writeAtRandom(random *rand.Rand, table *Table, want model, now int64) {
 	}
 	length := random.IntN(600)
 	if random.IntN(300) == 0 {
-		length = pageBytes - 100 + random.IntN(200)
+		length = PageBytes - 100 + random.IntN(200)
 	}
 	value := modelValue{strings.Repeat(string(rune('a'+random.IntN(26))), length), Never}
 	if key.kind != Value || random.IntN(2) == 0 {
@@ -131,7 +131,7 @@ func TestATableAndItsStoredChangesAgreeWithAModel(t *testing.T) {
 				checkOrder(t, table, want, now)
 			}
 		}
-		if table.pages.bytes > 2*table.liveBytes+4*pageBytes || table.number-oldest > 40 {
+		if table.pages.bytes > 2*table.liveBytes+4*PageBytes || table.number-oldest > 40 {
 			t.Errorf("seed %d: %d live bytes take %d in memory, and %d changes", seed, table.liveBytes, table.pages.bytes, table.number-oldest)
 		}
 	}
@@ -167,7 +167,7 @@ func TestExpiredValuesLeaveWithoutBeingWrittenAgain(t *testing.T) {
 		}
 		table.Sweep(now, 3)
 	}
-	if keys := table.Size().Keys; keys != 20*keysAtOnce || table.pages.bytes > table.liveBytes+3*pageBytes {
+	if keys := table.Size().Keys; keys != 20*keysAtOnce || table.pages.bytes > table.liveBytes+3*PageBytes {
 		t.Errorf("%d keys are left, and their %d bytes take %d", keys, table.liveBytes, table.pages.bytes)
 	}
 }
