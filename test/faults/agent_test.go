@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,10 +99,11 @@ func wantPeakAtMost(t *testing.T, p *binary.Process, limitMiB int) {
 	if binary.Race() {
 		return
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
-	if err != nil {
-		t.Skipf("peak memory cannot be read here: %v", err)
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells a process's peak memory")
 	}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.PID()))
+	must(t, err)
 	kiB, err := strconv.Atoi(string(peakLine.FindSubmatch(status)[1]))
 	must(t, err)
 	if kiB > limitMiB<<10 {
